@@ -1,0 +1,107 @@
+/* A provider is one source of names for addresses: DWARF, an ELF symbol table,
+ * Go's tables, a mapping file. Each says only what it knows itself; module.h
+ * chooses among them.
+ *
+ * A look-up fills an answer that the caller owns, with strings that the
+ * provider owns. So a batch can run on any number of threads, each with one
+ * answer on its stack, and nothing is allocated or copied per address. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One function at an address. Unknown fields are NULL or 0. Strings live as
+ * long as the provider, and equal pointers may be used to cache work on them. */
+struct symbol_frame {
+	const char *name;	  // as in the source; NULL if only linkage_name is known
+	const char *linkage_name; // as the linker has it, perhaps mangled
+	const char *scope;	  // LOOKUP_DETAILS, without a linkage name: "ns::Class"
+	const char *file;	  // with its directory, as the compiler recorded it
+	const char *decl_file;	  // LOOKUP_DETAILS: where the function is declared
+	uint32_t decl_line;
+	uint32_t line; // innermost frame: of the address; others: of the inlined call
+	uint32_t column;
+	uint32_t discriminator;
+};
+
+enum symbol_flag {
+	SYMBOL_UNSIZED = 1 << 0, // a label: it has no size, so `end` is inferred
+	SYMBOL_FOLDED = 1 << 1,	 // functions of unrelated names share this code
+};
+
+/* A longer inline chain keeps its innermost frames and its outermost one. */
+#define SYMBOL_MAX_FRAMES 256
+
+/* Large, so never clear or copy one whole: only frames[0..frame_count) are set. */
+struct symbol_answer {
+	const char *provider; // the name of the provider that answered
+	uint64_t start, end;  // the outermost function's range that holds the address
+	unsigned flags;	      // of enum symbol_flag
+	uint32_t frame_count;
+	struct symbol_frame frames[SYMBOL_MAX_FRAMES]; // innermost first
+};
+
+enum lookup_flag {
+	/* Also what a profile wants and addr2line does not: declarations and
+	 * scopes, and from a module the names that share an address. */
+	LOOKUP_DETAILS = 1 << 0,
+};
+
+struct provider;
+
+struct provider_ops {
+	const char *name; // shown to users: "dwarf", "symtab", "go"
+
+	/* Returns false if it knows nothing of addr. Otherwise sets start, end,
+	 * flags and at least one frame. That frame may be nameless: a line outside
+	 * any function (start = end = 0), or the bounds of an unnamed function.
+	 * Must be safe on several threads at once, and may parse on first use. */
+	bool (*lookup)(struct provider *provider, uint64_t addr, unsigned lookup_flags,
+		       struct symbol_answer *answer);
+
+	/* Optional. A hint that about `count` look-ups follow, so that work which
+	 * pays only in bulk can be done now, on up to `threads` threads. */
+	void (*prepare)(struct provider *provider, size_t count, unsigned threads);
+
+	/* Optional. The first damage or missing part that look-ups have met, as a
+	 * message for the user, or NULL. Lives as long as the provider. */
+	const char *(*problem)(struct provider *provider);
+
+	void (*free)(struct provider *provider);
+};
+
+/* The first member of each provider's own struct. */
+struct provider {
+	const struct provider_ops *ops;
+};
+
+static inline bool provider_lookup(struct provider *provider, uint64_t addr, unsigned lookup_flags,
+				   struct symbol_answer *answer)
+{
+	answer->provider = provider->ops->name;
+	return provider->ops->lookup(provider, addr, lookup_flags, answer);
+}
+
+/* Accepts NULL. */
+static inline void provider_free(struct provider *provider)
+{
+	if (provider)
+		provider->ops->free(provider);
+}
+
+/* Makes `answer` a single frame, as sources without inline chains give. */
+static inline void symbol_answer_set(struct symbol_answer *answer, const char *linkage_name,
+				     uint64_t start, uint64_t end, unsigned flags)
+{
+	answer->start = start;
+	answer->end = end;
+	answer->flags = flags;
+	answer->frame_count = 1;
+	answer->frames[0] = (struct symbol_frame){ .linkage_name = linkage_name };
+}
+
+static inline bool symbol_frame_is_named(const struct symbol_frame *frame)
+{
+	return frame->name || frame->linkage_name;
+}
