@@ -14,9 +14,8 @@
 /* One function at an address. Unknown fields are NULL or 0. Strings live as
  * long as the provider, and equal pointers may be used to cache work on them. */
 struct symbol_frame {
-	const char *name;	  // as in the source; NULL if only linkage_name is known
+	const char *name;	  // as in the source, qualified; may be NULL beside a linkage_name
 	const char *linkage_name; // as the linker has it, perhaps mangled
-	const char *scope;	  // LOOKUP_DETAILS, without a linkage name: "ns::Class"
 	const char *file;	  // with its directory, as the compiler recorded it
 	const char *decl_file;	  // LOOKUP_DETAILS: where the function is declared
 	uint32_t decl_line;
@@ -43,8 +42,8 @@ struct symbol_answer {
 };
 
 enum lookup_flag {
-	/* Also what a profile wants and addr2line does not: declarations and
-	 * scopes, and from a module the names that share an address. */
+	/* Also what a profile wants and addr2line does not: declarations,
+	 * and from a module the answer of every provider. */
 	LOOKUP_DETAILS = 1 << 0,
 };
 
@@ -60,9 +59,9 @@ struct provider_ops {
 	bool (*lookup)(struct provider *provider, uint64_t addr, unsigned lookup_flags,
 		       struct symbol_answer *answer);
 
-	/* Optional. A hint that about `count` look-ups follow, so that work which
-	 * pays only in bulk can be done now, on up to `threads` threads. */
-	void (*prepare)(struct provider *provider, size_t count, unsigned threads);
+	/* Optional. A hint that these addresses will be looked up, so that work
+	 * which pays only in bulk can be done now, on all cores. */
+	void (*prepare)(struct provider *provider, const uint64_t *addrs, size_t count);
 
 	/* Optional. The first damage or missing part that look-ups have met, as a
 	 * message for the user, or NULL. Lives as long as the provider. */
