@@ -1,0 +1,22 @@
+/* Time, in nanoseconds. Samples and jitdumps both use CLOCK_MONOTONIC. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_SECOND UINT64_C(1000000000)
+
+/* 0 if the clock cannot be read, as for a process that is gone. */
+static inline uint64_t clock_read(clockid_t clock)
+{
+	struct timespec now = {0};
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static inline uint64_t clock_now(void)
+{
+	return clock_read(CLOCK_MONOTONIC);
+}

@@ -1,0 +1,76 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+struct error *file_map_fd(int fd, const char *name, struct bytes *out)
+{
+	*out = (struct bytes){0};
+	struct stat status;
+	if (fstat(fd, &status) != 0)
+		return error_system(errno, "%s", name);
+	if (!S_ISREG(status.st_mode))
+		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", name);
+	if (status.st_size == 0)
+		return NULL;
+	void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (data == MAP_FAILED)
+		return error_system(errno, "mapping %s", name);
+	*out = (struct bytes){data, status.st_size};
+	return NULL;
+}
+
+struct error *file_map(const char *path, struct bytes *out)
+{
+	*out = (struct bytes){0};
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0)
+		return error_system(errno, "%s", path);
+	return file_map_fd(fd, path, out);
+}
+
+void file_unmap(struct bytes *mapped)
+{
+	if (mapped->data)
+		munmap((void *)mapped->data, mapped->size);
+	*mapped = (struct bytes){0};
+}
+
+struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out)
+{
+	for (size_t total = 0; total <= limit;) {
+		size_t step = MAX(total, (size_t)4096);
+		uint8_t *room = buffer_room(out, step);
+		if (!room)
+			return error_no_memory();
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, room, step));
+		if (got < 0)
+			return error_system(errno, "reading %s", name);
+		if (got == 0)
+			return NULL;
+		out->size += got;
+		total += got;
+	}
+	return error_new(ERROR_LIMIT, "%s: larger than the limit of %zu bytes", name, limit);
+}
+
+struct error *file_read(const char *path, size_t limit, struct buffer *out)
+{
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0)
+		return error_system(errno, "%s", path);
+	return file_read_fd(fd, path, limit, out);
+}
+
+struct error *file_write_all(int fd, const char *name, struct bytes data)
+{
+	for (size_t done = 0; done < data.size;) {
+		ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, data.data + done, data.size - done));
+		if (wrote < 0)
+			return error_system(errno, "writing %s", name);
+		done += wrote;
+	}
+	return NULL;
+}

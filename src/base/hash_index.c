@@ -1,0 +1,45 @@
+#include "base/hash_index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void hash_index_fini(struct hash_index *index)
+{
+	free(index->slots);
+	*index = (struct hash_index){0};
+}
+
+static void place(struct hash_index *index, struct hash_slot slot)
+{
+	uint32_t probe = slot.hash;
+	while (index->slots[probe & index->mask].row != NO_INDEX)
+		probe++;
+	index->slots[probe & index->mask] = slot;
+	index->count++;
+}
+
+static bool grow(struct hash_index *index)
+{
+	size_t old_size = index->slots ? index->mask + 1ULL : 0,
+	       size = old_size ? old_size * 2 : 16;
+	if (size > UINT32_MAX)
+		return false;
+	struct hash_index grown = {.slots = malloc(size * sizeof(*grown.slots)), .mask = size - 1};
+	if (!grown.slots)
+		return false;
+	memset(grown.slots, 0xff, size * sizeof(*grown.slots));
+	for (size_t i = 0; i < old_size; i++)
+		if (index->slots[i].row != NO_INDEX)
+			place(&grown, index->slots[i]);
+	free(index->slots);
+	*index = grown;
+	return true;
+}
+
+bool hash_index_add(struct hash_index *index, uint32_t hash, uint32_t row)
+{
+	if (index->count >= index->mask / 2 && !grow(index))
+		return false;
+	place(index, (struct hash_slot){hash, row});
+	return true;
+}

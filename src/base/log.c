@@ -1,0 +1,30 @@
+#include "base/log.h"
+
+#include "base/cleanup.h"
+#include "base/text.h"
+
+static log_sink *current_sink;
+static enum log_level current_level;
+
+void log_configure(log_sink *sink, enum log_level most_detailed)
+{
+	current_sink = sink;
+	current_level = most_detailed;
+}
+
+bool log_enabled(enum log_level level)
+{
+	return current_sink && level <= current_level;
+}
+
+void log_at(enum log_level level, const char *format, ...)
+{
+	if (!log_enabled(level))
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO(free) char *message = text_vformat(format, arguments);
+	va_end(arguments);
+	if (message)
+		current_sink(message);
+}

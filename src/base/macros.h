@@ -1,0 +1,17 @@
+/* The few macros that every file may need. */
+#pragma once
+
+#include <sys/param.h> // MIN, MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define MUST_USE __attribute__((warn_unused_result))
+#define PRINTF_LIKE(format_at, arguments_at) \
+	__attribute__((format(printf, format_at, arguments_at)))
+
+/* Rows of growing arrays are referred to by 32-bit index; this is none of them. */
+#define NO_INDEX 0xffffffffU
+
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,40 @@
+/* Small helpers for C strings. Names and paths are untrusted bytes, which need
+ * not be UTF-8. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+/* A new string for the caller to free, or NULL without memory. */
+PRINTF_LIKE(1, 2) char *text_format(const char *format, ...);
+PRINTF_LIKE(1, 0) char *text_vformat(const char *format, va_list arguments);
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows the last slash of path. */
+const char *text_base_name(const char *path);
+
+/* Decodes the character at the start of a non-empty C string and returns its
+ * length in bytes, or 0 if the first byte begins no valid UTF-8. */
+size_t text_decode_utf8(const char *text, uint32_t *code_point);
+
+/* Whether a terminal would act on the character, or reorder its line for it. */
+bool text_is_control(uint32_t code_point);
+
+/* Writes text with \xNN for each byte of a control character or of bad UTF-8. */
+void text_write_printable(FILE *stream, const char *text);

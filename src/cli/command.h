@@ -1,0 +1,35 @@
+/* A command. The file commands/NAME.c defines `const struct command
+ * command_NAME`, and the build makes it `sonde NAME`. */
+#pragma once
+
+#include "cli/options.h"
+
+enum exit_status {
+	EXIT_STATUS_FAILURE = 1,
+	EXIT_STATUS_USAGE = 2,
+	EXIT_STATUS_REGRESSION = 3,
+	EXIT_STATUS_OWN_FAILURE = 125, // of a command that otherwise exits as its program did
+};
+
+struct invocation {
+	void *settings;
+	char **operands; // the words that are not options; ends with NULL
+	int operand_count;
+	int exit_status; // for run to set; left at 0, it follows from the error returned
+};
+
+struct command {
+	const char *name;
+	const char *summary; // one line, for the list of commands
+	const char *usage;   // what follows "sonde NAME "
+	const char *details; // printed after the options: examples, mostly; may be NULL
+	const struct option_group *groups; // --help and --verbose are added to them
+	size_t settings_size;
+	const void *defaults; // the settings before any option; NULL for zeros
+	bool runs_program;    // the first operand ends the options, and our failures exit 125
+	struct error *(*run)(struct invocation *invocation);
+};
+
+/* Parses argv[1..], runs the command, prints its error if any, flushes
+ * standard output, and returns the exit status. */
+int command_main(const struct command *command, int argc, char **argv);

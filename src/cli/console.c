@@ -1,0 +1,30 @@
+#include "cli/console.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+void console_message(const char *message)
+{
+	flockfile(stderr);
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	text_write_printable(stderr, message);
+	fputc('\n', stderr);
+	funlockfile(stderr);
+}
+
+void console_start(unsigned verbosity)
+{
+	// One write a line, so that ours and a profiled program's do not mix.
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	unsigned long from_environment = strtoul(getenv("SONDE_DEBUG") ?: "0", NULL, 10);
+	log_configure(console_message, MIN(MAX(verbosity, from_environment), LOG_ADDRESSES));
+}
+
+struct error *console_flush_output(void)
+{
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return error_system(errno, "writing standard output");
+	return NULL;
+}

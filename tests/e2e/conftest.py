@@ -1,0 +1,54 @@
+import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import BUILD, Sonde  # noqa: E402
+
+
+@contextlib.contextmanager
+def open_folder():
+    """Unlike pytest's own, a folder that an ordinary user can reach when root runs the tests."""
+    with tempfile.TemporaryDirectory(prefix="sonde-test-", dir="/tmp") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """A copy of the built programs, since the checkout may be private."""
+    os.umask(0o022)
+    with open_folder() as folder:
+        yield shutil.copytree(BUILD / "bin", folder / "bin")
+
+
+@pytest.fixture
+def sonde(programs):
+    """An ordinary user in an empty folder."""
+    with open_folder() as folder:
+        yield Sonde(folder, programs)
+
+
+@pytest.fixture(scope="module")
+def module_sonde(programs):
+    """The same, for what a whole test file builds or records once."""
+    with open_folder() as folder:
+        yield Sonde(folder, programs)
+
+
+@pytest.fixture
+def root_sonde(programs):
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+    with open_folder() as folder:
+        yield Sonde(folder, programs, as_root=True)
+
+
+@pytest.fixture(params=["sonde", "root_sonde"], ids=["user", "root"])
+def anyone(request):
+    """Runs the test once as an ordinary user and once as root."""
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,19 @@
+# Each test_NAME.c is a cmocka program; the other files here are what they share.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM support_sources ${test_sources})
+
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC sonde_cli cmocka)
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_custom_target(unit-tests)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(unit-tests ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()

@@ -1,0 +1,108 @@
+#include <errno.h>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/id_map.h"
+#include "base/interner.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "check.h"
+
+TEST(errors_gather_context_and_advice)
+{
+	struct error *err = error_system(ENOENT, "a.out");
+	assert_fails(error_advise(error_wrap(err, "opening %d", 1), "build it"),
+		     "opening 1: a.out: No such file or directory; build it");
+	assert_ok(error_wrap(NULL, "nothing"));
+}
+
+TEST(cursor_failure_is_sticky)
+{
+	struct cursor c = cursor_over((struct bytes){(const uint8_t *)"\1\2\3", 3});
+	assert_int_equal(cursor_le16(&c), 0x201);
+	assert_int_equal(cursor_le32(&c), 0);
+	assert_int_equal(cursor_u8(&c), 0);
+	assert_string_equal(cursor_string(&c), "");
+	assert_true(c.failed);
+	assert_int_equal(cursor_offset(&c), 2);
+}
+
+TEST(varints_survive_at_every_width)
+{
+	for (unsigned shift = 0; shift < 64; shift++) {
+		uint64_t value = 1ULL << shift;
+		struct buffer buffer = {0};
+		buffer_put_uleb(&buffer, value);
+		buffer_put_sleb(&buffer, (int64_t)(value - 1));
+		buffer_put_sleb(&buffer, (int64_t)-value);
+		struct cursor c = cursor_over(buffer_bytes(&buffer));
+		assert_int_equal(cursor_uleb(&c), value);
+		assert_int_equal(cursor_sleb(&c), value - 1);
+		assert_int_equal(cursor_sleb(&c), -value);
+		assert_true(!c.failed && !cursor_left(&c));
+		buffer_fini(&buffer);
+	}
+}
+
+TEST(maps_keep_their_keys_as_they_grow)
+{
+	struct id_map map = {0};
+	struct interner interner = {0};
+	for (int pass = 0; pass < 2; pass++) {
+		for (uint64_t i = 0; i < 5000; i++) {
+			assert_int_equal(id_map_get(&map, i << 32), pass ? i : NO_INDEX);
+			assert_true(id_map_set(&map, i << 32, i));
+			assert_int_equal(interner_add(&interner, &i, sizeof(i)), i);
+		}
+	}
+	assert_int_equal(map.entries.count, 5000);
+	id_map_fini(&map);
+	interner_fini(&interner);
+}
+
+TEST(an_impossible_size_fails_cleanly)
+{
+	VEC(int) numbers = {0};
+	assert_true(vec_push(&numbers, 7));
+	assert_false(vec_resize(&numbers, 1ULL << 40));
+	assert_int_equal(*vec_last(&numbers), 7);
+	vec_fini(&numbers);
+	struct arena arena = {0};
+	assert_null(arena_calloc(&arena, SIZE_MAX / 2, 4));
+}
+
+TEST(escape_sequences_and_bad_utf8_are_shown_as_text)
+{
+	char shown[64];
+	FILE *stream = fmemopen(shown, sizeof(shown), "w");
+	text_write_printable(stream, "é\033[2J\xc2\x9b\xc0\xafz");
+	fclose(stream);
+	assert_string_equal(shown, "é\\x1b[2J\\xc2\\x9b\\xc0\\xafz");
+}
+
+static void count_visit(void *visits, size_t item, unsigned worker)
+{
+	((int *)visits)[item] += worker < parallel_workers();
+}
+
+TEST(parallel_for_visits_each_item_once)
+{
+	int visits[1000] = {0};
+	parallel_for(COUNT_OF(visits), count_visit, visits);
+	for (size_t i = 0; i < COUNT_OF(visits); i++)
+		assert_int_equal(visits[i], 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(errors_gather_context_and_advice),
+		cmocka_unit_test(cursor_failure_is_sticky),
+		cmocka_unit_test(varints_survive_at_every_width),
+		cmocka_unit_test(maps_keep_their_keys_as_they_grow),
+		cmocka_unit_test(an_impossible_size_fails_cleanly),
+		cmocka_unit_test(escape_sequences_and_bad_utf8_are_shown_as_text),
+		cmocka_unit_test(parallel_for_visits_each_item_once),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
