@@ -1,0 +1,21 @@
+/* Turns a sample of a process into its stack. It finds the rules for each
+ * address in the files and generated code of an address space, and hands them
+ * to unwind/unwind.h. One unwinder serves all the processes of a recording,
+ * from one thread. */
+#pragma once
+
+#include "unwind/sample.h"
+
+struct address_space;
+struct error;
+struct unwinder;
+
+struct error *unwinder_new(struct unwinder **out);
+void unwinder_free(struct unwinder *unwinder);
+
+/* Unwinds a thread of a 64-bit process. A stack that cannot be finished is no
+ * error: out->end says why. The frames are valid until the next call. What is
+ * learnt of a module is kept, so modules must outlive the unwinder. */
+struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
+			      const struct unwind_registers *registers,
+			      const struct unwind_memory *memory, struct unwind_stack *out);

@@ -1,0 +1,43 @@
+/* What goes into the unwinder and what comes out. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/stack_kinds.h"
+#include "unwind/arch/x86_64.h"
+
+struct unwind_registers {
+	uint64_t value[ARCH_REGISTER_COUNT];
+	uint32_t known; // bit n is set if value[n] holds; pc and sp always must
+};
+
+#define UNWIND_ALL_REGISTERS ((1u << ARCH_REGISTER_COUNT) - 1)
+
+/* Copies up to `size` bytes of the program's memory and returns how many it got:
+ * fewer if it meets a page that cannot be read. */
+typedef size_t unwind_read_fn(void *context, uint64_t runtime_addr, void *buffer, size_t size);
+
+/* A thread's stack. The window is read in place and may be empty. Whatever lies
+ * outside it is fetched, a few pages at a time; without `fetch`, the stack is
+ * cut there. */
+struct unwind_memory {
+	const uint8_t *window;
+	size_t window_size;
+	uint64_t window_addr;
+	unwind_read_fn *fetch;
+	void *context;
+};
+
+struct unwind_frame {
+	uint64_t runtime_addr; // to look up: a return address has had 1 subtracted
+	enum frame_method method;
+};
+
+#define UNWIND_MAX_FRAMES (1u << 20)
+
+struct unwind_stack {
+	const struct unwind_frame *frames; // innermost first
+	size_t count;			   // at least 1
+	enum stack_end end;
+};
