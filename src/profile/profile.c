@@ -1,0 +1,217 @@
+#include "profile/profile.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+/* The leading bytes of a row by which it is interned. None of them is padding. */
+enum {
+	FUNCTION_KEY = sizeof(struct profile_function),
+	LOCATION_KEY = sizeof(struct profile_location),
+	FRAME_KEY = offsetof(struct profile_frame, location),
+	STACK_KEY = sizeof(struct profile_stack),
+	TOTAL_KEY = sizeof(struct profile_activity),
+};
+_Static_assert(FUNCTION_KEY == 40 && TOTAL_KEY == 16, "keys are compared as bytes");
+
+struct error *profile_new(struct profile **out)
+{
+	AUTO(profile_free) struct profile *profile = calloc(1, sizeof(*profile));
+	if (!profile || !vec_push(&profile->strings, ""))
+		return error_no_memory();
+	*out = TAKE(profile);
+	return NULL;
+}
+
+void profile_drop_indices(struct profile *profile)
+{
+	hash_index_fini(&profile->string_index);
+	hash_index_fini(&profile->function_index);
+	hash_index_fini(&profile->location_index);
+	hash_index_fini(&profile->frame_index);
+	hash_index_fini(&profile->stack_index);
+	hash_index_fini(&profile->total_index);
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	void *tables[] = {
+		&profile->runs,	     &profile->events,	 &profile->processes, &profile->threads,
+		&profile->modules,   &profile->mappings, &profile->notes,     &profile->facts,
+		&profile->counts,    &profile->marks,	 &profile->strings,   &profile->functions,
+		&profile->locations, &profile->frames,	 &profile->stacks,    &profile->totals,
+	};
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		vec_fini(tables[i]);
+	profile_drop_indices(profile);
+	arena_fini(&profile->text);
+	free(profile);
+}
+
+struct error *profile_intern_bytes(struct profile *profile, const char *bytes, size_t size,
+				   profile_string *out)
+{
+	struct hash_index *index = &profile->string_index;
+	while (index->count < profile->strings.count) {
+		const char *text = profile_text(profile, index->count);
+		if (!hash_index_add(index, hash_bytes(text, strlen(text)), index->count))
+			return error_no_memory();
+	}
+	size = size ? strnlen(bytes, size) : 0;
+	if (!size) {
+		*out = 0;
+		return NULL;
+	}
+	uint32_t hash = hash_bytes(bytes, size);
+	hash_index_each(row, index, hash) {
+		const char *text = profile_text(profile, row);
+		if (strncmp(text, bytes, size) == 0 && !text[size]) {
+			*out = row;
+			return NULL;
+		}
+	}
+	const char *copy = arena_copy(&profile->text, bytes, size);
+	if (!copy || !vec_push(&profile->strings, copy) ||
+	    !hash_index_add(index, hash, index->count))
+		return error_no_memory();
+	*out = profile->strings.count - 1;
+	return NULL;
+}
+
+struct error *profile_intern_string(struct profile *profile, const char *text, profile_string *out)
+{
+	return profile_intern_bytes(profile, text, text ? strlen(text) : 0, out);
+}
+
+static inline uint32_t hash_key(const void *key, size_t size)
+{
+	uint64_t hash = 0;
+	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+		uint64_t word = 0;
+		memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
+		hash = hash_u64(hash + word);
+	}
+	return hash;
+}
+
+/* Gives the row with this key. If there is none it gives `count`, which it has put in the index,
+ * or NO_INDEX without memory. The reader fills tables without indexing them, since most views
+ * intern nothing, so the index first catches up. */
+static inline __attribute__((always_inline)) uint32_t
+find_or_index(struct hash_index *index, const char *rows, uint32_t count, size_t row_size,
+	      const void *key, size_t key_size)
+{
+	while (UNLIKELY(index->count < count))
+		if (!hash_index_add(index, hash_key(rows + index->count * row_size, key_size),
+				    index->count))
+			return NO_INDEX;
+	uint32_t hash = hash_key(key, key_size);
+	hash_index_each(row, index, hash)
+		if (memcmp(rows + row * row_size, key, key_size) == 0)
+			return row;
+	return hash_index_add(index, hash, count) ? count : NO_INDEX;
+}
+
+/* Stores in *out the index of the row with the key of `row`, which is added if there is none. */
+#define INTERN(table, index, row, key_size, out)                                               \
+	({                                                                                     \
+		uint32_t found_ =                                                              \
+			!vec_reserve(table, 1)                                                 \
+				? NO_INDEX                                                     \
+				: find_or_index(index, (char *)(table)->items, (table)->count, \
+						sizeof(row), &(row), key_size);                \
+		if (found_ == (table)->count)                                                  \
+			(table)->items[(table)->count++] = (row);                              \
+		*(out) = found_;                                                               \
+		found_ == NO_INDEX ? error_no_memory() : NULL;                                 \
+	})
+
+struct error *profile_intern_function(struct profile *profile,
+				      const struct profile_function *function, uint32_t *out)
+{
+	struct profile_function row = *function;
+	return INTERN(&profile->functions, &profile->function_index, row, FUNCTION_KEY, out);
+}
+
+struct error *profile_intern_location(struct profile *profile,
+				      const struct profile_location *location, uint32_t *out)
+{
+	struct profile_location row = *location;
+	return INTERN(&profile->locations, &profile->location_index, row, LOCATION_KEY, out);
+}
+
+struct error *profile_intern_frame(struct profile *profile, uint32_t module, uint64_t address,
+				   uint32_t generation, enum frame_origin origin, uint32_t *out)
+{
+	struct profile_frame row = {address, module, generation, origin, .location = NO_INDEX};
+	return INTERN(&profile->frames, &profile->frame_index, row, FRAME_KEY, out);
+}
+
+struct error *profile_intern_call(struct profile *profile, uint32_t parent, uint32_t frame,
+				  uint32_t *out)
+{
+	struct profile_stack row = {.parent = parent, .frame = frame};
+	return INTERN(&profile->stacks, &profile->stack_index, row, STACK_KEY, out);
+}
+
+struct error *profile_intern_root(struct profile *profile, enum stack_end end, uint32_t *out)
+{
+	return profile_intern_call(profile, NO_INDEX, end, out);
+}
+
+struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
+				   const uint32_t *frames, size_t count, uint32_t *out)
+{
+	TRY(profile_intern_root(profile, end, out));
+	while (count--)
+		TRY(profile_intern_call(profile, *out, frames[count], out));
+	return NULL;
+}
+
+struct error *profile_add_total(struct profile *profile, const struct profile_total *total)
+{
+	struct profile_total empty = {total->activity};
+	uint32_t row;
+	TRY(INTERN(&profile->totals, &profile->total_index, empty, TOTAL_KEY, &row));
+	profile->totals.items[row].samples += total->samples;
+	profile->totals.items[row].weight += total->weight;
+	return NULL;
+}
+
+const char *profile_module_name(const struct profile *profile, uint32_t module)
+{
+	profile_string path = profile->modules.items[module].path;
+	return path ? text_base_name(profile_text(profile, path)) : "[unknown]";
+}
+
+struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, uint64_t address,
+				     uint32_t *out)
+{
+	const char *owner = profile_module_name(profile, module);
+	int length = (int)strlen(owner);
+	if (owner[0] == '[' && owner[length - 1] == ']') {
+		owner++;
+		length -= 2;
+	}
+	AUTO(free) char *name = text_format("[%.*s+0x%" PRIx64 "]", length, owner, address);
+	if (!name)
+		return error_no_memory();
+	struct profile_function function = {address, module, .flags = PROFILE_FUNCTION_UNNAMED};
+	TRY(profile_intern_string(profile, name, &function.name));
+	return profile_intern_function(profile, &function, out);
+}
+
+struct error *profile_locate_all_frames(struct profile *profile)
+{
+	vec_each(frame, &profile->frames) {
+		if (frame->location != NO_INDEX)
+			continue;
+		struct profile_location location = {.caller = NO_INDEX};
+		TRY(profile_intern_unnamed(profile, frame->module, frame->address,
+					   &location.function));
+		TRY(profile_intern_location(profile, &location, &frame->location));
+	}
+	return NULL;
+}

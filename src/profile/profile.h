@@ -1,0 +1,94 @@
+/* The profile: the one model behind every recording, import, report and export.
+ *
+ * It is a set of tables (see rows.h) and holds samples only as totals, so its size follows the
+ * number of distinct stacks and not the length of the run. A timeline streams past it: in through
+ * writer.h, out through reader.h.
+ *
+ * Read the tables directly. Append to the plain ones with vec_push() and change their rows at
+ * will; add to the interned ones only through the functions below. Adding a row may move its
+ * table. A profile is used by one thread at a time, or only read. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/hash_index.h"
+#include "base/stack_kinds.h"
+#include "base/vec.h"
+#include "profile/rows.h"
+
+struct profile {
+	// Plain tables.
+	VEC(struct profile_run) runs;
+	VEC(struct profile_event) events;
+	VEC(struct profile_process) processes;
+	VEC(struct profile_thread) threads;
+	VEC(struct profile_module) modules;
+	VEC(struct profile_mapping) mappings;
+	VEC(struct profile_note) notes;
+	VEC(struct profile_fact) facts;
+	VEC(struct profile_count) counts;
+	VEC(struct profile_mark) marks;
+
+	// Interned tables. Of their rows, only a frame's location and provider may change.
+	VEC(const char *) strings;
+	VEC(struct profile_function) functions;
+	VEC(struct profile_location) locations;
+	VEC(struct profile_frame) frames;
+	VEC(struct profile_stack) stacks;
+	VEC(struct profile_total) totals;
+
+	// Private.
+	struct arena text;
+	struct hash_index string_index, function_index, location_index, frame_index, stack_index,
+		total_index;
+};
+
+struct error *profile_new(struct profile **out);
+void profile_free(struct profile *profile);
+DEFINE_AUTO(profile_free, struct profile)
+
+/* Both copy the text. NULL is the empty string; a NUL ends the bytes early. */
+struct error *profile_intern_string(struct profile *profile, const char *text, profile_string *out);
+struct error *profile_intern_bytes(struct profile *profile, const char *bytes, size_t size,
+				   profile_string *out);
+
+/* Never NULL, and valid as long as the profile. It can hold any byte: escape it for output. */
+static inline const char *profile_text(const struct profile *profile, profile_string string)
+{
+	return profile->strings.items[string];
+}
+
+/* Each gives the index of the equal row, which it adds if there is none. */
+struct error *profile_intern_function(struct profile *profile,
+				      const struct profile_function *function, uint32_t *out);
+struct error *profile_intern_location(struct profile *profile,
+				      const struct profile_location *location, uint32_t *out);
+
+/* A new frame has no location yet. */
+struct error *profile_intern_frame(struct profile *profile, uint32_t module, uint64_t address,
+				   uint32_t generation, enum frame_origin origin, uint32_t *out);
+
+/* Stacks are built from the outside in: a root, then a call for each frame. */
+struct error *profile_intern_root(struct profile *profile, enum stack_end end, uint32_t *out);
+struct error *profile_intern_call(struct profile *profile, uint32_t parent, uint32_t frame,
+				  uint32_t *out);
+
+/* The same in one step, from `count` frames with the innermost first. */
+struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
+				   const uint32_t *frames, size_t count, uint32_t *out);
+
+/* Adds to the total of the same activity. */
+struct error *profile_add_total(struct profile *profile, const struct profile_total *total);
+
+/* Gives a function for code without a name, which reads "[libfoo.so+0x1a40]". */
+struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, uint64_t address,
+				     uint32_t *out);
+
+/* Gives every frame that has no location one in an unnamed function at its own address. */
+struct error *profile_locate_all_frames(struct profile *profile);
+
+/* The last part of a module's path. */
+const char *profile_module_name(const struct profile *profile, uint32_t module);
+
+/* Frees the memory that interning needs. The next call that interns builds it again. */
+void profile_drop_indices(struct profile *profile);

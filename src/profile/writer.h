@@ -1,0 +1,35 @@
+/* Writes a profile to a file while it grows.
+ *
+ * The owner fills the profile's tables and hands samples to the writer. Each flush appends the rows
+ * that are new or have changed since the last, then the samples, and never goes back: whenever the
+ * process dies, the file holds a valid profile. docs/file-format.md describes the bytes. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct profile_writer;
+
+/* Writes the file's header to `fd`. The profile, the descriptor and its name, which is for errors,
+ * stay the caller's and must outlive the writer. */
+struct error *profile_writer_new(struct profile *profile, int fd, const char *name,
+				 struct profile_writer **out);
+
+/* Does not flush. */
+void profile_writer_free(struct profile_writer *writer);
+DEFINE_AUTO(profile_writer_free, struct profile_writer)
+
+/* Queues a sample for the file and adds it to the profile's totals. The rows that it refers to
+ * must exist. A full queue (65,536 samples) causes a flush. */
+struct error *profile_writer_add_sample(struct profile_writer *writer,
+					const struct profile_sample *sample);
+
+/* Queues a total that has no timeline. Unlike a sample, it leaves the profile's totals alone. */
+struct error *profile_writer_add_total(struct profile_writer *writer,
+				       const struct profile_total *total);
+
+/* Appends all that the file lacks. To end a recording, set PROFILE_RUN_FINISHED, flush, and close
+ * the descriptor. After an error the file keeps what earlier flushes wrote, and takes no more. */
+struct error *profile_writer_flush(struct profile_writer *writer);
+
+/* The bytes written so far. */
+uint64_t profile_writer_size(const struct profile_writer *writer);
