@@ -8,51 +8,53 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
 
 struct cfi_table;
 struct elf_image;
-struct error;
 
 enum cfi_format {
 	CFI_EH_FRAME,
 	CFI_DEBUG_FRAME,
 };
 
-struct cfi_section {
-	const uint8_t *data;
-	size_t size;
-	uint64_t elf_addr;
-};
-
 struct cfi_sections {
 	enum cfi_format format;
 	unsigned address_size; // 4 or 8
-	struct cfi_section frames;
-	struct cfi_section index; // .eh_frame_hdr; may be empty
+	struct bytes frames;
+	struct bytes index;		  // .eh_frame_hdr; may be empty
+	uint64_t frames_addr, index_addr; // where the two are loaded
 };
 
 /* The bytes must outlive the table. Fails only for lack of memory. */
-struct error *cfi_table_new(const struct cfi_sections *sections, struct cfi_table **out);
+MUST_USE struct error *cfi_table_new(const struct cfi_sections *sections, struct cfi_table **out);
 
 /* Finds the table in an image, which must outlive it. *out is NULL if there is none. */
-struct error *cfi_table_open(struct elf_image *image, enum cfi_format format,
-			     struct cfi_table **out);
+MUST_USE struct error *cfi_table_open(struct elf_image *image, enum cfi_format format,
+				      struct cfi_table **out);
 
 void cfi_table_free(struct cfi_table *table);
+DEFINE_AUTO(cfi_table_free, struct cfi_table)
+
+/* What the entries of one compilation share. */
+struct cfi_cie {
+	struct bytes program;
+	uint64_t code_alignment;
+	int64_t data_alignment;
+	uint64_t return_register;
+	uint8_t address_size, pointer_encoding;
+	bool has_augmentation_data;
+	bool is_signal_frame; // the "caller" was interrupted, and made no call
+};
 
 /* A frame description entry: the rules of one function, or of one part of it. */
 struct cfi_fde {
 	uint64_t start, end; // ELF addresses
-	bool is_signal_frame;
-
-	/* For cfi_find_row. */
-	uint8_t address_size, pointer_encoding;
-	uint32_t return_register;
-	uint64_t code_alignment;
-	int64_t data_alignment;
-	struct cfi_section common_program, program;
+	struct bytes program;
+	uint64_t program_addr;
+	struct cfi_cie cie;
 };
 
 /* Finds the entry that holds elf_addr. `table` may be NULL. */

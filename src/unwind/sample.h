@@ -31,7 +31,7 @@ struct unwind_memory {
 
 struct unwind_frame {
 	uint64_t runtime_addr; // to look up: a return address has had 1 subtracted
-	enum frame_method method;
+	enum frame_origin origin;
 };
 
 #define UNWIND_MAX_FRAMES (1u << 20)
