@@ -1,0 +1,251 @@
+#include "binary/debug_file.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <sys/stat.h>
+
+#include "base/cursor.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "binary/debuginfod.h"
+
+#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
+
+struct debug_link {
+	const char *name; // NULL if there is none
+	uint32_t crc;
+};
+
+/* One search. Once it has found DWARF, further candidates are passed over. */
+struct hunt {
+	const struct debug_search *search;
+	const struct elf_image *image;
+	bool wants_shared; // dwz's file, and not the image's own
+	struct bytes build_id;
+	struct debug_link link;
+	char *folder; // where the image really is, without a final slash
+	struct elf_image *found;
+	bool is_done;
+	struct error *refusal;
+};
+
+static struct debug_link read_debug_link(const struct elf_image *image)
+{
+	struct bytes data;
+	error_free(elf_image_section_data(image, elf_image_find_section(image, ".gnu_debuglink"),
+					  &data));
+	struct cursor c = cursor_over(data);
+	struct debug_link link = {.name = cursor_string(&c)};
+	cursor_skip(&c, -cursor_offset(&c) % 4);
+	link.crc = cursor_le32(&c);
+	return c.failed || !*link.name ? (struct debug_link){0} : link;
+}
+
+static struct error *check_build_id(struct bytes wanted, const struct elf_image *candidate,
+				    const char *wanted_by)
+{
+	if (build_id_equal(wanted, candidate->build_id))
+		return NULL;
+	char theirs[BUILD_ID_TEXT_SIZE], ours[BUILD_ID_TEXT_SIZE];
+	return error_new(ERROR_NOT_FOUND, "%s has build id %s, but %s needs %s", candidate->path,
+			 candidate->build_id.size ? build_id_format(candidate->build_id, theirs)
+						  : "none",
+			 wanted_by, build_id_format(wanted, ours));
+}
+
+struct error *debug_file_check(const struct elf_image *image, const struct elf_image *candidate)
+{
+	struct debug_link link = read_debug_link(image);
+	if (image->build_id.size && (candidate->build_id.size || !link.name))
+		return check_build_id(image->build_id, candidate, image->path);
+	if (!link.name)
+		return error_new(ERROR_NOT_FOUND,
+				 "%s has neither a build id nor a debug link to check %s against",
+				 image->path, candidate->path);
+	uint32_t crc = libdeflate_crc32(0, candidate->bytes.data, candidate->bytes.size);
+	if (crc != link.crc)
+		return error_new(ERROR_NOT_FOUND, "%s has CRC %08x, but %s needs %08x",
+				 candidate->path, crc, image->path, link.crc);
+	return NULL;
+}
+
+bool debug_file_has_dwarf(const struct elf_image *image)
+{
+	const struct elf_section *info = elf_image_find_section(image, ".debug_info");
+	return info && info->type != SHT_NOBITS && info->size;
+}
+
+void debug_search_note(const struct debug_search *search, const char *path, const char *outcome)
+{
+	log_at(LOG_FILES, "debug file %s: %s", path, outcome);
+	if (search->trace)
+		search->trace(search->trace_context, path, outcome);
+}
+
+static struct error *open_candidate(const struct hunt *hunt, const char *path,
+				    struct elf_image **out)
+{
+	TRY(elf_image_open(path, out));
+	if ((*out)->sections_lost)
+		return error_new(ERROR_DAMAGED, "%s is cut short", path);
+	if (!hunt->wants_shared)
+		return debug_file_check(hunt->image, *out);
+	return hunt->build_id.size ? check_build_id(hunt->build_id, *out, hunt->image->path) : NULL;
+}
+
+static bool is_same_file(const struct elf_image *a, const struct elf_image *b)
+{
+	return a->identity.device == b->identity.device && a->identity.inode == b->identity.inode;
+}
+
+PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ...)
+{
+	if (hunt->is_done)
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO(free) char *path = text_vformat(format, arguments);
+	va_end(arguments);
+	if (!path)
+		return;
+
+	AUTO(elf_image_free) struct elf_image *candidate = NULL;
+	AUTO(error_free) struct error *err = open_candidate(hunt, path, &candidate);
+	if (candidate && is_same_file(candidate, hunt->image))
+		return;
+	if (err) {
+		bool is_absent = err->errnum == ENOENT || err->errnum == ENOTDIR;
+		debug_search_note(hunt->search, path, is_absent ? "no such file" : err->message);
+		if (!is_absent && !hunt->refusal)
+			hunt->refusal = TAKE(err);
+		return;
+	}
+	hunt->is_done = hunt->wants_shared || debug_file_has_dwarf(candidate);
+	debug_search_note(hunt->search, path, hunt->is_done ? "found" : "holds no DWARF");
+	if (hunt->is_done || (!hunt->found && elf_image_find_section_type(candidate, SHT_SYMTAB))) {
+		elf_image_free(hunt->found);
+		hunt->found = TAKE(candidate);
+	}
+}
+
+static void try_build_id(struct hunt *hunt, const char *root, const char *dir)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+	if (hunt->build_id.size >= 2)
+		try_path(hunt, "%s%s/.build-id/%.2s/%s.debug", root, dir,
+			 build_id_format(hunt->build_id, id), id + 2);
+}
+
+/* The image's folder as its own machine knew it. */
+static const char *folder_within(const struct hunt *hunt, const char *root)
+{
+	AUTO(free) char *real_root = *root ? realpath(root, NULL) : NULL;
+	if (real_root && text_starts_with(hunt->folder, real_root) &&
+	    hunt->folder[strlen(real_root)] == '/')
+		return hunt->folder + strlen(real_root);
+	return hunt->folder;
+}
+
+static void try_users_dir(struct hunt *hunt, const char *dir)
+{
+	struct stat status;
+	if (stat(dir, &status) == 0 && S_ISREG(status.st_mode)) {
+		// It is offered to every module, so its being another's is no news.
+		struct error *earlier = TAKE(hunt->refusal);
+		if (hunt->build_id.size || !hunt->wants_shared)
+			try_path(hunt, "%s", dir);
+		error_free(hunt->refusal);
+		hunt->refusal = earlier;
+		return;
+	}
+	try_build_id(hunt, "", dir);
+	if (hunt->link.name) {
+		try_path(hunt, "%s/%s", dir, text_base_name(hunt->link.name));
+		if (!hunt->wants_shared)
+			try_path(hunt, "%s%s/%s", dir, hunt->folder, hunt->link.name);
+		else if (text_starts_with(hunt->link.name, SYSTEM_DEBUG_DIR "/"))
+			try_path(hunt, "%s%s", dir, hunt->link.name + strlen(SYSTEM_DEBUG_DIR));
+	}
+	if (!hunt->wants_shared && hunt->build_id.size) {
+		try_path(hunt, "%s/%s.debug", dir, text_base_name(hunt->image->path));
+		try_path(hunt, "%s/%s", dir, text_base_name(hunt->image->path));
+	}
+}
+
+static void try_root(struct hunt *hunt, const char *root)
+{
+	if (!root)
+		return;
+	try_build_id(hunt, root, SYSTEM_DEBUG_DIR);
+	const char *name = hunt->link.name;
+	if (!name || hunt->is_done)
+		return;
+	const char *folder = folder_within(hunt, root);
+	if (name[0] == '/') {
+		try_path(hunt, "%s%s", root, name);
+		return;
+	}
+	try_path(hunt, "%s%s/%s", root, folder, name);
+	if (hunt->wants_shared)
+		return;
+	try_path(hunt, "%s%s/.debug/%s", root, folder, name);
+	try_path(hunt, "%s" SYSTEM_DEBUG_DIR "%s/%s", root, folder, name);
+}
+
+static void try_servers(struct hunt *hunt)
+{
+	if (hunt->is_done || hunt->search->offline || !hunt->build_id.size ||
+	    !debuginfod_is_wanted())
+		return;
+	AUTO(free) char *path = NULL;
+	AUTO(error_free) struct error *err =
+		debuginfod_fetch(hunt->build_id, text_base_name(hunt->image->path), &path);
+	if (err)
+		debug_search_note(hunt->search, "debuginfod", err->message);
+	else
+		try_path(hunt, "%s", path);
+}
+
+static char *real_folder(const char *path)
+{
+	char *folder = realpath(path, NULL);
+	if (!folder)
+		folder = text_format("%s%s", strchr(path, '/') ? "" : "./", path);
+	if (folder)
+		*strrchr(folder, '/') = '\0';
+	return folder;
+}
+
+static struct elf_image *run_hunt(struct hunt hunt, struct error **refusal)
+{
+	AUTO(free) char *folder = real_folder(hunt.image->path);
+	if (!folder)
+		return NULL;
+	hunt.folder = folder;
+	for (size_t i = 0; i < hunt.search->debug_dir_count; i++)
+		try_users_dir(&hunt, hunt.search->debug_dirs[i]);
+	try_root(&hunt, hunt.search->sysroot);
+	try_root(&hunt, hunt.search->root);
+	try_root(&hunt, "");
+	try_servers(&hunt);
+	if (refusal && hunt.refusal && !hunt.is_done)
+		*refusal = TAKE(hunt.refusal);
+	error_free(hunt.refusal);
+	return hunt.found;
+}
+
+struct elf_image *debug_file_find(const struct elf_image *image, const struct debug_search *search,
+				  struct error **refusal)
+{
+	struct hunt hunt = {search, image, .build_id = image->build_id,
+			    .link = read_debug_link(image)};
+	return run_hunt(hunt, refusal);
+}
+
+struct elf_image *debug_file_find_shared(const struct elf_image *image, const char *path,
+					 struct bytes build_id, const struct debug_search *search)
+{
+	struct hunt hunt = {search, image, .wants_shared = true, .build_id = build_id,
+			    .link.name = *path ? path : NULL};
+	return run_hunt(hunt, NULL);
+}

@@ -1,0 +1,116 @@
+#include "binary/debuginfod.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+
+enum { DEFAULT_TIMEOUT_SECONDS = 10 };
+
+struct debuginfod_client;
+typedef int progress_callback(struct debuginfod_client *client, long received, long total);
+
+/* The part of <elfutils/debuginfod.h> that we call, so that building needs no more than libc. */
+static struct {
+	struct debuginfod_client *(*begin)(void);
+	void (*end)(struct debuginfod_client *);
+	int (*find_debuginfo)(struct debuginfod_client *, const unsigned char *id, int size,
+			      char **path);
+	void (*set_progressfn)(struct debuginfod_client *, progress_callback *);
+	void (*set_user_data)(struct debuginfod_client *, void *);
+	void *(*get_user_data)(struct debuginfod_client *);
+	bool is_usable;
+} library;
+
+static atomic_bool has_timed_out;
+
+struct download {
+	const char *name;
+	long received;
+	uint64_t timeout, last_change, last_message;
+	bool timed_out;
+};
+
+#define BIND(handle, function) (library.function = dlsym(handle, "debuginfod_" #function))
+
+static void load_library(void)
+{
+	void *handle = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	library.is_usable = handle && BIND(handle, begin) && BIND(handle, end) &&
+			    BIND(handle, find_debuginfo) && BIND(handle, set_progressfn) &&
+			    BIND(handle, set_user_data) && BIND(handle, get_user_data);
+	if (!library.is_usable)
+		log_at(LOG_NOTICE, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is missing or "
+				   "too old; install libdebuginfod1");
+}
+
+/* Returning 1 cancels the request. */
+static int on_progress(struct debuginfod_client *client, long received, long total)
+{
+	struct download *download = library.get_user_data(client);
+	uint64_t now = clock_now();
+	if (received != download->received) {
+		download->received = received;
+		download->last_change = now;
+	}
+	if (now - download->last_message >= 2 * NS_PER_SECOND) {
+		download->last_message = now;
+		if (total > 0)
+			log_at(LOG_NOTICE, "downloading debug data for %s: %.1f of %.1f MB",
+			       download->name, received / 1e6, total / 1e6);
+		else
+			log_at(LOG_NOTICE, "asking DEBUGINFOD_URLS for the debug data of %s",
+			       download->name);
+	}
+	download->timed_out = download->timeout && now - download->last_change > download->timeout;
+	return download->timed_out;
+}
+
+/* As for libdebuginfod, zero or less means none. */
+static uint64_t timeout_setting(void)
+{
+	const char *text = getenv("DEBUGINFOD_TIMEOUT");
+	long seconds = text && *text ? strtol(text, NULL, 10) : DEFAULT_TIMEOUT_SECONDS;
+	return seconds > 0 ? seconds * NS_PER_SECOND : 0;
+}
+
+bool debuginfod_is_wanted(void)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS");
+	return urls && urls[strspn(urls, " ")];
+}
+
+struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **path)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_library);
+	if (!library.is_usable)
+		return error_new(ERROR_UNSUPPORTED, "libdebuginfod is not installed");
+	if (has_timed_out)
+		return error_new(ERROR_NOT_FOUND, "not asked, after an earlier time-out");
+	struct debuginfod_client *client = library.begin();
+	if (!client)
+		return error_no_memory();
+
+	uint64_t now = clock_now();
+	struct download download = {name, 0, timeout_setting(), now, now};
+	library.set_user_data(client, &download);
+	library.set_progressfn(client, on_progress);
+	int fd = library.find_debuginfo(client, build_id.data, build_id.size, path);
+	library.end(client);
+	if (fd >= 0) {
+		close(fd);
+		return NULL;
+	}
+	if (!download.timed_out && fd != -ETIME)
+		return fd == -ENOENT ? error_new(ERROR_NOT_FOUND, "no server has it")
+				     : error_system(-fd, "no answer");
+	if (!atomic_exchange(&has_timed_out, true))
+		log_at(LOG_NOTICE, "the servers of DEBUGINFOD_URLS timed out and will not be asked "
+				   "again; DEBUGINFOD_TIMEOUT sets the seconds to wait");
+	return error_new(ERROR_NOT_FOUND, "timed out");
+}

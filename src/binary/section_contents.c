@@ -1,0 +1,159 @@
+#include "binary/section_contents.h"
+
+#include <libdeflate.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <zstd.h>
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "binary/relocate.h"
+
+#define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
+#define HUGE_PAGE_SIZE (UINT64_C(2) << 20)
+
+enum { STORED = 0, COMPRESSED_ZLIB = 1, COMPRESSED_ZSTD = 2 }; // ELFCOMPRESS_ values
+
+struct section_contents {
+	pthread_mutex_t lock; // of its own, so that several sections can be inflated at once
+	bool is_loaded;
+	uint8_t *data;
+	size_t size;
+	struct error *error;
+};
+
+struct packed_section {
+	uint32_t method;
+	uint64_t full_size;
+	struct bytes payload;
+};
+
+struct section_contents *section_contents_new(uint32_t section_count)
+{
+	struct section_contents *contents = calloc(section_count, sizeof(*contents));
+	for (uint32_t i = 0; contents && i < section_count; i++)
+		pthread_mutex_init(&contents[i].lock, NULL);
+	return contents;
+}
+
+void section_contents_free(struct section_contents *contents, uint32_t section_count)
+{
+	for (uint32_t i = 0; i < section_count; i++) {
+		pthread_mutex_destroy(&contents[i].lock);
+		free(contents[i].data);
+		error_free(contents[i].error);
+	}
+	free(contents);
+}
+
+/* Faulting in small pages would take a third as long again as inflating into them. */
+static uint8_t *allocate_contents(size_t size)
+{
+	if (size < HUGE_PAGE_SIZE / 2)
+		return malloc(MAX(size, 1));
+	size = roundup(size, HUGE_PAGE_SIZE);
+	uint8_t *data = aligned_alloc(HUGE_PAGE_SIZE, size);
+	if (data)
+		madvise(data, size, MADV_HUGEPAGE);
+	return data;
+}
+
+static struct error *read_packing(const struct elf_image *image, const struct elf_section *section,
+				  struct bytes stored, struct packed_section *packed)
+{
+	struct cursor c = cursor_over(stored);
+	*packed = (struct packed_section){STORED, stored.size};
+	if (section->flags & SHF_COMPRESSED) {
+		size_t word = image->is_64bit ? 8 : 4;
+		packed->method = cursor_le(&c, word);
+		packed->full_size = cursor_le(&c, word);
+		cursor_skip(&c, word); // ch_addralign
+		if (!c.failed && packed->method != COMPRESSED_ZLIB &&
+		    packed->method != COMPRESSED_ZSTD)
+			return error_new(ERROR_UNSUPPORTED, "unknown compression type %u",
+					 packed->method);
+	} else if (elf_section_is_compressed(section)) {
+		cursor_skip(&c, strlen("ZLIB"));
+		packed->method = COMPRESSED_ZLIB;
+		packed->full_size = __builtin_bswap64(cursor_le64(&c));
+	}
+	if (c.failed)
+		return error_new(ERROR_DAMAGED, "the compression header is cut short");
+	if (packed->full_size > MAX_INFLATED_SIZE)
+		return error_new(ERROR_LIMIT, "claims to inflate to more than 16 GiB");
+	packed->payload = cursor_bytes(&c, cursor_left(&c));
+	return NULL;
+}
+
+static struct error *unpack(struct packed_section packed, uint8_t *out)
+{
+	struct bytes in = packed.payload;
+	bool intact = true;
+	if (packed.method == COMPRESSED_ZLIB) {
+		struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+		if (!inflater)
+			return error_no_memory();
+		intact = libdeflate_zlib_decompress(inflater, in.data, in.size, out,
+						    packed.full_size, NULL) == LIBDEFLATE_SUCCESS;
+		libdeflate_free_decompressor(inflater);
+	} else if (packed.method == COMPRESSED_ZSTD) {
+		intact = ZSTD_decompress(out, packed.full_size, in.data, in.size) == packed.full_size;
+	} else {
+		memcpy(out, in.data, in.size);
+	}
+	return intact ? NULL : error_new(ERROR_DAMAGED, "the compressed data is damaged");
+}
+
+static bool needs_relocation(const struct elf_image *image, const struct elf_section *section)
+{
+	return image->type == ET_REL && (text_starts_with(section->name, ".debug_") ||
+					 text_starts_with(section->name, ".zdebug_"));
+}
+
+static struct error *load(const struct elf_image *image, const struct elf_section *section,
+			  struct bytes stored, struct section_contents *contents)
+{
+	struct packed_section packed;
+	TRY(read_packing(image, section, stored, &packed));
+	AUTO(free) uint8_t *data = allocate_contents(packed.full_size);
+	if (!data)
+		return error_no_memory();
+	TRY(unpack(packed, data));
+	if (needs_relocation(image, section))
+		TRY(relocate_section(image, section, data, packed.full_size));
+	contents->data = TAKE(data);
+	contents->size = packed.full_size;
+	return NULL;
+}
+
+bool elf_section_is_compressed(const struct elf_section *section)
+{
+	return (section->flags & SHF_COMPRESSED) || text_starts_with(section->name, ".zdebug_");
+}
+
+struct error *elf_image_section_data(const struct elf_image *image,
+				     const struct elf_section *section, struct bytes *out)
+{
+	*out = (struct bytes){0};
+	if (!section || section->type == SHT_NOBITS || !section->size)
+		return NULL;
+	struct bytes stored = bytes_slice(image->bytes, section->file_offset, section->size);
+	if (!stored.data)
+		return error_new(ERROR_DAMAGED, "%s: lies past the end of the file", section->name);
+	if (!elf_section_is_compressed(section) && !needs_relocation(image, section)) {
+		*out = stored;
+		return NULL;
+	}
+
+	struct section_contents *contents = &image->contents[section - image->sections];
+	pthread_mutex_lock(&contents->lock);
+	if (!contents->is_loaded)
+		contents->error = load(image, section, stored, contents);
+	contents->is_loaded = true;
+	pthread_mutex_unlock(&contents->lock);
+	if (contents->error)
+		return error_new(contents->error->code, "%s: %s", section->name,
+				 contents->error->message);
+	*out = (struct bytes){contents->data, contents->size};
+	return NULL;
+}
