@@ -198,7 +198,8 @@ static void try_servers(struct hunt *hunt)
 	    !debuginfod_is_wanted())
 		return;
 	AUTO(free) char *path = NULL;
-	AUTO(error_free) struct error *err =
+	AUTO(error_free)
+	struct error *err =
 		debuginfod_fetch(hunt->build_id, text_base_name(hunt->image->path), &path);
 	if (err)
 		debug_search_note(hunt->search, "debuginfod", err->message);

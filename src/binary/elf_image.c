@@ -125,7 +125,8 @@ static struct error *read_sections(struct elf_image *image, struct elf_header he
 		header.names_section = first.link;
 	image->sections_lost =
 		header.names_section >= table.count ||
-		!table_fits(image, table, image->is_64bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
+		!table_fits(image, table,
+			    image->is_64bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
 	if (image->sections_lost)
 		return NULL;
 
@@ -182,8 +183,8 @@ static struct bytes find_build_id(const struct elf_image *image)
 	for (uint32_t i = 0; i < image->segment_count && !id.size; i++) {
 		const struct elf_segment *segment = &image->segments[i];
 		if (segment->type == PT_NOTE)
-			id = find_build_id_note(
-				bytes_slice(image->bytes, segment->file_offset, segment->file_size));
+			id = find_build_id_note(bytes_slice(image->bytes, segment->file_offset,
+							    segment->file_size));
 	}
 	return id;
 }
@@ -195,7 +196,8 @@ static struct error *read_image(struct elf_image *image)
 	TRY(read_segments(image, header.segments));
 	TRY(read_sections(image, header));
 	if (image->type == ET_REL)
-		place_sections(image, SHF_ALLOC, place_sections(image, SHF_ALLOC | SHF_EXECINSTR, 0));
+		place_sections(image, SHF_ALLOC,
+			       place_sections(image, SHF_ALLOC | SHF_EXECINSTR, 0));
 	image->build_id = find_build_id(image);
 	return NULL;
 }
@@ -219,9 +221,9 @@ struct error *elf_image_open_fd(int fd, const char *path, struct elf_image **out
 	struct stat status;
 	if (fstat(fd, &status) != 0)
 		return error_system(errno, "%s", path);
-	image->identity = (struct file_identity){status.st_dev, status.st_ino, status.st_size,
-						 nanoseconds(status.st_mtim),
-						 nanoseconds(status.st_ctim)};
+	image->identity =
+		(struct file_identity){status.st_dev, status.st_ino, status.st_size,
+				       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
 	TRY(file_map_fd(fd, path, &image->bytes));
 	image->is_mapped = true;
 	TRY(error_wrap(read_image(image), "%s", path));
@@ -321,8 +323,8 @@ const struct elf_section *elf_image_find_section(const struct elf_image *image, 
 	bool is_debug = text_starts_with(name, ".debug_");
 	for (uint32_t i = 0; i < image->section_count; i++) {
 		const char *stored = image->sections[i].name;
-		if (text_equal(stored, name) ||
-		    (is_debug && text_starts_with(stored, ".z") && text_equal(stored + 2, name + 1)))
+		if (text_equal(stored, name) || (is_debug && text_starts_with(stored, ".z") &&
+						 text_equal(stored + 2, name + 1)))
 			return &image->sections[i];
 	}
 	return NULL;

@@ -81,9 +81,10 @@ struct error *relocate_section(const struct elf_image *image, const struct elf_s
 		    table->info != section - image->sections)
 			continue;
 		if (machine == COUNT_OF(absolute_types))
-			return error_new(ERROR_UNSUPPORTED,
-					 "relocations for machine %u are not supported; link the file",
-					 image->machine);
+			return error_new(
+				ERROR_UNSUPPORTED,
+				"relocations for machine %u are not supported; link the file",
+				image->machine);
 		if (!apply_table(image, table, machine, data, size))
 			return error_new(ERROR_DAMAGED, "%s cannot be applied", table->name);
 	}

@@ -97,7 +97,8 @@ static struct error *unpack(struct packed_section packed, uint8_t *out)
 						    packed.full_size, NULL) == LIBDEFLATE_SUCCESS;
 		libdeflate_free_decompressor(inflater);
 	} else if (packed.method == COMPRESSED_ZSTD) {
-		intact = ZSTD_decompress(out, packed.full_size, in.data, in.size) == packed.full_size;
+		intact = ZSTD_decompress(out, packed.full_size, in.data, in.size) ==
+			 packed.full_size;
 	} else {
 		memcpy(out, in.data, in.size);
 	}
