@@ -31,6 +31,7 @@ void profile_drop_indices(struct profile *profile)
 	hash_index_fini(&profile->frame_index);
 	hash_index_fini(&profile->stack_index);
 	hash_index_fini(&profile->total_index);
+	hash_index_fini(&profile->module_index);
 }
 
 void profile_free(struct profile *profile)

@@ -40,7 +40,7 @@ struct profile {
 	// Private.
 	struct arena text;
 	struct hash_index string_index, function_index, location_index, frame_index, stack_index,
-		total_index;
+		total_index, module_index;
 };
 
 struct error *profile_new(struct profile **out);

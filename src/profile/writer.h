@@ -19,7 +19,7 @@ void profile_writer_free(struct profile_writer *writer);
 DEFINE_AUTO(profile_writer_free, struct profile_writer)
 
 /* Queues a sample for the file and adds it to the profile's totals. The rows that it refers to
- * must exist. A full queue (65,536 samples) causes a flush. */
+ * must exist. A full queue causes a flush. */
 struct error *profile_writer_add_sample(struct profile_writer *writer,
 					const struct profile_sample *sample);
 

@@ -1,0 +1,134 @@
+#include "profile/merge.h"
+
+void profile_renumbering_fini(struct profile_renumbering *renumbering)
+{
+	for (size_t id = 0; id < TABLE_END; id++)
+		free(TAKE(renumbering->rows[id]));
+}
+
+static uint32_t find_event(const struct profile *profile, const struct profile_event *event)
+{
+	vec_each(known, &profile->events)
+		if (known->name == event->name && known->unit == event->unit &&
+		    known->domain == event->domain)
+			return known - profile->events.items;
+	return NO_INDEX;
+}
+
+static bool is_same_module(const struct profile_module *a, const struct profile_module *b)
+{
+	if (a->path != b->path || a->build_id != b->build_id || a->kind != b->kind ||
+	    a->address_kind != b->address_kind || a->process != b->process)
+		return false;
+	// A build id does not fix run-time addresses: the kernel's differ from boot to boot.
+	if (a->address_kind == PROFILE_ADDRESS_RUNTIME && a->kind != PROFILE_MODULE_UNKNOWN)
+		return false;
+	return a->build_id ||
+	       (a->inode == b->inode && a->mtime_ns == b->mtime_ns && a->size == b->size);
+}
+
+static struct error *intern_module(struct profile *profile, const struct profile_module *module,
+				   uint32_t *out)
+{
+	struct hash_index *index = &profile->module_index;
+	for (uint32_t row; (row = index->count) < profile->modules.count;) {
+		const struct profile_module *known = &profile->modules.items[row];
+		bool shared = known->address_kind != PROFILE_ADDRESS_RUNTIME ||
+			      known->kind == PROFILE_MODULE_UNKNOWN;
+		uint32_t hash = hash_pair(known->path, shared ? known->process : ~(uint64_t)row);
+		if (!hash_index_add(index, hash, row))
+			return error_no_memory();
+	}
+	hash_index_each(row, index, hash_pair(module->path, module->process)) {
+		if (is_same_module(&profile->modules.items[row], module)) {
+			*out = row;
+			return NULL;
+		}
+	}
+	*out = profile->modules.count;
+	return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
+}
+
+static int richness(const struct profile *profile, const struct profile_frame *frame)
+{
+	if (frame->location == NO_INDEX)
+		return 0;
+	const struct profile_location *location = &profile->locations.items[frame->location];
+	if (profile->functions.items[location->function].flags & PROFILE_FUNCTION_UNNAMED)
+		return 1;
+	return location->line ? 3 : 2;
+}
+
+static struct error *intern_frame(struct profile *profile, const struct profile_frame *frame,
+				  uint32_t *out)
+{
+	TRY(profile_intern_frame(profile, frame->module, frame->address, frame->generation,
+				 frame->origin, out));
+	if (richness(profile, frame) > richness(profile, &profile->frames.items[*out]))
+		profile->frames.items[*out] = *frame;
+	return NULL;
+}
+
+static struct error *add_row(struct profile *profile, enum table_id id, const union any_row *row,
+			     uint32_t *out)
+{
+	switch (id) {
+	case TABLE_MODULES:
+		return intern_module(profile, &row->module, out);
+	case TABLE_FUNCTIONS:
+		return profile_intern_function(profile, &row->function, out);
+	case TABLE_LOCATIONS:
+		return profile_intern_location(profile, &row->location, out);
+	case TABLE_FRAMES:
+		return intern_frame(profile, &row->frame, out);
+	case TABLE_STACKS:
+		return profile_intern_call(profile, row->stack.parent, row->stack.frame, out);
+	case TABLE_EVENTS:
+		if ((*out = find_event(profile, &row->event)) != NO_INDEX)
+			return NULL;
+		if (profile->events.count >= UINT16_MAX)
+			return error_new(ERROR_LIMIT, "more than %d events", UINT16_MAX);
+		break;
+	default:
+		break;
+	}
+	struct any_table *table = profile_table(profile, id);
+	*out = table->count;
+	return table_append(table, id, row) ? NULL : error_no_memory();
+}
+
+static struct error *merge_table(struct profile *into, const struct profile *from, enum table_id id,
+				 const struct profile_renumbering *renumbering)
+{
+	const struct table_schema *schema = &table_schemas[id];
+	const struct any_table *table = profile_table(from, id);
+	for (uint32_t number = 0; number < table->count; number++) {
+		union any_row row;
+		memcpy(&row, table_row(table, id, number), schema->row_size);
+		for (size_t i = 0; i < schema->column_count; i++) {
+			const struct column *column = &schema->columns[i];
+			enum table_id target = column_target(column, id, &row);
+			uint64_t value = column_get(column, &row);
+			if (target && value != NO_INDEX)
+				column_set(column, &row, renumbering->rows[target][value]);
+		}
+		TRY(add_row(into, id, &row, &renumbering->rows[id][number]));
+	}
+	return NULL;
+}
+
+struct error *profile_merge_tables(struct profile *into, const struct profile *from,
+				   struct profile_renumbering *out)
+{
+	for (enum table_id id = TABLE_STRINGS; id < TABLE_TOTALS; id++) {
+		out->rows[id] = calloc(profile_table(from, id)->count + 1ULL, sizeof(uint32_t));
+		if (!out->rows[id])
+			return error_no_memory();
+	}
+	for (uint32_t i = 0; i < from->strings.count; i++)
+		TRY(profile_intern_string(into, profile_text(from, i),
+					  &out->rows[TABLE_STRINGS][i]));
+	for (NUMBERED_TABLES(id))
+		TRY(merge_table(into, from, id, out));
+	return NULL;
+}

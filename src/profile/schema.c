@@ -1,0 +1,224 @@
+#include "profile/schema.h"
+
+// The order of the columns is part of the file format.
+#define COLUMN(field, target, flags)                                                         \
+	{                                                                                    \
+		offsetof(struct ROW, field), sizeof(((struct ROW *)0)->field), target, flags \
+	}
+#define NUMBER(field) COLUMN(field, TABLE_NONE, 0)
+#define RISING(field) COLUMN(field, TABLE_NONE, COLUMN_DELTA)
+#define TEXT(field) COLUMN(field, TABLE_STRINGS, 0)
+
+#define ROW profile_run
+static const struct column run_columns[] = {
+	NUMBER(start_time),   NUMBER(start_unix_ns),
+	NUMBER(duration_ns),  NUMBER(user_ns),
+	NUMBER(system_ns),    NUMBER(unsampled_system_ns),
+	NUMBER(lost_samples), NUMBER(throttled_samples),
+	NUMBER(flags),	      NUMBER(exit_status),
+	NUMBER(signal),	      TEXT(command),
+	TEXT(sampler),	      TEXT(recorder),
+	TEXT(arch),	      TEXT(job),
+	NUMBER(job_size),
+};
+#undef ROW
+
+#define ROW profile_event
+static const struct column event_columns[] = {
+	TEXT(name),
+	TEXT(domain),
+	NUMBER(unit),
+	NUMBER(period),
+};
+#undef ROW
+
+#define ROW profile_process
+static const struct column process_columns[] = {
+	COLUMN(run, TABLE_RUNS, 0),
+	RISING(pid),
+	RISING(parent_pid),
+	COLUMN(rank, TABLE_NONE, COLUMN_NULLABLE),
+	TEXT(name),
+	TEXT(command_line),
+	TEXT(host),
+	RISING(start_time),
+	RISING(end_time),
+};
+#undef ROW
+
+#define ROW profile_thread
+static const struct column thread_columns[] = {
+	COLUMN(process, TABLE_PROCESSES, COLUMN_DELTA),
+	RISING(tid),
+	TEXT(name),
+	RISING(start_time),
+	RISING(end_time),
+};
+#undef ROW
+
+#define ROW profile_module
+static const struct column module_columns[] = {
+	TEXT(path),
+	TEXT(build_id),
+	NUMBER(kind),
+	NUMBER(address_kind),
+	COLUMN(process, TABLE_PROCESSES, COLUMN_NULLABLE),
+	NUMBER(device),
+	NUMBER(inode),
+	NUMBER(mtime_ns),
+	NUMBER(size),
+	TEXT(symbol_reason),
+	TEXT(symbol_detail),
+	TEXT(symbol_advice),
+};
+#undef ROW
+
+#define ROW profile_mapping
+static const struct column mapping_columns[] = {
+	COLUMN(process, TABLE_PROCESSES, COLUMN_DELTA),
+	COLUMN(module, TABLE_MODULES, 0),
+	RISING(start),
+	RISING(end),
+	NUMBER(file_offset),
+	RISING(bias),
+	RISING(start_time),
+	RISING(end_time),
+};
+#undef ROW
+
+#define ROW profile_function
+static const struct column function_columns[] = {
+	COLUMN(module, TABLE_MODULES, 0),
+	COLUMN(name, TABLE_STRINGS, COLUMN_DELTA),
+	COLUMN(linkage_name, TABLE_STRINGS, COLUMN_DELTA),
+	TEXT(file),
+	NUMBER(line),
+	RISING(address),
+	NUMBER(flags),
+	TEXT(aliases),
+	TEXT(source_md5),
+};
+#undef ROW
+
+#define ROW profile_location
+static const struct column location_columns[] = {
+	COLUMN(function, TABLE_FUNCTIONS, COLUMN_DELTA),
+	TEXT(file),
+	RISING(line),
+	COLUMN(caller, TABLE_LOCATIONS, COLUMN_NULLABLE | COLUMN_DELTA),
+};
+#undef ROW
+
+#define ROW profile_frame
+static const struct column frame_columns[] = {
+	COLUMN(module, TABLE_MODULES, 0),
+	NUMBER(address),
+	NUMBER(generation),
+	NUMBER(origin),
+	COLUMN(location, TABLE_LOCATIONS, COLUMN_NULLABLE),
+	TEXT(provider),
+};
+#undef ROW
+
+#define ROW profile_stack
+static const struct column stack_columns[] = {
+	COLUMN(parent, TABLE_STACKS, COLUMN_NULLABLE | COLUMN_DELTA),
+	COLUMN(frame, TABLE_FRAMES, 0),
+};
+#undef ROW
+
+#define ROW profile_note
+static const struct column note_columns[] = {
+	COLUMN(run, TABLE_RUNS, 0), TEXT(reason), TEXT(text), TEXT(advice), NUMBER(share_ppm),
+};
+#undef ROW
+
+#define ROW profile_fact
+static const struct column fact_columns[] = {
+	COLUMN(run, TABLE_RUNS, 0),
+	TEXT(key),
+	TEXT(value),
+};
+#undef ROW
+
+#define ROW profile_count
+static const struct column count_columns[] = {
+	COLUMN(run, TABLE_RUNS, 0),
+	COLUMN(event, TABLE_EVENTS, 0),
+	COLUMN(process, TABLE_PROCESSES, COLUMN_NULLABLE),
+	COLUMN(thread, TABLE_THREADS, COLUMN_NULLABLE),
+	TEXT(region),
+	NUMBER(entries),
+	NUMBER(value),
+	NUMBER(enabled_ns),
+	NUMBER(running_ns),
+	TEXT(unavailable),
+};
+#undef ROW
+
+#define ROW profile_mark
+static const struct column mark_columns[] = {
+	COLUMN(thread, TABLE_THREADS, 0),
+	RISING(time),
+	NUMBER(kind),
+	TEXT(name),
+};
+#undef ROW
+
+#define ACTIVITY_COLUMNS                                                                    \
+	COLUMN(activity.thread, TABLE_THREADS, 0), COLUMN(activity.stack, TABLE_STACKS, 0), \
+		COLUMN(activity.event, TABLE_EVENTS, 0), NUMBER(activity.state),            \
+		TEXT(activity.syscall)
+
+#define ROW profile_total
+static const struct column total_columns[] = {
+	ACTIVITY_COLUMNS,
+	NUMBER(weight),
+	NUMBER(samples),
+};
+#undef ROW
+
+#define ROW profile_sample
+static const struct column sample_columns[] = {
+	ACTIVITY_COLUMNS,
+	RISING(weight),
+	RISING(time),
+	COLUMN(cpu, TABLE_NONE, COLUMN_NULLABLE),
+};
+#undef ROW
+
+#define ROWS(noun) noun##_columns, COUNT_OF(noun##_columns), sizeof(struct profile_##noun)
+#define TABLE(noun, vec) ROWS(noun), offsetof(struct profile, vec)
+
+const struct table_schema table_schemas[TABLE_END] = {
+	[TABLE_STRINGS] = {NULL, 0, sizeof(char *), offsetof(struct profile, strings)},
+	[TABLE_RUNS] = {TABLE(run, runs), .rows_change = true},
+	[TABLE_EVENTS] = {TABLE(event, events), .rows_change = true},
+	[TABLE_PROCESSES] = {TABLE(process, processes), .rows_change = true},
+	[TABLE_THREADS] = {TABLE(thread, threads), .rows_change = true},
+	[TABLE_MODULES] = {TABLE(module, modules), .rows_change = true},
+	[TABLE_MAPPINGS] = {TABLE(mapping, mappings), .rows_change = true},
+	[TABLE_FUNCTIONS] = {TABLE(function, functions)},
+	[TABLE_LOCATIONS] = {TABLE(location, locations)},
+	[TABLE_FRAMES] = {TABLE(frame, frames), .rows_change = true},
+	[TABLE_STACKS] = {TABLE(stack, stacks)},
+	[TABLE_NOTES] = {TABLE(note, notes), .rows_change = true, .optional = true},
+	[TABLE_FACTS] = {TABLE(fact, facts), .rows_change = true, .optional = true},
+	[TABLE_COUNTS] = {TABLE(count, counts), .rows_change = true, .optional = true},
+	[TABLE_MARKS] = {TABLE(mark, marks), .optional = true},
+	[TABLE_TOTALS] = {TABLE(total, totals)},
+	[TABLE_SAMPLES] = {ROWS(sample)},
+};
+
+_Static_assert(sizeof(struct profile_run) <= sizeof(union any_row), "the largest row must fit");
+
+bool table_append(struct any_table *table, enum table_id id, const void *row)
+{
+	size_t row_size = table_schemas[id].row_size;
+	if (table->count == table->capacity)
+		table->items = vec_grow(table->items, &table->capacity, table->count, 1, row_size);
+	if (table->count == table->capacity)
+		return false;
+	memcpy(table_row(table, id, table->count++), row, row_size);
+	return true;
+}

@@ -1,0 +1,206 @@
+#include "profile/writer.h"
+
+#include "base/file.h"
+#include "profile/chunk.h"
+#include "profile/columns.h"
+
+enum {
+	MAX_STRING_SIZE = 1 << 20,
+	WRITE_SIZE = 1 << 20,
+};
+
+struct profile_writer {
+	struct profile *profile;
+	int fd;
+	const char *name;
+	uint64_t size;
+	bool failed;
+	ZSTD_CCtx *compressor;
+
+	uint32_t written[TABLE_END];	    // rows of each table that the file has
+	struct any_table copies[TABLE_END]; // those rows, where they can change
+	VEC(struct profile_sample) samples;
+	VEC(struct profile_total) totals;
+
+	struct buffer rows; // of the chunk in the making
+	VEC(uint32_t) numbers;
+	struct buffer content, output;
+};
+
+static struct error *write_output(struct profile_writer *writer)
+{
+	if (writer->output.failed)
+		return error_no_memory();
+	TRY(file_write_all(writer->fd, writer->name, buffer_bytes(&writer->output)));
+	writer->size += writer->output.size;
+	writer->output.size = 0;
+	return NULL;
+}
+
+struct error *profile_writer_new(struct profile *profile, int fd, const char *name,
+				 struct profile_writer **out)
+{
+	AUTO(profile_writer_free) struct profile_writer *writer = malloc(sizeof(*writer));
+	if (!writer)
+		return error_no_memory();
+	*writer = (struct profile_writer){profile, fd, name, .compressor = ZSTD_createCCtx(),
+					  .written[TABLE_STRINGS] = 1};
+	if (!writer->compressor)
+		return error_no_memory();
+	buffer_put(&writer->output, PROFILE_MAGIC, PROFILE_MAGIC_SIZE);
+	buffer_put_le(&writer->output, PROFILE_VERSION, sizeof(uint32_t));
+	TRY(write_output(writer));
+	*out = TAKE(writer);
+	return NULL;
+}
+
+void profile_writer_free(struct profile_writer *writer)
+{
+	if (!writer)
+		return;
+	ZSTD_freeCCtx(writer->compressor);
+	for (size_t id = 0; id < TABLE_END; id++)
+		vec_fini(&writer->copies[id]);
+	vec_fini(&writer->samples);
+	vec_fini(&writer->totals);
+	vec_fini(&writer->numbers);
+	buffer_fini(&writer->rows);
+	buffer_fini(&writer->content);
+	buffer_fini(&writer->output);
+	free(writer);
+}
+
+static struct error *end_chunk(struct profile_writer *writer, enum table_id id)
+{
+	if (writer->content.failed)
+		return error_no_memory();
+	chunk_encode(writer->compressor, id, !table_schemas[id].optional,
+		     buffer_bytes(&writer->content), &writer->output);
+	writer->content.size = 0;
+	return writer->output.size < WRITE_SIZE ? NULL : write_output(writer);
+}
+
+static struct error *put_strings(struct profile_writer *writer)
+{
+	uint32_t *next = &writer->written[TABLE_STRINGS], count = writer->profile->strings.count;
+	while (*next < count) {
+		buffer_put_uleb(&writer->content, *next);
+		for (; *next < count && writer->content.size < MAX_STRING_SIZE; ++*next) {
+			const char *text = profile_text(writer->profile, *next);
+			buffer_put(&writer->content, text, strnlen(text, MAX_STRING_SIZE));
+			buffer_put_u8(&writer->content, 0);
+		}
+		TRY(end_chunk(writer, TABLE_STRINGS));
+	}
+	return NULL;
+}
+
+static struct error *end_rows(struct profile_writer *writer, enum table_id id)
+{
+	if (!writer->numbers.count)
+		return NULL;
+	columns_encode(id, writer->rows.data, writer->numbers.items, writer->numbers.count,
+		       &writer->content);
+	writer->rows.size = writer->numbers.count = 0;
+	return end_chunk(writer, id);
+}
+
+/* Puts in a row that is new, or that the file has in another form. */
+static struct error *put_row(struct profile_writer *writer, enum table_id id, uint32_t number,
+			     const void *row)
+{
+	const struct table_schema *schema = &table_schemas[id];
+	buffer_put(&writer->rows, row, schema->row_size);
+	if (writer->rows.failed || !vec_push(&writer->numbers, number))
+		return error_no_memory();
+	if (number < writer->written[id]) {
+		memcpy(table_row(&writer->copies[id], id, number), row, schema->row_size);
+	} else {
+		if (schema->rows_change && !table_append(&writer->copies[id], id, row))
+			return error_no_memory();
+		writer->written[id]++;
+	}
+	return writer->numbers.count < CHUNK_MAX_ROWS ? NULL : end_rows(writer, id);
+}
+
+static struct error *put_table(struct profile_writer *writer, enum table_id id)
+{
+	const struct table_schema *schema = &table_schemas[id];
+	const struct any_table *table = profile_table(writer->profile, id);
+	for (uint32_t i = schema->rows_change ? 0 : writer->written[id]; i < table->count; i++) {
+		const void *row = table_row(table, id, i);
+		// Padding that differs only costs writing a row again.
+		if (i >= writer->written[id] ||
+		    memcmp(row, table_row(&writer->copies[id], id, i), schema->row_size) != 0)
+			TRY(put_row(writer, id, i, row));
+	}
+	return end_rows(writer, id);
+}
+
+/* Other rows refer to a run, so it goes first; but a file that is cut short must not claim to be
+ * finished, so that flag waits for the end of the flush. */
+static struct error *put_new_runs(struct profile_writer *writer)
+{
+	for (uint32_t i = writer->written[TABLE_RUNS]; i < writer->profile->runs.count; i++) {
+		struct profile_run run = writer->profile->runs.items[i];
+		run.flags &= ~PROFILE_RUN_FINISHED;
+		TRY(put_row(writer, TABLE_RUNS, i, &run));
+	}
+	return end_rows(writer, TABLE_RUNS);
+}
+
+static struct error *put_queue(struct profile_writer *writer, enum table_id id, const void *rows,
+			       uint32_t *count)
+{
+	if (!*count)
+		return NULL;
+	columns_encode(id, rows, NULL, *count, &writer->content);
+	*count = 0;
+	return end_chunk(writer, id);
+}
+
+static struct error *put_all(struct profile_writer *writer)
+{
+	TRY(put_strings(writer));
+	for (NUMBERED_TABLES(id))
+		TRY(id == TABLE_RUNS ? put_new_runs(writer) : put_table(writer, id));
+	TRY(put_queue(writer, TABLE_TOTALS, writer->totals.items, &writer->totals.count));
+	TRY(put_queue(writer, TABLE_SAMPLES, writer->samples.items, &writer->samples.count));
+	TRY(put_table(writer, TABLE_RUNS));
+	return write_output(writer);
+}
+
+struct error *profile_writer_flush(struct profile_writer *writer)
+{
+	struct error *err =
+		writer->failed ? error_new(ERROR_OTHER, "%s: an earlier write failed", writer->name)
+			       : put_all(writer);
+	if (err) {
+		writer->failed = true;
+		writer->samples.count = writer->totals.count = 0;
+	}
+	return err;
+}
+
+struct error *profile_writer_add_sample(struct profile_writer *writer,
+					const struct profile_sample *sample)
+{
+	struct profile_total total = {sample->activity, 1, sample->weight};
+	TRY(profile_add_total(writer->profile, &total));
+	if (!vec_push(&writer->samples, *sample))
+		return error_no_memory();
+	return writer->samples.count < CHUNK_MAX_ROWS ? NULL : profile_writer_flush(writer);
+}
+
+struct error *profile_writer_add_total(struct profile_writer *writer,
+				       const struct profile_total *total)
+{
+	if (!vec_push(&writer->totals, *total))
+		return error_no_memory();
+	return writer->totals.count < CHUNK_MAX_ROWS ? NULL : profile_writer_flush(writer);
+}
+
+uint64_t profile_writer_size(const struct profile_writer *writer)
+{
+	return writer->size;
+}
