@@ -1,0 +1,84 @@
+/* A rule says how to get from a frame to its caller.
+ *
+ * Nearly all rows of call frame information say the same few things: the
+ * canonical frame address (CFA) is a register plus an offset, the return address
+ * lies just under it, and some preserved registers lie under that. A rule holds
+ * exactly this in 20 bytes, so that it can be cached and applied without a branch. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/stack_kinds.h"
+#include "dwarf/cfi_row.h"
+#include "unwind/arch/x86_64.h"
+
+enum rule_kind {
+	RULE_OFFSETS,	// the offsets hold
+	RULE_ROW,	// they cannot say it: evaluate the whole row
+	RULE_END,	// there is no caller to find, for the reason in `end`
+	RULE_SIGNAL,	// the kernel's signal frame lies at the stack pointer
+	RULE_CLONE,	// just after clone: the offsets hold for the parent, and the child ends
+	RULE_GUESS,	// no tables: try the offsets, if any, and then what the flags allow
+	RULE_GO,	// the offsets hold, and the frame pointer may be saved under the return address
+	RULE_GO_SWITCH, // a function of Go's runtime that may have moved to another stack
+};
+
+enum rule_flag {
+	RULE_CALLER_INTERRUPTED = 1 << 0, // what looks like a return address follows no call
+	RULE_NOT_CALLING = 1 << 1,	  // this frame's address was planted, and follows no call
+	RULE_GENERATED = 1 << 2,	  // in code that a JIT compiler wrote
+	RULE_DOUBTFUL = 1 << 3,		  // believe the offsets only if they lead to a visible call
+	RULE_OR_FRAME_POINTER = 1 << 4,	  // if the offsets fail, follow the frame pointer
+	RULE_OR_ENTRY = 1 << 5,		  // if the offsets fail, this is the thread's entry
+};
+
+struct unwind_rule {
+	int32_t cfa_offset;   // 0: there are no offsets
+	uint16_t kept, saved; // masks of registers; those in neither are lost
+	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
+	uint8_t cfa_register;
+	uint8_t kind;  // enum rule_kind
+	uint8_t flags; // enum rule_flag
+	uint8_t end;   // enum stack_end
+};
+
+/* All that the tables say about an address. */
+struct unwind_row {
+	struct cfi_row rules;
+	uint8_t return_register;
+	bool is_signal_frame;
+};
+
+/* False if the entry is damaged. */
+bool unwind_row_find(const struct cfi_fde *fde, uint64_t elf_addr, struct unwind_row *out);
+
+struct unwind_rule rule_from_row(const struct unwind_row *row);
+
+/* Notes that arch_preserved[index] is saved at CFA + offset. False, and the
+ * register is lost, if a rule cannot hold that. */
+bool rule_save(struct unwind_rule *rule, unsigned index, int64_t offset);
+
+static inline struct unwind_rule rule_end(enum stack_end end)
+{
+	return (struct unwind_rule){.kind = RULE_END, .end = end};
+}
+
+/* For code that has saved nothing, and has `pushed` bytes under its return address. */
+static inline struct unwind_rule rule_frameless(int32_t pushed)
+{
+	return (struct unwind_rule){
+		.cfa_register = ARCH_SP,
+		.cfa_offset = pushed + ARCH_WORD_SIZE,
+		.kept = ARCH_PRESERVED_MASK,
+	};
+}
+
+static inline struct unwind_rule rule_frame_pointer(void)
+{
+	return (struct unwind_rule){
+		.cfa_register = ARCH_FP,
+		.cfa_offset = 2 * ARCH_WORD_SIZE,
+		.saved = 1U << ARCH_FP,
+		.slots = {2},
+	};
+}

@@ -1,0 +1,61 @@
+/* What the unwinder asks about a program's code. The answers are cached. */
+#pragma once
+
+#include "unwind/rule.h"
+
+enum return_site_kind {
+	RETURN_SITE_NONE,
+	RETURN_SITE_GENERATED, // follows no visible call, but JIT compilers push such addresses
+	RETURN_SITE_CALL,      // follows a call, or is one that the kernel or libc plants
+};
+
+/* Whether a word on the stack can be a return address. */
+struct return_site {
+	uint8_t kind;	       // enum return_site_kind
+	int32_t callee_offset; // from the site to what a direct call calls, or 0
+};
+
+enum frame_size_kind {
+	FRAME_SIZE_UNKNOWN,
+	FRAME_SIZE_EXACT,
+	FRAME_SIZE_ALIGNED, // plus what realigning the stack took
+	FRAME_SIZE_DYNAMIC, // plus what alloca took
+};
+
+/* How far above the stack pointer a function keeps its frame pointer. */
+struct frame_size {
+	uint8_t kind; // enum frame_size_kind
+	uint32_t bytes;
+	int32_t entry_offset; // from the address to the function's first instruction
+};
+
+enum unwind_question {
+	ASK_RULE,	 // for an instruction that is about to run
+	ASK_CALLER_RULE, // for the call before a return address
+	ASK_RETURN_SITE,
+	ASK_FRAME_SIZE,
+};
+
+union unwind_answer {
+	struct unwind_rule rule;
+	struct return_site site;
+	struct frame_size size;
+};
+
+/* For an answer that must not be kept. */
+#define UNWIND_NO_TAG 0
+
+struct unwind_source {
+	/* A cached answer holds while the tag that it came with is one of these two:
+	 * the first for code in files, the second for code that may be rewritten. */
+	uint32_t lasting_tag, brief_tag;
+
+	/* Fills the member of the zeroed `out` that the question is about, and returns its tag. */
+	uint32_t (*ask)(void *context, enum unwind_question question, uint64_t runtime_addr,
+			union unwind_answer *out);
+
+	/* The row behind a RULE_ROW. */
+	bool (*find_row)(void *context, uint64_t runtime_addr, struct unwind_row *out);
+
+	void *context;
+};

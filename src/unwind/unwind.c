@@ -1,0 +1,169 @@
+#include "unwind/unwind.h"
+
+#include <sys/mman.h>
+
+#include "base/vec.h"
+#include "unwind/walk.h"
+
+#define FIRST_FETCH_SIZE 8192
+
+/* Callers lie higher up, except where a signal or a coroutine changes stacks. */
+#define MAX_STACK_CHANGES 64
+
+struct unwind_workspace {
+	struct unwind_cache cache;
+	uint8_t fetch_buffer[WALK_FETCH_BUFFER_SIZE];
+	VEC(struct unwind_frame) frames;
+};
+
+struct error *unwind_workspace_new(struct unwind_workspace **out)
+{
+	// Mapped, so that it is aligned and zeroed, and a short run touches little of it.
+	void *memory = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return error_no_memory();
+	*out = memory;
+	return NULL;
+}
+
+void unwind_workspace_free(struct unwind_workspace *workspace)
+{
+	if (!workspace)
+		return;
+	vec_fini(&workspace->frames);
+	munmap(workspace, sizeof(*workspace));
+}
+
+static bool step_after_clone(struct walk *walk, const struct unwind_rule *rule)
+{
+	uint64_t result;
+	if (walk_register(walk, ARCH_SYSCALL_RESULT, &result) && result == 0)
+		return walk_stop(walk, STACK_COMPLETE);
+	return walk_step_by_offsets(walk, rule);
+}
+
+static bool step_by_kind(struct walk *walk, const struct unwind_rule *rule)
+{
+	switch (rule->kind) {
+	case RULE_OFFSETS:
+		return walk_step_by_offsets(walk, rule);
+	case RULE_ROW:
+		return walk_step_by_row(walk);
+	case RULE_SIGNAL:
+		return walk_step_over_signal(walk);
+	case RULE_CLONE:
+		return step_after_clone(walk, rule);
+	case RULE_GUESS:
+		return walk_step_by_guess(walk, rule);
+	case RULE_GO:
+		return walk_step_in_go(walk, rule);
+	case RULE_GO_SWITCH:
+		return walk_step_over_go_switch(walk, rule);
+	default:
+		return walk_stop(walk, rule->end);
+	}
+}
+
+/* The rule is a copy because the questions that a step asks can evict the original. */
+static bool step(struct walk *walk, struct unwind_rule rule)
+{
+	if (!step_by_kind(walk, &rule)) {
+		if (walk->end != STACK_CUT_NO_REGISTER || walk->registers.known >> ARCH_FP & 1 ||
+		    !walk_infer_frame_pointer(walk) || !step_by_kind(walk, &rule))
+			return false;
+		walk->origin = FRAME_INSTRUCTIONS;
+	}
+	if (rule.flags & RULE_CALLER_INTERRUPTED) {
+		walk->is_interrupted = true;
+		walk->origin = FRAME_INTERRUPTED;
+	}
+	return true;
+}
+
+static const struct unwind_rule *find_rule(struct walk *walk)
+{
+	static const struct unwind_rule unmapped = {.kind = RULE_END, .end = STACK_CUT_UNMAPPED};
+	enum unwind_question question = walk->is_interrupted ? ASK_RULE : ASK_CALLER_RULE;
+
+	if (UNLIKELY(walk->pc >> ARCH_ADDRESS_BITS))
+		return &unmapped;
+	return &unwind_cache_ask(walk->cache, walk->source, question, walk->pc)->rule;
+}
+
+/* False without memory. */
+static bool collect_frames(struct walk *walk, struct unwind_workspace *workspace)
+{
+	for (unsigned stack_changes = 0;;) {
+		const struct unwind_rule *rule = find_rule(walk);
+		uint64_t pc = walk->pc, sp = walk->sp;
+		struct unwind_frame frame = {
+			rule->flags & RULE_NOT_CALLING ? pc : walk_lookup_addr(walk),
+			walk->origin,
+		};
+
+		// A "return address" outside all code is junk, and no frame.
+		if (UNLIKELY(rule->end == STACK_CUT_UNMAPPED) && !walk->is_interrupted)
+			return !walk_stop(walk, STACK_CUT_UNMAPPED);
+		if (UNLIKELY(workspace->frames.count == UNWIND_MAX_FRAMES))
+			return !walk_stop(walk, STACK_CUT_TOO_DEEP);
+		if (!vec_push(&workspace->frames, frame))
+			return false;
+
+		bool is_plain = rule->kind == RULE_OFFSETS;
+		if (!(LIKELY(is_plain) && walk_step_by_offsets(walk, rule)) && !step(walk, *rule))
+			return true;
+		if (UNLIKELY(walk->sp <= sp) &&
+		    ((walk->sp == sp && walk->pc == pc) || ++stack_changes > MAX_STACK_CHANGES))
+			return !walk_stop(walk, STACK_CUT_BAD_TABLES);
+	}
+}
+
+/* Takes back the inferences of a walk that did not come to an entry. */
+static void settle_cut(const struct walk *walk, struct unwind_stack *stack)
+{
+	size_t certain = 1;
+	while (certain < stack->count && !frame_origin_is_inferred(stack->frames[certain].origin))
+		certain++;
+
+	bool is_out_of_reach = stack->end == STACK_CUT_COPY_ENDED ||
+			       stack->end == STACK_CUT_NO_REGISTER ||
+			       stack->end == STACK_CUT_TOO_DEEP;
+	if (certain < stack->count && !is_out_of_reach)
+		stack->end = STACK_CUT_NO_TABLES;
+	stack->count = certain;
+
+	// The register may not have been popped, but saved in the red zone by a leaf.
+	if (walk->assumed_restored && !walk->memory->fetch &&
+	    (stack->end == STACK_CUT_UNMAPPED || stack->end == STACK_CUT_BAD_TABLES))
+		stack->end = STACK_CUT_COPY_ENDED;
+}
+
+struct error *unwind(struct unwind_workspace *workspace, const struct unwind_source *source,
+		     const struct unwind_registers *registers, const struct unwind_memory *memory,
+		     struct unwind_stack *out)
+{
+	struct walk walk = {
+		.pc = registers->value[ARCH_PC],
+		.sp = registers->value[ARCH_SP],
+		.origin = FRAME_SAMPLED,
+		.is_interrupted = true,
+		.registers.known = registers->known,
+		.window = walk_window_over(memory->window, memory->window_size, memory->window_addr),
+		.next_fetch_size = FIRST_FETCH_SIZE,
+		.sampled = registers,
+		.memory = memory,
+		.source = source,
+		.cache = &workspace->cache,
+		.fetch_buffer = workspace->fetch_buffer,
+	};
+	memcpy(walk.registers.value, registers->value, sizeof(walk.registers.value));
+
+	workspace->frames.count = 0;
+	if (!collect_frames(&walk, workspace))
+		return error_no_memory();
+	*out = (struct unwind_stack){workspace->frames.items, workspace->frames.count, walk.end};
+	if (out->end != STACK_COMPLETE)
+		settle_cut(&walk, out);
+	return NULL;
+}

@@ -1,0 +1,131 @@
+/* A walk up one stack, and the kinds of step that it can take. Private to this folder.
+ *
+ * A function that returns false has set `end`, and has left the walk at its frame. */
+#pragma once
+
+#include <string.h>
+
+#include "unwind/cache.h"
+#include "unwind/sample.h"
+
+#define WALK_FETCH_BUFFER_SIZE (128 * 1024)
+
+/* A saved register is only located, and is read when a rule needs it. That is
+ * seldom, so all preserved registers can be followed at next to no cost. */
+struct walk_registers {
+	uint64_t value[ARCH_REGISTER_COUNT]; // or its address, for those in `saved`
+	uint32_t known, saved;
+};
+
+struct walk_window {
+	const uint8_t *bytes;
+	uint64_t addr;
+	uint64_t word_starts; // how many offsets a whole word can be read at
+};
+
+struct walk {
+	uint64_t pc, sp;
+	enum frame_origin origin;
+	bool is_interrupted; // pc is about to run, and is no return address
+	struct walk_registers registers;
+	struct walk_window window;
+	enum stack_end end;
+	bool assumed_restored; // a register was taken for its saved copy, which was out of reach
+	size_t next_fetch_size;
+
+	const struct unwind_registers *sampled;
+	const struct unwind_memory *memory;
+	const struct unwind_source *source;
+	struct unwind_cache *cache;
+	uint8_t *fetch_buffer;
+};
+
+static inline bool walk_stop(struct walk *walk, enum stack_end end)
+{
+	walk->end = end;
+	return false;
+}
+
+/* An address in the instruction that the frame is at. */
+static inline uint64_t walk_lookup_addr(const struct walk *walk)
+{
+	return walk->pc - !walk->is_interrupted;
+}
+
+static inline struct walk_window walk_window_over(const uint8_t *bytes, size_t size, uint64_t addr)
+{
+	return (struct walk_window){bytes, addr,
+				    size < ARCH_WORD_SIZE ? 0 : size - ARCH_WORD_SIZE + 1};
+}
+
+/* Moves the window to where the word at runtime_addr is. */
+bool walk_move_window(struct walk *walk, uint64_t runtime_addr);
+
+static inline bool walk_read(struct walk *walk, uint64_t runtime_addr, uint64_t *out)
+{
+	if (UNLIKELY(runtime_addr - walk->window.addr >= walk->window.word_starts) &&
+	    !walk_move_window(walk, runtime_addr))
+		return false;
+	memcpy(out, walk->window.bytes + (runtime_addr - walk->window.addr), sizeof(*out));
+	return true;
+}
+
+bool walk_register(struct walk *walk, uint64_t number, uint64_t *out);
+
+static inline void walk_set_register(struct walk *walk, unsigned number, uint64_t value)
+{
+	walk->registers.value[number] = value;
+	walk->registers.known |= 1U << number;
+	walk->registers.saved &= ~(1U << number);
+}
+
+static inline bool walk_find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t *out)
+{
+	uint64_t base = walk->sp;
+	if (rule->cfa_register != ARCH_SP && !walk_register(walk, rule->cfa_register, &base))
+		return false;
+	*out = base + rule->cfa_offset;
+	return true;
+}
+
+/* Moves to the caller, once its frame address and return address are settled. */
+static inline void walk_enter_caller(struct walk *walk, const struct unwind_rule *rule,
+				     uint64_t cfa, uint64_t return_addr, enum frame_origin origin)
+{
+	struct walk_registers *registers = &walk->registers;
+
+#pragma GCC unroll 8
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		uint64_t *value = &registers->value[arch_preserved[i]];
+		*value = rule->slots[i] ? cfa - rule->slots[i] * ARCH_WORD_SIZE : *value;
+	}
+	registers->known = (registers->known & rule->kept) | rule->saved;
+	registers->saved |= rule->saved;
+	walk->sp = cfa;
+	walk->pc = return_addr;
+	walk->is_interrupted = false;
+	walk->origin = origin;
+}
+
+static inline bool walk_step_by_offsets(struct walk *walk, const struct unwind_rule *rule)
+{
+	uint64_t cfa, return_addr;
+	if (!walk_find_cfa(walk, rule, &cfa) || !walk_read(walk, cfa - ARCH_WORD_SIZE, &return_addr))
+		return false;
+	walk_enter_caller(walk, rule, cfa, return_addr, FRAME_TABLES);
+	return true;
+}
+
+/* step_row.c */
+bool walk_step_by_row(struct walk *walk);
+bool walk_step_over_signal(struct walk *walk);
+
+/* step_inferred.c */
+struct return_site walk_return_site(struct walk *walk, uint64_t word);
+bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum frame_origin origin);
+bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule);
+bool walk_infer_frame_pointer(struct walk *walk);
+
+/* step_go.c */
+bool walk_step_in_go(struct walk *walk, const struct unwind_rule *rule);
+bool walk_step_over_go_switch(struct walk *walk, const struct unwind_rule *rule);
