@@ -25,8 +25,19 @@ struct symbol_frame {
 };
 
 enum symbol_flag {
-	SYMBOL_UNSIZED = 1 << 0, // a label: it has no size, so `end` is inferred
-	SYMBOL_FOLDED = 1 << 1,	 // functions of unrelated names share this code
+	SYMBOL_UNSIZED = 1 << 0, // its source gives no size, so `end` is inferred
+	SYMBOL_LABEL = 1 << 1,	 // and it serves only where no function holds the address
+};
+
+enum symbol_binding { BINDING_GLOBAL, BINDING_WEAK, BINDING_LOCAL };
+
+/* An entry of a plain list of symbols. */
+struct symbol {
+	uint64_t start, end;
+	const char *name;
+	uint8_t flags;	 // of enum symbol_flag
+	uint8_t binding; // enum symbol_binding
+	bool verbatim;	 // the name is for people already, and not a linker's
 };
 
 /* A longer inline chain keeps its innermost frames and its outermost one. */
@@ -37,14 +48,15 @@ struct symbol_answer {
 	const char *provider; // the name of the provider that answered
 	uint64_t start, end;  // the outermost function's range that holds the address
 	unsigned flags;	      // of enum symbol_flag
+	uint32_t symbol_count;
+	const struct symbol *symbols; // a symbol table's entries for that range, best name first
 	uint32_t frame_count;
 	struct symbol_frame frames[SYMBOL_MAX_FRAMES]; // innermost first
 };
 
 enum lookup_flag {
-	/* Also what a profile wants and addr2line does not: declarations,
-	 * and from a module the answer of every provider. */
-	LOOKUP_DETAILS = 1 << 0,
+	LOOKUP_DETAILS = 1 << 0, // also where each function is declared
+	LOOKUP_ALIASES = 1 << 1, // of a module: read its symbol table even where DWARF has a name
 };
 
 struct provider;
@@ -79,6 +91,7 @@ static inline bool provider_lookup(struct provider *provider, uint64_t addr, uns
 				   struct symbol_answer *answer)
 {
 	answer->provider = provider->ops->name;
+	answer->symbol_count = 0;
 	return provider->ops->lookup(provider, addr, lookup_flags, answer);
 }
 

@@ -1,0 +1,72 @@
+#include "symbols/aliases.h"
+
+#include "base/text.h"
+
+static size_t leading_underscores(const char *name)
+{
+	return name[0] != '_' || demangle_applies(name) ? 0 : strspn(name, "_");
+}
+
+/* "cfree@GLIBC_2.2.5" is kept for old programs; the version in use is written with "@@". */
+static bool is_old_version(const char *name)
+{
+	const char *at = strchr(name, '@');
+	return at && at[1] != '@';
+}
+
+int aliases_compare(const struct symbol *a, const struct symbol *b)
+{
+	return COMPARE(a->binding == BINDING_LOCAL, b->binding == BINDING_LOCAL)
+	    ?: COMPARE(is_old_version(a->name), is_old_version(b->name))
+	    ?: COMPARE(leading_underscores(a->name), leading_underscores(b->name))
+	    ?: COMPARE(a->binding, b->binding)
+	    ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"))
+	    ?: strcmp(a->name, b->name);
+}
+
+void aliases_prefer_public(struct symbol_answer *answer)
+{
+	struct symbol_frame *outermost = &answer->frames[answer->frame_count - 1];
+	if (!answer->symbol_count || !outermost->name || outermost->name[0] != '_')
+		return;
+	const struct symbol *best = answer->symbols;
+	if (answer->symbol_count > 1 && best->binding != BINDING_LOCAL &&
+	    leading_underscores(best->name) < leading_underscores(outermost->name)) {
+		outermost->name = NULL;
+		outermost->linkage_name = best->name;
+	}
+}
+
+/* In C, a weak or reserved name, or one that holds the other, is how aliases are written. */
+static bool is_other_function(const struct symbol *symbol, const char *name, const char *shown)
+{
+	if (demangle_applies(symbol->name))
+		return true;
+	return symbol->binding != BINDING_WEAK && name[0] != '_' && !strstr(name, shown) &&
+	       !strstr(shown, name);
+}
+
+static bool is_listed(const struct aliases *aliases, const char *name)
+{
+	for (uint32_t i = 0; i < aliases->count; i++)
+		if (text_equal(aliases->names[i], name))
+			return true;
+	return false;
+}
+
+void aliases_list(const struct symbol_answer *answer, struct name_cache *names, struct aliases *out)
+{
+	out->count = 0;
+	out->folded = false;
+	if (answer->symbol_count < 2)
+		return;
+	const char *shown = name_cache_frame(names, &answer->frames[answer->frame_count - 1]);
+	const char *best = name_cache_symbol(names, answer->symbols->name);
+	for (uint32_t i = 0; i < MIN(answer->symbol_count, MAX_ALIASES); i++) {
+		const struct symbol *symbol = &answer->symbols[i];
+		const char *name = name_cache_symbol(names, symbol->name);
+		out->folded |= !text_equal(name, best) && is_other_function(symbol, name, best);
+		if (!text_equal(name, shown) && !is_listed(out, name))
+			out->names[out->count++] = name;
+	}
+}

@@ -1,0 +1,118 @@
+#include "symbols/choice.h"
+
+#include <string.h>
+
+static const struct symbol_frame *outermost(const struct symbol_answer *answer)
+{
+	return &answer->frames[answer->frame_count - 1];
+}
+
+static bool is_function(const struct symbol_answer *answer)
+{
+	return symbol_frame_is_named(outermost(answer)) && !(answer->flags & SYMBOL_LABEL);
+}
+
+/* An inferred end is no proof against a label or an unwind entry that begins before it. */
+static bool is_certain(const struct symbol_answer *answer)
+{
+	return is_function(answer) && !(answer->flags & SYMBOL_UNSIZED);
+}
+
+static unsigned richness(const struct symbol_answer *answer)
+{
+	return 4 * symbol_frame_is_named(outermost(answer)) + 2 * (answer->frames[0].line != 0) +
+	       is_function(answer);
+}
+
+static uint64_t distance(const struct symbol_answer *answer, uint64_t addr)
+{
+	return answer->start == answer->end ? UINT64_MAX : addr - answer->start;
+}
+
+struct verdict {
+	bool wins;
+	const char *reason;
+};
+
+static struct verdict judge(const struct symbol_answer *new, const struct symbol_answer *best,
+			    uint64_t addr)
+{
+	if (is_function(best) && best->start == best->end)
+		return (struct verdict){false, "gives only its range to the answer above"};
+	if (is_certain(best) && !is_function(new))
+		return (struct verdict){false, "loses: a named function holds the address"};
+	if (is_certain(new) && !is_function(best))
+		return (struct verdict){true, "leads: it names a function that holds the address"};
+	if (distance(new, addr) < distance(best, addr))
+		return (struct verdict){true, "leads: its base is closer"};
+	if (distance(new, addr) > distance(best, addr))
+		return (struct verdict){false, "loses: its base is further away"};
+	if (richness(new) > richness(best))
+		return (struct verdict){true, "leads: the same base, and a richer answer"};
+	return (struct verdict){false, "loses: the same base, and no richer"};
+}
+
+static void borrow_line(struct symbol_frame *to, const struct symbol_frame *from)
+{
+	if (to->file || !from->file)
+		return;
+	to->file = from->file;
+	to->line = from->line;
+	to->column = from->column;
+	to->discriminator = from->discriminator;
+}
+
+static void learn_from_loser(struct symbol_answer *best, const struct symbol_answer *loser)
+{
+	if (best->start == best->end) {
+		best->start = loser->start;
+		best->end = loser->end;
+	}
+	if (!best->symbol_count && loser->symbol_count && loser->start == best->start) {
+		best->symbols = loser->symbols;
+		best->symbol_count = loser->symbol_count;
+	}
+	if (best->frame_count == 1)
+		borrow_line(&best->frames[0], outermost(loser));
+}
+
+static void observe(const struct choice *choice, const char *source,
+		    const struct symbol_answer *answer, const char *verdict)
+{
+	if (choice->observer)
+		choice->observer(choice->observer_context, source, answer, verdict);
+}
+
+void choice_offer(struct choice *choice, const char *source, const struct symbol_answer *answer)
+{
+	struct symbol_answer *best = choice->best;
+	struct verdict verdict = {true, "leads: the first answer"};
+	struct symbol_frame displaced = {0};
+	if (choice->found) {
+		verdict = judge(answer, best, choice->addr);
+		displaced = *outermost(best);
+	}
+	observe(choice, source, answer, verdict.reason);
+	choice->found = true;
+	if (!verdict.wins) {
+		learn_from_loser(best, answer);
+	} else if (answer != best) {
+		memcpy(best, answer, (const char *)(outermost(answer) + 1) - (const char *)answer);
+		if (best->frame_count == 1)
+			borrow_line(&best->frames[0], &displaced);
+	}
+}
+
+bool choice_ask(struct choice *choice, const char *source, struct provider *provider, uint64_t bias)
+{
+	struct symbol_answer scratch;
+	struct symbol_answer *answer = choice->found ? &scratch : choice->best;
+	if (!provider_lookup(provider, choice->addr + bias, choice->lookup_flags, answer)) {
+		observe(choice, source, NULL, NULL);
+		return false;
+	}
+	answer->start -= bias;
+	answer->end -= bias;
+	choice_offer(choice, source, answer);
+	return is_function(answer);
+}

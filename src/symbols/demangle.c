@@ -1,0 +1,217 @@
+#include "symbols/demangle.h"
+
+#include <ctype.h>
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdatomic.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+enum {
+	/* libiberty's parser takes stack in proportion to a name. Its own limit of 1,024
+	 * characters is too low for templates. */
+	MAX_MANGLED = 4096,
+	/* Back-references let a short name expand without bound. */
+	MAX_DEMANGLED = 256 * 1024,
+	CACHE_BUCKETS = 1 << 17,
+};
+
+struct sink {
+	struct buffer *out;
+	size_t left;
+	jmp_buf overflow;
+};
+
+static void sink_write(const char *text, size_t size, void *context)
+{
+	struct sink *sink = context;
+	if (size > sink->left)
+		longjmp(sink->overflow, 1);
+	sink->left -= size;
+	buffer_put(sink->out, text, size);
+}
+
+typedef int demangler(const char *name, int options, demangle_callbackref write, void *context);
+
+static bool run_demangler(demangler *run, int options, const char *name, struct buffer *out)
+{
+	size_t size_before = out->size;
+	struct sink sink = {out, MAX_DEMANGLED};
+	if (setjmp(sink.overflow) == 0) {
+		if (run(name, options, sink_write, &sink))
+			return true;
+	}
+	out->size = size_before;
+	return false;
+}
+
+bool demangle(const char *name, struct buffer *out)
+{
+	if (name[0] != '_' || strnlen(name, MAX_MANGLED) == MAX_MANGLED)
+		return false;
+	// Rust's older names are valid C++ names too, but for a hash that ends them.
+	bool maybe_rust = name[1] == 'R' || strstr(name, "17h");
+	return (maybe_rust && run_demangler(rust_demangle_callback, DMGL_NO_OPTS, name, out)) ||
+	       run_demangler(cplus_demangle_v3_callback,
+			     DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name, out);
+}
+
+static const struct fortran_scheme {
+	const char *prefix, *separator;
+} fortran_schemes[] = {
+	{"__", "_MOD_"}, // gfortran
+	{"_QM", "P"},	 // flang
+};
+
+/* Compilers put Fortran's names in lower case, which tells them from a C name with _MOD_ in it.
+ * Returns the length of the module's name, or 0. */
+static size_t fortran_module_length(const char *name, const struct fortran_scheme *scheme)
+{
+	if (!text_starts_with(name, scheme->prefix))
+		return 0;
+	const char *module = name + strlen(scheme->prefix), *end = module;
+	while (*end && !isupper((unsigned char)*end))
+		end++;
+	end -= scheme->separator[0] == '_';
+	if (end <= module || !text_starts_with(end, scheme->separator))
+		return 0;
+	return end - module;
+}
+
+static bool demangle_fortran(const char *name, struct buffer *out)
+{
+	for (size_t i = 0; i < COUNT_OF(fortran_schemes); i++) {
+		const struct fortran_scheme *scheme = &fortran_schemes[i];
+		size_t length = fortran_module_length(name, scheme);
+		if (!length)
+			continue;
+		const char *module = name + strlen(scheme->prefix);
+		buffer_put(out, module, length);
+		buffer_put_text(out, "::");
+		buffer_put_text(out, module + length + strlen(scheme->separator));
+		return true;
+	}
+	return false;
+}
+
+bool demangle_applies(const char *name)
+{
+	if (name[0] != '_')
+		return false;
+	if (name[1] == 'Z' || name[1] == 'R')
+		return true;
+	for (size_t i = 0; i < COUNT_OF(fortran_schemes); i++)
+		if (fortran_module_length(name, &fortran_schemes[i]))
+			return true;
+	return false;
+}
+
+/* Cuts off one mark, with its number if it has one. */
+static bool cut_part_mark(char *name)
+{
+	static const char *const marks[] = {".cold",	  ".part", ".isra",	  ".constprop",
+					    ".lto_priv",  ".llvm", ".localalias", ".__uniq",
+					    ".specialized", ".__part"};
+	char *end = name + strlen(name), *digits = end;
+	while (digits > name && isdigit((unsigned char)digits[-1]))
+		digits--;
+	if (digits < end && digits > name && digits[-1] == '.')
+		end = digits - 1;
+	for (size_t i = 0; i < COUNT_OF(marks); i++) {
+		size_t length = strlen(marks[i]);
+		if ((size_t)(end - name) > length && !memcmp(end - length, marks[i], length)) {
+			*(end - length) = '\0';
+			return true;
+		}
+	}
+	return false;
+}
+
+void demangle_symbol(const char *name, struct buffer *out)
+{
+	char bare[MAX_MANGLED];
+	const char *version = strchrnul(name, '@');
+	if (version == name || (size_t)(version - name) >= sizeof(bare)) {
+		buffer_put_text(out, name);
+		return;
+	}
+	*(char *)mempcpy(bare, name, version - name) = '\0';
+	while (cut_part_mark(bare))
+		continue;
+	if (!demangle(bare, out) && !demangle_fortran(bare, out))
+		buffer_put_text(out, bare);
+	if (text_equal(version, "@plt"))
+		buffer_put_text(out, version);
+}
+
+/* Entries are only ever added, at the head of a list, so readers need no lock. Two threads may
+ * both add one name, which does no harm. */
+struct cached_name {
+	const char *key;
+	struct cached_name *next_in_bucket, *next_in_cache;
+	char text[];
+};
+
+struct name_cache {
+	_Atomic(struct cached_name *) all, buckets[CACHE_BUCKETS];
+};
+
+struct error *name_cache_new(struct name_cache **out)
+{
+	*out = calloc(1, sizeof(**out));
+	return *out ? NULL : error_no_memory();
+}
+
+void name_cache_free(struct name_cache *cache)
+{
+	for (struct cached_name *entry = cache ? cache->all : NULL, *next; entry; entry = next) {
+		next = entry->next_in_cache;
+		free(entry);
+	}
+	free(cache);
+}
+
+static struct cached_name *cached_name_new(const char *name)
+{
+	SCOPED(buffer_fini) struct buffer text = {0};
+	demangle_symbol(name, &text);
+	struct cached_name *entry = buffer_text(&text) ? malloc(sizeof(*entry) + text.size + 1) : NULL;
+	if (entry) {
+		entry->key = name;
+		memcpy(entry->text, text.data, text.size + 1);
+	}
+	return entry;
+}
+
+const char *name_cache_symbol(struct name_cache *cache, const char *name)
+{
+	if (!demangle_applies(name) && !strpbrk(name, ".@"))
+		return name;
+	_Atomic(struct cached_name *) *bucket =
+		&cache->buckets[hash_u64((uintptr_t)name) % CACHE_BUCKETS];
+	struct cached_name *head = *bucket;
+	for (const struct cached_name *entry = head; entry; entry = entry->next_in_bucket)
+		if (entry->key == name)
+			return entry->text;
+
+	struct cached_name *entry = cached_name_new(name);
+	if (!entry)
+		return name;
+	entry->next_in_cache = atomic_exchange(&cache->all, entry);
+	do
+		entry->next_in_bucket = head;
+	while (!atomic_compare_exchange_weak(bucket, &head, entry));
+	return entry->text;
+}
+
+const char *name_cache_frame(struct name_cache *cache, const struct symbol_frame *frame)
+{
+	// A mangled name holds the scope and the parameters; any other is the linker's detail.
+	if (frame->linkage_name && (!frame->name || demangle_applies(frame->linkage_name)))
+		return name_cache_symbol(cache, frame->linkage_name);
+	// GCC gives OpenMP's outlined functions a mangled name as their only one.
+	if (frame->name && demangle_applies(frame->name))
+		return name_cache_symbol(cache, frame->name);
+	return frame->name;
+}

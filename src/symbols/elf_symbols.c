@@ -1,0 +1,187 @@
+#include "symbols/elf_symbols.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "symbols/symbol_table.h"
+
+static size_t entry_size(const struct elf_image *image)
+{
+	return image->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
+static struct elf_symbols table_over(const struct elf_image *image, struct bytes entries,
+				     struct bytes strings)
+{
+	const uint8_t *last_nul = strings.size ? memrchr(strings.data, 0, strings.size) : NULL;
+	strings.size = last_nul ? last_nul - strings.data + 1 : 0;
+	return (struct elf_symbols){image, entries, strings};
+}
+
+struct elf_symbols elf_symbols_of_section(const struct elf_image *image,
+					  const struct elf_section *section)
+{
+	struct bytes entries = {0}, strings = {0};
+	if (section && (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM) &&
+	    section->link < image->section_count) {
+		error_free(elf_image_section_data(image, section, &entries));
+		error_free(elf_image_section_data(image, &image->sections[section->link], &strings));
+	}
+	return table_over(image, entries, strings);
+}
+
+/* The GNU hash table states no count: the last symbol is where its highest chain ends. */
+static uint64_t count_by_gnu_hash(struct bytes hash, bool is_64bit)
+{
+	struct cursor c = cursor_over(hash);
+	uint32_t bucket_count = cursor_le32(&c);
+	uint32_t first_hashed = cursor_le32(&c);
+	uint64_t filter_words = cursor_le32(&c);
+	cursor_skip(&c, sizeof(uint32_t) + filter_words * (is_64bit ? 8 : 4));
+	uint64_t last = 0;
+	for (uint32_t i = 0; i < bucket_count && !c.failed; i++) {
+		uint32_t chain = cursor_le32(&c);
+		last = MAX(last, chain);
+	}
+	if (last < first_hashed)
+		return first_hashed;
+	cursor_skip(&c, (last - first_hashed) * sizeof(uint32_t));
+	while (!(cursor_le32(&c) & 1) && !c.failed)
+		last++;
+	return c.failed ? 0 : last + 1;
+}
+
+static struct elf_symbols table_of_dynamic_segment(const struct elf_image *image)
+{
+	const struct elf_segment *dynamic = elf_image_find_segment(image, PT_DYNAMIC);
+	if (!dynamic)
+		return (struct elf_symbols){.image = image};
+	struct cursor c =
+		cursor_over(bytes_slice(image->bytes, dynamic->file_offset, dynamic->file_size));
+	size_t word = image->is_64bit ? 8 : 4;
+	struct bytes entries = {0}, strings = {0};
+	uint64_t count = 0, strings_size = 0;
+	for (uint64_t tag; (tag = cursor_le(&c, word)) != DT_NULL;) {
+		uint64_t value = cursor_le(&c, word);
+		struct bytes target = elf_image_bytes_at(image, value);
+		struct cursor chain_count = cursor_at(target, sizeof(uint32_t));
+		if (tag == DT_SYMTAB)
+			entries = target;
+		else if (tag == DT_STRTAB)
+			strings = target;
+		else if (tag == DT_STRSZ)
+			strings_size = value;
+		else if (tag == DT_HASH)
+			count = cursor_le32(&chain_count);
+		else if (tag == DT_GNU_HASH && !count)
+			count = count_by_gnu_hash(target, image->is_64bit);
+	}
+	return table_over(image, bytes_slice(entries, 0, count * entry_size(image)),
+			  bytes_slice(strings, 0, strings_size));
+}
+
+static Elf64_Sym read_entry(const struct elf_symbols *table, uint64_t index)
+{
+	Elf64_Sym wide;
+	Elf32_Sym narrow;
+	if (table->image->is_64bit) {
+		memcpy(&wide, table->entries.data + index * sizeof(wide), sizeof(wide));
+		return wide;
+	}
+	memcpy(&narrow, table->entries.data + index * sizeof(narrow), sizeof(narrow));
+	return (Elf64_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
+			   narrow.st_shndx, narrow.st_value, narrow.st_size};
+}
+
+static const char *entry_name(const struct elf_symbols *table, const Elf64_Sym *entry)
+{
+	if (!entry->st_name || entry->st_name >= table->strings.size)
+		return NULL;
+	return (const char *)table->strings.data + entry->st_name;
+}
+
+const char *elf_symbols_name(const struct elf_symbols *table, uint64_t index)
+{
+	if (index >= table->entries.size / entry_size(table->image))
+		return NULL;
+	Elf64_Sym entry = read_entry(table, index);
+	return entry_name(table, &entry);
+}
+
+/* Assemblers' own labels, ARM's marks of code and data, and mold's names for PLT stubs. */
+static bool is_bookkeeping(const char *name)
+{
+	return !name[0] || name[0] == '$' || text_starts_with(name, ".L") ||
+	       text_starts_with(name, ".annobin") || strstr(name, "$plt") ||
+	       text_equal(name, "_PROCEDURE_LINKAGE_TABLE_");
+}
+
+/* Gives a symbol without a size the end of its section as a limit. False unless it is in code. */
+static bool make_label(struct symbol *symbol, const struct elf_section *section)
+{
+	if (!section || !(section->flags & SHF_EXECINSTR) || is_bookkeeping(symbol->name) ||
+	    symbol->start - section->elf_addr >= section->size)
+		return false;
+	symbol->end = section->elf_addr + section->size;
+	symbol->flags = SYMBOL_UNSIZED | SYMBOL_LABEL;
+	return symbol->end > symbol->start;
+}
+
+static bool make_symbol(const struct elf_symbols *table, const Elf64_Sym *entry, struct symbol *out)
+{
+	const struct elf_image *image = table->image;
+	unsigned type = ELF64_ST_TYPE(entry->st_info), binding = ELF64_ST_BIND(entry->st_info);
+	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	bool in_section = entry->st_shndx < MIN(image->section_count, SHN_LORESERVE);
+	const struct elf_section *section = in_section ? &image->sections[entry->st_shndx] : NULL;
+	if ((!is_function && type != STT_OBJECT && type != STT_NOTYPE) ||
+	    entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS ||
+	    entry->st_shndx == SHN_COMMON || (section && !(section->flags & SHF_ALLOC)))
+		return false;
+
+	uint64_t start = entry->st_value;
+	if (image->type == ET_REL && section)
+		start += section->elf_addr;
+	if (image->machine == EM_ARM && is_function)
+		start &= ~UINT64_C(1); // set for Thumb code
+	*out = (struct symbol){start, start + entry->st_size, entry_name(table, entry)};
+	out->binding = binding == STB_LOCAL  ? BINDING_LOCAL
+		       : binding == STB_WEAK ? BINDING_WEAK
+					     : BINDING_GLOBAL;
+	if (!out->name)
+		return false;
+	return entry->st_size ? out->end > start : make_label(out, section);
+}
+
+static struct error *table_provider_open(const struct elf_symbols *table, const char *name,
+					 struct provider **out)
+{
+	SCOPED(symbol_list_fini) struct symbol_list list = {0};
+	size_t count = table->entries.size / entry_size(table->image);
+	if (!vec_reserve(&list.symbols, count))
+		return error_no_memory();
+	for (size_t i = 0; i < count; i++) {
+		Elf64_Sym entry = read_entry(table, i);
+		if (make_symbol(table, &entry, &list.symbols.items[list.symbols.count]))
+			list.symbols.count++;
+	}
+	return symbol_table_new(name, &list, SAME_ADDRESS_ALIASES, out);
+}
+
+struct error *symtab_provider_open(const struct elf_image *image, const char *name,
+				   struct provider **out)
+{
+	const struct elf_section *section = elf_image_find_section_type(image, SHT_SYMTAB);
+	struct elf_symbols table = elf_symbols_of_section(image, section);
+	if (section && section->size && (!table.entries.size || !table.strings.size))
+		return error_new(ERROR_DAMAGED, "%s: its symbol table is damaged", image->path);
+	return table_provider_open(&table, name, out);
+}
+
+struct error *dynsym_provider_open(const struct elf_image *image, struct provider **out)
+{
+	struct elf_symbols table =
+		elf_symbols_of_section(image, elf_image_find_section_type(image, SHT_DYNSYM));
+	if (!table.entries.size)
+		table = table_of_dynamic_segment(image);
+	return table_provider_open(&table, "dynsym", out);
+}

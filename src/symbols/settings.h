@@ -1,0 +1,19 @@
+/* Where to look for symbols, and how. Zeroed, these are the defaults. The struct
+ * owns nothing and may be copied; symbol_sources.h makes one from what a user
+ * typed or saved. */
+#pragma once
+
+#include "binary/debug_file.h"
+
+/* What reads a module's debug information. */
+enum mapper {
+	MAPPER_BUILTIN,
+	MAPPER_ADDR2LINE, // binutils' program, as a second opinion
+};
+
+struct symbol_settings {
+	struct debug_search search;
+	const struct map_set *maps;	     // may be NULL
+	const struct path_rules *path_rules; // for source files; may be NULL
+	enum mapper mapper;
+};
