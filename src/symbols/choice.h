@@ -27,7 +27,8 @@ void choice_offer(struct choice *choice, const char *source, const struct symbol
 
 /* Enters the answer of a provider whose addresses lie `bias` above the choice's.
  * Returns whether that names a function, rather than a label or nothing. */
-bool choice_ask(struct choice *choice, const char *source, struct provider *provider, uint64_t bias);
+bool choice_ask(struct choice *choice, const char *source, struct provider *provider,
+		uint64_t bias);
 
 static inline struct symbol_frame *choice_outermost(const struct choice *choice)
 {

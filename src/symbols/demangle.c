@@ -110,8 +110,8 @@ bool demangle_applies(const char *name)
 /* Cuts off one mark, with its number if it has one. */
 static bool cut_part_mark(char *name)
 {
-	static const char *const marks[] = {".cold",	  ".part", ".isra",	  ".constprop",
-					    ".lto_priv",  ".llvm", ".localalias", ".__uniq",
+	static const char *const marks[] = {".cold",	    ".part",  ".isra",	     ".constprop",
+					    ".lto_priv",    ".llvm",  ".localalias", ".__uniq",
 					    ".specialized", ".__part"};
 	char *end = name + strlen(name), *digits = end;
 	while (digits > name && isdigit((unsigned char)digits[-1]))
@@ -176,7 +176,8 @@ static struct cached_name *cached_name_new(const char *name)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
 	demangle_symbol(name, &text);
-	struct cached_name *entry = buffer_text(&text) ? malloc(sizeof(*entry) + text.size + 1) : NULL;
+	struct cached_name *entry =
+		buffer_text(&text) ? malloc(sizeof(*entry) + text.size + 1) : NULL;
 	if (entry) {
 		entry->key = name;
 		memcpy(entry->text, text.data, text.size + 1);

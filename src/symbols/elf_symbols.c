@@ -24,7 +24,8 @@ struct elf_symbols elf_symbols_of_section(const struct elf_image *image,
 	if (section && (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM) &&
 	    section->link < image->section_count) {
 		error_free(elf_image_section_data(image, section, &entries));
-		error_free(elf_image_section_data(image, &image->sections[section->link], &strings));
+		error_free(
+			elf_image_section_data(image, &image->sections[section->link], &strings));
 	}
 	return table_over(image, entries, strings);
 }

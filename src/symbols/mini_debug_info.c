@@ -30,7 +30,8 @@ struct error *mini_debug_info_open(const struct elf_image *image, struct elf_ima
 {
 	*out = NULL;
 	struct bytes packed = {0};
-	TRY(elf_image_section_data(image, elf_image_find_section(image, ".gnu_debugdata"), &packed));
+	TRY(elf_image_section_data(image, elf_image_find_section(image, ".gnu_debugdata"),
+				   &packed));
 	if (!packed.size)
 		return NULL;
 	SCOPED(buffer_fini) struct buffer unpacked = {0};

@@ -1,9 +1,7 @@
 #include "symbols/module.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-
 #include "base/log.h"
+#include "base/once.h"
 #include "symbols/aliases.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/mini_debug_info.h"
@@ -22,13 +20,7 @@ enum source {
 	SOURCE_COUNT
 };
 
-/* Like pthread_once, but the work can have arguments. Each has a lock of its own, because one
- * source's opener may need another source. */
-struct once {
-	pthread_mutex_t lock;
-	atomic_bool done;
-};
-
+/* Each has a lock of its own, because one source's opener may need another source. */
 struct lazy_provider {
 	struct once once;
 	struct provider *provider;
@@ -43,24 +35,6 @@ struct module {
 	struct lazy_provider sources[SOURCE_COUNT];
 };
 
-/* True for the one caller that is to do the work, and then call once_end. Others wait for it. */
-static bool once_begin(struct once *once)
-{
-	if (LIKELY(once->done))
-		return false;
-	pthread_mutex_lock(&once->lock);
-	if (!once->done)
-		return true;
-	pthread_mutex_unlock(&once->lock);
-	return false;
-}
-
-static void once_end(struct once *once)
-{
-	once->done = true;
-	pthread_mutex_unlock(&once->lock);
-}
-
 struct error *module_new(struct elf_image *image, const struct symbol_settings *settings,
 			 struct module **out)
 {
@@ -72,9 +46,6 @@ struct error *module_new(struct elf_image *image, const struct symbol_settings *
 	module->image = image;
 	if (settings)
 		module->settings = *settings;
-	pthread_mutex_init(&module->debug_search.lock, NULL);
-	for (enum source source = 0; source < SOURCE_COUNT; source++)
-		pthread_mutex_init(&module->sources[source].once.lock, NULL);
 	*out = module;
 	return NULL;
 }
@@ -116,8 +87,8 @@ struct elf_image *module_debug_image(struct module *module)
 {
 	if (once_begin(&module->debug_search)) {
 		if (!debug_file_has_dwarf(module->image))
-			module->debug_image = debug_file_find(module->image, &module->settings.search,
-							      &module->refusal);
+			module->debug_image = debug_file_find(
+				module->image, &module->settings.search, &module->refusal);
 		once_end(&module->debug_search);
 	}
 	return module->debug_image;
@@ -210,14 +181,16 @@ static void show_unneeded(struct module *module, enum source first, enum source 
 		if (!provider)
 			continue;
 		bool found = provider_lookup(provider, choice->addr, 0, &answer);
-		choice->observer(choice->observer_context, provider->ops->name, found ? &answer : NULL,
+		choice->observer(choice->observer_context, provider->ops->name,
+				 found ? &answer : NULL,
 				 "not needed: a fuller source names the function");
 	}
 }
 
 void module_ask(struct module *module, struct choice *choice)
 {
-	enum source next = ask_in_turn(module, SOURCE_DWARF, SOURCE_SYMTAB, choice);
+	enum source next = choice->lookup_flags & LOOKUP_NO_LINES ? SOURCE_SYMTAB : SOURCE_DWARF;
+	next = ask_in_turn(module, next, SOURCE_SYMTAB, choice);
 	show_unneeded(module, next, SOURCE_SYMTAB, choice);
 
 	next = SOURCE_SYMTAB;
@@ -253,8 +226,9 @@ const char *module_problem(struct module *module)
 		if (lazy->failure)
 			return lazy->failure->message;
 		struct provider *provider = lazy->provider;
-		const char *problem =
-			provider && provider->ops->problem ? provider->ops->problem(provider) : NULL;
+		const char *problem = provider && provider->ops->problem
+					      ? provider->ops->problem(provider)
+					      : NULL;
 		if (problem)
 			return problem;
 	}

@@ -32,7 +32,8 @@ static void plt_reader_fini(struct plt_reader *reader)
 	symbol_list_fini(&reader->stubs);
 }
 
-static struct cursor section_cursor(const struct elf_image *image, const struct elf_section *section)
+static struct cursor section_cursor(const struct elf_image *image,
+				    const struct elf_section *section)
 {
 	struct bytes data = {0};
 	error_free(elf_image_section_data(image, section, &data));
@@ -44,7 +45,8 @@ static bool read_relocations(struct plt_reader *reader, const struct elf_section
 	const struct elf_image *image = reader->image;
 	const struct plt_arch *arch = reader->arch;
 	struct elf_symbols symbols = elf_symbols_of_section(
-		image, section->link < image->section_count ? &image->sections[section->link] : NULL);
+		image,
+		section->link < image->section_count ? &image->sections[section->link] : NULL);
 	size_t word = image->is_64bit ? 8 : 4;
 	bool is_indexed = text_ends_with(section->name, ".plt");
 
@@ -56,8 +58,8 @@ static bool read_relocations(struct plt_reader *reader, const struct elf_section
 		uint32_t type = image->is_64bit ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
 		struct callee callee = {0};
 		if (type == arch->jump_slot || type == arch->glob_dat) {
-			callee.name = elf_symbols_name(&symbols, image->is_64bit ? ELF64_R_SYM(info)
-										 : ELF32_R_SYM(info));
+			callee.name = elf_symbols_name(
+				&symbols, image->is_64bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
 		} else if (type == arch->irelative) {
 			struct cursor in_place = cursor_over(elf_image_bytes_at(image, slot));
 			callee.resolver_addr = addend ?: cursor_le(&in_place, word);
@@ -65,7 +67,8 @@ static bool read_relocations(struct plt_reader *reader, const struct elf_section
 		if (!callee.name && !callee.resolver_addr)
 			continue;
 		uint32_t row = reader->callees.count;
-		if (!vec_push(&reader->callees, callee) || !id_map_set(&reader->by_slot, slot, row) ||
+		if (!vec_push(&reader->callees, callee) ||
+		    !id_map_set(&reader->by_slot, slot, row) ||
 		    (is_indexed && !id_map_set(&reader->by_index, index, row)))
 			return false;
 	}
@@ -93,7 +96,8 @@ static const char *stub_name(struct plt_reader *reader, const struct callee *cal
 /* The previous stub ends where this one begins, if not before. */
 static bool add_stub(struct plt_reader *reader, struct symbol stub)
 {
-	struct symbol *previous = reader->stubs.symbols.count ? vec_last(&reader->stubs.symbols) : NULL;
+	struct symbol *previous =
+		reader->stubs.symbols.count ? vec_last(&reader->stubs.symbols) : NULL;
 	if (previous && previous->start < stub.start)
 		previous->end = MIN(previous->end, stub.start);
 	return stub.name && vec_push(&reader->stubs.symbols, stub);
@@ -108,12 +112,14 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 		return true;
 	for (; cursor_left(&c); cursor_skip(&c, reader->arch->step)) {
 		uint64_t start = section->elf_addr + cursor_offset(&c);
-		struct plt_stub stub =
-			reader->arch->decode((struct bytes){c.pos, cursor_left(&c)}, start, got_addr);
-		struct id_map *callees = stub.kind == STUB_BY_SLOT ? &reader->by_slot : &reader->by_index;
+		struct plt_stub stub = reader->arch->decode((struct bytes){c.pos, cursor_left(&c)},
+							    start, got_addr);
+		struct id_map *callees =
+			stub.kind == STUB_BY_SLOT ? &reader->by_slot : &reader->by_index;
 		uint32_t row = stub.kind == STUB_NONE ? NO_INDEX : id_map_get(callees, stub.target);
 
-		// What comes before the first stub calls the loader, and goes by the section's name.
+		// What comes before the first stub calls the loader, and goes by the section's
+		// name.
 		struct symbol symbol = {start, start + MIN(cursor_left(&c), 32), section->name};
 		if (row != NO_INDEX) {
 			symbol.end = start + MIN(cursor_left(&c), reader->arch->max_size);
@@ -128,8 +134,8 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 struct error *plt_provider_open(const struct elf_image *image, struct provider *symbols,
 				struct provider **out)
 {
-	static const char *const relocations[] = {".rela.plt",	".rela.dyn", ".rela.iplt",
-						  ".rel.plt",	".rel.dyn",  ".rel.iplt"};
+	static const char *const relocations[] = {".rela.plt", ".rela.dyn", ".rela.iplt",
+						  ".rel.plt",  ".rel.dyn",  ".rel.iplt"};
 	static const char *const stubs[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 	*out = NULL;
 	SCOPED(plt_reader_fini) struct plt_reader reader = {image, plt_arch_of(image), symbols};

@@ -18,6 +18,7 @@ struct symbol_frame {
 	const char *linkage_name; // as the linker has it, perhaps mangled
 	const char *file;	  // with its directory, as the compiler recorded it
 	const char *decl_file;	  // LOOKUP_DETAILS: where the function is declared
+	const uint8_t *file_md5;  // LOOKUP_DETAILS: 16 bytes, of decl_file when it was compiled
 	uint32_t decl_line;
 	uint32_t line; // innermost frame: of the address; others: of the inlined call
 	uint32_t column;
@@ -57,6 +58,8 @@ struct symbol_answer {
 enum lookup_flag {
 	LOOKUP_DETAILS = 1 << 0, // also where each function is declared
 	LOOKUP_ALIASES = 1 << 1, // of a module: read its symbol table even where DWARF has a name
+	LOOKUP_BARE_NAMES = 1 << 2, // names without their scopes, as addr2line prints them
+	LOOKUP_NO_LINES = 1 << 3,   // of a module: ask only its symbol tables and what comes after
 };
 
 struct provider;
@@ -110,7 +113,7 @@ static inline void symbol_answer_set(struct symbol_answer *answer, const char *l
 	answer->end = end;
 	answer->flags = flags;
 	answer->frame_count = 1;
-	answer->frames[0] = (struct symbol_frame){ .linkage_name = linkage_name };
+	answer->frames[0] = (struct symbol_frame){.linkage_name = linkage_name};
 }
 
 static inline bool symbol_frame_is_named(const struct symbol_frame *frame)

@@ -162,7 +162,8 @@ struct error *symbol_table_new(const char *name, struct symbol_list *list,
 	struct symbol_table *table = calloc(1, sizeof(*table));
 	if (!table)
 		return error_no_memory();
-	table->ops = (struct provider_ops){.name = name, .lookup = table_lookup, .free = table_free};
+	table->ops =
+		(struct provider_ops){.name = name, .lookup = table_lookup, .free = table_free};
 	table->provider.ops = &table->ops;
 	table->list = *list;
 	*list = (struct symbol_list){0};

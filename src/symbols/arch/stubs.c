@@ -18,7 +18,7 @@ static struct plt_stub decode_x86_64(struct bytes code, uint64_t elf_addr,
 		return (struct plt_stub){STUB_BY_INDEX, cursor_le32(&c)};
 	if (accept(&c, "\x41\xbb")) // mold: mov $index, %r11d
 		cursor_le32(&c);
-	accept(&c, "\xf2");	    // bnd
+	accept(&c, "\xf2");	     // bnd
 	if (!accept(&c, "\xff\x25")) // jmp *slot(%rip)
 		return (struct plt_stub){STUB_NONE};
 	int32_t displacement = (int32_t)cursor_le32(&c);
@@ -61,7 +61,8 @@ const struct plt_arch *plt_arch_of(const struct elf_image *image)
 	static const struct plt_arch x86_32 = {
 		R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, 8, 16, decode_i386};
 	static const struct plt_arch aarch64 = {
-		R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, 8, 24, decode_aarch64};
+		R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, 8, 24,
+		decode_aarch64};
 	switch (image->machine) {
 	case EM_X86_64:
 		return &x86_64;
