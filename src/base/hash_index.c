@@ -18,10 +18,14 @@ static void place(struct hash_index *index, struct hash_slot slot)
 	index->count++;
 }
 
-static bool grow(struct hash_index *index)
+bool hash_index_reserve(struct hash_index *index, uint32_t count)
 {
-	size_t old_size = index->slots ? index->mask + 1ULL : 0,
-	       size = old_size ? old_size * 2 : 16;
+	// At most half full, which keeps probing short.
+	size_t old_size = index->slots ? index->mask + 1ULL : 0, size = MAX(old_size, 16);
+	while (size / 2 < count)
+		size *= 2;
+	if (size == old_size)
+		return true;
 	if (size > UINT32_MAX)
 		return false;
 	struct hash_index grown = {.slots = malloc(size * sizeof(*grown.slots)), .mask = size - 1};
@@ -38,7 +42,7 @@ static bool grow(struct hash_index *index)
 
 bool hash_index_add(struct hash_index *index, uint32_t hash, uint32_t row)
 {
-	if (index->count >= index->mask / 2 && !grow(index))
+	if (!hash_index_reserve(index, index->count + 1))
 		return false;
 	place(index, (struct hash_slot){hash, row});
 	return true;

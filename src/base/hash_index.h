@@ -28,6 +28,9 @@ struct hash_index {
 
 void hash_index_fini(struct hash_index *index);
 
+/* Makes room for `count` rows in all. False without memory. */
+MUST_USE bool hash_index_reserve(struct hash_index *index, uint32_t count);
+
 /* Does not look for an equal row first. False without memory. */
 MUST_USE bool hash_index_add(struct hash_index *index, uint32_t hash, uint32_t row);
 

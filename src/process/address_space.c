@@ -1,0 +1,104 @@
+#include "process/address_space.h"
+
+#include <stdatomic.h>
+
+void address_space_invalidate(struct address_space *space)
+{
+	static _Atomic uint64_t latest;
+	space->generation = ++latest;
+}
+
+void address_space_init(struct address_space *space)
+{
+	*space = (struct address_space){0};
+	address_space_invalidate(space);
+}
+
+void address_space_fini(struct address_space *space)
+{
+	vec_fini(&space->mappings);
+}
+
+struct error *address_space_inherit(struct address_space *space, const struct address_space *parent)
+{
+	vec_each(mapping, &parent->mappings)
+		if (!vec_push(&space->mappings, *mapping))
+			return error_no_memory();
+	return NULL;
+}
+
+uint32_t address_space_search(const struct address_space *space, uint64_t runtime_addr)
+{
+	uint32_t low = 0, high = space->mappings.count;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (space->mappings.items[middle].end > runtime_addr)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+static bool holds(const struct address_space *space, uint32_t index, uint64_t runtime_addr)
+{
+	return index < space->mappings.count &&
+	       space->mappings.items[index].start <= runtime_addr &&
+	       runtime_addr < space->mappings.items[index].end;
+}
+
+const struct mapping *address_space_find(struct address_space *space, uint64_t runtime_addr)
+{
+	// Neighbouring frames mostly lie in one module.
+	if (!holds(space, space->last_found, runtime_addr)) {
+		uint32_t index = address_space_search(space, runtime_addr);
+		if (!holds(space, index, runtime_addr))
+			return NULL;
+		space->last_found = index;
+	}
+	return &space->mappings.items[space->last_found];
+}
+
+/* Puts `added`, or nothing, in place of all that lies in [start, end). */
+static struct error *replace_range(struct address_space *space, uint64_t start, uint64_t end,
+				   const struct mapping *added)
+{
+	if (!vec_reserve(&space->mappings, 2))
+		return error_no_memory();
+	struct mapping *items = space->mappings.items;
+	uint32_t first = address_space_search(space, start), past = first;
+	bool meaning_changes = false;
+	for (; past < space->mappings.count && items[past].start < end; past++)
+		meaning_changes |= !added || items[past].module_row != added->module_row ||
+				   items[past].bias != added->bias;
+
+	struct mapping pieces[3];
+	uint32_t count = 0;
+	if (first < past && items[first].start < start) {
+		pieces[count] = items[first];
+		pieces[count++].end = start;
+	}
+	if (added)
+		pieces[count++] = *added;
+	if (first < past && items[past - 1].end > end) {
+		pieces[count] = items[past - 1];
+		pieces[count++].start = end;
+	}
+	memmove(items + first + count, items + past,
+		(space->mappings.count - past) * sizeof(*items));
+	memcpy(items + first, pieces, count * sizeof(*items));
+	space->mappings.count += count - (past - first);
+	if (meaning_changes)
+		address_space_invalidate(space);
+	return NULL;
+}
+
+struct error *address_space_map(struct address_space *space, const struct mapping *mapping)
+{
+	return replace_range(space, mapping->start, mapping->end, mapping);
+}
+
+struct error *address_space_unmap(struct address_space *space, uint64_t start, uint64_t end)
+{
+	return replace_range(space, start, end, NULL);
+}

@@ -1,0 +1,52 @@
+/* The executable mappings of one process image, as they are now.
+ *
+ * The kernel reports no munmap, so a mapping lasts until another covers it.
+ * Samples and mappings arrive in the order of time, which gives each sample
+ * the mappings of its own moment. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+struct jit_code;
+struct module;
+
+struct mapping {
+	uint64_t start, end;   // run-time addresses
+	uint64_t bias;	       // run-time address minus link address; 0 in anonymous memory
+	struct module *module; // borrowed; NULL for anonymous memory and a file that cannot be read
+	bool is_anonymous;
+	uint32_t module_row, row; // in the profile's modules and mappings
+};
+
+struct address_space {
+	VEC(struct mapping) mappings; // sorted and disjoint
+	/* Never 0, and unique across spaces. It changes when an address that was mapped
+	 * takes on another meaning, but not when a hole is filled: cache no misses by it. */
+	uint64_t generation;
+	struct jit_code *jit; // borrowed; NULL unless the process announces generated code
+	uint32_t last_found;
+};
+
+void address_space_init(struct address_space *space);
+void address_space_fini(struct address_space *space);
+
+/* Gives an initialized space the mappings of its parent. */
+MUST_USE struct error *address_space_inherit(struct address_space *space,
+					     const struct address_space *parent);
+
+/* Adds a mapping, in place of whatever it overlaps. */
+MUST_USE struct error *address_space_map(struct address_space *space,
+					 const struct mapping *mapping);
+
+MUST_USE struct error *address_space_unmap(struct address_space *space, uint64_t start,
+					   uint64_t end);
+
+/* Takes a new generation, for code that changed within a mapping. */
+void address_space_invalidate(struct address_space *space);
+
+/* The index of the first mapping that ends above the address, or the count. */
+uint32_t address_space_search(const struct address_space *space, uint64_t runtime_addr);
+
+/* NULL in a hole. Valid until the space changes. */
+const struct mapping *address_space_find(struct address_space *space, uint64_t runtime_addr);
