@@ -32,7 +32,7 @@ struct cfi_sections {
 MUST_USE struct error *cfi_table_new(const struct cfi_sections *sections, struct cfi_table **out);
 
 /* Finds the table in an image, which must outlive it. *out is NULL if there is none. */
-MUST_USE struct error *cfi_table_open(struct elf_image *image, enum cfi_format format,
+MUST_USE struct error *cfi_table_open(const struct elf_image *image, enum cfi_format format,
 				      struct cfi_table **out);
 
 void cfi_table_free(struct cfi_table *table);

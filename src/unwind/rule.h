@@ -18,7 +18,7 @@ enum rule_kind {
 	RULE_END,	// there is no caller to find, for the reason in `end`
 	RULE_SIGNAL,	// the kernel's signal frame lies at the stack pointer
 	RULE_CLONE,	// just after clone: the offsets hold for the parent, and the child ends
-	RULE_GUESS,	// no tables: try the offsets, if any, and then what the flags allow
+	RULE_GUESS,	// no tables: try the offsets, if there are any
 	RULE_GO,	// the offsets hold, and the frame pointer may be saved under the return address
 	RULE_GO_SWITCH, // a function of Go's runtime that may have moved to another stack
 };
@@ -29,7 +29,6 @@ enum rule_flag {
 	RULE_GENERATED = 1 << 2,	  // in code that a JIT compiler wrote
 	RULE_DOUBTFUL = 1 << 3,		  // believe the offsets only if they lead to a visible call
 	RULE_OR_FRAME_POINTER = 1 << 4,	  // if the offsets fail, follow the frame pointer
-	RULE_OR_ENTRY = 1 << 5,		  // if the offsets fail, this is the thread's entry
 };
 
 struct unwind_rule {

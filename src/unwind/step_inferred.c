@@ -54,8 +54,6 @@ bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 	// Out of reach is not the same as refuted, and a second best could skip a frame.
 	if (walk->end == STACK_CUT_COPY_ENDED || walk->end == STACK_CUT_NO_REGISTER)
 		return false;
-	if (rule->flags & RULE_OR_ENTRY)
-		return walk_stop(walk, STACK_COMPLETE);
 
 	const struct unwind_rule by_frame_pointer = rule_frame_pointer();
 	if (!(rule->flags & RULE_OR_FRAME_POINTER) ||

@@ -1,0 +1,202 @@
+#include <stdlib.h>
+
+#include "unwind/arch/x86_64_explorer.h"
+
+struct analyzer {
+	bool has_tried_decoder;
+	struct explorer explorer;
+};
+
+struct analyzer *analyzer_new(void)
+{
+	return calloc(1, sizeof(struct analyzer));
+}
+
+void analyzer_free(struct analyzer *analyzer)
+{
+	if (analyzer)
+		decoder_free(analyzer->explorer.decoder);
+	free(analyzer);
+}
+
+static bool run(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
+		bool after_call, path_visitor *visit, void *context)
+{
+	if (!analyzer->has_tried_decoder)
+		analyzer->explorer.decoder = decoder_new();
+	analyzer->has_tried_decoder = true;
+
+	struct path start = {.addr = from};
+	machine_init(&start.machine);
+	if (after_call)
+		machine_execute(&start.machine, &(struct instruction){OPERATION_CALL});
+	return analyzer->explorer.decoder &&
+	       explore(&analyzer->explorer, place, &start, visit, context);
+}
+
+/* Onward, to where the function is left. */
+
+struct exit_search {
+	struct unwind_rule found, doubtful;
+	bool is_certain; // no call lies on the way
+};
+
+static struct unwind_rule rule_at_exit(const struct machine *machine, struct value return_address)
+{
+	struct unwind_rule rule = {.kind = RULE_GUESS};
+
+	if (!return_address.is_loaded || return_address.symbol >= ARCH_PC ||
+	    return_address.offset > INT32_MAX - ARCH_WORD_SIZE)
+		return rule;
+	rule.cfa_register = return_address.symbol;
+	rule.cfa_offset = return_address.offset + ARCH_WORD_SIZE;
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		struct value value = machine->registers[arch_preserved[i]];
+
+		if (value_equal(value, value_at_start(arch_preserved[i])))
+			rule.kept |= 1U << arch_preserved[i];
+		else if (value.is_loaded && value.symbol == rule.cfa_register)
+			rule_save(&rule, i, (int64_t)value.offset - rule.cfa_offset);
+	}
+	return rule;
+}
+
+static bool visit_for_exit(void *context, const struct path *path,
+			   const struct instruction *instruction)
+{
+	struct exit_search *search = context;
+	const struct machine *machine = &path->machine;
+	struct value sp = machine->registers[ARCH_SP];
+
+	if (instruction->operation != OPERATION_RETURN &&
+	    instruction->operation != OPERATION_DISPATCH)
+		return false;
+
+	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
+	// to return from there is to have run on into the next function.
+	struct unwind_rule rule = rule_at_exit(machine, machine_load(machine, sp));
+	if (instruction->operation == OPERATION_DISPATCH ||
+	    (machine->has_called && value_equal(sp, machine->sp_at_call))) {
+		if (!search->doubtful.cfa_offset)
+			search->doubtful = rule;
+		return false;
+	}
+	search->found = rule;
+	search->is_certain = !machine->has_called;
+	return rule.cfa_offset != 0;
+}
+
+/* From the function's start, to the place. */
+
+struct place_search {
+	const struct code_place *place;
+	bool has_machine;
+	struct machine machine; // at the place, or else at the first dispatch
+};
+
+static bool visit_for_place(void *context, const struct path *path,
+			    const struct instruction *instruction)
+{
+	struct place_search *search = context;
+	const struct code_place *place = search->place;
+	bool is_there = place->pc - place->is_return - path->addr < instruction->size;
+
+	if (is_there || (instruction->operation == OPERATION_DISPATCH && !search->has_machine)) {
+		search->machine = path->machine;
+		search->has_machine = true;
+	}
+	return is_there;
+}
+
+static bool has_frame_pointer(const struct machine *machine)
+{
+	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
+			   value_at_start(ARCH_FP));
+}
+
+/* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
+static int find_cfa_register(const struct machine *machine)
+{
+	if (has_frame_pointer(machine) && value_is_near(machine->registers[ARCH_FP], ARCH_SP))
+		return ARCH_FP;
+	if (value_is_near(machine->registers[ARCH_SP], ARCH_SP))
+		return ARCH_SP;
+	for (int reg = 0; reg < ARCH_PC; reg++)
+		if (value_is_near(machine->registers[reg], ARCH_SP))
+			return reg;
+	return NO_REGISTER;
+}
+
+static struct unwind_rule rule_at_place(const struct machine *machine)
+{
+	struct unwind_rule rule = {.kind = RULE_GUESS};
+	int base = find_cfa_register(machine);
+
+	if (base == NO_REGISTER ||
+	    __builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
+				   &rule.cfa_offset))
+		return (struct unwind_rule){.kind = RULE_GUESS};
+	rule.cfa_register = base;
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		struct value original = value_at_start(arch_preserved[i]);
+
+		if (value_equal(machine->registers[arch_preserved[i]], original)) {
+			rule.kept |= 1U << arch_preserved[i];
+			continue;
+		}
+		for (unsigned s = 0; s < machine->store_count && !rule.slots[i]; s++)
+			if (value_equal(machine->stores[s].content, original) &&
+			    value_is_near(machine->stores[s].address, ARCH_SP))
+				rule_save(&rule, i,
+					  (int64_t)machine->stores[s].address.offset -
+						  ARCH_WORD_SIZE);
+	}
+	return rule;
+}
+
+struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
+{
+	struct exit_search onward = {0};
+	struct place_search search = {.place = place};
+
+	if (place->function_start && place->function_start == place->program_entry)
+		return rule_end(STACK_COMPLETE);
+	if (!(place->is_return && place->pc == place->function_end) &&
+	    run(analyzer, place, place->pc, place->is_return, visit_for_exit, &onward)) {
+		onward.found.flags = onward.is_certain ? 0 : RULE_OR_FRAME_POINTER;
+		return onward.found;
+	}
+	if (place->function_start &&
+	    run(analyzer, place, place->function_start, false, visit_for_place, &search)) {
+		struct unwind_rule rule = rule_at_place(&search.machine);
+		rule.flags = has_frame_pointer(&search.machine) ? RULE_OR_FRAME_POINTER : 0;
+		if (rule.cfa_offset || rule.flags)
+			return rule;
+	} else if (!place->function_start && place->program_entry &&
+		   run(analyzer, place, place->program_entry, false, visit_for_place, &search)) {
+		return rule_end(STACK_COMPLETE);
+	}
+	onward.doubtful.kind = RULE_GUESS;
+	onward.doubtful.flags = RULE_DOUBTFUL | RULE_OR_FRAME_POINTER;
+	return onward.doubtful;
+}
+
+struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place)
+{
+	struct place_search search = {.place = place};
+	const struct machine *machine = &search.machine;
+
+	// The cases of a switch cannot be reached, but have the frame that it was entered with.
+	run(analyzer, place, place->function_start, false, visit_for_place, &search);
+	if (!search.has_machine || !has_frame_pointer(machine))
+		return (struct frame_size){FRAME_SIZE_UNKNOWN};
+
+	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
+	if (fp.offset < sp.offset)
+		return (struct frame_size){FRAME_SIZE_UNKNOWN};
+	return (struct frame_size){
+		.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : machine->sp_bound,
+		.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset,
+		.entry_offset = (int32_t)(place->function_start - (place->pc - place->is_return)),
+	};
+}

@@ -1,0 +1,31 @@
+/* Follows every path through a function once, with a symbolic machine on each.
+ *
+ * What comes after a call that never returns belongs to some other path or
+ * function, and misleads. So paths that pass fewer calls are followed first. */
+#pragma once
+
+#include "unwind/arch/analysis.h"
+#include "unwind/arch/x86_64_machine.h"
+
+#define EXPLORER_MAX_PATHS 256
+#define EXPLORER_SEEN_SLOTS 4096
+
+struct path {
+	uint64_t addr;
+	struct machine machine;
+};
+
+struct explorer {
+	struct decoder *decoder;
+	unsigned first_path, path_count, seen_count;
+	struct path paths[EXPLORER_MAX_PATHS]; // a ring
+	uint64_t seen[EXPLORER_SEEN_SLOTS];
+};
+
+/* Is shown each instruction before it runs. Returns true to end the search. */
+typedef bool path_visitor(void *context, const struct path *path,
+			  const struct instruction *instruction);
+
+/* Returns true if the visitor ended it; gives up after a few thousand instructions. */
+bool explore(struct explorer *explorer, const struct code_place *place, const struct path *start,
+	     path_visitor *visit, void *context);

@@ -1,0 +1,56 @@
+/* Runs instructions on symbols in place of numbers, to learn what a stretch of
+ * code does to the stack whatever its data may be. */
+#pragma once
+
+#include "unwind/arch/x86_64.h"
+#include "unwind/arch/x86_64_decoder.h"
+#include "unwind/source.h"
+
+#define MACHINE_MAX_STORES 16
+
+/* symbol + offset, or the word that was at that address when the run began. A
+ * symbol under ARCH_PC is what that register held then; others are unknowns. */
+struct value {
+	uint16_t symbol;
+	bool is_loaded;
+	int32_t offset;
+};
+
+struct machine {
+	struct value registers[ARCH_PC];
+	struct {
+		struct value address, content;
+	} stores[MACHINE_MAX_STORES];
+	uint8_t store_count;
+	uint16_t next_unknown;
+
+	/* When the stack pointer is moved down by an unknown amount it gets a new symbol
+	 * and keeps its offset, which so remains a bound. This says how good a one. */
+	uint8_t sp_bound; // enum frame_size_kind
+
+	bool has_called;
+	struct value sp_at_call;
+};
+
+void machine_init(struct machine *machine);
+
+/* Applies all but the instruction's effect on the flow of control. */
+void machine_execute(struct machine *machine, const struct instruction *instruction);
+
+struct value machine_load(const struct machine *machine, struct value address);
+
+static inline struct value value_at_start(unsigned reg)
+{
+	return (struct value){.symbol = reg};
+}
+
+static inline bool value_equal(struct value a, struct value b)
+{
+	return a.symbol == b.symbol && a.is_loaded == b.is_loaded && a.offset == b.offset;
+}
+
+/* Whether the value is an offset from what a register held at the start. */
+static inline bool value_is_near(struct value value, unsigned reg)
+{
+	return value.symbol == reg && !value.is_loaded;
+}
