@@ -20,6 +20,7 @@ static const struct {
 				     "the kernel was starting or ending a process"},
 	[STACK_CUT_NO_FILE] = {"file unreadable", "keep the file readable while recording"},
 	[STACK_CUT_NOT_RECORDED] = {"callers not recorded", "record with call stacks"},
+	[STACK_CUT_DAMAGED] = {"profile damaged", "part of the profile's file could not be read"},
 };
 
 const char *stack_end_name(enum stack_end end)

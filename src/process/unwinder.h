@@ -4,18 +4,19 @@
  * from one thread. */
 #pragma once
 
+#include "base/error.h"
 #include "unwind/sample.h"
 
 struct address_space;
-struct error;
 struct unwinder;
 
-struct error *unwinder_new(struct unwinder **out);
+MUST_USE struct error *unwinder_new(struct unwinder **out);
 void unwinder_free(struct unwinder *unwinder);
+DEFINE_AUTO(unwinder_free, struct unwinder)
 
 /* Unwinds a thread of a 64-bit process. A stack that cannot be finished is no
  * error: out->end says why. The frames are valid until the next call. What is
  * learnt of a module is kept, so modules must outlive the unwinder. */
-struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
+MUST_USE struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
 			      const struct unwind_registers *registers,
 			      const struct unwind_memory *memory, struct unwind_stack *out);

@@ -29,7 +29,7 @@ static bool has_plain_frame(const struct unwind_row *row)
 	       row->rules.columns[ARCH_SP].kind == CFI_UNSPECIFIED;
 }
 
-struct unwind_rule rule_from_row(const struct unwind_row *row)
+static struct unwind_rule rule_from_row(const struct unwind_row *row)
 {
 	const struct unwind_rule whole_row = {
 		.kind = RULE_ROW,
@@ -54,4 +54,11 @@ struct unwind_rule rule_from_row(const struct unwind_row *row)
 			return whole_row;
 	}
 	return rule;
+}
+
+struct unwind_rule rule_from_fde(const struct cfi_fde *fde, uint64_t elf_addr)
+{
+	struct unwind_row row;
+	return unwind_row_find(fde, elf_addr, &row) ? rule_from_row(&row)
+						    : rule_end(STACK_CUT_BAD_TABLES);
 }

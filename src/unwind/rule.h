@@ -51,7 +51,7 @@ struct unwind_row {
 /* False if the entry is damaged. */
 bool unwind_row_find(const struct cfi_fde *fde, uint64_t elf_addr, struct unwind_row *out);
 
-struct unwind_rule rule_from_row(const struct unwind_row *row);
+struct unwind_rule rule_from_fde(const struct cfi_fde *fde, uint64_t elf_addr);
 
 /* Notes that arch_preserved[index] is saved at CFA + offset. False, and the
  * register is lost, if a rule cannot hold that. */

@@ -1,0 +1,170 @@
+#include "process/unwind_module.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "symbols/module.h"
+#include "unwind/arch/stubs.h"
+
+/* How far from the entry point the program's first function can reach, when no symbol says. */
+#define MAX_ENTRY_STUB 128
+
+void unwind_module_fini(struct unwind_module *tables)
+{
+	cfi_table_free(tables->eh_frame);
+	cfi_table_free(tables->debug_frame);
+}
+
+/* A table that cannot be read costs its stacks, which say so, and not the recording. */
+static void note_failure(struct error *err)
+{
+	if (err)
+		log_at(LOG_FILES, "%s", err->message);
+	error_free(err);
+}
+
+static const struct cfi_table *eh_frame(struct unwind_module *tables)
+{
+	if (!tables->has_tried_eh_frame)
+		note_failure(cfi_table_open(module_image(tables->module), CFI_EH_FRAME,
+					    &tables->eh_frame));
+	tables->has_tried_eh_frame = true;
+	return tables->eh_frame;
+}
+
+static const struct cfi_table *debug_frame(struct unwind_module *tables)
+{
+	if (tables->has_tried_debug_frame)
+		return tables->debug_frame;
+	tables->has_tried_debug_frame = true;
+
+	const struct elf_image *image = module_image(tables->module);
+	if (!elf_image_find_section(image, ".debug_frame"))
+		image = module_debug_image(tables->module);
+	if (image)
+		note_failure(cfi_table_open(image, CFI_DEBUG_FRAME, &tables->debug_frame));
+	return tables->debug_frame;
+}
+
+static bool find_fde(struct unwind_module *tables, uint64_t elf_addr, struct cfi_fde *out)
+{
+	return cfi_find_fde(eh_frame(tables), elf_addr, out) ||
+	       cfi_find_fde(debug_frame(tables), elf_addr, out);
+}
+
+static struct bytes read_code(void *image, uint64_t elf_addr)
+{
+	return elf_image_bytes_at(image, elf_addr);
+}
+
+static bool find_plt_rule(const struct elf_image *image, uint64_t elf_addr, struct unwind_rule *out)
+{
+	for (uint32_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+
+		if (elf_addr - section->elf_addr < section->size &&
+		    (text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt"))) {
+			*out = arch_plt_rule(
+				bytes_slice(image->bytes, section->file_offset, section->size),
+				elf_addr - section->elf_addr);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Older linkers give every library an entry point, which is just its first function. */
+static bool is_program(const struct elf_image *image)
+{
+	return image->type == ET_EXEC || elf_image_find_segment(image, PT_INTERP) ||
+	       arch_is_entry_stub(elf_image_bytes_at(image, image->entry));
+}
+
+/* The loader's _start is a short gap between functions that have tables. */
+static bool is_in_entry_gap(struct unwind_module *tables, uint64_t elf_addr)
+{
+	const struct elf_image *image = module_image(tables->module);
+	uint64_t gap = cfi_next_fde_start(eh_frame(tables), image->entry - 1) - image->entry;
+
+	return elf_addr - image->entry < gap && gap <= MAX_ENTRY_STUB &&
+	       arch_is_entry_stub(elf_image_bytes_at(image, image->entry));
+}
+
+static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyzer *analyzer,
+				     struct code_place *place)
+{
+	const struct elf_image *image = module_image(tables->module);
+	uint64_t elf_addr = place->pc - place->is_return;
+	struct symbol_answer symbol;
+
+	place->function_end = cfi_next_fde_start(eh_frame(tables), elf_addr);
+	if (module_lookup(tables->module, elf_addr, LOOKUP_NO_LINES, &symbol) &&
+	    !(symbol.flags & SYMBOL_UNSIZED)) {
+		place->function_start = symbol.start;
+		place->function_end = symbol.end;
+	}
+	if ((place->function_start || elf_addr - image->entry < MAX_ENTRY_STUB) &&
+	    is_program(image))
+		place->program_entry = image->entry;
+	return analyzer_guess_rule(analyzer, place);
+}
+
+static struct unwind_rule find_rule(struct unwind_module *tables, struct analyzer *analyzer,
+				    struct code_place *place)
+{
+	uint64_t elf_addr = place->pc - place->is_return;
+	struct unwind_rule rule;
+	struct cfi_fde fde;
+	bool has_fde = cfi_find_fde(eh_frame(tables), elf_addr, &fde);
+
+	// A planted return address is the start of a stub, whatever lies before it.
+	if ((!has_fde || place->pc == fde.end) &&
+	    arch_stub_rule(place->code, place->pc, place->is_return, &rule))
+		return rule;
+	if (has_fde)
+		return rule_from_fde(&fde, elf_addr);
+	if (find_plt_rule(module_image(tables->module), elf_addr, &rule))
+		return rule;
+	if (is_in_entry_gap(tables, elf_addr))
+		return rule_end(STACK_COMPLETE);
+	if (cfi_find_fde(debug_frame(tables), elf_addr, &fde))
+		return rule_from_fde(&fde, elf_addr);
+	return guess_rule(tables, analyzer, place);
+}
+
+static struct frame_size find_frame_size(struct unwind_module *tables, struct analyzer *analyzer,
+					 struct code_place *place)
+{
+	struct symbol_answer symbol;
+	struct cfi_fde fde;
+
+	if (find_fde(tables, place->pc, &fde)) {
+		place->function_start = fde.start;
+		place->function_end = fde.end;
+	} else if (module_lookup(tables->module, place->pc, LOOKUP_NO_LINES, &symbol)) {
+		place->function_start = symbol.start;
+		place->function_end = symbol.end;
+	} else {
+		return (struct frame_size){FRAME_SIZE_UNKNOWN};
+	}
+	return analyzer_frame_size(analyzer, place);
+}
+
+void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
+		       enum unwind_question question, uint64_t elf_addr, union unwind_answer *out)
+{
+	const struct code_reader code = {read_code, module_image(tables->module)};
+	struct code_place place = {&code, elf_addr, .is_return = question == ASK_CALLER_RULE};
+
+	if (question == ASK_RETURN_SITE)
+		out->site = arch_return_site(&code, elf_addr);
+	else if (question == ASK_FRAME_SIZE)
+		out->size = find_frame_size(tables, analyzer, &place);
+	else
+		out->rule = find_rule(tables, analyzer, &place);
+}
+
+bool unwind_module_find_row(struct unwind_module *tables, uint64_t elf_addr, struct unwind_row *out)
+{
+	struct cfi_fde fde;
+	return find_fde(tables, elf_addr, &fde) && unwind_row_find(&fde, elf_addr, out);
+}

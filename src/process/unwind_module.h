@@ -1,0 +1,26 @@
+/* Answers the unwinder's questions about the code of one ELF file, from the best
+ * source that has the address: .eh_frame, Go's table, the known stubs,
+ * .debug_frame, and last the instructions. Each is opened when first needed. */
+#pragma once
+
+#include "unwind/arch/analysis.h"
+
+struct cfi_table;
+struct go_table;
+struct module;
+
+/* Set `module`, and zero the rest. */
+struct unwind_module {
+	struct module *module;
+	struct cfi_table *eh_frame, *debug_frame;
+	struct go_table *go;
+	bool has_tried_eh_frame, has_tried_debug_frame, has_tried_go;
+};
+
+void unwind_module_fini(struct unwind_module *tables);
+
+void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
+		       enum unwind_question question, uint64_t elf_addr, union unwind_answer *out);
+
+bool unwind_module_find_row(struct unwind_module *tables, uint64_t elf_addr,
+			    struct unwind_row *out);

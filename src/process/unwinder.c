@@ -1,0 +1,108 @@
+#include "process/unwinder.h"
+
+#include "base/id_map.h"
+#include "process/address_space.h"
+#include "process/unwind_module.h"
+#include "symbols/module.h"
+#include "unwind/unwind.h"
+
+struct unwinder {
+	struct unwind_workspace *workspace;
+	struct analyzer *analyzer;
+	VEC(struct unwind_module) modules;
+	struct id_map module_rows; // by the address of the struct module
+
+	// Of the sample in hand.
+	struct address_space *space;
+	struct unwind_source source;
+	bool lacks_memory;
+};
+
+/* Refuses with the reason why a stack cannot go on through the mapping. */
+static struct unwind_module *find_tables(struct unwinder *unwinder, const struct mapping *mapping,
+					 enum stack_end *refusal)
+{
+	*refusal = mapping->is_anonymous ? STACK_CUT_NO_TABLES : STACK_CUT_NO_FILE;
+	if (!mapping->module)
+		return NULL;
+
+	const struct elf_image *image = module_image(mapping->module);
+	*refusal = image->is_64bit ? STACK_CUT_NO_TABLES : STACK_CUT_32_BIT;
+	if (!image->is_64bit || image->machine != ARCH_ELF_MACHINE)
+		return NULL;
+
+	uint32_t row = id_map_get(&unwinder->module_rows, (uintptr_t)mapping->module);
+	if (row != NO_INDEX)
+		return &unwinder->modules.items[row];
+	if (vec_push(&unwinder->modules, (struct unwind_module){mapping->module}) &&
+	    id_map_set(&unwinder->module_rows, (uintptr_t)mapping->module,
+		       unwinder->modules.count - 1))
+		return vec_last(&unwinder->modules);
+	unwinder->lacks_memory = true;
+	return NULL;
+}
+
+static uint32_t ask(void *context, enum unwind_question question, uint64_t runtime_addr,
+		    union unwind_answer *out)
+{
+	struct unwinder *unwinder = context;
+	bool is_return = question == ASK_CALLER_RULE || question == ASK_RETURN_SITE;
+	const struct mapping *mapping =
+		address_space_find(unwinder->space, runtime_addr - is_return);
+	enum stack_end refusal = STACK_CUT_UNMAPPED;
+
+	struct unwind_module *tables = mapping ? find_tables(unwinder, mapping, &refusal) : NULL;
+	if (tables) {
+		unwind_module_ask(tables, unwinder->analyzer, question,
+				  runtime_addr - mapping->bias, out);
+		return unwinder->source.lasting_tag;
+	}
+	if (question == ASK_RULE || question == ASK_CALLER_RULE)
+		out->rule = rule_end(refusal);
+	return UNWIND_NO_TAG;
+}
+
+static bool find_row(void *context, uint64_t runtime_addr, struct unwind_row *out)
+{
+	struct unwinder *unwinder = context;
+	const struct mapping *mapping = address_space_find(unwinder->space, runtime_addr);
+	enum stack_end refusal;
+
+	struct unwind_module *tables = mapping ? find_tables(unwinder, mapping, &refusal) : NULL;
+	return tables && unwind_module_find_row(tables, runtime_addr - mapping->bias, out);
+}
+
+struct error *unwinder_new(struct unwinder **out)
+{
+	AUTO(unwinder_free) struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
+	if (!unwinder || !(unwinder->analyzer = analyzer_new()))
+		return error_no_memory();
+	TRY(unwind_workspace_new(&unwinder->workspace));
+	unwinder->source =
+		(struct unwind_source){.ask = ask, .find_row = find_row, .context = unwinder};
+	*out = TAKE(unwinder);
+	return NULL;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	vec_each(tables, &unwinder->modules)
+		unwind_module_fini(tables);
+	vec_fini(&unwinder->modules);
+	id_map_fini(&unwinder->module_rows);
+	analyzer_free(unwinder->analyzer);
+	unwind_workspace_free(unwinder->workspace);
+	free(unwinder);
+}
+
+struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
+			      const struct unwind_registers *registers,
+			      const struct unwind_memory *memory, struct unwind_stack *out)
+{
+	unwinder->space = space;
+	unwinder->source.lasting_tag = unwinder->source.brief_tag = space->generation << 1 | 1;
+	TRY(unwind(unwinder->workspace, &unwinder->source, registers, memory, out));
+	return unwinder->lacks_memory ? error_no_memory() : NULL;
+}
