@@ -96,23 +96,43 @@ void choice_offer(struct choice *choice, const char *source, const struct symbol
 	choice->found = true;
 	if (!verdict.wins) {
 		learn_from_loser(best, answer);
-	} else if (answer != best) {
+		return;
+	}
+	choice->leader = source;
+	if (answer != best) {
 		memcpy(best, answer, (const char *)(outermost(answer) + 1) - (const char *)answer);
 		if (best->frame_count == 1)
 			borrow_line(&best->frames[0], &displaced);
 	}
 }
 
+static bool look_up(const struct choice *choice, struct provider *provider, uint64_t bias,
+		    struct symbol_answer *answer)
+{
+	if (!provider_lookup(provider, choice->addr + bias, choice->lookup_flags, answer))
+		return false;
+	answer->start -= bias;
+	answer->end -= bias;
+	return true;
+}
+
 bool choice_ask(struct choice *choice, const char *source, struct provider *provider, uint64_t bias)
 {
 	struct symbol_answer scratch;
 	struct symbol_answer *answer = choice->found ? &scratch : choice->best;
-	if (!provider_lookup(provider, choice->addr + bias, choice->lookup_flags, answer)) {
+	if (!look_up(choice, provider, bias, answer)) {
 		observe(choice, source, NULL, NULL);
 		return false;
 	}
-	answer->start -= bias;
-	answer->end -= bias;
 	choice_offer(choice, source, answer);
 	return is_function(answer);
+}
+
+void choice_show(const struct choice *choice, const char *source, struct provider *provider,
+		 uint64_t bias, const char *verdict)
+{
+	struct symbol_answer answer;
+	if (choice->observer)
+		observe(choice, source, look_up(choice, provider, bias, &answer) ? &answer : NULL,
+			verdict);
 }

@@ -18,17 +18,22 @@ struct choice {
 	unsigned lookup_flags;	    // of enum lookup_flag
 	struct symbol_answer *best; // the caller's; set once `found` is
 	bool found;
+	const char *leader;	   // the source of `best`
 	choice_observer *observer; // optional
 	void *observer_context;
 };
 
-/* Enters an answer. `source` is what the observer is to call it. */
+/* Enters an answer. `source` names where it came from. */
 void choice_offer(struct choice *choice, const char *source, const struct symbol_answer *answer);
 
 /* Enters the answer of a provider whose addresses lie `bias` above the choice's.
  * Returns whether that names a function, rather than a label or nothing. */
 bool choice_ask(struct choice *choice, const char *source, struct provider *provider,
 		uint64_t bias);
+
+/* Tells only the observer, if there is one, what a provider that is passed over would say. */
+void choice_show(const struct choice *choice, const char *source, struct provider *provider,
+		 uint64_t bias, const char *verdict);
 
 static inline struct symbol_frame *choice_outermost(const struct choice *choice)
 {

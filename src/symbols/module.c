@@ -177,13 +177,9 @@ static void show_unneeded(struct module *module, enum source first, enum source 
 {
 	for (enum source source = first; choice->observer && source < end; source++) {
 		struct provider *provider = source_provider(module, source);
-		struct symbol_answer answer;
-		if (!provider)
-			continue;
-		bool found = provider_lookup(provider, choice->addr, 0, &answer);
-		choice->observer(choice->observer_context, provider->ops->name,
-				 found ? &answer : NULL,
-				 "not needed: a fuller source names the function");
+		if (provider)
+			choice_show(choice, provider->ops->name, provider, 0,
+				    "not needed: a fuller source names the function");
 	}
 }
 

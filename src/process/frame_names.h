@@ -1,0 +1,34 @@
+/* Between the answers of providers and the rows of a profile, in both directions. */
+#pragma once
+
+#include "base/id_map.h"
+#include "profile/profile.h"
+#include "symbols/choice.h"
+#include "symbols/demangle.h"
+
+/* It knows strings by their address, so it must not be used after a provider
+ * whose answers it has seen is freed. */
+struct frame_namer {
+	struct profile *profile;
+	struct name_cache *names;
+	struct id_map strings;
+};
+
+MUST_USE struct error *frame_namer_init(struct frame_namer *namer, struct profile *profile);
+void frame_namer_fini(struct frame_namer *namer);
+
+/* Enters what the profile already says of a frame, if anything, so that only a
+ * better answer replaces it. `bias` is the frame's address less the choice's. */
+void frame_offer_stored(const struct profile *profile, const struct profile_frame *frame,
+			uint64_t bias, struct choice *choice);
+
+/* Whether that came from a mapping file. Another map should win a tie with it. */
+bool frame_is_named_by_map(const struct profile *profile, const struct profile_frame *frame);
+
+/* Sets the location and provider of `frame`, which need not be a row, to the
+ * outcome of a choice. Without a name it gets a function made up from its address. */
+MUST_USE struct error *frame_namer_apply(struct frame_namer *namer, const struct choice *choice,
+					 uint64_t bias, struct profile_frame *frame);
+
+/* The function whose code holds a location: the outermost of its inline chain. */
+const struct profile_function *location_outermost(const struct profile *profile, uint32_t location);

@@ -1,0 +1,294 @@
+#include "process/resolve.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "process/frame_names.h"
+#include "process/module_find.h"
+#include "symbols/gap.h"
+#include "symbols/map_file.h"
+#include "symbols/map_set.h"
+
+enum { PROFILE_LOOKUP = LOOKUP_DETAILS | LOOKUP_ALIASES };
+
+/* The work on one module. */
+struct job {
+	uint32_t row;
+	VEC(uint32_t) frames;
+	bool has_new_frames; // some have no location yet
+	bool has_maps;	     // of its own, among the settings
+	int perf_map_fd;
+	struct module *module, *owned_module;
+	struct provider *table; // kallsyms or a perf map
+	struct error *failure;	// why there is neither
+	enum lack lack_before;
+	bool changed;
+};
+
+struct resolver {
+	struct profile *profile;
+	const struct resolve_options *options;
+	const struct symbol_settings *settings;
+	VEC(struct job) jobs; // one for each module
+	struct frame_namer namer;
+};
+
+static void resolver_fini(struct resolver *resolver)
+{
+	frame_namer_fini(&resolver->namer);
+	vec_each(job, &resolver->jobs) {
+		vec_fini(&job->frames);
+		close_at(&job->perf_map_fd);
+		module_free(job->owned_module);
+		provider_free(job->table);
+		error_free(job->failure);
+	}
+	vec_fini(&resolver->jobs);
+}
+
+static struct profile_module *job_row(const struct resolver *resolver, const struct job *job)
+{
+	return &resolver->profile->modules.items[job->row];
+}
+
+static const char *job_path(const struct resolver *resolver, const struct job *job)
+{
+	return profile_text(resolver->profile, job_row(resolver, job)->path);
+}
+
+static enum lack job_lack(const struct profile *profile, const struct job *job)
+{
+	enum lack lack = LACKS_NOTHING;
+	vec_each(row, &job->frames) {
+		uint32_t location = profile->frames.items[*row].location;
+		if (location == NO_INDEX ||
+		    location_outermost(profile, location)->flags & PROFILE_FUNCTION_UNNAMED)
+			return LACKS_NAME;
+		if (!profile->locations.items[location].line)
+			lack = LACKS_LINE;
+	}
+	return lack;
+}
+
+static void gather_held_sources(struct resolver *resolver, struct job *job)
+{
+	const struct resolve_options *options = resolver->options;
+	const struct profile_module *row = job_row(resolver, job);
+	if (row->kind == PROFILE_MODULE_ANONYMOUS && row->process != NO_INDEX &&
+	    options->open_perf_map)
+		job->perf_map_fd = options->open_perf_map(options->context, row->process);
+	else if (row->kind <= PROFILE_MODULE_VDSO && options->held_module)
+		job->module = options->held_module(options->context, job->row);
+}
+
+static struct error *plan_jobs(struct resolver *resolver)
+{
+	const struct profile *profile = resolver->profile;
+	for (uint32_t row = 0; row < profile->modules.count; row++)
+		if (!vec_push(&resolver->jobs, (struct job){row, .perf_map_fd = -1}))
+			return error_no_memory();
+	for (uint32_t row = 0; row < profile->frames.count; row++) {
+		struct job *job = &resolver->jobs.items[profile->frames.items[row].module];
+		job->has_new_frames |= profile->frames.items[row].location == NO_INDEX;
+		if (!vec_push(&job->frames, row))
+			return error_no_memory();
+	}
+	vec_each(job, &resolver->jobs) {
+		job->lack_before = job_lack(profile, job);
+		if (job->has_new_frames)
+			gather_held_sources(resolver, job);
+		if (resolver->settings->maps)
+			vec_each(map, &resolver->settings->maps->maps)
+				job->has_maps |= map_is_for_module(map, job_path(resolver, job));
+	}
+	return NULL;
+}
+
+/* False for a file offset that cannot be converted, or an address that never was one. */
+static bool frame_elf_addr(const struct resolver *resolver, const struct job *job,
+			   const struct profile_frame *frame, uint64_t *elf_addr)
+{
+	enum profile_address_kind kind = job_row(resolver, job)->address_kind;
+	*elf_addr = frame->address;
+	if (kind == PROFILE_ADDRESS_FILE_OFFSET && job->module)
+		return elf_image_offset_to_addr(module_image(job->module), frame->address,
+						elf_addr);
+	return kind == PROFILE_ADDRESS_ELF;
+}
+
+static bool is_due(const struct resolver *resolver, const struct profile_frame *frame)
+{
+	return frame->location == NO_INDEX || resolver->options->again;
+}
+
+/* Every report comes here, so a module that has all it can have must cost next to nothing. */
+static void find_module(const struct resolver *resolver, struct job *job)
+{
+	const char *reason = profile_text(resolver->profile, job_row(resolver, job)->symbol_reason);
+	bool needed = job->has_new_frames || job->has_maps ||
+		      (resolver->options->again && resolver->settings->mapper != MAPPER_BUILTIN);
+	if (!needed && !(resolver->options->again && gap_may_close(reason)))
+		return;
+	job->failure =
+		module_find(resolver->profile, job->row, resolver->settings, &job->owned_module);
+	struct module *found = job->owned_module;
+	if (found && (needed || gap_is_missing_file(reason) || module_has_lines(found) ||
+		      module_debug_image(found) || module_refusal(found)))
+		job->module = found;
+}
+
+/* Has the module parse all that its frames need, and demangles the names. */
+static void warm_module(const struct resolver *resolver, const struct job *job)
+{
+	SCOPED(vec_fini) VEC(uint64_t) elf_addrs = {0};
+	vec_each(row, &job->frames) {
+		const struct profile_frame *frame = &resolver->profile->frames.items[*row];
+		uint64_t elf_addr;
+		if (is_due(resolver, frame) && frame_elf_addr(resolver, job, frame, &elf_addr) &&
+		    !vec_push(&elf_addrs, elf_addr))
+			return;
+	}
+	module_prepare(job->module, elf_addrs.items, elf_addrs.count);
+	vec_each(elf_addr, &elf_addrs) {
+		struct symbol_answer answer;
+		if (!module_lookup(job->module, *elf_addr, PROFILE_LOOKUP, &answer))
+			continue;
+		for (uint32_t i = 0; i < answer.frame_count; i++)
+			name_cache_frame(resolver->namer.names, &answer.frames[i]);
+	}
+}
+
+static void read_perf_map(const struct resolver *resolver, struct job *job)
+{
+	char name[48];
+	snprintf(name, sizeof(name), "the perf map of process %u",
+		 resolver->profile->processes.items[job_row(resolver, job)->process].pid);
+	job->failure = map_file_read(job->perf_map_fd, name, &job->table);
+	if (job->failure)
+		log_at(LOG_NOTICE, "%s", job->failure->message);
+}
+
+/* The slow part. It only reads the profile. */
+static void read_sources(void *context, size_t item, __attribute__((unused)) unsigned worker)
+{
+	const struct resolver *resolver = context;
+	struct job *job = &resolver->jobs.items[item];
+	if (!job->frames.count)
+		return;
+	enum profile_module_kind kind = job_row(resolver, job)->kind;
+	if (job->perf_map_fd >= 0)
+		read_perf_map(resolver, job);
+	else if (kind == PROFILE_MODULE_KERNEL && job->has_new_frames &&
+		 resolver->options->held_module)
+		job->failure = kallsyms_read(&job->table);
+	else if (kind <= PROFILE_MODULE_VDSO && !job->module)
+		find_module(resolver, job);
+	if (job->module)
+		warm_module(resolver, job);
+}
+
+static void log_frame(const struct profile *profile, const struct profile_frame *frame)
+{
+	const struct profile_location *location = &profile->locations.items[frame->location];
+	log_at(LOG_ADDRESSES, "%#" PRIx64 " in %s: %s at %s:%u, by %s", frame->address,
+	       profile_text(profile, profile->modules.items[frame->module].path),
+	       profile_text(profile, profile->functions.items[location->function].name),
+	       location->file ? profile_text(profile, location->file) : "no file", location->line,
+	       frame->provider ? profile_text(profile, frame->provider) : "no provider");
+}
+
+static struct error *name_frame(struct resolver *resolver, struct job *job,
+				struct profile_frame *frame)
+{
+	const struct profile *profile = resolver->profile;
+	struct symbol_answer answer;
+	struct choice choice = {.lookup_flags = PROFILE_LOOKUP, .best = &answer};
+	bool is_elf_addr = frame_elf_addr(resolver, job, frame, &choice.addr);
+	uint64_t bias = frame->address - choice.addr;
+	if (job->module && is_elf_addr)
+		module_ask(job->module, &choice);
+	if (job->table)
+		choice_ask(&choice, job->table->ops->name, job->table, 0);
+
+	bool stored_by_map = frame_is_named_by_map(profile, frame);
+	if (!stored_by_map)
+		frame_offer_stored(profile, frame, bias, &choice);
+	if (job->has_maps && is_elf_addr)
+		map_set_ask_module(resolver->settings->maps, job_path(resolver, job), &choice);
+	if (stored_by_map)
+		frame_offer_stored(profile, frame, bias, &choice);
+
+	uint32_t before = frame->location;
+	TRY(frame_namer_apply(&resolver->namer, &choice, bias, frame));
+	job->changed |= frame->location != before;
+	if (log_enabled(LOG_ADDRESSES))
+		log_frame(profile, frame);
+	return NULL;
+}
+
+static struct error *name_frames(struct resolver *resolver, struct job *job)
+{
+	if (!job->has_new_frames && !job->module && !job->has_maps)
+		return NULL;
+	log_at(LOG_FILES, "naming %u addresses in %s", job->frames.count, job_path(resolver, job));
+	vec_each(row, &job->frames) {
+		struct profile_frame *frame = &resolver->profile->frames.items[*row];
+		if (is_due(resolver, frame))
+			TRY(name_frame(resolver, job, frame));
+	}
+	return NULL;
+}
+
+static struct gap find_gap(const struct resolver *resolver, const struct job *job, enum lack lack)
+{
+	switch (job_row(resolver, job)->kind) {
+	case PROFILE_MODULE_FILE:
+		if (job->module || job->owned_module)
+			return gap_in_module(job->module ?: job->owned_module, lack);
+		return job->has_new_frames ? gap_without_file(lack, job->failure)
+					   : gap_after_maps(lack);
+	case PROFILE_MODULE_VDSO:
+		return gap_in_vdso(lack);
+	case PROFILE_MODULE_KERNEL:
+		return gap_in_kernel(lack, job->failure ? job->failure->message : NULL);
+	case PROFILE_MODULE_ANONYMOUS:
+		return gap_in_generated_code(lack);
+	default:
+		return gap_outside_mappings(lack);
+	}
+}
+
+/* What was stored stands unless something has been learnt since. */
+static struct error *store_gap(struct resolver *resolver, const struct job *job)
+{
+	struct profile *profile = resolver->profile;
+	struct profile_module *row = job_row(resolver, job);
+	enum lack lack = job_lack(profile, job);
+	bool is_news = job->has_new_frames || lack != job->lack_before ||
+		       (job->module && (job->changed || module_refusal(job->module)));
+	if (!is_news)
+		return NULL;
+
+	struct gap gap = find_gap(resolver, job, lack);
+	AUTO(free) char *detail = gap.cause ? text_format("%s (%s)", gap.detail, gap.cause) : NULL;
+	TRY(profile_intern_string(profile, gap.reason, &row->symbol_reason));
+	TRY(profile_intern_string(profile, detail ?: gap.detail, &row->symbol_detail));
+	return profile_intern_string(profile, gap.advice, &row->symbol_advice);
+}
+
+struct error *resolve_profile(struct profile *profile, const struct resolve_options *options)
+{
+	static const struct symbol_settings defaults = {0};
+	SCOPED(resolver_fini)
+	struct resolver resolver = {profile, options, options->settings ?: &defaults};
+	TRY(frame_namer_init(&resolver.namer, profile));
+	TRY(plan_jobs(&resolver));
+	parallel_for(resolver.jobs.count, read_sources, &resolver);
+	vec_each(job, &resolver.jobs)
+		TRY(name_frames(&resolver, job));
+	vec_each(job, &resolver.jobs)
+		TRY(store_gap(&resolver, job));
+	return NULL;
+}

@@ -1,0 +1,31 @@
+/* Gives the frames of a profile their functions, lines and inline chains, and
+ * its modules the reason for whatever stays unknown.
+ *
+ * Only modules that have frames are opened. They are read in parallel, and their
+ * answers are then entered in the order of the rows, so the result is the same
+ * on any number of cores. */
+#pragma once
+
+#include "profile/profile.h"
+#include "symbols/module.h"
+
+/* Zeroed, it names the frames that have no location, from files found by path and build id. */
+struct resolve_options {
+	const struct symbol_settings *settings; // NULL for the defaults
+
+	/* Also reconsiders frames that have a location, where a better source has appeared since
+	 * or the settings give one. No answer is replaced by a poorer one. */
+	bool again;
+
+	/* For a recorder; both are called on the calling thread. held_module gives the module that
+	 * it holds open for a row, or NULL to have the file looked for. It being set also says that
+	 * the running kernel is the profile's. open_perf_map gives a descriptor, which is then
+	 * closed, or -1: see perf_map_open in symbols/map_file.h. */
+	struct module *(*held_module)(void *context, uint32_t module_row);
+	int (*open_perf_map)(void *context, uint32_t process_row);
+	void *context;
+};
+
+/* A file that is missing or damaged is no error: it is the module's reason. */
+MUST_USE struct error *resolve_profile(struct profile *profile,
+				       const struct resolve_options *options);

@@ -1,0 +1,33 @@
+/* Why an address has no name or no line, and what the user can do about it.
+ * docs/unknown.md describes each reason; programs depend on their spelling. */
+#pragma once
+
+#include "symbols/module.h"
+
+struct gap {
+	const char *reason; // for programs: "no-debug-info"; NULL for no gap
+	const char *detail; // for people, to follow the module's name: "has no debug information"
+	const char *cause;  // a message that goes with the detail, or NULL
+	const char *advice; // may be NULL
+};
+
+/* What is missing. A missing name is the worse, so it is the larger. */
+enum lack { LACKS_NOTHING, LACKS_LINE, LACKS_NAME };
+
+/* Each gives the reason for what look-ups have been found to lack. The strings
+ * live as long as the arguments. */
+struct gap gap_in_module(struct module *module, enum lack lack);
+struct gap gap_after_maps(enum lack lack);
+struct gap gap_in_vdso(enum lack lack);
+struct gap gap_in_kernel(enum lack lack, const char *kallsyms_problem);
+struct gap gap_in_generated_code(enum lack lack);
+struct gap gap_outside_mappings(enum lack lack);
+
+/* For a module whose file could not be used: `why` is module_find's error. */
+struct gap gap_without_file(enum lack lack, const struct error *why);
+
+/* Whether a gap of this reason can close when files appear, without a new recording. */
+bool gap_may_close(const char *reason);
+
+/* Whether it is one for which the module's file was never read. */
+bool gap_is_missing_file(const char *reason);
