@@ -1,5 +1,5 @@
 /* Where to look for symbols, and how. Zeroed, these are the defaults. The struct
- * owns nothing and may be copied; symbol_sources.h makes one from what a user
+ * owns nothing and may be copied; sources.h makes one from what a user
  * typed or saved. */
 #pragma once
 
