@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "process/frame_names.h"
 #include "process/module_find.h"
+#include "process/move_sources.h"
 #include "symbols/gap.h"
 #include "symbols/map_file.h"
 #include "symbols/map_set.h"
@@ -278,6 +279,15 @@ static struct error *store_gap(struct resolver *resolver, const struct job *job)
 	return profile_intern_string(profile, gap.advice, &row->symbol_advice);
 }
 
+static void tell_refusal(const struct resolve_options *options, const struct job *job)
+{
+	const char *refusal = job->module ? module_refusal(job->module) : NULL;
+	if (job->failure && job->failure->code == ERROR_NOT_FOUND)
+		refusal = job->failure->message;
+	if (refusal && options->refused)
+		options->refused(options->context, refusal);
+}
+
 struct error *resolve_profile(struct profile *profile, const struct resolve_options *options)
 {
 	static const struct symbol_settings defaults = {0};
@@ -288,7 +298,12 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
 		TRY(name_frames(&resolver, job));
-	vec_each(job, &resolver.jobs)
+	if (options->splits)
+		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings->maps,
+					    options->splits));
+	vec_each(job, &resolver.jobs) {
 		TRY(store_gap(&resolver, job));
-	return NULL;
+		tell_refusal(options, job);
+	}
+	return profile_move_sources(profile, resolver.settings->path_rules);
 }

@@ -6,6 +6,7 @@
  * on any number of cores. */
 #pragma once
 
+#include "process/resolve_maps.h"
 #include "profile/profile.h"
 #include "symbols/module.h"
 
@@ -16,6 +17,13 @@ struct resolve_options {
 	/* Also reconsiders frames that have a location, where a better source has appeared since
 	 * or the settings give one. No answer is replaced by a poorer one. */
 	bool again;
+
+	/* With this set, maps of run-time addresses are applied too, to the frames that the totals
+	 * use. It must be zeroed, and receives what the timeline's samples need. */
+	struct stack_splits *splits;
+
+	/* Optional: told of each file that was refused as another build. */
+	void (*refused)(void *context, const char *message);
 
 	/* For a recorder; both are called on the calling thread. held_module gives the module that
 	 * it holds open for a row, or NULL to have the file looked for. It being set also says that

@@ -16,4 +16,5 @@ struct symbol_settings {
 	const struct map_set *maps;	     // may be NULL
 	const struct path_rules *path_rules; // for source files; may be NULL
 	enum mapper mapper;
+	bool no_cache; // neither read nor write the index cache
 };

@@ -1,0 +1,240 @@
+#include "process/resolve_maps.h"
+
+#include "base/log.h"
+#include "base/sort.h"
+
+/* Generations of JIT code count up from 0; those of split frames start here. */
+#define FIRST_SPLIT_GENERATION 0x80000000U
+
+struct process_total {
+	uint64_t process;
+	uint32_t total;
+};
+
+/* What a row became for the process being worked on. Any other's is out of date. */
+struct outcome {
+	uint32_t process_plus_1, row;
+};
+
+struct frame_state {
+	struct outcome outcome;
+	struct profile_frame original; // set once a process has claimed the frame itself
+};
+
+struct map_use {
+	uint32_t first_pid_plus_1;
+	bool warned;
+};
+
+struct map_pass {
+	struct frame_namer *namer;
+	struct profile *profile;
+	const struct map_set *maps;
+	VEC(struct process_total) totals; // sorted
+	VEC(struct frame_state) frames;
+	VEC(struct outcome) stacks;
+	VEC(struct map_use) uses;
+
+	uint32_t process;
+	VEC(struct profile_mapping) mappings; // of that process
+	VEC(uint32_t) path;
+};
+
+static void map_pass_fini(struct map_pass *pass)
+{
+	vec_fini(&pass->totals);
+	vec_fini(&pass->frames);
+	vec_fini(&pass->stacks);
+	vec_fini(&pass->uses);
+	vec_fini(&pass->mappings);
+	vec_fini(&pass->path);
+}
+
+void stack_splits_fini(struct stack_splits *splits)
+{
+	id_map_fini(&splits->stacks);
+}
+
+static uint64_t split_key(uint32_t process, uint32_t stack)
+{
+	return (uint64_t)process << 32 | stack;
+}
+
+void stack_splits_apply(const struct stack_splits *splits, const struct profile *profile,
+			struct profile_activity *activity)
+{
+	if (!splits->stacks.entries.count)
+		return;
+	uint32_t process = profile->threads.items[activity->thread].process;
+	uint32_t stack = id_map_get(&splits->stacks, split_key(process, activity->stack));
+	if (stack != NO_INDEX)
+		activity->stack = stack;
+}
+
+static bool find_runtime_addr(const struct map_pass *pass, const struct profile_frame *frame,
+			      uint64_t *runtime_addr)
+{
+	*runtime_addr = frame->address;
+	if (pass->profile->modules.items[frame->module].address_kind == PROFILE_ADDRESS_RUNTIME)
+		return true;
+	vec_each(mapping, &pass->mappings) {
+		*runtime_addr = frame->address + mapping->bias;
+		if (mapping->module == frame->module && *runtime_addr >= mapping->start &&
+		    *runtime_addr < mapping->end)
+			return true;
+	}
+	return false;
+}
+
+static void note_use(struct map_pass *pass, const char *source, uint32_t pid)
+{
+	for (uint32_t i = 0; i < pass->maps->maps.count; i++) {
+		struct map_use *use = &pass->uses.items[i];
+		if (pass->maps->maps.items[i].path != source || use->warned)
+			continue;
+		use->first_pid_plus_1 = use->first_pid_plus_1 ?: pid + 1;
+		use->warned = use->first_pid_plus_1 != pid + 1;
+		if (use->warned)
+			log_at(LOG_NOTICE,
+			       "the global map %s names addresses in several processes (%u, %u); if it "
+			       "belongs to one, give it as FILE@PID",
+			       source, use->first_pid_plus_1 - 1, pid);
+	}
+}
+
+static struct error *name_in_process(struct map_pass *pass, struct profile_frame *frame)
+{
+	uint64_t runtime_addr;
+	if (!find_runtime_addr(pass, frame, &runtime_addr))
+		return NULL;
+	uint32_t pid = pass->profile->processes.items[pass->process].pid;
+	struct symbol_answer answer;
+	struct choice choice = {.addr = frame->address, .best = &answer};
+	bool stored_by_map = frame_is_named_by_map(pass->profile, frame);
+	if (!stored_by_map)
+		frame_offer_stored(pass->profile, frame, 0, &choice);
+	map_set_ask_process(pass->maps, pid, runtime_addr - frame->address, &choice);
+	if (stored_by_map)
+		frame_offer_stored(pass->profile, frame, 0, &choice);
+	note_use(pass, choice.leader, pid);
+	return frame_namer_apply(pass->namer, &choice, 0, frame);
+}
+
+static struct error *split_frame(struct profile *profile, const struct profile_frame *wanted,
+				 uint32_t *out)
+{
+	for (uint32_t generation = FIRST_SPLIT_GENERATION;; generation++) {
+		TRY(profile_intern_frame(profile, wanted->module, wanted->address, generation,
+					 wanted->origin, out));
+		struct profile_frame *frame = &profile->frames.items[*out];
+		if (frame->location == NO_INDEX || frame->location == wanted->location) {
+			frame->location = wanted->location;
+			frame->provider = wanted->provider;
+			return NULL;
+		}
+	}
+}
+
+/* The first process to use a frame gets the frame itself, as do all that agree with it. */
+static struct error *translate_frame(struct map_pass *pass, uint32_t row, uint32_t *out)
+{
+	struct frame_state *state = &pass->frames.items[row];
+	if (state->outcome.process_plus_1 != pass->process + 1) {
+		bool is_first = !state->outcome.process_plus_1;
+		if (is_first)
+			state->original = pass->profile->frames.items[row];
+		struct profile_frame named = state->original;
+		TRY(name_in_process(pass, &named));
+		state->outcome = (struct outcome){pass->process + 1, row};
+		if (is_first)
+			pass->profile->frames.items[row] = named;
+		else if (named.location != pass->profile->frames.items[row].location)
+			TRY(split_frame(pass->profile, &named, &state->outcome.row));
+	}
+	*out = state->outcome.row;
+	return NULL;
+}
+
+static struct error *translate_stack(struct map_pass *pass, uint32_t stack, uint32_t *out)
+{
+	struct profile *profile = pass->profile;
+	while (profile->stacks.items[stack].parent != NO_INDEX &&
+	       pass->stacks.items[stack].process_plus_1 != pass->process + 1) {
+		if (!vec_push(&pass->path, stack))
+			return error_no_memory();
+		stack = profile->stacks.items[stack].parent;
+	}
+	*out = profile->stacks.items[stack].parent == NO_INDEX ? stack
+							       : pass->stacks.items[stack].row;
+	while (pass->path.count) {
+		stack = pass->path.items[--pass->path.count];
+		struct profile_stack old = profile->stacks.items[stack];
+		uint32_t frame;
+		TRY(translate_frame(pass, old.frame, &frame));
+		if (frame == old.frame && *out == old.parent)
+			*out = stack;
+		else
+			TRY(profile_intern_call(profile, *out, frame, out));
+		pass->stacks.items[stack] = (struct outcome){pass->process + 1, *out};
+	}
+	return NULL;
+}
+
+static bool enter_process(struct map_pass *pass, uint32_t process)
+{
+	pass->process = process;
+	pass->mappings.count = 0;
+	vec_each(mapping, &pass->profile->mappings)
+		if (mapping->process == process && !vec_push(&pass->mappings, *mapping))
+			return false;
+	return true;
+}
+
+static bool prepare_pass(struct map_pass *pass)
+{
+	const struct profile *profile = pass->profile;
+	for (uint32_t row = 0; row < profile->totals.count; row++) {
+		uint32_t thread = profile->totals.items[row].activity.thread;
+		struct process_total total = {profile->threads.items[thread].process, row};
+		if (!vec_push(&pass->totals, total))
+			return false;
+	}
+	return sort_by_key(pass->totals.items, pass->totals.count, sizeof(struct process_total)) &&
+	       vec_resize(&pass->frames, profile->frames.count) &&
+	       vec_resize(&pass->stacks, profile->stacks.count) &&
+	       vec_resize(&pass->uses, pass->maps->maps.count);
+}
+
+static bool has_maps_for_processes(const struct profile *profile, const struct map_set *maps)
+{
+	bool found = false;
+	vec_each(map, &maps->maps)
+		vec_each(process, &profile->processes)
+			found |= map_is_for_process(map, process->pid);
+	return found;
+}
+
+struct error *resolve_by_process_maps(struct frame_namer *namer, const struct map_set *maps,
+				      struct stack_splits *splits)
+{
+	struct profile *profile = namer->profile;
+	if (!maps || !has_maps_for_processes(profile, maps))
+		return NULL;
+	SCOPED(map_pass_fini) struct map_pass pass = {namer, profile, maps, .process = NO_INDEX};
+	if (!prepare_pass(&pass))
+		return error_no_memory();
+
+	vec_each(entry, &pass.totals) {
+		if (entry->process != pass.process && !enter_process(&pass, entry->process))
+			return error_no_memory();
+		uint32_t *stack = &profile->totals.items[entry->total].activity.stack, translated;
+		TRY(translate_stack(&pass, *stack, &translated));
+		if (translated != *stack &&
+		    !id_map_set(&splits->stacks, split_key(pass.process, *stack), translated))
+			return error_no_memory();
+		*stack = translated;
+	}
+	if (splits->stacks.entries.count)
+		profile_drop_indices(profile); // totals are indexed by their stacks
+	return NULL;
+}
