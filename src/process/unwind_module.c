@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbols/module.h"
 #include "unwind/arch/stubs.h"
+#include "unwind/go_rule.h"
 
 /* How far from the entry point the program's first function can reach, when no symbol says. */
 #define MAX_ENTRY_STUB 128
@@ -43,6 +44,19 @@ static const struct cfi_table *debug_frame(struct unwind_module *tables)
 	if (image)
 		note_failure(cfi_table_open(image, CFI_DEBUG_FRAME, &tables->debug_frame));
 	return tables->debug_frame;
+}
+
+static bool find_go_rule(struct unwind_module *tables, uint64_t elf_addr, struct unwind_rule *out)
+{
+	struct go_function function;
+
+	if (!tables->has_tried_go && !go_table_open(module_image(tables->module), &tables->go))
+		tables->go = (struct go_table){0};
+	tables->has_tried_go = true;
+	if (!go_find_function(&tables->go, elf_addr, &function))
+		return false;
+	*out = rule_from_go(&function);
+	return true;
 }
 
 static bool find_fde(struct unwind_module *tables, uint64_t elf_addr, struct cfi_fde *out)
@@ -122,7 +136,8 @@ static struct unwind_rule find_rule(struct unwind_module *tables, struct analyze
 		return rule;
 	if (has_fde)
 		return rule_from_fde(&fde, elf_addr);
-	if (find_plt_rule(module_image(tables->module), elf_addr, &rule))
+	if (find_go_rule(tables, elf_addr, &rule) ||
+	    find_plt_rule(module_image(tables->module), elf_addr, &rule))
 		return rule;
 	if (is_in_entry_gap(tables, elf_addr))
 		return rule_end(STACK_COMPLETE);

@@ -3,17 +3,17 @@
  * .debug_frame, and last the instructions. Each is opened when first needed. */
 #pragma once
 
+#include "binary/go_table.h"
 #include "unwind/arch/analysis.h"
 
 struct cfi_table;
-struct go_table;
 struct module;
 
 /* Set `module`, and zero the rest. */
 struct unwind_module {
 	struct module *module;
 	struct cfi_table *eh_frame, *debug_frame;
-	struct go_table *go;
+	struct go_table go; // empty if it has no Go code
 	bool has_tried_eh_frame, has_tried_debug_frame, has_tried_go;
 };
 
