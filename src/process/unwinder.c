@@ -1,7 +1,9 @@
 #include "process/unwinder.h"
 
+#include "base/hash.h"
 #include "base/id_map.h"
 #include "process/address_space.h"
+#include "process/unwind_generated.h"
 #include "process/unwind_module.h"
 #include "symbols/module.h"
 #include "unwind/unwind.h"
@@ -11,6 +13,7 @@ struct unwinder {
 	struct analyzer *analyzer;
 	VEC(struct unwind_module) modules;
 	struct id_map module_rows; // by the address of the struct module
+	struct unwind_generated generated;
 
 	// Of the sample in hand.
 	struct address_space *space;
@@ -22,7 +25,7 @@ struct unwinder {
 static struct unwind_module *find_tables(struct unwinder *unwinder, const struct mapping *mapping,
 					 enum stack_end *refusal)
 {
-	*refusal = mapping->is_anonymous ? STACK_CUT_NO_TABLES : STACK_CUT_NO_FILE;
+	*refusal = STACK_CUT_NO_FILE;
 	if (!mapping->module)
 		return NULL;
 
@@ -51,6 +54,12 @@ static uint32_t ask(void *context, enum unwind_question question, uint64_t runti
 		address_space_find(unwinder->space, runtime_addr - is_return);
 	enum stack_end refusal = STACK_CUT_UNMAPPED;
 
+	if (mapping && mapping->is_anonymous) {
+		unwind_generated_ask(&unwinder->generated, unwinder->analyzer, question,
+				     runtime_addr, out);
+		return unwinder->source.brief_tag;
+	}
+
 	struct unwind_module *tables = mapping ? find_tables(unwinder, mapping, &refusal) : NULL;
 	if (tables) {
 		unwind_module_ask(tables, unwinder->analyzer, question,
@@ -67,6 +76,9 @@ static bool find_row(void *context, uint64_t runtime_addr, struct unwind_row *ou
 	struct unwinder *unwinder = context;
 	const struct mapping *mapping = address_space_find(unwinder->space, runtime_addr);
 	enum stack_end refusal;
+
+	if (mapping && mapping->is_anonymous)
+		return unwind_generated_find_row(&unwinder->generated, runtime_addr, out);
 
 	struct unwind_module *tables = mapping ? find_tables(unwinder, mapping, &refusal) : NULL;
 	return tables && unwind_module_find_row(tables, runtime_addr - mapping->bias, out);
@@ -101,8 +113,13 @@ struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *s
 			      const struct unwind_registers *registers,
 			      const struct unwind_memory *memory, struct unwind_stack *out)
 {
+	uint64_t version =
+		unwind_generated_begin(&unwinder->generated, space, registers->value[ARCH_PC]);
+
+	// The low bits keep the two kinds of tag apart, and both from UNWIND_NO_TAG.
+	unwinder->source.lasting_tag = space->generation << 1 | 1;
+	unwinder->source.brief_tag = hash_pair(space->generation, version) << 2 | 2;
 	unwinder->space = space;
-	unwinder->source.lasting_tag = unwinder->source.brief_tag = space->generation << 1 | 1;
 	TRY(unwind(unwinder->workspace, &unwinder->source, registers, memory, out));
 	return unwinder->lacks_memory ? error_no_memory() : NULL;
 }

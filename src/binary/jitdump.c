@@ -1,0 +1,110 @@
+#include "binary/jitdump.h"
+
+#include <inttypes.h>
+
+#define MAGIC 0x4a695444
+#define RECORD_HEAD_SIZE 16
+#define FLAG_COUNTER_TIMES 1
+
+bool jitdump_recognize(struct bytes start)
+{
+	struct cursor c = cursor_over(start);
+	uint32_t magic = cursor_le32(&c);
+	return magic == MAGIC || magic == __builtin_bswap32(MAGIC);
+}
+
+struct error *jitdump_read_header(struct bytes start, struct jitdump_header *out)
+{
+	struct cursor c = cursor_over(start);
+
+	if (!jitdump_recognize(start))
+		return error_new(ERROR_DAMAGED, "not a jitdump");
+	if (cursor_le32(&c) != MAGIC)
+		return error_new(ERROR_UNSUPPORTED, "a jitdump from a big-endian machine");
+
+	uint32_t version = cursor_le32(&c);
+	out->size = cursor_le32(&c);
+	cursor_skip(&c, 8); // the machine, and padding
+	out->pid = cursor_le32(&c);
+	cursor_skip(&c, 8); // a time, on a clock that differs by writer
+	out->has_clock_times = !(cursor_le64(&c) & FLAG_COUNTER_TIMES);
+	if (c.failed || out->size < JITDUMP_HEADER_SIZE)
+		return error_new(ERROR_DAMAGED, "the jitdump's header is cut short");
+	// Writers that followed a misprint in the specification say 2.
+	if (version != 1 && version != 2)
+		return error_new(ERROR_UNSUPPORTED, "jitdump version %" PRIu32 " is unknown", version);
+	return NULL;
+}
+
+static void read_load(struct cursor *c, struct jitdump_record *out)
+{
+	cursor_skip(c, 16); // the process, the thread, and the address once more
+	out->addr = cursor_le64(c);
+	uint64_t size = cursor_le64(c);
+	cursor_skip(c, 8); // a serial number
+	out->name = cursor_string(c);
+	out->data = cursor_bytes(c, size);
+}
+
+static void read_move(struct cursor *c, struct jitdump_record *out)
+{
+	cursor_skip(c, 16);
+	out->old_addr = cursor_le64(c);
+	out->addr = cursor_le64(c);
+}
+
+static void read_lines(struct cursor *c, struct jitdump_record *out)
+{
+	out->addr = cursor_le64(c);
+	out->line_count = cursor_le64(c);
+	out->data = cursor_bytes(c, cursor_left(c));
+}
+
+/* The specification puts .eh_frame_hdr first; perf and V8 have it last. An
+ * .eh_frame cannot begin as the header does, for its first length would be odd. */
+static void read_unwind(struct cursor *c, struct jitdump_record *out)
+{
+	uint64_t size = cursor_le64(c), index_size = cursor_le64(c);
+	cursor_skip(c, 8); // how much of it is mapped
+	struct bytes both = cursor_bytes(c, size);
+	bool index_is_first = both.size && both.data[0] == 1;
+
+	out->data = bytes_slice(both, index_is_first ? index_size : 0, size - index_size);
+}
+
+enum jitdump_status jitdump_read_record(struct cursor *c, struct jitdump_record *out)
+{
+	struct cursor next = *c;
+
+	*out = (struct jitdump_record){.kind = cursor_le32(&next)};
+	uint32_t size = cursor_le32(&next);
+	out->time = cursor_le64(&next);
+	if (!next.failed && (size < RECORD_HEAD_SIZE || size > JITDUMP_MAX_RECORD_SIZE))
+		return JITDUMP_LOST;
+
+	struct cursor body = cursor_sub(&next, size - RECORD_HEAD_SIZE);
+	if (next.failed)
+		return JITDUMP_PARTIAL;
+	*c = next;
+	if (out->kind == JITDUMP_LOAD)
+		read_load(&body, out);
+	else if (out->kind == JITDUMP_MOVE)
+		read_move(&body, out);
+	else if (out->kind == JITDUMP_LINES)
+		read_lines(&body, out);
+	else if (out->kind == JITDUMP_UNWIND)
+		read_unwind(&body, out);
+	return body.failed ? JITDUMP_MALFORMED : JITDUMP_WHOLE;
+}
+
+bool jitdump_read_line(struct cursor *c, struct jitdump_line *line)
+{
+	line->addr = cursor_le64(c);
+	line->line = cursor_le32(c);
+	cursor_skip(c, 4); // a discriminator, or from V8 a column
+
+	const char *file = cursor_string(c);
+	if (strcmp(file, "\xff") != 0) // which stands for the same file again
+		line->file = file;
+	return !c->failed && line->file;
+}
