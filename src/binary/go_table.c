@@ -166,8 +166,9 @@ static const char *find_file(const struct go_table *table, const struct go_funct
 			     uint64_t code_offset)
 {
 	int32_t number = value_at(table, function->file_values, code_offset);
-	struct cursor c = cursor_at(table->unit_files,
-				    ((uint64_t)function->first_unit_file + number) * sizeof(uint32_t));
+	struct cursor c =
+		cursor_at(table->unit_files,
+			  ((uint64_t)function->first_unit_file + number) * sizeof(uint32_t));
 	uint32_t offset = cursor_le32(&c);
 
 	return number < 0 || c.failed ? NULL : string_at(table->files, offset);
@@ -177,7 +178,8 @@ static void read_inlined_call(const struct go_table *table, const struct go_func
 			      uint64_t index, struct go_source *source)
 {
 	bool is_short = table->version == GO_1_20;
-	struct cursor c = cursor_at(function->inline_tree, is_short ? index * 16 + 4 : index * 20 + 12);
+	struct cursor c =
+		cursor_at(function->inline_tree, is_short ? index * 16 + 4 : index * 20 + 12);
 	const char *name = string_at(table->names, cursor_le32(&c));
 	uint64_t call_addr = function->start + cursor_le32(&c);
 	uint32_t decl_line = is_short ? cursor_le32(&c) : 0;

@@ -32,7 +32,8 @@ struct error *jitdump_read_header(struct bytes start, struct jitdump_header *out
 		return error_new(ERROR_DAMAGED, "the jitdump's header is cut short");
 	// Writers that followed a misprint in the specification say 2.
 	if (version != 1 && version != 2)
-		return error_new(ERROR_UNSUPPORTED, "jitdump version %" PRIu32 " is unknown", version);
+		return error_new(ERROR_UNSUPPORTED, "jitdump version %" PRIu32 " is unknown",
+				 version);
 	return NULL;
 }
 

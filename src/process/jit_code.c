@@ -96,8 +96,8 @@ struct error *jit_code_advance(struct jit_code *jit, uint64_t time)
 	jit->now = MAX(jit->now, time);
 	if (jit->now >= jit->epoch_end) {
 		jit->epoch++;
-		jit->epoch_end = jit->now + MAX(SHORTEST_EPOCH,
-						(jit->now - jit->first_time) / EPOCHS_IN_AGE);
+		jit->epoch_end = jit->now +
+				 MAX(SHORTEST_EPOCH, (jit->now - jit->first_time) / EPOCHS_IN_AGE);
 	}
 	TRY(read_on(jit));
 	while (jit->pieces_born < jit->history.pieces.count &&

@@ -21,7 +21,7 @@ struct jit_sighting {
 /* Read-only outside the jit_* files. */
 struct jit_code {
 	struct jit_history history;
-	uint64_t now;	     // the time of the sample in hand
+	uint64_t now;	      // the time of the sample in hand
 	uint32_t pieces_born; // by then
 
 	int fd;

@@ -24,7 +24,8 @@ struct error *jit_code_intern_frame(struct jit_code *jit, struct profile *profil
 	}
 	TRY(profile_intern_frame(profile, module, runtime_addr, generation, origin, out));
 
-	struct jit_sighting sighting = {jit->now, jit->now, *out, jit->epoch, piece, NO_INDEX, NO_INDEX};
+	struct jit_sighting sighting = {jit->now, jit->now, *out,    jit->epoch,
+					piece,	  NO_INDEX, NO_INDEX};
 	if (!vec_push(&jit->sightings, sighting) ||
 	    !id_map_set(&jit->latest_sightings, key, jit->sightings.count - 1))
 		return error_no_memory();

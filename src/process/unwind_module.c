@@ -76,7 +76,8 @@ static bool find_plt_rule(const struct elf_image *image, uint64_t elf_addr, stru
 		const struct elf_section *section = &image->sections[i];
 
 		if (elf_addr - section->elf_addr < section->size &&
-		    (text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt"))) {
+		    (text_starts_with(section->name, ".plt") ||
+		     text_equal(section->name, ".iplt"))) {
 			*out = arch_plt_rule(
 				bytes_slice(image->bytes, section->file_offset, section->size),
 				elf_addr - section->elf_addr);

@@ -18,5 +18,6 @@ DEFINE_AUTO(unwinder_free, struct unwinder)
  * error: out->end says why. The frames are valid until the next call. What is
  * learnt of a module is kept, so modules must outlive the unwinder. */
 MUST_USE struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
-			      const struct unwind_registers *registers,
-			      const struct unwind_memory *memory, struct unwind_stack *out);
+				       const struct unwind_registers *registers,
+				       const struct unwind_memory *memory,
+				       struct unwind_stack *out);

@@ -27,7 +27,8 @@ uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_ad
 		uint32_t index = history->links.items[link].piece;
 		const struct jit_piece *piece = &history->pieces.items[index];
 
-		if (piece->start <= runtime_addr && runtime_addr < piece->end && piece->born <= time)
+		if (piece->start <= runtime_addr && runtime_addr < piece->end &&
+		    piece->born <= time)
 			return time < piece->moved_away ? index : NO_INDEX;
 	}
 	return NO_INDEX;

@@ -6,9 +6,9 @@
 
 enum role {
 	ROLE_ORDINARY,
-	ROLE_ENTRY, // of a goroutine, of a thread, or of the scheduler, whose stack starts afresh
-	ROLE_SWITCH,	     // calls on the system stack, for the goroutine
-	ROLE_INJECTED,	     // a signal handler has made it look as if it was called
+	ROLE_ENTRY,  // of a goroutine, of a thread, or of the scheduler, whose stack starts afresh
+	ROLE_SWITCH, // calls on the system stack, for the goroutine
+	ROLE_INJECTED, // a signal handler has made it look as if it was called
 };
 
 /* By name first, because Go 1.16 has no flags, and the later ones do not tell these apart. */
@@ -18,16 +18,11 @@ static enum role find_role(const struct go_function *function)
 		const char *name;
 		enum role role;
 	} known[] = {
-		{"runtime.goexit", ROLE_ENTRY},
-		{"runtime.mstart", ROLE_ENTRY},
-		{"runtime.rt0_go", ROLE_ENTRY},
-		{"runtime.mcall", ROLE_ENTRY},
-		{"runtime.morestack", ROLE_ENTRY},
-		{"runtime.systemstack", ROLE_SWITCH},
-		{"runtime.asmcgocall", ROLE_SWITCH},
-		{"runtime.nanotime1", ROLE_SWITCH},
-		{"runtime.asyncPreempt", ROLE_INJECTED},
-		{"runtime.sigpanic", ROLE_INJECTED},
+		{"runtime.goexit", ROLE_ENTRY},		 {"runtime.mstart", ROLE_ENTRY},
+		{"runtime.rt0_go", ROLE_ENTRY},		 {"runtime.mcall", ROLE_ENTRY},
+		{"runtime.morestack", ROLE_ENTRY},	 {"runtime.systemstack", ROLE_SWITCH},
+		{"runtime.asmcgocall", ROLE_SWITCH},	 {"runtime.nanotime1", ROLE_SWITCH},
+		{"runtime.asyncPreempt", ROLE_INJECTED}, {"runtime.sigpanic", ROLE_INJECTED},
 		{"runtime.sigtramp", ROLE_ORDINARY}, // flagged as a top, but a signal frame follows
 	};
 

@@ -13,13 +13,13 @@
 #include "unwind/arch/x86_64.h"
 
 enum rule_kind {
-	RULE_OFFSETS,	// the offsets hold
-	RULE_ROW,	// they cannot say it: evaluate the whole row
-	RULE_END,	// there is no caller to find, for the reason in `end`
-	RULE_SIGNAL,	// the kernel's signal frame lies at the stack pointer
-	RULE_CLONE,	// just after clone: the offsets hold for the parent, and the child ends
-	RULE_GUESS,	// no tables: try the offsets, if there are any
-	RULE_GO,	// the offsets hold, and the frame pointer may be saved under the return address
+	RULE_OFFSETS, // the offsets hold
+	RULE_ROW,     // they cannot say it: evaluate the whole row
+	RULE_END,     // there is no caller to find, for the reason in `end`
+	RULE_SIGNAL,  // the kernel's signal frame lies at the stack pointer
+	RULE_CLONE,   // just after clone: the offsets hold for the parent, and the child ends
+	RULE_GUESS,   // no tables: try the offsets, if there are any
+	RULE_GO, // the offsets hold, and the frame pointer may be saved under the return address
 	RULE_GO_SWITCH, // a function of Go's runtime that may have moved to another stack
 };
 
@@ -32,8 +32,8 @@ enum rule_flag {
 };
 
 struct unwind_rule {
-	int32_t cfa_offset;   // 0: there are no offsets
-	uint16_t kept, saved; // masks of registers; those in neither are lost
+	int32_t cfa_offset;		     // 0: there are no offsets
+	uint16_t kept, saved;		     // masks of registers; those in neither are lost
 	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
 	uint8_t cfa_register;
 	uint8_t kind;  // enum rule_kind

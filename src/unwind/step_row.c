@@ -82,7 +82,8 @@ static void restore_registers(struct walk *walk, const struct unwind_row *row, u
 		} else if (!is_stale_slot(walk, row, rule, cfa, found)) {
 			caller.value[number] = found;
 			caller.known |= bit;
-			caller.saved = gives_address(rule) ? caller.saved | bit : caller.saved & ~bit;
+			caller.saved =
+				gives_address(rule) ? caller.saved | bit : caller.saved & ~bit;
 		}
 	}
 	walk->registers = caller;
@@ -105,7 +106,8 @@ bool walk_step_by_row(struct walk *walk)
 		return walk_stop(walk, STACK_CUT_BAD_TABLES);
 
 	uint64_t cfa, pc;
-	if (!evaluate(walk, &row.rules.cfa, NULL, &cfa) || !find_return_address(walk, &row, cfa, &pc))
+	if (!evaluate(walk, &row.rules.cfa, NULL, &cfa) ||
+	    !find_return_address(walk, &row, cfa, &pc))
 		return false;
 
 	uint64_t sp = cfa;

@@ -149,7 +149,8 @@ struct error *unwind(struct unwind_workspace *workspace, const struct unwind_sou
 		.origin = FRAME_SAMPLED,
 		.is_interrupted = true,
 		.registers.known = registers->known,
-		.window = walk_window_over(memory->window, memory->window_size, memory->window_addr),
+		.window =
+			walk_window_over(memory->window, memory->window_size, memory->window_addr),
 		.next_fetch_size = FIRST_FETCH_SIZE,
 		.sampled = registers,
 		.memory = memory,

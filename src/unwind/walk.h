@@ -110,7 +110,8 @@ static inline void walk_enter_caller(struct walk *walk, const struct unwind_rule
 static inline bool walk_step_by_offsets(struct walk *walk, const struct unwind_rule *rule)
 {
 	uint64_t cfa, return_addr;
-	if (!walk_find_cfa(walk, rule, &cfa) || !walk_read(walk, cfa - ARCH_WORD_SIZE, &return_addr))
+	if (!walk_find_cfa(walk, rule, &cfa) ||
+	    !walk_read(walk, cfa - ARCH_WORD_SIZE, &return_addr))
 		return false;
 	walk_enter_caller(walk, rule, cfa, return_addr, FRAME_TABLES);
 	return true;
