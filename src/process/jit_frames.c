@@ -36,7 +36,7 @@ static struct error *name_frame(struct profile *profile, struct profile_frame *f
 				const struct symbol_frame *source, uint64_t function_addr)
 {
 	struct profile_function function = {.address = function_addr, .module = frame->module};
-	struct profile_location location = {.line = source->line, .caller = PROFILE_NONE};
+	struct profile_location location = {.line = source->line, .caller = NO_INDEX};
 
 	TRY(profile_intern_string(profile, source->linkage_name, &function.name));
 	TRY(profile_intern_string(profile, source->file, &location.file));
