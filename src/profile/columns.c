@@ -84,6 +84,8 @@ bool columns_decode(enum table_id id, struct bytes content, void *rows, uint32_t
 	if (claimed > CHUNK_MAX_ROWS || claimed > cursor_left(&c))
 		return false;
 	*count = claimed;
+	if (numbers) // for the fields that no file holds
+		memset(rows, 0, *count * schema->row_size);
 	if (numbers &&
 	    !decode_column(&c, &number_column, (char *)numbers, sizeof(*numbers), *count))
 		return false;

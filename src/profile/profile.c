@@ -181,6 +181,27 @@ struct error *profile_add_total(struct profile *profile, const struct profile_to
 	return NULL;
 }
 
+struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
+				  size_t count)
+{
+	// A large profile's totals outgrow the cache, so their slots and rows are fetched ahead.
+	enum { SLOT_AHEAD = 24, ROW_AHEAD = 12 };
+	const struct hash_index *index = &profile->total_index;
+	for (size_t i = 0; i < count; i++) {
+		if (i + SLOT_AHEAD < count && index->slots) {
+			uint32_t far = hash_key(&samples[i + SLOT_AHEAD].activity, TOTAL_KEY);
+			uint32_t near = hash_key(&samples[i + ROW_AHEAD].activity, TOTAL_KEY);
+			uint32_t row = index->slots[near & index->mask].row;
+			__builtin_prefetch(&index->slots[far & index->mask]);
+			if (row != NO_INDEX)
+				__builtin_prefetch(&profile->totals.items[row]);
+		}
+		struct profile_total total = {samples[i].activity, 1, samples[i].weight};
+		TRY(profile_add_total(profile, &total));
+	}
+	return NULL;
+}
+
 const char *profile_module_name(const struct profile *profile, uint32_t module)
 {
 	profile_string path = profile->modules.items[module].path;

@@ -80,12 +80,40 @@ struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
 /* Adds to the total of the same activity. */
 struct error *profile_add_total(struct profile *profile, const struct profile_total *total);
 
+/* The same for many samples, and faster. */
+struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
+				  size_t count);
+
 /* Gives a function for code without a name, which reads "[libfoo.so+0x1a40]". */
 struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, uint64_t address,
 				     uint32_t *out);
 
 /* Gives every frame that has no location one in an unnamed function at its own address. */
 struct error *profile_locate_all_frames(struct profile *profile);
+
+enum { PROFILE_MAX_CHAIN = 1024 };
+
+/* Stores the inline chain of a frame's location, innermost first, and returns its length. */
+static inline size_t profile_chain(const struct profile *profile, uint32_t location,
+				   uint32_t chain[static PROFILE_MAX_CHAIN])
+{
+	size_t length = 0;
+	for (; location != NO_INDEX && length < PROFILE_MAX_CHAIN;
+	     location = profile->locations.items[location].caller)
+		chain[length++] = location;
+	return length;
+}
+
+static inline const struct profile_function *profile_function_at(const struct profile *profile,
+								 uint32_t location)
+{
+	return &profile->functions.items[profile->locations.items[location].function];
+}
+
+static inline bool profile_module_is_state(const struct profile *profile, uint32_t module)
+{
+	return profile->modules.items[module].kind == PROFILE_MODULE_STATE;
+}
 
 /* The last part of a module's path. */
 const char *profile_module_name(const struct profile *profile, uint32_t module);

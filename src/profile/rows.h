@@ -73,8 +73,9 @@ enum profile_module_kind {
 	PROFILE_MODULE_FILE,
 	PROFILE_MODULE_VDSO,
 	PROFILE_MODULE_KERNEL,
-	PROFILE_MODULE_ANONYMOUS, // memory of one process, as a JIT compiler's code is
-	PROFILE_MODULE_UNKNOWN,	  // addresses that no mapping covered
+	PROFILE_MODULE_ANONYMOUS,   // memory of one process, as a JIT compiler's code is
+	PROFILE_MODULE_UNKNOWN,	    // addresses that no mapping covered
+	PROFILE_MODULE_STATE = 255, // never in a file: it holds a view's "[blocked: read]"
 };
 
 /* What the addresses of a module's frames and functions are. */
@@ -111,6 +112,7 @@ struct profile_mapping {
 enum profile_function_flag {
 	PROFILE_FUNCTION_UNNAMED = 1 << 0, // its name is made up from its module and address
 	PROFILE_FUNCTION_FOLDED = 1 << 1,  // the linker merged it with its aliases
+
 };
 
 /* Interned by all its fields. One function of the source can have several rows, say an inlined
@@ -143,6 +145,7 @@ struct profile_frame {
 	uint32_t origin;     // enum frame_origin
 	uint32_t location;   // the innermost of its chain; NO_INDEX until it has been looked up
 	profile_string provider;
+	uint32_t is_inlined; // never in a file: a filter has split this call off an inline chain
 };
 
 /* A stack is its innermost frame and the stack of its caller, which is always an earlier row.

@@ -1,0 +1,100 @@
+#include "analysis/flat.h"
+
+static struct error *sum_code(struct flat *flat)
+{
+	const struct call_tree *tree = &flat->tree;
+	AUTO(free) uint32_t *on_stack = calloc(flat->rows.count + 1ULL, sizeof(*on_stack));
+	if (!on_stack)
+		return error_no_memory();
+	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+		uint32_t group = tree->nodes.items[walk.node].group;
+		if (walk.leaving) {
+			on_stack[group]--;
+			continue;
+		}
+		struct cost self = call_tree_self(tree, walk.node);
+		if (!cost_is_zero(self))
+			cost_add(&flat->rows.items[group].self, self);
+		if (!on_stack[group]++)
+			cost_add(&flat->rows.items[group].total, tree->totals[walk.node]);
+	}
+	flat->whole = tree->totals[CALL_TREE_ROOT];
+	return NULL;
+}
+
+static void sum_threads(struct flat *flat, const struct profile *profile)
+{
+	vec_each(total, &profile->totals) {
+		struct flat_row *row =
+			&flat->rows.items[flat->tree.groups.of[total->activity.thread]];
+		cost_add(&row->self, cost_of(total));
+		row->total = row->self;
+		cost_add(&flat->whole, cost_of(total));
+	}
+}
+
+static int compare_by_self(const void *left, const void *right)
+{
+	const struct flat_row *a = left, *b = right;
+	return COMPARE(b->self.weight, a->self.weight)	 ?:
+	       COMPARE(b->total.weight, a->total.weight) ?:
+							   COMPARE(a->group, b->group);
+}
+
+static int compare_by_total(const void *left, const void *right)
+{
+	const struct flat_row *a = left, *b = right;
+	// Of a caller and its only callee, the caller comes first.
+	return COMPARE(b->total.weight, a->total.weight) ?:
+	       COMPARE(a->self.weight, b->self.weight)	 ?:
+							   COMPARE(a->group, b->group);
+}
+
+struct error *flat_init(struct flat *flat, const struct view *view, enum group_by by)
+{
+	*flat = (struct flat){0};
+	TRY(group_by_is_code(by) ? call_tree_init(&flat->tree, view, by)
+				 : groups_init(&flat->tree.groups, view->profile, by));
+	if (!vec_resize(&flat->rows, flat->tree.groups.list.count))
+		return error_no_memory();
+	if (group_by_is_code(by))
+		TRY(sum_code(flat));
+	else
+		sum_threads(flat, view->profile);
+	uint32_t kept = 0;
+	for (uint32_t group = 0; group < flat->rows.count; group++) {
+		struct flat_row row = flat->rows.items[group];
+		row.group = group;
+		if (!cost_is_zero(row.total))
+			flat->rows.items[kept++] = row;
+	}
+	flat->rows.count = kept;
+	vec_sort(&flat->rows, compare_by_self);
+	return NULL;
+}
+
+void flat_fini(struct flat *flat)
+{
+	call_tree_fini(&flat->tree);
+	vec_fini(&flat->rows);
+}
+
+struct error *flat_add_unsampled(struct flat *flat)
+{
+	uint32_t count = flat->tree.groups.list.count;
+	AUTO(free) bool *listed = calloc(count + 1ULL, sizeof(bool));
+	if (!listed)
+		return error_no_memory();
+	vec_each(row, &flat->rows)
+		listed[row->group] = true;
+	for (uint32_t group = 0; group < count; group++)
+		if (!listed[group] && flat_group(flat, group)->kind == GROUP_REAL &&
+		    !vec_push(&flat->rows, (struct flat_row){group}))
+			return error_no_memory();
+	return NULL;
+}
+
+void flat_sort_by_total(struct flat *flat)
+{
+	vec_sort(&flat->rows, compare_by_total);
+}

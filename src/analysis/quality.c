@@ -1,0 +1,298 @@
+#include "analysis/quality.h"
+
+#include "base/id_map.h"
+
+/* What a stack inherits from its callers. */
+struct ancestry {
+	uint32_t outermost; // its first stack with a frame, or its root
+	bool is_inferred, is_sampled;
+};
+
+struct module_gaps {
+	uint64_t unnamed, without_line; // the first is part of the second
+	bool has_unnamed_callers;
+};
+
+struct cut {
+	uint32_t end, module;
+	uint64_t weight;
+};
+
+struct tally {
+	struct quality *quality;
+	const struct profile *profile;
+	struct ancestry *stacks;
+	uint64_t *weights; // by stack
+	struct module_gaps *modules;
+	VEC(struct cut) cuts;
+	struct id_map cut_index;
+	uint64_t complete, inferred, named, with_line;
+};
+
+static void tally_fini(struct tally *tally)
+{
+	free(tally->stacks);
+	free(tally->weights);
+	free(tally->modules);
+	vec_fini(&tally->cuts);
+	id_map_fini(&tally->cut_index);
+}
+
+static void trace_ancestry(struct tally *tally)
+{
+	const struct profile *profile = tally->profile;
+	const struct profile_stack *stacks = profile->stacks.items;
+	for (uint32_t i = profile->stacks.count; i--;)
+		if (tally->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
+			tally->stacks[stacks[i].parent].is_sampled = true;
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		struct ancestry *own = &tally->stacks[i];
+		own->outermost = i;
+		if (!own->is_sampled || stacks[i].parent == NO_INDEX)
+			continue;
+		const struct ancestry *caller = &tally->stacks[stacks[i].parent];
+		const struct profile_frame *frame = &profile->frames.items[stacks[i].frame];
+		if (stacks[stacks[i].parent].parent != NO_INDEX)
+			own->outermost = caller->outermost;
+		own->is_inferred = caller->is_inferred || frame_origin_is_inferred(frame->origin);
+		struct module_gaps *gaps = &tally->modules[frame->module];
+		if (!gaps->has_unnamed_callers &&
+		    profile->modules.items[frame->module].symbol_reason)
+			gaps->has_unnamed_callers =
+				profile_function_at(profile, frame->location)->flags &
+				PROFILE_FUNCTION_UNNAMED;
+	}
+}
+
+static struct error *tally_end(struct tally *tally, uint32_t stack, uint64_t weight)
+{
+	const struct profile *profile = tally->profile;
+	struct profile_stack outermost = profile->stacks.items[tally->stacks[stack].outermost];
+	struct cut cut = {outermost.end, NO_INDEX};
+	if (outermost.parent != NO_INDEX)
+		cut = (struct cut){profile->stacks.items[outermost.parent].end,
+				   profile->frames.items[outermost.frame].module};
+	if (cut.end == STACK_COMPLETE) {
+		tally->complete += weight;
+		return NULL;
+	}
+	// Where the stack merely ran out, the module of its last frame is not to blame.
+	if (cut.end == STACK_CUT_COPY_ENDED || cut.end == STACK_CUT_TOO_DEEP ||
+	    cut.end == STACK_CUT_NOT_RECORDED || cut.end == STACK_CUT_DAMAGED)
+		cut.module = NO_INDEX;
+	uint32_t path = cut.module == NO_INDEX ? NO_INDEX : profile->modules.items[cut.module].path;
+	uint64_t key = (uint64_t)cut.end << 32 | path;
+	if (id_map_get(&tally->cut_index, key) == NO_INDEX &&
+	    !(id_map_set(&tally->cut_index, key, tally->cuts.count) && vec_push(&tally->cuts, cut)))
+		return error_no_memory();
+	tally->cuts.items[id_map_get(&tally->cut_index, key)].weight += weight;
+	return NULL;
+}
+
+static void tally_leaf(struct tally *tally, uint32_t stack, uint64_t weight)
+{
+	const struct profile *profile = tally->profile;
+	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
+	     at = profile->stacks.items[at.parent]) {
+		const struct profile_frame *frame = &profile->frames.items[at.frame];
+		uint32_t flags = profile_function_at(profile, frame->location)->flags;
+		if (profile_module_is_state(profile, frame->module))
+			continue;
+		struct module_gaps *gaps = &tally->modules[frame->module];
+		bool has_line = profile->locations.items[frame->location].line;
+		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &tally->named) += weight;
+		*(has_line ? &tally->with_line : &gaps->without_line) += weight;
+		return;
+	}
+}
+
+static struct error *tally_stacks(struct tally *tally)
+{
+	const struct profile *profile = tally->profile;
+	tally->stacks = calloc(profile->stacks.count + 1ULL, sizeof(*tally->stacks));
+	tally->weights = calloc(profile->stacks.count + 1ULL, sizeof(*tally->weights));
+	tally->modules = calloc(profile->modules.count + 1ULL, sizeof(*tally->modules));
+	if (!tally->stacks || !tally->weights || !tally->modules)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		cost_add(&tally->quality->whole, cost_of(total));
+		tally->stacks[total->activity.stack].is_sampled = true;
+		tally->weights[total->activity.stack] += total->weight;
+	}
+	trace_ancestry(tally);
+	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
+		uint64_t weight = tally->weights[stack];
+		if (!weight)
+			continue;
+		TRY(tally_end(tally, stack, weight));
+		tally_leaf(tally, stack, weight);
+		tally->inferred += tally->stacks[stack].is_inferred ? weight : 0;
+	}
+	return NULL;
+}
+
+static struct error *add_note(struct quality *quality, struct quality_note note)
+{
+	if (note.advice && !*note.advice)
+		note.advice = NULL;
+	return note.text && vec_push(&quality->notes, note) ? NULL : error_no_memory();
+}
+
+static struct error *note_cuts(const struct tally *tally)
+{
+	struct quality *quality = tally->quality;
+	vec_each(cut, &tally->cuts) {
+		const char *module = cut->module == NO_INDEX
+					     ? NULL
+					     : profile_module_name(tally->profile, cut->module);
+		const char *text =
+			arena_format(&quality->texts, "stacks are cut%s%s: %s",
+				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
+		TRY(add_note(quality, (struct quality_note){
+					      "cut-stack", module, text, stack_end_advice(cut->end),
+					      share_of(cut->weight, quality->whole.weight)}));
+	}
+	return NULL;
+}
+
+static struct error *note_module(const struct tally *tally, uint32_t row)
+{
+	const struct profile *profile = tally->profile;
+	const struct profile_module *module = &profile->modules.items[row];
+	const struct module_gaps *gaps = &tally->modules[row];
+	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
+	if (!weight && !gaps->has_unnamed_callers)
+		return NULL;
+	struct quality_note note = {
+		profile_text(profile, module->symbol_reason),
+		profile_module_name(profile, row),
+		profile_text(profile, module->symbol_detail),
+		profile_text(profile, module->symbol_advice),
+		share_of(weight, tally->quality->whole.weight),
+	};
+	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
+		note.reason = "no-symbol";
+		note.text = "has code that no symbol covers";
+		note.advice = "name it with 'sonde symbols add'";
+	} else if (!module->symbol_reason) {
+		note.reason = "no-line";
+		note.text = "has code without a source line";
+		note.advice =
+			"build all of it with -g; code that the compiler or linker made up has none";
+	}
+	note.text = arena_format(&tally->quality->texts, "%s %s", note.module, note.text);
+	return add_note(tally->quality, note);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+	const struct quality_note *a = left, *b = right;
+	return strcmp(a->text, b->text) ?: strcmp(a->reason, b->reason);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const struct quality_note *a = left, *b = right;
+	return COMPARE(!!isnan(b->share), !!isnan(a->share)) ?:
+	       COMPARE(b->share, a->share)		     ?:
+							       compare_texts(a, b);
+}
+
+/* Ranks, and the JIT code of several processes, tend to say the same. */
+static void join_notes(struct quality *quality)
+{
+	vec_sort(&quality->notes, compare_texts);
+	uint32_t kept = 0;
+	vec_each(note, &quality->notes) {
+		if (kept && compare_texts(note, &quality->notes.items[kept - 1]) == 0)
+			quality->notes.items[kept - 1].share += note->share;
+		else
+			quality->notes.items[kept++] = *note;
+	}
+	quality->notes.count = kept;
+	vec_sort(&quality->notes, compare_shares);
+}
+
+static struct error *gather_notes(const struct tally *tally)
+{
+	const struct profile *profile = tally->profile;
+	vec_each(note, &profile->notes) {
+		double share = (double)note->share_ppm / 1e6 / profile->runs.count;
+		TRY(add_note(tally->quality,
+			     (struct quality_note){profile_text(profile, note->reason), NULL,
+						   profile_text(profile, note->text),
+						   profile_text(profile, note->advice),
+						   note->share_ppm ? share : NAN}));
+	}
+	TRY(note_cuts(tally));
+	for (uint32_t module = 0; module < profile->modules.count; module++)
+		TRY(note_module(tally, module));
+	join_notes(tally->quality);
+	return NULL;
+}
+
+static double seconds(uint64_t nanoseconds)
+{
+	return (double)nanoseconds / NS_PER_SECOND;
+}
+
+static void sum_runs(struct quality *quality, const struct profile *profile)
+{
+	bool has_cpu_time = quality->finished = profile->runs.count;
+	vec_each(run, &profile->runs) {
+		quality->lost_samples += run->lost_samples;
+		quality->throttled_samples += run->throttled_samples;
+		quality->finished &= !!(run->flags & PROFILE_RUN_FINISHED);
+		quality->has_wall_time |= !!(run->flags & PROFILE_RUN_WALL);
+		has_cpu_time &= !!(run->flags & PROFILE_RUN_CPU_TIME);
+		quality->cpu_seconds += seconds(run->user_ns + run->system_ns);
+		quality->unsampled_system_seconds += seconds(run->unsampled_system_ns);
+		quality->elapsed_seconds = MAX(quality->elapsed_seconds, seconds(run->duration_ns));
+	}
+	if (!has_cpu_time)
+		quality->cpu_seconds = quality->unsampled_system_seconds = NAN;
+	if (quality->elapsed_seconds == 0)
+		quality->elapsed_seconds = NAN;
+}
+
+static struct error *count_threads(struct quality *quality, const struct profile *profile)
+{
+	AUTO(free) bool *threads = calloc(profile->threads.count + 1ULL, sizeof(bool));
+	AUTO(free) bool *processes = calloc(profile->processes.count + 1ULL, sizeof(bool));
+	if (!threads || !processes)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		uint32_t thread = total->activity.thread;
+		uint32_t process = profile->threads.items[thread].process;
+		quality->threads += !threads[thread];
+		quality->processes += !processes[process];
+		threads[thread] = processes[process] = true;
+	}
+	return NULL;
+}
+
+struct error *quality_init(struct quality *quality, const struct view *view)
+{
+	*quality = (struct quality){0};
+	SCOPED(tally_fini) struct tally tally = {quality, view->profile};
+	TRY(tally_stacks(&tally));
+	TRY(gather_notes(&tally));
+	TRY(count_threads(quality, view->profile));
+	sum_runs(quality, view->profile);
+
+	double whole = quality->whole.weight ? (double)quality->whole.weight : NAN;
+	quality->complete_stacks = (double)tally.complete / whole;
+	quality->inferred_stacks = (double)tally.inferred / whole;
+	quality->named = (double)tally.named / whole;
+	quality->with_line = (double)tally.with_line / whole;
+	quality->has_wall_time |= quality->whole.blocked > 0;
+	quality->sampled_seconds =
+		view_is_timed(view) ? seconds(quality->whole.weight - quality->whole.blocked) : NAN;
+	return NULL;
+}
+
+void quality_fini(struct quality *quality)
+{
+	vec_fini(&quality->notes);
+	arena_fini(&quality->texts);
+}

@@ -1,0 +1,78 @@
+/* What every analysis starts from: a profile narrowed to one event and to the user's filters.
+ *
+ * In a view every frame has a location. Time that a thread was blocked, or running in a system
+ * call, has an innermost frame of its own, "[blocked: futex]" or "[system: read]", so that it is
+ * apart from every function's self time in every report and export. */
+#pragma once
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "profile/profile.h"
+
+struct view {
+	struct profile *profile; // its totals are those that the filters kept
+	const char *title;	 // the names of its files
+	struct profile_event event;
+	bool is_filtered; // samples were left out
+	uint64_t unfiltered_weight;
+};
+
+/* An amount of samples. `blocked` is a part of `weight`; both are in the event's unit. */
+struct cost {
+	uint64_t samples, weight, blocked;
+};
+
+static inline struct cost cost_of(const struct profile_total *total)
+{
+	bool blocked = total->activity.state == PROFILE_STATE_BLOCKED;
+	return (struct cost){total->samples, total->weight, blocked ? total->weight : 0};
+}
+
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+	sum->samples += more.samples;
+	sum->weight += more.weight;
+	sum->blocked += more.blocked;
+}
+
+static inline void cost_subtract(struct cost *sum, struct cost less)
+{
+	sum->samples -= less.samples;
+	sum->weight -= less.weight;
+	sum->blocked -= less.blocked;
+}
+
+static inline bool cost_is_zero(struct cost cost)
+{
+	return !cost.samples && !cost.weight;
+}
+
+/* From 0 to 1, and 0 of nothing. */
+static inline double share_of(uint64_t part, uint64_t whole)
+{
+	return whole ? (double)part / (double)whole : 0;
+}
+
+static inline const char *view_event_name(const struct view *view)
+{
+	return profile_text(view->profile, view->event.name);
+}
+
+static inline bool view_is_timed(const struct view *view)
+{
+	return view->event.unit == PROFILE_UNIT_NANOSECONDS;
+}
+
+/* The unit of view_amount(). */
+static inline const char *view_unit(const struct view *view)
+{
+	if (view_is_timed(view))
+		return "seconds";
+	return view->event.unit == PROFILE_UNIT_BYTES ? "bytes" : "events";
+}
+
+static inline double view_amount(const struct view *view, uint64_t weight)
+{
+	return view_is_timed(view) ? (double)weight / NS_PER_SECOND : (double)weight;
+}

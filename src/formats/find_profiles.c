@@ -1,0 +1,90 @@
+#include "formats/find_profiles.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+void profile_paths_fini(struct profile_paths *paths)
+{
+	vec_fini(&paths->files);
+	vec_fini(&paths->places);
+	arena_fini(&paths->names);
+}
+
+static int has_suffix(const struct dirent *entry)
+{
+	return text_ends_with(entry->d_name, ".sonde");
+}
+
+static struct error *add_folder(struct profile_paths *paths, const char *folder, const char *prefix)
+{
+	AUTO(free) struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, has_suffix, versionsort);
+	if (count < 0)
+		return error_system(errno, "%s", folder);
+	bool added = true;
+	for (int i = 0; i < count; i++) {
+		const char *path = arena_format(&paths->names, "%s%s%s", prefix,
+						!*prefix || text_ends_with(prefix, "/") ? "" : "/",
+						entries[i]->d_name);
+		added = added && path && vec_push(&paths->files, (struct profile_path){path});
+		free(entries[i]);
+	}
+	return added ? NULL : error_no_memory();
+}
+
+static struct error *add_operand(struct profile_paths *paths, const char *operand)
+{
+	struct stat status;
+	if (stat(operand, &status) != 0)
+		return error_system(errno, "%s", operand);
+	if (!vec_push(&paths->places, operand))
+		return error_no_memory();
+	if (!S_ISDIR(status.st_mode))
+		return vec_push(&paths->files, (struct profile_path){operand, true})
+			       ? NULL
+			       : error_no_memory();
+	uint32_t before = paths->files.count;
+	TRY(add_folder(paths, operand, operand));
+	if (paths->files.count == before)
+		return error_new(ERROR_NOT_FOUND, "%s: the folder holds no .sonde file", operand);
+	for (uint32_t i = before; i < paths->files.count; i++)
+		if (!vec_push(&paths->places, paths->files.items[i].path))
+			return error_no_memory();
+	return NULL;
+}
+
+static struct error *add_newest(struct profile_paths *paths)
+{
+	TRY(add_folder(paths, ".", ""));
+	struct timespec latest = {0};
+	vec_each(file, &paths->files) {
+		struct stat status;
+		if (stat(file->path, &status) == 0 &&
+		    (COMPARE(status.st_mtim.tv_sec, latest.tv_sec)
+			     ?: COMPARE(status.st_mtim.tv_nsec, latest.tv_nsec)) >= 0) {
+			latest = status.st_mtim;
+			paths->title = file->path;
+		}
+	}
+	paths->files.count = 0;
+	if (!paths->title)
+		return error_new(ERROR_NOT_FOUND,
+				 "this folder holds no .sonde file; "
+				 "name a profile, or make one with 'sonde record -- COMMAND'");
+	return add_operand(paths, paths->title);
+}
+
+struct error *find_profiles(char *const *operands, size_t count, struct profile_paths *out)
+{
+	if (!count)
+		return add_newest(out);
+	for (size_t i = 0; i < count; i++)
+		TRY(add_operand(out, operands[i]));
+	out->title = count == 1
+			     ? operands[0]
+			     : arena_format(&out->names, "%s and %zu more", operands[0], count - 1);
+	return out->title ? NULL : error_no_memory();
+}

@@ -1,0 +1,272 @@
+#include "profile/reader.h"
+
+#include "base/cursor.h"
+#include "profile/chunk.h"
+#include "profile/columns.h"
+#include "profile/repair.h"
+
+/* The most memory that the tables may take for each byte of the file. The writer stays below. */
+enum { MAX_TABLE_BYTES = 4096 };
+
+struct placed_chunk {
+	struct chunk chunk;
+	size_t offset;
+	bool malformed;
+};
+
+struct profile_reader {
+	struct bytes file;
+	VEC(struct placed_chunk) streams; // of totals and samples, which wait for all the tables
+	struct repair repair;
+	struct profile_damage damage;
+	size_t position;
+	uint64_t memory_left;
+};
+
+/* What decoding needs. A reader at rest has none, since there may be thousands of them. */
+struct decoder {
+	ZSTD_DCtx *decompressor;
+	struct buffer content;
+	void *rows;
+	uint32_t *numbers;
+	uint32_t count;
+};
+
+static struct error *decoder_init(struct decoder *decoder)
+{
+	decoder->decompressor = ZSTD_createDCtx();
+	decoder->rows = malloc(CHUNK_MAX_ROWS * sizeof(union any_row));
+	decoder->numbers = malloc(CHUNK_MAX_ROWS * sizeof(*decoder->numbers));
+	return decoder->decompressor && decoder->rows && decoder->numbers ? NULL
+									  : error_no_memory();
+}
+
+static void decoder_fini(struct decoder *decoder)
+{
+	ZSTD_freeDCtx(decoder->decompressor);
+	buffer_fini(&decoder->content);
+	free(decoder->rows);
+	free(decoder->numbers);
+}
+
+static struct error *malformed(void)
+{
+	return error_new(ERROR_DAMAGED, "malformed chunk");
+}
+
+static struct error *decode_rows(struct decoder *decoder, const struct chunk *chunk)
+{
+	struct bytes content;
+	TRY(chunk_content(decoder->decompressor, chunk, &decoder->content, &content));
+	uint32_t *numbers = chunk->kind < TABLE_TOTALS ? decoder->numbers : NULL;
+	return columns_decode(chunk->kind, content, decoder->rows, numbers, &decoder->count)
+		       ? NULL
+		       : malformed();
+}
+
+static void note_damage(struct profile_reader *reader, size_t offset, size_t size)
+{
+	if (!reader->damage.size || offset < reader->damage.offset)
+		reader->damage.offset = offset;
+	reader->damage.size += size;
+}
+
+/* Turns a chunk's ERROR_DAMAGED into a note, and passes other errors on. */
+static struct error *skip_if_damaged(struct profile_reader *reader, struct placed_chunk *placed,
+				     struct error *err)
+{
+	if (!err || err->code != ERROR_DAMAGED)
+		return err;
+	error_free(err);
+	placed->malformed = true;
+	note_damage(reader, placed->offset, CHUNK_HEADER_SIZE + placed->chunk.stored.size);
+	return NULL;
+}
+
+static struct error *store_row(struct profile_reader *reader, struct profile *profile,
+			       enum table_id id, uint64_t number, const void *row)
+{
+	struct any_table *table = profile_table(profile, id);
+	size_t row_size = table_schemas[id].row_size;
+	if (number < table->count) {
+		if (!table_schemas[id].rows_change)
+			return malformed();
+		memcpy(table_row(table, id, number), row, row_size);
+		return NULL;
+	}
+	uint64_t added = number - table->count + 1;
+	if (number >= NO_INDEX - 1 || added * row_size > reader->memory_left ||
+	    (added > 1 && !reader->damage.size) || (id == TABLE_EVENTS && number >= UINT16_MAX))
+		return malformed();
+	reader->memory_left -= added * row_size;
+	if ((added > 1 && !repair_fill_hole(profile, id, number)) || !table_append(table, id, row))
+		return error_no_memory();
+	return NULL;
+}
+
+static struct error *read_strings(struct profile_reader *reader, struct profile *profile,
+				  struct decoder *decoder, const struct chunk *chunk)
+{
+	struct bytes content;
+	TRY(chunk_content(decoder->decompressor, chunk, &decoder->content, &content));
+	const uint8_t *copy = arena_copy(&profile->text, content.data, content.size);
+	if (!copy)
+		return error_no_memory();
+	struct cursor c = cursor_over((struct bytes){copy, content.size});
+	for (uint64_t number = cursor_uleb(&c); cursor_left(&c); number++) {
+		const char *text = cursor_string(&c);
+		if (!c.failed)
+			TRY(store_row(reader, profile, TABLE_STRINGS, number, &text));
+	}
+	return c.failed ? malformed() : NULL;
+}
+
+static struct error *read_chunk(struct profile_reader *reader, struct profile *profile,
+				struct decoder *decoder, const struct placed_chunk *placed)
+{
+	const struct chunk *chunk = &placed->chunk;
+	enum table_id id = chunk->kind;
+	if (id == TABLE_NONE || id >= TABLE_END) {
+		if (!(chunk->flags & CHUNK_REQUIRED))
+			return NULL;
+		return error_new(ERROR_UNSUPPORTED,
+				 "the chunk at offset %zu is of kind %u, which needs a newer Sonde",
+				 placed->offset, chunk->kind);
+	}
+	if (id == TABLE_STRINGS)
+		return read_strings(reader, profile, decoder, chunk);
+	if (id == TABLE_TOTALS || id == TABLE_SAMPLES)
+		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
+	TRY(decode_rows(decoder, chunk));
+	for (uint32_t i = 0; i < decoder->count; i++)
+		TRY(store_row(reader, profile, id, decoder->numbers[i],
+			      (char *)decoder->rows + i * table_schemas[id].row_size));
+	return NULL;
+}
+
+static struct error *read_tables(struct profile_reader *reader, struct profile *profile,
+				 struct decoder *decoder)
+{
+	struct bytes file = reader->file;
+	for (size_t next = PROFILE_HEADER_SIZE; next < file.size;) {
+		struct placed_chunk placed = {.offset = next};
+		enum chunk_status status = chunk_next(file, &next, &placed.chunk);
+		// A second file joined on would be taken for changes to the first.
+		if (status == CHUNK_DAMAGED &&
+		    memmem(file.data + placed.offset, next - placed.offset, PROFILE_MAGIC,
+			   PROFILE_MAGIC_SIZE))
+			next = file.size;
+		if (status == CHUNK_CUT)
+			reader->damage.cut_offset = placed.offset;
+		else if (status == CHUNK_DAMAGED)
+			note_damage(reader, placed.offset, next - placed.offset);
+		else
+			TRY(skip_if_damaged(reader, &placed,
+					    read_chunk(reader, profile, decoder, &placed)));
+	}
+	TRY(repair_tables(profile, reader->damage.size, &reader->repair));
+	if (reader->repair.damaged && !reader->damage.size)
+		note_damage(reader, PROFILE_HEADER_SIZE, 1);
+	return NULL;
+}
+
+static struct error *decode_activities(const struct profile_reader *reader, struct decoder *decoder,
+				       const struct chunk *chunk)
+{
+	TRY(decode_rows(decoder, chunk));
+	size_t row_size = table_schemas[chunk->kind].row_size;
+	for (uint32_t i = 0; i < decoder->count; i++)
+		if (!repair_activity(&reader->repair,
+				     (void *)((char *)decoder->rows + i * row_size)))
+			return malformed();
+	return NULL;
+}
+
+static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
+				 struct decoder *decoder)
+{
+	vec_each(placed, &reader->streams) {
+		if (placed->chunk.kind != TABLE_TOTALS)
+			continue;
+		TRY(skip_if_damaged(reader, placed,
+				    decode_activities(reader, decoder, &placed->chunk)));
+		const struct profile_total *totals = decoder->rows;
+		for (uint32_t i = 0; !placed->malformed && i < decoder->count; i++)
+			TRY(profile_add_total(profile, &totals[i]));
+	}
+	return NULL;
+}
+
+bool profile_file_is(struct bytes file)
+{
+	return file.size && !memcmp(file.data, PROFILE_MAGIC, MIN(file.size, PROFILE_MAGIC_SIZE));
+}
+
+static struct error *check_header(struct bytes file)
+{
+	if (!profile_file_is(file))
+		return error_new(ERROR_DAMAGED, "not a Sonde profile");
+	struct cursor c = cursor_at(file, PROFILE_MAGIC_SIZE);
+	uint32_t version = cursor_le32(&c);
+	if (c.failed)
+		return error_new(ERROR_DAMAGED, "the profile is cut short inside its header");
+	if (version != PROFILE_VERSION)
+		return error_new(ERROR_UNSUPPORTED,
+				 "the profile is of version %u and this Sonde reads version %d: "
+				 "it is damaged, or needs a newer Sonde",
+				 version, PROFILE_VERSION);
+	return NULL;
+}
+
+struct error *profile_reader_new(struct bytes file, struct profile **profile,
+				 struct profile_reader **out)
+{
+	TRY(check_header(file));
+	AUTO(profile_free) struct profile *fresh = NULL;
+	TRY(profile_new(&fresh));
+	SCOPED(decoder_fini) struct decoder decoder = {0};
+	TRY(decoder_init(&decoder));
+	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
+	if (!reader)
+		return error_no_memory();
+	*reader = (struct profile_reader){file, .memory_left = file.size * MAX_TABLE_BYTES};
+	TRY(read_tables(reader, fresh, &decoder));
+	TRY(read_totals(reader, fresh, &decoder));
+	*profile = TAKE(fresh);
+	*out = TAKE(reader);
+	return NULL;
+}
+
+void profile_reader_free(struct profile_reader *reader)
+{
+	if (reader)
+		vec_fini(&reader->streams);
+	free(reader);
+}
+
+struct error *profile_reader_stream(struct profile_reader *reader, sample_visitor *visit,
+				    void *context)
+{
+	SCOPED(decoder_fini) struct decoder decoder = {0};
+	TRY(decoder_init(&decoder));
+	vec_each(placed, &reader->streams) {
+		if (placed->chunk.kind != TABLE_SAMPLES || placed->malformed)
+			continue;
+		reader->position = placed->offset;
+		TRY(skip_if_damaged(reader, placed,
+				    decode_activities(reader, &decoder, &placed->chunk)));
+		if (!placed->malformed)
+			TRY(visit(context, decoder.rows, decoder.count));
+	}
+	return NULL;
+}
+
+size_t profile_reader_position(const struct profile_reader *reader)
+{
+	return reader->position;
+}
+
+struct profile_damage profile_reader_damage(const struct profile_reader *reader)
+{
+	return reader->damage;
+}

@@ -1,0 +1,40 @@
+/* How text for people looks, and the figures in it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/view.h"
+
+struct text_style {
+	unsigned width; // in columns; 0 if nothing is to be shortened or wrapped
+	bool has_colour;
+};
+
+enum tone { TONE_PLAIN, TONE_FAINT, TONE_BOLD, TONE_WARM, TONE_HOT, TONE_GOOD };
+
+/* For a share of the whole profile. */
+enum tone tone_of_share(double share);
+
+/* What is written between these two has the tone. */
+void tone_begin(FILE *stream, struct text_style style, enum tone tone);
+void tone_end(FILE *stream, struct text_style style, enum tone tone);
+
+/* A short text, by value: `figure_count(n).text` lasts to the end of the statement. */
+struct figure {
+	char text[40];
+};
+
+struct figure figure_count(uint64_t count);			     // "1,994"
+struct figure figure_percent(double share);			     // "50.0%", "<0.1%"; "-" for 0
+struct figure figure_seconds(double seconds);			     // "1.50 s", "12 ms"
+struct figure figure_amount(const struct view *view, double amount); // in the view's unit
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* Writes a labelled paragraph, made printable, and wrapped under its own first word. */
+PRINTF_LIKE(4, 5)
+void paragraph_write(FILE *stream, struct text_style style, const char *label, const char *format,
+		     ...);

@@ -1,0 +1,87 @@
+#include "analysis/outline.h"
+#include "report/sheet.h"
+
+enum { INDENT = 2, MAX_LEVELS = 40 };
+
+struct tree_sheet {
+	struct sheet *sheet;
+	struct table table;
+	unsigned levels; // of indentation, after which it starts again at the left
+};
+
+static struct error *add_row(void *context, const struct outline_row *row)
+{
+	struct tree_sheet *tree = context;
+	const struct sheet *sheet = tree->sheet;
+	char prefix[INDENT * MAX_LEVELS + 24], *end = prefix;
+	unsigned level = row->depth % tree->levels;
+	if (row->depth != level)
+		end += sprintf(end, "(+%u) ", row->depth - level);
+	for (unsigned i = 0; i < level; i++)
+		end = stpcpy(end, i + 1 < level				     ? "  "
+				  : sheet->options->shape == REPORT_TOP_DOWN ? "> "
+									     : "< ");
+	*end = '\0';
+
+	sheet_add_share(sheet, &tree->table, row->total.weight, true);
+	sheet_add_amount(sheet, &tree->table, row->total.weight);
+	if (sheet->options->shape == REPORT_TOP_DOWN)
+		sheet_add_share(sheet, &tree->table, row->self.weight, true);
+	if (sheet->quality.has_wall_time)
+		sheet_add_amount(sheet, &tree->table, row->total.blocked);
+	sheet_add_group(sheet, &tree->table, TONE_PLAIN, prefix, row->group,
+			sheet_call_marks(row->flags));
+	return NULL;
+}
+
+static struct error *record_row(void *context, const struct outline_row *row)
+{
+	struct sheet *sheet = context;
+	records_begin_row(&sheet->records);
+	records_number(&sheet->records, "depth", row->depth);
+	sheet_record_row(sheet, &(struct flat_row){row->group, row->self, row->total});
+	sheet_record_call(sheet, row->flags);
+	records_end_row(&sheet->records);
+	return NULL;
+}
+
+static struct error *visit_rows(struct sheet *sheet, outline_visitor *visit, void *context)
+{
+	return (sheet->options->shape == REPORT_TOP_DOWN ? outline_top_down : outline_bottom_up)(
+		&sheet->flat.tree, sheet_least_weight(sheet), visit, context);
+}
+
+static struct error *write_text(struct sheet *sheet)
+{
+	struct text_style style = sheet->options->style;
+	bool top_down = sheet->options->shape == REPORT_TOP_DOWN;
+	paragraph_write(
+		sheet->stream, style, NULL, "%s; paths below %g%% are left out.",
+		top_down ? "Under each function (>): those that it called"
+			 : "Under each function (<): the callers that its self time came through",
+		100 * sheet->options->threshold);
+	fputc('\n', sheet->stream);
+	struct tree_sheet tree = {sheet, .levels = MAX_LEVELS};
+	if (style.width)
+		tree.levels = MIN(MAX(style.width / 8, 5) / 5 * 5, MAX_LEVELS);
+	table_add_column(&tree.table, top_down ? "Total" : "Self", CELL_FIGURE);
+	table_add_column(&tree.table, view_is_timed(sheet->view) ? "Time" : "Count", CELL_FIGURE);
+	if (top_down)
+		table_add_column(&tree.table, "Self", CELL_FIGURE);
+	if (sheet->quality.has_wall_time)
+		table_add_column(&tree.table, "Blocked", CELL_FIGURE);
+	sheet_add_group_columns(sheet, &tree.table);
+	struct error *err =
+		visit_rows(sheet, add_row, &tree) ?: table_write(&tree.table, sheet->stream, style);
+	table_fini(&tree.table);
+	return err;
+}
+
+struct error *sheet_write_tree(struct sheet *sheet)
+{
+	if (sheet->options->format == REPORT_TEXT)
+		return write_text(sheet);
+	if (records_begin_rows(&sheet->records))
+		TRY(record_row(sheet, &(struct outline_row){NO_INDEX}));
+	return visit_rows(sheet, record_row, sheet);
+}
