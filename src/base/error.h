@@ -44,6 +44,15 @@ MUST_USE PRINTF_LIKE(2, 3) struct error *error_advise(struct error *err, const c
 void error_free(struct error *err);
 DEFINE_AUTO(error_free, struct error)
 
+/* For work that goes on after a failure: keeps the first error and frees the rest. */
+static inline void error_keep_first(struct error **first, struct error *err)
+{
+	if (*first)
+		error_free(err);
+	else
+		*first = err;
+}
+
 /* Returns from the calling function if `call` gives an error. */
 #define TRY(call)                              \
 	do {                                   \

@@ -16,6 +16,12 @@ struct debug_link {
 	uint32_t crc;
 };
 
+struct shared_link {
+	const char *path; // NULL if there is none
+	struct bytes id;
+	bool is_shared_file; // the section only gives the id of its own file
+};
+
 /* One search. Once it has found DWARF, further candidates are passed over. */
 struct hunt {
 	const struct debug_search *search;
@@ -29,12 +35,34 @@ struct hunt {
 	struct error *refusal;
 };
 
-static struct debug_link read_debug_link(const struct elf_image *image)
+static struct cursor section_cursor(const struct elf_image *image, const char *name)
 {
 	struct bytes data;
-	error_free(elf_image_section_data(image, elf_image_find_section(image, ".gnu_debuglink"),
-					  &data));
-	struct cursor c = cursor_over(data);
+	error_free(elf_image_section_data(image, elf_image_find_section(image, name), &data));
+	return cursor_over(data);
+}
+
+/* dwz names its file in GNU's way or, with --dwarf-5, in the standard's. */
+static struct shared_link read_shared_link(const struct elf_image *image)
+{
+	struct shared_link link = {0};
+	struct cursor c = section_cursor(image, ".gnu_debugaltlink");
+	if (cursor_left(&c)) {
+		link.path = cursor_string(&c);
+		link.id = cursor_bytes(&c, cursor_left(&c));
+	} else {
+		c = section_cursor(image, ".debug_sup");
+		cursor_skip(&c, 2); // version
+		link.is_shared_file = cursor_u8(&c);
+		link.path = cursor_string(&c);
+		link.id = cursor_bytes(&c, cursor_uleb(&c));
+	}
+	return c.failed ? (struct shared_link){0} : link;
+}
+
+static struct debug_link read_debug_link(const struct elf_image *image)
+{
+	struct cursor c = section_cursor(image, ".gnu_debuglink");
 	struct debug_link link = {.name = cursor_string(&c)};
 	cursor_skip(&c, -cursor_offset(&c) % 4);
 	link.crc = cursor_le32(&c);
@@ -44,13 +72,14 @@ static struct debug_link read_debug_link(const struct elf_image *image)
 static struct error *check_build_id(struct bytes wanted, const struct elf_image *candidate,
 				    const char *wanted_by)
 {
-	if (build_id_equal(wanted, candidate->build_id))
+	struct shared_link link = read_shared_link(candidate);
+	struct bytes id = link.is_shared_file ? link.id : candidate->build_id;
+	if (build_id_equal(wanted, id))
 		return NULL;
 	char theirs[BUILD_ID_TEXT_SIZE], ours[BUILD_ID_TEXT_SIZE];
 	return error_new(ERROR_NOT_FOUND, "%s has build id %s, but %s needs %s", candidate->path,
-			 candidate->build_id.size ? build_id_format(candidate->build_id, theirs)
-						  : "none",
-			 wanted_by, build_id_format(wanted, ours));
+			 id.size ? build_id_format(id, theirs) : "none", wanted_by,
+			 build_id_format(wanted, ours));
 }
 
 struct error *debug_file_check(const struct elf_image *image, const struct elf_image *candidate)
@@ -90,7 +119,7 @@ static struct error *open_candidate(const struct hunt *hunt, const char *path,
 		return error_new(ERROR_DAMAGED, "%s is cut short", path);
 	if (!hunt->wants_shared)
 		return debug_file_check(hunt->image, *out);
-	return hunt->build_id.size ? check_build_id(hunt->build_id, *out, hunt->image->path) : NULL;
+	return check_build_id(hunt->build_id, *out, hunt->image->path);
 }
 
 static bool is_same_file(const struct elf_image *a, const struct elf_image *b)
@@ -152,8 +181,7 @@ static void try_users_dir(struct hunt *hunt, const char *dir)
 	if (stat(dir, &status) == 0 && S_ISREG(status.st_mode)) {
 		// It is offered to every module, so its being another's is no news.
 		struct error *earlier = TAKE(hunt->refusal);
-		if (hunt->build_id.size || !hunt->wants_shared)
-			try_path(hunt, "%s", dir);
+		try_path(hunt, "%s", dir);
 		error_free(hunt->refusal);
 		hunt->refusal = earlier;
 		return;
@@ -243,10 +271,19 @@ struct elf_image *debug_file_find(const struct elf_image *image, const struct de
 	return run_hunt(hunt, refusal);
 }
 
-struct elf_image *debug_file_find_shared(const struct elf_image *image, const char *path,
-					 struct bytes build_id, const struct debug_search *search)
+struct error *debug_file_find_shared(const struct elf_image *debug,
+				     const struct debug_search *search, struct elf_image **out)
 {
-	struct hunt hunt = {search, image, .wants_shared = true, .build_id = build_id,
-			    .link.name = *path ? path : NULL};
-	return run_hunt(hunt, NULL);
+	*out = NULL;
+	struct shared_link link = read_shared_link(debug);
+	if (!link.path || link.is_shared_file)
+		return NULL;
+	struct hunt hunt = {search, debug, .wants_shared = true, .build_id = link.id,
+			    .link.name = *link.path ? link.path : NULL};
+	struct error *refusal = NULL;
+	*out = run_hunt(hunt, &refusal);
+	if (*out)
+		return NULL;
+	return error_advise(refusal ?: error_new(ERROR_NOT_FOUND, "%s is missing", link.path),
+			    "dwz moved names to that file: name its folder with --debug-dir");
 }

@@ -26,10 +26,11 @@ struct debug_search {
 struct elf_image *debug_file_find(const struct elf_image *image, const struct debug_search *search,
 				  struct error **refusal);
 
-/* The file in which dwz put what `image` shares with others, by the path and
- * build id that `image` gives for it. An empty id takes any file at that path. */
-struct elf_image *debug_file_find_shared(const struct elf_image *image, const char *path,
-					 struct bytes build_id, const struct debug_search *search);
+/* The file in which dwz put what `debug` shares with other debug files, for the
+ * caller to free. *out is NULL, without an error, if there is no such sharing. */
+MUST_USE struct error *debug_file_find_shared(const struct elf_image *debug,
+					      const struct debug_search *search,
+					      struct elf_image **out);
 
 /* NULL if `candidate` is the debug file of `image`; otherwise why not, with both ids. */
 MUST_USE struct error *debug_file_check(const struct elf_image *image,

@@ -1,6 +1,6 @@
 #include "binary/relocate.h"
 
-#include "base/cursor.h"
+#include "binary/elf_symbol.h"
 
 /* Other types, such as offsets of thread-local variables, touch nothing that we read. */
 static const struct {
@@ -12,27 +12,6 @@ static const struct {
 	{EM_386, R_386_32, NO_INDEX},
 	{EM_ARM, R_ARM_ABS32, NO_INDEX},
 };
-
-static bool find_symbol_addr(const struct elf_image *image, struct bytes symbols, uint32_t index,
-			     uint64_t *elf_addr)
-{
-	size_t size = image->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-	struct cursor c = cursor_at(symbols, index * size);
-	uint16_t section;
-	if (image->is_64bit) {
-		cursor_skip(&c, offsetof(Elf64_Sym, st_shndx));
-		section = cursor_le16(&c);
-		*elf_addr = cursor_le64(&c);
-	} else {
-		cursor_skip(&c, offsetof(Elf32_Sym, st_value));
-		*elf_addr = cursor_le32(&c);
-		cursor_skip(&c, 6); // st_size, st_info, st_other
-		section = cursor_le16(&c);
-	}
-	if (section < MIN(image->section_count, SHN_LORESERVE))
-		*elf_addr += image->sections[section].elf_addr;
-	return !c.failed && section != SHN_XINDEX;
-}
 
 static struct bytes stored_bytes(const struct elf_image *image, const struct elf_section *section)
 {
@@ -52,16 +31,19 @@ static bool apply_table(const struct elf_image *image, const struct elf_section 
 		uint64_t info = cursor_le(&c, word);
 		uint64_t addend = table->type == SHT_RELA ? cursor_le(&c, word) : 0;
 		uint32_t type = image->is_64bit ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
-		uint32_t symbol = image->is_64bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+		uint32_t index = image->is_64bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
 		size_t width = type == absolute_types[machine].type_64 ? 8 : 4;
 		if (width == 4 && type != absolute_types[machine].type_32)
 			continue;
 
 		struct cursor place = cursor_at((struct bytes){data, size}, offset);
-		uint64_t stored = cursor_le(&place, width), elf_addr;
-		if (place.failed || !find_symbol_addr(image, symbols, symbol, &elf_addr))
+		uint64_t stored = cursor_le(&place, width);
+		struct elf_symbol symbol;
+		if (place.failed || !elf_symbol_read(image, symbols, index, &symbol) ||
+		    symbol.section == SHN_XINDEX)
 			return false;
-		uint64_t value = htole64(elf_addr + (table->type == SHT_RELA ? addend : stored));
+		uint64_t value =
+			htole64(symbol.elf_addr + (table->type == SHT_RELA ? addend : stored));
 		memcpy(data + offset, &value, width);
 	}
 	return !c.failed;

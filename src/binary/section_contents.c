@@ -1,22 +1,20 @@
 #include "binary/section_contents.h"
 
 #include <libdeflate.h>
-#include <pthread.h>
-#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "base/once.h"
+#include "base/pool.h"
 #include "base/text.h"
 #include "binary/relocate.h"
 
 #define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
-#define HUGE_PAGE_SIZE (UINT64_C(2) << 20)
 
 enum { STORED = 0, COMPRESSED_ZLIB = 1, COMPRESSED_ZSTD = 2 }; // ELFCOMPRESS_ values
 
 struct section_contents {
-	pthread_mutex_t lock; // of its own, so that several sections can be inflated at once
-	bool is_loaded;
+	struct once once;
 	uint8_t *data;
 	size_t size;
 	struct error *error;
@@ -30,32 +28,16 @@ struct packed_section {
 
 struct section_contents *section_contents_new(uint32_t section_count)
 {
-	struct section_contents *contents = calloc(section_count, sizeof(*contents));
-	for (uint32_t i = 0; contents && i < section_count; i++)
-		pthread_mutex_init(&contents[i].lock, NULL);
-	return contents;
+	return calloc(section_count, sizeof(struct section_contents));
 }
 
 void section_contents_free(struct section_contents *contents, uint32_t section_count)
 {
 	for (uint32_t i = 0; i < section_count; i++) {
-		pthread_mutex_destroy(&contents[i].lock);
 		free(contents[i].data);
 		error_free(contents[i].error);
 	}
 	free(contents);
-}
-
-/* Faulting in small pages would take a third as long again as inflating into them. */
-static uint8_t *allocate_contents(size_t size)
-{
-	if (size < HUGE_PAGE_SIZE / 2)
-		return malloc(MAX(size, 1));
-	size = roundup(size, HUGE_PAGE_SIZE);
-	uint8_t *data = aligned_alloc(HUGE_PAGE_SIZE, size);
-	if (data)
-		madvise(data, size, MADV_HUGEPAGE);
-	return data;
 }
 
 static struct error *read_packing(const struct elf_image *image, const struct elf_section *section,
@@ -116,7 +98,7 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 {
 	struct packed_section packed;
 	TRY(read_packing(image, section, stored, &packed));
-	AUTO(free) uint8_t *data = allocate_contents(packed.full_size);
+	AUTO(free) uint8_t *data = huge_malloc(packed.full_size);
 	if (!data)
 		return error_no_memory();
 	TRY(unpack(packed, data));
@@ -147,11 +129,10 @@ struct error *elf_image_section_data(const struct elf_image *image,
 	}
 
 	struct section_contents *contents = &image->contents[section - image->sections];
-	pthread_mutex_lock(&contents->lock);
-	if (!contents->is_loaded)
+	if (once_begin(&contents->once)) {
 		contents->error = load(image, section, stored, contents);
-	contents->is_loaded = true;
-	pthread_mutex_unlock(&contents->lock);
+		once_end(&contents->once);
+	}
 	if (contents->error)
 		return error_new(contents->error->code, "%s: %s", section->name,
 				 contents->error->message);

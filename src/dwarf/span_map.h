@@ -1,0 +1,50 @@
+/* A map from addresses to numbers, flattened from ranges that nest or overlap,
+ * so that a look-up is one binary search over nothing but addresses. */
+#pragma once
+
+#include "base/pool.h"
+#include "base/vec.h"
+
+struct addr_range {
+	uint64_t start, end; // half-open
+	uint32_t value;
+};
+
+typedef VEC(struct addr_range) addr_ranges;
+
+/* Span i runs from starts[i] to starts[i + 1]. A gap has the value NO_INDEX,
+ * and so has the last span. Zeroed, a map is empty. */
+struct span_map {
+	const uint64_t *starts;
+	const uint32_t *values;
+	uint32_t count;
+};
+
+enum span_winner { LOWEST_VALUE_WINS, HIGHEST_VALUE_WINS };
+
+/* Sorts `ranges`. False without memory. */
+MUST_USE bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct pool *pool,
+			     struct span_map *out);
+
+/* The index of the last of the sorted addresses that is not above addr, or NO_INDEX. */
+static inline uint32_t addr_search(const uint64_t *addrs, uint32_t count, uint64_t addr)
+{
+	if (!count || addr < addrs[0])
+		return NO_INDEX;
+	// No branch depends on the data, since none could be predicted.
+	const uint64_t *low = addrs;
+	while (count > 1) {
+		uint32_t half = count / 2;
+		__builtin_prefetch(low + half / 2);
+		__builtin_prefetch(low + half + half / 2);
+		low = low[half] <= addr ? low + half : low;
+		count -= half;
+	}
+	return low - addrs;
+}
+
+static inline uint32_t span_map_find(const struct span_map *map, uint64_t addr)
+{
+	uint32_t span = addr_search(map->starts, map->count, addr);
+	return span == NO_INDEX ? NO_INDEX : map->values[span];
+}

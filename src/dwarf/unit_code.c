@@ -1,0 +1,218 @@
+#include "dwarf/unit_code.h"
+
+#include <inttypes.h>
+
+#include "base/id_map.h"
+#include "dwarf/line_program.h"
+#include "dwarf/ranges.h"
+
+/* In place of a scope: the entry lies in a function that has no code in this file. */
+#define DISCARDED (NO_INDEX - 1)
+
+struct scope_builder {
+	struct dwarf_unit *unit;
+	const struct line_header *lines;
+	bool *file_is_used;
+	VEC(struct code_scope) scopes;
+	VEC(struct die_ref) functions;
+	struct id_map function_by_origin;
+	addr_ranges ranges, function_ranges;
+	VEC(uint32_t) enclosing; // the scope around each open entry
+};
+
+static void scope_builder_fini(struct scope_builder *builder)
+{
+	vec_fini(&builder->scopes);
+	vec_fini(&builder->functions);
+	id_map_fini(&builder->function_by_origin);
+	vec_fini(&builder->ranges);
+	vec_fini(&builder->function_ranges);
+	vec_fini(&builder->enclosing);
+}
+
+/* All inlined copies of a function share one number. NO_INDEX without memory. */
+static uint32_t number_function(struct scope_builder *builder, const struct die *die,
+				uint64_t offset)
+{
+	uint32_t number = builder->functions.count;
+	struct die_ref entry = {builder->unit, offset};
+	if (die->abbrev->tag == DW_TAG_inlined_subroutine && die_has(die, DIE_ORIGIN)) {
+		struct dwarf_value origin = die_value(die, DIE_ORIGIN);
+		uint64_t key = origin.number << 16 | origin.form;
+		uint32_t known = id_map_get(&builder->function_by_origin, key);
+		if (known != NO_INDEX)
+			return known;
+		if (!id_map_set(&builder->function_by_origin, key, number))
+			return NO_INDEX;
+		entry = die_follow(builder->unit, origin);
+	}
+	return vec_push(&builder->functions, entry) ? number : NO_INDEX;
+}
+
+static struct source_position call_position(struct scope_builder *builder, const struct die *die)
+{
+	uint64_t column = die_number(die, DIE_CALL_COLUMN);
+	struct source_position call = {
+		.line = die_number(die, DIE_CALL_LINE),
+		.discriminator = die_number(die, DIE_DISCRIMINATOR),
+		.file = die_has(die, DIE_CALL_FILE)
+				? line_file_number(builder->lines, die_number(die, DIE_CALL_FILE))
+				: NO_FILE,
+		.column = column <= UINT16_MAX ? column : 0,
+	};
+	if (call.file != NO_FILE)
+		builder->file_is_used[call.file] = true;
+	return call;
+}
+
+/* Turns *scope from the scope around the entry into the scope of its children. */
+static struct error *add_scope(struct scope_builder *builder, const struct die *die,
+			       uint64_t offset, uint32_t *scope)
+{
+	bool is_inlined = die->abbrev->tag == DW_TAG_inlined_subroutine;
+	if (is_inlined && *scope >= DISCARDED)
+		return NULL;
+	uint32_t index = builder->scopes.count, first_range = builder->ranges.count;
+	TRY(die_read_ranges(builder->unit, die, index, &builder->ranges));
+	if (!is_inlined && builder->ranges.count == first_range) {
+		*scope = DISCARDED;
+		return NULL;
+	}
+
+	struct code_scope added = {is_inlined ? *scope : NO_INDEX,
+				   number_function(builder, die, offset),
+				   call_position(builder, die)};
+	if (added.function == NO_INDEX || !vec_push(&builder->scopes, added))
+		return error_no_memory();
+	for (uint32_t i = first_range; !is_inlined && i < builder->ranges.count; i++)
+		if (!vec_push(&builder->function_ranges, builder->ranges.items[i]))
+			return error_no_memory();
+	*scope = index;
+	return NULL;
+}
+
+/* GCC, which alone writes links to siblings, puts code within a type only where
+ * the type is local to a function, as a lambda's is. */
+static bool may_hold_code(const struct abbrev *abbrev, bool is_in_function)
+{
+	switch (abbrev->tag) {
+	case DW_TAG_class_type:
+	case DW_TAG_structure_type:
+	case DW_TAG_union_type:
+		return is_in_function;
+	case DW_TAG_array_type:
+	case DW_TAG_enumeration_type:
+	case DW_TAG_subroutine_type:
+	case DW_TAG_call_site:
+	case DW_TAG_GNU_call_site:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static struct error *read_scopes(struct scope_builder *builder)
+{
+	const struct dwarf_unit *unit = builder->unit;
+	const struct abbrev_table abbrevs = *unit->abbrevs;
+	bool skips_types = unit->language == LANGUAGE_FLAT || unit->language == LANGUAGE_CXX;
+	struct cursor c = dwarf_unit_cursor(unit, unit->header.root);
+	uint32_t scope = NO_INDEX;
+	do {
+		uint64_t offset = cursor_offset(&c);
+		const struct abbrev *abbrev = die_begin(&abbrevs, &c);
+		uint32_t inner = scope;
+		if (!abbrev) {
+			if (builder->enclosing.count)
+				scope = builder->enclosing.items[--builder->enclosing.count];
+			continue;
+		}
+		if (abbrev->has_code) {
+			struct die die;
+			c = die_read(unit, abbrev, c, &die);
+			TRY(c.failed ? NULL : add_scope(builder, &die, offset, &inner));
+		} else {
+			uint64_t sibling = die_skip(unit, abbrev, &c);
+			if (sibling && !may_hold_code(abbrev, scope != NO_INDEX || !skips_types)) {
+				die_skip_children(&c, sibling);
+				continue;
+			}
+			if (abbrev->tag == DW_TAG_subprogram)
+				inner = DISCARDED;
+		}
+		if (abbrev->has_children) {
+			if (!vec_push(&builder->enclosing, scope))
+				return error_no_memory();
+			scope = inner;
+		}
+	} while (builder->enclosing.count && cursor_left(&c));
+
+	while (cursor_left(&c) && !*c.pos)
+		c.pos++;
+	return c.failed || cursor_left(&c) ? dwarf_unit_damage(unit, "damaged entries") : NULL;
+}
+
+static struct error *read_functions(struct scope_builder *builder, struct unit_code *out)
+{
+	struct pool *pool = builder->unit->file->pool;
+	struct code_map map = {.rows = out->map.rows, .scope_count = builder->scopes.count};
+	map.scopes = pool_copy_vec(pool, &builder->scopes);
+	struct dwarf_function *functions =
+		pool_alloc(pool, builder->functions.count * sizeof(*functions));
+	// Children come after their parents, so the highest scope is the innermost.
+	if (!map.scopes || !functions ||
+	    !span_map_build(&builder->ranges, HIGHEST_VALUE_WINS, pool, &map.innermost) ||
+	    !span_map_build(&builder->function_ranges, HIGHEST_VALUE_WINS, pool, &map.outermost))
+		return error_no_memory();
+
+	bool is_whole = true;
+	for (uint32_t i = 0; i < builder->functions.count; i++)
+		is_whole &= dwarf_function_read(builder->functions.items[i],
+						builder->unit->language, &functions[i]);
+	out->map = map;
+	out->functions = functions;
+	out->function_count = builder->functions.count;
+	return is_whole ? NULL : dwarf_unit_damage(builder->unit, "a function's name is missing");
+}
+
+static struct error *read_files(struct line_header *lines, const bool *is_used,
+				struct unit_code *out)
+{
+	uint32_t count = MIN(lines->file_count, NO_FILE);
+	while (count && !is_used[count - 1])
+		count--;
+	const char **files = pool_alloc(lines->unit->file->pool, count * sizeof(*files));
+	if (!files)
+		return error_no_memory();
+	for (uint32_t i = 0; i < count; i++)
+		files[i] = is_used[i] ? line_header_path(lines, i) : NULL;
+	out->files = files;
+	out->file_count = count;
+	return NULL;
+}
+
+struct error *unit_code_read(struct dwarf_unit *unit, struct unit_code *out)
+{
+	*out = (struct unit_code){0};
+	if (!dwarf_unit_open(unit))
+		return dwarf_unit_damage(unit, "damaged root entry or abbreviations");
+	struct line_header *lines = dwarf_unit_lines(unit);
+	AUTO(free) bool *file_is_used = calloc(lines ? lines->file_count + 1 : 1, sizeof(bool));
+	if (!file_is_used)
+		return error_no_memory();
+
+	struct dwarf_value line_offset = (unit->skeleton ? unit->skeleton : unit)->line_offset;
+	struct error *first = NULL;
+	if (lines)
+		first = line_program_run(lines, file_is_used, &out->map.rows);
+	else if (line_offset.form)
+		first = error_new(ERROR_DAMAGED, ".debug_line+0x%" PRIx64 ": damaged header",
+				  line_offset.number);
+
+	SCOPED(scope_builder_fini) struct scope_builder builder = {unit, lines, file_is_used};
+	struct error *err = read_scopes(&builder);
+	error_keep_first(&first, err ? err : read_functions(&builder, out));
+	if (lines)
+		error_keep_first(&first, read_files(lines, file_is_used, out));
+	return first;
+}
