@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/once.h"
 #include "symbols/aliases.h"
+#include "symbols/dwarf_provider.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/go_provider.h"
 #include "symbols/mini_debug_info.h"
@@ -131,6 +132,7 @@ static struct error *open_unwind_bounds(struct module *module, struct provider *
 
 static struct error *(*const openers[SOURCE_COUNT])(struct module *, struct provider **) = {
 	[SOURCE_GO] = go_provider_open,
+	[SOURCE_DWARF] = dwarf_provider_open,
 	[SOURCE_SYMTAB] = open_symtab,
 	[SOURCE_DYNSYM] = open_dynsym,
 	[SOURCE_MINI_DEBUG_INFO] = open_mini_debug_info,

@@ -1,0 +1,216 @@
+#include "symbols/index_cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/sort.h"
+#include "base/text.h"
+#include "symbols/index_writer.h"
+
+enum {
+	DEFAULT_LIMIT_MB = 2048,
+	MAX_FILES = 2000,
+	NAME_DIGITS = 16,
+	MIN_INDEXED_BYTES = 512 << 10, // less is decoded within a few milliseconds
+	USE_RESOLUTION_SECONDS = 600,
+};
+
+/* What runs without an index have spent on a debug file. */
+struct tally {
+	struct index_key key;
+	uint64_t cost;
+};
+
+struct cached_file {
+	uint64_t last_use, size;
+	char name[48];
+};
+
+struct error *index_cache_path(const struct elf_image *debug, char **out)
+{
+	const char *is_off = getenv("SONDE_NO_CACHE");
+	if (is_off && *is_off && !text_equal(is_off, "0"))
+		return error_new(ERROR_UNSUPPORTED, "SONDE_NO_CACHE turns the index cache off");
+	if (!debug->identity.inode)
+		return error_new(ERROR_UNSUPPORTED, "%s is not a file", debug->path);
+	const char *base = secure_getenv("XDG_CACHE_HOME"), *within = "";
+	if (!base || base[0] != '/') {
+		base = secure_getenv("HOME");
+		within = "/.cache";
+	}
+	if (!base || base[0] != '/')
+		return error_new(ERROR_NOT_FOUND, "the index cache needs XDG_CACHE_HOME or HOME "
+						  "set to an absolute path");
+
+	AUTO(free) char *real_path = realpath(debug->path, NULL);
+	const char *path = real_path ?: debug->path;
+	*out = text_format("%s%s/sonde/index/%0*" PRIx64, base, within, NAME_DIGITS,
+			   hash_pair(hash_bytes(path, strlen(path)), debug->identity.device));
+	return *out ? NULL : error_no_memory();
+}
+
+struct error *index_cache_map(const char *path, struct bytes *out)
+{
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_system(errno, "%s", path);
+	if (status.st_uid != geteuid())
+		return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", path);
+	if (time(NULL) - status.st_mtime > USE_RESOLUTION_SECONDS)
+		futimens(fd, NULL);
+	return file_map_fd(fd, path, out);
+}
+
+static uint64_t cache_limit(void)
+{
+	const char *text = getenv("SONDE_CACHE_MB") ?: "";
+	char *end;
+	uint64_t megabytes = strtoull(text, &end, 10);
+	return (end == text || *end ? DEFAULT_LIMIT_MB : MIN(megabytes, UINT32_MAX)) << 20;
+}
+
+/* A write past RLIMIT_FSIZE would kill the process. */
+static uint64_t file_limit(void)
+{
+	struct rlimit limit = {RLIM_INFINITY};
+	getrlimit(RLIMIT_FSIZE, &limit);
+	return MIN(cache_limit(), limit.rlim_cur);
+}
+
+/* Makes the folders above `path`, which is changed and restored. */
+static struct error *make_folders(char *path)
+{
+	char *slash = strrchr(path, '/');
+	if (!slash || slash == path)
+		return NULL;
+	*slash = '\0';
+	struct stat status;
+	struct error *err = NULL;
+	if (stat(path, &status) != 0) {
+		err = make_folders(path);
+		if (!err && mkdir(path, 0700) != 0 && errno != EEXIST)
+			err = error_system(errno, "making %s", path);
+	} else if (status.st_uid != geteuid() && !(status.st_mode & S_IWOTH) && geteuid() == 0) {
+		// Under sudo, HOME may be the user's, who could not remove our files.
+		err = error_new(ERROR_UNSUPPORTED, "%s belongs to another user", path);
+	}
+	*slash = '/';
+	return err;
+}
+
+/* Removes the least recently used of our files, but never `kept`, until the rest fit. */
+static void trim_folder(const char *kept)
+{
+	AUTO(free) char *folder = strndup(kept, text_base_name(kept) - kept);
+	DIR *dir = folder ? opendir(folder) : NULL;
+	if (!dir)
+		return;
+	SCOPED(vec_fini) VEC(struct cached_file) files = {0};
+	uint64_t total = 0;
+	for (const struct dirent *entry; (entry = readdir(dir));) {
+		struct cached_file file = {0};
+		struct stat status;
+		size_t length = strlen(entry->d_name);
+		if (strspn(entry->d_name, "0123456789abcdef") != NAME_DIGITS ||
+		    length >= sizeof(file.name) ||
+		    fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+			continue;
+		file.last_use = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+		total += file.size = status.st_size;
+		memcpy(file.name, entry->d_name, length);
+		if (!text_equal(file.name, text_base_name(kept)) && !vec_push(&files, file))
+			break;
+	}
+	uint64_t limit = cache_limit();
+	if (sort_by_key(files.items, files.count, sizeof(*files.items)))
+		for (uint32_t i = 0;
+		     i < files.count && (total > limit || files.count - i > MAX_FILES);
+		     total -= files.items[i++].size)
+			unlinkat(dirfd(dir), files.items[i].name, 0);
+	closedir(dir);
+}
+
+/* There is no fsync: what a crash leaves half written fails its checksums. */
+struct error *index_cache_store(const char *path, struct index_key key, struct dwarf_source *source)
+{
+	AUTO(free) char *temporary = text_format("%s.new-XXXXXX", path);
+	if (!temporary)
+		return error_no_memory();
+	TRY(make_folders(temporary));
+	int fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
+		return error_system(errno, "writing %s", path);
+	struct error *err = index_write(source, key, fd, path, file_limit());
+	if ((close(fd) != 0 || (!err && rename(temporary, path) != 0)) && !err)
+		err = error_system(errno, "writing %s", path);
+	if (err)
+		unlink(temporary);
+	else
+		trim_folder(path);
+	return err;
+}
+
+/* Per byte of .debug_info, decoding costs about twice what inflating or writing does. */
+static uint64_t cost_of_run(struct dwarf_effort effort)
+{
+	return effort.inflated + 2 * effort.decoded;
+}
+
+static uint64_t cost_of_index(struct dwarf_effort effort)
+{
+	return effort.total + 2 * (effort.total - effort.decoded);
+}
+
+/* The rule for renting or buying: it never costs more than twice the best choice in hindsight. */
+static struct error *tally_or_store(const char *path, struct index_key key,
+				    struct dwarf_source *source)
+{
+	AUTO(free) char *tally_path = text_format("%s.tally", path);
+	if (!tally_path)
+		return error_no_memory();
+	TRY(make_folders(tally_path));
+	// The lock lets one of many processes build the index, while the others leave.
+	AUTO(close) int fd = open(tally_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+	if (fd < 0 || (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
+		return error_system(errno, "%s", tally_path);
+
+	struct tally tally;
+	bool is_new = read(fd, &tally, sizeof(tally)) != sizeof(tally);
+	if (is_new || memcmp(&tally.key, &key, sizeof(key)) != 0)
+		tally = (struct tally){key};
+	struct dwarf_effort effort = dwarf_source_effort(source);
+	tally.cost += cost_of_run(effort);
+	bool pays = tally.cost >= cost_of_index(effort);
+	if (pays)
+		tally.cost = 0;
+	if (pwrite(fd, &tally, sizeof(tally), 0) != sizeof(tally))
+		return error_system(errno, "writing %s", tally_path);
+	if (is_new)
+		trim_folder(tally_path);
+	if (!pays)
+		return NULL;
+	TRY(index_cache_store(path, key, source));
+	log_at(LOG_FILES, "index %s: written", path);
+	unlink(tally_path);
+	return NULL;
+}
+
+void index_cache_store_if_it_pays(const char *path, struct index_key key,
+				  struct dwarf_source *source)
+{
+	if (dwarf_source_effort(source).total < MIN_INDEXED_BYTES || dwarf_source_problem(source) ||
+	    file_limit() < MIN_INDEXED_BYTES)
+		return;
+	AUTO(error_free) struct error *err = tally_or_store(path, key, source);
+	if (err)
+		log_at(LOG_FILES, "no index is written: %s", err->message);
+}

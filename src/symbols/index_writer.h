@@ -1,0 +1,11 @@
+/* Writes an index file; index_format.h has its layout. */
+#pragma once
+
+#include "symbols/dwarf_source.h"
+#include "symbols/index_format.h"
+
+/* Decodes every unit and writes to the empty file `fd`, which `path` names in
+ * errors. Refuses a source with a problem, whose answers may yet get better,
+ * and stops before the file grows past `size_limit`. */
+MUST_USE struct error *index_write(struct dwarf_source *source, struct index_key key, int fd,
+				   const char *path, uint64_t size_limit);

@@ -1,0 +1,23 @@
+/* Finds the .dwo file or the .dwp package that holds a skeleton unit's other
+ * half. A file is taken only if it has a unit with the skeleton's id. */
+#pragma once
+
+#include "binary/debug_file.h"
+#include "dwarf/split.h"
+
+/* Set the first three members and zero the rest. */
+struct split_files {
+	const struct elf_image *program, *debug;
+	const struct debug_search *search;
+
+	struct once packages_once;
+	VEC(struct elf_image *) packages;
+	pthread_mutex_t lock;
+	VEC(struct elf_image *) objects; // the .dwo files in use
+};
+
+void split_files_fini(struct split_files *files);
+
+/* Sets `out` only on success. The unit is valid until split_files_fini. Thread-safe. */
+MUST_USE struct error *split_files_find(struct split_files *files, struct dwarf_unit *skeleton,
+					struct dwarf_unit **out);
