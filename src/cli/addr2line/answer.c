@@ -1,0 +1,167 @@
+#include "cli/addr2line/answer.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+static uint64_t parse_hex(const char *text)
+{
+	if (text[0] == '0' && (text[1] | 0x20) == 'x')
+		text += 2;
+	uint64_t value = 0;
+	for (; isxdigit((unsigned char)*text); text++) {
+		if (value >> 60)
+			return UINT64_MAX;
+		value = value << 4 | ((*text & 0xf) + (*text >> 6) * 9);
+	}
+	return value;
+}
+
+static uint64_t parse_symbol(struct answerer *answerer, char *text)
+{
+	const char *plus = strchr(text, '+');
+	uint64_t elf_addr, offset = plus ? strtoull(plus + 1, NULL, 0) : 0;
+	text[strcspn(text, "+ \t\r")] = '\0';
+	if (!raw_symbols_find(&answerer->symbols, text, &elf_addr))
+		return 0;
+	return elf_addr + offset - (answerer->section ? answerer->section->elf_addr : 0);
+}
+
+uint64_t answerer_parse(struct answerer *answerer, char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	// "add" is a number, and "add+0" a symbol.
+	bool is_symbol = !isdigit((unsigned char)*text) &&
+			 (toupper((unsigned char)*text) > 'F' || strchr(text, '+'));
+	uint64_t addr = is_symbol ? parse_symbol(answerer, text) : parse_hex(text);
+	return module_image(answerer->module)->is_64bit ? addr : (uint32_t)addr;
+}
+
+static void put_address(struct buffer *out, uint64_t addr, unsigned digits)
+{
+	char text[2 + 16] = "0x";
+	for (unsigned i = digits; i--; addr >>= 4)
+		text[2 + i] = "0123456789abcdef"[addr & 15];
+	buffer_put(out, text, 2 + digits);
+}
+
+static void put_number(struct buffer *out, uint32_t number)
+{
+	unsigned length = 1;
+	for (uint32_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	uint8_t *room = buffer_room(out, length);
+	if (!room)
+		return;
+	out->size += length;
+	for (; length--; number /= 10)
+		room[length] = '0' + number % 10;
+}
+
+static void put_text(const struct answerer *answerer, const char *text, struct buffer *out)
+{
+	if (LIKELY(!answerer->style.for_terminal)) {
+		buffer_put_text(out, text);
+		return;
+	}
+	AUTO(free) char *printable = NULL;
+	size_t size = 0;
+	FILE *stream = open_memstream(&printable, &size);
+	if (stream)
+		text_write_printable(stream, text);
+	if (stream && fclose(stream) == 0)
+		buffer_put(out, printable, size);
+	else
+		out->failed = true;
+}
+
+static void put_function(const struct answerer *answerer, const struct symbol_frame *frame,
+			 struct buffer *out)
+{
+	const char *name = frame->linkage_name ?: frame->name;
+	SCOPED(buffer_fini) struct buffer text = {0};
+	if (!name || !*name) {
+		name = "??";
+	} else if (answerer->style.demangle && name[0] == '_' &&
+		   (name[1] == 'Z' || name[1] == 'R')) {
+		// The cache's names have lost marks such as ".cold", which GNU's keep.
+		if (!strchr(name, '.'))
+			name = name_cache_symbol(answerer->names, name);
+		else if (demangle(name, &text))
+			name = buffer_text(&text) ?: name;
+	}
+	put_text(answerer, name, out);
+	buffer_put_text(out, answerer->style.pretty ? " at " : "\n");
+}
+
+static void put_place(const struct answerer *answerer, const struct symbol_frame *frame,
+		      uint32_t discriminator, struct buffer *out)
+{
+	const char *file = frame->file ?: "??";
+	put_text(answerer, answerer->style.base_names ? text_base_name(file) : file, out);
+	buffer_put_u8(out, ':');
+	if (!frame->line) {
+		buffer_put_text(out, "?\n");
+		return;
+	}
+	put_number(out, frame->line);
+	if (discriminator) {
+		buffer_put_text(out, " (discriminator ");
+		put_number(out, discriminator);
+		buffer_put_u8(out, ')');
+	}
+	buffer_put_u8(out, '\n');
+}
+
+/* GCC gives a C++ function that is local to its file no linkage name; its symbol has one. */
+static void borrow_symbol_name(struct module *module, uint64_t elf_addr,
+			       struct symbol_answer *answer)
+{
+	struct symbol_answer symbol;
+	if (module_lookup(module, elf_addr, LOOKUP_NO_LINES, &symbol) &&
+	    symbol.start == answer->start)
+		answer->frames[answer->frame_count - 1].linkage_name =
+			symbol.frames[0].linkage_name;
+}
+
+static bool look_up(struct answerer *answerer, uint64_t addr, struct symbol_answer *answer)
+{
+	if (answerer->section) {
+		if (addr >= answerer->section->size || !(answerer->section->flags & SHF_ALLOC))
+			return false;
+		addr += answerer->section->elf_addr;
+	}
+	if (!module_lookup(answerer->module, addr, LOOKUP_BARE_NAMES, answer))
+		return false;
+	struct symbol_frame *outermost = &answer->frames[answer->frame_count - 1];
+	if (answerer->style.functions && outermost->name && !outermost->linkage_name)
+		borrow_symbol_name(answerer->module, addr, answer);
+	if (answer->frame_count == 1 && !outermost->file && symbol_frame_is_named(outermost))
+		outermost->file = raw_symbols_file(&answerer->symbols, answer->start);
+	return symbol_frame_is_named(outermost) || answer->frames[0].file;
+}
+
+void answerer_write(struct answerer *answerer, uint64_t addr, struct buffer *out)
+{
+	const struct answer_style *style = &answerer->style;
+	if (style->addresses) {
+		put_address(out, addr, module_image(answerer->module)->is_64bit ? 16 : 8);
+		buffer_put_text(out, style->pretty ? ": " : "\n");
+	}
+	struct symbol_answer answer;
+	if (!look_up(answerer, addr, &answer)) {
+		if (style->functions)
+			buffer_put_text(out, style->pretty ? "?? " : "??\n");
+		buffer_put_text(out, "??:0\n");
+		return;
+	}
+	for (uint32_t i = 0; i < (style->inlines ? answer.frame_count : 1); i++) {
+		if (i && style->pretty)
+			buffer_put_text(out, " (inlined by) ");
+		if (style->functions)
+			put_function(answerer, &answer.frames[i], out);
+		// GNU's repeats the address's own discriminator for each caller.
+		put_place(answerer, &answer.frames[i], answer.frames[0].discriminator, out);
+	}
+}
