@@ -1,52 +1,178 @@
 #include "cli/batch.h"
 
 #include <pthread.h>
+#include <stdalign.h>
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "base/sort.h"
 
-/* Few enough that their text is still in the cache when it is written. */
-enum { CHUNK_ITEMS = 512 };
+enum {
+	ROUND_ITEMS = 1 << 16, // more would be denser, but take more memory
+	CHUNK_ITEMS = 512,     // few enough that their text is still cached when it is written
+	CACHE_LINE = 64,
+	PREFETCH_DISTANCE = 6,
+};
+
+struct question {
+	uint64_t addr;
+	size_t item; // within the round
+};
+
+/* Where an item's answer lies in a worker's output. */
+struct answer {
+	uint32_t worker;
+	uint32_t text_start, text_end, loan_start, loan_end;
+};
+
+struct worker {
+	alignas(CACHE_LINE) struct batch_output output;
+	struct buffer chunk;
+};
 
 struct batch {
+	struct worker workers[PARALLEL_MAX_WORKERS];
 	batch_job *job;
 	void *context;
-	size_t count;
+	size_t first_item, count; // of this round
+	struct question *questions;
+	struct answer *answers;
+
 	pthread_mutex_t lock;
 	pthread_cond_t turn_passed;
 	size_t turn; // the chunk to be written next
 	struct error *failure;
-	struct buffer texts[PARALLEL_MAX_WORKERS];
 };
 
-static void run_chunk(void *context, size_t chunk, unsigned worker)
+static void answer_chunk(void *context, size_t chunk, unsigned worker)
 {
 	struct batch *batch = context;
-	// A copy, since neighbours in the array would share a cache line.
-	struct buffer text = batch->texts[worker];
-	text.size = 0;
-	size_t first = chunk * CHUNK_ITEMS;
-	batch->job(batch->context, first, MIN(first + CHUNK_ITEMS, batch->count), &text);
-	batch->texts[worker] = text;
+	struct batch_output *out = &batch->workers[worker].output;
+	size_t end = MIN((chunk + 1) * CHUNK_ITEMS, batch->count);
+	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
+		struct question question = batch->questions[i];
+		struct answer *answer = &batch->answers[question.item];
+		*answer = (struct answer){worker, out->text.size, .loan_start = out->loans.count};
+		batch->job(batch->context, batch->first_item + question.item, question.addr, out);
+		answer->text_end = out->text.size;
+		answer->loan_end = out->loans.count;
+	}
+}
+
+/* Inlined, or the compiler would drop the call as having no effect. */
+__attribute__((always_inline)) static inline void prefetch(const void *data, size_t size)
+{
+	for (size_t offset = 0; offset < size + CACHE_LINE - 1; offset += CACHE_LINE)
+		__builtin_prefetch((const char *)data + MIN(offset, size));
+}
+
+static void put_answer(const struct batch_output *from, struct answer answer, struct buffer *out)
+{
+	uint32_t done = answer.text_start;
+	for (uint32_t i = answer.loan_start; i < answer.loan_end; i++) {
+		struct batch_loan loan = from->loans.items[i];
+		buffer_put(out, from->text.data + done, loan.place - done);
+		buffer_put(out, loan.text, loan.size);
+		done = loan.place;
+	}
+	buffer_put(out, from->text.data + done, answer.text_end - done);
+}
+
+/* Two stages run ahead of the copying: one fetches an answer, the next what it borrows. */
+static void gather_chunk(const struct batch *batch, size_t chunk, struct buffer *out)
+{
+	size_t end = MIN((chunk + 1) * CHUNK_ITEMS, batch->count);
+	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
+		struct answer far = batch->answers[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)];
+		const struct batch_output *from = &batch->workers[far.worker].output;
+		prefetch(from->text.data + far.text_start, far.text_end - far.text_start);
+		prefetch(from->loans.items + far.loan_start,
+			 (far.loan_end - far.loan_start) * sizeof(struct batch_loan));
+
+		struct answer near = batch->answers[MIN(i + PREFETCH_DISTANCE, end - 1)];
+		from = &batch->workers[near.worker].output;
+		for (uint32_t loan = near.loan_start; loan < near.loan_end; loan++)
+			prefetch(from->loans.items[loan].text, from->loans.items[loan].size);
+
+		put_answer(&batch->workers[batch->answers[i].worker].output, batch->answers[i],
+			   out);
+	}
+}
+
+static void write_chunk(void *context, size_t chunk, unsigned worker)
+{
+	struct batch *batch = context;
+	struct buffer *text = &batch->workers[worker].chunk;
+	text->size = 0;
+	gather_chunk(batch, chunk, text);
 
 	pthread_mutex_lock(&batch->lock);
 	while (batch->turn != chunk)
 		pthread_cond_wait(&batch->turn_passed, &batch->lock);
 	if (!batch->failure)
-		batch->failure = text.failed ? error_no_memory()
-					     : file_write_all(STDOUT_FILENO, "standard output",
-							      buffer_bytes(&text));
+		batch->failure = text->failed ? error_no_memory()
+					      : file_write_all(STDOUT_FILENO, "standard output",
+							       buffer_bytes(text));
 	batch->turn++;
 	pthread_mutex_unlock(&batch->lock);
 	pthread_cond_broadcast(&batch->turn_passed);
 }
 
-struct error *batch_write(size_t count, batch_job *job, void *context)
+static struct error *run_round(struct batch *batch, const uint64_t *addrs)
 {
-	struct batch batch = {job, context, count, PTHREAD_MUTEX_INITIALIZER,
-			      PTHREAD_COND_INITIALIZER};
-	parallel_for(howmany(count, CHUNK_ITEMS), run_chunk, &batch);
-	for (size_t i = 0; i < COUNT_OF(batch.texts); i++)
-		buffer_fini(&batch.texts[i]);
-	return batch.failure;
+	for (size_t i = 0; i < batch->count; i++)
+		batch->questions[i] = (struct question){addrs[i], i};
+	if (!sort_by_key(batch->questions, batch->count, sizeof(*batch->questions)))
+		return error_no_memory();
+	size_t chunks = howmany(batch->count, CHUNK_ITEMS);
+	for (size_t i = 0; i < MIN(chunks, PARALLEL_MAX_WORKERS); i++) {
+		struct batch_output *out = &batch->workers[i].output;
+		out->text.size = out->loans.count = 0;
+		if (!buffer_room(&out->text, 1) || !vec_reserve(&out->loans, 1))
+			return error_no_memory();
+	}
+
+	parallel_for(chunks, answer_chunk, batch);
+	for (size_t i = 0; i < PARALLEL_MAX_WORKERS; i++) {
+		const struct buffer *text = &batch->workers[i].output.text;
+		if (text->failed || text->size > UINT32_MAX)
+			return error_no_memory();
+	}
+	batch->turn = 0;
+	parallel_for(chunks, write_chunk, batch);
+	return batch->failure;
+}
+
+static void batch_fini(struct batch *batch)
+{
+	for (size_t i = 0; i < PARALLEL_MAX_WORKERS; i++) {
+		buffer_fini(&batch->workers[i].output.text);
+		vec_fini(&batch->workers[i].output.loans);
+		buffer_fini(&batch->workers[i].chunk);
+	}
+	free(batch->questions);
+	free(batch->answers);
+}
+
+struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, void *context)
+{
+	if (!count)
+		return NULL;
+	size_t round_size = howmany(count, howmany(count, ROUND_ITEMS));
+	SCOPED(batch_fini)
+	struct batch batch = {
+		.job = job,
+		.context = context,
+		.questions = malloc(round_size * sizeof(struct question)),
+		.answers = malloc(round_size * sizeof(struct answer)),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_passed = PTHREAD_COND_INITIALIZER,
+	};
+	if (!batch.questions || !batch.answers)
+		return error_no_memory();
+	for (; batch.first_item < count; batch.first_item += batch.count) {
+		batch.count = MIN(round_size, count - batch.first_item);
+		TRY(run_round(&batch, addrs + batch.first_item));
+	}
+	return NULL;
 }

@@ -1,12 +1,37 @@
-/* Output for many independent items, made on all cores and written in order. */
+/* Answers many addresses on all cores, and writes the answers in the order asked.
+ *
+ * At random, a look-up spends most of its time waiting for memory. So the texts
+ * are made in the order of the addresses, and put back in order as they are
+ * written. Until then a long name is held only as a pointer. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vec.h"
 
-/* Appends the text of items [first, end) to `out`. Runs on several threads at once. */
-typedef void batch_job(void *context, size_t first, size_t end, struct buffer *out);
+struct batch_loan {
+	const char *text;
+	uint32_t size, place; // it belongs before this byte of the output's text
+};
+
+struct batch_output {
+	struct buffer text; // append to this
+	VEC(struct batch_loan) loans;
+};
+
+/* Appends a string that stays valid until batch_write returns. */
+static inline void batch_lend(struct batch_output *out, const char *text)
+{
+	size_t size = strlen(text);
+	if (size <= 2 * sizeof(struct batch_loan) ||
+	    !vec_push(&out->loans, (struct batch_loan){text, size, out->text.size}))
+		buffer_put(&out->text, text, size);
+}
+
+/* Appends the answer for addrs[item]. Runs on several threads at once. */
+typedef void batch_job(void *context, size_t item, uint64_t addr, struct batch_output *out);
 
 /* Writes straight to standard output's descriptor: when it returns, nothing is
  * left to flush. A small batch starts no thread. */
-MUST_USE struct error *batch_write(size_t count, batch_job *job, void *context);
+MUST_USE struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job,
+				   void *context);

@@ -6,7 +6,7 @@
 
 static uint64_t parse_hex(const char *text)
 {
-	if (text[0] == '0' && (text[1] | 0x20) == 'x')
+	if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
 		text += 2;
 	uint64_t value = 0;
 	for (; isxdigit((unsigned char)*text); text++) {
@@ -59,12 +59,8 @@ static void put_number(struct buffer *out, uint32_t number)
 		room[length] = '0' + number % 10;
 }
 
-static void put_text(const struct answerer *answerer, const char *text, struct buffer *out)
+static void put_printable(const char *text, struct buffer *out)
 {
-	if (LIKELY(!answerer->style.for_terminal)) {
-		buffer_put_text(out, text);
-		return;
-	}
 	AUTO(free) char *printable = NULL;
 	size_t size = 0;
 	FILE *stream = open_memstream(&printable, &size);
@@ -76,30 +72,53 @@ static void put_text(const struct answerer *answerer, const char *text, struct b
 		out->failed = true;
 }
 
-static void put_function(const struct answerer *answerer, const struct symbol_frame *frame,
-			 struct buffer *out)
+static inline void put_name(const struct answerer *answerer, const char *name,
+			    struct batch_output *out)
 {
-	const char *name = frame->linkage_name ?: frame->name;
-	SCOPED(buffer_fini) struct buffer text = {0};
-	if (!name || !*name) {
-		name = "??";
-	} else if (answerer->style.demangle && name[0] == '_' &&
-		   (name[1] == 'Z' || name[1] == 'R')) {
-		// The cache's names have lost marks such as ".cold", which GNU's keep.
-		if (!strchr(name, '.'))
-			name = name_cache_symbol(answerer->names, name);
-		else if (demangle(name, &text))
-			name = buffer_text(&text) ?: name;
+	if (answerer->style.for_terminal)
+		put_printable(name, &out->text);
+	else
+		batch_lend(out, name);
+}
+
+/* Ends a part of the answer: with `joint` where a frame is one line, else with a new line. */
+static inline void put_break(const struct answerer *answerer, const char *joint, struct buffer *out)
+{
+	if (answerer->style.pretty)
+		buffer_put_text(out, joint);
+	else
+		buffer_put_u8(out, '\n');
+}
+
+/* The cache's names have lost marks such as ".cold", which GNU's keep. */
+static void put_demangled(const struct answerer *answerer, const char *name,
+			  struct batch_output *out)
+{
+	if (!strchr(name, '.')) {
+		put_name(answerer, name_cache_symbol(answerer->names, name), out);
+		return;
 	}
-	put_text(answerer, name, out);
-	buffer_put_text(out, answerer->style.pretty ? " at " : "\n");
+	SCOPED(buffer_fini) struct buffer text = {0};
+	put_printable(demangle(name, &text) ? buffer_text(&text) ?: name : name, &out->text);
+}
+
+static void put_function(const struct answerer *answerer, const struct symbol_frame *frame,
+			 struct batch_output *out)
+{
+	const char *name = frame->linkage_name ?: frame->name ?: "??";
+	if (answerer->style.demangle && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
+		put_demangled(answerer, name, out);
+	else
+		put_name(answerer, name, out);
+	put_break(answerer, " at ", &out->text);
 }
 
 static void put_place(const struct answerer *answerer, const struct symbol_frame *frame,
-		      uint32_t discriminator, struct buffer *out)
+		      uint32_t discriminator, struct batch_output *output)
 {
+	struct buffer *out = &output->text;
 	const char *file = frame->file ?: "??";
-	put_text(answerer, answerer->style.base_names ? text_base_name(file) : file, out);
+	put_name(answerer, answerer->style.base_names ? text_base_name(file) : file, output);
 	buffer_put_u8(out, ':');
 	if (!frame->line) {
 		buffer_put_text(out, "?\n");
@@ -142,12 +161,13 @@ static bool look_up(struct answerer *answerer, uint64_t addr, struct symbol_answ
 	return symbol_frame_is_named(outermost) || answer->frames[0].file;
 }
 
-void answerer_write(struct answerer *answerer, uint64_t addr, struct buffer *out)
+void answerer_write(struct answerer *answerer, uint64_t addr, struct batch_output *output)
 {
+	struct buffer *out = &output->text;
 	const struct answer_style *style = &answerer->style;
 	if (style->addresses) {
 		put_address(out, addr, module_image(answerer->module)->is_64bit ? 16 : 8);
-		buffer_put_text(out, style->pretty ? ": " : "\n");
+		put_break(answerer, ": ", out);
 	}
 	struct symbol_answer answer;
 	if (!look_up(answerer, addr, &answer)) {
@@ -160,8 +180,8 @@ void answerer_write(struct answerer *answerer, uint64_t addr, struct buffer *out
 		if (i && style->pretty)
 			buffer_put_text(out, " (inlined by) ");
 		if (style->functions)
-			put_function(answerer, &answer.frames[i], out);
+			put_function(answerer, &answer.frames[i], output);
 		// GNU's repeats the address's own discriminator for each caller.
-		put_place(answerer, &answer.frames[i], answer.frames[0].discriminator, out);
+		put_place(answerer, &answer.frames[i], answer.frames[0].discriminator, output);
 	}
 }

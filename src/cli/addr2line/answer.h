@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/addr2line/raw_symbols.h"
+#include "cli/batch.h"
 #include "symbols/demangle.h"
 
 struct answer_style {
@@ -22,4 +23,4 @@ struct answerer {
 uint64_t answerer_parse(struct answerer *answerer, char *text);
 
 /* Thread-safe. */
-void answerer_write(struct answerer *answerer, uint64_t addr, struct buffer *out);
+void answerer_write(struct answerer *answerer, uint64_t addr, struct batch_output *out);

@@ -117,11 +117,10 @@ static struct arguments parse_arguments(int argc, char **argv)
 	return parsed;
 }
 
-static void write_answers(void *context, size_t first, size_t end, struct buffer *out)
+static void write_answer(void *answerer, size_t item, uint64_t addr, struct batch_output *out)
 {
-	const struct questions *questions = context;
-	for (size_t i = first; i < end; i++)
-		answerer_write(questions->answerer, questions->addrs.items[i], out);
+	(void)item;
+	answerer_write(answerer, addr, out);
 }
 
 static struct error *add_question(struct questions *questions, char *text)
@@ -135,7 +134,8 @@ static struct error *answer_all(struct questions *questions)
 	if (!questions->answerer->section)
 		module_prepare(questions->answerer->module, questions->addrs.items,
 			       questions->addrs.count);
-	TRY(batch_write(questions->addrs.count, write_answers, questions));
+	TRY(batch_write(questions->addrs.items, questions->addrs.count, write_answer,
+			questions->answerer));
 	questions->addrs.count = 0;
 	return NULL;
 }
