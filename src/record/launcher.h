@@ -1,0 +1,32 @@
+/* Starts the program as a shell would, but holds it just before exec, so that
+ * samplers can be attached to see everything from the loader on. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "record/signal_relay.h"
+
+struct launch {
+	pid_t pid; // 0 if nothing was launched
+	const char *name;
+	int channel_fd; // -1 once it has been released
+	bool has_ended;
+	int wait_status;     // once it has ended,
+	struct rusage usage; // with that of the children that it waited for
+};
+
+/* Call it before changing any limit or policy of our own, which the program would inherit. */
+MUST_USE struct error *launch_prepare(struct launch *launch, char *const *command,
+				      const struct signal_relay *relay);
+
+/* Lets it exec. If that fails, it ends with a shell's status of 126 or 127. */
+MUST_USE struct error *launch_release(struct launch *launch);
+
+/* Ends a program that was never released. */
+void launch_cancel(struct launch *launch);
+
+/* Whether it has ended. Leaves any ptrace stop to be found by the tracer. */
+bool launch_poll(struct launch *launch);
+
+/* As a shell gives it: 128 + N for signal N. */
+int launch_exit_status(const struct launch *launch);

@@ -1,0 +1,19 @@
+/* The records that our events write, as raw events. linux/perf_event.h gives the layout. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "record/raw_event.h"
+
+/* What every record carries; a sample adds a kernel chain if permitted, registers and stack. */
+#define DECODE_IDENTITY (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+/* Where in a record its time is. */
+static inline size_t decode_time_offset(const struct perf_event_header *header)
+{
+	return header->type == PERF_RECORD_SAMPLE ? 16 : header->size - 16;
+}
+
+/* False for a record of no interest. The event borrows from the record, which is aligned. */
+bool decode_record(struct bytes record, bool has_kernel_chain, struct raw_event *out);

@@ -1,0 +1,140 @@
+#include "record/perf/ring_set.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "record/perf/decode.h"
+#include "record/procfs.h"
+
+enum { MOST_CPUS = 8192 };
+
+static void close_rings(struct ring_set *set)
+{
+	vec_each(rings, &set->cpus) {
+		ring_close(&rings->samples);
+		ring_close(&rings->tracking);
+	}
+}
+
+void ring_set_fini(struct ring_set *set)
+{
+	close_rings(set);
+	vec_fini(&set->cpus);
+	vec_fini(&set->filled);
+}
+
+/* The program inherits our affinity. The list reads like "0-3,8". */
+static struct error *list_cpus(struct ring_set *set, struct ring_needs *needs)
+{
+	cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
+	sched_getaffinity(0, sizeof(allowed), allowed);
+	SCOPED(buffer_fini) struct buffer online = {0};
+	TRY(file_read("/sys/devices/system/cpu/online", 1 << 16, &online));
+	for (char *text = (char *)buffer_text(&online); text && *text; text += *text != 0) {
+		long first = strtol(text, &text, 10),
+		     last = *text == '-' ? strtol(text + 1, &text, 10) : first;
+		for (int cpu = first; cpu <= last; cpu++) {
+			bool is_busy = CPU_ISSET_S(cpu, sizeof(allowed), allowed);
+			if (!vec_push(&set->cpus, (struct cpu_rings){cpu, is_busy}))
+				return error_no_memory();
+			needs->busy_cpu_count += is_busy;
+		}
+	}
+	needs->cpu_count = set->cpus.count;
+	return set->cpus.count && vec_reserve(&set->filled, 2 * set->cpus.count)
+		       ? NULL
+		       : error_no_memory();
+}
+
+/* All of a user's processes share the first part, so less may really be left. */
+static uint64_t locked_memory_allowance(uint32_t cpu_count)
+{
+	struct rlimit limit;
+	if (geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
+	    limit.rlim_cur > RING_MOST_BYTES)
+		return RING_MOST_BYTES;
+	return procfs_setting("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024 * cpu_count +
+	       limit.rlim_cur;
+}
+
+static struct error *open_rings(struct ring_set *set)
+{
+	const struct ring_plan *plan = &set->plan;
+	vec_each(rings, &set->cpus) {
+		uint32_t size = rings->is_busy ? plan->busy_ring_bytes : plan->idle_ring_bytes;
+		TRY(ring_open(&rings->samples, rings->cpu, size,
+			      MIN(plan->watermark_bytes, size / 4)));
+		TRY(ring_open(&rings->tracking, rings->cpu, plan->tracking_ring_bytes, 1));
+	}
+	return NULL;
+}
+
+struct error *ring_set_open(struct ring_set *set, uint64_t period_ns)
+{
+	struct ring_needs needs = {.period_ns = period_ns, .page_size = sysconf(_SC_PAGESIZE)};
+	TRY(list_cpus(set, &needs));
+	needs.budget_bytes = locked_memory_allowance(needs.cpu_count);
+	while ((set->plan = ring_plan_for(&needs)).copy_bytes) {
+		AUTO(error_free) struct error *err = open_rings(set);
+		log_at(LOG_STEPS, "rings of %u KB with stack copies of %u bytes: %s",
+		       set->plan.busy_ring_bytes >> 10, set->plan.copy_bytes,
+		       err ? err->message : "granted");
+		if (!err || err->code != ERROR_LIMIT)
+			return TAKE(err);
+		close_rings(set);
+		needs.budget_bytes = ring_plan_total(&set->plan, &needs) - 1;
+	}
+	return error_new(ERROR_LIMIT,
+			 "no locked memory is left for perf_event; it needs a higher 'ulimit -l'");
+}
+
+static void refresh_ring(struct ring_set *set, struct ring *ring, bool is_tracking)
+{
+	ring_refresh(ring);
+	if (ring->head != ring->tail)
+		set->filled.items[set->filled.count++] =
+			(struct pending_record){ring, .is_tracking = is_tracking};
+}
+
+void ring_set_refresh(struct ring_set *set)
+{
+	set->horizon = clock_now();
+	set->filled.count = 0;
+	vec_each(rings, &set->cpus) {
+		refresh_ring(set, &rings->tracking, true);
+		refresh_ring(set, &rings->samples, false);
+	}
+}
+
+/* Looks at a ring's oldest record, unless its size says that we already have. */
+static bool has_record(const struct ring_set *set, struct pending_record *pending)
+{
+	struct perf_event_header header;
+	if (!pending->size && (pending->size = ring_peek(pending->ring, &header)))
+		pending->time = ring_word(pending->ring, decode_time_offset(&header));
+	// In a time namespace, the kernel's records are not on our clock.
+	return pending->size && (pending->time <= set->horizon || pending->time > clock_now());
+}
+
+bool ring_set_next(struct ring_set *set, struct pending_record *out)
+{
+	struct pending_record *oldest = NULL;
+	for (uint32_t i = 0; i < set->filled.count;) {
+		struct pending_record *pending = &set->filled.items[i];
+		if (!has_record(set, pending)) {
+			*pending = set->filled.items[--set->filled.count];
+			continue;
+		}
+		if (!oldest || pending->time < oldest->time)
+			oldest = pending;
+		i++;
+	}
+	if (!oldest)
+		return false;
+	*out = *oldest;
+	oldest->size = 0;
+	return true;
+}

@@ -1,0 +1,30 @@
+/* Where each process that generates code would write its /tmp/perf-PID.map.
+ *
+ * Both /tmp and PID are as the process sees them. Some runtimes write the map
+ * only as they exit, so we hold on to the folder, which outlasts a container. */
+#pragma once
+
+#include "base/error.h"
+#include "base/id_map.h"
+
+struct perf_map_home {
+	int folder_fd; // -1 if the process was gone
+	uint32_t own_pid, owner_uid;
+	uint64_t since_ns; // by the calendar; an older map is an earlier process's
+};
+
+/* Zeroed, it is empty. */
+struct perf_map_homes {
+	VEC(struct perf_map_home) homes;
+	VEC(int) folders;
+	struct id_map by_process_row;
+};
+
+void perf_map_homes_fini(struct perf_map_homes *homes);
+
+/* While the process lives. Only the first call for a row does anything. */
+MUST_USE struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_row,
+					  uint32_t pid);
+
+/* The process's map, for the caller to close, or -1. */
+int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t process_row);

@@ -1,0 +1,219 @@
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "process/jit_code.h"
+#include "process/resolve.h"
+#include "process/unwinder.h"
+#include "record/module_registry.h"
+#include "record/perf_map_homes.h"
+#include "record/stack_builder.h"
+
+struct recorder {
+	struct profile *profile;
+	struct profile_writer *writer;
+	struct tasks tasks;
+	struct module_registry modules;
+	struct perf_map_homes perf_maps;
+	struct unwinder *unwinder;
+	struct unwind_frame lone_frame;
+};
+
+struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
+			   struct recorder **out)
+{
+	AUTO(recorder_free) struct recorder *recorder = calloc(1, sizeof(*recorder));
+	if (!recorder)
+		return error_no_memory();
+	recorder->profile = recorder->tasks.profile = recorder->modules.profile = profile;
+	recorder->modules.settings = settings;
+	TRY(unwinder_new(&recorder->unwinder));
+	*out = TAKE(recorder);
+	return NULL;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	unwinder_free(recorder->unwinder);
+	tasks_fini(&recorder->tasks);
+	module_registry_fini(&recorder->modules);
+	perf_map_homes_fini(&recorder->perf_maps);
+	free(recorder);
+}
+
+void recorder_write_to(struct recorder *recorder, struct profile_writer *writer)
+{
+	recorder->writer = writer;
+}
+
+struct tasks *recorder_tasks(struct recorder *recorder)
+{
+	return &recorder->tasks;
+}
+
+static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
+				  const char *path)
+{
+	AUTO(free) char *in_its_root = text_format("/proc/%u/root%s", process->pid, path);
+	int fd = in_its_root ? open(in_its_root, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	AUTO(error_free)
+	struct error *err = fd < 0 ? error_system(errno, "%s", path)
+				   : jit_code_open(fd, path, &process->space.jit);
+	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message) : NULL;
+}
+
+static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
+{
+	const struct raw_map *map = &event->map;
+	struct task_thread *thread;
+	struct mapping mapping;
+	TRY(tasks_get(&recorder->tasks, event, &thread));
+	struct task_process *process = thread->process;
+	log_at(LOG_FILES, "process %u maps %#" PRIx64 "-%#" PRIx64 " from %s at offset %#" PRIx64,
+	       event->pid, map->start, map->end, map->path, map->file_offset);
+	if (jit_code_is_dump(map->path))
+		return process->space.jit ? NULL : open_jitdump(recorder, process, map->path);
+	TRY(module_registry_identify(&recorder->modules, process, map, &mapping));
+	if (mapping.is_anonymous)
+		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid));
+	return tasks_map(&recorder->tasks, process, mapping, map->file_offset, event->time);
+}
+
+/* Within exec and exit, the kernel runs for a process that has no stack. */
+static bool has_user_state(struct address_space *space, const struct raw_sample *sample)
+{
+	if (!sample->registers.known)
+		return false;
+	return !sample->kernel_depth ||
+	       (sample->memory.window_size &&
+		address_space_find(space, sample->registers.value[ARCH_PC]));
+}
+
+static struct error *unwind_user_stack(struct recorder *recorder, struct address_space *space,
+				       const struct raw_sample *sample, struct unwind_stack *out)
+{
+	if (!has_user_state(space, sample)) {
+		*out = (struct unwind_stack){.end = STACK_CUT_NO_USER_STATE};
+		return NULL;
+	}
+	if (sample->is_32bit) {
+		recorder->lone_frame =
+			(struct unwind_frame){sample->registers.value[ARCH_PC], FRAME_SAMPLED};
+		*out = (struct unwind_stack){&recorder->lone_frame, 1, STACK_CUT_32_BIT};
+		return NULL;
+	}
+	return unwinder_unwind(recorder->unwinder, space, &sample->registers, &sample->memory, out);
+}
+
+struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
+			      struct profile_sample *sample, struct unwind_stack *stack)
+{
+	struct task_thread *thread;
+	TRY(tasks_get(&recorder->tasks, event, &thread));
+	TRY(tasks_describe(&recorder->tasks, thread->process));
+	if (thread->process->space.jit)
+		TRY(jit_code_advance(thread->process->space.jit, event->time));
+	TRY(unwind_user_stack(recorder, &thread->process->space, &event->sample, stack));
+	*sample = (struct profile_sample){.activity.thread = thread->row,
+					  .time = event->time,
+					  .weight = event->sample.weight,
+					  .cpu = event->sample.cpu};
+	return stack_build(&recorder->modules, thread, stack, &event->sample,
+			   &sample->activity.stack);
+}
+
+struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample)
+{
+	return profile_writer_add_sample(recorder->writer, sample);
+}
+
+static struct error *take_sample(struct recorder *recorder, const struct raw_event *event)
+{
+	struct profile_sample sample;
+	struct unwind_stack stack;
+	TRY(recorder_unwind(recorder, event, &sample, &stack));
+	return recorder_add(recorder, &sample);
+}
+
+struct error *recorder_take(struct recorder *recorder, const struct raw_event *event)
+{
+	struct profile_run *run = &recorder->profile->runs.items[0];
+	switch (event->kind) {
+	case RAW_FORK:
+		return tasks_fork(&recorder->tasks, event);
+	case RAW_EXEC:
+		log_at(LOG_STEPS, "process %u runs %s", event->pid, event->name);
+		return tasks_exec(&recorder->tasks, event);
+	case RAW_RENAME:
+		return tasks_rename(&recorder->tasks, event);
+	case RAW_EXIT:
+		tasks_exit(&recorder->tasks, event->tid, event->time);
+		break;
+	case RAW_MAP:
+		return take_map(recorder, event);
+	case RAW_SAMPLE:
+		return take_sample(recorder, event);
+	case RAW_LOST:
+		if (!event->lost.are_samples)
+			return recorder_note(
+				recorder, "lost-mappings", "raise 'ulimit -l'",
+				"the kernel dropped records of processes and their libraries, so some names may be missing");
+		run->lost_samples += event->lost.count;
+		break;
+	case RAW_THROTTLED:
+		run->throttled_samples += event->lost.count;
+		break;
+	case RAW_SWITCH:
+		break;
+	}
+	return NULL;
+}
+
+struct error *recorder_note(struct recorder *recorder, const char *reason, const char *advice,
+			    const char *format, ...)
+{
+	struct profile *profile = recorder->profile;
+	struct profile_note note = {0};
+	TRY(profile_intern_string(profile, reason, &note.reason));
+	vec_each(earlier, &profile->notes)
+		if (earlier->reason == note.reason)
+			return NULL;
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO(free) char *text = text_vformat(format, arguments);
+	va_end(arguments);
+	TRY(profile_intern_string(profile, text, &note.text));
+	TRY(profile_intern_string(profile, advice, &note.advice));
+	return text && vec_push(&profile->notes, note) ? NULL : error_no_memory();
+}
+
+struct error *recorder_flush(struct recorder *recorder)
+{
+	TRY(tasks_name_generated_code(&recorder->tasks));
+	return profile_writer_flush(recorder->writer);
+}
+
+static struct module *held_module(void *context, uint32_t row)
+{
+	return module_registry_held(&((struct recorder *)context)->modules, row);
+}
+
+static int open_perf_map(void *context, uint32_t process_row)
+{
+	return perf_map_homes_open(&((struct recorder *)context)->perf_maps, process_row);
+}
+
+struct error *recorder_resolve(struct recorder *recorder)
+{
+	struct resolve_options options = {.settings = recorder->modules.settings,
+					  .held_module = held_module,
+					  .open_perf_map = open_perf_map,
+					  .context = recorder};
+	return resolve_profile(recorder->profile, &options);
+}

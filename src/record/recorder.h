@@ -1,0 +1,41 @@
+/* Raw events in, profile out. The recorder follows processes and their
+ * mappings, unwinds each sample as it comes, and appends to the file. It knows
+ * nothing of where the events come from. One thread at a time. */
+#pragma once
+
+#include "profile/writer.h"
+#include "record/raw_event.h"
+#include "record/tasks.h"
+#include "symbols/settings.h"
+
+struct recorder;
+
+/* Fills `profile`, whose run and event 0 are the caller's to describe. The
+ * profile and the settings must outlive the recorder. */
+MUST_USE struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
+				    struct recorder **out);
+void recorder_free(struct recorder *recorder);
+DEFINE_AUTO(recorder_free, struct recorder)
+
+/* Before the first sample. The writer is borrowed. */
+void recorder_write_to(struct recorder *recorder, struct profile_writer *writer);
+
+MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
+
+/* Taking a RAW_SAMPLE is these two steps. A sampler may do them apart, to judge
+ * the stack first or to say what the thread was doing. */
+MUST_USE struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
+				       struct profile_sample *sample, struct unwind_stack *stack);
+MUST_USE struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample);
+
+/* Attaches a note to the run, once for each reason. */
+MUST_USE PRINTF_LIKE(4, 5) struct error *recorder_note(struct recorder *recorder,
+						       const char *reason, const char *advice,
+						       const char *format, ...);
+
+struct tasks *recorder_tasks(struct recorder *recorder);
+
+MUST_USE struct error *recorder_flush(struct recorder *recorder);
+
+/* Gives all frames their names and lines. */
+MUST_USE struct error *recorder_resolve(struct recorder *recorder);

@@ -1,0 +1,103 @@
+#include "record/run_account.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+
+static struct error *store_command(struct profile *profile, const struct record_options *options,
+				   profile_string *out)
+{
+	SCOPED(buffer_fini) struct buffer line = {0};
+	for (char *const *word = options->command; word && *word; word++) {
+		buffer_put_text(&line, word == options->command ? "" : " ");
+		buffer_put_text(&line, *word);
+	}
+	vec_each(pid, &options->pids) {
+		char word[32];
+		snprintf(word, sizeof(word), "%s%u", line.size ? "," : "-p ", *pid);
+		buffer_put_text(&line, word);
+	}
+	const char *text = buffer_text(&line);
+	return text ? profile_intern_string(profile, text, out) : error_no_memory();
+}
+
+struct error *run_account_begin(struct profile *profile, const struct record_options *options)
+{
+	struct profile_run run = {.start_time = clock_now(),
+				  .start_unix_ns = clock_read(CLOCK_REALTIME),
+				  .flags = options->wall ? PROFILE_RUN_WALL : 0};
+	struct profile_event event = {.unit = PROFILE_UNIT_NANOSECONDS};
+	struct utsname system = {0};
+	uname(&system);
+	TRY(store_command(profile, options, &run.command));
+	TRY(profile_intern_string(profile, "sonde " SONDE_VERSION, &run.recorder));
+	TRY(profile_intern_string(profile, system.machine, &run.arch));
+	TRY(profile_intern_string(profile, "cpu-clock", &event.name));
+	return vec_push(&profile->runs, run) && vec_push(&profile->events, event)
+		       ? NULL
+		       : error_no_memory();
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+}
+
+static uint64_t sampled_ns(const struct profile *profile)
+{
+	uint64_t sum = 0;
+	vec_each(total, &profile->totals)
+		sum += total->activity.state == PROFILE_STATE_BLOCKED ? 0 : total->weight;
+	return sum;
+}
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
+/* A thread's clock stops, on average, half a period short of its next sample. */
+static struct error *note_short_lives(struct profile *profile, struct recorder *recorder,
+				      uint64_t cpu_ns, uint64_t missing_ns)
+{
+	uint64_t left_over_ns =
+		MIN(profile->threads.count * profile->events.items[0].period / 2, missing_ns);
+	if (profile->threads.count < 20 || left_over_ns < cpu_ns / 20)
+		return NULL;
+	return recorder_note(
+		recorder, "short-lives", "raise the rate with -F",
+		"the unsampled time includes about %.2f s with which %u short-lived threads ended between two samples",
+		(double)left_over_ns / NS_PER_SECOND, profile->threads.count);
+}
+
+struct error *run_account_close(struct profile *profile, struct recorder *recorder,
+				const struct launch *launch, uint64_t counted_ns, bool is_whole)
+{
+	struct profile_run *run = &profile->runs.items[0];
+	run->flags |= PROFILE_RUN_CPU_TIME;
+	if (launch->has_ended) {
+		run->flags |= PROFILE_RUN_EXITED;
+		run->exit_status = launch_exit_status(launch);
+		run->signal = WIFSIGNALED(launch->wait_status) ? WTERMSIG(launch->wait_status) : 0;
+	}
+	run->user_ns = nanoseconds(launch->usage.ru_utime);
+	run->system_ns = nanoseconds(launch->usage.ru_stime);
+	uint64_t cpu_ns = run->user_ns + run->system_ns;
+	uint64_t dropped_ns =
+		(run->lost_samples + run->throttled_samples) * profile->events.items[0].period;
+	uint64_t explained_ns = sampled_ns(profile) + dropped_ns;
+
+	// wait4 leaves out children for which nobody waited.
+	bool misses_children = profile->processes.count > 1 && counted_ns > cpu_ns + cpu_ns / 10;
+	if (is_whole && !misses_children) {
+		// The count also runs while a hypervisor has taken the CPU away.
+		run->unsampled_system_ns = excess(MIN(counted_ns, cpu_ns), explained_ns);
+	} else {
+		cpu_ns = counted_ns;
+		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);
+		run->user_ns = cpu_ns - run->system_ns;
+	}
+	return note_short_lives(profile, recorder, cpu_ns, run->unsampled_system_ns);
+}

@@ -1,0 +1,126 @@
+#include "record/signal_relay.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static const int relayed[] = {SIGHUP,  SIGINT,	SIGQUIT, SIGTERM, SIGUSR1,
+			      SIGUSR2, SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU};
+
+static sigset_t only(int number)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	return set;
+}
+
+__attribute__((noreturn)) static void bear_witness(int fd)
+{
+	sigset_t all;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	// `pkill sonde` must not look like a signal to the group.
+	prctl(PR_SET_NAME, "signal-witness");
+	memset(program_invocation_name, '-', strlen(program_invocation_name));
+	for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
+		close(standard);
+
+	for (char number; read(fd, &number, 1) == 1;) {
+		sigset_t asked = only(number);
+		char seen = sigtimedwait(&asked, NULL, &(struct timespec){0}) > 0;
+		if (write(fd, &seen, 1) != 1)
+			break;
+	}
+	_exit(0);
+}
+
+static struct error *start_witness(struct signal_relay *relay)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_system(errno, "socketpair");
+	relay->witness_fd = ends[0];
+	AUTO(close) int theirs = ends[1];
+	relay->witness_pid = fork();
+	if (relay->witness_pid == 0) {
+		close(relay->witness_fd);
+		bear_witness(theirs);
+	}
+	// It may have been stopped on its own.
+	setsockopt(relay->witness_fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
+		   sizeof(struct timeval));
+	return relay->witness_pid < 0 ? error_system(errno, "fork") : NULL;
+}
+
+struct error *signal_relay_open(struct signal_relay *relay)
+{
+	*relay = (struct signal_relay){.fd = -1, .witness_fd = -1};
+	sigset_t watched = only(SIGCHLD);
+	sigaddset(&watched, SIGNAL_FROM_DESCRIPTOR);
+	for (size_t i = 0; i < COUNT_OF(relayed); i++)
+		sigaddset(&watched, relayed[i]);
+	// Blocked, the first two become errors of write. SIGIO says that the signal queue is full.
+	sigset_t blocked = watched;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigaddset(&blocked, SIGIO);
+	sigprocmask(SIG_BLOCK, &blocked, &relay->inherited_mask);
+	// An ignored SIGCHLD would throw the program's exit status away.
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL},
+		  &relay->inherited_child_action);
+
+	TRY(start_witness(relay));
+	relay->fd = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+	return relay->fd < 0 ? error_system(errno, "signalfd") : NULL;
+}
+
+void signal_relay_close(struct signal_relay *relay)
+{
+	close_at(&relay->fd);
+	close_at(&relay->witness_fd);
+	if (relay->witness_pid > 0) {
+		kill(relay->witness_pid, SIGKILL);
+		waitpid(relay->witness_pid, NULL, 0);
+	}
+}
+
+void signal_relay_restore(const struct signal_relay *relay)
+{
+	sigaction(SIGCHLD, &relay->inherited_child_action, NULL);
+	sigprocmask(SIG_SETMASK, &relay->inherited_mask, NULL);
+}
+
+static bool group_got(const struct signal_relay *relay, char number)
+{
+	char seen = 0;
+	return write(relay->witness_fd, &number, 1) == 1 &&
+	       TEMP_FAILURE_RETRY(read(relay->witness_fd, &seen, 1)) == 1 && seen;
+}
+
+bool signal_relay_next(struct signal_relay *relay, struct relayed_signal *out)
+{
+	struct signalfd_siginfo info;
+	if (read(relay->fd, &info, sizeof(info)) != sizeof(info))
+		return false;
+	*out = (struct relayed_signal){.number = info.ssi_signo, .fd = info.ssi_fd};
+	if (out->number != SIGCHLD && out->number != SIGNAL_FROM_DESCRIPTOR)
+		out->is_for_us = !group_got(relay, out->number);
+	return true;
+}
+
+bool signal_is_job_stop(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+void signal_relay_suspend(int number)
+{
+	sigset_t set = only(number);
+	raise(number);
+	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+	pthread_sigmask(SIG_BLOCK, &set, NULL);
+}

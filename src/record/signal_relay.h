@@ -1,0 +1,44 @@
+/* Our signals, as events, for a recorder that stands between a user and a program.
+ *
+ * A signal sent to us alone is meant for the program and must be passed on. One
+ * sent to the process group has reached it already, and must not arrive twice.
+ * Nothing in a signal tells the two apart, so a small witness process in the
+ * same group says whether it got the signal too. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+struct signal_relay {
+	int fd; // readable when a signal has come
+	int witness_fd;
+	pid_t witness_pid;
+	sigset_t inherited_mask;
+	struct sigaction inherited_child_action;
+};
+
+struct relayed_signal {
+	int number;
+	int fd;		// for SIGNAL_FROM_DESCRIPTOR
+	bool is_for_us; // it was sent to us, and not to our group
+};
+
+/* For descriptors with O_ASYNC. */
+#define SIGNAL_FROM_DESCRIPTOR SIGRTMAX
+
+/* Blocks the signals for the rest of this process's life. Call it before any thread starts. */
+MUST_USE struct error *signal_relay_open(struct signal_relay *relay);
+void signal_relay_close(struct signal_relay *relay);
+
+/* In a forked child: brings back the mask and dispositions that we were started with. */
+void signal_relay_restore(const struct signal_relay *relay);
+
+/* False if no signal is waiting. */
+bool signal_relay_next(struct signal_relay *relay, struct relayed_signal *out);
+
+bool signal_is_job_stop(int number);
+
+/* Lets a job-control signal stop this process, and returns when it is continued. */
+void signal_relay_suspend(int number);

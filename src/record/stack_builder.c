@@ -1,0 +1,87 @@
+#include "record/stack_builder.h"
+
+#include "process/jit_code.h"
+
+static struct error *intern_user_frame(struct module_registry *modules, struct address_space *space,
+				       struct unwind_frame frame, uint32_t *out)
+{
+	const struct mapping *mapping = address_space_find(space, frame.runtime_addr);
+	if (!mapping) {
+		uint32_t unknown;
+		TRY(module_registry_special(modules, "[unmapped]", PROFILE_MODULE_UNKNOWN,
+					    &unknown));
+		return profile_intern_frame(modules->profile, unknown, frame.runtime_addr, 0,
+					    frame.origin, out);
+	}
+	if (mapping->is_anonymous && space->jit)
+		return jit_code_intern_frame(space->jit, modules->profile, mapping->module_row,
+					     frame.runtime_addr, frame.origin, out);
+	module_registry_note_sampled(modules, mapping->module_row);
+	return profile_intern_frame(modules->profile, mapping->module_row,
+				    frame.runtime_addr - mapping->bias, 0, frame.origin, out);
+}
+
+static size_t count_unchanged(const struct task_thread *thread, const struct unwind_stack *user)
+{
+	size_t count = 0, most = MIN(user->count, thread->previous.frames.count);
+	for (; count < most; count++) {
+		const struct remembered_frame *old = &thread->previous.frames.items[count];
+		const struct unwind_frame *frame = &user->frames[user->count - 1 - count];
+		if (old->runtime_addr != frame->runtime_addr || old->origin != frame->origin)
+			break;
+	}
+	return count;
+}
+
+static struct error *add_user_frames(struct module_registry *modules, struct task_thread *thread,
+				     const struct unwind_stack *user, uint32_t *stack)
+{
+	struct address_space *space = &thread->process->space;
+	// Generated code changes without any change to its mapping.
+	bool comparable = !space->jit && thread->previous.root == *stack &&
+			  thread->previous.generation == space->generation;
+	size_t unchanged = comparable ? count_unchanged(thread, user) : 0;
+	thread->previous.root = *stack;
+	thread->previous.generation = space->generation;
+	thread->previous.frames.count = unchanged;
+	if (unchanged)
+		*stack = vec_last(&thread->previous.frames)->stack;
+
+	for (size_t i = user->count - unchanged; i-- > 0;) {
+		struct unwind_frame frame = user->frames[i];
+		uint32_t interned;
+		TRY(intern_user_frame(modules, space, frame, &interned));
+		TRY(profile_intern_call(modules->profile, *stack, interned, stack));
+		if (!vec_push(&thread->previous.frames,
+			      (struct remembered_frame){frame.runtime_addr, frame.origin, *stack}))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *add_kernel_frames(struct module_registry *modules,
+				       const struct raw_sample *sample, uint32_t *stack)
+{
+	uint32_t kernel, frame;
+	TRY(module_registry_special(modules, "[kernel]", PROFILE_MODULE_KERNEL, &kernel));
+	for (size_t i = sample->kernel_depth; i-- > 0;) {
+		bool is_caller = i > 0;
+		TRY(profile_intern_frame(modules->profile, kernel,
+					 sample->kernel_chain[i] - is_caller, 0,
+					 is_caller ? FRAME_KERNEL_CHAIN : FRAME_SAMPLED, &frame));
+		TRY(profile_intern_call(modules->profile, *stack, frame, stack));
+	}
+	return NULL;
+}
+
+struct error *stack_build(struct module_registry *modules, struct task_thread *thread,
+			  const struct unwind_stack *user, const struct raw_sample *sample,
+			  uint32_t *out)
+{
+	TRY(profile_intern_root(modules->profile, user->end, out));
+	TRY(add_user_frames(modules, thread, user, out));
+	// An address that is in no mapping yet can be in one by the next sample.
+	if (user->end == STACK_CUT_UNMAPPED)
+		thread->previous.frames.count = 0;
+	return sample->kernel_depth ? add_kernel_frames(modules, sample, out) : NULL;
+}
