@@ -1,16 +1,22 @@
 #include "binary/section_contents.h"
 
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
 #include "base/once.h"
+#include "base/parallel.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "binary/relocate.h"
 
 #define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
 
+enum { LARGE_SECTION = 32 << 20 };
+enum {
+	POPULATE_WRITE = 23
+}; // MADV_POPULATE_WRITE, which older headers lack and older kernels ignore
 enum { STORED = 0, COMPRESSED_ZLIB = 1, COMPRESSED_ZSTD = 2 }; // ELFCOMPRESS_ values
 
 struct section_contents {
@@ -87,6 +93,32 @@ static struct error *unpack(struct packed_section packed, uint8_t *out)
 	return intact ? NULL : error_new(ERROR_DAMAGED, "the compressed data is damaged");
 }
 
+struct unpacking {
+	struct packed_section packed;
+	uint8_t *out;
+	struct error *failure;
+};
+
+static void advise(struct bytes bytes, int advice)
+{
+	uintptr_t page = sysconf(_SC_PAGESIZE);
+	uintptr_t start = roundup((uintptr_t)bytes.data, page);
+	uintptr_t end = ((uintptr_t)bytes.data + bytes.size) / page * page;
+	if (start < end)
+		madvise((void *)start, end - start, advice);
+}
+
+/* One stream cannot be inflated by two cores, but the second can clear the pages ahead of it. */
+static void unpack_or_clear(void *context, size_t item, unsigned worker)
+{
+	(void)worker;
+	struct unpacking *job = context;
+	if (item == 0)
+		job->failure = unpack(job->packed, job->out);
+	else
+		advise((struct bytes){job->out, job->packed.full_size}, POPULATE_WRITE);
+}
+
 static bool needs_relocation(const struct elf_image *image, const struct elf_section *section)
 {
 	return image->type == ET_REL && (text_starts_with(section->name, ".debug_") ||
@@ -101,7 +133,13 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 	AUTO(free) uint8_t *data = huge_malloc(packed.full_size);
 	if (!data)
 		return error_no_memory();
-	TRY(unpack(packed, data));
+	// A size that is out of all proportion is probably damage, and is not worth its pages.
+	bool is_large = packed.full_size >= LARGE_SECTION && packed.full_size / 8 <= stored.size;
+	struct unpacking job = {packed, data};
+	parallel_for(is_large ? 2 : 1, unpack_or_clear, &job);
+	TRY(job.failure);
+	if (image->is_mapped)
+		advise(stored, MADV_DONTNEED);
 	if (needs_relocation(image, section))
 		TRY(relocate_section(image, section, data, packed.full_size));
 	contents->data = TAKE(data);

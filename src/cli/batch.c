@@ -51,6 +51,9 @@ static void answer_chunk(void *context, size_t chunk, unsigned worker)
 	size_t end = MIN((chunk + 1) * CHUNK_ITEMS, batch->count);
 	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
 		struct question question = batch->questions[i];
+		__builtin_prefetch(
+			&batch->answers[batch->questions[MIN(i + PREFETCH_DISTANCE, end - 1)].item],
+			1);
 		struct answer *answer = &batch->answers[question.item];
 		*answer = (struct answer){worker, out->text.size, .loan_start = out->loans.count};
 		batch->job(batch->context, batch->first_item + question.item, question.addr, out);

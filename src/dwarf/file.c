@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/id_map.h"
-#include "dwarf/span_map.h"
 #include "dwarf/unit.h"
 
 const char *const dwarf_section_names[DWARF_SECTION_COUNT] = {

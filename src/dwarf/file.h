@@ -7,7 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "base/pool.h"
+#include "dwarf/span_map.h"
 
 enum dwarf_section {
 	DEBUG_INFO,
@@ -38,6 +38,7 @@ struct dwarf_file {
 	struct dwarf_unit *units; // by offset
 	const uint64_t *unit_offsets;
 	uint32_t unit_count;
+	struct span_map unit_map; // from addresses to units, once dwarf_map_units has made it
 };
 
 /* An error tells of a damaged header. The units around it are still listed. */

@@ -57,8 +57,9 @@ static void end_sequence(struct line_builder *builder, uint64_t addr)
 		return;
 	struct sequence sequence = {builder->starts.items[builder->first_row], builder->first_row,
 				    builder->starts.count - builder->first_row};
-	if (sequence.row_count > 1 &&
-	    dwarf_file_has_code_at(builder->header->unit->file, sequence.start)) {
+	const struct dwarf_unit *unit = builder->header->unit;
+	if (sequence.row_count > 1 && dwarf_file_has_code_at(unit->file, sequence.start) &&
+	    !dwarf_unit_is_shadowed(unit, sequence.start, addr)) {
 		builder->out_of_memory = !vec_push(&builder->sequences, sequence);
 		builder->first_row = builder->starts.count;
 	}

@@ -180,9 +180,8 @@ static struct error *read_root_ranges(const struct dwarf_file *file, uint32_t in
 	return die_read_ranges(unit, &root, index, ranges);
 }
 
-struct error *dwarf_map_units(const struct dwarf_file *file, struct span_map *out)
+struct error *dwarf_map_units(struct dwarf_file *file)
 {
-	*out = (struct span_map){0};
 	SCOPED(vec_fini) addr_ranges ranges = {0};
 	AUTO(free) bool *is_listed = calloc(file->unit_count + 1, sizeof(*is_listed));
 	if (!is_listed || !read_aranges(file, &ranges, is_listed))
@@ -194,7 +193,7 @@ struct error *dwarf_map_units(const struct dwarf_file *file, struct span_map *ou
 			error_keep_first(&first, read_root_ranges(file, i, &ranges));
 	// Every unit that emitted an inline function claims the one copy that the
 	// linker kept, which is the first.
-	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, file->pool, out))
+	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, file->pool, &file->unit_map))
 		return error_no_memory();
 	return TAKE(first);
 }

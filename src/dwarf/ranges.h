@@ -9,7 +9,7 @@
 MUST_USE struct error *die_read_ranges(const struct dwarf_unit *unit, const struct die *die,
 				       uint32_t value, addr_ranges *out);
 
-/* Maps addresses to indices of units: by .debug_aranges, and by their root
+/* Makes the file's unit_map: by .debug_aranges, and by their root
  * entries for the units that it leaves out, as clang does with all. An error
  * tells of a damaged unit; the map of the others is still made. */
-MUST_USE struct error *dwarf_map_units(const struct dwarf_file *file, struct span_map *out);
+MUST_USE struct error *dwarf_map_units(struct dwarf_file *file);

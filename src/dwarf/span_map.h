@@ -35,8 +35,6 @@ static inline uint32_t addr_search(const uint64_t *addrs, uint32_t count, uint64
 	const uint64_t *low = addrs;
 	while (count > 1) {
 		uint32_t half = count / 2;
-		__builtin_prefetch(low + half / 2);
-		__builtin_prefetch(low + half + half / 2);
 		low = low[half] <= addr ? low + half : low;
 		count -= half;
 	}

@@ -146,6 +146,16 @@ bool dwarf_unit_address(const struct dwarf_unit *unit, struct dwarf_value value,
 				unit->header.encoding.addr_size, out);
 }
 
+bool dwarf_unit_is_shadowed(const struct dwarf_unit *unit, uint64_t start, uint64_t end)
+{
+	if (unit->skeleton)
+		unit = unit->skeleton;
+	const struct span_map *map = &unit->file->unit_map;
+	uint32_t span = addr_search(map->starts, map->count, start);
+	return span != NO_INDEX && map->values[span] != NO_INDEX &&
+	       &unit->file->units[map->values[span]] != unit && end <= map->starts[span + 1];
+}
+
 struct error *dwarf_unit_damage(const struct dwarf_unit *unit, const char *what)
 {
 	return error_new(ERROR_DAMAGED, "unit at .debug_info+0x%" PRIx64 ": %s",

@@ -58,5 +58,9 @@ const char *dwarf_unit_string(const struct dwarf_unit *unit, enum dwarf_section 
 /* The address that a value of an address form stands for. False if there is none. */
 bool dwarf_unit_address(const struct dwarf_unit *unit, struct dwarf_value value, uint64_t *out);
 
+/* Whether this code is wholly another unit's, as an inline function is for all
+ * but one of the units that emitted it. No look-up would reach it here. */
+bool dwarf_unit_is_shadowed(const struct dwarf_unit *unit, uint64_t start, uint64_t end);
+
 /* "unit at .debug_info+0x...: what". */
 MUST_USE struct error *dwarf_unit_damage(const struct dwarf_unit *unit, const char *what);

@@ -65,16 +65,24 @@ static struct source_position call_position(struct scope_builder *builder, const
 	return call;
 }
 
+static bool any_is_reachable(const struct scope_builder *builder, uint32_t first_range)
+{
+	for (uint32_t i = first_range; i < builder->ranges.count; i++)
+		if (!dwarf_unit_is_shadowed(builder->unit, builder->ranges.items[i].start,
+					    builder->ranges.items[i].end))
+			return true;
+	return false;
+}
+
 /* Turns *scope from the scope around the entry into the scope of its children. */
 static struct error *add_scope(struct scope_builder *builder, const struct die *die,
 			       uint64_t offset, uint32_t *scope)
 {
 	bool is_inlined = die->abbrev->tag == DW_TAG_inlined_subroutine;
-	if (is_inlined && *scope >= DISCARDED)
-		return NULL;
 	uint32_t index = builder->scopes.count, first_range = builder->ranges.count;
 	TRY(die_read_ranges(builder->unit, die, index, &builder->ranges));
-	if (!is_inlined && builder->ranges.count == first_range) {
+	if (!is_inlined && !any_is_reachable(builder, first_range)) {
+		builder->ranges.count = first_range;
 		*scope = DISCARDED;
 		return NULL;
 	}
@@ -100,6 +108,7 @@ static bool may_hold_code(const struct abbrev *abbrev, bool is_in_function)
 	case DW_TAG_structure_type:
 	case DW_TAG_union_type:
 		return is_in_function;
+	case DW_TAG_inlined_subroutine: // of a discarded function
 	case DW_TAG_array_type:
 	case DW_TAG_enumeration_type:
 	case DW_TAG_subroutine_type:
@@ -127,7 +136,7 @@ static struct error *read_scopes(struct scope_builder *builder)
 				scope = builder->enclosing.items[--builder->enclosing.count];
 			continue;
 		}
-		if (abbrev->has_code) {
+		if (abbrev->has_code && (scope < DISCARDED || abbrev->tag == DW_TAG_subprogram)) {
 			struct die die;
 			c = die_read(unit, abbrev, c, &die);
 			TRY(c.failed ? NULL : add_scope(builder, &die, offset, &inner));

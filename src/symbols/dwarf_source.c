@@ -20,7 +20,6 @@ struct dwarf_source {
 	struct split_files split_files;
 	struct pool pool;
 	struct dwarf_file file, shared;
-	struct span_map unit_map;
 	struct lazy_unit *units;
 	_Atomic uint64_t decoded_bytes;
 	_Atomic(struct error *) problem;
@@ -123,7 +122,7 @@ struct error *dwarf_source_open(const struct elf_image *program, const struct el
 		source->file.shared = &source->shared;
 	}
 	note_problem(source, dwarf_file_open(&source->file));
-	note_problem(source, dwarf_map_units(&source->file, &source->unit_map));
+	note_problem(source, dwarf_map_units(&source->file));
 	source->units = calloc(source->file.unit_count + 1, sizeof(*source->units));
 	if (!source->units)
 		return error_no_memory();
@@ -145,7 +144,7 @@ void dwarf_source_free(struct dwarf_source *source)
 
 const struct span_map *dwarf_source_units(const struct dwarf_source *source)
 {
-	return &source->unit_map;
+	return &source->file.unit_map;
 }
 
 static uint64_t unit_size(const struct dwarf_unit *unit)
@@ -198,7 +197,7 @@ void dwarf_source_prepare(struct dwarf_source *source, const uint64_t *elf_addrs
 	SCOPED(vec_fini) VEC(struct unit_job) wanted = {0};
 	uint64_t bytes = 0;
 	for (size_t i = 0; is_listed && i < count; i++) {
-		uint32_t unit = span_map_find(&source->unit_map, elf_addrs[i]);
+		uint32_t unit = span_map_find(&source->file.unit_map, elf_addrs[i]);
 		if (unit == NO_INDEX || is_listed[unit] || source->units[unit].once.done)
 			continue;
 		is_listed[unit] = true;

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/file_replace.h"
 #include "base/log.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -86,25 +87,16 @@ static uint64_t file_limit(void)
 	return MIN(cache_limit(), limit.rlim_cur);
 }
 
-/* Makes the folders above `path`, which is changed and restored. */
-static struct error *make_folders(char *path)
+/* Under sudo HOME may still be the user's, who could not remove root's files from it. */
+static struct error *make_folders(const char *path)
 {
-	char *slash = strrchr(path, '/');
-	if (!slash || slash == path)
-		return NULL;
-	*slash = '\0';
-	struct stat status;
-	struct error *err = NULL;
-	if (stat(path, &status) != 0) {
-		err = make_folders(path);
-		if (!err && mkdir(path, 0700) != 0 && errno != EEXIST)
-			err = error_system(errno, "making %s", path);
-	} else if (status.st_uid != geteuid() && !(status.st_mode & S_IWOTH) && geteuid() == 0) {
-		// Under sudo, HOME may be the user's, who could not remove our files.
-		err = error_new(ERROR_UNSUPPORTED, "%s belongs to another user", path);
-	}
-	*slash = '/';
-	return err;
+	AUTO(free) char *above = strdup(path);
+	struct stat status = {0};
+	for (char *slash; above && (slash = strrchr(above, '/')) && stat(above, &status) != 0;)
+		*slash = '\0';
+	if (geteuid() == 0 && status.st_uid != 0)
+		return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", above);
+	return file_make_parents(path);
 }
 
 /* Removes the least recently used of our files, but never `kept`, until the rest fit. */

@@ -40,10 +40,13 @@ uint64_t answerer_parse(struct answerer *answerer, char *text)
 
 static void put_address(struct buffer *out, uint64_t addr, unsigned digits)
 {
-	char text[2 + 16] = "0x";
-	for (unsigned i = digits; i--; addr >>= 4)
-		text[2 + i] = "0123456789abcdef"[addr & 15];
-	buffer_put(out, text, 2 + digits);
+	buffer_put_text(out, "0x");
+	uint8_t *room = buffer_room(out, digits);
+	if (!room)
+		return;
+	out->size += digits;
+	for (; digits--; addr >>= 4)
+		room[digits] = "0123456789abcdef"[addr & 15];
 }
 
 static void put_number(struct buffer *out, uint32_t number)
