@@ -1,5 +1,7 @@
 #include "cli/symbol_options.h"
 
+#include "symbols/addr2line_provider.h"
+
 #define FIELD(name) offsetof(struct symbol_options, name)
 
 const struct option_spec symbol_option_specs[] = {
@@ -42,6 +44,8 @@ struct error *symbol_options_load(const struct symbol_options *options,
 				  struct symbol_sources *sources)
 {
 	sources->settings.mapper = options->mapper;
+	if (options->mapper == MAPPER_ADDR2LINE)
+		TRY(addr2line_check());
 	TRY(symbol_options_visit(options, add_source, sources));
 	for (size_t i = 0; i < profile_count; i++)
 		symbol_sources_add_saved(sources, profile_paths[i]);

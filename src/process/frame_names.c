@@ -31,32 +31,40 @@ static const char *text_or_null(const struct profile *profile, profile_string st
 	return string ? profile_text(profile, string) : NULL;
 }
 
-void frame_offer_stored(const struct profile *profile, const struct profile_frame *frame,
-			uint64_t bias, struct choice *choice)
+void frame_stored_answer(const struct profile *profile, const struct profile_frame *frame,
+			 struct symbol_answer *answer)
 {
-	if (frame->location == NO_INDEX)
-		return;
-	struct symbol_answer answer;
-	answer.provider = profile_text(profile, frame->provider);
-	answer.symbol_count = 0;
+	answer->provider = profile_text(profile, frame->provider);
+	answer->symbol_count = 0;
 	// The profile keeps no ends. Code that no provider knew has no range at all.
-	uint64_t start = location_outermost(profile, frame->location)->address - bias;
-	symbol_answer_set(&answer, NULL, start, frame->provider ? choice->addr + 1 : start, 0);
+	uint64_t start = location_outermost(profile, frame->location)->address;
+	symbol_answer_set(answer, NULL, start, frame->provider ? frame->address + 1 : start, 0);
 
-	answer.frame_count = 0;
+	answer->frame_count = 0;
 	for (uint32_t row = frame->location; row != NO_INDEX;) {
 		const struct profile_location *location = &profile->locations.items[row];
 		const struct profile_function *function =
 			&profile->functions.items[location->function];
 		bool is_named = !(function->flags & PROFILE_FUNCTION_UNNAMED);
-		answer.frame_count = MIN(answer.frame_count + 1, SYMBOL_MAX_FRAMES);
-		answer.frames[answer.frame_count - 1] = (struct symbol_frame){
+		answer->frame_count = MIN(answer->frame_count + 1, SYMBOL_MAX_FRAMES);
+		answer->frames[answer->frame_count - 1] = (struct symbol_frame){
 			.name = is_named ? profile_text(profile, function->name) : NULL,
 			.file = text_or_null(profile, location->file),
 			.line = location->line,
 		};
 		row = location->caller;
 	}
+}
+
+void frame_offer_stored(const struct profile *profile, const struct profile_frame *frame,
+			uint64_t bias, struct choice *choice)
+{
+	if (frame->location == NO_INDEX)
+		return;
+	struct symbol_answer answer;
+	frame_stored_answer(profile, frame, &answer);
+	answer.start -= bias;
+	answer.end -= bias;
 	choice_offer(choice, stored_source, &answer);
 }
 

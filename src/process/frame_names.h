@@ -17,6 +17,10 @@ struct frame_namer {
 MUST_USE struct error *frame_namer_init(struct frame_namer *namer, struct profile *profile);
 void frame_namer_fini(struct frame_namer *namer);
 
+/* What the profile says of a frame that has a location. */
+void frame_stored_answer(const struct profile *profile, const struct profile_frame *frame,
+			 struct symbol_answer *answer);
+
 /* Enters what the profile already says of a frame, if anything, so that only a
  * better answer replaces it. `bias` is the frame's address less the choice's. */
 void frame_offer_stored(const struct profile *profile, const struct profile_frame *frame,

@@ -75,3 +75,41 @@ struct error *module_find(const struct profile *profile, uint32_t row,
 		return module_new(image, settings, out);
 	return in_sysroot && in_sysroot->errnum != ENOENT ? TAKE(in_sysroot) : TAKE(at_path);
 }
+
+static size_t common_prefix(const char *a, const char *b)
+{
+	size_t length = 0;
+	while (a[length] && a[length] == b[length])
+		length++;
+	return length;
+}
+
+struct error *module_check_debug_file(const struct profile *profile, const char *path)
+{
+	enum { TELLING_PREFIX = 4 }; // more than "lib"
+	AUTO(elf_image_free) struct elf_image *image = NULL;
+	TRY(elf_image_open(path, &image));
+	char id[BUILD_ID_TEXT_SIZE];
+	build_id_format(image->build_id, id);
+
+	// Unless the name tells otherwise, it is for the program, which is mapped first.
+	const struct profile_module *likeliest = NULL;
+	size_t longest = TELLING_PREFIX - 1;
+	vec_each(module, &profile->modules) {
+		if (module->kind > PROFILE_MODULE_VDSO)
+			continue;
+		if (text_equal(profile_text(profile, module->build_id), id))
+			return NULL;
+		size_t prefix = common_prefix(text_base_name(profile_text(profile, module->path)),
+					      text_base_name(path));
+		if (!likeliest || prefix > longest)
+			likeliest = module;
+		longest = MAX(longest, prefix);
+	}
+	if (!likeliest)
+		return error_new(ERROR_NOT_FOUND, "it has no module to which %s could belong",
+				 path);
+	return error_new(ERROR_NOT_FOUND, "%s has build id %s, but %s was recorded with %s", path,
+			 *id ? id : "none", profile_text(profile, likeliest->path),
+			 likeliest->build_id ? profile_text(profile, likeliest->build_id) : "none");
+}

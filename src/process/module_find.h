@@ -12,3 +12,7 @@
  * ids, if what lies at the path is another build. */
 MUST_USE struct error *module_find(const struct profile *profile, uint32_t row,
 				   const struct symbol_settings *settings, struct module **out);
+
+/* NULL if the file at `path` may be the debug file of one of the modules. Otherwise the
+ * error gives its build id, and that of the module for which it was most likely meant. */
+MUST_USE struct error *module_check_debug_file(const struct profile *profile, const char *path);

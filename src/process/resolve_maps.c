@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/sort.h"
+#include "base/text.h"
 
 /* Generations of JIT code count up from 0; those of split frames start here. */
 #define FIRST_SPLIT_GENERATION 0x80000000U
@@ -105,7 +106,9 @@ static void note_use(struct map_pass *pass, const char *source, uint32_t pid)
 static struct error *name_in_process(struct map_pass *pass, struct profile_frame *frame)
 {
 	uint64_t runtime_addr;
-	if (!find_runtime_addr(pass, frame, &runtime_addr))
+	// A jitdump named the code of the frame's own time, which no map can tell.
+	if (text_equal(profile_text(pass->profile, frame->provider), "jitdump") ||
+	    !find_runtime_addr(pass, frame, &runtime_addr))
 		return NULL;
 	uint32_t pid = pass->profile->processes.items[pass->process].pid;
 	struct symbol_answer answer;
@@ -113,7 +116,7 @@ static struct error *name_in_process(struct map_pass *pass, struct profile_frame
 	bool stored_by_map = frame_is_named_by_map(pass->profile, frame);
 	if (!stored_by_map)
 		frame_offer_stored(pass->profile, frame, 0, &choice);
-	map_set_ask_process(pass->maps, pid, runtime_addr - frame->address, &choice);
+	map_sets_ask_process(&pass->maps, 1, pid, runtime_addr - frame->address, &choice);
 	if (stored_by_map)
 		frame_offer_stored(pass->profile, frame, 0, &choice);
 	note_use(pass, choice.leader, pid);

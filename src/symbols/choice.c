@@ -42,13 +42,14 @@ static struct verdict judge(const struct symbol_answer *new, const struct symbol
 	if (is_certain(best) && !is_function(new))
 		return (struct verdict){false, "loses: a named function holds the address"};
 	if (is_certain(new) && !is_function(best))
-		return (struct verdict){true, "leads: it names a function that holds the address"};
+		return (struct verdict){true,
+					VERDICT_LEADS "it names a function that holds the address"};
 	if (distance(new, addr) < distance(best, addr))
-		return (struct verdict){true, "leads: its base is closer"};
+		return (struct verdict){true, VERDICT_LEADS "its base is closer"};
 	if (distance(new, addr) > distance(best, addr))
 		return (struct verdict){false, "loses: its base is further away"};
 	if (richness(new) > richness(best))
-		return (struct verdict){true, "leads: the same base, and a richer answer"};
+		return (struct verdict){true, VERDICT_LEADS "the same base, and a richer answer"};
 	return (struct verdict){false, "loses: the same base, and no richer"};
 }
 
@@ -86,7 +87,7 @@ static void observe(const struct choice *choice, const char *source,
 void choice_offer(struct choice *choice, const char *source, const struct symbol_answer *answer)
 {
 	struct symbol_answer *best = choice->best;
-	struct verdict verdict = {true, "leads: the first answer"};
+	struct verdict verdict = {true, VERDICT_LEADS "the first answer"};
 	struct symbol_frame displaced = {0};
 	if (choice->found) {
 		verdict = judge(answer, best, choice->addr);

@@ -8,6 +8,9 @@
 
 #include "symbols/provider.h"
 
+/* How the verdict on an answer that is the best so far begins. */
+#define VERDICT_LEADS "leads: "
+
 /* Told of every provider that is asked. `answer` is NULL if it had none;
  * otherwise `verdict` says how it fared against the best so far. */
 typedef void choice_observer(void *context, const char *source, const struct symbol_answer *answer,

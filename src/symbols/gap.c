@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define NO_LINE "no-line"
+#define UNCOVERED "between-symbols"
 #define FILE_MISSING "file-missing"
 #define FILE_CHANGED "file-changed"
 
@@ -22,11 +23,12 @@ struct gap gap_in_module(struct module *module, enum lack lack)
 		return (struct gap){"damaged-debug-info", "has debug data that cannot be read",
 				    module_problem(module),
 				    "rebuild or reinstall it and its debug files"};
+	if (has_lines && lack == LACKS_NAME)
+		return (struct gap){
+			UNCOVERED, "has code that no symbol covers", NULL,
+			"build all its files with -g, and give assembly functions a .size"};
 	if (has_lines)
-		return (struct gap){NO_LINE,
-				    lack == LACKS_NAME ? "has code that no symbol covers"
-						       : "has code without a source line",
-				    NULL,
+		return (struct gap){NO_LINE, "has code without a source line", NULL,
 				    "build all its files with -g; stubs and code that the compiler "
 				    "merged have no line even then"};
 	if (module_refusal(module))
@@ -97,8 +99,26 @@ struct gap gap_outside_mappings(enum lack lack)
 {
 	if (lack != LACKS_NAME)
 		return (struct gap){0};
-	return (struct gap){"unmapped", "holds addresses that lie in no known mapping", NULL,
+	return (struct gap){"unmapped", "lies in no known mapping of code", NULL,
 			    "if records were lost, record at a lower rate (-F)"};
+}
+
+struct gap gap_outside_module(enum lack lack)
+{
+	if (lack != LACKS_NAME)
+		return (struct gap){0};
+	return (struct gap){"outside-module", "lies in none of the file's segments", NULL,
+			    "for a run-time address, subtract the load address, or use --pid with "
+			    "--live or --profile"};
+}
+
+struct gap gap_outside_maps(enum lack lack)
+{
+	if (lack != LACKS_NAME)
+		return (struct gap){0};
+	return (struct gap){
+		"not-in-maps", "lies in no symbol of the mapping files that apply", NULL,
+		"check the process (--pid) and whether the map holds run-time or link addresses"};
 }
 
 struct gap gap_without_file(enum lack lack, const struct error *why)
@@ -115,7 +135,7 @@ struct gap gap_without_file(enum lack lack, const struct error *why)
 
 bool gap_may_close(const char *reason)
 {
-	return *reason && !text_equal(reason, NO_LINE);
+	return *reason && !text_equal(reason, NO_LINE) && !text_equal(reason, UNCOVERED);
 }
 
 bool gap_is_missing_file(const char *reason)

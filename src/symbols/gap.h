@@ -22,6 +22,8 @@ struct gap gap_in_vdso(enum lack lack);
 struct gap gap_in_kernel(enum lack lack, const char *kallsyms_problem);
 struct gap gap_in_generated_code(enum lack lack);
 struct gap gap_outside_mappings(enum lack lack);
+struct gap gap_outside_module(enum lack lack);
+struct gap gap_outside_maps(enum lack lack);
 
 /* For a module whose file could not be used: `why` is module_find's error. */
 struct gap gap_without_file(enum lack lack, const struct error *why);

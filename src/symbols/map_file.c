@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "binary/jitdump.h"
+#include "symbols/jitdump_provider.h"
 #include "symbols/map_parse.h"
 
 #define KALLSYMS "/proc/kallsyms"
@@ -18,12 +20,23 @@ enum {
 	MAX_KERNEL_FUNCTION = 128 << 10,
 };
 
+static struct error *read_jitdump(struct bytes dump, const char *name, struct provider **out)
+{
+	TRY(jitdump_provider_open(dump, name, out));
+	const char *problem = (*out)->ops->problem(*out);
+	if (problem)
+		log_at(LOG_NOTICE, "%s", problem);
+	return NULL;
+}
+
 struct error *map_file_read(int fd, const char *name, struct provider **out)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
 	SCOPED(symbol_list_fini) struct symbol_list list = {0};
 	struct map_summary summary = {0};
 	TRY(file_read_fd(fd, name, MAX_MAP_SIZE, &text));
+	if (jitdump_recognize(buffer_bytes(&text)))
+		return read_jitdump(buffer_bytes(&text), name, out);
 	TRY(error_wrap(map_parse(&text, &list, &summary), "%s is not a mapping file", name));
 
 	const char *format = summary.format == MAP_NM ? "nm-map" : "perf-map";

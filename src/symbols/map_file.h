@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "symbols/provider.h"
 
-/* Reads a mapping file (see map_parse.h) to its end. Bad lines in a good file
- * are skipped, with one notice in the log. `name` is for messages. */
+/* Reads a mapping file (see map_parse.h) or a jitdump to its end. Bad lines in a
+ * good file are skipped, with one notice in the log. `name` is for messages. */
 MUST_USE struct error *map_file_read(int fd, const char *name, struct provider **out);
 
 /* Opens the perf-PID.map in `tmp_fd`, the /tmp that the process sees, by the pid

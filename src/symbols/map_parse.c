@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/hex.h"
 #include "base/text.h"
 
 /* What is left of a line. It has no blanks at either end. */
@@ -38,29 +39,16 @@ static bool next_line(struct lines *lines, struct span *line)
 	return true;
 }
 
-/* One more than a digit's value. A table, since digits and letters alternate unpredictably. */
-static const uint8_t hex_digits[256] = {
-	['0'] = 1,  2,	3,  4,	5,  6,	7, 8, 9, 10, // digits
-	['a'] = 11, 12, 13, 14, 15, 16,		     // lower case
-	['A'] = 11, 12, 13, 14, 15, 16,		     // upper case
-};
-
 /* Takes a hexadecimal field that something follows. Returns its digits, 0 if there is none. */
 static size_t take_number(struct span *span, uint64_t *out)
 {
-	char *first = span->pos;
-	if (span->end - first > 2 && first[0] == '0' && (first[1] == 'x' || first[1] == 'X'))
-		first += 2;
-	char *pos = first;
-	uint64_t value = 0;
-	for (; pos < span->end && hex_digits[(uint8_t)*pos] && !(value >> 60); pos++)
-		value = value << 4 | (hex_digits[(uint8_t)*pos] - 1);
-	if (pos == first || pos == span->end || !is_blank(*pos))
+	const char *pos = span->pos;
+	size_t digits = hex_parse(&pos, span->end, out);
+	if (!digits || pos == span->end || !is_blank(*pos))
 		return 0;
-	*out = value;
-	span->pos = pos;
+	span->pos += pos - span->pos;
 	skip_blanks(span);
-	return pos - first;
+	return digits;
 }
 
 /* Takes nm's one-letter field if a name follows. Returns it, or 0. */

@@ -67,6 +67,15 @@ static bool is_same_path(const char *a, const char *b)
 	       (realpath(a, real_a) && realpath(b, real_b) && text_equal(real_a, real_b));
 }
 
+static struct error *read_and_keep(struct map_set *set, struct map *map, int fd)
+{
+	TRY(map_file_read(fd, map->path, &map->provider));
+	if (!vec_push(&set->maps, *map))
+		return error_no_memory();
+	*map = (struct map){0};
+	return NULL;
+}
+
 struct error *map_set_add(struct map_set *set, const char *given)
 {
 	SCOPED(map_fini) struct map map = {0};
@@ -79,11 +88,13 @@ struct error *map_set_add(struct map_set *set, const char *given)
 	AUTO(close) int fd = open(map.path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
 		return error_system(errno, "mapping file %s", map.path);
-	TRY(map_file_read(fd, map.path, &map.provider));
-	if (!vec_push(&set->maps, map))
-		return error_no_memory();
-	map = (struct map){0};
-	return NULL;
+	return read_and_keep(set, &map, fd);
+}
+
+struct error *map_set_add_found(struct map_set *set, int fd, const char *path, uint32_t pid)
+{
+	SCOPED(map_fini) struct map map = {.path = strdup(path), .pid = pid};
+	return map.path ? read_and_keep(set, &map, fd) : error_no_memory();
 }
 
 void map_set_fini(struct map_set *set)
@@ -115,28 +126,39 @@ void map_set_ask_module(const struct map_set *set, const char *module_path, stru
 	if (!set)
 		return;
 	vec_each(map, &set->maps)
-		if (map_is_for_module(map, module_path))
+		if (module_path ? map_is_for_module(map, module_path) : map->module != NULL)
 			choice_ask(choice, map->path, map->provider, 0);
 }
 
-void map_set_ask_process(const struct map_set *set, uint32_t pid, uint64_t bias,
-			 struct choice *choice)
+/* Asks the maps that have this pid or, with `any`, all that hold run-time addresses. */
+static bool ask_maps(const struct map_set *set, uint32_t pid, bool any, uint64_t bias,
+		     struct choice *choice)
 {
-	if (!set)
-		return;
 	bool answered = false;
 	vec_each(map, &set->maps)
-		if (!map->module && (pid == ANY_PID || map->pid == pid))
+		if (!map->module && (any || map->pid == pid))
 			answered |= choice_ask(choice, map->path, map->provider, bias);
-	if (pid == ANY_PID)
-		return;
-	vec_each(map, &set->maps) {
-		if (map->module || map->pid != ANY_PID)
-			continue;
-		if (answered)
+	return answered;
+}
+
+static void show_global_maps(const struct map_set *set, uint64_t bias, const struct choice *choice)
+{
+	vec_each(map, &set->maps)
+		if (!map->module && map->pid == ANY_PID)
 			choice_show(choice, map->path, map->provider, bias,
 				    "not needed: the process's own files come before global ones");
-		else
-			choice_ask(choice, map->path, map->provider, bias);
+}
+
+void map_sets_ask_process(const struct map_set *const *sets, size_t count, uint32_t pid,
+			  uint64_t bias, struct choice *choice)
+{
+	bool answered = false;
+	for (size_t i = 0; i < count; i++)
+		answered |= sets[i] && ask_maps(sets[i], pid, pid == ANY_PID, bias, choice);
+	for (size_t i = 0; i < count && pid != ANY_PID; i++) {
+		if (sets[i] && answered)
+			show_global_maps(sets[i], bias, choice);
+		else if (sets[i])
+			ask_maps(sets[i], ANY_PID, false, bias, choice);
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/once.h"
+#include "symbols/addr2line_provider.h"
 #include "symbols/aliases.h"
 #include "symbols/dwarf_provider.h"
 #include "symbols/elf_symbols.h"
@@ -98,6 +99,12 @@ struct elf_image *module_debug_image(struct module *module)
 
 static struct provider *source_provider(struct module *module, enum source source);
 
+static struct error *open_dwarf(struct module *module, struct provider **out)
+{
+	return module->settings.mapper == MAPPER_ADDR2LINE ? addr2line_provider_open(module, out)
+							   : dwarf_provider_open(module, out);
+}
+
 static struct error *open_symtab(struct module *module, struct provider **out)
 {
 	// A debug file's table is the whole one, where `strip -x` or the like left a part.
@@ -131,8 +138,8 @@ static struct error *open_unwind_bounds(struct module *module, struct provider *
 }
 
 static struct error *(*const openers[SOURCE_COUNT])(struct module *, struct provider **) = {
+	[SOURCE_DWARF] = open_dwarf,
 	[SOURCE_GO] = go_provider_open,
-	[SOURCE_DWARF] = dwarf_provider_open,
 	[SOURCE_SYMTAB] = open_symtab,
 	[SOURCE_DYNSYM] = open_dynsym,
 	[SOURCE_MINI_DEBUG_INFO] = open_mini_debug_info,
@@ -144,8 +151,7 @@ static struct provider *source_provider(struct module *module, enum source sourc
 {
 	struct lazy_provider *lazy = &module->sources[source];
 	if (once_begin(&lazy->once)) {
-		if (openers[source])
-			lazy->failure = openers[source](module, &lazy->provider);
+		lazy->failure = openers[source](module, &lazy->provider);
 		if (lazy->failure)
 			log_at(LOG_FILES, "%s", lazy->failure->message);
 		else if (lazy->provider)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/file_replace.h"
@@ -32,6 +33,13 @@ static const char *user_settings_path(struct arena *arena)
 	if (config && *config == '/')
 		return arena_format(arena, "%s/sonde/symbols", config);
 	return home && *home ? arena_format(arena, "%s/.config/sonde/symbols", home) : NULL;
+}
+
+static const char *profile_settings_path(struct arena *arena, const char *profile_path)
+{
+	struct stat status;
+	bool is_folder = stat(profile_path, &status) == 0 && S_ISDIR(status.st_mode);
+	return arena_format(arena, is_folder ? "%s/all.symbols" : "%s.symbols", profile_path);
 }
 
 /* The last part is left as it is: it may end with @MODULE, or be a link whose name holds a pid. */
@@ -109,7 +117,7 @@ static struct error *add_line(struct settings_file *file, const char *folder, co
 
 struct error *settings_file_read(struct settings_file *file, const char *profile_path)
 {
-	file->path = profile_path ? arena_format(&file->text, "%s.symbols", profile_path)
+	file->path = profile_path ? profile_settings_path(&file->text, profile_path)
 				  : user_settings_path(&file->text);
 	if (!file->path || access(file->path, F_OK))
 		return NULL;
@@ -168,13 +176,12 @@ static bool is_named_by(const struct setting *setting, const char *value)
 	       (setting->kind == SETTING_SOURCE_PATH && next == '=');
 }
 
-struct error *settings_file_remove(struct settings_file *file, enum setting_kind kind,
-				   const char *value)
+struct error *settings_file_remove(struct settings_file *file, const char *value)
 {
 	uint32_t count_before = file->settings.count;
 	for (uint32_t i = file->settings.count; i--;) {
 		const struct setting *old = &file->settings.items[i];
-		if (old->kind != SETTING_NONE && (kind == SETTING_NONE || kind == old->kind) &&
+		if (old->kind != SETTING_NONE &&
 		    is_named_by(old, absolute_value(&file->text, ".", old->kind, value)))
 			drop_setting(file, i);
 	}

@@ -41,10 +41,9 @@ void settings_file_fini(struct settings_file *file);
 MUST_USE struct error *settings_file_add(struct settings_file *file, enum setting_kind kind,
 					 const char *value, struct setting *added);
 
-/* Removes what `value` names, of any kind if `kind` is SETTING_NONE; that it names nothing is
- * an error. A map goes by its file alone too, and a source path by its OLD. */
-MUST_USE struct error *settings_file_remove(struct settings_file *file, enum setting_kind kind,
-					    const char *value);
+/* Removes what `value` names; that it names nothing is an error. A map goes by its file alone
+ * too, and a source path by its OLD. */
+MUST_USE struct error *settings_file_remove(struct settings_file *file, const char *value);
 
 /* Replaces the file atomically; one with nothing left in it is deleted. */
 MUST_USE struct error *settings_file_write(const struct settings_file *file);

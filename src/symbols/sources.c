@@ -68,15 +68,16 @@ struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_ki
 	}
 }
 
-/* A pipe may be given as a map, but a saved one would stall every later command. */
-static struct error *check_saved_map(const char *value)
+struct error *symbol_sources_add_lasting(struct symbol_sources *sources, enum setting_kind kind,
+					 const char *value)
 {
 	SCOPED(map_fini) struct map map = {0};
-	TRY(map_init(&map, value));
 	struct stat status;
-	if (stat(map.path, &status) == 0 && !S_ISREG(status.st_mode))
+	if (kind == SETTING_MAP)
+		TRY(map_init(&map, value));
+	if (map.path && stat(map.path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s is not a regular file", map.path);
-	return NULL;
+	return symbol_sources_add(sources, kind, value);
 }
 
 void symbol_sources_add_saved(struct symbol_sources *sources, const char *profile_path)
@@ -88,9 +89,7 @@ void symbol_sources_add_saved(struct symbol_sources *sources, const char *profil
 	vec_each(setting, &file.settings) {
 		AUTO(error_free)
 		struct error *err =
-			setting->kind == SETTING_MAP ? check_saved_map(setting->value) : NULL;
-		if (!err)
-			err = symbol_sources_add(sources, setting->kind, setting->value);
+			symbol_sources_add_lasting(sources, setting->kind, setting->value);
 		if (err)
 			log_at(LOG_NOTICE, "%s: %s; 'sonde symbols remove' drops the setting",
 			       file.path, err->message);

@@ -24,6 +24,10 @@ void symbol_sources_fini(struct symbol_sources *sources);
 MUST_USE struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_kind kind,
 					  const char *value);
 
+/* The same, but a map must be a regular file: a pipe would stall every later command. */
+MUST_USE struct error *symbol_sources_add_lasting(struct symbol_sources *sources,
+						  enum setting_kind kind, const char *value);
+
 /* Adds the saved settings of a profile or, for NULL, of the user. One that no
  * longer serves is no error, but a notice in the log. */
 void symbol_sources_add_saved(struct symbol_sources *sources, const char *profile_path);

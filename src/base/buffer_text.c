@@ -1,0 +1,85 @@
+#include "base/buffer_text.h"
+
+#include "base/cleanup.h"
+#include "base/json.h"
+
+static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned base)
+{
+	// Copying a constant size is quicker than copying just the digits.
+	char digits[2 * 24], *end = digits + 24, *first = end;
+	do
+		*--first = "0123456789abcdef"[value % base];
+	while (value /= base);
+	uint8_t *room = buffer_room(buffer, 24);
+	if (room) {
+		memcpy(room, first, 24);
+		buffer->size += end - first;
+	}
+}
+
+void buffer_put_decimal(struct buffer *buffer, uint64_t value)
+{
+	put_digits(buffer, value, 10);
+}
+
+void buffer_put_hex(struct buffer *buffer, uint64_t value)
+{
+	buffer_put_text(buffer, "0x");
+	put_digits(buffer, value, 16);
+}
+
+typedef int8_t block __attribute__((vector_size(16)));
+
+static inline block special_bytes(const char *text)
+{
+	block bytes;
+	memcpy(&bytes, text, sizeof(bytes));
+	return (bytes < ' ') | (bytes == 0x7f) | (bytes == '"') | (bytes == '\\');
+}
+
+static inline bool has_no_special(block special)
+{
+	uint64_t halves[2];
+	memcpy(halves, &special, sizeof(halves));
+	return !(halves[0] | halves[1]);
+}
+
+bool text_is_plain(const char *text, size_t length)
+{
+	if (length < sizeof(block)) {
+		char padded[sizeof(block)];
+		memset(padded, ' ', sizeof(padded));
+		return has_no_special(special_bytes(memcpy(padded, text, length)));
+	}
+	block special = special_bytes(text + length - sizeof(block));
+	for (size_t offset = 0; offset + sizeof(block) < length; offset += sizeof(block))
+		special |= special_bytes(text + offset);
+	return has_no_special(special);
+}
+
+static void put_escaped_json(struct buffer *buffer, const char *text)
+{
+	AUTO(free) char *written = NULL;
+	size_t size = 0;
+	FILE *stream = open_memstream(&written, &size);
+	if (stream)
+		json_string(&(struct json){stream}, NULL, text);
+	if (stream && fclose(stream) == 0)
+		buffer_put(buffer, written, size);
+	else
+		buffer->failed = true;
+}
+
+void buffer_put_json(struct buffer *buffer, const char *text)
+{
+	size_t length = text ? strlen(text) : 0;
+	if (!text) {
+		buffer_put_text(buffer, "null");
+	} else if (text_is_plain(text, length)) {
+		buffer_put_u8(buffer, '"');
+		buffer_put(buffer, text, length);
+		buffer_put_u8(buffer, '"');
+	} else {
+		put_escaped_json(buffer, text);
+	}
+}

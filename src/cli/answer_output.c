@@ -1,0 +1,245 @@
+#include "cli/answer_output.h"
+
+#include <inttypes.h>
+
+#include "base/buffer_text.h"
+#include "base/escape.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/answer_steps.h"
+#include "symbols/aliases.h"
+#include "symbols/path_rules.h"
+
+/* One address, answered. */
+struct reply {
+	const struct answer_printer *printer;
+	struct batch_output *output;
+	struct place place;
+	struct choice choice;
+	struct gap gap;
+	struct aliases *aliases;
+	const char *module_name; // NULL without a module
+	struct buffer scratch;
+};
+
+static bool has_range(const struct reply *reply)
+{
+	return reply->choice.found && reply->choice.best->start != reply->choice.best->end;
+}
+
+static uint64_t symbol_offset(const struct reply *reply)
+{
+	return reply->choice.addr - reply->choice.best->start;
+}
+
+static void put_copy(const struct reply *reply, const char *text)
+{
+	if (reply->printer->format == ANSWER_JSON)
+		buffer_put_json(&reply->output->text, text);
+	else
+		escape_printable(&reply->output->text, text);
+}
+
+/* For a string that lasts as long as its module. Neighbouring addresses share most of theirs,
+ * and C++ names are long, so each is checked once and is not copied. */
+static void put_lasting(const struct reply *reply, const char *text)
+{
+	static _Thread_local const char *known_plain[256];
+	const char **known = &known_plain[hash_u64((uintptr_t)text) % COUNT_OF(known_plain)];
+	if (!text || (*known != text && !text_is_plain(text, strlen(text)))) {
+		put_copy(reply, text);
+		return;
+	}
+	*known = text;
+	bool is_json = reply->printer->format == ANSWER_JSON;
+	if (is_json)
+		buffer_put_u8(&reply->output->text, '"');
+	batch_lend(reply->output, text);
+	if (is_json)
+		buffer_put_u8(&reply->output->text, '"');
+}
+
+static void put_function(const struct reply *reply, const struct symbol_frame *frame)
+{
+	const char *name = name_cache_frame(reply->printer->names, frame);
+	if (name) {
+		put_lasting(reply, name);
+		return;
+	}
+	AUTO(free)
+	char *made_up =
+		text_format("[%s+%#" PRIx64 "]", reply->module_name ?: "unknown",
+			    has_range(reply) ? reply->choice.best->start : reply->choice.addr);
+	put_copy(reply, made_up ?: "");
+}
+
+static void put_file(struct reply *reply, const struct symbol_frame *frame)
+{
+	const struct path_rules *rules = reply->printer->target->settings->path_rules;
+	const char *file =
+		rules ? path_rules_apply(rules, frame->file, &reply->scratch) : frame->file;
+	if (file == frame->file)
+		put_lasting(reply, file);
+	else
+		put_copy(reply, file);
+}
+
+static void put_text_frame(struct reply *reply, const struct symbol_frame *frame,
+			   struct buffer *out)
+{
+	put_function(reply, frame);
+	if (!frame->line && reply->choice.best->frame_count == 1 && has_range(reply) &&
+	    symbol_offset(reply)) {
+		buffer_put_text(out, "+");
+		buffer_put_hex(out, symbol_offset(reply));
+	}
+	if (frame->file && frame->line) {
+		buffer_put_text(out, " at ");
+		put_file(reply, frame);
+		buffer_put_text(out, ":");
+		buffer_put_decimal(out, frame->line);
+	}
+}
+
+static void put_text(struct reply *reply, struct buffer *out)
+{
+	const struct symbol_answer *answer = reply->choice.best;
+	buffer_put_hex(out, reply->place.addr);
+	buffer_put_text(out, " ");
+	if (reply->choice.found)
+		put_text_frame(reply, &answer->frames[0], out);
+	else
+		buffer_put_text(out, "unknown");
+	if (reply->place.mapping) {
+		buffer_put_text(out, " in ");
+		escape_printable(out, reply->module_name);
+	}
+	if (reply->gap.reason) {
+		buffer_put_text(out, " (");
+		buffer_put_text(out, reply->gap.reason);
+		buffer_put_text(out, ")");
+	}
+	for (uint32_t i = 1; reply->choice.found && i < answer->frame_count; i++) {
+		buffer_put_text(out, "\n  inlined in ");
+		put_text_frame(reply, &answer->frames[i], out);
+	}
+	for (uint32_t i = 0; reply->aliases->folded && i < reply->aliases->count; i++) {
+		buffer_put_text(out, "\n  shares its code with ");
+		escape_printable(out, reply->aliases->names[i]);
+	}
+	buffer_put_text(out, "\n");
+}
+
+static void put_json_frame(struct reply *reply, const struct symbol_frame *frame,
+			   struct buffer *out)
+{
+	buffer_put_text(out, "{\"function\": ");
+	put_function(reply, frame);
+	buffer_put_text(out, ", \"file\": ");
+	put_file(reply, frame);
+	buffer_put_text(out, ", \"line\": ");
+	if (frame->line)
+		buffer_put_decimal(out, frame->line);
+	else
+		buffer_put_text(out, "null");
+	buffer_put_text(out, "}");
+}
+
+static void put_json_aliases(const struct aliases *aliases, struct buffer *out)
+{
+	for (uint32_t i = 0; i < aliases->count; i++) {
+		buffer_put_text(out, i ? ", " : ", \"aliases\": [");
+		buffer_put_json(out, aliases->names[i]);
+	}
+	if (aliases->count)
+		buffer_put_text(out, aliases->folded ? "], \"folded\": true" : "]");
+}
+
+/* All but the closing brace. */
+static void put_json_members(struct reply *reply, struct buffer *out)
+{
+	const struct symbol_answer *answer = reply->choice.best;
+	buffer_put_text(out, "{\"address\": \"");
+	buffer_put_hex(out, reply->place.addr);
+	buffer_put_text(out, "\", \"module\": ");
+	buffer_put_json(out, reply->module_name);
+	if (has_range(reply)) {
+		buffer_put_text(out, ", \"symbol_address\": \"");
+		buffer_put_hex(out, reply->place.addr - symbol_offset(reply));
+		buffer_put_text(out, "\", \"provider\": ");
+	} else {
+		buffer_put_text(out, ", \"symbol_address\": null, \"provider\": ");
+	}
+	buffer_put_json(out, reply->choice.found ? answer->provider : NULL);
+	buffer_put_text(out, ", \"frames\": [");
+	for (uint32_t i = 0; reply->choice.found && i < answer->frame_count; i++) {
+		if (i)
+			buffer_put_text(out, ", ");
+		put_json_frame(reply, &answer->frames[i], out);
+	}
+	buffer_put_text(out, "]");
+	put_json_aliases(reply->aliases, out);
+	if (reply->gap.reason) {
+		buffer_put_text(out, choice_has_name(&reply->choice) ? ", \"line_reason\": "
+								     : ", \"reason\": ");
+		buffer_put_json(out, reply->gap.reason);
+	}
+}
+
+static void look_up(struct reply *reply)
+{
+	const struct answer_printer *printer = reply->printer;
+	target_ask(printer->target, &reply->place, &reply->choice);
+	reply->gap = target_gap(printer->target, &reply->place, &reply->choice);
+	reply->module_name = reply->place.module ? text_base_name(reply->place.module->path) : NULL;
+	aliases_list(choice_has_name(&reply->choice) ? reply->choice.best : NULL, printer->names,
+		     reply->aliases);
+	if (log_enabled(LOG_ADDRESSES))
+		log_at(LOG_ADDRESSES, "%#" PRIx64 " is %#" PRIx64 " in %s, answered by %s",
+		       reply->place.addr, reply->place.module_addr,
+		       reply->place.module ? reply->place.module->path : "no module",
+		       reply->choice.leader ?: "no provider");
+}
+
+void answer_put(const struct answer_printer *printer, uint64_t addr, struct batch_output *output)
+{
+	struct buffer *out = &output->text;
+	struct symbol_answer answer;
+	struct aliases aliases;
+	struct reply reply = {printer, output, target_locate(printer->target, addr),
+			      .choice = {.lookup_flags = LOOKUP_ALIASES, .best = &answer},
+			      .aliases = &aliases};
+	struct answer_steps steps = {.names = printer->names};
+	if (printer->explain)
+		answer_steps_watch(&steps, &reply.choice);
+	look_up(&reply);
+
+	bool is_json = printer->format == ANSWER_JSON;
+	if (is_json)
+		put_json_members(&reply, out);
+	else
+		put_text(&reply, out);
+	if (printer->explain) {
+		answer_steps_put(&steps, &reply.place, &reply.choice, reply.gap, is_json, out);
+		answer_steps_fini(&steps);
+	}
+	if (is_json)
+		buffer_put_text(out, "}\n");
+	buffer_fini(&reply.scratch);
+}
+
+void answer_put_bad_address(const struct answer_printer *printer, const char *input,
+			    struct buffer *out)
+{
+	if (printer->format == ANSWER_JSON) {
+		buffer_put_text(out, "{\"address\": ");
+		buffer_put_json(out, input);
+		buffer_put_text(out,
+				", \"module\": null, \"symbol_address\": null, \"provider\": null, "
+				"\"frames\": [], \"reason\": \"bad-address\"}\n");
+	} else {
+		escape_printable(out, input);
+		buffer_put_text(out, " unknown (bad-address)\n");
+	}
+}
