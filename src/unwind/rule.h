@@ -27,15 +27,17 @@ enum rule_flag {
 	RULE_CALLER_INTERRUPTED = 1 << 0, // what looks like a return address follows no call
 	RULE_NOT_CALLING = 1 << 1,	  // this frame's address was planted, and follows no call
 	RULE_GENERATED = 1 << 2,	  // in code that a JIT compiler wrote
-	RULE_DOUBTFUL = 1 << 3,		  // believe the offsets only if they lead to a visible call
-	RULE_OR_FRAME_POINTER = 1 << 4,	  // if the offsets fail, follow the frame pointer
+	RULE_HAS_GUESS = 1 << 3,	  // a RULE_GUESS has offsets
+	RULE_DOUBTFUL = 1 << 4,		  // believe the offsets only if they lead to a visible call
+	RULE_RETURN_IN_REGISTER = 1 << 5, // and not under the CFA
+	RULE_OR_FRAME_POINTER = 1 << 6,	  // if the offsets fail, follow the frame pointer
 };
 
 struct unwind_rule {
-	int32_t cfa_offset;		     // 0: there are no offsets
+	int32_t cfa_offset;
 	uint16_t kept, saved;		     // masks of registers; those in neither are lost
 	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
-	uint8_t cfa_register;
+	uint8_t cfa_register, return_register;
 	uint8_t kind;  // enum rule_kind
 	uint8_t flags; // enum rule_flag
 	uint8_t end;   // enum stack_end

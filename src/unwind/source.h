@@ -16,10 +16,10 @@ struct return_site {
 };
 
 enum frame_size_kind {
-	FRAME_SIZE_UNKNOWN,
+	FRAME_SIZE_UNKNOWN, // and so is the function's start
 	FRAME_SIZE_EXACT,
 	FRAME_SIZE_ALIGNED, // plus what realigning the stack took
-	FRAME_SIZE_DYNAMIC, // plus what alloca took
+	FRAME_SIZE_DYNAMIC, // any amount, as with alloca
 };
 
 /* How far above the stack pointer a function keeps its frame pointer. */

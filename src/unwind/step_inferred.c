@@ -15,19 +15,27 @@ struct return_site walk_return_site(struct walk *walk, uint64_t word)
 	return unwind_cache_ask(walk->cache, walk->source, ASK_RETURN_SITE, word)->site;
 }
 
+static bool find_return_address(struct walk *walk, const struct unwind_rule *rule, uint64_t cfa,
+				uint64_t *out)
+{
+	uint64_t slot = cfa - ARCH_WORD_SIZE;
+
+	if (rule->flags & RULE_RETURN_IN_REGISTER)
+		return walk_register(walk, rule->return_register, out);
+	// Only Go's runtime is known to move between stacks without tables that say so.
+	if (rule->kind != RULE_GO_SWITCH && slot - walk->sp >= MAX_GUESSED_FRAME)
+		return walk_stop(walk, STACK_CUT_NO_TABLES);
+	return walk_read(walk, slot, out);
+}
+
 bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum frame_origin origin)
 {
-	uint64_t cfa, return_addr;
-	if (!walk_find_cfa(walk, rule, &cfa))
-		return false;
-	// Only Go's runtime is known to move between stacks without tables that say so.
-	if (rule->kind != RULE_GO_SWITCH && cfa - walk->sp - 1 >= MAX_GUESSED_FRAME)
-		return walk_stop(walk, STACK_CUT_NO_TABLES);
-	if (!walk_read(walk, cfa - ARCH_WORD_SIZE, &return_addr))
-		return false;
-
 	enum return_site_kind least =
 		rule->flags & RULE_DOUBTFUL ? RETURN_SITE_CALL : RETURN_SITE_GENERATED;
+	uint64_t cfa, return_addr;
+
+	if (!walk_find_cfa(walk, rule, &cfa) || !find_return_address(walk, rule, cfa, &return_addr))
+		return false;
 	if (walk_return_site(walk, return_addr).kind < least)
 		return walk_stop(walk, STACK_CUT_NO_TABLES);
 	walk_enter_caller(walk, rule, cfa, return_addr, origin);
@@ -49,7 +57,7 @@ static void skip_interpreter_locals(struct walk *walk)
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 {
 	walk->end = STACK_CUT_NO_TABLES;
-	if (rule->cfa_offset && walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
+	if (rule->flags & RULE_HAS_GUESS && walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
 		return true;
 	// Out of reach is not the same as refuted, and a second best could skip a frame.
 	if (walk->end == STACK_CUT_COPY_ENDED || walk->end == STACK_CUT_NO_REGISTER)
@@ -64,39 +72,39 @@ bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 	return true;
 }
 
-/* The space that alloca took holds old return addresses, so there the call must
- * be seen to go to this very function. */
-static bool can_be_own_return(struct walk *walk, const struct frame_size *size, uint64_t word)
+/* Looks for the function's return address, which lies just above where its frame
+ * pointer points. With a `callee`, the call must be seen to go there. */
+static bool search_frame_pointer(struct walk *walk, uint64_t start, uint32_t bytes, uint64_t callee)
 {
-	struct return_site site = walk_return_site(walk, word);
+	uint64_t word;
 
-	if (size->kind != FRAME_SIZE_DYNAMIC)
-		return site.kind != RETURN_SITE_NONE;
-	return site.callee_offset &&
-	       word + site.callee_offset == walk_lookup_addr(walk) + size->entry_offset;
+	for (uint64_t at = start; at - start < bytes && walk_read(walk, at + ARCH_WORD_SIZE, &word);
+	     at += ARCH_WORD_SIZE) {
+		struct return_site site = walk_return_site(walk, word);
+
+		if (site.kind != RETURN_SITE_NONE &&
+		    (!callee || (site.callee_offset && word + site.callee_offset == callee))) {
+			walk_set_register(walk, ARCH_FP, at);
+			return true;
+		}
+	}
+	return false;
 }
 
 bool walk_infer_frame_pointer(struct walk *walk)
 {
-	static const uint32_t search_bytes[] = {
-		[FRAME_SIZE_UNKNOWN] = 0,
-		[FRAME_SIZE_EXACT] = ARCH_WORD_SIZE,
-		[FRAME_SIZE_ALIGNED] = MAX_REALIGNMENT,
-		[FRAME_SIZE_DYNAMIC] = MAX_ALLOCA_SEARCH,
-	};
+	uint64_t addr = walk_lookup_addr(walk);
 	struct frame_size size =
-		unwind_cache_ask(walk->cache, walk->source, ASK_FRAME_SIZE, walk_lookup_addr(walk))
-			->size;
+		unwind_cache_ask(walk->cache, walk->source, ASK_FRAME_SIZE, addr)->size;
 
-	for (uint32_t extra = 0; extra < search_bytes[size.kind]; extra += ARCH_WORD_SIZE) {
-		uint64_t frame_pointer = walk->sp + size.bytes + extra, word;
-
-		if (!walk_read(walk, frame_pointer + ARCH_WORD_SIZE, &word))
-			break;
-		if (can_be_own_return(walk, &size, word)) {
-			walk_set_register(walk, ARCH_FP, frame_pointer);
-			return true;
-		}
-	}
-	return walk_stop(walk, STACK_CUT_NO_REGISTER);
+	if (size.kind == FRAME_SIZE_UNKNOWN)
+		return false;
+	if (size.kind != FRAME_SIZE_DYNAMIC &&
+	    search_frame_pointer(walk, walk->sp + size.bytes,
+				 size.kind == FRAME_SIZE_EXACT ? ARCH_WORD_SIZE : MAX_REALIGNMENT,
+				 0))
+		return true;
+	// A wide search passes old return addresses, so there not just any call will do.
+	return search_frame_pointer(walk, walk->sp, MAX_ALLOCA_SEARCH, addr + size.entry_offset) ||
+	       walk_stop(walk, STACK_CUT_NO_REGISTER);
 }

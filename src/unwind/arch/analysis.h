@@ -27,5 +27,5 @@ void analyzer_free(struct analyzer *analyzer);
 /* A RULE_GUESS, or the end of a complete stack. */
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place);
 
-/* Needs function_start. */
+/* Needs function_start, and a pc within the instruction. */
 struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place);

@@ -38,18 +38,30 @@ static bool run(struct analyzer *analyzer, const struct code_place *place, uint6
 
 struct exit_search {
 	struct unwind_rule found, doubtful;
-	bool is_certain; // no call lies on the way
+	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
 };
 
-static struct unwind_rule rule_at_exit(const struct machine *machine, struct value return_address)
+/* Where the return address is now, given the value that it will have. */
+static bool locate_return_address(struct value target, struct value sp, struct unwind_rule *rule)
 {
+	struct value slot = target.is_loaded ? target : sp;
+
+	if (target.symbol >= ARCH_PC || slot.symbol >= ARCH_PC ||
+	    (!target.is_loaded && target.offset))
+		return false;
+	rule->cfa_register = slot.symbol;
+	rule->return_register = target.symbol;
+	rule->flags = RULE_HAS_GUESS | (target.is_loaded ? 0 : RULE_RETURN_IN_REGISTER);
+	return !__builtin_add_overflow(slot.offset, ARCH_WORD_SIZE, &rule->cfa_offset);
+}
+
+static struct unwind_rule rule_at_exit(const struct machine *machine)
+{
+	struct value sp = machine->registers[ARCH_SP];
 	struct unwind_rule rule = {.kind = RULE_GUESS};
 
-	if (!return_address.is_loaded || return_address.symbol >= ARCH_PC ||
-	    return_address.offset > INT32_MAX - ARCH_WORD_SIZE)
-		return rule;
-	rule.cfa_register = return_address.symbol;
-	rule.cfa_offset = return_address.offset + ARCH_WORD_SIZE;
+	if (!locate_return_address(machine_load(machine, sp), sp, &rule))
+		return (struct unwind_rule){.kind = RULE_GUESS};
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
 		struct value value = machine->registers[arch_preserved[i]];
 
@@ -66,7 +78,6 @@ static bool visit_for_exit(void *context, const struct path *path,
 {
 	struct exit_search *search = context;
 	const struct machine *machine = &path->machine;
-	struct value sp = machine->registers[ARCH_SP];
 
 	if (instruction->operation != OPERATION_RETURN &&
 	    instruction->operation != OPERATION_DISPATCH)
@@ -74,16 +85,17 @@ static bool visit_for_exit(void *context, const struct path *path,
 
 	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
 	// to return from there is to have run on into the next function.
-	struct unwind_rule rule = rule_at_exit(machine, machine_load(machine, sp));
 	if (instruction->operation == OPERATION_DISPATCH ||
-	    (machine->has_called && value_equal(sp, machine->sp_at_call))) {
-		if (!search->doubtful.cfa_offset)
-			search->doubtful = rule;
+	    (machine->has_called &&
+	     value_equal(machine->registers[ARCH_SP], machine->sp_at_call))) {
+		if (!(search->doubtful.flags & RULE_HAS_GUESS))
+			search->doubtful = rule_at_exit(machine);
 		return false;
 	}
-	search->found = rule;
-	search->is_certain = !machine->has_called;
-	return rule.cfa_offset != 0;
+	search->found = rule_at_exit(machine);
+	search->keeps_frame_pointer =
+		value_equal(machine->registers[ARCH_FP], value_at_start(ARCH_FP));
+	return search->found.flags & RULE_HAS_GUESS;
 }
 
 /* From the function's start, to the place. */
@@ -137,6 +149,7 @@ static struct unwind_rule rule_at_place(const struct machine *machine)
 				   &rule.cfa_offset))
 		return (struct unwind_rule){.kind = RULE_GUESS};
 	rule.cfa_register = base;
+	rule.flags = RULE_HAS_GUESS;
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
 		struct value original = value_at_start(arch_preserved[i]);
 
@@ -163,21 +176,22 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 		return rule_end(STACK_COMPLETE);
 	if (!(place->is_return && place->pc == place->function_end) &&
 	    run(analyzer, place, place->pc, place->is_return, visit_for_exit, &onward)) {
-		onward.found.flags = onward.is_certain ? 0 : RULE_OR_FRAME_POINTER;
+		onward.found.flags |= onward.keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
 		return onward.found;
 	}
 	if (place->function_start &&
 	    run(analyzer, place, place->function_start, false, visit_for_place, &search)) {
 		struct unwind_rule rule = rule_at_place(&search.machine);
-		rule.flags = has_frame_pointer(&search.machine) ? RULE_OR_FRAME_POINTER : 0;
-		if (rule.cfa_offset || rule.flags)
+		rule.flags |= has_frame_pointer(&search.machine) ? RULE_OR_FRAME_POINTER : 0;
+		if (rule.flags)
 			return rule;
 	} else if (!place->function_start && place->program_entry &&
 		   run(analyzer, place, place->program_entry, false, visit_for_place, &search)) {
 		return rule_end(STACK_COMPLETE);
 	}
 	onward.doubtful.kind = RULE_GUESS;
-	onward.doubtful.flags = RULE_DOUBTFUL | RULE_OR_FRAME_POINTER;
+	onward.doubtful.flags |=
+		RULE_DOUBTFUL | (onward.keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER);
 	return onward.doubtful;
 }
 
@@ -185,18 +199,17 @@ struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct co
 {
 	struct place_search search = {.place = place};
 	const struct machine *machine = &search.machine;
+	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
 
 	// The cases of a switch cannot be reached, but have the frame that it was entered with.
 	run(analyzer, place, place->function_start, false, visit_for_place, &search);
-	if (!search.has_machine || !has_frame_pointer(machine))
-		return (struct frame_size){FRAME_SIZE_UNKNOWN};
 
 	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
-	if (fp.offset < sp.offset)
-		return (struct frame_size){FRAME_SIZE_UNKNOWN};
-	return (struct frame_size){
-		.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : machine->sp_bound,
-		.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset,
-		.entry_offset = (int32_t)(place->function_start - (place->pc - place->is_return)),
-	};
+	if (search.has_machine && has_frame_pointer(machine) && fp.offset >= sp.offset) {
+		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : machine->sp_bound;
+		size.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset;
+	} else {
+		size.kind = FRAME_SIZE_DYNAMIC;
+	}
+	return size;
 }

@@ -69,14 +69,9 @@ static void forget_store(struct machine *machine, struct value address)
 /* Only what may be a saved register, stack pointer or return address is worth the room. */
 static void store(struct machine *machine, struct value address, struct value content)
 {
-	bool is_of_interest =
-		content.is_loaded
-			? content.symbol < ARCH_PC
-			: content.symbol == ARCH_SP || (content.symbol < ARCH_PC &&
-							ARCH_PRESERVED_MASK >> content.symbol & 1);
-
 	forget_store(machine, address);
-	if (is_of_interest && !address.is_loaded && machine->store_count < MACHINE_MAX_STORES) {
+	if (content.symbol < ARCH_PC && !address.is_loaded &&
+	    machine->store_count < MACHINE_MAX_STORES) {
 		machine->stores[machine->store_count].address = address;
 		machine->stores[machine->store_count++].content = content;
 	}

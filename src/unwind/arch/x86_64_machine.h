@@ -6,7 +6,7 @@
 #include "unwind/arch/x86_64_decoder.h"
 #include "unwind/source.h"
 
-#define MACHINE_MAX_STORES 16
+#define MACHINE_MAX_STORES 24
 
 /* symbol + offset, or the word that was at that address when the run began. A
  * symbol under ARCH_PC is what that register held then; others are unknowns. */

@@ -1,0 +1,251 @@
+#include "stepper.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "check.h"
+#include "process/address_space.h"
+#include "process/unwinder.h"
+#include "symbols/module.h"
+
+#define MAX_PRINTED 12
+#define KNOWN_WHEN_BLOCKED (1U << ARCH_SP | 1U << ARCH_PC | 1U << X86_64_RDI | 1U << X86_64_RDX)
+
+struct true_frame {
+	uint64_t pc;
+	bool is_interrupted; // by a signal; else pc is a return address
+};
+
+struct stepper {
+	pid_t pid;
+	enum stepper_input input;
+	struct user_regs_struct regs;
+	struct address_space space;
+	struct unwinder *unwinder;
+	VEC(struct module *) modules;
+	VEC(struct true_frame) callers; // outermost first
+	struct stepper_tally tally;
+	uint8_t copy[32768];
+};
+
+static size_t read_memory(void *context, uint64_t addr, void *buffer, size_t size)
+{
+	struct iovec local = {buffer, size}, remote = {(void *)addr, size};
+	ssize_t got = process_vm_readv(((struct stepper *)context)->pid, &local, 1, &remote, 1, 0);
+	return MAX(got, 0);
+}
+
+static uint64_t read_word(struct stepper *s, uint64_t addr)
+{
+	uint64_t word = 0;
+	read_memory(s, addr, &word, sizeof(word));
+	return word;
+}
+
+static void add_mapping(struct stepper *s, struct mapping mapping, const char *path)
+{
+	struct elf_image *image = NULL;
+
+	if (text_equal(path, "[vdso]")) {
+		size_t size = read_memory(s, mapping.start, s->copy,
+					  MIN(sizeof(s->copy), mapping.end - mapping.start));
+		assert_ok(elf_image_open_memory((struct bytes){s->copy, size}, path, &image));
+	} else if (*path == '/') {
+		assert_ok(elf_image_open(path, &image));
+	}
+	mapping.is_anonymous = !image;
+	if (image) {
+		for (uint32_t i = 0; i < image->segment_count; i++)
+			if (image->segments[i].type == PT_LOAD && image->segments[i].flags & PF_X)
+				mapping.bias =
+					mapping.start - image->segments[i].elf_addr / 4096 * 4096;
+		assert_ok(module_new(image, NULL, &mapping.module));
+		assert_true(vec_push(&s->modules, mapping.module));
+	}
+	assert_ok(address_space_map(&s->space, &mapping));
+}
+
+static void read_mappings(struct stepper *s)
+{
+	char line[4352];
+	snprintf(line, sizeof(line), "/proc/%d/maps", s->pid);
+	FILE *maps = fopen(line, "r");
+	assert_non_null(maps);
+
+	while (fgets(line, sizeof(line), maps)) {
+		char *rest;
+		struct mapping mapping = {.start = strtoull(line, &rest, 16)};
+		mapping.end = strtoull(rest + 1, &rest, 16);
+		rest[strcspn(rest, "\n")] = '\0';
+		if (rest[3] == 'x' && !address_space_find(&s->space, mapping.start))
+			add_mapping(s, mapping, strpbrk(rest, "/[") ?: "");
+	}
+	fclose(maps);
+}
+
+static struct unwind_stack unwind_here(struct stepper *s, enum stepper_input input)
+{
+	const struct user_regs_struct *r = &s->regs;
+	struct unwind_registers registers = {
+		{r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9,
+		 r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip},
+		input == STEPPER_BLOCKED ? KNOWN_WHEN_BLOCKED : UNWIND_ALL_REGISTERS,
+	};
+	struct unwind_memory memory = {.fetch = read_memory, .context = s};
+	struct unwind_stack stack;
+
+	if (input == STEPPER_COPY)
+		memory = (struct unwind_memory){
+			s->copy, read_memory(s, r->rsp, s->copy, sizeof(s->copy)), r->rsp};
+	assert_ok(unwinder_unwind(s->unwinder, &s->space, &registers, &memory, &stack));
+	return stack;
+}
+
+static void print_fault(struct stepper *s, const struct unwind_stack *stack, const char *what)
+{
+	if (s->tally.wrong + s->tally.cut > MAX_PRINTED)
+		return;
+	print_message("%s (%s; truly %u frames):", what, stack_end_name(stack->end),
+		      s->callers.count + 1);
+	for (size_t i = 0; i < MIN(stack->count, 4); i++) {
+		uint64_t addr = stack->frames[i].runtime_addr;
+		const struct mapping *mapping = address_space_find(&s->space, addr);
+		if (mapping && mapping->module)
+			print_message(" %s+0x%" PRIx64,
+				      text_base_name(module_image(mapping->module)->path),
+				      addr - mapping->bias);
+	}
+	print_message("\n");
+}
+
+static void check_stack(struct stepper *s)
+{
+	struct unwind_stack stack = unwind_here(s, s->input);
+	size_t true_count = s->callers.count + 1;
+	bool is_true =
+		stack.end == STACK_COMPLETE ? stack.count == true_count : stack.count <= true_count;
+	bool is_inferred = false;
+
+	for (size_t i = 1; is_true && i < stack.count; i++) {
+		const struct true_frame *truth = &s->callers.items[s->callers.count - i];
+		bool is_signal_return = truth > s->callers.items && truth[-1].is_interrupted;
+
+		is_true = stack.frames[i].runtime_addr ==
+			  truth->pc - (!truth->is_interrupted && !is_signal_return);
+		is_inferred |= frame_origin_is_inferred(stack.frames[i].origin);
+	}
+	s->tally.steps++;
+	s->tally.wrong += !is_true;
+	s->tally.cut += is_true && stack.end != STACK_COMPLETE;
+	s->tally.inferred += is_true && stack.end == STACK_COMPLETE && is_inferred;
+	if (!is_true || stack.end != STACK_COMPLETE)
+		print_fault(s, &stack, is_true ? "cut" : "wrong");
+}
+
+/* The signal that stopped it again, or 0 if it has ended. */
+static int resume(struct stepper *s, int request, int signal)
+{
+	int status;
+	assert_return_code(ptrace(request, s->pid, 0, signal), 0);
+	assert_int_equal(waitpid(s->pid, &status, 0), s->pid);
+	if (!WIFSTOPPED(status))
+		return s->pid = 0;
+	assert_return_code(ptrace(PTRACE_GETREGS, s->pid, 0, &s->regs), 0);
+	return WSTOPSIG(status);
+}
+
+static void push_caller(struct stepper *s, uint64_t pc, bool is_interrupted)
+{
+	assert_true(vec_push(&s->callers, (struct true_frame){pc, is_interrupted}));
+}
+
+static void follow_calls(struct stepper *s, const struct user_regs_struct *before, uint64_t code)
+{
+	uint64_t top = read_word(s, s->regs.rsp);
+	bool was_return = (uint8_t)code == 0xc3 || (uint16_t)code == 0xc3f3;
+	const struct true_frame *caller = s->callers.count ? vec_last(&s->callers) : NULL;
+
+	if (s->regs.rsp == before->rsp - 8 && top - before->rip - 1 < 15 && top != s->regs.rip)
+		push_caller(s, top, false);
+	else if (caller && caller->pc == s->regs.rip && (was_return || caller->is_interrupted))
+		s->callers.count--;
+}
+
+static void step_to_end(struct stepper *s, bool until_trap)
+{
+	for (;;) {
+		struct user_regs_struct before = s->regs;
+		uint64_t code = read_word(s, before.rip);
+		bool is_system_call = (uint16_t)code == 0x050f;
+
+		if (until_trap && (uint16_t)code == 0x03cd)
+			return;
+		if (s->input != STEPPER_BLOCKED || is_system_call)
+			check_stack(s);
+
+		int signal = resume(s, PTRACE_SINGLESTEP, 0);
+		if (!signal)
+			return;
+		if (is_system_call)
+			read_mappings(s);
+		if (signal == SIGTRAP) {
+			follow_calls(s, &before, code);
+		} else if (signal != SIGCHLD) {
+			push_caller(s, s->regs.rip, true);
+			assert_int_equal(resume(s, PTRACE_SINGLESTEP, signal), SIGTRAP);
+			push_caller(s, read_word(s, s->regs.rsp), false);
+		}
+	}
+}
+
+/* What lies above the trap is taken on trust, provided that it is complete. */
+static void run_to_trap(struct stepper *s)
+{
+	assert_int_equal(resume(s, PTRACE_CONT, 0), SIGTRAP);
+	read_mappings(s);
+
+	struct unwind_stack stack = unwind_here(s, STEPPER_FETCH);
+	assert_string_equal(stack_end_name(stack.end), "complete");
+	for (size_t i = stack.count - 1; i > 0; i--)
+		push_caller(s, stack.frames[i].runtime_addr + 1, false);
+}
+
+struct stepper_tally stepper_run(char *const *command, enum stepper_input input, bool between_traps)
+{
+	struct stepper s = {.input = input, .pid = fork()};
+
+	assert_return_code(s.pid, 0);
+	if (s.pid == 0) {
+		ptrace(PTRACE_TRACEME, 0, 0, 0);
+		execvp(command[0], command);
+		_exit(127);
+	}
+	assert_int_equal(waitpid(s.pid, NULL, 0), s.pid);
+	assert_return_code(ptrace(PTRACE_SETOPTIONS, s.pid, 0, PTRACE_O_EXITKILL), 0);
+	assert_return_code(ptrace(PTRACE_GETREGS, s.pid, 0, &s.regs), 0);
+	address_space_init(&s.space);
+	s.space.pid = s.pid;
+	assert_ok(unwinder_new(&s.unwinder));
+
+	read_mappings(&s);
+	if (between_traps)
+		run_to_trap(&s);
+	step_to_end(&s, between_traps);
+	if (s.pid) {
+		kill(s.pid, SIGKILL);
+		waitpid(s.pid, NULL, 0);
+	}
+
+	unwinder_free(s.unwinder);
+	vec_each(module, &s.modules)
+		module_free(*module);
+	vec_fini(&s.modules);
+	vec_fini(&s.callers);
+	address_space_fini(&s.space);
+	return s.tally;
+}

@@ -1,0 +1,23 @@
+/* The unwinder's ground truth: runs a program one instruction at a time, keeps
+ * its true stack by watching each call and return, and unwinds at every step. */
+#pragma once
+
+#include <stdbool.h>
+
+enum stepper_input {
+	STEPPER_COPY,	 // all registers and a copy from the stack pointer up, as the kernel gives
+	STEPPER_FETCH,	 // all registers, and memory on demand
+	STEPPER_BLOCKED, // sp, pc and arguments, and only at system calls
+};
+
+struct stepper_tally {
+	unsigned steps;
+	unsigned wrong;	   // a frame is not the true one, or a "complete" stack lacks some
+	unsigned cut;	   // true as far as it goes
+	unsigned inferred; // whole and true, with an inferred frame
+};
+
+/* With `between_traps`, only what lies between the program's first two "int $3"
+ * instructions is stepped. The first few faults are printed. */
+struct stepper_tally stepper_run(char *const *command, enum stepper_input input,
+				 bool between_traps);
