@@ -94,7 +94,8 @@ void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *a
 			  union unwind_answer *out)
 {
 	const struct code_reader code = {read_code, generated};
-	const struct code_place place = {&code, runtime_addr, question == ASK_CALLER_RULE};
+	const struct code_place place = {&code, runtime_addr, question == ASK_CALLER_RULE,
+					 .is_generated = true};
 
 	if (!generated->epoch_end)
 		generated->epoch_end = clock_now() + ANSWER_LIFETIME;

@@ -31,8 +31,7 @@ static bool step_to_frame_pointer_owner(struct walk *walk, const struct unwind_r
 		if (walk_return_site(walk, word).kind != RETURN_SITE_CALL)
 			continue;
 
-		const struct unwind_rule *caller =
-			&unwind_cache_ask(walk->cache, walk->source, ASK_CALLER_RULE, word)->rule;
+		const struct unwind_rule *caller = walk_caller_rule(walk, word);
 		if (caller->kind == RULE_GO && caller->cfa_offset == size) {
 			walk_enter_caller(walk, rule, cfa, word, FRAME_FRAME_POINTER);
 			return true;

@@ -4,6 +4,7 @@
 /* No frame of code without tables is taken to be larger than a default stack. */
 #define MAX_GUESSED_FRAME (8U << 20)
 
+#define MAX_START_UP_FRAME 256
 #define MAX_REALIGNMENT 128
 #define MAX_ALLOCA_SEARCH (256 * 1024)
 #define MAX_INTERPRETER_LOCALS 4096
@@ -54,22 +55,52 @@ static void skip_interpreter_locals(struct walk *walk)
 		walk->sp = caller_sp;
 }
 
-bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
+/* The function that calls main or a thread's routine never returns, and in a
+ * stripped musl nothing else tells its frame. But if the first return address above
+ * it leads into the thread's entry, there is no room for any frame in between. */
+static bool try_entry_as_caller(struct walk *walk)
 {
-	walk->end = STACK_CUT_NO_TABLES;
-	if (rule->flags & RULE_HAS_GUESS && walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
-		return true;
-	// Out of reach is not the same as refuted, and a second best could skip a frame.
-	if (walk->end == STACK_CUT_COPY_ENDED || walk->end == STACK_CUT_NO_REGISTER)
-		return false;
+	uint64_t word;
 
+	for (uint64_t slot = walk->sp;
+	     slot - walk->sp < MAX_START_UP_FRAME && walk_read(walk, slot, &word);
+	     slot += ARCH_WORD_SIZE) {
+		if (walk_return_site(walk, word).kind == RETURN_SITE_NONE)
+			continue;
+
+		const struct unwind_rule *caller = walk_caller_rule(walk, word);
+		if (caller->kind != RULE_END || caller->end != STACK_COMPLETE)
+			break;
+		walk_enter_caller(walk, &(struct unwind_rule){0}, slot + ARCH_WORD_SIZE, word,
+				  FRAME_INSTRUCTIONS);
+		return true;
+	}
+	return walk_stop(walk, STACK_CUT_NO_TABLES);
+}
+
+static bool try_frame_pointer(struct walk *walk, const struct unwind_rule *rule)
+{
 	const struct unwind_rule by_frame_pointer = rule_frame_pointer();
-	if (!(rule->flags & RULE_OR_FRAME_POINTER) ||
-	    !walk_try_offsets(walk, &by_frame_pointer, FRAME_FRAME_POINTER))
+
+	if (!walk_try_offsets(walk, &by_frame_pointer, FRAME_FRAME_POINTER))
 		return false;
 	if (rule->flags & RULE_GENERATED)
 		skip_interpreter_locals(walk);
 	return true;
+}
+
+bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
+{
+	if (rule->flags & RULE_HAS_GUESS) {
+		if (walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
+			return true;
+		// Out of reach is not the same as refuted, and a second best could skip a frame.
+		if (walk->end == STACK_CUT_COPY_ENDED || walk->end == STACK_CUT_NO_REGISTER)
+			return false;
+	}
+	walk->end = STACK_CUT_NO_TABLES;
+	return (!(rule->flags & RULE_GENERATED) && try_entry_as_caller(walk)) ||
+	       (rule->flags & RULE_OR_FRAME_POINTER && try_frame_pointer(walk, rule));
 }
 
 /* Looks for the function's return address, which lies just above where its frame

@@ -70,6 +70,12 @@ static inline bool walk_read(struct walk *walk, uint64_t runtime_addr, uint64_t 
 	return true;
 }
 
+/* For a word that is a return site. Valid until the next question. */
+static inline const struct unwind_rule *walk_caller_rule(struct walk *walk, uint64_t return_addr)
+{
+	return &unwind_cache_ask(walk->cache, walk->source, ASK_CALLER_RULE, return_addr)->rule;
+}
+
 bool walk_register(struct walk *walk, uint64_t number, uint64_t *out);
 
 static inline void walk_set_register(struct walk *walk, unsigned number, uint64_t value)

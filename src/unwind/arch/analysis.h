@@ -13,6 +13,7 @@ struct code_place {
 	const struct code_reader *code;
 	uint64_t pc;
 	bool is_return;		 // pc is a return address
+	bool is_generated;	 // by a JIT compiler
 	uint64_t function_start; // 0 if unknown
 	uint64_t function_end;	 // or any address that it cannot run on into; 0 if unknown
 	uint64_t program_entry;	 // 0 unless the place may be in the program's first function

@@ -20,18 +20,14 @@ void analyzer_free(struct analyzer *analyzer)
 }
 
 static bool run(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
-		bool after_call, path_visitor *visit, void *context)
+		unsigned flags, path_visitor *visit, void *context)
 {
 	if (!analyzer->has_tried_decoder)
 		analyzer->explorer.decoder = decoder_new();
 	analyzer->has_tried_decoder = true;
 
-	struct path start = {.addr = from};
-	machine_init(&start.machine);
-	if (after_call)
-		machine_execute(&start.machine, &(struct instruction){OPERATION_CALL});
 	return analyzer->explorer.decoder &&
-	       explore(&analyzer->explorer, place, &start, visit, context);
+	       explore(&analyzer->explorer, place, from, flags, visit, context);
 }
 
 /* Onward, to where the function is left. */
@@ -127,22 +123,23 @@ static bool has_frame_pointer(const struct machine *machine)
 }
 
 /* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
-static int find_cfa_register(const struct machine *machine)
+static int find_cfa_register(const struct machine *machine, bool is_calling)
 {
 	if (has_frame_pointer(machine) && value_is_near(machine->registers[ARCH_FP], ARCH_SP))
 		return ARCH_FP;
 	if (value_is_near(machine->registers[ARCH_SP], ARCH_SP))
 		return ARCH_SP;
 	for (int reg = 0; reg < ARCH_PC; reg++)
-		if (value_is_near(machine->registers[reg], ARCH_SP))
+		if (value_is_near(machine->registers[reg], ARCH_SP) &&
+		    (!is_calling || ARCH_PRESERVED_MASK >> reg & 1))
 			return reg;
 	return NO_REGISTER;
 }
 
-static struct unwind_rule rule_at_place(const struct machine *machine)
+static struct unwind_rule rule_at_place(const struct machine *machine, bool is_calling)
 {
 	struct unwind_rule rule = {.kind = RULE_GUESS};
-	int base = find_cfa_register(machine);
+	int base = find_cfa_register(machine, is_calling);
 
 	if (base == NO_REGISTER ||
 	    __builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
@@ -167,6 +164,17 @@ static struct unwind_rule rule_at_place(const struct machine *machine)
 	return rule;
 }
 
+static bool find_exit(struct analyzer *analyzer, const struct code_place *place, unsigned flags,
+		      struct exit_search *search)
+{
+	if ((place->is_return && place->pc == place->function_end) ||
+	    !run(analyzer, place, place->pc, flags | (place->is_return ? EXPLORE_AFTER_CALL : 0),
+		 visit_for_exit, search))
+		return false;
+	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
+	return true;
+}
+
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct exit_search onward = {0};
@@ -174,21 +182,19 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 
 	if (place->function_start && place->function_start == place->program_entry)
 		return rule_end(STACK_COMPLETE);
-	if (!(place->is_return && place->pc == place->function_end) &&
-	    run(analyzer, place, place->pc, place->is_return, visit_for_exit, &onward)) {
-		onward.found.flags |= onward.keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
+	if (find_exit(analyzer, place, 0, &onward))
 		return onward.found;
-	}
-	if (place->function_start &&
-	    run(analyzer, place, place->function_start, false, visit_for_place, &search)) {
-		struct unwind_rule rule = rule_at_place(&search.machine);
-		rule.flags |= has_frame_pointer(&search.machine) ? RULE_OR_FRAME_POINTER : 0;
-		if (rule.flags)
-			return rule;
-	} else if (!place->function_start && place->program_entry &&
-		   run(analyzer, place, place->program_entry, false, visit_for_place, &search)) {
+	if (place->function_start) {
+		if (run(analyzer, place, place->function_start, 0, visit_for_place, &search))
+			return rule_at_place(&search.machine, place->is_return);
+	} else if (place->program_entry &&
+		   run(analyzer, place, place->program_entry, 0, visit_for_place, &search)) {
 		return rule_end(STACK_COMPLETE);
 	}
+
+	if (!place->is_generated && find_exit(analyzer, place, EXPLORE_CASES, &onward))
+		return onward.found;
+
 	onward.doubtful.kind = RULE_GUESS;
 	onward.doubtful.flags |=
 		RULE_DOUBTFUL | (onward.keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER);
@@ -202,7 +208,7 @@ struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct co
 	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
 
 	// The cases of a switch cannot be reached, but have the frame that it was entered with.
-	run(analyzer, place, place->function_start, false, visit_for_place, &search);
+	run(analyzer, place, place->function_start, 0, visit_for_place, &search);
 
 	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
 	if (search.has_machine && has_frame_pointer(machine) && fp.offset >= sp.offset) {

@@ -67,6 +67,10 @@ static bool advance(struct explorer *explorer, const struct code_place *place, s
 			queue(explorer, path, path->addr, false);
 		return false;
 	case OPERATION_DISPATCH:
+		if (explorer->flags & EXPLORE_CASES && !path->machine.has_released &&
+		    path->addr != place->function_end)
+			queue(explorer, path, path->addr, false);
+		return false;
 	case OPERATION_RETURN:
 	case OPERATION_STOP:
 		return false;
@@ -75,11 +79,15 @@ static bool advance(struct explorer *explorer, const struct code_place *place, s
 	}
 }
 
-bool explore(struct explorer *explorer, const struct code_place *place, const struct path *start,
-	     path_visitor *visit, void *context)
+bool explore(struct explorer *explorer, const struct code_place *place, uint64_t start,
+	     unsigned flags, path_visitor *visit, void *context)
 {
-	struct path path = *start;
+	struct path path = {.addr = start};
 
+	machine_init(&path.machine);
+	if (flags & EXPLORE_AFTER_CALL)
+		machine_execute(&path.machine, &(struct instruction){OPERATION_CALL});
+	explorer->flags = flags;
 	explorer->first_path = explorer->path_count = explorer->seen_count = 0;
 	memset(explorer->seen, 0, sizeof(explorer->seen));
 	for (int count = 0; count < MAX_INSTRUCTIONS; count++) {

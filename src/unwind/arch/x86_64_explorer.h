@@ -17,7 +17,7 @@ struct path {
 
 struct explorer {
 	struct decoder *decoder;
-	unsigned first_path, path_count, seen_count;
+	unsigned flags, first_path, path_count, seen_count;
 	struct path paths[EXPLORER_MAX_PATHS]; // a ring
 	uint64_t seen[EXPLORER_SEEN_SLOTS];
 };
@@ -26,6 +26,13 @@ struct explorer {
 typedef bool path_visitor(void *context, const struct path *path,
 			  const struct instruction *instruction);
 
+enum explore_flag {
+	EXPLORE_AFTER_CALL = 1 << 0, // the start is a return address
+	/* Go on after an indirect jump that no epilogue led up to. If it is a switch, one of
+	 * its cases is likely to follow; if a tail call, a function that begins as it ends. */
+	EXPLORE_CASES = 1 << 1,
+};
+
 /* Returns true if the visitor ended it; gives up after a few thousand instructions. */
-bool explore(struct explorer *explorer, const struct code_place *place, const struct path *start,
-	     path_visitor *visit, void *context);
+bool explore(struct explorer *explorer, const struct code_place *place, uint64_t start,
+	     unsigned flags, path_visitor *visit, void *context);

@@ -100,6 +100,7 @@ static void clobber(struct machine *machine, uint16_t mask)
 void machine_execute(struct machine *machine, const struct instruction *instruction)
 {
 	struct value from = read_register(machine, instruction->from);
+	int32_t sp_offset = machine->registers[ARCH_SP].offset;
 
 	switch (instruction->operation) {
 	case OPERATION_COPY:
@@ -129,10 +130,12 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 		break;
 	case OPERATION_CALL:
 		clobber(machine, (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
+		machine->has_released = false;
 		machine->has_called = true;
 		machine->sp_at_call = machine->registers[ARCH_SP];
 		break;
 	default:
 		clobber(machine, instruction->clobbers);
 	}
+	machine->has_released |= machine->registers[ARCH_SP].offset > sp_offset;
 }

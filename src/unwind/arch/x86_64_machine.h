@@ -28,6 +28,7 @@ struct machine {
 	 * and keeps its offset, which so remains a bound. This says how good a one. */
 	uint8_t sp_bound; // enum frame_size_kind
 
+	bool has_released; // some of the stack, since the last call
 	bool has_called;
 	struct value sp_at_call;
 };
