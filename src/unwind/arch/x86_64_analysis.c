@@ -34,6 +34,7 @@ static bool run(struct analyzer *analyzer, const struct code_place *place, uint6
 
 struct exit_search {
 	struct unwind_rule found, doubtful;
+	bool has_returned;
 	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
 };
 
@@ -89,6 +90,7 @@ static bool visit_for_exit(void *context, const struct path *path,
 		return false;
 	}
 	search->found = rule_at_exit(machine);
+	search->has_returned = true;
 	search->keeps_frame_pointer =
 		value_equal(machine->registers[ARCH_FP], value_at_start(ARCH_FP));
 	return search->found.flags & RULE_HAS_GUESS;
@@ -195,9 +197,11 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	if (!place->is_generated && find_exit(analyzer, place, EXPLORE_CASES, &onward))
 		return onward.found;
 
+	// Compiled code that returns from somewhere unknown has realigned its stack, so its
+	// frame pointer would give the right return address with a wrong stack pointer.
+	bool misleads = onward.keeps_frame_pointer || (onward.has_returned && !place->is_generated);
 	onward.doubtful.kind = RULE_GUESS;
-	onward.doubtful.flags |=
-		RULE_DOUBTFUL | (onward.keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER);
+	onward.doubtful.flags |= RULE_DOUBTFUL | (misleads ? 0 : RULE_OR_FRAME_POINTER);
 	return onward.doubtful;
 }
 

@@ -1,0 +1,160 @@
+/* Real programs, unwound at every instruction that they run. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "check.h"
+#include "stepper.h"
+
+#define NO_TABLES "-fno-asynchronous-unwind-tables -fno-unwind-tables"
+
+static char program[] = "/tmp/sonde-stepped-XXXXXX";
+
+static int make_program_name(__attribute__((unused)) void **state)
+{
+	return close(mkstemp(program));
+}
+
+static int remove_program(__attribute__((unused)) void **state)
+{
+	return unlink(program);
+}
+
+static void build(const char *source, const char *compiler)
+{
+	char command[4096];
+
+	snprintf(command, sizeof(command), "%s '%s/tests/unit/programs/%s' -o %s", compiler,
+		 SOURCE_DIR, source, program);
+	print_message("%s\n", compiler);
+	int status = system(command);
+	if (WEXITSTATUS(status) == 127) {
+		print_message("that compiler is not installed\n");
+		skip();
+	}
+	assert_int_equal(status, 0);
+}
+
+static struct stepper_tally step(enum stepper_input input)
+{
+	struct stepper_tally tally = stepper_run((char *[]){program, "traps", NULL}, input, true);
+
+	assert_true(tally.steps > (input == STEPPER_BLOCKED ? 30 : 1000));
+	assert_int_equal(tally.wrong, 0);
+	return tally;
+}
+
+static void assert_certain_everywhere(const char *compiler)
+{
+	build("frame_shapes.c", compiler);
+	struct stepper_tally tally = step(STEPPER_COPY);
+	assert_int_equal(tally.cut, 0);
+	assert_int_equal(tally.inferred, 0);
+}
+
+static void require_capstone(void)
+{
+#ifndef HAVE_CAPSTONE
+	print_message("built without Capstone\n");
+	skip();
+#endif
+}
+
+TEST(every_compiler_and_linker_gives_certain_stacks)
+{
+	assert_certain_everywhere("gcc -O0");
+	assert_certain_everywhere("gcc -O2 -fstack-clash-protection -fcf-protection -Wl,-z,ibtplt");
+	assert_certain_everywhere("gcc -O2 -fno-omit-frame-pointer -no-pie -fuse-ld=gold");
+	assert_certain_everywhere("gcc -O2 -static");
+	assert_certain_everywhere("gcc -O2 -fuse-ld=mold");
+	assert_certain_everywhere("clang -O2 -fuse-ld=lld");
+}
+
+TEST(debug_frame_serves_as_well_as_eh_frame)
+{
+	assert_certain_everywhere("gcc -O2 -g " NO_TABLES);
+	assert_certain_everywhere("clang -O2 -g -gdwarf64 -gz -fuse-ld=lld " NO_TABLES);
+}
+
+TEST(tables_without_their_index_are_found)
+{
+	assert_certain_everywhere("gcc -O2 -Wl,--no-eh-frame-hdr");
+}
+
+TEST(a_process_is_whole_from_exec_to_exit)
+{
+	require_capstone(); // for _init, _fini and crtstuff
+	build("frame_shapes.c", "gcc -O2");
+	struct stepper_tally tally = stepper_run((char *[]){program, NULL}, STEPPER_COPY, false);
+	assert_true(tally.steps > 20000);
+	assert_int_equal(tally.wrong, 0);
+	assert_int_equal(tally.cut, 0);
+	assert_in_range(tally.inferred, 1, 300);
+}
+
+TEST(the_parent_of_a_thread_keeps_its_callers)
+{
+	build("thread_starts.c", "gcc -O2 -pthread");
+	struct stepper_tally tally = step(STEPPER_COPY);
+	assert_int_equal(tally.cut + tally.inferred, 0);
+}
+
+/* This tuning saves registers under the stack pointer, where no copy reaches. */
+TEST(registers_in_the_red_zone_are_fetched)
+{
+	build("frame_shapes.c", "gcc -O2 -mtune=k8");
+	step(STEPPER_COPY);
+	assert_int_equal(step(STEPPER_FETCH).cut, 0);
+}
+
+TEST(a_blocked_thread_needs_no_frame_pointer)
+{
+	require_capstone();
+	const char *compilers[] = {"gcc -O0", "clang -O2 -fno-omit-frame-pointer",
+				   "gcc -O2 -fstack-clash-protection"};
+
+	for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+		build("frame_shapes.c", compilers[i]);
+		struct stepper_tally tally = step(STEPPER_BLOCKED);
+		assert_int_equal(tally.cut, 0);
+		assert_true(tally.inferred > 10);
+	}
+}
+
+static void assert_mostly_inferred(const char *compiler)
+{
+	require_capstone();
+	build("frame_shapes.c", compiler);
+	struct stepper_tally tally = step(STEPPER_COPY);
+	assert_true(tally.inferred > tally.steps * 0.95);
+	assert_int_equal(tally.inferred + tally.cut, tally.steps);
+}
+
+TEST(code_without_tables_is_inferred_and_never_wrong)
+{
+	assert_mostly_inferred("gcc -O2 " NO_TABLES);
+	assert_mostly_inferred("gcc -O2 -s " NO_TABLES);
+	assert_mostly_inferred("gcc -O0 -s " NO_TABLES);
+	assert_mostly_inferred("clang -O2 -s " NO_TABLES);
+}
+
+TEST(musl_which_has_no_tables_is_inferred)
+{
+	assert_mostly_inferred("musl-gcc -O2");
+	assert_mostly_inferred("musl-gcc -O2 -static -s");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_compiler_and_linker_gives_certain_stacks),
+		cmocka_unit_test(debug_frame_serves_as_well_as_eh_frame),
+		cmocka_unit_test(tables_without_their_index_are_found),
+		cmocka_unit_test(a_process_is_whole_from_exec_to_exit),
+		cmocka_unit_test(the_parent_of_a_thread_keeps_its_callers),
+		cmocka_unit_test(registers_in_the_red_zone_are_fetched),
+		cmocka_unit_test(a_blocked_thread_needs_no_frame_pointer),
+		cmocka_unit_test(code_without_tables_is_inferred_and_never_wrong),
+		cmocka_unit_test(musl_which_has_no_tables_is_inferred),
+	};
+	return cmocka_run_group_tests(tests, make_program_name, remove_program);
+}
