@@ -13,7 +13,7 @@
 #include "process/unwinder.h"
 #include "symbols/module.h"
 
-#define MAX_PRINTED 12
+#define MAX_PRINTED 2
 #define KNOWN_WHEN_BLOCKED (1U << ARCH_SP | 1U << ARCH_PC | 1U << X86_64_RDI | 1U << X86_64_RDX)
 
 struct true_frame {
@@ -108,8 +108,6 @@ static struct unwind_stack unwind_here(struct stepper *s, enum stepper_input inp
 
 static void print_fault(struct stepper *s, const struct unwind_stack *stack, const char *what)
 {
-	if (s->tally.wrong + s->tally.cut > MAX_PRINTED)
-		return;
 	print_message("%s (%s; truly %u frames):", what, stack_end_name(stack->end),
 		      s->callers.count + 1);
 	for (size_t i = 0; i < MIN(stack->count, 4); i++) {
@@ -143,7 +141,8 @@ static void check_stack(struct stepper *s)
 	s->tally.wrong += !is_true;
 	s->tally.cut += is_true && stack.end != STACK_COMPLETE;
 	s->tally.inferred += is_true && stack.end == STACK_COMPLETE && is_inferred;
-	if (!is_true || stack.end != STACK_COMPLETE)
+	if ((!is_true || stack.end != STACK_COMPLETE) &&
+	    (is_true ? s->tally.cut : s->tally.wrong) <= MAX_PRINTED)
 		print_fault(s, &stack, is_true ? "cut" : "wrong");
 }
 

@@ -1,4 +1,6 @@
 /* Hand-made stacks, for the ways in which a walk can end. */
+#include <string.h>
+
 #include "check.h"
 #include "unwind/unwind.h"
 
