@@ -1,0 +1,74 @@
+/* Events by name: perf's generic names, PAPI presets, raw codes (r01c2), the kernel's own
+ * (msr/tsc/) and, through libpfm4, the CPU's native ones. Letter case does not matter.
+ *
+ * A name that means nothing is an error. One that means something which this machine lacks is an
+ * event all the same, and says why it is unavailable. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+#include "profile/rows.h"
+
+enum event_domain {
+	EVENT_DOMAIN_USER,
+	EVENT_DOMAIN_KERNEL,
+	EVENT_DOMAIN_ALL,
+	EVENT_DOMAIN_PERMITTED, // all if this user may count in the kernel, else user
+};
+
+/* "user", "kernel", "all", NULL. */
+extern const char *const event_domain_names[];
+
+enum { EVENT_MAX_TERMS = 5, EVENT_LIST_MAX = 128 };
+
+/* One counter of the kernel's, each of whose counts stands for `weight` events. */
+struct event_term {
+	uint64_t config, config1, config2;
+	uint32_t type, weight;
+};
+
+struct event {
+	const char *name; // without a domain, and in the usual letter case
+	enum event_domain domain;
+	enum profile_unit unit;
+	uint32_t group;	     // neighbours with one number, other than 0, are counted together
+	uint32_t term_count; // its value is their sum; only an event of one term can be sampled
+	struct event_term terms[EVENT_MAX_TERMS];
+	const char *unavailable; // why it has no terms, else NULL
+};
+
+/* Zeroed, it is empty. */
+struct event_list {
+	VEC(struct event) events;
+	struct arena text;
+};
+
+void event_list_fini(struct event_list *list);
+
+/* Appends one event. A suffix of :u, :k or :uk overrides `domain`. An unknown name gives
+ * ERROR_NOT_FOUND, with the nearest ones. */
+MUST_USE struct error *event_list_add(struct event_list *list, const char *name,
+				      enum event_domain domain);
+
+/* Appends those of a list such as "task-clock,{cycles,instructions}:u", where braces make a group.
+ * An event that is already there, outside any group, is not added again. */
+MUST_USE struct error *event_list_parse(struct event_list *list, const char *text,
+					enum event_domain domain);
+
+/* Whether two names stand for one event, as cycles, cpu-cycles and PAPI_TOT_CYC do. */
+bool event_names_match(const char *a, const char *b);
+
+/* A line about a generic name or preset, for a preset in PAPI's words; else NULL. */
+const char *event_description(const char *name);
+
+/* The generic names and then the presets, from 0 on; NULL past the last. */
+const char *event_known_name(size_t index);
+
+/* What to open one of its terms with, in `domain`, which is not EVENT_DOMAIN_PERMITTED. */
+struct perf_event_attr event_attr(const struct event_term *term, enum event_domain domain);
+
+/* task-clock or cpu-clock. */
+bool event_is_clock(const struct event *event);

@@ -1,0 +1,61 @@
+/* Facts about this machine, from /proc, /sys and the processor. What cannot be found out is 0, or
+ * an empty string. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+enum cache_kind { CACHE_DATA, CACHE_INSTRUCTION, CACHE_UNIFIED };
+
+/* "data", "instruction", "unified". */
+extern const char *const cache_kind_names[];
+
+#define FULLY_ASSOCIATIVE UINT32_MAX // as `ways`
+
+struct machine_cache {
+	enum cache_kind kind;
+	uint32_t level, line_bytes, ways;
+	uint64_t bytes;
+	const char *cpus; // those that share the first CPU's: "0-3"
+};
+
+struct machine_tlb {
+	enum cache_kind kind;
+	uint32_t level, entries, ways;
+	const char *pages; // their sizes: "4K", "2M/4M"
+};
+
+struct machine_node {
+	uint32_t number;
+	uint64_t memory_bytes;
+	const char *cpus, *distances; // "0-3", "10 21"
+};
+
+struct machine {
+	const char *host, *arch, *kernel;
+	const char *vendor, *brand;
+	uint32_t family, model, stepping;
+	uint32_t cpus, cores, sockets; // online
+	double mhz;
+	bool is_virtual;
+	uint64_t memory_bytes, available_bytes, page_bytes;
+	const char *huge_pages; // the policy for transparent ones: "madvise"
+	VEC(struct machine_cache) caches;
+	VEC(struct machine_tlb) tlbs;
+	VEC(struct machine_node) nodes;
+	struct arena text;
+};
+
+/* `out` must be zeroed. It fails only without memory. */
+MUST_USE struct error *machine_describe(struct machine *out);
+void machine_fini(struct machine *machine);
+
+/* The values that formulas may name, each quick to find: "cpus", "cpu-mhz" and
+ * "cache-line-bytes". The list ends with a NULL name. */
+struct machine_constant {
+	const char *name;
+	double (*read)(void);
+};
+
+extern const struct machine_constant machine_constants[];
