@@ -69,8 +69,8 @@ static bool step_by_kind(struct walk *walk, const struct unwind_rule *rule)
 static bool step(struct walk *walk, struct unwind_rule rule)
 {
 	if (!step_by_kind(walk, &rule)) {
-		if (walk->end != STACK_CUT_NO_REGISTER || walk->registers.known >> ARCH_FP & 1 ||
-		    !walk_infer_frame_pointer(walk) || !step_by_kind(walk, &rule))
+		if (!walk_lacks_frame_pointer(walk) || !walk_infer_frame_pointer(walk) ||
+		    !step_by_kind(walk, &rule))
 			return false;
 		walk->origin = FRAME_INSTRUCTIONS;
 	}

@@ -46,6 +46,12 @@ static inline bool walk_stop(struct walk *walk, enum stack_end end)
 	return false;
 }
 
+/* Whether a step may have failed for want of it, as in a blocked thread. */
+static inline bool walk_lacks_frame_pointer(const struct walk *walk)
+{
+	return walk->end == STACK_CUT_NO_REGISTER && !(walk->registers.known >> ARCH_FP & 1);
+}
+
 /* An address in the instruction that the frame is at. */
 static inline uint64_t walk_lookup_addr(const struct walk *walk)
 {

@@ -187,8 +187,12 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	if (find_exit(analyzer, place, 0, &onward))
 		return onward.found;
 	if (place->function_start) {
-		if (run(analyzer, place, place->function_start, 0, visit_for_place, &search))
-			return rule_at_place(&search.machine, place->is_return);
+		if (run(analyzer, place, place->function_start, 0, visit_for_place, &search)) {
+			struct unwind_rule rule = rule_at_place(&search.machine, place->is_return);
+			if (rule.flags & RULE_HAS_GUESS)
+				return rule;
+			onward.keeps_frame_pointer |= !has_frame_pointer(&search.machine);
+		}
 	} else if (place->program_entry &&
 		   run(analyzer, place, place->program_entry, 0, visit_for_place, &search)) {
 		return rule_end(STACK_COMPLETE);

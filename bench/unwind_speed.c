@@ -1,0 +1,125 @@
+/* Times the unwinder, and prints nanoseconds: for a warm stack of 30 frames, and
+ * for finding the rule of an address of the named file that was not seen before. */
+#include <link.h>
+#include <stdio.h>
+#include <ucontext.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "process/address_space.h"
+#include "process/unwinder.h"
+#include "symbols/module.h"
+
+#define FRAMES 30
+#define WARM_ROUNDS 1000000
+#define COLD_ROUNDS 20000
+
+static struct address_space space;
+static struct unwinder *unwinder;
+
+static void check(struct error *err)
+{
+	if (err) {
+		fprintf(stderr, "%s\n", err->message);
+		exit(1);
+	}
+}
+
+static void map_module(const char *path, uint64_t bias)
+{
+	struct mapping mapping = {.bias = bias};
+	check(module_open(path, NULL, &mapping.module));
+
+	const struct elf_image *image = module_image(mapping.module);
+	for (uint32_t i = 0; i < image->segment_count; i++) {
+		if (image->segments[i].type != PT_LOAD || !(image->segments[i].flags & PF_X))
+			continue;
+		mapping.start = bias + image->segments[i].elf_addr;
+		mapping.end = mapping.start + image->segments[i].memory_size;
+		check(address_space_map(&space, &mapping));
+	}
+}
+
+static int map_own_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+	(void)size, (void)context;
+	if (!*info->dlpi_name || *info->dlpi_name == '/')
+		map_module(*info->dlpi_name ? info->dlpi_name : "/proc/self/exe", info->dlpi_addr);
+	return 0;
+}
+
+/* Prints nothing and returns false unless the stack has just the right depth. */
+static __attribute__((noinline)) bool time_warm(void)
+{
+	ucontext_t here;
+	struct unwind_registers registers = {.known =
+						     1U << ARCH_PC | 1U << ARCH_SP | 1U << ARCH_FP};
+	struct unwind_stack stack;
+
+	getcontext(&here);
+	registers.value[ARCH_PC] = here.uc_mcontext.gregs[REG_RIP];
+	registers.value[ARCH_SP] = here.uc_mcontext.gregs[REG_RSP];
+	registers.value[ARCH_FP] = here.uc_mcontext.gregs[REG_RBP];
+
+	uint64_t sp = registers.value[ARCH_SP];
+	const struct unwind_memory memory = {(const uint8_t *)sp, (uint64_t)environ - sp, sp};
+	check(unwinder_unwind(unwinder, &space, &registers, &memory, &stack));
+	if (stack.end != STACK_COMPLETE || stack.count != FRAMES)
+		return false;
+
+	uint64_t begin = clock_now();
+	for (int round = 0; round < WARM_ROUNDS; round++)
+		check(unwinder_unwind(unwinder, &space, &registers, &memory, &stack));
+	printf("%.0f\n", (double)(clock_now() - begin) / WARM_ROUNDS);
+	return true;
+}
+
+/* Each level calls from another place, so that no two frames share a rule. */
+static __attribute__((noinline)) bool descend(int depth)
+{
+#define LEVEL(n)                           \
+	case n:                            \
+		done = descend(n + 1);     \
+		__asm__ volatile("# " #n); \
+		break;
+#define LEVELS(tens)                                                                              \
+	LEVEL(tens##0)                                                                            \
+	LEVEL(tens##1) LEVEL(tens##2) LEVEL(tens##3) LEVEL(tens##4) LEVEL(tens##5) LEVEL(tens##6) \
+		LEVEL(tens##7) LEVEL(tens##8) LEVEL(tens##9)
+	bool done = time_warm();
+
+	switch (done ? 0 : depth) {
+		LEVELS(1) LEVELS(2) LEVELS(3) default : break;
+	}
+	return done;
+}
+
+static void time_cold(const char *path)
+{
+	address_space_fini(&space);
+	address_space_init(&space);
+	map_module(path, 0);
+
+	const struct mapping *text = &space.mappings.items[0];
+	struct unwind_registers registers = {.known = UNWIND_ALL_REGISTERS};
+	struct unwind_stack stack;
+	const struct unwind_memory no_memory = {0};
+	uint64_t begin = clock_now();
+	for (int round = 0; round < COLD_ROUNDS; round++) {
+		registers.value[ARCH_PC] =
+			text->start + hash_u64(round) % (text->end - text->start);
+		check(unwinder_unwind(unwinder, &space, &registers, &no_memory, &stack));
+	}
+	printf("%.0f\n", (double)(clock_now() - begin) / COLD_ROUNDS);
+}
+
+int main(int argc, char **argv)
+{
+	address_space_init(&space);
+	check(unwinder_new(&unwinder));
+	dl_iterate_phdr(map_own_module, NULL);
+	if (argc != 2 || !descend(10))
+		return 1;
+	time_cold(argv[1]);
+	return 0;
+}
