@@ -3,11 +3,12 @@
 #include <sys/uio.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "process/address_space.h"
 #include "process/jit_code.h"
 #include "unwind/arch/stubs.h"
 
-#define ANSWER_LIFETIME (500 * NS_PER_MS)
+#define ANSWER_LIFETIME (200 * NS_PER_MS)
 
 static void copy_page(int pid, struct generated_page *page)
 {
@@ -84,9 +85,15 @@ static struct unwind_rule find_rule(struct unwind_generated *generated, struct a
 	if (find_fde(generated, place->pc - place->is_return, &fde, &table_addr))
 		return rule_from_fde(&fde, table_addr);
 
-	struct unwind_rule rule = analyzer_guess_rule(analyzer, place);
-	rule.flags |= RULE_GENERATED;
-	return rule;
+	struct bytes code = read_code(generated, place->pc);
+	uint64_t hash = hash_pair(hash_bytes(code.data, MIN(code.size, GENERATED_PAGE_OVERLAP)),
+				  place->pc << 1 | place->is_return);
+	struct generated_guess *guess = &generated->guesses[hash % GENERATED_GUESS_COUNT];
+	if (guess->code_hash != hash) {
+		*guess = (struct generated_guess){hash, analyzer_guess_rule(analyzer, place)};
+		guess->rule.flags |= RULE_GENERATED;
+	}
+	return guess->rule;
 }
 
 void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *analyzer,

@@ -7,6 +7,7 @@
 #define GENERATED_PAGE_SIZE 4096
 #define GENERATED_PAGE_OVERLAP 32 // so that every instruction lies within one copy
 #define GENERATED_PAGE_COUNT 16
+#define GENERATED_GUESS_COUNT 16384
 
 struct address_space;
 
@@ -19,6 +20,13 @@ struct unwind_generated {
 		size_t size;
 		uint8_t bytes[GENERATED_PAGE_SIZE + GENERATED_PAGE_OVERLAP];
 	} pages[GENERATED_PAGE_COUNT];
+
+	/* Reading instructions is dear, so an expired rule is renewed if its code looks the same.
+	 */
+	struct generated_guess {
+		uint64_t code_hash;
+		struct unwind_rule rule;
+	} guesses[GENERATED_GUESS_COUNT];
 
 	uint64_t epoch, epoch_end; // epoch_end is 0 while no answer has been given
 };

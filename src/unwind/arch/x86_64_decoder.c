@@ -14,66 +14,7 @@
 #define TEXT_OF(number) #number
 #define LIBRARY_NAME(major) "libcapstone.so." TEXT_OF(major)
 #define LONGEST_INSTRUCTION 15
-#define MEMO_COUNT 16384
-
-/* Checked against the bytes, so it is right for any process and any time. */
-struct memo {
-	struct instruction instruction;
-	uint8_t bytes[LONGEST_INSTRUCTION];
-};
-
-struct decoder {
-	void *library;
-	__typeof__(cs_open) *open;
-	__typeof__(cs_option) *option;
-	__typeof__(cs_malloc) *allocate;
-	__typeof__(cs_disasm_iter) *disassemble;
-	__typeof__(cs_regs_access) *registers_used;
-	__typeof__(cs_free) *release;
-	__typeof__(cs_close) *close;
-	csh handle;
-	cs_insn *decoded;
-	struct memo memos[MEMO_COUNT];
-};
-
-static bool load_library(struct decoder *d)
-{
-	d->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
-	return d->library && (d->open = dlsym(d->library, "cs_open")) &&
-	       (d->option = dlsym(d->library, "cs_option")) &&
-	       (d->allocate = dlsym(d->library, "cs_malloc")) &&
-	       (d->disassemble = dlsym(d->library, "cs_disasm_iter")) &&
-	       (d->registers_used = dlsym(d->library, "cs_regs_access")) &&
-	       (d->release = dlsym(d->library, "cs_free")) &&
-	       (d->close = dlsym(d->library, "cs_close"));
-}
-
-struct decoder *decoder_new(void)
-{
-	struct decoder *d = calloc(1, sizeof(*d));
-
-	if (d && load_library(d) && d->open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
-	    d->option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
-	    (d->decoded = d->allocate(d->handle)))
-		return d;
-	log_at(LOG_STEPS, "%s cannot be loaded: instructions will not be read",
-	       LIBRARY_NAME(CS_API_MAJOR));
-	decoder_free(d);
-	return NULL;
-}
-
-void decoder_free(struct decoder *decoder)
-{
-	if (!decoder)
-		return;
-	if (decoder->decoded)
-		decoder->release(decoder->decoded, 1);
-	if (decoder->handle)
-		decoder->close(&decoder->handle);
-	if (decoder->library)
-		dlclose(decoder->library);
-	free(decoder);
-}
+#define MEMO_COUNT 65536
 
 /* Each register by its DWARF number: all of it, then its parts. */
 static const x86_reg register_names[ARCH_PC][5] = {
@@ -95,18 +36,85 @@ static const x86_reg register_names[ARCH_PC][5] = {
 	{X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B},
 };
 
-static int8_t register_number(x86_reg name, bool or_part)
+/* Checked against the bytes, so it is right for any process and any time. */
+struct memo {
+	struct instruction instruction;
+	uint8_t bytes[LONGEST_INSTRUCTION];
+};
+
+struct decoder {
+	void *library;
+	__typeof__(cs_open) *open;
+	__typeof__(cs_option) *option;
+	__typeof__(cs_malloc) *allocate;
+	__typeof__(cs_disasm_iter) *disassemble;
+	__typeof__(cs_regs_access) *registers_used;
+	__typeof__(cs_free) *release;
+	__typeof__(cs_close) *close;
+	csh handle;
+	cs_insn *decoded;
+	uint16_t register_bits[X86_REG_ENDING];
+	struct memo memos[MEMO_COUNT];
+};
+
+static bool load_library(struct decoder *d)
 {
-	for (int8_t number = 0; name != X86_REG_INVALID && number < ARCH_PC; number++)
-		for (size_t i = 0; i < (or_part ? COUNT_OF(register_names[0]) : 1); i++)
-			if (register_names[number][i] == name)
-				return number;
-	return NO_REGISTER;
+	d->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
+	return d->library && (d->open = dlsym(d->library, "cs_open")) &&
+	       (d->option = dlsym(d->library, "cs_option")) &&
+	       (d->allocate = dlsym(d->library, "cs_malloc")) &&
+	       (d->disassemble = dlsym(d->library, "cs_disasm_iter")) &&
+	       (d->registers_used = dlsym(d->library, "cs_regs_access")) &&
+	       (d->release = dlsym(d->library, "cs_free")) &&
+	       (d->close = dlsym(d->library, "cs_close"));
+}
+
+static struct decoder *with_register_bits(struct decoder *d)
+{
+	for (unsigned number = 0; number < ARCH_PC; number++)
+		for (size_t part = 0; part < COUNT_OF(register_names[0]); part++)
+			d->register_bits[register_names[number][part]] = 1U << number;
+	return d;
+}
+
+struct decoder *decoder_new(void)
+{
+	struct decoder *d = calloc(1, sizeof(*d));
+
+	if (d && load_library(d) && d->open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
+	    d->option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
+	    (d->decoded = d->allocate(d->handle)))
+		return with_register_bits(d);
+	log_at(LOG_STEPS, "%s cannot be loaded: instructions will not be read",
+	       LIBRARY_NAME(CS_API_MAJOR));
+	decoder_free(d);
+	return NULL;
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	if (!decoder)
+		return;
+	if (decoder->decoded)
+		decoder->release(decoder->decoded, 1);
+	if (decoder->handle)
+		decoder->close(&decoder->handle);
+	if (decoder->library)
+		dlclose(decoder->library);
+	free(decoder);
+}
+
+static int8_t register_number(x86_reg name)
+{
+	int8_t number = ARCH_PC - 1;
+	while (number != NO_REGISTER && register_names[number][0] != name)
+		number--;
+	return number;
 }
 
 static int8_t whole_register(const cs_x86_op *operand)
 {
-	return operand->type == X86_OP_REG ? register_number(operand->reg, false) : NO_REGISTER;
+	return operand->type == X86_OP_REG ? register_number(operand->reg) : NO_REGISTER;
 }
 
 /* The register of an operand of the form [register + offset]. */
@@ -115,7 +123,7 @@ static int8_t base_register(const cs_x86_op *operand)
 	if (operand->type != X86_OP_MEM || operand->mem.index != X86_REG_INVALID ||
 	    operand->mem.segment != X86_REG_INVALID)
 		return NO_REGISTER;
-	return register_number(operand->mem.base, false);
+	return register_number(operand->mem.base);
 }
 
 static struct instruction transfer(enum operation operation, int8_t to, int8_t from, int64_t offset)
@@ -209,17 +217,15 @@ static uint16_t find_clobbers(const struct decoder *d)
 
 	if (d->registers_used(d->handle, d->decoded, read, &read_count, written, &written_count))
 		return UINT16_MAX;
-	for (unsigned i = 0; i < written_count; i++) {
-		int8_t number = register_number(written[i], true);
-		if (number != NO_REGISTER)
-			mask |= 1U << number;
-	}
+	for (unsigned i = 0; i < written_count; i++)
+		mask |= written[i] < X86_REG_ENDING ? d->register_bits[written[i]] : 0;
 	return mask;
 }
 
 struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint64_t addr)
 {
-	struct memo *memo = &decoder->memos[hash_u64(addr) % MEMO_COUNT];
+	// Neighbours in the code are neighbours here.
+	struct memo *memo = &decoder->memos[(hash_u64(addr / 64) + addr % 64) % MEMO_COUNT];
 	size_t known_size = memo->instruction.size;
 	if (known_size && known_size <= code.size && !memcmp(memo->bytes, code.data, known_size))
 		return memo->instruction;
