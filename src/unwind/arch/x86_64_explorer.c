@@ -63,6 +63,8 @@ static bool advance(struct explorer *explorer, const struct code_place *place, s
 		queue(explorer, path, path->addr + instruction->offset, true);
 		return path->addr != place->function_end && mark_seen(explorer, path->addr);
 	case OPERATION_CALL:
+		if (place->is_generated)
+			return true;
 		if (path->addr != place->function_end)
 			queue(explorer, path, path->addr, false);
 		return false;

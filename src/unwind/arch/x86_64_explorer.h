@@ -1,7 +1,9 @@
 /* Follows every path through a function once, with a symbolic machine on each.
  *
  * What comes after a call that never returns belongs to some other path or
- * function, and misleads. So paths that pass fewer calls are followed first. */
+ * function, and misleads. So paths that pass fewer calls are followed first.
+ * In generated code the straight path is, for speed: a JIT compiler lays out the
+ * way to the return first, and keeps such calls for the end. */
 #pragma once
 
 #include "unwind/arch/analysis.h"
