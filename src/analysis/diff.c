@@ -1,0 +1,155 @@
+#include "analysis/diff.h"
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+/* The chances that an unchanged program has a significant row, and a significant whole. */
+#define RISK_OF_ROWS 0.03
+#define RISK_OF_WHOLE 0.005
+
+/* No two runs on a real machine agree more closely than this, however many samples they have. */
+#define LEAST_NOISE 0.01
+
+/* A regression must also be this part of the whole, or every new small function would be one. */
+#define LEAST_REGRESSION 0.01
+
+void diff_fini(struct diff *diff)
+{
+	vec_fini(&diff->rows);
+	interner_fini(&diff->keys);
+	interner_fini(&diff->texts);
+}
+
+/* Leaves off what a compiler adds to the copies of a function, which the next build renumbers. */
+static size_t stem_length(const char *name)
+{
+	static const char *const marks[] = {".constprop.", ".isra.", ".part.",
+					    ".lto_priv.",  ".llvm.", " [clone "};
+	size_t length = strlen(name);
+	for (size_t i = 0; i < COUNT_OF(marks); i++) {
+		const char *mark = strstr(name, marks[i]);
+		length = mark ? MIN(length, (size_t)(mark - name)) : length;
+	}
+	return length;
+}
+
+/* A line goes by its distance from its function's declaration, which edits elsewhere leave alone.
+ */
+static void make_key(const struct profile *profile, enum group_by by, const struct group *group,
+		     struct buffer *key)
+{
+	key->size = 0;
+	const char *name = by == GROUP_BY_FILE ? text_base_name(group->name) : group->name;
+	buffer_put(key, name, by <= GROUP_BY_LINE ? stem_length(name) : strlen(name));
+	if (by != GROUP_BY_LINE || !group->line)
+		return;
+	const struct profile_function *function = &profile->functions.items[group->row];
+	const char *file = text_base_name(group->file ?: "");
+	bool is_own_file = text_equal(file, text_base_name(profile_text(profile, function->file)));
+	buffer_put_u8(key, 0);
+	buffer_put_le(key, group->line - (is_own_file ? function->line : 0), sizeof(uint32_t));
+	buffer_put_text(key, is_own_file ? "" : file);
+}
+
+static bool keep_text(struct diff *diff, const char *text, const char **out)
+{
+	uint32_t id = text ? interner_add(&diff->texts, text, strlen(text)) : NO_INDEX;
+	*out = id == NO_INDEX ? NULL : interner_text(&diff->texts, id);
+	return *out || !text;
+}
+
+/* Samples are taken as a Poisson process. A wait is measured and not sampled, to about a period. */
+static double sampling_variance(const struct view *view, struct cost cost)
+{
+	if (!cost.samples)
+		return 0;
+	uint64_t weight = cost.weight / cost.samples;
+	if (cost.blocked && view->event.period)
+		weight = MIN(weight, view->event.period);
+	return view_amount(view, cost.weight) * view_amount(view, weight);
+}
+
+static void add_cost(struct diff_row *row, enum diff_side side, const struct view *view,
+		     struct cost cost, struct cost whole)
+{
+	double variance = sampling_variance(view, cost), size = view_amount(view, whole.weight);
+	double share = share_of(cost.weight, whole.weight);
+	series_add(&row->amounts[side], view_amount(view, cost.weight), variance);
+	if (whole.weight)
+		series_add(&row->shares[side], share,
+			   variance * fmax(1 - share, 0) / (size * size));
+	row->samples += cost.samples;
+}
+
+struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct view *view)
+{
+	SCOPED(flat_fini) struct flat flat = {0};
+	SCOPED(buffer_fini) struct buffer key = {0};
+	SCOPED(vec_fini) VEC(struct cost) costs = {0}; // by row: namesakes add up
+	TRY(flat_init(&flat, view, diff->by));
+	// From the coldest on, so that a row ends up described by its hottest namesake.
+	for (uint32_t i = flat.rows.count; i--;) {
+		const struct group *group = flat_group(&flat, flat.rows.items[i].group);
+		struct cost cost =
+			diff->compares_totals ? flat.rows.items[i].total : flat.rows.items[i].self;
+		make_key(view->profile, diff->by, group, &key);
+		if (group->kind == GROUP_GAP && cost_is_zero(flat.rows.items[i].self))
+			continue;
+		uint32_t at = buffer_text(&key) ? interner_add(&diff->keys, key.data, key.size)
+						: NO_INDEX;
+		if (at == NO_INDEX || !vec_resize(&diff->rows, diff->keys.strings.count) ||
+		    !vec_resize(&costs, diff->rows.count))
+			return error_no_memory();
+		struct diff_row *row = &diff->rows.items[at];
+		row->line = group->line;
+		if (!keep_text(diff, group->name, &row->name) ||
+		    !keep_text(diff, group->module, &row->module) ||
+		    !keep_text(diff, group->file, &row->file))
+			return error_no_memory();
+		cost_add(&costs.items[at], cost);
+	}
+	for (uint32_t at = 0; at < costs.count; at++)
+		add_cost(&diff->rows.items[at], side, view, costs.items[at], flat.whole);
+	add_cost(&diff->whole, side, view, flat.whole, flat.whole);
+	diff->runs[side]++;
+	return NULL;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct diff_row *a = left, *b = right;
+	double a_change = fabs(a->amount.after - a->amount.before);
+	double b_change = fabs(b->amount.after - b->amount.before);
+	if (a->amount.significant != b->amount.significant)
+		return b->amount.significant - a->amount.significant;
+	if (a_change != b_change)
+		return COMPARE(b_change, a_change);
+	return strcmp(a->name, b->name) ?: COMPARE(a->line, b->line);
+}
+
+void diff_finish(struct diff *diff)
+{
+	diff->whole.amount =
+		estimate_change(diff->whole.amounts, diff->runs, RISK_OF_WHOLE, LEAST_NOISE);
+	// What moves the whole from run to run moves every row too.
+	double noise = fmax(estimate_noise(diff->whole.amounts, diff->runs), LEAST_NOISE);
+	uint64_t samples = 0;
+	vec_each(row, &diff->rows)
+		samples += row->samples;
+	vec_each(row, &diff->rows) {
+		// The risk is shared out by size, so that many small rows do not blunt a large one.
+		double risk = RISK_OF_ROWS * fmax(share_of(row->samples, samples), 1e-12);
+		struct estimate own = estimate_change(row->amounts, diff->runs, risk, LEAST_NOISE);
+		struct estimate common = estimate_change(row->amounts, diff->runs, risk, noise);
+		row->amount = own.high > common.high ? own : common;
+		row->share = estimate_change(row->shares, diff->runs, risk, 0);
+	}
+	vec_sort(&diff->rows, compare_rows);
+}
+
+bool diff_is_regression(const struct diff *diff, const struct diff_row *row, double tolerance)
+{
+	double growth = row->amount.after - row->amount.before;
+	return row->amount.significant && growth > tolerance * row->amount.before &&
+	       growth > fmin(tolerance, LEAST_REGRESSION) * diff->whole.amount.before;
+}

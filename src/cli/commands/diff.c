@@ -1,0 +1,159 @@
+#include "base/log.h"
+#include "base/progress.h"
+#include "cli/terminal.h"
+#include "cli/view_options.h"
+#include "report/comparison.h"
+
+#define UNSET (-1)
+#define TEXT_THRESHOLD 1.0
+enum { TEXT_LIMIT = 10, MAX_REGRESSIONS_NAMED = 5 };
+
+struct diff_settings {
+	text_list first_after;
+	enum group_by by;
+	enum report_format format;
+	double fail_above, threshold;
+	bool total, full_names;
+	struct view_settings view;
+};
+
+#define FIELD(name) offsetof(struct diff_settings, name)
+
+static const struct option_spec options[] = {
+	{"vs", 0, OPTION_LIST, FIELD(first_after), "AFTER...", "the runs after the change"},
+	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = group_by_names,
+	 .help = "what a row is (function)"},
+	{"total", 0, OPTION_FLAG, FIELD(total), .help = "compare total rather than self time"},
+	{"fail-above", 0, OPTION_NUMBER, FIELD(fail_above), "PERCENT",
+	 "exit with 3 if a row has significantly grown by more"},
+	{"threshold", 0, OPTION_NUMBER, FIELD(threshold), "PERCENT",
+	 "leave out smaller rows that have not changed (text: 1)", .most = 100},
+	{"format", 'f', OPTION_CHOICE, FIELD(format), .choices = report_format_names,
+	 .help = "for people (text) or for programs"},
+	{"full-names", 0, OPTION_FLAG, FIELD(full_names),
+	 .help = "do not fit text to the terminal"},
+	{0},
+};
+
+/* The runs in the order in which they were typed. */
+struct runs {
+	VEC(char *) paths;
+	uint32_t before_count;
+};
+
+static struct error *list_runs(const struct invocation *invocation, struct runs *runs)
+{
+	const struct diff_settings *settings = invocation->settings;
+	uint32_t count = invocation->operand_count;
+	if (settings->first_after.count > 1)
+		return error_new(ERROR_USAGE,
+				 "--vs stands once, between the runs before and those after");
+	if (!settings->first_after.count && count != 2)
+		return error_new(ERROR_USAGE, "name two profiles, or BEFORE... --vs AFTER...");
+	if (!vec_reserve(&runs->paths, count + 1))
+		return error_no_memory();
+	char **paths = memcpy(runs->paths.items, invocation->operands, count * sizeof(char *));
+	runs->paths.count = count;
+	runs->before_count = 1;
+	if (!settings->first_after.count)
+		return NULL;
+	// Parsing has moved the options out, but the words still lie in memory as they were typed.
+	char *divider = (char *)settings->first_after.items[0];
+	uint32_t at = runs->paths.count++;
+	for (; at > 0 && (uintptr_t)paths[at - 1] > (uintptr_t)divider; at--)
+		paths[at] = paths[at - 1];
+	paths[at] = divider;
+	runs->before_count = at;
+	return at ? NULL : error_new(ERROR_USAGE, "name at least one profile before --vs");
+}
+
+static struct error *add_runs(const struct diff_settings *settings, const struct runs *runs,
+			      struct comparison *comparison)
+{
+	struct view_settings view = settings->view;
+	view.filter.may_match_nothing = true; // a function may be new, or gone
+	for (uint32_t i = 0; i < runs->paths.count; i++) {
+		AUTO(loaded_free) struct loaded *loaded = NULL;
+		TRY(view_load(&view, &runs->paths.items[i], 1, false, &loaded));
+		TRY(comparison_add_run(comparison,
+				       i < runs->before_count ? DIFF_BEFORE : DIFF_AFTER,
+				       loaded_view(loaded), runs->paths.items[i]));
+	}
+	diff_finish(&comparison->diff);
+	if (!comparison->diff.rows.count)
+		return error_new(ERROR_NOT_FOUND, "no sample of any run passes the filters");
+	return NULL;
+}
+
+static bool name_regression(const struct diff *diff, const struct diff_row *row, double percent)
+{
+	if (!diff_is_regression(diff, row, percent / 100))
+		return false;
+	const char *name = row->name ?: "the whole";
+	if (row->amount.before > 0)
+		log_at(LOG_NOTICE, "regression: %s grew by %.1f%%, which is above %g%%", name,
+		       100 * (row->amount.after / row->amount.before - 1), percent);
+	else
+		log_at(LOG_NOTICE, "regression: %s is new, and takes %.1f%% of the whole", name,
+		       100 * row->share.after);
+	return true;
+}
+
+static bool name_regressions(const struct diff *diff, double percent)
+{
+	unsigned named = name_regression(diff, &diff->whole, percent);
+	vec_each(row, &diff->rows)
+		if (named < MAX_REGRESSIONS_NAMED)
+			named += name_regression(diff, row, percent);
+	return named;
+}
+
+static struct error *compare(struct invocation *invocation, const struct runs *runs)
+{
+	const struct diff_settings *settings = invocation->settings;
+	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
+	terminal_progress_begin(&progress);
+	SCOPED(comparison_fini) struct comparison comparison = {{settings->by, settings->total}};
+	TRY(add_runs(settings, runs, &comparison));
+
+	struct comparison_options output = {settings->format, MAX(settings->threshold, 0) / 100,
+					    .style = terminal_style(stdout)};
+	if (settings->format == REPORT_TEXT && settings->threshold == UNSET) {
+		output.threshold = TEXT_THRESHOLD / 100;
+		output.limit = TEXT_LIMIT;
+	}
+	if (settings->full_names)
+		output.style.width = 0;
+	progress_post_writing();
+	TRY(comparison_write(&comparison, &output, stdout, stderr));
+	if (settings->fail_above != UNSET && fflush(stdout) == 0 &&
+	    name_regressions(&comparison.diff, settings->fail_above))
+		invocation->exit_status = EXIT_STATUS_REGRESSION;
+	return NULL;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	struct runs runs = {0};
+	struct error *err = list_runs(invocation, &runs) ?: compare(invocation, &runs);
+	vec_fini(&runs.paths);
+	return err;
+}
+
+const struct command command_diff = {
+	.name = "diff",
+	.summary = "Compare runs before and after a change",
+	.usage = "[OPTION...] BEFORE... --vs AFTER...",
+	.details =
+		"Each profile or folder is one run; two need no --vs. With several runs a side,\n"
+		"the variation between them counts as noise too.\n\n"
+		"Examples:\n"
+		"  sonde diff old.sonde new.sonde\n"
+		"  sonde diff --fail-above 5 old-*.sonde --vs new-*.sonde\n",
+	.groups = (const struct option_group[]){{"Comparison", options, 0},
+						VIEW_OPTION_GROUPS(struct diff_settings, view),
+						{0}},
+	.settings_size = sizeof(struct diff_settings),
+	.defaults = &(const struct diff_settings){.fail_above = UNSET, .threshold = UNSET},
+	.run = run,
+};

@@ -1,0 +1,41 @@
+/* `sonde diff`: a comparison for people or for programs. */
+#pragma once
+
+#include "analysis/diff.h"
+#include "report/records.h"
+#include "report/style.h"
+
+/* What is kept of a run, to say how far it can be trusted. */
+struct compared_run {
+	const char *title;
+	enum diff_side side;
+	uint64_t samples, lost_samples;
+	double amount, complete_stacks, named;
+	bool finished;
+};
+
+/* Zero it, and set the diff's own first fields. */
+struct comparison {
+	struct diff diff;
+	VEC(struct compared_run) runs;
+	char *event; // of the first run
+	enum profile_unit unit;
+	bool has_wall_time;
+};
+
+/* Fails if the run measured something else than the earlier ones did. Borrows `title`. */
+struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
+				 const struct view *view, const char *title);
+void comparison_fini(struct comparison *comparison);
+
+struct comparison_options {
+	enum report_format format;
+	double threshold; // rows with a smaller share on both sides are left out, unless
+			  // significant
+	uint64_t limit;	  // on rows that are not significant; 0 for none
+	struct text_style style;
+};
+
+/* The diff must be finished. CSV has no place for the runs, and writes them to `aside`. */
+struct error *comparison_write(const struct comparison *comparison,
+			       const struct comparison_options *options, FILE *stream, FILE *aside);
