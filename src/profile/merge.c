@@ -49,24 +49,20 @@ static struct error *intern_module(struct profile *profile, const struct profile
 	return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
 }
 
-static int richness(const struct profile *profile, const struct profile_frame *frame)
-{
-	if (frame->location == NO_INDEX)
-		return 0;
-	const struct profile_location *location = &profile->locations.items[frame->location];
-	if (profile->functions.items[location->function].flags & PROFILE_FUNCTION_UNNAMED)
-		return 1;
-	return location->line ? 3 : 2;
-}
-
-static struct error *intern_frame(struct profile *profile, const struct profile_frame *frame,
+/* Two files can disagree about one address, as when only one had the debug file, or when an import
+ * had no true addresses. Each then keeps its own frame. */
+static struct error *intern_frame(struct profile *profile, struct profile_frame frame,
 				  uint32_t *out)
 {
-	TRY(profile_intern_frame(profile, frame->module, frame->address, frame->generation,
-				 frame->origin, out));
-	if (richness(profile, frame) > richness(profile, &profile->frames.items[*out]))
-		profile->frames.items[*out] = *frame;
-	return NULL;
+	for (;; frame.generation = hash_pair(frame.generation, frame.location)) {
+		TRY(profile_intern_frame(profile, frame.module, frame.address, frame.generation,
+					 frame.origin, out));
+		struct profile_frame *known = &profile->frames.items[*out];
+		if (known->location == NO_INDEX)
+			*known = frame;
+		if (known->location == frame.location || frame.location == NO_INDEX)
+			return NULL;
+	}
 }
 
 static struct error *add_row(struct profile *profile, enum table_id id, const union any_row *row,
@@ -80,7 +76,7 @@ static struct error *add_row(struct profile *profile, enum table_id id, const un
 	case TABLE_LOCATIONS:
 		return profile_intern_location(profile, &row->location, out);
 	case TABLE_FRAMES:
-		return intern_frame(profile, &row->frame, out);
+		return intern_frame(profile, row->frame, out);
 	case TABLE_STACKS:
 		return profile_intern_call(profile, row->stack.parent, row->stack.frame, out);
 	case TABLE_EVENTS:

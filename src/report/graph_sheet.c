@@ -26,7 +26,7 @@ static const struct arc *side_arc(struct side side, uint32_t at)
 static void add_arc(const struct sheet *sheet, struct table *table, const struct arc *arc,
 		    bool is_caller)
 {
-	const char *prefix = is_caller ? "    called by " : "    calls ";
+	const char *prefix = is_caller ? "  called by " : "  calls ";
 	uint32_t other = is_caller ? arc->caller : arc->callee;
 	uint64_t again = arc->total.weight - arc->entering.weight;
 	sheet_add_share(sheet, table, arc->entering.weight, false);
@@ -73,9 +73,13 @@ static void add_side(const struct sheet *sheet, struct table *table, struct side
 static struct error *write_text(struct sheet *sheet, const struct arcs *arcs, uint32_t dropped)
 {
 	struct text_style style = sheet->options->style;
-	fputs("Above each function: those that called it directly. Below: those it called.\n"
-	      "Their figure is the time inside that one call, as a share of the whole profile.\n\n",
-	      sheet->stream);
+	paragraph_write(
+		sheet->stream, style, NULL,
+		"Above each function: those that called it directly. Below: those it called.");
+	paragraph_write(
+		sheet->stream, style, NULL,
+		"Their figure is the time inside that one call, as a share of the whole profile.");
+	fputc('\n', sheet->stream);
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Total", CELL_FIGURE);
 	table_add_column(&table, view_is_timed(sheet->view) ? "Time" : "Count", CELL_FIGURE);

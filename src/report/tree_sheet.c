@@ -7,31 +7,60 @@ struct tree_sheet {
 	struct sheet *sheet;
 	struct table table;
 	unsigned levels; // of indentation, after which it starts again at the left
+
+	/* A row waits, in case the next is only the same function calling itself. */
+	struct outline_row held;
+	uint32_t held_calls;
+	VEC(uint32_t) shown_depths; // by true depth, along the present path
 };
+
+static void tree_sheet_fini(struct tree_sheet *tree)
+{
+	table_fini(&tree->table);
+	vec_fini(&tree->shown_depths);
+}
+
+static void add_held_row(struct tree_sheet *tree)
+{
+	if (!tree->held_calls)
+		return;
+	const struct sheet *sheet = tree->sheet;
+	const struct outline_row *row = &tree->held;
+	bool top_down = sheet->options->shape == REPORT_TOP_DOWN;
+	uint32_t depth = tree->shown_depths.items[row->depth], level = depth % tree->levels;
+	char prefix[INDENT * MAX_LEVELS + 24] = "", suffix[64];
+	int used = depth == level ? 0 : sprintf(prefix, "(+%u) ", depth - level);
+	if (level)
+		sprintf(prefix + used, "%*s", (int)(INDENT * level), top_down ? "> " : "< ");
+	snprintf(suffix, sizeof(suffix), tree->held_calls > 1 ? "%s [%u deep]" : "%s",
+		 sheet_call_marks(row->flags), tree->held_calls);
+
+	sheet_add_share(sheet, &tree->table, row->total.weight, true);
+	sheet_add_amount(sheet, &tree->table, row->total.weight);
+	if (top_down)
+		sheet_add_share(sheet, &tree->table, row->self.weight, true);
+	if (sheet->quality.has_wall_time)
+		sheet_add_amount(sheet, &tree->table, row->total.blocked);
+	sheet_add_group(sheet, &tree->table, TONE_PLAIN, prefix, row->group, suffix);
+}
 
 static struct error *add_row(void *context, const struct outline_row *row)
 {
 	struct tree_sheet *tree = context;
-	const struct sheet *sheet = tree->sheet;
-	char prefix[INDENT * MAX_LEVELS + 24], *end = prefix;
-	unsigned level = row->depth % tree->levels;
-	if (row->depth != level)
-		end += sprintf(end, "(+%u) ", row->depth - level);
-	for (unsigned i = 0; i < level; i++)
-		end = stpcpy(end, i + 1 < level				     ? "  "
-				  : sheet->options->shape == REPORT_TOP_DOWN ? "> "
-									     : "< ");
-	*end = '\0';
-
-	sheet_add_share(sheet, &tree->table, row->total.weight, true);
-	sheet_add_amount(sheet, &tree->table, row->total.weight);
-	if (sheet->options->shape == REPORT_TOP_DOWN)
-		sheet_add_share(sheet, &tree->table, row->self.weight, true);
-	if (sheet->quality.has_wall_time)
-		sheet_add_amount(sheet, &tree->table, row->total.blocked);
-	sheet_add_group(sheet, &tree->table, TONE_PLAIN, prefix, row->group,
-			sheet_call_marks(row->flags));
-	return NULL;
+	bool repeats = tree->held_calls && row->depth == tree->held.depth + 1 &&
+		       row->group == tree->held.group &&
+		       row->total.weight == tree->held.total.weight;
+	if (!repeats) {
+		add_held_row(tree);
+		tree->held_calls = 0;
+	}
+	uint8_t flags = row->flags | (repeats ? tree->held.flags : 0);
+	tree->held = *row;
+	tree->held.flags = flags;
+	tree->held_calls++;
+	tree->shown_depths.count = row->depth;
+	uint32_t depth = row->depth ? *vec_last(&tree->shown_depths) + !repeats : 0;
+	return vec_push(&tree->shown_depths, depth) ? NULL : error_no_memory();
 }
 
 static struct error *record_row(void *context, const struct outline_row *row)
@@ -61,7 +90,7 @@ static struct error *write_text(struct sheet *sheet)
 			 : "Under each function (<): the callers that its self time came through",
 		100 * sheet->options->threshold);
 	fputc('\n', sheet->stream);
-	struct tree_sheet tree = {sheet, .levels = MAX_LEVELS};
+	SCOPED(tree_sheet_fini) struct tree_sheet tree = {sheet, .levels = MAX_LEVELS};
 	if (style.width)
 		tree.levels = MIN(MAX(style.width / 8, 5) / 5 * 5, MAX_LEVELS);
 	table_add_column(&tree.table, top_down ? "Total" : "Self", CELL_FIGURE);
@@ -71,10 +100,9 @@ static struct error *write_text(struct sheet *sheet)
 	if (sheet->quality.has_wall_time)
 		table_add_column(&tree.table, "Blocked", CELL_FIGURE);
 	sheet_add_group_columns(sheet, &tree.table);
-	struct error *err =
-		visit_rows(sheet, add_row, &tree) ?: table_write(&tree.table, sheet->stream, style);
-	table_fini(&tree.table);
-	return err;
+	TRY(visit_rows(sheet, add_row, &tree));
+	add_held_row(&tree);
+	return table_write(&tree.table, sheet->stream, style);
 }
 
 struct error *sheet_write_tree(struct sheet *sheet)
