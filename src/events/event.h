@@ -72,3 +72,11 @@ struct perf_event_attr event_attr(const struct event_term *term, enum event_doma
 
 /* task-clock or cpu-clock. */
 bool event_is_clock(const struct event *event);
+
+bool event_is_software(const struct event *event, enum perf_sw_ids id);
+
+/* Whether it happens only inside the kernel, so that the user domain would always read zero. */
+bool event_is_kernel_only(const struct event *event);
+
+/* The length of a name without its :u, :k or :uk. If it has one, that is stored in *domain. */
+size_t event_name_split(const char *name, enum event_domain *domain);

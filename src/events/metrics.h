@@ -30,8 +30,9 @@ MUST_USE struct error *metric_table_add_built_in(struct metric_table *table);
 MUST_USE struct error *metric_table_parse(struct metric_table *table, struct bytes text,
 					  const char *source);
 
-/* The same for a file, whose formulas must name only what can be known here. */
-MUST_USE struct error *metric_table_read(struct metric_table *table, const char *path);
+/* The same for a file. With `checks_names`, its formulas must name only what is known here. */
+MUST_USE struct error *metric_table_read(struct metric_table *table, const char *path,
+					 bool checks_names);
 
 /* Reads sonde/metrics in the user's configuration folder, if it is there. */
 MUST_USE struct error *metric_table_read_own(struct metric_table *table);

@@ -1,0 +1,154 @@
+#include "events/native_events.h"
+
+#ifdef HAVE_PFM
+
+#include <dlfcn.h>
+#include <perfmon/pfmlib.h>
+#include <pthread.h>
+#include <string.h>
+
+/* pfm_perf_encode_arg_t, whose header brings a rival copy of linux/perf_event.h. */
+struct encoding {
+	struct perf_event_attr *attr;
+	char **full_name;
+	size_t size;
+	int index, cpu, flags, padding;
+};
+
+static struct {
+	bool is_usable;
+	__typeof__(pfm_initialize) *initialize;
+	__typeof__(pfm_strerror) *strerror;
+	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
+	__typeof__(pfm_get_pmu_info) *get_pmu_info;
+	__typeof__(pfm_get_event_info) *get_event_info;
+	__typeof__(pfm_get_event_attr_info) *get_event_attr_info;
+	__typeof__(pfm_get_event_next) *get_event_next;
+} pfm;
+
+#define BIND(handle, name) (pfm.name = (__typeof__(pfm.name))dlsym(handle, "pfm_" #name))
+
+static void load_library(void)
+{
+	void *handle = dlopen("libpfm.so.4", RTLD_LAZY);
+	pfm.is_usable = handle && BIND(handle, initialize) && BIND(handle, strerror) &&
+			BIND(handle, get_os_event_encoding) && BIND(handle, get_pmu_info) &&
+			BIND(handle, get_event_info) && BIND(handle, get_event_attr_info) &&
+			BIND(handle, get_event_next) && pfm.initialize() == PFM_SUCCESS;
+}
+
+const char *native_events_missing(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, load_library);
+	return pfm.is_usable ? NULL : "native events need libpfm4, which is not installed";
+}
+
+/* Steps *pmu on to the next one of this CPU's cores. */
+static bool next_core_pmu(int *pmu, pfm_pmu_info_t *info)
+{
+	while (!native_events_missing() && ++*pmu < PFM_PMU_MAX) {
+		*info = (pfm_pmu_info_t){.size = sizeof(*info)};
+		if (pfm.get_pmu_info(*pmu, info) == PFM_SUCCESS && info->is_present &&
+		    info->type == PFM_PMU_TYPE_CORE)
+			return true;
+	}
+	return false;
+}
+
+const char *native_events_model(void)
+{
+	pfm_pmu_info_t info;
+	for (int pmu = PFM_PMU_NONE; next_core_pmu(&pmu, &info);)
+		if (pmu != PFM_PMU_INTEL_X86_ARCH)
+			return info.desc;
+	return NULL;
+}
+
+static void offer_unit_masks(struct nearest *nearest, const pfm_event_info_t *event)
+{
+	for (int i = 0; i < event->nattrs; i++) {
+		pfm_event_attr_info_t info = {.size = sizeof(info)};
+		if (pfm.get_event_attr_info(event->idx, i, PFM_OS_NONE, &info) == PFM_SUCCESS &&
+		    info.type == PFM_ATTR_UMASK)
+			nearest_offer(nearest, info.name);
+	}
+}
+
+/* Offers every event's name or, if `only` is given, the unit masks of the event that begins it. */
+static void offer(struct nearest *nearest, const char *only)
+{
+	pfm_pmu_info_t info;
+	for (int pmu = PFM_PMU_NONE; next_core_pmu(&pmu, &info);) {
+		for (int i = info.first_event; i >= 0; i = pfm.get_event_next(i)) {
+			pfm_event_info_t event = {.size = sizeof(event)};
+			if (pfm.get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
+				continue;
+			size_t length = strlen(event.name);
+			if (!only)
+				nearest_offer(nearest, event.name);
+			else if (strncasecmp(only, event.name, length) == 0 &&
+				 strchr(":.", only[length]))
+				offer_unit_masks(nearest, &event);
+		}
+	}
+}
+
+void native_events_offer(struct nearest *nearest)
+{
+	offer(nearest, NULL);
+}
+
+static struct error *refuse_attributes(const char *name, int code)
+{
+	struct nearest nearest = {name + strcspn(name, ":.")};
+	nearest.wanted += *nearest.wanted != '\0';
+	offer(&nearest, name);
+	return nearest_advise(&nearest,
+			      error_new(ERROR_OTHER, "event '%s': %s", name, pfm.strerror(code)));
+}
+
+struct error *native_event_encode(const char *name, struct event_term *out,
+				  enum event_domain *domain)
+{
+	struct perf_event_attr attr = {.size = sizeof(attr)};
+	struct encoding encoding = {&attr, .size = sizeof(encoding)};
+	int code = native_events_missing() ? PFM_ERR_NOTFOUND
+					   : pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,
+								       PFM_OS_PERF_EVENT, &encoding);
+	if (code == PFM_ERR_NOTFOUND || code == PFM_ERR_INVAL || code == PFM_ERR_NOTSUPP)
+		return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
+	if (code != PFM_SUCCESS)
+		return refuse_attributes(name, code);
+	*out = (struct event_term){attr.config, attr.config1, attr.config2, attr.type, 1};
+	if (attr.exclude_user != attr.exclude_kernel)
+		*domain = attr.exclude_user ? EVENT_DOMAIN_KERNEL : EVENT_DOMAIN_USER;
+	return NULL;
+}
+
+#else
+
+const char *native_events_missing(void)
+{
+	return "native events need libpfm4, and this Sonde was built without it";
+}
+
+const char *native_events_model(void)
+{
+	return NULL;
+}
+
+struct error *native_event_encode(const char *name, struct event_term *out,
+				  enum event_domain *domain)
+{
+	(void)out;
+	(void)domain;
+	return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
+}
+
+void native_events_offer(struct nearest *nearest)
+{
+	(void)nearest;
+}
+
+#endif
