@@ -9,7 +9,8 @@
 
 enum {
 	ROUND_ITEMS = 1 << 16, // more would be denser, but take more memory
-	CHUNK_ITEMS = 512,     // few enough that their text is still cached when it is written
+	CHUNK_ITEMS = 512,
+	PAGE_BYTES = 256 << 10, // of text: little enough to be still cached when it is written
 	CACHE_LINE = 64,
 	PREFETCH_DISTANCE = 6,
 };
@@ -27,20 +28,22 @@ struct answer {
 
 struct worker {
 	alignas(CACHE_LINE) struct batch_output output;
-	struct buffer chunk;
+	struct buffer page;
 };
 
 struct batch {
 	struct worker workers[PARALLEL_MAX_WORKERS];
 	batch_job *job;
 	void *context;
-	size_t first_item, count; // of this round
-	struct question *questions;
-	struct answer *answers;
+	size_t first_item, count;   // of this round
+	struct question *questions; // by address
+	struct answer *answers;	    // likewise, so that no two workers write to one cache line
+	uint32_t *ranks;	    // where each item is in those
+	size_t page_items;
 
 	pthread_mutex_t lock;
 	pthread_cond_t turn_passed;
-	size_t turn; // the chunk to be written next
+	size_t turn; // the page to be written next
 	struct error *failure;
 };
 
@@ -51,10 +54,7 @@ static void answer_chunk(void *context, size_t chunk, unsigned worker)
 	size_t end = MIN((chunk + 1) * CHUNK_ITEMS, batch->count);
 	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
 		struct question question = batch->questions[i];
-		__builtin_prefetch(
-			&batch->answers[batch->questions[MIN(i + PREFETCH_DISTANCE, end - 1)].item],
-			1);
-		struct answer *answer = &batch->answers[question.item];
+		struct answer *answer = &batch->answers[i];
 		*answer = (struct answer){worker, out->text.size, .loan_start = out->loans.count};
 		batch->job(batch->context, batch->first_item + question.item, question.addr, out);
 		answer->text_end = out->text.size;
@@ -81,36 +81,39 @@ static void put_answer(const struct batch_output *from, struct answer answer, st
 	buffer_put(out, from->text.data + done, answer.text_end - done);
 }
 
-/* Two stages run ahead of the copying: one fetches an answer, the next what it borrows. */
-static void gather_chunk(const struct batch *batch, size_t chunk, struct buffer *out)
+/* Three stages run ahead of the copying, each fetching what the next will follow. */
+static void gather_page(const struct batch *batch, size_t page, struct buffer *out)
 {
-	size_t end = MIN((chunk + 1) * CHUNK_ITEMS, batch->count);
-	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
-		struct answer far = batch->answers[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)];
+	size_t end = MIN((page + 1) * batch->page_items, batch->count);
+	const uint32_t *ranks = batch->ranks;
+	for (size_t i = page * batch->page_items; i < end; i++) {
+		__builtin_prefetch(&batch->answers[ranks[MIN(i + 3 * PREFETCH_DISTANCE, end - 1)]]);
+
+		struct answer far = batch->answers[ranks[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)]];
 		const struct batch_output *from = &batch->workers[far.worker].output;
 		prefetch(from->text.data + far.text_start, far.text_end - far.text_start);
 		prefetch(from->loans.items + far.loan_start,
 			 (far.loan_end - far.loan_start) * sizeof(struct batch_loan));
 
-		struct answer near = batch->answers[MIN(i + PREFETCH_DISTANCE, end - 1)];
+		struct answer near = batch->answers[ranks[MIN(i + PREFETCH_DISTANCE, end - 1)]];
 		from = &batch->workers[near.worker].output;
 		for (uint32_t loan = near.loan_start; loan < near.loan_end; loan++)
 			prefetch(from->loans.items[loan].text, from->loans.items[loan].size);
 
-		put_answer(&batch->workers[batch->answers[i].worker].output, batch->answers[i],
-			   out);
+		struct answer answer = batch->answers[ranks[i]];
+		put_answer(&batch->workers[answer.worker].output, answer, out);
 	}
 }
 
-static void write_chunk(void *context, size_t chunk, unsigned worker)
+static void write_page(void *context, size_t page, unsigned worker)
 {
 	struct batch *batch = context;
-	struct buffer *text = &batch->workers[worker].chunk;
+	struct buffer *text = &batch->workers[worker].page;
 	text->size = 0;
-	gather_chunk(batch, chunk, text);
+	gather_page(batch, page, text);
 
 	pthread_mutex_lock(&batch->lock);
-	while (batch->turn != chunk)
+	while (batch->turn != page)
 		pthread_cond_wait(&batch->turn_passed, &batch->lock);
 	if (!batch->failure)
 		batch->failure = text->failed ? error_no_memory()
@@ -127,22 +130,27 @@ static struct error *run_round(struct batch *batch, const uint64_t *addrs)
 		batch->questions[i] = (struct question){addrs[i], i};
 	if (!sort_by_key(batch->questions, batch->count, sizeof(*batch->questions)))
 		return error_no_memory();
+	for (size_t i = 0; i < batch->count; i++)
+		batch->ranks[batch->questions[i].item] = i;
 	size_t chunks = howmany(batch->count, CHUNK_ITEMS);
-	for (size_t i = 0; i < MIN(chunks, PARALLEL_MAX_WORKERS); i++) {
+	for (size_t i = 0; i < PARALLEL_MAX_WORKERS; i++) {
 		struct batch_output *out = &batch->workers[i].output;
-		out->text.size = out->loans.count = 0;
-		if (!buffer_room(&out->text, 1) || !vec_reserve(&out->loans, 1))
+		out->text.size = out->lent_size = out->loans.count = 0;
+		if (i < chunks && (!buffer_room(&out->text, 1) || !vec_reserve(&out->loans, 1)))
 			return error_no_memory();
 	}
 
 	parallel_for(chunks, answer_chunk, batch);
+	size_t total_size = 1;
 	for (size_t i = 0; i < PARALLEL_MAX_WORKERS; i++) {
-		const struct buffer *text = &batch->workers[i].output.text;
-		if (text->failed || text->size > UINT32_MAX)
+		const struct batch_output *out = &batch->workers[i].output;
+		if (out->text.failed || out->text.size > UINT32_MAX)
 			return error_no_memory();
+		total_size += out->text.size + out->lent_size;
 	}
+	batch->page_items = howmany(batch->count, howmany(total_size, PAGE_BYTES));
 	batch->turn = 0;
-	parallel_for(chunks, write_chunk, batch);
+	parallel_for(howmany(batch->count, batch->page_items), write_page, batch);
 	return batch->failure;
 }
 
@@ -151,10 +159,11 @@ static void batch_fini(struct batch *batch)
 	for (size_t i = 0; i < PARALLEL_MAX_WORKERS; i++) {
 		buffer_fini(&batch->workers[i].output.text);
 		vec_fini(&batch->workers[i].output.loans);
-		buffer_fini(&batch->workers[i].chunk);
+		buffer_fini(&batch->workers[i].page);
 	}
 	free(batch->questions);
 	free(batch->answers);
+	free(batch->ranks);
 }
 
 struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, void *context)
@@ -168,10 +177,11 @@ struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, v
 		.context = context,
 		.questions = malloc(round_size * sizeof(struct question)),
 		.answers = malloc(round_size * sizeof(struct answer)),
+		.ranks = malloc(round_size * sizeof(uint32_t)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_passed = PTHREAD_COND_INITIALIZER,
 	};
-	if (!batch.questions || !batch.answers)
+	if (!batch.questions || !batch.answers || !batch.ranks)
 		return error_no_memory();
 	for (; batch.first_item < count; batch.first_item += batch.count) {
 		batch.count = MIN(round_size, count - batch.first_item);

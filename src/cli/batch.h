@@ -17,14 +17,17 @@ struct batch_loan {
 struct batch_output {
 	struct buffer text; // append to this
 	VEC(struct batch_loan) loans;
+	size_t lent_size;
 };
 
 /* Appends a string that stays valid until batch_write returns. */
 static inline void batch_lend(struct batch_output *out, const char *text)
 {
 	size_t size = strlen(text);
-	if (size <= 2 * sizeof(struct batch_loan) ||
-	    !vec_push(&out->loans, (struct batch_loan){text, size, out->text.size}))
+	if (size > 2 * sizeof(struct batch_loan) &&
+	    vec_push(&out->loans, (struct batch_loan){text, size, out->text.size}))
+		out->lent_size += size;
+	else
 		buffer_put(&out->text, text, size);
 }
 
