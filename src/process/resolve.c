@@ -8,6 +8,7 @@
 #include "process/frame_names.h"
 #include "process/module_find.h"
 #include "process/move_sources.h"
+#include "process/unused_sources.h"
 #include "symbols/gap.h"
 #include "symbols/map_file.h"
 #include "symbols/map_set.h"
@@ -298,6 +299,7 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
 		TRY(name_frames(&resolver, job));
+	tell_unused_sources(profile, resolver.settings);
 	if (options->splits)
 		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings->maps,
 					    options->splits));

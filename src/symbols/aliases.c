@@ -27,11 +27,11 @@ int aliases_compare(const struct symbol *a, const struct symbol *b)
 void aliases_prefer_public(struct symbol_answer *answer)
 {
 	struct symbol_frame *outermost = &answer->frames[answer->frame_count - 1];
-	if (!answer->symbol_count || !outermost->name || outermost->name[0] != '_')
+	if (answer->symbol_count < 2 || !outermost->name || outermost->name[0] != '_')
 		return;
 	const struct symbol *best = answer->symbols;
-	if (answer->symbol_count > 1 && best->binding != BINDING_LOCAL &&
-	    leading_underscores(best->name) < leading_underscores(outermost->name)) {
+	if (best->binding != BINDING_LOCAL && memmem(outermost->name, strlen(outermost->name),
+						     best->name, strcspn(best->name, "@"))) {
 		outermost->name = NULL;
 		outermost->linkage_name = best->name;
 	}

@@ -99,8 +99,9 @@ struct gap gap_outside_mappings(enum lack lack)
 {
 	if (lack != LACKS_NAME)
 		return (struct gap){0};
-	return (struct gap){"unmapped", "lies in no known mapping of code", NULL,
-			    "if records were lost, record at a lower rate (-F)"};
+	return (struct gap){
+		"unmapped", "lies in no known mapping of code", NULL,
+		"check that it is an address of code; if a recording lost records, lower its rate (-F)"};
 }
 
 struct gap gap_outside_module(enum lack lack)

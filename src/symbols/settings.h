@@ -15,6 +15,9 @@ struct symbol_settings {
 	struct debug_search search;
 	const struct map_set *maps;	     // may be NULL
 	const struct path_rules *path_rules; // for source files; may be NULL
+	/* How many of the first maps and debug_dirs were given for this one command. Unlike with
+	 * saved ones, it is worth a notice when such a file has no use. */
+	uint32_t given_maps, given_debug_dirs;
 	enum mapper mapper;
 	bool no_cache; // neither read nor write the index cache
 };

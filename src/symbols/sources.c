@@ -47,8 +47,8 @@ static struct error *set_sysroot(struct symbol_sources *sources, const char *pat
 	return *sysroot ? NULL : error_no_memory();
 }
 
-struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_kind kind,
-				 const char *value)
+static struct error *add_source(struct symbol_sources *sources, enum setting_kind kind,
+				const char *value)
 {
 	switch (kind) {
 	case SETTING_MAP:
@@ -68,6 +68,15 @@ struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_ki
 	}
 }
 
+struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_kind kind,
+				 const char *value)
+{
+	TRY(add_source(sources, kind, value));
+	sources->settings.given_maps = sources->maps.maps.count;
+	sources->settings.given_debug_dirs = sources->debug_dirs.count;
+	return NULL;
+}
+
 struct error *symbol_sources_add_lasting(struct symbol_sources *sources, enum setting_kind kind,
 					 const char *value)
 {
@@ -77,7 +86,7 @@ struct error *symbol_sources_add_lasting(struct symbol_sources *sources, enum se
 		TRY(map_init(&map, value));
 	if (map.path && stat(map.path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s is not a regular file", map.path);
-	return symbol_sources_add(sources, kind, value);
+	return add_source(sources, kind, value);
 }
 
 void symbol_sources_add_saved(struct symbol_sources *sources, const char *profile_path)

@@ -20,11 +20,13 @@ struct symbol_sources {
 
 void symbol_sources_fini(struct symbol_sources *sources);
 
-/* Fails if the value cannot serve: a map is read at once, and other paths must exist. */
+/* Adds what was given for this command, which comes before anything saved.
+ * Fails if the value cannot serve: a map is read at once, and other paths must exist. */
 MUST_USE struct error *symbol_sources_add(struct symbol_sources *sources, enum setting_kind kind,
 					  const char *value);
 
-/* The same, but a map must be a regular file: a pipe would stall every later command. */
+/* Adds what is or will be saved. A map must then be a regular file: a pipe would
+ * stall every later command. */
 MUST_USE struct error *symbol_sources_add_lasting(struct symbol_sources *sources,
 						  enum setting_kind kind, const char *value);
 

@@ -1,0 +1,7 @@
+void work(void);
+
+int main(void)
+{
+	work();
+	return 0;
+}
