@@ -13,21 +13,10 @@ struct error *profile_move_sources(struct profile *profile, const struct path_ru
 {
 	if (!rules)
 		return NULL;
-	SCOPED(vec_fini) VEC(uint32_t) moved = {0};
-	if (!vec_resize(&moved, profile->locations.count))
-		return error_no_memory();
-	for (uint32_t row = 0; row < moved.count; row++) {
-		struct profile_location location = profile->locations.items[row];
-		struct profile_function function = profile->functions.items[location.function];
-		if (location.caller != NO_INDEX)
-			location.caller = moved.items[location.caller]; // always an earlier row
-		TRY(move_path(profile, rules, &location.file));
-		TRY(move_path(profile, rules, &function.file));
-		TRY(profile_intern_function(profile, &function, &location.function));
-		TRY(profile_intern_location(profile, &location, &moved.items[row]));
-	}
-	vec_each(frame, &profile->frames)
-		if (frame->location != NO_INDEX)
-			frame->location = moved.items[frame->location];
+	vec_each(location, &profile->locations)
+		TRY(move_path(profile, rules, &location->file));
+	vec_each(function, &profile->functions)
+		TRY(move_path(profile, rules, &function->file));
+	profile_drop_indices(profile); // they hold the rows by their old paths
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "profile/profile.h"
 #include "symbols/path_rules.h"
 
-/* Leads every frame to locations and functions with the new paths. `rules` may be NULL. */
+/* Changes rows in place, so no writer may have been made for the profile yet. `rules` may be NULL.
+ */
 MUST_USE struct error *profile_move_sources(struct profile *profile,
 					    const struct path_rules *rules);

@@ -148,6 +148,7 @@ static bool make_symbol(const struct elf_symbols *table, const Elf64_Sym *entry,
 	out->binding = binding == STB_LOCAL  ? BINDING_LOCAL
 		       : binding == STB_WEAK ? BINDING_WEAK
 					     : BINDING_GLOBAL;
+	out->is_indirect = type == STT_GNU_IFUNC;
 	if (!out->name)
 		return false;
 	return entry->st_size ? out->end > start : make_label(out, section);

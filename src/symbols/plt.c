@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "symbols/aliases.h"
 #include "symbols/arch/stubs.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/symbol_table.h"
@@ -75,15 +76,23 @@ static bool read_relocations(struct plt_reader *reader, const struct elf_section
 	return true;
 }
 
+static const char *indirect_function_name(struct provider *symbols, uint64_t resolver_addr)
+{
+	struct symbol_answer answer;
+	if (!symbols || !provider_lookup(symbols, resolver_addr, 0, &answer) ||
+	    answer.start != resolver_addr)
+		return NULL;
+	for (uint32_t i = 0; i < MIN(answer.symbol_count, MAX_ALIASES); i++)
+		if (answer.symbols[i].is_indirect)
+			return answer.symbols[i].name;
+	return answer.frames[0].linkage_name;
+}
+
 static const char *stub_name(struct plt_reader *reader, const struct callee *callee)
 {
 	enum { MAX_NAME = 4096 };
-	const char *name = callee->name;
-	struct symbol_answer answer;
-	if (!name && reader->symbols &&
-	    provider_lookup(reader->symbols, callee->resolver_addr, 0, &answer) &&
-	    answer.start == callee->resolver_addr)
-		name = answer.frames[0].linkage_name;
+	const char *name =
+		callee->name ?: indirect_function_name(reader->symbols, callee->resolver_addr);
 	if (!name) // as objdump has it
 		return arena_format(&reader->stubs.names, "*ABS*+%#" PRIx64 "@plt",
 				    callee->resolver_addr);

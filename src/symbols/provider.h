@@ -36,9 +36,10 @@ enum symbol_binding { BINDING_GLOBAL, BINDING_WEAK, BINDING_LOCAL };
 struct symbol {
 	uint64_t start, end;
 	const char *name;
-	uint8_t flags;	 // of enum symbol_flag
-	uint8_t binding; // enum symbol_binding
-	bool verbatim;	 // the name is for people already, and not a linker's
+	uint8_t flags;	  // of enum symbol_flag
+	uint8_t binding;  // enum symbol_binding
+	bool is_indirect; // it names a function that the code here only chooses (STT_GNU_IFUNC)
+	bool verbatim;	  // the name is for people already, and not a linker's
 };
 
 /* A longer inline chain keeps its innermost frames and its outermost one. */

@@ -81,8 +81,7 @@ def test_plt_stubs_are_named_after_what_they_call(sonde, flags):
     sonde.command("gcc", "imports.o", "-o", "imports", *flags.split())
     for name, target in calls_of_main(sonde, "imports"):
         found = names(sonde, "-e", "imports", target, target + 5)
-        # lld and mold move an indirect function's symbol to its stub.
-        assert found == [f"{name}@plt"] * 2 or (name == "chosen" and found[0].startswith("chos"))
+        assert found == [f"{name}@plt"] * 2
 
 
 def test_stubs_of_a_static_program_are_named_after_their_indirect_functions(sonde):
@@ -96,7 +95,7 @@ def test_the_binding_half_of_an_ibt_stub_is_named_too(sonde):
     program = sonde.compile("symbols/imports.c", "-Wl,-z,ibtplt")
     sections = sonde.command("readelf", "-SW", program).stdout
     start = {name: int(address, 16) for name, address in
-             re.findall(r"(\.plt\S*)\s+PROGBITS\s+(\w+)", sections)}
+             re.findall(r" (\.plt\S*)\s+PROGBITS\s+(\w+)", sections)}
     called = names(sonde, "-e", program, start[".plt.sec"], start[".plt.sec"] + 16)
     assert all(name.endswith("@plt") for name in called)
     assert names(sonde, "-e", program, start[".plt"], start[".plt"] + 16,

@@ -3,12 +3,17 @@
 
 namespace solver
 {
+__attribute__((cold, noinline)) void complain(int value)
+{
+	std::fprintf(stderr, "overflow in %d\n", value);
+}
+
 template <typename T> struct Grid {
 	__attribute__((noinline)) T step(T value) const
 	{
 		if (value > 1000) {
-			std::fprintf(stderr, "overflow in %d\n", int(value));
-			std::abort();
+			complain(value);
+			value = std::rand();
 		}
 		return value * 3;
 	}
