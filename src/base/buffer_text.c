@@ -5,16 +5,15 @@
 
 static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned base)
 {
-	// Copying a constant size is quicker than copying just the digits.
-	char digits[2 * 24], *end = digits + 24, *first = end;
-	do
-		*--first = "0123456789abcdef"[value % base];
-	while (value /= base);
-	uint8_t *room = buffer_room(buffer, 24);
-	if (room) {
-		memcpy(room, first, 24);
-		buffer->size += end - first;
-	}
+	unsigned length = 1;
+	for (uint64_t rest = value; rest >= base; rest /= base)
+		length++;
+	uint8_t *room = buffer_room(buffer, length);
+	if (!room)
+		return;
+	buffer->size += length;
+	for (; length--; value /= base)
+		room[length] = "0123456789abcdef"[value % base];
 }
 
 void buffer_put_decimal(struct buffer *buffer, uint64_t value)

@@ -57,54 +57,45 @@ bool demangle(const char *name, struct buffer *out)
 			     DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name, out);
 }
 
-static const struct fortran_scheme {
-	const char *prefix, *separator;
-} fortran_schemes[] = {
-	{"__", "_MOD_"}, // gfortran
-	{"_QM", "P"},	 // flang
+/* The parts of gfortran's __heat_MOD_relax, or of flang's _QMheatPrelax. */
+struct fortran_name {
+	const char *module, *module_end, *procedure;
 };
 
-/* Compilers put Fortran's names in lower case, which tells them from a C name with _MOD_ in it.
- * Returns the length of the module's name, or 0. */
-static size_t fortran_module_length(const char *name, const struct fortran_scheme *scheme)
+/* Fortran's own names are put in lower case, which tells them from a C name with _MOD_ in it. */
+static bool split_fortran(const char *name, struct fortran_name *out)
 {
-	if (!text_starts_with(name, scheme->prefix))
-		return 0;
-	const char *module = name + strlen(scheme->prefix), *end = module;
-	while (*end && !isupper((unsigned char)*end))
-		end++;
-	end -= scheme->separator[0] == '_';
-	if (end <= module || !text_starts_with(end, scheme->separator))
-		return 0;
-	return end - module;
+	bool is_flang = name[0] == '_' && name[1] == 'Q' && name[2] == 'M';
+	const char *separator = NULL;
+	if (is_flang)
+		separator = strchr(name, 'P');
+	else if (name[0] == '_' && name[1] == '_')
+		separator = strstr(name, "_MOD_");
+	if (!separator)
+		return false;
+	*out = (struct fortran_name){name + (is_flang ? 3 : 2), separator,
+				     separator + (is_flang ? 1 : 5)};
+	for (const char *letter = out->module; letter < separator; letter++)
+		if (isupper((unsigned char)*letter))
+			return false;
+	return out->module < separator;
 }
 
 static bool demangle_fortran(const char *name, struct buffer *out)
 {
-	for (size_t i = 0; i < COUNT_OF(fortran_schemes); i++) {
-		const struct fortran_scheme *scheme = &fortran_schemes[i];
-		size_t length = fortran_module_length(name, scheme);
-		if (!length)
-			continue;
-		const char *module = name + strlen(scheme->prefix);
-		buffer_put(out, module, length);
-		buffer_put_text(out, "::");
-		buffer_put_text(out, module + length + strlen(scheme->separator));
-		return true;
-	}
-	return false;
+	struct fortran_name parts;
+	if (!split_fortran(name, &parts))
+		return false;
+	buffer_put(out, parts.module, parts.module_end - parts.module);
+	buffer_put_text(out, "::");
+	buffer_put_text(out, parts.procedure);
+	return true;
 }
 
 bool demangle_applies(const char *name)
 {
-	if (name[0] != '_')
-		return false;
-	if (name[1] == 'Z' || name[1] == 'R')
-		return true;
-	for (size_t i = 0; i < COUNT_OF(fortran_schemes); i++)
-		if (fortran_module_length(name, &fortran_schemes[i]))
-			return true;
-	return false;
+	struct fortran_name parts;
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R' || split_fortran(name, &parts));
 }
 
 /* Cuts off one mark, with its number if it has one. */

@@ -1,8 +1,11 @@
 #include "symbols/elf_symbols.h"
 
 #include "base/cursor.h"
+#include "base/once.h"
 #include "base/text.h"
 #include "symbols/symbol_table.h"
+
+enum { MAX_SCANS = 4 };
 
 static size_t entry_size(const struct elf_image *image)
 {
@@ -80,7 +83,7 @@ static struct elf_symbols table_of_dynamic_segment(const struct elf_image *image
 			  bytes_slice(strings, 0, strings_size));
 }
 
-static Elf64_Sym read_entry(const struct elf_symbols *table, uint64_t index)
+static inline Elf64_Sym read_entry(const struct elf_symbols *table, uint64_t index)
 {
 	Elf64_Sym wide;
 	Elf32_Sym narrow;
@@ -154,19 +157,95 @@ static bool make_symbol(const struct elf_symbols *table, const Elf64_Sym *entry,
 	return entry->st_size ? out->end > start : make_label(out, section);
 }
 
-static struct error *table_provider_open(const struct elf_symbols *table, const char *name,
-					 struct provider **out)
+/* Sorting a large table takes longer than all else that one question needs. So each of the
+ * first few is answered from a table of just the symbols that hold its address. */
+struct elf_provider {
+	struct provider provider;
+	struct provider_ops ops;
+	struct elf_symbols symbols;
+	atomic_uint scan_count;
+	struct provider *scanned[MAX_SCANS];
+	struct once sorting;
+	struct provider *sorted;
+	bool lacks_memory;
+};
+
+/* With `holding`, only the symbols whose stated size covers that address. NULL if there are none.
+ */
+static struct error *gather(const struct elf_provider *elf, const uint64_t *holding,
+			    struct provider **out)
 {
+	const struct elf_symbols *table = &elf->symbols;
 	SCOPED(symbol_list_fini) struct symbol_list list = {0};
 	size_t count = table->entries.size / entry_size(table->image);
-	if (!vec_reserve(&list.symbols, count))
+	if (!holding && !symbol_list_reserve(&list, count))
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		Elf64_Sym entry = read_entry(table, i);
-		if (make_symbol(table, &entry, &list.symbols.items[list.symbols.count]))
-			list.symbols.count++;
+		struct symbol symbol;
+		if (holding && *holding - entry.st_value >= entry.st_size)
+			continue;
+		if (make_symbol(table, &entry, &symbol) && !vec_push(&list.symbols, symbol))
+			return error_no_memory();
 	}
-	return symbol_table_new(name, &list, SAME_ADDRESS_ALIASES, out);
+	return symbol_table_new(elf->ops.name, &list, SAME_ADDRESS_ALIASES, out);
+}
+
+static struct provider *scan(struct elf_provider *elf, uint64_t elf_addr)
+{
+	const struct elf_image *image = elf->symbols.image;
+	bool values_are_addresses = image->type != ET_REL && image->machine != EM_ARM;
+	unsigned turn = values_are_addresses && !elf->sorting.done ? elf->scan_count++ : MAX_SCANS;
+	if (turn >= MAX_SCANS)
+		return NULL;
+	error_free(gather(elf, &elf_addr, &elf->scanned[turn]));
+	return elf->scanned[turn];
+}
+
+static bool elf_lookup(struct provider *provider, uint64_t elf_addr, unsigned lookup_flags,
+		       struct symbol_answer *answer)
+{
+	struct elf_provider *elf = (struct elf_provider *)provider;
+	struct provider *table = scan(elf, elf_addr);
+	if (!table && once_begin(&elf->sorting)) {
+		AUTO(error_free) struct error *err = gather(elf, NULL, &elf->sorted);
+		elf->lacks_memory = err;
+		once_end(&elf->sorting);
+	}
+	table = table ?: elf->sorted;
+	return table && table->ops->lookup(table, elf_addr, lookup_flags, answer);
+}
+
+static const char *elf_problem(struct provider *provider)
+{
+	struct elf_provider *elf = (struct elf_provider *)provider;
+	return elf->sorting.done && elf->lacks_memory ? "no memory for its symbols" : NULL;
+}
+
+static void elf_free(struct provider *provider)
+{
+	struct elf_provider *elf = (struct elf_provider *)provider;
+	for (size_t i = 0; i < MAX_SCANS; i++)
+		provider_free(elf->scanned[i]);
+	provider_free(elf->sorted);
+	free(elf);
+}
+
+static struct error *table_provider_open(const struct elf_symbols *table, const char *name,
+					 struct provider **out)
+{
+	*out = NULL;
+	if (!table->entries.size)
+		return NULL;
+	struct elf_provider *elf = calloc(1, sizeof(*elf));
+	if (!elf)
+		return error_no_memory();
+	elf->ops =
+		(struct provider_ops){name, elf_lookup, .problem = elf_problem, .free = elf_free};
+	elf->provider.ops = &elf->ops;
+	elf->symbols = *table;
+	*out = &elf->provider;
+	return NULL;
 }
 
 struct error *symtab_provider_open(const struct elf_image *image, const char *name,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/pool.h"
 #include "binary/jitdump.h"
 #include "symbols/jitdump_provider.h"
 #include "symbols/map_parse.h"
@@ -19,6 +20,19 @@ enum {
 	/* kallsyms has no sizes, and leaves out some code, such as that of tracing trampolines. */
 	MAX_KERNEL_FUNCTION = 128 << 10,
 };
+
+/* Page faults would take a third of the time, so a large file gets huge pages. */
+static struct error *read_text(int fd, const char *name, struct buffer *text)
+{
+	struct stat status;
+	size_t size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+	if (size > MAX_MAP_SIZE)
+		return error_new(ERROR_LIMIT, "%s: a mapping file can have up to 1 GB", name);
+	// file_read_fd doubles the room that it asks for. What it does not fill costs nothing.
+	text->data = huge_malloc(2 * size + 1);
+	text->capacity = text->data ? 2 * size + 1 : 0;
+	return file_read_fd(fd, name, MAX_MAP_SIZE, text);
+}
 
 static struct error *read_jitdump(struct bytes dump, const char *name, struct provider **out)
 {
@@ -34,7 +48,7 @@ struct error *map_file_read(int fd, const char *name, struct provider **out)
 	SCOPED(buffer_fini) struct buffer text = {0};
 	SCOPED(symbol_list_fini) struct symbol_list list = {0};
 	struct map_summary summary = {0};
-	TRY(file_read_fd(fd, name, MAX_MAP_SIZE, &text));
+	TRY(read_text(fd, name, &text));
 	if (jitdump_recognize(buffer_bytes(&text)))
 		return read_jitdump(buffer_bytes(&text), name, out);
 	TRY(error_wrap(map_parse(&text, &list, &summary), "%s is not a mapping file", name));

@@ -186,6 +186,9 @@ struct error *map_parse(struct buffer *text, struct symbol_list *list, struct ma
 	list->text = text->data;
 	*text = (struct buffer){0};
 
+	enum { USUAL_LINE = 32 };
+	if (!symbol_list_reserve(list, size / USUAL_LINE))
+		return error_no_memory();
 	struct lines lines = lines_of(list->text, size);
 	*summary = (struct map_summary){detect_format(lines)};
 	struct span line;

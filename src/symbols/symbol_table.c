@@ -1,5 +1,6 @@
 #include "symbols/symbol_table.h"
 
+#include "base/pool.h"
 #include "base/sort.h"
 #include "symbols/aliases.h"
 
@@ -21,6 +22,13 @@ void symbol_list_fini(struct symbol_list *list)
 	vec_fini(&list->symbols);
 	arena_fini(&list->names);
 	free(TAKE(list->text));
+}
+
+bool symbol_list_reserve(struct symbol_list *list, size_t count)
+{
+	list->symbols.items = count < NO_INDEX ? huge_malloc(count * sizeof(struct symbol)) : NULL;
+	list->symbols.capacity = list->symbols.items ? count : 0;
+	return list->symbols.items;
 }
 
 static bool is_sized(const struct symbol *symbol)
@@ -97,7 +105,9 @@ static bool flatten(struct symbol_table *table)
 	const struct symbol *symbols = table->list.symbols.items;
 	uint32_t count = table->list.symbols.count;
 	SCOPED(vec_fini) VEC(struct segment) open = {0};
-	if (!vec_reserve(&table->segments, count))
+	table->segments.items = huge_malloc(count * sizeof(struct segment));
+	table->segments.capacity = count;
+	if (!table->segments.items)
 		return false;
 
 	for (uint32_t i = 0; i < count;) {

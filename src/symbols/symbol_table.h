@@ -21,6 +21,9 @@ struct symbol_list {
 
 void symbol_list_fini(struct symbol_list *list);
 
+/* Gives an empty list room for `count` symbols. False without memory. */
+MUST_USE bool symbol_list_reserve(struct symbol_list *list, size_t count);
+
 /* What symbols that start at one address mean. */
 enum same_address {
 	SAME_ADDRESS_ALIASES,

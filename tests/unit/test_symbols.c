@@ -130,8 +130,8 @@ TEST(long_names_demangle_and_explosive_ones_do_not)
 {
 	struct buffer name = {0}, out = {0};
 	buffer_put_text(&name, "_Z1f");
-	for (int i = 0; i < 3000; i++)
-		buffer_put_u8(&name, 'i');
+	for (int i = 0; i < 200; i++)
+		buffer_put_text(&name, "14ParameterClass");
 	assert_true(demangle(buffer_text(&name), &out));
 
 	// Each parameter is a pair of the one before it.
@@ -220,7 +220,8 @@ TEST(ambiguous_lines_take_the_format_of_the_others)
 
 TEST(a_map_may_be_cut_anywhere)
 {
-	static const char text[] = "0x10 T a\r\nffffffffffffffff 0x10 t b\t[m]\n  U c\n0 A END__\n";
+	static const char text[] =
+		"0x10 T a\r\n20 T z\nffffffffffffffff 0x10 t b\t[m]\n  U c\n0 A END__\n";
 	for (size_t size = 0; size < sizeof(text); size++)
 		assert_int_equal(format_of(text, size), size < strlen("0x10 T a") ? -1 : MAP_NM);
 }
