@@ -1,0 +1,30 @@
+// Spins in an inlined function under main, and under a goroutine, three to one.
+package main
+
+var sink int
+
+func inlined(i int) {
+	for j := 0; j < 1000; j++ { // FIRST LINE OF THE LOOP
+		sink += i ^ j
+	}
+}
+
+//go:noinline
+func spin(rounds int) {
+	for i := 0; i < rounds; i++ {
+		inlined(i) // LINE OF THE CALL
+	}
+}
+
+//go:noinline
+func worker(done chan bool) {
+	spin(100000)
+	done <- true
+}
+
+func main() {
+	done := make(chan bool)
+	go worker(done)
+	<-done
+	spin(300000)
+}

@@ -1,0 +1,67 @@
+"""Stripped Go programs. SONDE_TEST_GO lists more toolchains to try, as PATH does."""
+
+import json
+import os
+import random
+
+import pytest
+from harness import PROGRAMS, require
+
+TOOLCHAINS = ["go", *filter(None, os.environ.get("SONDE_TEST_GO", "").split(":"))]
+LINKS = {
+    "plain": ("exe", ""),
+    "pie": ("pie", ""),
+    "bfd": ("pie", "-linkmode=external"),
+    "lld": ("pie", "-linkmode=external -extldflags=-fuse-ld=lld"),
+}
+
+
+def build(sonde, go, output, link="plain", strip="-s -w"):
+    mode, flags = LINKS[link]
+    sonde.source("goroutines.go")
+    sonde.command(require(go), "build", "-o", output, f"-buildmode={mode}",
+                  f"-ldflags={strip} {flags}", "goroutines.go",
+                  env={"CGO_ENABLED": "1" if flags else "0", "CC": "gcc"})
+    return sonde.dir / output
+
+
+@pytest.mark.parametrize("go", TOOLCHAINS)
+def test_stripped_program_has_whole_stacks_and_lines(module_sonde, go):
+    stacks = module_sonde.stacks(module_sonde.record(build(module_sonde, go, "spinner")).profile)
+    assert stacks.share("runtime.goexit", "runtime.main", "main.main", "main.spin",
+                        "main.inlined") == pytest.approx(0.75, abs=0.2)
+    assert stacks.share("main.worker", "main.spin", "main.inlined") > 0.08
+    assert stacks.through("main.spin").complete_share() > 0.95
+
+    hottest = module_sonde.report("--by", "line")["rows"][0]
+    source = (PROGRAMS / "goroutines.go").read_text().splitlines()
+    assert hottest["file"].endswith("goroutines.go")
+    assert "FIRST LINE OF THE LOOP" in "".join(source[hottest["line"] - 2:hottest["line"]])
+
+
+def chains(sonde, program, addresses):
+    output = sonde.run("symbolize", "-e", program, "--format", "json",
+                       input="".join(f"{address:#x}\n" for address in addresses)).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+@pytest.mark.parametrize("link", LINKS)
+@pytest.mark.parametrize("go", TOOLCHAINS)
+def test_table_agrees_with_dwarf(module_sonde, go, link):
+    sonde = module_sonde
+    full = build(sonde, go, "full", link, strip="")
+    sonde.command("strip", "-o", "stripped", full)
+    functions = [line.split() for line in sonde.command("nm", "-S", full).stdout.splitlines()]
+    choose = random.Random(1)
+    addresses = [int(fields[0], 16) + choose.randrange(int(fields[1], 16)) for fields in functions
+                 if len(fields) == 4 and fields[2] in "Tt" and fields[3].startswith("runtime.")
+                 and "etext" not in fields[3] and fields[3] != "runtime.text"]
+
+    def places(answer):
+        return [(os.path.basename(frame["file"] or ""), frame["line"]) for frame in answer["frames"]]
+
+    ours = chains(sonde, "stripped", addresses)
+    same = [answer["provider"] == "go" and places(answer) == places(truth)
+            for answer, truth in zip(ours, chains(sonde, full, addresses))]
+    assert len(same) > 500 and sum(same) > 0.97 * len(same)
+    assert sum(len(answer["frames"]) > 1 for answer in ours) > 50
