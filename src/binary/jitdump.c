@@ -4,6 +4,8 @@
 
 #define MAGIC 0x4a695444
 #define RECORD_HEAD_SIZE 16
+#define LINE_HEAD_SIZE 16
+#define MAX_PADDING 8
 #define FLAG_COUNTER_TIMES 1
 
 bool jitdump_recognize(struct bytes start)
@@ -98,14 +100,68 @@ enum jitdump_status jitdump_read_record(struct cursor *c, struct jitdump_record 
 	return body.failed ? JITDUMP_MALFORMED : JITDUMP_WHOLE;
 }
 
-bool jitdump_read_line(struct cursor *c, struct jitdump_line *line)
+bool jitdump_lines_next(struct jitdump_lines *lines)
 {
-	line->addr = cursor_le64(c);
-	line->line = cursor_le32(c);
-	cursor_skip(c, 4); // a discriminator, or from V8 a column
+	struct cursor *c = &lines->entries;
 
-	const char *file = cursor_string(c);
-	if (strcmp(file, "\xff") != 0) // which stands for the same file again
-		line->file = file;
-	return !c->failed && line->file;
+	if (!lines->left)
+		return false;
+	lines->offset = cursor_le64(c) - lines->code_addr;
+	lines->line = cursor_le32(c);
+	cursor_skip(c, 4); // a discriminator, or from V8 a column
+	if (lines->has_junk_names) {
+		cursor_skip(c, lines->file.size + 1);
+	} else {
+		const char *file = cursor_string(c);
+		if (strcmp(file, "\xff") != 0) // which stands for the same file again
+			lines->file = (struct bytes){(const uint8_t *)file, strlen(file)};
+	}
+	if (c->failed || !lines->file.data || lines->offset > JITDUMP_MAX_RECORD_SIZE)
+		return false;
+	lines->left--;
+	return true;
+}
+
+static bool are_lines_sound(struct jitdump_lines lines)
+{
+	while (jitdump_lines_next(&lines))
+		;
+	return !lines.left && cursor_left(&lines.entries) < MAX_PADDING;
+}
+
+/* The length of the text without the ":NUMBER" at its end, or 0. */
+static size_t without_number(const char *text, size_t size)
+{
+	while (size && text[size - 1] >= '0' && text[size - 1] <= '9')
+		size--;
+	return size && text[size - 1] == ':' ? size - 1 : 0;
+}
+
+/* V8 can take a file's name from freed memory, which puts NULs in it. It still has
+ * the right length, and the code's own name ends with " FILE:LINE:COLUMN". */
+static bool recover_file(struct jitdump_lines *lines, const char *code_name)
+{
+	size_t end = without_number(code_name, without_number(code_name, strlen(code_name)));
+
+	lines->has_junk_names = true;
+	for (size_t start = 1; start < end; start++) {
+		size_t entry_size = LINE_HEAD_SIZE + end - start + 1;
+
+		lines->file = (struct bytes){(const uint8_t *)code_name + start, end - start};
+		if (code_name[start - 1] == ' ' &&
+		    cursor_left(&lines->entries) - lines->left * entry_size < MAX_PADDING)
+			return are_lines_sound(*lines);
+	}
+	return false;
+}
+
+bool jitdump_lines_begin(const struct jitdump_record *record, const char *code_name,
+			 struct jitdump_lines *out)
+{
+	*out = (struct jitdump_lines){
+		.entries = cursor_over(record->data),
+		.code_addr = record->addr,
+		.left = record->line_count,
+	};
+	return are_lines_sound(*out) || recover_file(out, code_name);
 }

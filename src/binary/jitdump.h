@@ -46,11 +46,18 @@ enum jitdump_status {
 
 enum jitdump_status jitdump_read_record(struct cursor *c, struct jitdump_record *out);
 
-struct jitdump_line {
-	uint64_t addr;
+/* Steps through the entries of a lines record. */
+struct jitdump_lines {
+	uint64_t offset; // in the code, as the writer gave it
 	uint32_t line;
-	const char *file;
+	struct bytes file;
+
+	struct cursor entries;
+	uint64_t code_addr, left;
+	bool has_junk_names;
 };
 
-/* Reads the entry at a cursor over a lines record's data. `line` holds the previous one. */
-bool jitdump_read_line(struct cursor *c, struct jitdump_line *line);
+/* `code_name` is from the load that the record belongs to. False if the entries make no sense. */
+bool jitdump_lines_begin(const struct jitdump_record *record, const char *code_name,
+			 struct jitdump_lines *out);
+bool jitdump_lines_next(struct jitdump_lines *lines);

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "binary/jitdump.h"
-
 #define PAGE_BITS 12
 #define MAX_LINKS (1U << 24)
 
@@ -18,6 +16,7 @@ void jit_history_fini(struct jit_history *history)
 	vec_fini(&history->links);
 	id_map_fini(&history->first_links);
 	interner_fini(&history->texts);
+	buffer_fini(&history->next_line_entries);
 }
 
 uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
@@ -61,21 +60,45 @@ static struct error *intern(struct jit_history *history, const void *data, size_
 	return *out == NO_INDEX ? error_no_memory() : NULL;
 }
 
+static struct error *add_lines(struct jit_history *history, const char *code_name,
+			       struct jit_piece *piece)
+{
+	struct jitdump_lines entries;
+	bool is_sound = jitdump_lines_begin(&history->next_lines, code_name, &entries);
+	const uint8_t *previous_file = NULL;
+	struct jit_line line = {0};
+
+	piece->first_line = history->lines.count;
+	while (is_sound && jitdump_lines_next(&entries)) {
+		if (entries.file.data != previous_file)
+			TRY(intern(history, entries.file.data, entries.file.size, &line.file));
+		previous_file = entries.file.data;
+		line.offset = entries.offset;
+		line.line = entries.line;
+		if (!vec_push(&history->lines, line))
+			return error_no_memory();
+		piece->line_count++;
+		history->has_unshifted_lines |= line.offset < LINE_SHIFT;
+	}
+	history->next_lines = (struct jitdump_record){0};
+	return NULL;
+}
+
 static struct error *load(struct jit_history *history, const struct jitdump_record *record,
 			  uint64_t code_offset)
 {
-	struct jit_piece piece = history->announced;
+	struct jit_piece piece = {
+		.start = record->addr,
+		.end = record->addr + record->data.size,
+		.born = record->time,
+		.moved_away = UINT64_MAX,
+		.code_offset = code_offset,
+		.eh_frame = history->next_eh_frame,
+	};
 
-	if (piece.start == record->addr)
-		history->announced = (struct jit_piece){0};
-	else
-		piece.line_count = 0;
-	history->announced.eh_frame = (struct bytes){0};
-	piece.start = record->addr;
-	piece.end = record->addr + record->data.size;
-	piece.born = record->time;
-	piece.moved_away = UINT64_MAX;
-	piece.code_offset = code_offset;
+	history->next_eh_frame = (struct bytes){0};
+	if (history->next_lines.addr == record->addr)
+		TRY(add_lines(history, record->name, &piece));
 	TRY(intern(history, record->name, strlen(record->name), &piece.name));
 	return add_piece(history, &piece);
 }
@@ -94,53 +117,27 @@ static struct error *move(struct jit_history *history, const struct jitdump_reco
 	return add_piece(history, &piece);
 }
 
-/* V8 can write junk with NULs for a file name, after which the entries are out of step. */
-static bool are_lines_sound(const struct jitdump_record *record)
-{
-	struct cursor c = cursor_over(record->data);
-	struct jitdump_line entry = {0};
-
-	for (uint64_t i = 0; i < record->line_count; i++)
-		if (!jitdump_read_line(&c, &entry) ||
-		    entry.addr - record->addr > JITDUMP_MAX_RECORD_SIZE)
-			return false;
-	return cursor_left(&c) < sizeof(uint64_t);
-}
-
 static struct error *announce_lines(struct jit_history *history,
 				    const struct jitdump_record *record)
 {
-	struct cursor c = cursor_over(record->data);
-	struct jitdump_line entry = {0};
+	struct buffer *copy = &history->next_line_entries;
 
-	if (!are_lines_sound(record)) {
-		history->malformed_records++;
-		return NULL;
-	}
-	history->announced.start = record->addr;
-	history->announced.first_line = history->lines.count;
-	history->announced.line_count = 0;
-	for (uint64_t i = 0; i < record->line_count && jitdump_read_line(&c, &entry); i++) {
-		struct jit_line line = {entry.addr - record->addr, entry.line};
-
-		TRY(intern(history, entry.file, strlen(entry.file), &line.file));
-		if (!vec_push(&history->lines, line))
-			return error_no_memory();
-		history->announced.line_count++;
-		history->has_unshifted_lines |= line.offset < LINE_SHIFT;
-	}
-	return NULL;
+	copy->size = 0;
+	buffer_put(copy, record->data.data, record->data.size);
+	history->next_lines = *record;
+	history->next_lines.data = buffer_bytes(copy);
+	return copy->failed ? error_no_memory() : NULL;
 }
 
 static struct error *announce_unwind(struct jit_history *history, struct bytes eh_frame)
 {
 	uint32_t copy;
 
-	history->announced.eh_frame = (struct bytes){0};
+	history->next_eh_frame = (struct bytes){0};
 	if (!eh_frame.size)
 		return NULL;
 	TRY(intern(history, eh_frame.data, eh_frame.size, &copy));
-	history->announced.eh_frame = history->texts.strings.items[copy];
+	history->next_eh_frame = history->texts.strings.items[copy];
 	return NULL;
 }
 
@@ -196,8 +193,6 @@ struct error *jit_history_read(struct jit_history *history, struct bytes more, u
 			record.time = now;
 		if (status == JITDUMP_WHOLE)
 			TRY(apply(history, &record, start));
-		else
-			history->malformed_records++;
 		history->bytes_read += c.pos - start;
 	}
 }

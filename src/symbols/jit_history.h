@@ -4,9 +4,11 @@
  * they explain. Nothing is therefore forgotten, and every question has a time. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/id_map.h"
 #include "base/interner.h"
+#include "binary/jitdump.h"
 #include "symbols/provider.h"
 
 struct jit_piece {
@@ -35,12 +37,13 @@ struct jit_history {
 	struct id_map first_links; // by page
 	struct interner texts;
 	uint64_t bytes_read;
-	uint32_t malformed_records;
 	bool has_clock_times, has_header;
 	bool has_unshifted_lines;
 
 	// What awaits its load.
-	struct jit_piece announced;
+	struct bytes next_eh_frame;
+	struct jitdump_record next_lines;
+	struct buffer next_line_entries;
 };
 
 void jit_history_fini(struct jit_history *history);

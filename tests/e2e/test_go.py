@@ -63,5 +63,5 @@ def test_table_agrees_with_dwarf(module_sonde, go, link):
     ours = chains(sonde, "stripped", addresses)
     same = [answer["provider"] == "go" and places(answer) == places(truth)
             for answer, truth in zip(ours, chains(sonde, full, addresses))]
-    assert len(same) > 500 and sum(same) > 0.97 * len(same)
+    assert len(same) > 500 and sum(same) > 0.97 * len(same)  # generated wrappers differ
     assert sum(len(answer["frames"]) > 1 for answer in ours) > 50
