@@ -1,6 +1,6 @@
 #include "dwarf/outline.h"
 
-#include "dwarf/span_map.h"
+#include "base/addr_search.h"
 
 /* The root, and each entry with children that only namespaces enclose. */
 struct outline {

@@ -2,6 +2,7 @@
  * so that a look-up is one binary search over nothing but addresses. */
 #pragma once
 
+#include "base/addr_search.h"
 #include "base/pool.h"
 #include "base/vec.h"
 
@@ -26,23 +27,9 @@ enum span_winner { LOWEST_VALUE_WINS, HIGHEST_VALUE_WINS };
 MUST_USE bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct pool *pool,
 			     struct span_map *out);
 
-/* The index of the last of the sorted addresses that is not above addr, or NO_INDEX. */
-static inline uint32_t addr_search(const uint64_t *addrs, uint32_t count, uint64_t addr)
+/* `hint` is addr_search_near's. */
+static inline uint32_t span_map_find(const struct span_map *map, uint64_t addr, uint32_t *hint)
 {
-	if (!count || addr < addrs[0])
-		return NO_INDEX;
-	// No branch depends on the data, since none could be predicted.
-	const uint64_t *low = addrs;
-	while (count > 1) {
-		uint32_t half = count / 2;
-		low = low[half] <= addr ? low + half : low;
-		count -= half;
-	}
-	return low - addrs;
-}
-
-static inline uint32_t span_map_find(const struct span_map *map, uint64_t addr)
-{
-	uint32_t span = addr_search(map->starts, map->count, addr);
+	uint32_t span = addr_search_near(map->starts, map->count, addr, hint);
 	return span == NO_INDEX ? NO_INDEX : map->values[span];
 }

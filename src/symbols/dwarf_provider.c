@@ -92,7 +92,8 @@ static bool lookup_in_source(struct dwarf_source *source, uint64_t elf_addr, uns
 			     struct symbol_answer *answer)
 {
 	static const struct dwarf_function nameless;
-	uint32_t unit = span_map_find(dwarf_source_units(source), elf_addr);
+	static _Thread_local uint32_t hint;
+	uint32_t unit = span_map_find(dwarf_source_units(source), elf_addr, &hint);
 	const struct unit_code *code = unit == NO_INDEX ? NULL : dwarf_source_unit(source, unit);
 	struct code_frame frames[SYMBOL_MAX_FRAMES];
 	if (!code || !find_frames(&code->map, elf_addr, frames, answer))

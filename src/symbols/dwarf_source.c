@@ -197,7 +197,7 @@ void dwarf_source_prepare(struct dwarf_source *source, const uint64_t *elf_addrs
 	SCOPED(vec_fini) VEC(struct unit_job) wanted = {0};
 	uint64_t bytes = 0;
 	for (size_t i = 0; is_listed && i < count; i++) {
-		uint32_t unit = span_map_find(&source->file.unit_map, elf_addrs[i]);
+		uint32_t unit = span_map_find(&source->file.unit_map, elf_addrs[i], &(uint32_t){0});
 		if (unit == NO_INDEX || is_listed[unit] || source->units[unit].once.done)
 			continue;
 		is_listed[unit] = true;

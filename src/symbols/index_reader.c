@@ -81,7 +81,8 @@ static bool unit_is_sound(const struct index_reader *reader, const struct index_
 
 bool index_reader_find(struct index_reader *reader, uint64_t elf_addr, struct indexed_code *out)
 {
-	uint32_t number = span_map_find(&reader->unit_map, elf_addr);
+	static _Thread_local uint32_t hint;
+	uint32_t number = span_map_find(&reader->unit_map, elf_addr, &hint);
 	if (number >= reader->unit_count)
 		return false;
 	const struct index_unit *unit = &reader->units[number];
