@@ -1,18 +1,53 @@
 #include <errno.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
+#include "base/file_replace.h"
 #include "base/progress.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
+#include "formats/callgrind.h"
+#include "formats/dot.h"
+#include "formats/firefox.h"
 #include "formats/folded.h"
+#include "formats/gprof.h"
+#include "formats/oprofile.h"
+#include "formats/perf_script.h"
+#include "formats/pprof.h"
+#include "formats/speedscope.h"
 
 #define UNSET (-1U)
+#define DEFAULT_THRESHOLD 0.5
 
-static const char *const format_names[] = {"folded", NULL};
-static struct error *(*const writers[])(const struct view *view, FILE *stream) = {folded_write};
+/* Each format's name, and how it is written. */
+#define FORMATS(FORMAT)                                                \
+	FORMAT("folded", .from_totals = folded_write)                  \
+	FORMAT("pprof", .from_totals = pprof_write, .is_binary = true) \
+	FORMAT("speedscope", .from_timeline = speedscope_write)        \
+	FORMAT("firefox", .from_timeline = firefox_write)              \
+	FORMAT("callgrind", .from_totals = callgrind_write)            \
+	FORMAT("dot", .above_threshold = dot_write)                    \
+	FORMAT("gprof", .from_totals = gprof_write)                    \
+	FORMAT("oprofile", .from_totals = oprofile_write)              \
+	FORMAT("perf-script", .from_timeline = perf_script_write)
+
+/* It has one of the three functions. */
+struct format {
+	struct error *(*from_totals)(const struct view *view, FILE *stream);
+	struct error *(*above_threshold)(const struct view *view, double least_share, FILE *stream);
+	struct error *(*from_timeline)(struct loaded *loaded, FILE *stream);
+	bool is_binary;
+};
+
+#define NAME_OF(name, ...) name,
+#define ROW_OF(name, ...) {__VA_ARGS__},
+static const char *const format_names[] = {FORMATS(NAME_OF) NULL};
+static const struct format formats[] = {FORMATS(ROW_OF)};
 
 struct export_settings {
 	unsigned format;
 	const char *output;
+	double threshold; // negative unless it is given
 	struct view_settings view;
 };
 
@@ -21,46 +56,103 @@ static const struct option_spec options[] = {
 	 .choices = format_names, .help = "the format to write"},
 	{"output", 'o', OPTION_TEXT, offsetof(struct export_settings, output), "FILE",
 	 "where to write it (standard output)"},
+	{"threshold", 0, OPTION_NUMBER, offsetof(struct export_settings, threshold), "PERCENT",
+	 "for dot: leave out functions with a smaller total (0.5)", .most = 100},
 	{0},
 };
 
-static struct error *write_file(const struct export_settings *settings, const struct view *view)
+static struct error *write_stream(const struct export_settings *settings, struct loaded *loaded,
+				  FILE *stream)
 {
-	FILE *stream = fopen(settings->output, "we");
+	static char buffer[256 << 10];
+	setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
+	const struct format *format = &formats[settings->format];
+	if (format->from_timeline)
+		return format->from_timeline(loaded, stream);
+	if (format->from_totals)
+		return format->from_totals(loaded_view(loaded), stream);
+	double percent = settings->threshold < 0 ? DEFAULT_THRESHOLD : settings->threshold;
+	return format->above_threshold(loaded_view(loaded), percent / 100, stream);
+}
+
+/* Closes the stream, which is NULL if it could not be opened. */
+static struct error *write_and_close(const struct export_settings *settings, struct loaded *loaded,
+				     FILE *stream)
+{
 	if (!stream)
-		return error_system(errno, "%s", settings->output);
-	struct error *err = writers[settings->format](view, stream);
+		return error_system(errno, "writing %s", settings->output);
+	struct error *err = write_stream(settings, loaded, stream);
 	bool failed = ferror(stream);
 	if ((fclose(stream) != 0 || failed) && !err)
 		err = error_system(errno, "writing %s", settings->output);
 	return err;
 }
 
+/* A failure leaves an earlier file as it was. */
+static struct error *write_file(const struct export_settings *settings, struct loaded *loaded)
+{
+	struct stat status;
+	if (stat(settings->output, &status) == 0 && !S_ISREG(status.st_mode))
+		return write_and_close(settings, loaded, fopen(settings->output, "we"));
+	SCOPED(file_replacement_fini) struct file_replacement replacement = {0};
+	TRY(file_replacement_begin(&replacement, settings->output));
+	TRY(write_and_close(settings, loaded, fdopen(dup(replacement.fd), "w")));
+	return file_replacement_commit(&replacement);
+}
+
+static bool holds_a_recording(const char *path)
+{
+	SCOPED(file_unmap) struct bytes file = {0};
+	error_free(file_map(path, &file));
+	return file.size && profile_file_is(file);
+}
+
+static struct error *check(const struct export_settings *settings)
+{
+	if (settings->format == UNSET)
+		return error_new(ERROR_USAGE, "name a format with -f");
+	const struct format *format = &formats[settings->format];
+	const char *name = format_names[settings->format];
+	if (settings->threshold >= 0 && !format->above_threshold)
+		return error_new(ERROR_USAGE, "--threshold is for dot; %s holds every function",
+				 name);
+	if (format->is_binary && !settings->output && isatty(STDOUT_FILENO))
+		return error_new(ERROR_USAGE, "%s is not text; name a file with -o", name);
+	if (settings->output && holds_a_recording(settings->output))
+		return error_new(ERROR_USAGE,
+				 "-o %s would replace a recording; choose another name",
+				 settings->output);
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct export_settings *settings = invocation->settings;
-	if (settings->format == UNSET)
-		return error_new(ERROR_USAGE, "name a format with -f");
+	TRY(check(settings));
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count, false,
-		      &loaded));
+	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
+		      formats[settings->format].from_timeline, &loaded));
 	if (settings->output)
-		return write_file(settings, loaded_view(loaded));
+		return write_file(settings, loaded);
 	progress_post_writing();
-	return writers[settings->format](loaded_view(loaded), stdout);
+	return write_stream(settings, loaded, stdout);
 }
 
 const struct command command_export = {
 	.name = "export",
 	.summary = "Write a profile in another tool's format",
 	.usage = "-f FORMAT [OPTION...] [PROFILE...]",
-	.details = "Example:\n  sonde export -f folded | flamegraph.pl > flames.svg\n",
+	.details = "Examples:\n"
+		   "  sonde export -f folded | flamegraph.pl > flames.svg\n"
+		   "  sonde export -f pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n"
+		   "  sonde export -f callgrind -o callgrind.out && kcachegrind\n"
+		   "  sonde export -f dot --focus solve | dot -Tsvg > graph.svg\n",
 	.groups = (const struct option_group[]){{"Export", options, 0},
 						VIEW_OPTION_GROUPS(struct export_settings, view),
 						{0}},
 	.settings_size = sizeof(struct export_settings),
-	.defaults = &(const struct export_settings){.format = UNSET},
+	.defaults = &(const struct export_settings){.format = UNSET, .threshold = -1},
 	.run = run,
 };

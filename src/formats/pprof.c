@@ -1,0 +1,312 @@
+#include "formats/pprof.h"
+
+#include <libdeflate.h>
+
+#include "base/escape.h"
+#include "base/id_map.h"
+#include "base/interner.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "formats/pprof_schema.h"
+#include "formats/protobuf.h"
+
+/* Output past this size goes out as several gzip members, which bounds memory. Some readers stop
+ * after the first, so it is more than nearly any profile needs. */
+enum { MEMBER_SIZE = 32 << 20, FASTEST_LEVEL = 1 };
+
+/* Rows are written when first needed, since fields may come in any order. */
+struct pprof {
+	const struct view *view;
+	const struct profile *profile;
+	FILE *stream;
+	struct libdeflate_compressor *compressor;
+	struct buffer out, packed, text;
+	struct interner strings;
+	VEC(uint32_t) mapping_ids;  // by module; 0 until it is written
+	VEC(uint32_t) location_ids; // likewise by frame
+	struct id_map gap_ids;	    // locations, by enum stack_end
+	struct id_map function_ids; // by function and file
+	uint32_t mapping_count, location_count, function_count;
+	VEC(struct buffer) labels; // by thread
+};
+
+static void pprof_fini(struct pprof *pprof)
+{
+	libdeflate_free_compressor(pprof->compressor);
+	buffer_fini(&pprof->out);
+	buffer_fini(&pprof->packed);
+	buffer_fini(&pprof->text);
+	interner_fini(&pprof->strings);
+	vec_fini(&pprof->mapping_ids);
+	vec_fini(&pprof->location_ids);
+	id_map_fini(&pprof->gap_ids);
+	id_map_fini(&pprof->function_ids);
+	vec_each(labels, &pprof->labels)
+		buffer_fini(labels);
+	vec_fini(&pprof->labels);
+}
+
+static struct error *flush_member(struct pprof *pprof)
+{
+	size_t room = libdeflate_gzip_compress_bound(pprof->compressor, pprof->out.size);
+	uint8_t *packed = buffer_room(&pprof->packed, room);
+	if (!packed || pprof->out.failed)
+		return error_no_memory();
+	size_t size = libdeflate_gzip_compress(pprof->compressor, pprof->out.data, pprof->out.size,
+					       packed, room);
+	fwrite(packed, 1, size, pprof->stream);
+	pprof->out.size = 0;
+	return NULL;
+}
+
+/* Strings must be UTF-8, and pprof prints them to a terminal as they are. */
+static uint32_t string_id(struct pprof *pprof, const char *text)
+{
+	uint32_t known = pprof->strings.strings.count;
+	uint32_t id = interner_add(&pprof->strings, text, strlen(text));
+	pprof->out.failed |= id == NO_INDEX;
+	if (id == known) {
+		escape_printable(&pprof->text, text);
+		protobuf_put_part(&pprof->out, PPROF_STRING, &pprof->text);
+	}
+	return id;
+}
+
+/* Appends to `out` a message whose fields 1 to `count` are these numbers. */
+static void put_numbers(struct buffer *out, uint32_t field, const uint64_t *numbers, size_t count)
+{
+	// Ten fields of eleven bytes still leave the length one byte.
+	protobuf_put_head(out, field, 0);
+	size_t start = out->size;
+	for (size_t i = 0; i < count; i++)
+		protobuf_put_number(out, i + 1, numbers[i]);
+	if (!out->failed)
+		out->data[start - 1] = out->size - start;
+}
+
+#define PUT_NUMBERS(out, field, ...)                                   \
+	({                                                             \
+		uint64_t numbers_[] = {__VA_ARGS__};                   \
+		put_numbers(out, field, numbers_, COUNT_OF(numbers_)); \
+	})
+
+static uint32_t stored_string_id(struct pprof *pprof, profile_string string)
+{
+	return string_id(pprof, profile_text(pprof->profile, string));
+}
+
+/* A mapping of the whole address space tells pprof that addresses are those of the file as linked.
+ * The four flags keep it from looking up symbols again. */
+static uint32_t mapping_id(struct pprof *pprof, uint32_t row)
+{
+	const struct profile_module *module = &pprof->profile->modules.items[row];
+	uint32_t *id = &pprof->mapping_ids.items[row];
+	if (*id || module->kind == PROFILE_MODULE_STATE)
+		return *id;
+	*id = ++pprof->mapping_count;
+	uint32_t path = stored_string_id(pprof, module->path);
+	uint32_t build_id = stored_string_id(pprof, module->build_id);
+	uint64_t limit =
+		module->address_kind == PROFILE_ADDRESS_FILE_OFFSET ? INT64_MAX : UINT64_MAX;
+	PUT_NUMBERS(&pprof->out, PPROF_MAPPING, *id, 0, limit, 0, path, build_id, true, true, true,
+		    true);
+	return *id;
+}
+
+/* pprof has the file in the function, where we have it in each location. */
+static uint32_t function_id(struct pprof *pprof, const struct profile_location *location)
+{
+	const struct profile_function *function =
+		&pprof->profile->functions.items[location->function];
+	profile_string file = location->file ?: function->file;
+	uint64_t key = (uint64_t)location->function << 32 | file;
+	uint32_t id = id_map_get(&pprof->function_ids, key);
+	if (id != NO_INDEX)
+		return id;
+	id = ++pprof->function_count;
+	pprof->out.failed |= !id_map_set(&pprof->function_ids, key, id);
+	uint32_t name = stored_string_id(pprof, function->name) ?: string_id(pprof, "[unnamed]");
+	uint32_t linkage_name = stored_string_id(pprof, function->linkage_name);
+	uint32_t path = stored_string_id(pprof, file);
+	// Where the two names are the same, pprof takes it on itself to shorten them.
+	PUT_NUMBERS(&pprof->out, PPROF_FUNCTION, id, name, linkage_name == name ? 0 : linkage_name,
+		    path, file == function->file ? function->line : 0);
+	return id;
+}
+
+static uint32_t add_location(struct pprof *pprof, const struct profile_frame *frame)
+{
+	SCOPED(buffer_fini) struct buffer message = {0};
+	protobuf_put_number(&message, PPROF_LOCATION_ID, ++pprof->location_count);
+	protobuf_put_number(&message, PPROF_LOCATION_MAPPING, mapping_id(pprof, frame->module));
+	protobuf_put_number(&message, PPROF_LOCATION_ADDRESS, frame->address);
+	uint32_t chain[PROFILE_MAX_CHAIN];
+	size_t length = profile_chain(pprof->profile, frame->location, chain);
+	for (size_t i = 0; i < length; i++) {
+		const struct profile_location *link = &pprof->profile->locations.items[chain[i]];
+		PUT_NUMBERS(&message, PPROF_LOCATION_LINE, function_id(pprof, link), link->line);
+	}
+	protobuf_put_part(&pprof->out, PPROF_LOCATION, &message);
+	return pprof->location_count;
+}
+
+static uint32_t gap_id(struct pprof *pprof, enum stack_end end)
+{
+	uint32_t id = id_map_get(&pprof->gap_ids, end);
+	if (id != NO_INDEX)
+		return id;
+	id = ++pprof->location_count;
+	pprof->out.failed |= !id_map_set(&pprof->gap_ids, end, id);
+	char name[80] = "[no frames]";
+	if (end != STACK_COMPLETE)
+		snprintf(name, sizeof(name), "[cut: %s]", stack_end_name(end));
+	PUT_NUMBERS(&pprof->out, PPROF_FUNCTION, ++pprof->function_count, string_id(pprof, name));
+	SCOPED(buffer_fini) struct buffer message = {0};
+	protobuf_put_number(&message, PPROF_LOCATION_ID, id);
+	PUT_NUMBERS(&message, PPROF_LOCATION_LINE, pprof->function_count);
+	protobuf_put_part(&pprof->out, PPROF_LOCATION, &message);
+	return id;
+}
+
+static void put_locations(struct pprof *pprof, struct buffer *ids, uint32_t innermost)
+{
+	const struct profile *profile = pprof->profile;
+	struct profile_stack stack = profile->stacks.items[innermost];
+	for (; stack.parent != NO_INDEX; stack = profile->stacks.items[stack.parent]) {
+		uint32_t *id = &pprof->location_ids.items[stack.frame];
+		if (!*id)
+			*id = add_location(pprof, &profile->frames.items[stack.frame]);
+		buffer_put_uleb(ids, *id);
+	}
+	if (stack.end != STACK_COMPLETE || !ids->size)
+		buffer_put_uleb(ids, gap_id(pprof, stack.end));
+}
+
+static void put_label(struct pprof *pprof, struct buffer *labels, const char *key, const char *text)
+{
+	if (!*text)
+		return;
+	uint32_t key_id = string_id(pprof, key);
+	PUT_NUMBERS(labels, PPROF_SAMPLE_LABEL, key_id, string_id(pprof, text));
+}
+
+/* As text, because a number label of 0 is dropped. */
+static void put_number_label(struct pprof *pprof, struct buffer *labels, const char *key,
+			     uint32_t number)
+{
+	char text[16];
+	snprintf(text, sizeof(text), "%u", number);
+	put_label(pprof, labels, key, text);
+}
+
+static const struct buffer *labels_of(struct pprof *pprof, uint32_t row)
+{
+	struct buffer *labels = &pprof->labels.items[row];
+	if (labels->size)
+		return labels;
+	const struct profile *profile = pprof->profile;
+	const struct profile_thread *thread = &profile->threads.items[row];
+	const struct profile_process *process = &profile->processes.items[thread->process];
+	put_label(pprof, labels, "process", profile_text(profile, process->name));
+	put_label(pprof, labels, "thread", profile_text(profile, thread->name));
+	put_number_label(pprof, labels, "pid", process->pid);
+	put_number_label(pprof, labels, "tid", thread->tid);
+	if (process->rank != NO_INDEX)
+		put_number_label(pprof, labels, "rank", process->rank);
+	pprof->out.failed |= labels->failed;
+	return labels;
+}
+
+static void put_sample(struct pprof *pprof, const struct buffer *locations,
+		       const struct profile_total *total)
+{
+	const struct buffer *labels = labels_of(pprof, total->activity.thread);
+	struct buffer *out = &pprof->out;
+	size_t values = protobuf_varint_size(total->samples) + protobuf_varint_size(total->weight);
+	protobuf_put_head(out, PPROF_SAMPLE, locations->size + labels->size + 2 + values);
+	buffer_put(out, locations->data, locations->size);
+	buffer_put(out, labels->data, labels->size);
+	protobuf_put_head(out, PPROF_SAMPLE_VALUES, values);
+	buffer_put_uleb(out, total->samples);
+	buffer_put_uleb(out, total->weight);
+}
+
+/* The totals go by stack, so that each stack is encoded once and compresses well. */
+static struct error *put_samples(struct pprof *pprof)
+{
+	const struct profile *profile = pprof->profile;
+	SCOPED(buffer_fini) struct buffer ids = {0};
+	SCOPED(buffer_fini) struct buffer locations = {0};
+	// Lists of the totals' rows plus 1.
+	AUTO(free) uint32_t *first = calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
+	AUTO(free) uint32_t *next = calloc(profile->totals.count + 1ULL, sizeof(uint32_t));
+	if (!first || !next)
+		return error_no_memory();
+	for (uint32_t link = profile->totals.count; link; link--) {
+		uint32_t *head = &first[profile->totals.items[link - 1].activity.stack];
+		next[link] = *head;
+		*head = link;
+	}
+	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
+		if (!first[stack])
+			continue;
+		locations.size = 0;
+		put_locations(pprof, &ids, stack);
+		protobuf_put_part(&locations, PPROF_SAMPLE_LOCATIONS, &ids);
+		pprof->out.failed |= locations.failed;
+		for (uint32_t link = first[stack]; link; link = next[link])
+			put_sample(pprof, &locations, &profile->totals.items[link - 1]);
+		if (pprof->out.size >= MEMBER_SIZE) {
+			progress_post("writing", stack, profile->stacks.count);
+			TRY(flush_member(pprof));
+		}
+	}
+	return NULL;
+}
+
+static const char *type_name(const struct view *view)
+{
+	const char *name = view_event_name(view);
+	if (!view_is_timed(view))
+		return text_equal(name, "samples") ? "weight" : name;
+	vec_each(run, &view->profile->runs)
+		if (run->flags & PROFILE_RUN_WALL)
+			return "wall";
+	return text_equal(name, "cpu-clock") || text_equal(name, "task-clock") ? "cpu" : name;
+}
+
+static void put_head(struct pprof *pprof)
+{
+	const struct view *view = pprof->view;
+	const struct profile_run *run = &pprof->profile->runs.items[0];
+	struct buffer *out = &pprof->out;
+	string_id(pprof, "");
+	uint32_t samples = string_id(pprof, "samples"), count = string_id(pprof, "count");
+	uint32_t type = string_id(pprof, type_name(view)), unit = count;
+	if (view->event.unit != PROFILE_UNIT_EVENTS)
+		unit = string_id(pprof, view_is_timed(view) ? "nanoseconds" : "bytes");
+	PUT_NUMBERS(out, PPROF_SAMPLE_TYPE, samples, count);
+	PUT_NUMBERS(out, PPROF_SAMPLE_TYPE, type, unit);
+	PUT_NUMBERS(out, PPROF_PERIOD_TYPE, type, unit);
+	protobuf_put_number(out, PPROF_PERIOD, view->event.period);
+	protobuf_put_number(out, PPROF_TIME, run->start_unix_ns);
+	protobuf_put_number(out, PPROF_DURATION, run->duration_ns);
+	protobuf_put_number(out, PPROF_COMMENT, stored_string_id(pprof, run->command));
+	// The first mapping is taken for the program, and an exec maps that first.
+	if (pprof->profile->mappings.count)
+		mapping_id(pprof, pprof->profile->mappings.items[0].module);
+}
+
+struct error *pprof_write(const struct view *view, FILE *stream)
+{
+	const struct profile *profile = view->profile;
+	SCOPED(pprof_fini)
+	struct pprof pprof = {view, profile, stream, libdeflate_alloc_compressor(FASTEST_LEVEL)};
+	if (!pprof.compressor || !vec_resize(&pprof.mapping_ids, profile->modules.count) ||
+	    !vec_resize(&pprof.location_ids, profile->frames.count) ||
+	    !vec_resize(&pprof.labels, profile->threads.count))
+		return error_no_memory();
+	put_head(&pprof);
+	TRY(put_samples(&pprof));
+	return flush_member(&pprof);
+}
