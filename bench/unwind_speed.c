@@ -74,25 +74,19 @@ static __attribute__((noinline)) bool time_warm(void)
 	return true;
 }
 
-/* Each level calls from another place, so that no two frames share a rule. */
-static __attribute__((noinline)) bool descend(int depth)
-{
-#define LEVEL(n)                           \
-	case n:                            \
-		done = descend(n + 1);     \
-		__asm__ volatile("# " #n); \
-		break;
-#define LEVELS(tens)                                                                              \
-	LEVEL(tens##0)                                                                            \
-	LEVEL(tens##1) LEVEL(tens##2) LEVEL(tens##3) LEVEL(tens##4) LEVEL(tens##5) LEVEL(tens##6) \
-		LEVEL(tens##7) LEVEL(tens##8) LEVEL(tens##9)
-	bool done = time_warm();
-
-	switch (done ? 0 : depth) {
-		LEVELS(1) LEVELS(2) LEVELS(3) default : break;
+/* Distinct functions, so that no two frames share a rule. The first at the right depth measures. */
+#define LEVEL(name, next)                                   \
+	static __attribute__((noinline)) bool name(void)    \
+	{                                                   \
+		volatile bool done = time_warm() || next(); \
+		return done;                                \
 	}
-	return done;
-}
+#define THREE(name, next) LEVEL(name##c, next) LEVEL(name##b, name##c) LEVEL(name, name##b)
+#define NINE(name, next) THREE(name##z, next) THREE(name##y, name##z) THREE(name, name##y)
+
+NINE(lower, time_warm)
+NINE(middle, lower)
+NINE(upper, middle)
 
 static void time_cold(const char *path)
 {
@@ -118,7 +112,7 @@ int main(int argc, char **argv)
 	address_space_init(&space);
 	check(unwinder_new(&unwinder));
 	dl_iterate_phdr(map_own_module, NULL);
-	if (argc != 2 || !descend(10))
+	if (argc != 2 || !upper())
 		return 1;
 	time_cold(argv[1]);
 	return 0;

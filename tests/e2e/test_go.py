@@ -58,7 +58,8 @@ def test_table_agrees_with_dwarf(module_sonde, go, link):
                  and "etext" not in fields[3] and fields[3] != "runtime.text"]
 
     def places(answer):
-        return [(os.path.basename(frame["file"] or ""), frame["line"]) for frame in answer["frames"]]
+        return [(os.path.basename(frame["file"] or ""), frame["line"])
+                for frame in answer["frames"]]
 
     ours = chains(sonde, "stripped", addresses)
     same = [answer["provider"] == "go" and places(answer) == places(truth)

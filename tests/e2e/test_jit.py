@@ -16,7 +16,7 @@ def test_code_that_is_replaced_or_moved_keeps_its_names(sonde):
     stacks = sonde.stacks(sonde.record(sonde.compile("toy_jit.c")).profile)
     for name in "first", "second", "third":
         assert stacks.share("main", "run", name) == pytest.approx(1 / 3, abs=0.05)
-    lines = {row["name"]: (row["file"], row["line"]) for row in sonde.report("--by", "line")["rows"]}
+    lines = {name: (row["file"], row["line"]) for name, row in sonde.rows("--by", "line").items()}
     assert [lines["first"], lines["second"], lines["third"]] == [
         ("toy.src", 10), ("toy.src", 20), ("toy.src", 30)]
 

@@ -62,7 +62,7 @@ static void assert_row(const char *heads, const char *line)
 {
 	uint64_t addr = strtoull(line, NULL, 16);
 	struct cfi_fde fde;
-	struct cfi_row row;
+	struct cfi_row row = {0};
 	char ours[512], head[8];
 
 	assert_true(cfi_find_fde(libc_table, addr, &fde) && cfi_find_row(&fde, addr, &row));

@@ -28,11 +28,11 @@ static bool is_within(const struct code_reader *code, uint64_t pc, struct bytes 
 	return false;
 }
 
-/* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
+/* mov $SYS_rt_sigreturn, %rax or %eax; syscall. A thread in that call is past the end. */
 static bool is_signal_return(const struct code_reader *code, uint64_t pc)
 {
-	return is_within(code, pc, PATTERN("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 0, 7) ||
-	       is_within(code, pc, PATTERN("\xb8\x0f\0\0\0\x0f\x05"), 0, 5);
+	return is_within(code, pc, PATTERN("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"), 0, 9) ||
+	       is_within(code, pc, PATTERN("\xb8\x0f\0\0\0\x0f\x05"), 0, 7);
 }
 
 /* Where glibc's makecontext has a coroutine return: mov %rbx, %rsp; mov (%rsp), %rdi */
