@@ -41,6 +41,7 @@ struct error *window_init(struct window *window, const struct filter *filter)
 void window_fini(struct window *window)
 {
 	vec_fini(&window->visits);
+	vec_fini(&window->origins);
 }
 
 static int compare_marks(const void *left, const void *right)
@@ -49,16 +50,14 @@ static int compare_marks(const void *left, const void *right)
 	return COMPARE(a->thread, b->thread) ?: COMPARE(a->time, b->time) ?: COMPARE(a->kind, b->kind);
 }
 
-struct error *window_update(struct window *window, const struct profile *profile)
+static struct error *find_visits(struct window *window, const struct profile *profile)
 {
 	SCOPED(vec_fini) VEC(struct profile_mark) marks = {0};
-	for (; window->region && window->marks_seen < profile->marks.count; window->marks_seen++) {
-		struct profile_mark mark = profile->marks.items[window->marks_seen];
-		if (mark.kind <= PROFILE_MARK_REGION_END &&
-		    text_equal(profile_text(profile, mark.name), window->region) &&
-		    !vec_push(&marks, mark))
+	vec_each(mark, &profile->marks)
+		if (mark->kind <= PROFILE_MARK_REGION_END &&
+		    text_equal(profile_text(profile, mark->name), window->region) &&
+		    !vec_push(&marks, *mark))
 			return error_no_memory();
-	}
 	vec_sort(&marks, compare_marks);
 	uint32_t depth = 0;
 	vec_each(mark, &marks) {
@@ -76,16 +75,30 @@ struct error *window_update(struct window *window, const struct profile *profile
 	return NULL;
 }
 
-struct error *window_check_region(const struct window *window, const struct profile *profile)
+struct error *window_bind(struct window *window, const struct profile *profile)
 {
-	if (!window->region || window->visits.count)
+	if (window->is_open_wide)
 		return NULL;
-	struct nearest nearest = {window->region};
-	vec_each(mark, &profile->marks)
-		if (mark->kind == PROFILE_MARK_REGION_BEGIN)
-			nearest_offer(&nearest, profile_text(profile, mark->name));
-	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND, "no region '%s' was recorded",
-						  window->region));
+	vec_each(thread, &profile->threads) {
+		uint32_t run = profile->processes.items[thread->process].run;
+		if (!vec_push(&window->origins, profile->runs.items[run].start_time))
+			return error_no_memory();
+	}
+	return window->region ? find_visits(window, profile) : NULL;
+}
+
+struct error *window_check_region(const char *region, const struct profile *profile)
+{
+	struct nearest nearest = {region};
+	vec_each(mark, &profile->marks) {
+		if (mark->kind != PROFILE_MARK_REGION_BEGIN)
+			continue;
+		if (text_equal(profile_text(profile, mark->name), region))
+			return NULL;
+		nearest_offer(&nearest, profile_text(profile, mark->name));
+	}
+	return nearest_advise(&nearest,
+			      error_new(ERROR_NOT_FOUND, "no region '%s' was recorded", region));
 }
 
 static bool is_in_region(const struct window *window, uint32_t thread, uint64_t time)
@@ -103,12 +116,10 @@ static bool is_in_region(const struct window *window, uint32_t thread, uint64_t 
 	return low && visits[low - 1].thread == thread && time <= visits[low - 1].end;
 }
 
-bool window_keeps(const struct window *window, const struct profile *profile,
-		  struct profile_sample *sample)
+bool window_keeps(const struct window *window, struct profile_sample *sample)
 {
 	uint32_t thread = sample->activity.thread;
-	uint32_t run = profile->processes.items[profile->threads.items[thread].process].run;
-	uint64_t origin = profile->runs.items[run].start_time;
+	uint64_t origin = window->origins.items[thread];
 	uint64_t end = sample->time - MIN(origin, sample->time);
 	if (sample->activity.state != PROFILE_STATE_BLOCKED)
 		return window->from <= end && end < window->to &&

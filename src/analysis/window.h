@@ -15,19 +15,18 @@ struct window {
 	uint64_t from, to; // since the start of the run
 	const char *region;
 	VEC(struct region_visit) visits; // by thread, then by time
-	uint32_t marks_seen;
+	VEC(uint64_t) origins;		 // by thread: the start of its run
 };
 
 /* Borrows from the filter. */
 struct error *window_init(struct window *window, const struct filter *filter);
 void window_fini(struct window *window);
 
-/* Takes in the marks of the threads that have been merged into the profile since the last call. */
-struct error *window_update(struct window *window, const struct profile *profile);
+/* Makes it ready for the samples of one profile. Until then it owns nothing, and can be copied. */
+struct error *window_bind(struct window *window, const struct profile *profile);
 
 /* Fails if no thread entered the region. */
-struct error *window_check_region(const struct window *window, const struct profile *profile);
+struct error *window_check_region(const char *region, const struct profile *profile);
 
 /* Whether the sample is inside. A wait that is partly inside is shortened to that part. */
-bool window_keeps(const struct window *window, const struct profile *profile,
-		  struct profile_sample *sample);
+bool window_keeps(const struct window *window, struct profile_sample *sample);

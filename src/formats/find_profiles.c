@@ -8,6 +8,8 @@
 
 void profile_paths_fini(struct profile_paths *paths)
 {
+	vec_each(input, &paths->files)
+		input_close(input);
 	vec_fini(&paths->files);
 	vec_fini(&paths->places);
 	arena_fini(&paths->names);
@@ -29,7 +31,7 @@ static struct error *add_folder(struct profile_paths *paths, const char *folder,
 		const char *path = arena_format(&paths->names, "%s%s%s", prefix,
 						!*prefix || text_ends_with(prefix, "/") ? "" : "/",
 						entries[i]->d_name);
-		added = added && path && vec_push(&paths->files, (struct profile_path){path});
+		added = added && path && vec_push(&paths->files, (struct input){path, folder});
 		free(entries[i]);
 	}
 	return added ? NULL : error_no_memory();
@@ -43,7 +45,7 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 	if (!vec_push(&paths->places, operand))
 		return error_no_memory();
 	if (!S_ISDIR(status.st_mode))
-		return vec_push(&paths->files, (struct profile_path){operand, true})
+		return vec_push(&paths->files, (struct input){operand, NULL, true})
 			       ? NULL
 			       : error_no_memory();
 	uint32_t before = paths->files.count;

@@ -1,17 +1,10 @@
 /* Which files the PROFILE operands of a command stand for. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
-#include "base/vec.h"
-
-struct profile_path {
-	const char *path;
-	bool was_named; // by the user, and not just found in a folder
-};
+#include "formats/input.h"
 
 struct profile_paths {
-	VEC(struct profile_path) files;
+	VEC(struct input) files;  // not yet read
 	VEC(const char *) places; // the same, and the folders that they were found in
 	const char *title;	  // for the head of a report
 	struct arena names;
@@ -20,4 +13,6 @@ struct profile_paths {
 /* A folder stands for the .sonde files in it, in the order of their names; no operand at all for
  * the newest one in the current folder. Borrows the operands. `out` must be zeroed. */
 struct error *find_profiles(char *const *operands, size_t count, struct profile_paths *out);
+
+/* Closes the inputs too. */
 void profile_paths_fini(struct profile_paths *paths);

@@ -202,6 +202,16 @@ struct error *profile_add_samples(struct profile *profile, const struct profile_
 	return NULL;
 }
 
+struct error *profile_add_note(struct profile *profile, uint32_t run, const char *reason,
+			       const char *text, const char *advice)
+{
+	struct profile_note note = {.run = run};
+	TRY(profile_intern_string(profile, reason, &note.reason));
+	TRY(profile_intern_string(profile, text, &note.text));
+	TRY(profile_intern_string(profile, advice, &note.advice));
+	return vec_push(&profile->notes, note) ? NULL : error_no_memory();
+}
+
 const char *profile_module_name(const struct profile *profile, uint32_t module)
 {
 	profile_string path = profile->modules.items[module].path;

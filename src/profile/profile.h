@@ -84,6 +84,10 @@ struct error *profile_add_total(struct profile *profile, const struct profile_to
 struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
 				  size_t count);
 
+/* Adds a note on the whole of a run. */
+struct error *profile_add_note(struct profile *profile, uint32_t run, const char *reason,
+			       const char *text, const char *advice);
+
 /* Gives a function for code without a name, which reads "[libfoo.so+0x1a40]". */
 struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, uint64_t address,
 				     uint32_t *out);

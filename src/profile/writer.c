@@ -15,7 +15,6 @@ struct profile_writer {
 	const char *name;
 	uint64_t size;
 	bool failed;
-	ZSTD_CCtx *compressor;
 
 	uint32_t written[TABLE_END];	    // rows of each table that the file has
 	struct any_table copies[TABLE_END]; // those rows, where they can change
@@ -24,16 +23,16 @@ struct profile_writer {
 
 	struct buffer rows; // of the chunk in the making
 	VEC(uint32_t) numbers;
-	struct buffer content, output;
+	struct profile_packer packer;
 };
 
-static struct error *write_output(struct profile_writer *writer)
+static struct error *write_output(struct profile_writer *writer, struct buffer *output)
 {
-	if (writer->output.failed)
+	if (output->failed)
 		return error_no_memory();
-	TRY(file_write_all(writer->fd, writer->name, buffer_bytes(&writer->output)));
-	writer->size += writer->output.size;
-	writer->output.size = 0;
+	TRY(file_write_all(writer->fd, writer->name, buffer_bytes(output)));
+	writer->size += output->size;
+	output->size = 0;
 	return NULL;
 }
 
@@ -43,13 +42,11 @@ struct error *profile_writer_new(struct profile *profile, int fd, const char *na
 	AUTO(profile_writer_free) struct profile_writer *writer = malloc(sizeof(*writer));
 	if (!writer)
 		return error_no_memory();
-	*writer = (struct profile_writer){profile, fd, name, .compressor = ZSTD_createCCtx(),
-					  .written[TABLE_STRINGS] = 1};
-	if (!writer->compressor)
-		return error_no_memory();
-	buffer_put(&writer->output, PROFILE_MAGIC, PROFILE_MAGIC_SIZE);
-	buffer_put_le(&writer->output, PROFILE_VERSION, sizeof(uint32_t));
-	TRY(write_output(writer));
+	*writer = (struct profile_writer){profile, fd, name, .written[TABLE_STRINGS] = 1};
+
+	buffer_put(&writer->packer.chunks, PROFILE_MAGIC, PROFILE_MAGIC_SIZE);
+	buffer_put_le(&writer->packer.chunks, PROFILE_VERSION, sizeof(uint32_t));
+	TRY(write_output(writer, &writer->packer.chunks));
 	*out = TAKE(writer);
 	return NULL;
 }
@@ -58,37 +55,34 @@ void profile_writer_free(struct profile_writer *writer)
 {
 	if (!writer)
 		return;
-	ZSTD_freeCCtx(writer->compressor);
+
 	for (size_t id = 0; id < TABLE_END; id++)
 		vec_fini(&writer->copies[id]);
 	vec_fini(&writer->samples);
 	vec_fini(&writer->totals);
 	vec_fini(&writer->numbers);
 	buffer_fini(&writer->rows);
-	buffer_fini(&writer->content);
-	buffer_fini(&writer->output);
+	profile_packer_fini(&writer->packer);
 	free(writer);
 }
 
 static struct error *end_chunk(struct profile_writer *writer, enum table_id id)
 {
-	if (writer->content.failed)
-		return error_no_memory();
-	chunk_encode(writer->compressor, id, !table_schemas[id].optional,
-		     buffer_bytes(&writer->content), &writer->output);
-	writer->content.size = 0;
-	return writer->output.size < WRITE_SIZE ? NULL : write_output(writer);
+	TRY(profile_packer_end_chunk(&writer->packer, id));
+	return writer->packer.chunks.size < WRITE_SIZE
+		       ? NULL
+		       : write_output(writer, &writer->packer.chunks);
 }
 
 static struct error *put_strings(struct profile_writer *writer)
 {
 	uint32_t *next = &writer->written[TABLE_STRINGS], count = writer->profile->strings.count;
 	while (*next < count) {
-		buffer_put_uleb(&writer->content, *next);
-		for (; *next < count && writer->content.size < MAX_STRING_SIZE; ++*next) {
+		buffer_put_uleb(&writer->packer.content, *next);
+		for (; *next < count && writer->packer.content.size < MAX_STRING_SIZE; ++*next) {
 			const char *text = profile_text(writer->profile, *next);
-			buffer_put(&writer->content, text, strnlen(text, MAX_STRING_SIZE));
-			buffer_put_u8(&writer->content, 0);
+			buffer_put(&writer->packer.content, text, strnlen(text, MAX_STRING_SIZE));
+			buffer_put_u8(&writer->packer.content, 0);
 		}
 		TRY(end_chunk(writer, TABLE_STRINGS));
 	}
@@ -100,7 +94,7 @@ static struct error *end_rows(struct profile_writer *writer, enum table_id id)
 	if (!writer->numbers.count)
 		return NULL;
 	columns_encode(id, writer->rows.data, writer->numbers.items, writer->numbers.count,
-		       &writer->content);
+		       &writer->packer.content);
 	writer->rows.size = writer->numbers.count = 0;
 	return end_chunk(writer, id);
 }
@@ -123,11 +117,12 @@ static struct error *put_row(struct profile_writer *writer, enum table_id id, ui
 	return writer->numbers.count < CHUNK_MAX_ROWS ? NULL : end_rows(writer, id);
 }
 
-static struct error *put_table(struct profile_writer *writer, enum table_id id)
+static struct error *put_table(struct profile_writer *writer, enum table_id id, bool with_changes)
 {
 	const struct table_schema *schema = &table_schemas[id];
 	const struct any_table *table = profile_table(writer->profile, id);
-	for (uint32_t i = schema->rows_change ? 0 : writer->written[id]; i < table->count; i++) {
+	for (uint32_t i = with_changes && schema->rows_change ? 0 : writer->written[id];
+	     i < table->count; i++) {
 		const void *row = table_row(table, id, i);
 		// Padding that differs only costs writing a row again.
 		if (i >= writer->written[id] ||
@@ -149,37 +144,40 @@ static struct error *put_new_runs(struct profile_writer *writer)
 	return end_rows(writer, TABLE_RUNS);
 }
 
-static struct error *put_queue(struct profile_writer *writer, enum table_id id, const void *rows,
-			       uint32_t *count)
+static struct error *put_all(struct profile_writer *writer, bool with_changes,
+			     struct buffer *packed)
 {
-	if (!*count)
-		return NULL;
-	columns_encode(id, rows, NULL, *count, &writer->content);
-	*count = 0;
-	return end_chunk(writer, id);
-}
-
-static struct error *put_all(struct profile_writer *writer)
-{
+	struct profile_packer *packer = &writer->packer;
 	TRY(put_strings(writer));
 	for (NUMBERED_TABLES(id))
-		TRY(id == TABLE_RUNS ? put_new_runs(writer) : put_table(writer, id));
-	TRY(put_queue(writer, TABLE_TOTALS, writer->totals.items, &writer->totals.count));
-	TRY(put_queue(writer, TABLE_SAMPLES, writer->samples.items, &writer->samples.count));
-	TRY(put_table(writer, TABLE_RUNS));
-	return write_output(writer);
+		TRY(id == TABLE_RUNS ? put_new_runs(writer) : put_table(writer, id, with_changes));
+	TRY(profile_packer_add_totals(packer, writer->totals.items, writer->totals.count));
+	TRY(profile_packer_add_samples(packer, writer->samples.items, writer->samples.count));
+	TRY(put_table(writer, TABLE_RUNS, with_changes));
+	TRY(write_output(writer, &packer->chunks));
+	return packed ? write_output(writer, packed) : NULL;
+}
+
+/* Looking for changes takes a pass over the tables, so only a flush that is asked for does. */
+static struct error *flush(struct profile_writer *writer, bool with_changes, struct buffer *packed)
+{
+	struct error *err =
+		writer->failed ? error_new(ERROR_OTHER, "%s: an earlier write failed", writer->name)
+			       : put_all(writer, with_changes, packed);
+	writer->failed = err;
+	writer->samples.count = writer->totals.count = 0;
+	return err;
 }
 
 struct error *profile_writer_flush(struct profile_writer *writer)
 {
-	struct error *err =
-		writer->failed ? error_new(ERROR_OTHER, "%s: an earlier write failed", writer->name)
-			       : put_all(writer);
-	if (err) {
-		writer->failed = true;
-		writer->samples.count = writer->totals.count = 0;
-	}
-	return err;
+	return flush(writer, true, NULL);
+}
+
+struct error *profile_writer_add_packed(struct profile_writer *writer,
+					struct profile_packer *packer)
+{
+	return flush(writer, false, &packer->chunks);
 }
 
 struct error *profile_writer_add_sample(struct profile_writer *writer,
@@ -189,7 +187,7 @@ struct error *profile_writer_add_sample(struct profile_writer *writer,
 	TRY(profile_add_total(writer->profile, &total));
 	if (!vec_push(&writer->samples, *sample))
 		return error_no_memory();
-	return writer->samples.count < CHUNK_MAX_ROWS ? NULL : profile_writer_flush(writer);
+	return writer->samples.count < CHUNK_MAX_ROWS ? NULL : flush(writer, false, NULL);
 }
 
 struct error *profile_writer_add_total(struct profile_writer *writer,
@@ -197,7 +195,7 @@ struct error *profile_writer_add_total(struct profile_writer *writer,
 {
 	if (!vec_push(&writer->totals, *total))
 		return error_no_memory();
-	return writer->totals.count < CHUNK_MAX_ROWS ? NULL : profile_writer_flush(writer);
+	return writer->totals.count < CHUNK_MAX_ROWS ? NULL : flush(writer, false, NULL);
 }
 
 uint64_t profile_writer_size(const struct profile_writer *writer)

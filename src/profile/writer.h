@@ -5,7 +5,7 @@
  * process dies, the file holds a valid profile. docs/file-format.md describes the bytes. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/packer.h"
 
 struct profile_writer;
 
@@ -19,13 +19,17 @@ void profile_writer_free(struct profile_writer *writer);
 DEFINE_AUTO(profile_writer_free, struct profile_writer)
 
 /* Queues a sample for the file and adds it to the profile's totals. The rows that it refers to
- * must exist. A full queue causes a flush. */
+ * must exist. A full queue is written out. */
 struct error *profile_writer_add_sample(struct profile_writer *writer,
 					const struct profile_sample *sample);
 
 /* Queues a total that has no timeline. Unlike a sample, it leaves the profile's totals alone. */
 struct error *profile_writer_add_total(struct profile_writer *writer,
 				       const struct profile_total *total);
+
+/* Writes out a packer's samples and totals, and empties it. They too leave the totals alone. */
+struct error *profile_writer_add_packed(struct profile_writer *writer,
+					struct profile_packer *packer);
 
 /* Appends all that the file lacks. To end a recording, set PROFILE_RUN_FINISHED, flush, and close
  * the descriptor. After an error the file keeps what earlier flushes wrote, and takes no more. */

@@ -1,0 +1,145 @@
+#include "analysis/job_notes.h"
+
+#include "base/buffer_text.h"
+#include "base/number_list.h"
+#include "base/text.h"
+
+enum { MAX_RANGES_NAMED = 20, MAX_JOB_SIZE = 1 << 24 };
+
+typedef VEC(uint32_t) rank_list;
+
+static int compare_ranks(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* "rank 3" or "ranks 0-2, 7". */
+static void put_ranks(struct buffer *text, rank_list *ranks)
+{
+	vec_sort(ranks, compare_ranks);
+	const uint32_t *at = ranks->items, *end = at + ranks->count;
+	buffer_put_text(text, *at == end[-1] ? "rank " : "ranks ");
+	for (int named = 0; at < end && named < MAX_RANGES_NAMED; named++, at++) {
+		uint32_t first = *at;
+		while (at + 1 < end && at[1] <= at[0] + 1)
+			at++;
+		buffer_put_text(text, named ? ", " : "");
+		buffer_put_decimal(text, first);
+		if (*at != first) {
+			buffer_put_u8(text, '-');
+			buffer_put_decimal(text, *at);
+		}
+	}
+	if (at < end) {
+		buffer_put_text(text, " and ");
+		buffer_put_decimal(text, end - at);
+		buffer_put_text(text, " more");
+	}
+}
+
+static struct error *note_ranks(struct profile *profile, rank_list *ranks, const char *reason,
+				const char *what, const char *advice)
+{
+	if (!ranks->count)
+		return NULL;
+	SCOPED(buffer_fini) struct buffer text = {0};
+	buffer_put_text(&text, what);
+	put_ranks(&text, ranks);
+	if (!buffer_text(&text))
+		return error_no_memory();
+	return profile_add_note(profile, 0, reason, buffer_text(&text), advice);
+}
+
+struct census {
+	uint32_t *rank_of_run; // that of its first process, which is NO_INDEX for a launcher
+	rank_list present, unfinished, killed, repeated, missing;
+	bool has_other_unfinished;
+};
+
+static void census_fini(struct census *census)
+{
+	free(census->rank_of_run);
+	vec_fini(&census->present);
+	vec_fini(&census->unfinished);
+	vec_fini(&census->killed);
+	vec_fini(&census->repeated);
+	vec_fini(&census->missing);
+}
+
+static struct error *count_runs(struct census *census, const struct profile *profile)
+{
+	uint32_t *ranks = census->rank_of_run =
+		malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
+	if (!ranks)
+		return error_no_memory();
+	memset(ranks, 0xff, profile->runs.count * sizeof(*ranks));
+	for (uint32_t i = profile->processes.count; i--;)
+		ranks[profile->processes.items[i].run] = profile->processes.items[i].rank;
+	bool stored = true;
+	for (uint32_t i = 0; i < profile->runs.count; i++) {
+		bool finished = profile->runs.items[i].flags & PROFILE_RUN_FINISHED;
+		if (ranks[i] == NO_INDEX) {
+			census->has_other_unfinished |= !finished;
+			continue;
+		}
+		stored = stored && vec_push(&census->present, ranks[i]) &&
+			 (finished || vec_push(&census->unfinished, ranks[i])) &&
+			 (!profile->runs.items[i].signal || vec_push(&census->killed, ranks[i]));
+	}
+	vec_sort(&census->present, compare_ranks);
+	for (uint32_t i = 1; i < census->present.count; i++)
+		if (census->present.items[i] == census->present.items[i - 1])
+			stored = stored && vec_push(&census->repeated, census->present.items[i]);
+	return stored ? NULL : error_no_memory();
+}
+
+static const char *recorded_ranks(const struct profile *profile)
+{
+	vec_each(fact, &profile->facts)
+		if (text_equal(profile_text(profile, fact->key), FACT_RECORDED_RANKS))
+			return profile_text(profile, fact->value);
+	return NULL;
+}
+
+static struct error *find_missing(struct census *census, const struct profile *profile)
+{
+	uint32_t size = 0;
+	vec_each(run, &profile->runs)
+		size = MAX(size, MIN(run->job_size, MAX_JOB_SIZE));
+	// A launcher that tells no size still numbers its ranks from 0.
+	if (!size && census->present.count)
+		size = MIN(*vec_last(&census->present), MAX_JOB_SIZE);
+	AUTO(free) bool *seen = calloc(size + 1ULL, sizeof(bool));
+	if (!seen)
+		return error_no_memory();
+	vec_each(process, &profile->processes)
+		seen[MIN(process->rank, size)] = true;
+	const char *wanted = recorded_ranks(profile);
+	for (uint32_t rank = 0; rank < size; rank++)
+		if (!seen[rank] && (!wanted || number_list_has(wanted, rank)) &&
+		    !vec_push(&census->missing, rank))
+			return error_no_memory();
+	return NULL;
+}
+
+struct error *job_add_notes(struct profile *profile, bool is_whole_job)
+{
+	SCOPED(census_fini) struct census census = {0};
+	TRY(count_runs(&census, profile));
+	if (is_whole_job)
+		TRY(find_missing(&census, profile));
+	if (census.has_other_unfinished)
+		TRY(profile_add_note(
+			profile, 0, "unfinished",
+			"the recording is unfinished: its recorder was killed or still runs",
+			"all up to its last flush is used"));
+	TRY(note_ranks(profile, &census.unfinished, "unfinished",
+		       "unfinished, as when killed or still running: ",
+		       "all up to the last flush is used"));
+	TRY(note_ranks(profile, &census.killed, "killed-ranks",
+		       "killed by a signal: ", "all up to then is used"));
+	TRY(note_ranks(profile, &census.repeated, "repeated-ranks",
+		       "recorded more than once: ", "the recordings are added up"));
+	return note_ranks(profile, &census.missing, "missing-ranks",
+			  "missing: ", "the figures are those of the other ranks");
+}
