@@ -20,19 +20,6 @@ void diff_fini(struct diff *diff)
 	interner_fini(&diff->texts);
 }
 
-/* Leaves off what a compiler adds to the copies of a function, which the next build renumbers. */
-static size_t stem_length(const char *name)
-{
-	static const char *const marks[] = {".constprop.", ".isra.", ".part.",
-					    ".lto_priv.",  ".llvm.", " [clone "};
-	size_t length = strlen(name);
-	for (size_t i = 0; i < COUNT_OF(marks); i++) {
-		const char *mark = strstr(name, marks[i]);
-		length = mark ? MIN(length, (size_t)(mark - name)) : length;
-	}
-	return length;
-}
-
 /* A line goes by its distance from its function's declaration, which edits elsewhere leave alone.
  */
 static void make_key(const struct profile *profile, enum group_by by, const struct group *group,
@@ -40,7 +27,7 @@ static void make_key(const struct profile *profile, enum group_by by, const stru
 {
 	key->size = 0;
 	const char *name = by == GROUP_BY_FILE ? text_base_name(group->name) : group->name;
-	buffer_put(key, name, by <= GROUP_BY_LINE ? stem_length(name) : strlen(name));
+	buffer_put_text(key, name);
 	if (by != GROUP_BY_LINE || !group->line)
 		return;
 	const struct profile_function *function = &profile->functions.items[group->row];

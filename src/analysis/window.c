@@ -90,6 +90,12 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 struct error *window_check_region(const char *region, const struct profile *profile)
 {
 	struct nearest nearest = {region};
+	vec_each(count, &profile->counts) {
+		if (text_equal(profile_text(profile, count->region), region))
+			return NULL;
+		if (count->region)
+			nearest_offer(&nearest, profile_text(profile, count->region));
+	}
 	vec_each(mark, &profile->marks) {
 		if (mark->kind != PROFILE_MARK_REGION_BEGIN)
 			continue;

@@ -5,11 +5,13 @@
 #include "analysis/window.h"
 #include "profile/merge.h"
 #include "profile/reader.h"
+#include "symbols/settings.h"
 
 struct input {
 	const char *path;
 	const char *folder; // that it was found in; NULL if the user named it
 	bool was_named;
+	const struct symbol_settings *symbols; // for an import that needs binaries; may be NULL
 	struct bytes file;
 	struct profile *profile;		// its own, until that has been joined to the others
 	struct profile_reader *reader;		// NULL if its format has no timeline

@@ -124,6 +124,12 @@ static struct error *finish_inputs(void *context, struct profile *joined, struct
 
 static struct error *read_inputs(struct loaded *loaded)
 {
+	const struct load_request *request = &loaded->request;
+	if (request->gather_sources)
+		TRY(request->gather_sources(request->context, loaded->paths.places.items,
+					    loaded->paths.places.count, &loaded->sources));
+	vec_each(input, &loaded->paths.files)
+		input->symbols = &loaded->sources.settings;
 	struct gathering gathering = {
 		loaded->paths.files.items,
 		loaded->paths.files.count,
@@ -144,9 +150,7 @@ static struct error *resolve(struct loaded *loaded)
 {
 	progress_post("looking up symbols", 0, 0);
 	const struct load_request *request = &loaded->request;
-	if (request->gather_sources)
-		TRY(request->gather_sources(request->context, loaded->paths.places.items,
-					    loaded->paths.places.count, &loaded->sources));
+
 	struct resolve_options options = {&loaded->sources.settings, .again = true,
 					  .splits = &loaded->splits, .refused = request->refused,
 					  .context = request->context};

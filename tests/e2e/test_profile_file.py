@@ -34,7 +34,7 @@ def test_files_and_folders_are_joined(sonde):
     expected = {("main", "solve"): 17 * MS, ("main", "wait"): MS}
     assert sonde.stacks("job") == sonde.stacks(*reversed(paths)) == expected
     assert [row["self_samples"] for row in sonde.report("--by", "rank", "job")["rows"]] == [10, 6, 2]
-    assert "2.sonde has no timeline" in sonde.run("report", "--time", "0-1", "job", status=1).stderr
+    assert "2.sonde has no timeline" in sonde.run("report", "--time", "0-1", "job").stderr
 
 
 def test_a_bad_file_in_a_folder_is_named_and_the_rest_reported(sonde):
