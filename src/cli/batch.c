@@ -62,13 +62,6 @@ static void answer_chunk(void *context, size_t chunk, unsigned worker)
 	}
 }
 
-/* Inlined, or the compiler would drop the call as having no effect. */
-__attribute__((always_inline)) static inline void prefetch(const void *data, size_t size)
-{
-	for (size_t offset = 0; offset < size + CACHE_LINE - 1; offset += CACHE_LINE)
-		__builtin_prefetch((const char *)data + MIN(offset, size));
-}
-
 static void put_answer(const struct batch_output *from, struct answer answer, struct buffer *out)
 {
 	uint32_t done = answer.text_start;
@@ -91,14 +84,19 @@ static void gather_page(const struct batch *batch, size_t page, struct buffer *o
 
 		struct answer far = batch->answers[ranks[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)]];
 		const struct batch_output *from = &batch->workers[far.worker].output;
-		prefetch(from->text.data + far.text_start, far.text_end - far.text_start);
-		prefetch(from->loans.items + far.loan_start,
-			 (far.loan_end - far.loan_start) * sizeof(struct batch_loan));
+		__builtin_prefetch(from->text.data + far.text_start);
+		__builtin_prefetch(from->text.data + far.text_end);
+		__builtin_prefetch(from->loans.items + far.loan_start);
+		__builtin_prefetch(from->loans.items + far.loan_end);
 
 		struct answer near = batch->answers[ranks[MIN(i + PREFETCH_DISTANCE, end - 1)]];
 		from = &batch->workers[near.worker].output;
-		for (uint32_t loan = near.loan_start; loan < near.loan_end; loan++)
-			prefetch(from->loans.items[loan].text, from->loans.items[loan].size);
+		for (uint32_t next = near.loan_start; next < near.loan_end; next++) {
+			struct batch_loan loan = from->loans.items[next];
+			for (size_t offset = 0; offset < loan.size; offset += CACHE_LINE)
+				__builtin_prefetch(loan.text + offset);
+			__builtin_prefetch(loan.text + loan.size);
+		}
 
 		struct answer answer = batch->answers[ranks[i]];
 		put_answer(&batch->workers[answer.worker].output, answer, out);

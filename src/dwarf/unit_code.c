@@ -74,6 +74,14 @@ static bool any_is_reachable(const struct scope_builder *builder, uint32_t first
 	return false;
 }
 
+/* Entries may share a list, so a small file could otherwise ask for any amount of memory. */
+static uint64_t most_ranges(const struct dwarf_unit *unit)
+{
+	const struct bytes *sections = unit->file->sections;
+	return unit->header.end - unit->header.offset + sections[DEBUG_RANGES].size +
+	       sections[DEBUG_RNGLISTS].size;
+}
+
 /* Turns *scope from the scope around the entry into the scope of its children. */
 static struct error *add_scope(struct scope_builder *builder, const struct die *die,
 			       uint64_t offset, uint32_t *scope)
@@ -81,6 +89,8 @@ static struct error *add_scope(struct scope_builder *builder, const struct die *
 	bool is_inlined = die->abbrev->tag == DW_TAG_inlined_subroutine;
 	uint32_t index = builder->scopes.count, first_range = builder->ranges.count;
 	TRY(die_read_ranges(builder->unit, die, index, &builder->ranges));
+	if (builder->ranges.count > most_ranges(builder->unit))
+		return dwarf_unit_damage(builder->unit, "more address ranges than it has bytes");
 	if (!is_inlined && !any_is_reachable(builder, first_range)) {
 		builder->ranges.count = first_range;
 		*scope = DISCARDED;

@@ -111,18 +111,17 @@ static bool lookup_in_source(struct dwarf_source *source, uint64_t elf_addr, uns
 static bool lookup_in_index(struct index_reader *index, uint64_t elf_addr, unsigned lookup_flags,
 			    struct symbol_answer *answer)
 {
-	struct indexed_code code;
+	const struct indexed_code *code = index_reader_find(index, elf_addr);
 	struct code_frame frames[SYMBOL_MAX_FRAMES];
-	if (!index_reader_find(index, elf_addr, &code) ||
-	    !find_frames(&code.map, elf_addr, frames, answer))
+	if (!code || !find_frames(&code->map, elf_addr, frames, answer))
 		return false;
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
 		struct dwarf_function function =
-			index_reader_function(index, &code, frames[i].function);
+			index_reader_function(index, code, frames[i].function);
 		uint32_t file = frames[i].position.file;
 		set_frame(&answer->frames[i], &function,
-			  file < code.file_count ? index_reader_string(index, code.files[file])
-						 : NULL,
+			  file < code->file_count ? index_reader_string(index, code->files[file])
+						  : NULL,
 			  frames[i].position, lookup_flags);
 	}
 	return true;

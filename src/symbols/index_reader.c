@@ -1,5 +1,10 @@
 #include "symbols/index_reader.h"
 
+struct loaded_unit {
+	struct indexed_code code; // empty if the block is damaged
+	struct once once;
+};
+
 static const void *take_array(struct cursor *c, uint64_t size)
 {
 	return cursor_skip(c, roundup(size, 8));
@@ -38,30 +43,25 @@ struct error *index_reader_init(struct index_reader *reader, struct bytes file,
 	if (!read_directory(reader, header))
 		return error_new(ERROR_DAMAGED, "damaged");
 
-	reader->unit_is_checked = calloc(
-		reader->unit_count + index_page_count(reader->strings.size), sizeof(atomic_bool));
-	if (!reader->unit_is_checked)
-		return error_no_memory();
-	reader->page_is_checked = reader->unit_is_checked + reader->unit_count;
-	return NULL;
+	reader->loaded = calloc(reader->unit_count + 1, sizeof(*reader->loaded));
+	reader->page_is_checked =
+		calloc(index_page_count(reader->strings.size), sizeof(atomic_bool));
+	return reader->loaded && reader->page_is_checked ? NULL : error_no_memory();
 }
 
 void index_reader_fini(struct index_reader *reader)
 {
-	free(TAKE(reader->unit_is_checked));
-}
-
-static bool record_check(struct index_reader *reader, atomic_bool *is_checked, bool passed)
-{
-	*(passed ? is_checked : &reader->is_damaged) = true;
-	return passed;
+	free(reader->loaded);
+	free(reader->page_is_checked);
 }
 
 bool index_reader_check_page(struct index_reader *reader, size_t page)
 {
-	return record_check(reader, &reader->page_is_checked[page],
-			    index_page_checksum(reader->strings, page) ==
-				    reader->page_checksums[page]);
+	if (index_page_checksum(reader->strings, page) == reader->page_checksums[page])
+		reader->page_is_checked[page] = true;
+	else
+		reader->is_damaged = true;
+	return reader->page_is_checked[page];
 }
 
 static bool unit_is_sound(const struct index_reader *reader, const struct index_unit *unit)
@@ -79,17 +79,8 @@ static bool unit_is_sound(const struct index_reader *reader, const struct index_
 	       hash_bytes(block.data, block.size) == unit->checksum;
 }
 
-bool index_reader_find(struct index_reader *reader, uint64_t elf_addr, struct indexed_code *out)
+static struct indexed_code code_of(const struct index_reader *reader, const struct index_unit *unit)
 {
-	static _Thread_local uint32_t hint;
-	uint32_t number = span_map_find(&reader->unit_map, elf_addr, &hint);
-	if (number >= reader->unit_count)
-		return false;
-	const struct index_unit *unit = &reader->units[number];
-	atomic_bool *is_checked = &reader->unit_is_checked[number];
-	if (!*is_checked && !record_check(reader, is_checked, unit_is_sound(reader, unit)))
-		return false;
-
 	const void *arrays[ARRAY_COUNT];
 	const uint32_t *sizes = unit->sizes;
 	const uint8_t *next = reader->file.data + unit->offset;
@@ -97,7 +88,7 @@ bool index_reader_find(struct index_reader *reader, uint64_t elf_addr, struct in
 		arrays[i] = next;
 		next += roundup((uint64_t)sizes[i], 8);
 	}
-	*out = (struct indexed_code){
+	return (struct indexed_code){
 		.map.rows = {arrays[ARRAY_ROW_STARTS], arrays[ARRAY_ROW_POSITIONS],
 			     sizes[ARRAY_ROW_STARTS] / 8},
 		.map.innermost = {arrays[ARRAY_INNERMOST_STARTS], arrays[ARRAY_INNERMOST_VALUES],
@@ -113,5 +104,21 @@ bool index_reader_find(struct index_reader *reader, uint64_t elf_addr, struct in
 		.md5s = arrays[ARRAY_MD5S],
 		.md5_count = sizes[ARRAY_MD5S] / sizeof(struct index_md5),
 	};
-	return true;
+}
+
+const struct indexed_code *index_reader_find(struct index_reader *reader, uint64_t elf_addr)
+{
+	static _Thread_local uint32_t hint;
+	uint32_t number = span_map_find(&reader->unit_map, elf_addr, &hint);
+	if (number >= reader->unit_count)
+		return NULL;
+	struct loaded_unit *loaded = &reader->loaded[number];
+	if (once_begin(&loaded->once)) {
+		if (unit_is_sound(reader, &reader->units[number]))
+			loaded->code = code_of(reader, &reader->units[number]);
+		else
+			reader->is_damaged = true;
+		once_end(&loaded->once);
+	}
+	return &loaded->code;
 }

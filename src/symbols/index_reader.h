@@ -12,7 +12,8 @@ struct index_reader {
 	const uint64_t *page_checksums;
 	uint32_t unit_count;
 	struct span_map unit_map;
-	atomic_bool *unit_is_checked, *page_is_checked;
+	struct loaded_unit *loaded;
+	atomic_bool *page_is_checked;
 	/* Set once a check fails. The functions below then yield nothing for
 	 * that part, so look here before trusting what they gave. */
 	atomic_bool is_damaged;
@@ -27,13 +28,14 @@ struct indexed_code {
 	uint32_t function_count, file_count, md5_count;
 };
 
-/* `file` is aligned to 8 bytes, and outlives the reader. Refuses the index of another key. */
+/* `file` is aligned to 8 bytes, and outlives the reader. Refuses the index of
+ * another key. Call index_reader_fini also after a failure. */
 MUST_USE struct error *index_reader_init(struct index_reader *reader, struct bytes file,
 					 struct index_key key);
 void index_reader_fini(struct index_reader *reader);
 
-/* False if no unit holds the address. */
-bool index_reader_find(struct index_reader *reader, uint64_t elf_addr, struct indexed_code *out);
+/* NULL if no unit holds the address. */
+const struct indexed_code *index_reader_find(struct index_reader *reader, uint64_t elf_addr);
 
 /* The slow path of index_reader_string. */
 bool index_reader_check_page(struct index_reader *reader, size_t page);

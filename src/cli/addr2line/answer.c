@@ -2,19 +2,18 @@
 
 #include <ctype.h>
 
+#include "base/buffer_text.h"
+#include "base/escape.h"
+#include "base/hex.h"
 #include "base/text.h"
 
-static uint64_t parse_hex(const char *text)
+static uint64_t parse_number(const char *text)
 {
-	if (text[0] == '0' && (text[1] == 'x' || text[1] == 'X'))
-		text += 2;
-	uint64_t value = 0;
-	for (; isxdigit((unsigned char)*text); text++) {
-		if (value >> 60)
-			return UINT64_MAX;
-		value = value << 4 | ((*text & 0xf) + (*text >> 6) * 9);
-	}
-	return value;
+	uint64_t value;
+	if (hex_parse(&text, text + strlen(text), &value))
+		return value;
+	// Digits that do not parse are too many.
+	return strtoull(text, NULL, 16) == UINT64_MAX ? UINT64_MAX : 0;
 }
 
 static uint64_t parse_symbol(struct answerer *answerer, char *text)
@@ -34,7 +33,7 @@ uint64_t answerer_parse(struct answerer *answerer, char *text)
 	// "add" is a number, and "add+0" a symbol.
 	bool is_symbol = !isdigit((unsigned char)*text) &&
 			 (toupper((unsigned char)*text) > 'F' || strchr(text, '+'));
-	uint64_t addr = is_symbol ? parse_symbol(answerer, text) : parse_hex(text);
+	uint64_t addr = is_symbol ? parse_symbol(answerer, text) : parse_number(text);
 	return module_image(answerer->module)->is_64bit ? addr : (uint32_t)addr;
 }
 
@@ -49,37 +48,11 @@ static void put_address(struct buffer *out, uint64_t addr, unsigned digits)
 		room[digits] = "0123456789abcdef"[addr & 15];
 }
 
-static void put_number(struct buffer *out, uint32_t number)
-{
-	unsigned length = 1;
-	for (uint32_t rest = number; rest >= 10; rest /= 10)
-		length++;
-	uint8_t *room = buffer_room(out, length);
-	if (!room)
-		return;
-	out->size += length;
-	for (; length--; number /= 10)
-		room[length] = '0' + number % 10;
-}
-
-static void put_printable(const char *text, struct buffer *out)
-{
-	AUTO(free) char *printable = NULL;
-	size_t size = 0;
-	FILE *stream = open_memstream(&printable, &size);
-	if (stream)
-		text_write_printable(stream, text);
-	if (stream && fclose(stream) == 0)
-		buffer_put(out, printable, size);
-	else
-		out->failed = true;
-}
-
 static inline void put_name(const struct answerer *answerer, const char *name,
 			    struct batch_output *out)
 {
 	if (answerer->style.for_terminal)
-		put_printable(name, &out->text);
+		escape_printable(&out->text, name);
 	else
 		batch_lend(out, name);
 }
@@ -102,7 +75,7 @@ static void put_demangled(const struct answerer *answerer, const char *name,
 		return;
 	}
 	SCOPED(buffer_fini) struct buffer text = {0};
-	put_printable(demangle(name, &text) ? buffer_text(&text) ?: name : name, &out->text);
+	escape_printable(&out->text, demangle(name, &text) ? buffer_text(&text) ?: name : name);
 }
 
 static void put_function(const struct answerer *answerer, const struct symbol_frame *frame,
@@ -127,10 +100,10 @@ static void put_place(const struct answerer *answerer, const struct symbol_frame
 		buffer_put_text(out, "?\n");
 		return;
 	}
-	put_number(out, frame->line);
+	buffer_put_decimal(out, frame->line);
 	if (discriminator) {
 		buffer_put_text(out, " (discriminator ");
-		put_number(out, discriminator);
+		buffer_put_decimal(out, discriminator);
 		buffer_put_u8(out, ')');
 	}
 	buffer_put_u8(out, '\n');
