@@ -1,0 +1,148 @@
+// Draws the boxes of a flame graph.
+
+import { Call, Kind, NONE } from "./forest.js";
+import { briefName } from "./format.js";
+
+/** @import { Box, Frame } from "./flame_tree.js" */
+/** @import { Session } from "./session.js" */
+
+export const FLAME_ROW = 19;
+const BOX_HEIGHT = FLAME_ROW - 1;
+const LABEL_INSET = 5;
+const LEAST_LABEL_WIDTH = 26;
+
+/** @param {Frame} frame */
+function isInlined({ flags }) {
+  return (flags & (Call.INLINED | Call.REAL)) === Call.INLINED;
+}
+
+export class FlamePainter {
+  /** @param {Session} session @param {CanvasRenderingContext2D} pen */
+  constructor(session, pen) {
+    this.session = session;
+    this.pen = pen;
+    this.matches = session.matches()?.functions;
+    const [text, faint, muted, blocked, card, sans] = [
+      "text",
+      "faint",
+      "muted",
+      "blocked",
+      "card",
+      "sans",
+    ].map((name) => session.palette.named(name));
+    this.theme = { text, faint, muted, blocked, card, sans };
+  }
+
+  /** @param {Box} box @param {boolean} isAncestor Of the frame that is zoomed to. @param {number} y */
+  paint(box, y, isAncestor) {
+    const { pen, theme } = this;
+    const { frame } = box;
+    const isMuted = frame.fn === NONE || this.matches?.[frame.fn] === 0;
+    pen.globalAlpha = isAncestor ? 0.55 : 1;
+    pen.fillStyle = isMuted ? theme.muted : this.fillOf(frame);
+    this.trace(box, y);
+    pen.fill();
+    if (box.width > 2) this.mark(box, y, isMuted);
+    pen.globalAlpha = 1;
+    if (box.width >= LEAST_LABEL_WIDTH)
+      this.label(box, y, isMuted || isAncestor ? theme.faint : theme.text);
+    // Without this, many small callees would look like the frame's own time.
+    if (box.rest) {
+      pen.fillStyle = theme.muted;
+      pen.fillRect(box.rest.x, y + FLAME_ROW, box.rest.width, BOX_HEIGHT);
+    }
+  }
+
+  /** @param {Frame} frame */
+  fillOf(frame) {
+    const { palette, profile } = this.session;
+    if (profile.isComparison) return palette.ofChange(frame.cost.change);
+    return palette.ofFunction(frame.fn, isInlined(frame));
+  }
+
+  /** @param {Box} box @param {number} y */
+  trace({ x, width }, y) {
+    this.pen.beginPath();
+    if (width > 6) this.pen.roundRect(x, y, width - 1, BOX_HEIGHT, 2.5);
+    else this.pen.rect(x, y, width * 0.8, BOX_HEIGHT);
+  }
+
+  /** @param {Box} box @param {number} y @param {boolean} isMuted */
+  mark({ frame, x, width }, y, isMuted) {
+    const { pen, theme } = this;
+    const { functions, isComparison } = this.session.profile;
+    if (frame.cost.blocked && !isMuted && !isComparison) {
+      const part = (width * frame.cost.blocked) / frame.cost.weight;
+      this.inside(() => {
+        pen.fillStyle = theme.blocked;
+        pen.fillRect(x + width - part, y, part, BOX_HEIGHT);
+      });
+    }
+    if (functions.kind[frame.fn] === Kind.GAP) this.inside(() => this.hatch(x, y, width));
+    if (frame.flags & Call.INFERRED) {
+      pen.fillStyle = theme.text;
+      for (let at = x; at + 2 < x + width; at += 4) pen.fillRect(at, y, 2, 1.5);
+    }
+  }
+
+  /** Clips to the box that was last traced. @param {() => void} draw */
+  inside(draw) {
+    this.pen.save();
+    this.pen.clip();
+    draw();
+    this.pen.restore();
+  }
+
+  /** @param {number} x @param {number} y @param {number} width */
+  hatch(x, y, width) {
+    const { pen } = this;
+    pen.beginPath();
+    for (let at = x - BOX_HEIGHT; at < x + width; at += 6) {
+      pen.moveTo(at, y + BOX_HEIGHT);
+      pen.lineTo(at + BOX_HEIGHT, y);
+    }
+    pen.globalAlpha = 0.35;
+    pen.strokeStyle = this.theme.faint;
+    pen.stroke();
+  }
+
+  /** @param {Box} box @param {number} y @param {string} colour */
+  label({ frame, x, width }, y, colour) {
+    const { pen } = this;
+    pen.font = `${isInlined(frame) ? "italic " : ""}11.5px ${this.theme.sans}`;
+    pen.fillStyle = colour;
+    const name = frame.fn === NONE ? "All" : this.session.profile.functions.name[frame.fn];
+    pen.fillText(this.fit(name, width - 2 * LABEL_INSET), x + LABEL_INSET, y + BOX_HEIGHT / 2 + 1);
+  }
+
+  /** Gives up arguments first, then scopes, then the end. @param {string} name @param {number} room */
+  fit(name, room) {
+    const excess = (/** @type {string} */ text) => this.pen.measureText(text).width / room;
+    if (name.length < room / 3 && excess(name) <= 1) return name;
+    const brief = briefName(name).slice(0, 1000);
+    if (excess(brief) <= 1) return brief;
+    const last = brief.replace(/^.*::(?=.)/s, "");
+    if (excess(last) <= 1) return last;
+    let length = Math.floor(last.length / excess(last));
+    while (length > 1 && excess(`${last.slice(0, length)}…`) > 1) length--;
+    return length > 1 ? `${last.slice(0, length)}…` : "";
+  }
+
+  /** @param {Box} box @param {number} y @param {number} thickness */
+  outline({ x, width }, y, thickness) {
+    const { pen } = this;
+    const inset = thickness / 2;
+    pen.beginPath();
+    pen.roundRect(
+      x + inset,
+      y + inset,
+      Math.max(width - 1 - thickness, 0),
+      BOX_HEIGHT - thickness,
+      2,
+    );
+    pen.strokeStyle = this.theme.text;
+    pen.lineWidth = thickness;
+    pen.stroke();
+    pen.lineWidth = 1;
+  }
+}

@@ -1,0 +1,152 @@
+// The tree of functions that a flame graph shows, from the top down or from the leaves up.
+//
+// It is never built whole: a frame finds its children when it is first wide enough to show them. So
+// the work follows the pixels, and the inverted tree, which can be vast, costs no more.
+
+import { NONE } from "./forest.js";
+import { entryOf } from "./sums.js";
+import { Cost } from "./tally.js";
+
+/** @import { Tally } from "./tally.js" */
+
+export class Frame {
+  cost = new Cost();
+  /** Of Call. */
+  flags = 0;
+  /** With `depth`, it names this frame: its first node, or if inverted, that node's leaf. */
+  witness = NONE;
+  /** @type {number[]} Pairs of a node and its witness, until the children are known. */
+  members = [];
+  /** @type {Frame[] | null} */
+  children = null;
+
+  /** @param {number} fn @param {Frame | null} parent */
+  constructor(fn, parent) {
+    this.fn = fn;
+    this.parent = parent;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  get id() {
+    return this.depth ? `${this.witness}.${this.depth}` : "";
+  }
+}
+
+export class FlameTree {
+  /** @param {Tally} tally @param {boolean} isInverted @param {"weight" | "before"} measure */
+  constructor(tally, isInverted, measure) {
+    this.tally = tally;
+    this.isInverted = isInverted;
+    this.measure = measure;
+    this.root = new Frame(NONE, null);
+    this.root.cost = tally.whole;
+  }
+
+  /** @param {Frame} frame */
+  sizeOf(frame) {
+    return frame.cost[this.measure];
+  }
+
+  /** The largest first. @param {Frame} frame */
+  childrenOf(frame) {
+    if (frame.children) return frame.children;
+    const { fn, site } = this.tally.forest;
+    /** @type {Map<number, Frame>} */
+    const children = new Map();
+    const newChild = (/** @type {number} */ id) => new Frame(id, frame);
+    /** @param {number} node @param {number} witness */
+    const join = (node, witness) => {
+      const child = entryOf(children, fn[node], newChild);
+      if (child.witness === NONE) child.witness = witness;
+      child.members.push(node, witness);
+      child.flags |= this.tally.profile.sites.flags[site[node]];
+      if (this.isInverted) this.tally.addSelf(child.cost, witness);
+      else this.tally.addTotal(child.cost, node);
+    };
+    if (this.isInverted) this.visitCallers(frame, join);
+    else this.visitCallees(frame, join);
+    frame.members = [];
+    frame.children = [...children.values()]
+      .filter((child) => this.sizeOf(child) > 0)
+      .sort((a, b) => this.sizeOf(b) - this.sizeOf(a) || a.fn - b.fn);
+    return frame.children;
+  }
+
+  /** @param {Frame} frame @param {(node: number, witness: number) => void} visit */
+  visitCallees({ parent, members }, visit) {
+    const { count, end } = this.tally.forest;
+    /** @param {number} first @param {number} limit */
+    const visitSiblings = (first, limit) => {
+      for (let node = first; node < limit; node = end[node])
+        if (this.tally.reaches(node)) visit(node, node);
+    };
+    if (!parent) visitSiblings(0, count);
+    for (let i = 0; i < members.length; i += 2) visitSiblings(members[i] + 1, end[members[i]]);
+  }
+
+  /** @param {Frame} frame @param {(node: number, witness: number) => void} visit */
+  visitCallers({ parent, members }, visit) {
+    const { forest, weight } = this.tally;
+    if (!parent)
+      forest.leafNode.forEach((node, leaf) => weight[leaf + 1] > weight[leaf] && visit(node, node));
+    for (let i = 0; i < members.length; i += 2)
+      if (forest.parent[members[i]] !== NONE) visit(forest.parent[members[i]], members[i + 1]);
+  }
+
+  /** The frame with this id, or its nearest ancestor that has samples. @param {string} id */
+  find(id) {
+    const { fn, parent, count } = this.tally.forest;
+    const [witness, depth] = id.split(".").map((part) => parseInt(part, 10));
+    const path = [];
+    for (let node = witness; node >= 0 && node < count; node = parent[node]) path.push(fn[node]);
+    if (!this.isInverted) path.reverse();
+    let frame = this.root;
+    for (const step of path.slice(0, depth)) {
+      const child = this.childrenOf(frame).find((each) => each.fn === step);
+      if (!child) break;
+      frame = child;
+    }
+    return frame;
+  }
+}
+
+/**
+ * @typedef {object} Box
+ * @property {Frame} frame
+ * @property {number} x
+ * @property {number} width
+ * @property {{ x: number, width: number }} [rest] Its children that are too narrow to tell apart.
+ */
+
+const LEAST_BOX_WIDTH = 0.5;
+
+/**
+ * The boxes of each row, from left to right, with `focus` and its ancestors at full width.
+ *
+ * @param {FlameTree} tree @param {Frame} focus @param {number} width @param {number} mostRows
+ */
+export function layOutFlame(tree, focus, width, mostRows) {
+  /** @type {Box[][]} */
+  const rows = [];
+  for (let /** @type {Frame | null} */ frame = focus; frame; frame = frame.parent)
+    rows.push([{ frame, x: 0, width }]);
+  rows.reverse();
+  const scale = width / tree.sizeOf(focus);
+  while (rows.length < mostRows) {
+    /** @type {Box[]} */
+    const row = [];
+    for (const box of rows[rows.length - 1]) {
+      let x = box.x;
+      for (const frame of tree.childrenOf(box.frame)) {
+        const size = tree.sizeOf(frame) * scale;
+        if (size >= LEAST_BOX_WIDTH) row.push({ frame, x, width: size });
+        else (box.rest ??= { x, width: 0 }).width += size;
+        x += size;
+      }
+    }
+    if (!row.length) break;
+    rows.push(row);
+  }
+  return rows;
+}

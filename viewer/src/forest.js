@@ -1,0 +1,114 @@
+// The call trees of the page's runs, by line, as arrays in preorder. src/report/html_forest.h
+// describes the columns.
+//
+// A node that has samples of its own is a leaf. Leaves are numbered in preorder too, so those at or
+// below a node are consecutive, and its total is a difference of two running sums.
+
+/** @import { Columns } from "./blocks.js" */
+
+export const NONE = -1;
+
+/** How the calls that a node stands for were made. */
+export const Call = { REAL: 1, INLINED: 2, INFERRED: 4 };
+
+/** A function, or "[blocked: read]", or "[cut: REASON]". */
+export const Kind = { REAL: 0, SYSTEM: 1, GAP: 2, BLOCKED: 3 };
+
+export class Functions {
+  /** @param {Details} details @param {Columns} columns */
+  constructor(details, columns) {
+    this.count = details.names.length;
+    this.name = details.names;
+    this.kind = columns["function.kind"].take(this.count);
+    this.module = columns["function.module"].take(this.count);
+    this.file = columns["function.file"].take(this.count);
+    this.line = columns["function.line"].take(this.count);
+    this.firstSite = columns["function.sites"].takeOffsets(this.count);
+  }
+}
+
+/** The lines of each function that are on some stack. */
+export class Sites {
+  /** @param {number} count @param {Functions} functions @param {Columns} columns */
+  constructor(count, functions, columns) {
+    this.flags = columns["site.flags"].take(count);
+    this.file = new Int32Array(count);
+    this.line = new Int32Array(count);
+    const [files, lines] = [columns["site.file"], columns["site.line"]];
+    for (let fn = 0; fn < functions.count; fn++) {
+      let [file, line] = [functions.file[fn], functions.line[fn]];
+      for (let site = functions.firstSite[fn]; site < functions.firstSite[fn + 1]; site++) {
+        this.file[site] = file += files.nextSigned();
+        this.line[site] = line += lines.nextSigned();
+      }
+    }
+  }
+}
+
+export class Forest {
+  /** @param {Details} details @param {Functions} functions @param {Columns} columns */
+  constructor(details, functions, columns) {
+    this.count = details.nodes;
+    this.fn = new Int32Array(this.count);
+    this.site = new Int32Array(this.count);
+    this.parent = new Int32Array(this.count);
+    /** The node after the last descendant. */
+    this.end = new Int32Array(this.count).fill(this.count);
+    this.firstLeaf = new Int32Array(this.count + 1);
+    this.leafNode = new Int32Array(details.runs.reduce((sum, run) => sum + run.leaves, 0));
+    this.readShape(columns["node.shape"]);
+    this.readCalls(details.sites, functions.firstSite, columns);
+  }
+
+  /** @param {import("./blocks.js").Column} shapes */
+  readShape(shapes) {
+    const { count, parent, end, firstLeaf, leafNode } = this;
+    let leaves = 0;
+    for (let node = 0; node < count; node++) {
+      const shape = shapes.next();
+      let above = node - 1;
+      for (let ascents = shape >> 1; ascents > 0; ascents--) {
+        end[above] = node;
+        above = parent[above];
+      }
+      parent[node] = above;
+      if (shape & 1) leafNode[leaves++] = node;
+      firstLeaf[node + 1] = leaves;
+    }
+  }
+
+  /** @param {number} sites @param {Int32Array} firstSite @param {Columns} columns */
+  readCalls(sites, firstSite, columns) {
+    const { count, parent, fn, site } = this;
+    const firstCallee = columns["site.callees"].takeOffsets(sites + 1);
+    const callees = columns["callee.function"].take(firstCallee[sites + 1]);
+    const [calleeChoices, siteChoices] = [columns["node.callee"], columns["node.site"]];
+    for (let node = 0; node < count; node++) {
+      const caller = parent[node] === NONE ? sites : site[parent[node]];
+      fn[node] = callees[firstCallee[caller] + calleeChoices.next()];
+      site[node] = firstSite[fn[node]] + siteChoices.next();
+    }
+  }
+
+  /** A function's nodes, in order. @param {number} fn */
+  nodesOf(fn) {
+    const nodes = [];
+    for (let node = -1; (node = this.fn.indexOf(fn, node + 1)) >= 0;) nodes.push(node);
+    return nodes;
+  }
+
+  /** Flags the leaves with a flagged function on their stack. @param {Uint8Array} flagged */
+  leavesUnder(flagged) {
+    const { count, fn, end, firstLeaf } = this;
+    const leaves = new Uint8Array(this.leafNode.length);
+    for (let node = 0; node < count;) {
+      if (flagged[fn[node]]) {
+        leaves.fill(1, firstLeaf[node], firstLeaf[end[node]]);
+        node = end[node];
+      } else {
+        node++;
+      }
+    }
+    return leaves;
+  }
+}

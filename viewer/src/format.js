@@ -1,0 +1,83 @@
+// Figures and names, for people.
+
+/** @param {number} value @param {number} least @param {number} most */
+export function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
+}
+
+/** @param {number} count */
+export function formatCount(count) {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** @param {number} count @param {string} noun */
+export function counted(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Rounding never hides that something is there, or missing. @param {number} share */
+export function formatShare(share) {
+  if (!(share > 0)) return "0%";
+  if (share < 0.0005) return "<0.1%";
+  return share > 1 - 1e-12 ? "100%" : `${Math.min(share * 100, 99.9).toFixed(1)}%`;
+}
+
+/** @type {Record<Details["unit"], string[]>} */
+const UNIT_STEPS = {
+  seconds: [" ns", " µs", " ms", " s"],
+  events: ["", " k", " M", " G", " T"],
+  bytes: [" B", " kB", " MB", " GB", " TB"],
+};
+
+/** To three figures. @param {number} weight @param {Details["unit"]} unit */
+export function formatAmount(weight, unit) {
+  const steps = UNIT_STEPS[unit];
+  let [size, step] = [Math.abs(weight), 0];
+  if (!size) return "0";
+  for (; size >= 999.5 && step < steps.length - 1; step++) size /= 1000;
+  const digits = size >= 99.95 || !step ? formatCount(size) : size.toPrecision(3);
+  return `${weight < 0 ? "−" : ""}${digits}${steps[step]}`;
+}
+
+/** @param {number} difference @param {Details["unit"]} unit */
+export function formatDifference(difference, unit) {
+  return (difference > 0 ? "+" : "") + formatAmount(difference, unit);
+}
+
+/** @param {{ before: number, weight: number }} cost */
+export function formatGrowth({ before, weight }) {
+  if (!before || !weight) return before ? "gone" : weight ? "new" : "0%";
+  const percent = (weight / before - 1) * 100;
+  return `${percent < 0 ? "−" : "+"}${Math.abs(percent).toFixed(Math.abs(percent) < 99.95 ? 1 : 0)}%`;
+}
+
+/** A moment, with the digits that tell it from one `step` later. @param {number} time @param {number} step */
+export function formatMoment(time, step) {
+  return `${(time / 1e9).toFixed(clamp(Math.ceil(9 - Math.log10(step) - 1e-9), 0, 9))} s`;
+}
+
+/** The least of 1, 2, 5, 10, 20 and so on that is at least this. @param {number} least */
+export function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
+  return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
+}
+
+/** @param {string} path */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** A C++ name without its template arguments and parameters. @param {string} name */
+export function briefName(name) {
+  let [brief, depth] = ["", 0];
+  const parts = /\(anonymous namespace\)|operator(?:\(\)|<=>|<<?=?|>>?=?|->)|->|[<>()]|./gsu;
+  for (const [part] of name.matchAll(parts)) {
+    const opens = part === "<" || part === "(";
+    // Rust's "<T as Trait>::f" and Go's "p.(*T).f" begin with what matters most.
+    if (opens && !depth && /(^|\.)$/.test(brief.slice(-1))) return name;
+    if (opens && !depth++) brief += part === "<" ? "<…>" : "";
+    else if (depth && (part === ">" || part === ")")) depth--;
+    else if (!depth) brief += part === "(anonymous namespace)" ? "{anon}" : part;
+  }
+  return depth ? name : brief.replace(/ const$/, "");
+}

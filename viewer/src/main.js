@@ -1,0 +1,47 @@
+// Opens the page. The build joins all these files into one script, with this one last, so their
+// top-level names must differ, and an import may not rename.
+
+import { readBlocks } from "./blocks.js";
+import { mountCalls } from "./calls.js";
+import { byId } from "./dom.js";
+import { FlameGraph } from "./flame.js";
+import { mountHeader, mountTheme } from "./header.js";
+import { mountKeys } from "./keys.js";
+import { Profile } from "./profile.js";
+import { mountQuality } from "./quality.js";
+import { HeatMap } from "./ranks.js";
+import { Session } from "./session.js";
+import { mountSource } from "./source.js";
+import { mountSplitter } from "./splitter.js";
+import { FunctionTable } from "./table.js";
+import { Timeline } from "./timeline.js";
+import { mountToolbar } from "./toolbar.js";
+
+async function openPage() {
+  const { details, columns } = await readBlocks();
+  const session = new Session(new Profile(details, columns));
+  byId("notice").hidden = true;
+  byId("app").hidden = false;
+  byId("timeline").hidden = session.profile.isComparison || !details.timeline.entries;
+  mountTheme(session);
+  mountHeader(session);
+  mountToolbar(session);
+  if (!byId("timeline").hidden) new Timeline(session);
+  new FlameGraph(session);
+  if (details.ranks) new HeatMap(session, details.ranks);
+  mountQuality(session);
+  new FunctionTable(session);
+  mountCalls(session);
+  mountSource(session);
+  mountSplitter();
+  mountKeys(session);
+  performance.mark("usable");
+}
+
+openPage().catch((error) => {
+  byId("app").hidden = true;
+  byId("notice").hidden = false;
+  byId("notice").textContent =
+    `This page cannot be shown (${error}). It is damaged, or the browser is from before 2023.`;
+  throw error;
+});

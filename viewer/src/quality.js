@@ -1,0 +1,109 @@
+// How far the profile can be trusted: the account that ends every report, for each run.
+
+import { byId, element, fill } from "./dom.js";
+import { counted, formatAmount, formatCount, formatShare } from "./format.js";
+import { factList } from "./widgets.js";
+
+/** @import { Session } from "./session.js" */
+
+/** @param {string} title @param {import("./dom.js").Child[]} children */
+function qualitySection(title, ...children) {
+  return element("section", "", element("h3", "", title), ...children);
+}
+
+/** @param {Quality} quality */
+function qualityTiles(quality) {
+  /** @param {string} title @param {string} figure @param {string} remark */
+  const tile = (title, figure, remark, tone = "") =>
+    element(
+      "div",
+      "tile",
+      title,
+      element("strong", tone, figure),
+      element("span", "faint", remark),
+    );
+  /** @param {string} title @param {number | null} share @param {string} remark */
+  const shareTile = (title, share, remark) =>
+    share !== null && tile(title, formatShare(share), remark, share >= 0.95 ? "good" : "warning");
+  const { lost_samples: lost, throttled_samples: throttled, inferred_stacks: inferred } = quality;
+  const losses = `${lost ? formatCount(lost) : "none"} lost`;
+  return element(
+    "div",
+    "tiles",
+    tile(
+      "Samples",
+      formatCount(quality.samples),
+      throttled ? `${losses}, ${formatCount(throttled)} throttled` : losses,
+      lost ? "warning" : "",
+    ),
+    shareTile(
+      "Complete stacks",
+      quality.complete_stacks,
+      inferred ? `${formatShare(inferred)} with an inferred caller` : "reach their thread's entry",
+    ),
+    shareTile("Named", quality.named, "are in a function with a name"),
+    shareTile("With a line", quality.with_line, "have a source line"),
+  );
+}
+
+/** @param {Quality["notes"][number]} note */
+function noteRow({ share, text, advice }) {
+  const label = share === null ? "Note" : share ? formatShare(share) : "Callers";
+  return element(
+    "div",
+    "note",
+    element("span", "number warning", label),
+    element("div", "", text, advice !== text && element("p", "faint", advice)),
+  );
+}
+
+/** @param {Run} run */
+function recordingFacts({ title, command, facts, quality }) {
+  /** @param {string} label @param {number | null} seconds @returns {[string, string] | false} */
+  const time = (label, seconds) =>
+    seconds !== null && [label, formatAmount(seconds * 1e9, "seconds")];
+  return factList([
+    ["Profile", title],
+    command !== "" && ["Command", command],
+    time("Elapsed", quality.elapsed_seconds),
+    time("Sampled on a CPU", quality.sampled_seconds),
+    time("Unsampled, in the system", quality.unsampled_system_seconds),
+    time("CPU time, by the kernel", quality.cpu_seconds),
+    time("Blocked", quality.blocked_seconds),
+    quality.kept_by_filters < 1 && ["Kept by filters", formatShare(quality.kept_by_filters)],
+    ...facts,
+  ]);
+}
+
+/** @param {Run} run @param {boolean} isComparison */
+function runAccount(run, isComparison) {
+  const notes = run.quality.notes.map(noteRow);
+  return [
+    isComparison && element("h2", "tiles", `${run.is_base ? "Before" : "After"}: ${run.title}`),
+    qualityTiles(run.quality),
+    qualitySection(
+      "What is unknown, and why",
+      element("div", "", notes.length === 0 && element("p", "faint", "Nothing to remark on.")),
+      ...notes,
+    ),
+    qualitySection("Recording", recordingFacts(run)),
+  ];
+}
+
+/** @param {Session} session */
+export function mountQuality({ profile }) {
+  const { runs, sources, version } = profile.details;
+  const paths = (sources ?? []).flatMap(({ path }) => (path ? [element("p", "clip", path)] : []));
+  fill(byId("quality-view"), [
+    ...runs.flatMap((run) => runAccount(run, profile.isComparison)),
+    qualitySection(
+      "This page",
+      element(
+        "p",
+        "faint",
+        `Made by Sonde ${version}, with parts of ${counted(paths.length, "source file")}.`,
+      ),
+      ...paths,
+    ),
+  ]);
+}

@@ -1,0 +1,111 @@
+// A function's source, with each line's share. Without the text it still lists the lines.
+
+import { byId, element, fill } from "./dom.js";
+import { NONE } from "./forest.js";
+import { baseName, formatShare } from "./format.js";
+import { SCOPE_KEYS } from "./session.js";
+import { sumLines } from "./sums.js";
+import { tinted } from "./syntax.js";
+
+/** @import { Session } from "./session.js" */
+/** @import { Sum } from "./sums.js" */
+
+const LINES_AROUND = 6;
+const LONGEST_HEAD = 60; // from a declaration to its first sampled line
+
+/** The text of a line, if the page has it. @param {Source | undefined} source @param {number} number */
+function lineText(source, number) {
+  const excerpt = source?.excerpts.findLast(({ first }) => first <= number);
+  return excerpt?.lines[number - excerpt.first];
+}
+
+/** @param {Source | undefined} source @param {number[]} sampled @param {number} declared */
+function linesToShow(source, sampled, declared) {
+  const shown = new Set(sampled);
+  /** @param {number} from @param {number} to */
+  const show = (from, to) => {
+    for (let number = from; number <= to; number++)
+      if (lineText(source, number) !== undefined) shown.add(number);
+  };
+  for (const number of sampled.filter(Boolean)) {
+    const isNearHead = declared > 0 && number >= declared && number - declared < LONGEST_HEAD;
+    show(isNearHead ? declared - 1 : number - LINES_AROUND, number + LINES_AROUND);
+  }
+  return [...shown].sort((a, b) => a - b);
+}
+
+/** @param {Session} session @param {number} number @param {Sum | undefined} sum @param {string | undefined} text @param {number} most */
+function lineRow(session, number, sum, text, most) {
+  const share = (weight = 0) => (weight ? formatShare(weight / session.tally().whole.weight) : "");
+  const row = element(
+    "div",
+    "line",
+    element("span", "number", share(sum?.self.weight)),
+    element("span", "number faint", share(sum?.total.weight)),
+    element("span", "number faint", number ? String(number) : ""),
+    number ? tinted(text ?? "") : element("code", "comment", "(code without a line)"),
+  );
+  if (!sum) return row;
+  row.style.setProperty("--heat", `${12 + (88 * sum.total.weight) / most}%`);
+  row.classList.toggle("hottest", sum.total.weight === most);
+  row.title = `Self ${session.amount(sum.self.weight)}, total ${session.amount(sum.total.weight)}`;
+  return row;
+}
+
+/** @param {Session} session @param {number} fn @param {number} file @param {Map<number, Sum>} sums @param {number} most */
+function fileListing(session, fn, file, sums, most) {
+  const { details, functions } = session.profile;
+  const source = details.sources?.find((each) => each.file === file);
+  const isHome = file === functions.file[fn];
+  const listing = element("div", "listing");
+  let previous = 0;
+  for (const number of linesToShow(source, [...sums.keys()], isHome ? functions.line[fn] : 0)) {
+    if (source?.path && previous && number > previous + 1)
+      listing.append(element("div", "line gap", element("span", "number", "⋯")));
+    listing.append(lineRow(session, number, sums.get(number), lineText(source, number), most));
+    previous = number;
+  }
+  const absence = details.sources ? "The source is not in this page." : "The source was left out.";
+  const remark = source ? source.remark : absence;
+  return [
+    !isHome && file > 0 && element("p", "remark clip", details.files[file]),
+    remark && element("p", `remark ${source?.path ? "warning" : "faint"}`, remark),
+    listing,
+  ];
+}
+
+/** @param {Session} session @param {number} fn @param {number[]} nodes */
+function sourceParts(session, fn, nodes) {
+  const files = [...sumLines(session.tally(), nodes)];
+  if (!files.some(([file]) => file)) {
+    const reason = files.length ? "The profile has no lines for this." : "No samples here.";
+    return [element("p", "empty", reason)];
+  }
+  const most = files
+    .flatMap(([, sums]) => [...sums.values()])
+    .reduce((weight, sum) => Math.max(weight, sum.total.weight), 0);
+  const isHome = (/** @type {number} */ file) =>
+    Number(file === session.profile.functions.file[fn]);
+  const heads = ["Self", "Total", "Line"].map((title) => element("span", "number", title));
+  return [
+    element("div", "line heads", ...heads),
+    ...files
+      .sort(([a], [b]) => isHome(b) - isHome(a) || a - b)
+      .flatMap(([file, sums]) => fileListing(session, fn, file, sums, most)),
+  ];
+}
+
+/** @param {Session} session */
+export function mountSource(session) {
+  const [pane, place] = [byId("source"), byId("source-place")];
+  const { details, functions } = session.profile;
+  session.state.watch([...SCOPE_KEYS, "function"], () => {
+    const { fn, nodes } = session.subject();
+    place.title = fn === NONE ? "" : details.files[functions.file[fn]];
+    place.textContent = baseName(place.title);
+    fill(pane, sourceParts(session, fn, nodes));
+    const hottest = /** @type {HTMLElement | null} */ (pane.querySelector(".hottest"));
+    const top = hottest?.offsetTop ?? 0;
+    pane.scrollTo(0, top < pane.clientHeight * 0.8 ? 0 : top - pane.clientHeight / 2);
+  });
+}

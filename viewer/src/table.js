@@ -1,0 +1,123 @@
+// The table of functions. Only the rows in sight exist as elements.
+
+import { button, byId, element, fill, onKeys, onResize, reveal, withAttributes } from "./dom.js";
+import { clamp } from "./format.js";
+import { SCOPE_KEYS } from "./session.js";
+import { tableColumns } from "./table_columns.js";
+
+/** @import { Session } from "./session.js" */
+/** @import { Sum } from "./sums.js" */
+
+const TABLE_ROW = 24; // as .row in panes.css
+
+export class FunctionTable {
+  scroller = byId("function-scroll");
+
+  /** @param {Session} session */
+  constructor(session) {
+    const { state } = session;
+    this.session = session;
+    this.columns = tableColumns(session);
+    this.rows = state.derive([...SCOPE_KEYS, "search", "sort"], () => this.sortedRows());
+    this.mountHeads();
+    state.watch([...SCOPE_KEYS, "search", "sort", "theme"], () => {
+      this.scroller.scrollTop = 0;
+      this.draw();
+    });
+    state.watch(["function"], () => {
+      if (this.position >= 0) reveal(this.scroller, this.position * TABLE_ROW, TABLE_ROW);
+      this.draw();
+    });
+    this.scroller.addEventListener("scroll", () => this.draw());
+    onResize(this.scroller, () => this.draw());
+    const page = () => Math.floor(this.scroller.clientHeight / TABLE_ROW);
+    onKeys(this.scroller, {
+      ArrowDown: () => this.step(1),
+      ArrowUp: () => this.step(-1),
+      PageDown: () => this.step(page()),
+      PageUp: () => this.step(-page()),
+      Home: () => this.step(-Infinity),
+      End: () => this.step(Infinity),
+    });
+  }
+
+  get order() {
+    const { sort } = this.session.state.values;
+    const named = this.columns.find(({ title }) => title.toLowerCase() === sort.replace("-", ""));
+    return { column: named ?? this.columns[0], isReversed: sort.startsWith("-") };
+  }
+
+  get position() {
+    const { fn } = this.session.subject();
+    return this.rows().findIndex((row) => row.id === fn);
+  }
+
+  sortedRows() {
+    const { column, isReversed } = this.order;
+    const matches = this.session.matches()?.functions;
+    const rows = this.session.sums().filter((row) => !row.total.isZero && matches?.[row.id] !== 0);
+    const keyed = rows.map((row) => {
+      const key = column.key(row);
+      return {
+        row,
+        key: typeof key === "number" ? -key : key.toLowerCase(),
+        tie: row.total.weight,
+      };
+    });
+    keyed.sort((a, b) => (a.key < b.key ? -1 : a.key > b.key ? 1 : b.tie - a.tie));
+    if (isReversed) keyed.reverse();
+    return keyed.map(({ row }) => row);
+  }
+
+  mountHeads() {
+    const { state } = this.session;
+    const heads = this.columns.map((column) => {
+      const sort = () => {
+        const reverses = this.order.column === column && !this.order.isReversed;
+        state.set({ sort: (reverses ? "-" : "") + column.title.toLowerCase() });
+      };
+      const head = element("div", column.classes, button("", sort, column.title));
+      return withAttributes(head, { role: "columnheader", title: column.hint });
+    });
+    fill(byId("function-heads"), heads);
+    state.watch(["sort"], () => {
+      const { column, isReversed } = this.order;
+      const isText = ["name", "module"].includes(column.classes);
+      for (const head of heads) head.removeAttribute("aria-sort");
+      withAttributes(heads[this.columns.indexOf(column)], {
+        "aria-sort": isText === isReversed ? "descending" : "ascending",
+      });
+    });
+  }
+
+  draw() {
+    const [rows, body] = [this.rows(), byId("function-rows")];
+    if (!rows.length) {
+      body.style.cssText = "";
+      return fill(body, [element("p", "empty", "No functions match.")]);
+    }
+    const first = Math.floor(this.scroller.scrollTop / TABLE_ROW);
+    const inSight = rows.slice(first, first + 2 + this.scroller.clientHeight / TABLE_ROW);
+    body.style.height = `${rows.length * TABLE_ROW}px`;
+    body.style.paddingTop = `${first * TABLE_ROW}px`;
+    fill(
+      body,
+      inSight.map((row) => this.rowElement(row)),
+    );
+  }
+
+  /** @param {Sum} row */
+  rowElement(row) {
+    const cells = this.columns.map(({ cell }) => withAttributes(cell(row), { role: "gridcell" }));
+    const made = element("div", "row", ...cells);
+    made.addEventListener("click", () => this.session.state.set({ function: String(row.id) }));
+    const isSelected = row.id === this.session.subject().fn;
+    return withAttributes(made, { role: "row", "aria-selected": isSelected });
+  }
+
+  /** @param {number} distance */
+  step(distance) {
+    const row = this.rows()[clamp(this.position + distance, 0, this.rows().length - 1)];
+    if (row) this.session.state.adjust({ function: String(row.id) });
+  }
+}

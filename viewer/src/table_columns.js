@@ -1,0 +1,111 @@
+// The columns of the function table.
+
+import { element, withAttributes } from "./dom.js";
+import { formatDifference, formatGrowth } from "./format.js";
+import { changeTone, functionLabel, meter } from "./widgets.js";
+
+/** @import { Session } from "./session.js" */
+/** @import { Sum } from "./sums.js" */
+
+/**
+ * @typedef {object} TableColumn
+ * @property {string} title
+ * @property {string} hint
+ * @property {string} classes
+ * @property {(row: Sum) => number | string} key Numbers sort from the largest, and text from A.
+ * @property {(row: Sum) => HTMLElement} cell
+ */
+
+/** @param {Session} session @returns {TableColumn} */
+function nameColumn(session) {
+  return {
+    title: "Function",
+    hint: "Inlined calls count as functions",
+    classes: "name",
+    key: (row) => session.profile.functions.name[row.id],
+    cell: (row) => functionLabel(session, row.id),
+  };
+}
+
+/**
+ * @param {Session} session @param {string} title @param {string} hint
+ * @param {(row: Sum) => number} key @returns {TableColumn}
+ */
+function amountColumn(session, title, hint, key, tone = "") {
+  const classes = "amount number";
+  const cell = (/** @type {Sum} */ row) =>
+    key(row)
+      ? element("span", `${classes} ${tone}`, session.amount(key(row)))
+      : element("span", `${classes} faint`, "–");
+  return { title, hint, classes, key, cell };
+}
+
+/** @param {Session} session @returns {TableColumn[]} */
+function profileColumns(session) {
+  const { profile } = session;
+  /** @type {(title: string, hint: string, key: (row: Sum) => number) => TableColumn} */
+  const meterColumn = (title, hint, key) => {
+    return { title, hint, classes: "meter", key, cell: (row) => meter(session, key(row)) };
+  };
+  const blocked = (/** @type {Sum} */ row) => row.total.blocked;
+  const running = (/** @type {Sum} */ row) => row.total.weight - row.total.blocked;
+  /** @type {TableColumn} */
+  const module = {
+    title: "Module",
+    hint: "The program or library",
+    classes: "module",
+    key: (row) => profile.moduleOf(row.id),
+    cell: (row) => element("span", "module clip faint", profile.moduleOf(row.id)),
+  };
+  const last = profile.hasBlocked
+    ? [
+        amountColumn(session, "Running", "The part of the total on a CPU", running),
+        amountColumn(session, "Blocked", "The part of the total off it", blocked, "waiting"),
+      ]
+    : [module];
+  return [
+    meterColumn("Self", "In the function's own code", (row) => row.self.weight),
+    meterColumn("Total", "With all that it calls", (row) => row.total.weight),
+    nameColumn(session),
+    ...last,
+  ];
+}
+
+/** @param {Session} session @param {Change[]} changes @returns {TableColumn[]} */
+function comparisonColumns(session, changes) {
+  const { unit } = session.profile.details;
+  const difference = (/** @type {Sum} */ { self }) => self.weight - self.before;
+  const changeCell = (/** @type {Sum} */ row) => {
+    const { low, high, significant } = changes[row.id];
+    const cell = element(
+      "span",
+      `interval number ${changeTone(significant ? difference(row) : 0)}`,
+      formatDifference(difference(row), unit),
+      significant ? ` (${formatGrowth(row.self)})` : " (noise)",
+    );
+    const title = `between ${formatDifference(low, unit)} and ${formatDifference(high, unit)}`;
+    return withAttributes(cell, { title });
+  };
+  return [
+    {
+      title: "Change",
+      hint: "Of self. Significant changes come first",
+      classes: "interval number",
+      key: (row) => {
+        const size = Math.abs(difference(row));
+        return changes[row.id].significant ? size : -1 / (1 + size);
+      },
+      cell: changeCell,
+    },
+    amountColumn(session, "Before", "Self, before", (row) => row.self.before),
+    amountColumn(session, "After", "Self, after", (row) => row.self.weight),
+    amountColumn(session, "Total", "With all that it calls, after", (row) => row.total.weight),
+    nameColumn(session),
+  ];
+}
+
+/** The first is the one to sort by at the start. @param {Session} session */
+export function tableColumns(session) {
+  const { changes } = session.profile.details;
+  return changes ? comparisonColumns(session, changes) : profileColumns(session);
+}

@@ -1,0 +1,201 @@
+// A track for each thread. The range and the threads that are selected here drive the other panes,
+// and the tracks show when the chosen function, or what the search matches, was on the stack.
+
+import { beginDrawing, byId, canvasById, onDrag, onKeys, onResize } from "./dom.js";
+import { NONE } from "./forest.js";
+import { clamp, formatMoment, roundStep } from "./format.js";
+import { laneName, mountLaneNames } from "./lanes.js";
+import { Bins, Layer } from "./timeline_bins.js";
+import { attachTooltip, factList } from "./widgets.js";
+
+/** @import { Session } from "./session.js" */
+
+const BIN_PIXELS = 2;
+const AXIS_LABEL_PIXELS = 90;
+const KEY_STEPS = 20; // across the timeline
+
+export class Timeline {
+  canvas = canvasById("tracks");
+  scroller = byId("lanes");
+
+  /** @param {Session} session */
+  constructor(session) {
+    const { state, profile } = session;
+    this.session = session;
+    this.timeline = profile.details.timeline;
+    this.laneHeight = this.timeline.lanes.length > 2 ? 22 : 32;
+    this.scroller.style.setProperty("--lane-height", `${this.laneHeight}px`);
+    this.shown = state.derive(["window"], () => session.ticksOf(state.values.window));
+    mountLaneNames(session);
+    this.bins = this.deriveBins();
+    state.watch(["window", "function", "search", "time", "threads", "theme"], () => this.paint());
+    onResize(this.scroller, () => {
+      this.bins = this.deriveBins();
+      this.paint();
+    });
+    this.scroller.addEventListener("scroll", () => this.paint());
+    if (this.timeline.tick) this.listen();
+  }
+
+  deriveBins() {
+    const { state, profile } = this.session;
+    return state.derive(["window", "function", "search"], () => {
+      const { from, to } = this.shown();
+      // A bin much shorter than a few samples would show only their jitter.
+      const samples = profile.details.unit === "seconds" ? 4 * profile.details.period : 0;
+      const ticks = Math.max(
+        ((to - from) * BIN_PIXELS) / (this.canvas.clientWidth || 1),
+        Math.min(samples / this.timeline.tick || 0, (to - from) / 50),
+      );
+      return new Bins(profile, this.shown(), Math.ceil(ticks), this.markedLeaves());
+    });
+  }
+
+  markedLeaves() {
+    const { chosen, profile } = this.session;
+    const matches = this.session.matches();
+    if (matches || chosen === NONE) return matches?.leaves ?? null;
+    const flagged = new Uint8Array(profile.functions.count);
+    flagged[chosen] = 1;
+    return profile.forest.leavesUnder(flagged);
+  }
+
+  paint() {
+    this.canvas.style.height = "0";
+    this.canvas.style.height = `${this.scroller.clientHeight}px`;
+    const { pen, width, height } = beginDrawing(this.canvas);
+    const { palette } = this.session;
+    const { from, to, lanes } = this.session.scope();
+    const top = this.scroller.scrollTop;
+    const end = Math.min(Math.ceil((top + height) / this.laneHeight), lanes.length);
+    const peak = this.bins().peak();
+    for (let lane = Math.floor(top / this.laneHeight); lane < end; lane++) {
+      pen.globalAlpha = lanes[lane] ? 1 : 0.3;
+      this.paintLane(pen, lane, lane * this.laneHeight - top + 1, peak);
+    }
+    pen.globalAlpha = 1;
+    this.paintAxis();
+    if (from === 0 && to === this.timeline.ticks) return;
+    const [left, right] = [this.xOf(from), this.xOf(to)];
+    pen.fillStyle = palette.named("veil");
+    pen.fillRect(0, 0, Math.max(left, 0), height);
+    pen.fillRect(right, 0, Math.max(width - right, 0), height);
+    pen.fillStyle = palette.named("text");
+    for (const x of [left, right - 1]) pen.fillRect(Math.round(x), 0, 1, height);
+  }
+
+  /** @param {CanvasRenderingContext2D} pen @param {number} lane @param {number} y @param {number} peak */
+  paintLane(pen, lane, y, peak) {
+    const { palette, profile } = this.session;
+    const [bins, height] = [this.bins(), this.laneHeight - 3];
+    const { from, to } = this.shown();
+    const binWidth = (this.canvas.clientWidth * bins.ticksPerBin) / (to - from);
+    // A full track is one thread that never pauses, where the unit allows that to be told.
+    const isTimed = profile.details.unit === "seconds" && this.timeline.tick > 0;
+    const full = this.timeline.tick * bins.ticksPerBin * this.timeline.lanes[lane].threads;
+    const paths = Array.from({ length: Layer.COUNT }, () => new Path2D());
+    for (let bin = 0; bin < bins.count; bin++) {
+      const layers = bins.at(lane, bin);
+      const sum = layers[0] + layers[1] + layers[2] + layers[3];
+      if (!sum) continue;
+      // A bin holds a whole number of samples, so that of a busy thread can be one short.
+      const isFull = isTimed && sum >= Math.max(full - profile.details.period, 0.7 * full);
+      const scale = height / (isFull ? sum : isTimed ? full : peak);
+      const [left, right] = [Math.round(bin * binWidth), Math.round((bin + 1) * binWidth)];
+      let bottom = y + height;
+      layers.forEach((weight, layer) => {
+        if (weight)
+          paths[layer].rect(left, (bottom -= weight * scale), right - left, weight * scale);
+      });
+    }
+    pen.fillStyle = palette.named("sunken");
+    pen.fillRect(0, y, this.canvas.clientWidth, height);
+    ["marked", "running", "blocked-text", "blocked"].forEach((colour, layer) => {
+      pen.fillStyle = palette.named(colour);
+      pen.fill(paths[layer]);
+    });
+  }
+
+  paintAxis() {
+    const { palette, profile } = this.session;
+    const { pen, width, height } = beginDrawing(canvasById("axis"));
+    pen.font = `10.5px ${palette.named("sans")}`;
+    pen.fillStyle = palette.named("faint");
+    if (!this.timeline.tick) return pen.fillText("This profile has no timeline.", 0, height / 2);
+    const [begin, end] = [profile.timeAt(this.shown().from), profile.timeAt(this.shown().to)];
+    const step = roundStep(((end - begin) * AXIS_LABEL_PIXELS) / width);
+    for (let i = 0; i <= width / AXIS_LABEL_PIXELS; i++) {
+      const time = (Math.ceil(begin / step) + i) * step;
+      const x = Math.round(((time - begin) / (end - begin)) * width);
+      const label = formatMoment(time, step);
+      if (x + 5 + pen.measureText(label).width > width) break;
+      pen.fillRect(x, height - 15, 0.5, 13);
+      pen.fillText(label, x + 5, height - 9);
+    }
+  }
+
+  /** @param {number} tick */
+  xOf(tick) {
+    const { from, to } = this.shown();
+    return ((tick - from) / (to - from)) * this.canvas.clientWidth;
+  }
+
+  listen() {
+    const { session } = this;
+    const tickAt = (/** @type {number} */ part) =>
+      this.shown().from + part * (this.shown().to - this.shown().from);
+    onDrag(this.canvas, {
+      drag: (left, right, isDone) => {
+        const time = session.rangeText(Math.floor(tickAt(left)), Math.ceil(tickAt(right)));
+        session.state[isDone ? "set" : "adjust"]({ time });
+      },
+      click: () => session.state.set({ time: "" }),
+    });
+    onKeys(this.canvas, {
+      ArrowLeft: (event) => this.nudge(-1, event.shiftKey),
+      ArrowRight: (event) => this.nudge(1, event.shiftKey),
+      Enter: () => session.state.set({ window: session.state.values.time }),
+    });
+    attachTooltip(this.canvas, (event) => this.describe(event));
+  }
+
+  /** Moves the range, or with `resizes` its end. @param {number} direction @param {boolean} resizes */
+  nudge(direction, resizes) {
+    const shown = this.shown();
+    const step = Math.ceil((shown.to - shown.from) / KEY_STEPS);
+    let { from, to } = this.session.scope();
+    if (from <= shown.from && to >= shown.to) [from, to] = [shown.from, shown.from + step];
+    else if (resizes) to = clamp(to + direction * step, from + 1, shown.to);
+    else {
+      const shift = clamp(direction * step, shown.from - from, shown.to - to);
+      [from, to] = [from + shift, to + shift];
+    }
+    this.session.state.adjust({ time: this.session.rangeText(from, to) });
+  }
+
+  /** @param {MouseEvent} event */
+  describe({ offsetX, offsetY }) {
+    const { session } = this;
+    const [bins, { from, to }] = [this.bins(), this.shown()];
+    const lane = Math.floor((offsetY + this.scroller.scrollTop) / this.laneHeight);
+    const bin = Math.floor((offsetX * (to - from)) / this.canvas.clientWidth / bins.ticksPerBin);
+    if (!this.timeline.lanes[lane] || bin < 0 || bin >= bins.count) return null;
+    const layers = bins.at(lane, bin);
+    const [begin, end] = [bin, bin + 1].map((edge) =>
+      formatMoment(session.profile.timeAt(from + edge * bins.ticksPerBin), this.timeline.tick),
+    );
+    const marked = layers[Layer.MARKED] + layers[Layer.MARKED_BLOCKED];
+    const blocked = layers[Layer.BLOCKED] + layers[Layer.MARKED_BLOCKED];
+    return [
+      `${laneName(this.timeline.lanes[lane])}, ${begin} to ${end}`,
+      factList([
+        ["Running", session.amount(layers[Layer.MARKED] + layers[Layer.RUNNING])],
+        blocked > 0 && ["Blocked", session.amount(blocked)],
+        marked > 0 && [
+          session.matches() ? "In matches" : "In the function",
+          session.amount(marked),
+        ],
+      ]),
+    ];
+  }
+}

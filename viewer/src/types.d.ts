@@ -1,0 +1,89 @@
+// The block "details" of a page, as src/report/html*.c write it. Amounts are in nanoseconds, or
+// else in events or bytes.
+
+interface Details {
+  version: string;
+  unit: "seconds" | "events" | "bytes";
+  event: string;
+  period: number;
+  /** In a comparison, the runs before come first. */
+  runs: Run[];
+  names: string[];
+  modules: string[];
+  files: string[];
+  sites: number;
+  nodes: number;
+  timeline: TimelineDetails;
+  /** By function; null unless the page is a comparison. */
+  changes: Change[] | null;
+  /** Null with --no-source. */
+  sources: Source[] | null;
+  ranks: RankDetails | null;
+}
+
+interface Run {
+  title: string;
+  command: string;
+  is_base: boolean;
+  leaves: number;
+  facts: [string, string][];
+  quality: Quality;
+}
+
+interface Quality {
+  samples: number;
+  lost_samples: number;
+  throttled_samples: number;
+  finished: boolean;
+  complete_stacks: number | null;
+  inferred_stacks: number | null;
+  named: number | null;
+  with_line: number | null;
+  sampled_seconds: number | null;
+  blocked_seconds: number | null;
+  unsampled_system_seconds: number | null;
+  cpu_seconds: number | null;
+  elapsed_seconds: number | null;
+  kept_by_filters: number;
+  notes: { share: number | null; text: string; advice: string }[];
+}
+
+interface TimelineDetails {
+  /** Where tick 0 begins, since the start of the run. */
+  start: number;
+  /** The length of a tick; 0 where samples have no times. */
+  tick: number;
+  ticks: number;
+  entries: number;
+  lanes: Lane[];
+}
+
+interface Lane {
+  /** More than one in the lane that gathers the least busy; the rest is then missing. */
+  threads: number;
+  name?: string;
+  tid?: number;
+  pid?: number;
+  rank?: number;
+}
+
+/** Of a function's self cost, as `sonde diff` gives it. */
+interface Change {
+  low: number;
+  high: number;
+  significant: boolean;
+}
+
+interface Source {
+  file: number;
+  /** The path that was read, or null with the reason in `remark`. */
+  path: string | null;
+  remark: string | null;
+  excerpts: { first: number; lines: string[] }[];
+}
+
+interface RankDetails {
+  numbers: number[];
+  /** The rows of the column "rank.self", each with an amount for every rank. */
+  functions: number[];
+}
