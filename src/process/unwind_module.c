@@ -104,6 +104,13 @@ static bool is_in_entry_gap(struct unwind_module *tables, uint64_t elf_addr)
 	       arch_is_entry_stub(elf_image_bytes_at(image, image->entry));
 }
 
+/* GCC splits off a function's unlikely paths. They are jumped to, with its frame in place. */
+static bool is_cold_part(const struct symbol_answer *symbol)
+{
+	const char *name = symbol->frames[0].linkage_name;
+	return name && strstr(name, ".cold");
+}
+
 static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyzer *analyzer,
 				     struct code_place *place)
 {
@@ -114,7 +121,7 @@ static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyz
 	place->function_end = cfi_next_fde_start(eh_frame(tables), elf_addr);
 	if (module_lookup(tables->module, elf_addr, LOOKUP_NO_LINES, &symbol) &&
 	    !(symbol.flags & SYMBOL_UNSIZED)) {
-		place->function_start = symbol.start;
+		place->function_start = is_cold_part(&symbol) ? 0 : symbol.start;
 		place->function_end = symbol.end;
 	}
 	if ((place->function_start || elf_addr - image->entry < MAX_ENTRY_STUB) &&

@@ -126,9 +126,9 @@ static void settle_cut(const struct walk *walk, struct unwind_stack *stack)
 	while (certain < stack->count && !frame_origin_is_inferred(stack->frames[certain].origin))
 		certain++;
 
-	bool is_out_of_reach = stack->end == STACK_CUT_COPY_ENDED ||
-			       stack->end == STACK_CUT_NO_REGISTER ||
-			       stack->end == STACK_CUT_TOO_DEEP;
+	bool is_out_of_reach =
+		stack->end == STACK_CUT_COPY_ENDED || stack->end == STACK_CUT_TOO_DEEP ||
+		(stack->end == STACK_CUT_NO_REGISTER && !(walk->sampled->known >> ARCH_FP & 1));
 	if (certain < stack->count && !is_out_of_reach)
 		stack->end = STACK_CUT_NO_TABLES;
 	stack->count = certain;

@@ -40,7 +40,7 @@ def test_stripped_program_has_whole_stacks_and_lines(module_sonde, go):
 
 
 def chains(sonde, program, addresses):
-    output = sonde.run("symbolize", "-e", program, "--format", "json",
+    output = sonde.run("symbolize", "-e", program, "--format", "json", status=None,
                        input="".join(f"{address:#x}\n" for address in addresses)).stdout
     return [json.loads(line) for line in output.splitlines()]
 
@@ -66,3 +66,27 @@ def test_table_agrees_with_dwarf(module_sonde, go, link):
             for answer, truth in zip(ours, chains(sonde, full, addresses))]
     assert len(same) > 500 and sum(same) > 0.97 * len(same)  # generated wrappers differ
     assert sum(len(answer["frames"]) > 1 for answer in ours) > 50
+
+
+def test_damaged_table_costs_only_answers(module_sonde):
+    program = build(module_sonde, "go", "damaged")
+    section = module_sonde.command("readelf", "-SW", program).stdout.split(".gopclntab")[1].split()
+    start, size = int(section[2], 16), int(section[3], 16)
+    original = program.read_bytes()
+    addresses = range(0x401000, 0x450000, 0x80)
+    choose = random.Random(1)
+
+    def count_named(places):
+        image = bytearray(original)
+        for place in places:
+            image[start + place] = choose.randrange(256)
+        program.write_bytes(image)
+        answers = chains(module_sonde, program, addresses)
+        assert len(answers) == len(addresses)
+        return sum(bool(answer["frames"]) for answer in answers)
+
+    whole = count_named([])
+    for _ in range(10):
+        assert 0 < count_named(choose.sample(range(72, size), size // 200)) <= whole * 1.05
+    for in_header in range(0, 72, 3):
+        count_named([in_header])

@@ -46,7 +46,7 @@ def assert_true_callers(stacks, name_of):
 
 
 def javascript_name(frame):
-    if frame.startswith("Builtins_Interpreter") or frame.startswith("Builtin:Interpreter"):
+    if frame.startswith(("Builtins_Interpreter", "Builtin:Interpreter", "[libnode")):
         return "interpreted"
     return frame.split(" ")[0].split(":")[-1].lstrip("*^~+'")
 
