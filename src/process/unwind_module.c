@@ -117,15 +117,13 @@ static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyz
 	const struct elf_image *image = module_image(tables->module);
 	uint64_t elf_addr = place->pc - place->is_return;
 	struct symbol_answer symbol;
+	bool has_symbol = module_lookup(tables->module, elf_addr, LOOKUP_NO_LINES, &symbol);
+	bool has_bounds = has_symbol && !(symbol.flags & SYMBOL_UNSIZED);
 
-	place->function_end = cfi_next_fde_start(eh_frame(tables), elf_addr);
-	if (module_lookup(tables->module, elf_addr, LOOKUP_NO_LINES, &symbol) &&
-	    !(symbol.flags & SYMBOL_UNSIZED)) {
-		place->function_start = is_cold_part(&symbol) ? 0 : symbol.start;
-		place->function_end = symbol.end;
-	}
-	if ((place->function_start || elf_addr - image->entry < MAX_ENTRY_STUB) &&
-	    is_program(image))
+	place->function_start = has_symbol && !is_cold_part(&symbol) ? symbol.start : 0;
+	place->function_end =
+		has_bounds ? symbol.end : cfi_next_fde_start(eh_frame(tables), elf_addr);
+	if ((has_bounds || elf_addr - image->entry < MAX_ENTRY_STUB) && is_program(image))
 		place->program_entry = image->entry;
 	return analyzer_guess_rule(analyzer, place);
 }

@@ -96,6 +96,17 @@ static bool visit_for_exit(void *context, const struct path *path,
 	return search->found.flags & RULE_HAS_GUESS;
 }
 
+static bool find_exit(struct analyzer *analyzer, const struct code_place *place, unsigned flags,
+		      struct exit_search *search)
+{
+	if ((place->is_return && place->pc == place->function_end) ||
+	    !run(analyzer, place, place->pc, flags | (place->is_return ? EXPLORE_AFTER_CALL : 0),
+		 visit_for_exit, search))
+		return false;
+	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
+	return true;
+}
+
 /* From the function's start, to the place. */
 
 struct place_search {
@@ -138,73 +149,66 @@ static int find_cfa_register(const struct machine *machine, bool is_calling)
 	return NO_REGISTER;
 }
 
-static struct unwind_rule rule_at_place(const struct machine *machine, bool is_calling)
+static void find_saved_copy(const struct machine *machine, unsigned index, struct unwind_rule *rule)
 {
-	struct unwind_rule rule = {.kind = RULE_GUESS};
-	int base = find_cfa_register(machine, is_calling);
+	for (unsigned i = 0; i < machine->store_count && !rule->slots[index]; i++) {
+		struct value address = machine->stores[i].address;
 
-	if (base == NO_REGISTER ||
-	    __builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
-				   &rule.cfa_offset))
-		return (struct unwind_rule){.kind = RULE_GUESS};
-	rule.cfa_register = base;
-	rule.flags = RULE_HAS_GUESS;
-	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		struct value original = value_at_start(arch_preserved[i]);
-
-		if (value_equal(machine->registers[arch_preserved[i]], original)) {
-			rule.kept |= 1U << arch_preserved[i];
-			continue;
-		}
-		for (unsigned s = 0; s < machine->store_count && !rule.slots[i]; s++)
-			if (value_equal(machine->stores[s].content, original) &&
-			    value_is_near(machine->stores[s].address, ARCH_SP))
-				rule_save(&rule, i,
-					  (int64_t)machine->stores[s].address.offset -
-						  ARCH_WORD_SIZE);
+		if (value_equal(machine->stores[i].content,
+				value_at_start(arch_preserved[index])) &&
+		    value_is_near(address, ARCH_SP))
+			rule_save(rule, index, (int64_t)address.offset - ARCH_WORD_SIZE);
 	}
-	return rule;
 }
 
-static bool find_exit(struct analyzer *analyzer, const struct code_place *place, unsigned flags,
-		      struct exit_search *search)
+static bool rule_at_place(const struct machine *machine, bool is_calling, struct unwind_rule *out)
 {
-	if ((place->is_return && place->pc == place->function_end) ||
-	    !run(analyzer, place, place->pc, flags | (place->is_return ? EXPLORE_AFTER_CALL : 0),
-		 visit_for_exit, search))
+	int base = find_cfa_register(machine, is_calling);
+	if (base == NO_REGISTER)
 		return false;
-	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
-	return true;
+
+	*out = (struct unwind_rule){
+		.kind = RULE_GUESS, .flags = RULE_HAS_GUESS, .cfa_register = base};
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		if (value_equal(machine->registers[arch_preserved[i]],
+				value_at_start(arch_preserved[i])))
+			out->kept |= 1U << arch_preserved[i];
+		else
+			find_saved_copy(machine, i, out);
+	}
+	return !__builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
+				       &out->cfa_offset);
+}
+
+static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_search *search)
+{
+	return from && run(analyzer, search->place, from, 0, visit_for_place, search);
 }
 
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
 {
-	struct exit_search onward = {0};
+	struct exit_search onward = {.doubtful.kind = RULE_GUESS};
 	struct place_search search = {.place = place};
+	struct unwind_rule rule;
 
 	if (place->function_start && place->function_start == place->program_entry)
 		return rule_end(STACK_COMPLETE);
 	if (find_exit(analyzer, place, 0, &onward))
 		return onward.found;
-	if (place->function_start) {
-		if (run(analyzer, place, place->function_start, 0, visit_for_place, &search)) {
-			struct unwind_rule rule = rule_at_place(&search.machine, place->is_return);
-			if (rule.flags & RULE_HAS_GUESS)
-				return rule;
-			onward.keeps_frame_pointer |= !has_frame_pointer(&search.machine);
-		}
-	} else if (place->program_entry &&
-		   run(analyzer, place, place->program_entry, 0, visit_for_place, &search)) {
-		return rule_end(STACK_COMPLETE);
-	}
 
+	bool is_reached = find_place(analyzer, place->function_start, &search);
+	if (is_reached && rule_at_place(&search.machine, place->is_return, &rule))
+		return rule;
+	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
+		return rule_end(STACK_COMPLETE);
 	if (!place->is_generated && find_exit(analyzer, place, EXPLORE_CASES, &onward))
 		return onward.found;
 
 	// Compiled code that returns from somewhere unknown has realigned its stack, so its
 	// frame pointer would give the right return address with a wrong stack pointer.
-	bool misleads = onward.keeps_frame_pointer || (onward.has_returned && !place->is_generated);
-	onward.doubtful.kind = RULE_GUESS;
+	bool misleads = onward.keeps_frame_pointer ||
+			(onward.has_returned && !place->is_generated) ||
+			(is_reached && !has_frame_pointer(&search.machine));
 	onward.doubtful.flags |= RULE_DOUBTFUL | (misleads ? 0 : RULE_OR_FRAME_POINTER);
 	return onward.doubtful;
 }
@@ -216,7 +220,7 @@ struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct co
 	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
 
 	// The cases of a switch cannot be reached, but have the frame that it was entered with.
-	run(analyzer, place, place->function_start, 0, visit_for_place, &search);
+	find_place(analyzer, place->function_start, &search);
 
 	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
 	if (search.has_machine && has_frame_pointer(machine) && fp.offset >= sp.offset) {

@@ -47,13 +47,14 @@ function junk_frame_pointer
 	ret
 	.size junk_frame_pointer, . - junk_frame_pointer
 
-function never_returns
+/* It is a bare label, with no type and no size. */
+	.globl never_returns
+never_returns:
 	push %rbp
 	push %rbx
 	sub $40, %rsp
 	xor %ebp, %ebp
 1:	jmp 1b
-	.size never_returns, . - never_returns
 
 /* Nothing in its registers or near its stack pointer leads back to the caller. */
 function hides_its_stack
