@@ -31,6 +31,7 @@ struct jit_code {
 	uint64_t first_time, epoch_end;
 	uint32_t epoch;
 	VEC(struct jit_sighting) sightings;
+	uint32_t sightings_named, pieces_at_naming;
 	struct id_map latest_sightings; // by address and origin
 };
 

@@ -66,23 +66,31 @@ static struct error *name_sighting(const struct jit_history *history, struct pro
 			  function_addr);
 }
 
+static struct error *update_name(const struct jit_history *history, struct profile *profile,
+				 struct jit_sighting *sighting)
+{
+	uint64_t addr = profile->frames.items[sighting->frame].address;
+	uint32_t last = jit_history_find(history, addr, sighting->last_time);
+	uint32_t first = jit_history_find(history, addr, sighting->first_time);
+
+	// Some runtimes announce code only once it runs.
+	first = first == NO_INDEX ? last : first;
+	last = last == NO_INDEX ? first : last;
+	if (first == sighting->first_named && last == sighting->last_named)
+		return NULL;
+	sighting->first_named = first;
+	sighting->last_named = last;
+	return first == NO_INDEX ? NULL : name_sighting(history, profile, sighting);
+}
+
 struct error *jit_code_name_frames(struct jit_code *jit, struct profile *profile)
 {
 	TRY(jit_code_advance(jit, jit->now));
-	vec_each(sighting, &jit->sightings) {
-		uint64_t addr = profile->frames.items[sighting->frame].address;
-		uint32_t last = jit_history_find(&jit->history, addr, sighting->last_time);
-		uint32_t first = jit_history_find(&jit->history, addr, sighting->first_time);
-
-		// Some runtimes announce code only once it runs.
-		first = first == NO_INDEX ? last : first;
-		last = last == NO_INDEX ? first : last;
-		if (first == sighting->first_named && last == sighting->last_named)
-			continue;
-		sighting->first_named = first;
-		sighting->last_named = last;
-		if (first != NO_INDEX)
-			TRY(name_sighting(&jit->history, profile, sighting));
-	}
+	if (jit->pieces_at_naming != jit->history.pieces.count)
+		jit->sightings_named = 0;
+	jit->pieces_at_naming = jit->history.pieces.count;
+	for (; jit->sightings_named < jit->sightings.count; jit->sightings_named++)
+		TRY(update_name(&jit->history, profile,
+				&jit->sightings.items[jit->sightings_named]));
 	return NULL;
 }

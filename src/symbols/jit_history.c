@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
+
 #define PAGE_BITS 12
 #define MAX_LINKS (1U << 24)
+#define FAR_FUTURE (NS_PER_SECOND * 86400 * 3650) // such a time is the calendar's
 
 /* perf wraps each piece in an ELF file, and once failed to allow for its header
  * in line addresses. V8 and LLVM add the header's size to make up for that. */
@@ -19,7 +22,7 @@ void jit_history_fini(struct jit_history *history)
 	buffer_fini(&history->next_line_entries);
 }
 
-uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
+static uint32_t find_latest(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
 {
 	for (uint32_t link = id_map_get(&history->first_links, runtime_addr >> PAGE_BITS);
 	     link != NO_INDEX; link = history->links.items[link].older) {
@@ -28,9 +31,16 @@ uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_ad
 
 		if (piece->start <= runtime_addr && runtime_addr < piece->end &&
 		    piece->born <= time)
-			return time < piece->moved_away ? index : NO_INDEX;
+			return index;
 	}
 	return NO_INDEX;
+}
+
+uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
+{
+	uint32_t index = find_latest(history, runtime_addr, time);
+	return index != NO_INDEX && time < history->pieces.items[index].moved_away ? index
+										   : NO_INDEX;
 }
 
 static struct error *add_piece(struct jit_history *history, const struct jit_piece *piece)
@@ -159,6 +169,15 @@ static struct error *apply(struct jit_history *history, const struct jitdump_rec
 	}
 }
 
+/* For a record on another clock. The first code at an address can have been there all along. */
+static uint64_t guess_time(const struct jit_history *history, const struct jitdump_record *record,
+			   uint64_t now)
+{
+	return record->kind == JITDUMP_LOAD && find_latest(history, record->addr, now) == NO_INDEX
+		       ? 0
+		       : now;
+}
+
 static struct error *read_header(struct jit_history *history, struct cursor *c)
 {
 	struct jitdump_header header;
@@ -189,8 +208,8 @@ struct error *jit_history_read(struct jit_history *history, struct bytes more, u
 			return error_new(ERROR_DAMAGED,
 					 "the record at byte %" PRIu64 " has an impossible size",
 					 history->bytes_read);
-		if (!history->has_clock_times)
-			record.time = now;
+		if (!history->has_clock_times || record.time > now + FAR_FUTURE)
+			record.time = guess_time(history, &record, now);
 		if (status == JITDUMP_WHOLE)
 			TRY(apply(history, &record, start));
 		history->bytes_read += c.pos - start;

@@ -49,7 +49,7 @@ struct jit_history {
 void jit_history_fini(struct jit_history *history);
 
 /* Takes the whole records out of the dump's bytes from `bytes_read` on, and adds
- * their size to it. If the dump has no clock times, they count as made at `now`.
+ * their size to it. Those that are not timed by CLOCK_MONOTONIC count as made at `now`.
  * After an error, what was read before still holds. */
 MUST_USE struct error *jit_history_read(struct jit_history *history, struct bytes more,
 					uint64_t now);

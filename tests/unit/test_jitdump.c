@@ -137,6 +137,17 @@ TEST(a_junk_file_name_is_recovered_or_its_lines_dropped)
 	assert_null(frame_at(CODE + 125, 1).file);
 }
 
+TEST(records_on_another_clock_count_from_when_they_are_read)
+{
+	const uint64_t calendar_time = UINT64_C(1800000000000000000);
+
+	put_load(calendar_time, CODE, 10, "first");
+	put_load(calendar_time, CODE, 10, "second");
+	assert_ok(jit_history_read(&history, buffer_bytes(&dump), 500));
+	assert_name(CODE, 499, "first");
+	assert_name(CODE, 500, "second");
+}
+
 TEST(damage_keeps_what_came_before)
 {
 	put_load(1, CODE, 10, "kept");
@@ -166,6 +177,7 @@ int main(void)
 		DUMP_TEST(a_dump_may_grow_by_any_amount),
 		DUMP_TEST(line_addresses_that_are_shifted_for_perf_are_shifted_back),
 		DUMP_TEST(a_junk_file_name_is_recovered_or_its_lines_dropped),
+		DUMP_TEST(records_on_another_clock_count_from_when_they_are_read),
 		DUMP_TEST(damage_keeps_what_came_before),
 		DUMP_TEST(foreign_headers_are_refused),
 	};
