@@ -94,6 +94,14 @@ struct error *flat_add_unsampled(struct flat *flat)
 	return NULL;
 }
 
+void flat_drop_tree(struct flat *flat)
+{
+	struct groups groups = flat->tree.groups;
+	flat->tree.groups = (struct groups){0};
+	call_tree_fini(&flat->tree);
+	flat->tree.groups = groups;
+}
+
 void flat_sort_by_total(struct flat *flat)
 {
 	vec_sort(&flat->rows, compare_by_total);

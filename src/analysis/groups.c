@@ -65,12 +65,44 @@ static struct candidate line_candidate(const struct profile *profile, uint32_t r
 	return candidate;
 }
 
+/* Takes "./" and "dir/../" out of a path, in place. */
+static void tidy_path(char *path)
+{
+	char *out = path, *floor = path; // what is before that cannot be taken back
+	for (const char *in = path; *in;) {
+		size_t length = strchr(in, '/') ? strcspn(in, "/") + 1 : strlen(in);
+		bool goes_up = text_starts_with(in, "../");
+		if (goes_up && out > floor) {
+			for (out--; out > floor && out[-1] != '/';)
+				out--;
+		} else if (!text_starts_with(in, "./") && (*in != '/' || in == path)) {
+			bool is_root = *in == '/';
+			out = (char *)memmove(out, in, length) + length;
+			floor = goes_up || is_root ? out : floor;
+		}
+		in += length;
+	}
+	*out = '\0';
+}
+
+/* NULL without memory. */
+static const char *tidied(struct arena *arena, const char *path)
+{
+	if (!strstr(path, "./") && !strstr(path, "//"))
+		return path;
+	char *copy = arena_strdup(arena, path);
+	if (copy)
+		tidy_path(copy);
+	return copy;
+}
+
 static struct candidate file_candidate(struct grouping *grouping, uint32_t row)
 {
 	struct candidate line = line_candidate(grouping->profile, row);
-	if (line.group.file)
-		return (struct candidate){
-			{line.group.file, .file = line.group.file, .row = NO_INDEX}};
+	if (line.group.file) {
+		const char *path = tidied(&grouping->groups->names, line.group.file);
+		return (struct candidate){{path, .file = path, .row = NO_INDEX}};
+	}
 	struct candidate module = module_candidate(
 		grouping->profile, profile_function_at(grouping->profile, row)->module);
 	module.group.row = NO_INDEX;
@@ -145,6 +177,11 @@ static int compare_text(const char *a, const char *b)
 	return a == b ? 0 : strcmp(a ?: "", b ?: "");
 }
 
+static bool is_absolute(const char *path)
+{
+	return path && path[0] == '/';
+}
+
 static int compare_but_number(const struct candidate *a, const struct candidate *b)
 {
 	return compare_text(a->group.name, b->group.name)	?:
@@ -158,9 +195,9 @@ static int compare_but_number(const struct candidate *a, const struct candidate 
 static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
-	return compare_but_number(a, b)	    ?:
-	       COMPARE(a->number, b->number) ?:
-					       compare_text(a->group.file, b->group.file);
+	int order = compare_but_number(a, b) ?: COMPARE(a->number, b->number);
+	// The first speaks for its group, and an absolute path is the likelier to be found.
+	return order ?: is_absolute(b->group.file) - is_absolute(a->group.file) ?: compare_text(a->group.file, b->group.file);
 }
 
 /* Gives each candidate's group, by its source. */

@@ -253,6 +253,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	if (selection->event != NO_INDEX)
 		view->event = profile->events.items[selection->event];
 	TRY(choose_threads(selection, profile, filter));
+	view->kept_threads = selection->threads;
 	TRY(profile_locate_all_frames(profile));
 	vec_each(total, &profile->totals) {
 		struct profile_activity activity = total->activity;

@@ -18,10 +18,10 @@ void *md5_buffer(const char *buffer, size_t size, void *digest);
 static bool is_named_like_source(const char *path)
 {
 	static const char suffixes[] =
-		" c h cc cp cpp cxx c++ cppm ixx hh hp hpp hxx h++ ii ipp tcc tpp txx inl inc def i in"
+		" c h cc cp cpp cxx c++ cppm ixx hh hp hpp hxx h++ ii ipp tcc tpp txx inl inc def"
 		" cu cuh cl hip ispc m mm f for ftn fpp f77 f90 f95 f03 f08 f18 cuf s sx asm nasm rs go"
 		" d zig nim v ml hs adb ads pas swift jl js mjs cjs ts java kt scala cs lua pyx pxd pxi"
-		" l y ll yy rl pd md gperf ";
+		" l y ll yy rl pd gperf ";
 	const char *dot = strrchr(text_base_name(path), '.');
 	if (!dot) // as the C++ library's headers are
 		return strstr(path, "/include/") && !strstr(path, "/..");
@@ -30,9 +30,10 @@ static bool is_named_like_source(const char *path)
 	       !strchr(dot, ' ') && strcasestr(suffixes, word);
 }
 
-static struct error *read_text(const char *path, struct buffer *text, uint64_t *mtime_ns)
+static struct error *read_text(const char *path, struct source *source, uint64_t *mtime_ns)
 {
-	AUTO(free) char *real = realpath(path, NULL);
+	struct buffer *text = &source->text;
+	const char *real = source->path = realpath(path, NULL);
 	if (!real)
 		return error_system(errno, "%s", path);
 	struct stat status;
@@ -51,7 +52,9 @@ static enum source_state judge(const struct profile *profile, uint32_t row, cons
 			       struct bytes text, uint64_t mtime_ns)
 {
 	const struct profile_function *function = &profile->functions.items[row];
-	if (function->source_md5 && text_equal(profile_text(profile, function->file), path)) {
+	if (function->source_md5 &&
+	    text_equal(text_base_name(profile_text(profile, function->file)),
+		       text_base_name(path))) {
 		uint8_t digest[MD5_SIZE];
 		char md5[BUILD_ID_TEXT_SIZE];
 		md5_buffer((const char *)text.data, text.size, digest);
@@ -86,7 +89,7 @@ struct error *source_read(const struct profile *profile, uint32_t function, cons
 	const char *sysroot = settings ? settings->search.sysroot : NULL;
 	AUTO(free) char *rooted = sysroot ? text_format("%s/%s", sysroot, path) : NULL;
 	uint64_t mtime_ns = 0;
-	TRY(read_text(rooted && access(rooted, F_OK) == 0 ? rooted : path, &out->text, &mtime_ns));
+	TRY(read_text(rooted && access(rooted, F_OK) == 0 ? rooted : path, out, &mtime_ns));
 	out->state = judge(profile, function, path, buffer_bytes(&out->text), mtime_ns);
 	return split_lines(out);
 }
@@ -95,6 +98,7 @@ void source_fini(struct source *source)
 {
 	vec_fini(&source->lines);
 	buffer_fini(&source->text);
+	free(TAKE(source->path));
 }
 
 const char *source_warning(const struct source *source)

@@ -18,6 +18,7 @@ enum source_state {
 struct source {
 	VEC(const char *) lines; // without their ends; line 1 is the first. They can hold any byte.
 	enum source_state state;
+	char *path; // what was really read, after the sysroot and links
 	struct buffer text;
 };
 

@@ -16,6 +16,7 @@ struct view {
 	struct profile_event event;
 	bool is_filtered; // samples were left out
 	uint64_t unfiltered_weight;
+	const bool *kept_threads; // by thread: whether the filters let it in
 };
 
 /* An amount of samples. `blocked` is a part of `weight`; both are in the event's unit. */

@@ -1,9 +1,9 @@
 #include "analysis/waits.h"
-#include "report/sheet.h"
+#include "report/balance_sheet.h"
 
 enum { MAX_WAITS_SHOWN = 10 };
 
-static void add_rows(const struct sheet *sheet, struct table *table)
+static void add_rows(const struct sheet *sheet, const struct balance *balance, struct table *table)
 {
 	bool is_code = group_by_is_code(sheet->options->by), wall = sheet->quality.has_wall_time;
 	table_add_column(table, is_code ? "Self" : "Share", CELL_FIGURE);
@@ -14,6 +14,7 @@ static void add_rows(const struct sheet *sheet, struct table *table)
 		table_add_column(table, "Running", CELL_FIGURE);
 		table_add_column(table, "Blocked", CELL_FIGURE);
 	}
+	balance_add_columns(sheet, balance, table);
 	sheet_add_group_columns(sheet, table);
 	vec_each(row, &sheet->flat.rows) {
 		sheet_add_share(sheet, table, row->self.weight, true);
@@ -24,6 +25,7 @@ static void add_rows(const struct sheet *sheet, struct table *table)
 			sheet_add_amount(sheet, table, row->total.weight - row->total.blocked);
 			sheet_add_amount(sheet, table, row->total.blocked);
 		}
+		balance_add_cells(sheet, balance, table, row->group);
 		sheet_add_group(sheet, table, TONE_PLAIN, NULL, row->group, NULL);
 	}
 }
@@ -69,12 +71,15 @@ static void write_folded_notes(const struct sheet *sheet)
 	}
 }
 
-static struct error *write_text(struct sheet *sheet, const wait_list *waits)
+static struct error *write_text(struct sheet *sheet, const struct balance *balance,
+				const wait_list *waits)
 {
+	TRY(balance_write_split(sheet, balance));
+	balance_drop_mpi_rows(sheet, balance);
 	uint32_t dropped;
 	uint64_t rest = sheet_trim_rows(sheet, &dropped);
 	SCOPED(table_fini) struct table table = {0};
-	add_rows(sheet, &table);
+	add_rows(sheet, balance, &table);
 	TRY(table_write(&table, sheet->stream, sheet->options->style));
 	if (dropped && !sheet->is_summary)
 		paragraph_write(
@@ -84,6 +89,7 @@ static struct error *write_text(struct sheet *sheet, const wait_list *waits)
 			100 * sheet_share(sheet, rest));
 	if (!sheet->is_summary)
 		write_folded_notes(sheet);
+	TRY(balance_write_mpi_calls(sheet, balance));
 	return write_waits_text(sheet, waits);
 }
 
@@ -108,10 +114,11 @@ static void write_waits_json(struct sheet *sheet, const wait_list *waits)
 	json_end_array(json);
 }
 
-static void record(struct sheet *sheet, const struct flat_row *row)
+static void record(struct sheet *sheet, const struct balance *balance, const struct flat_row *row)
 {
 	records_begin_row(&sheet->records);
 	sheet_record_row(sheet, row);
+	balance_record_row(sheet, balance, row->group);
 	records_end_row(&sheet->records);
 }
 
@@ -121,20 +128,25 @@ struct error *sheet_write_flat(struct sheet *sheet)
 	SCOPED(vec_fini) wait_list waits = {0};
 	if (sheet->flat.whole.blocked && options->by <= GROUP_BY_LINE && !sheet->is_summary)
 		TRY(waits_find(&sheet->flat.tree, &waits));
+	SCOPED(balance_fini) struct balance balance = {0};
+	if (!sheet->is_summary)
+		TRY(balance_init(&balance, sheet->view, &sheet->flat, options->across));
 	if (options->order == REPORT_BY_TOTAL)
 		flat_sort_by_total(&sheet->flat);
 	if (options->lists_unsampled)
 		TRY(flat_add_unsampled(&sheet->flat));
 	if (options->format == REPORT_TEXT)
-		return write_text(sheet, &waits);
+		return write_text(sheet, &balance, &waits);
 
+	if (options->format == REPORT_JSON)
+		balance_write_json(sheet, &balance);
 	if (options->format == REPORT_JSON && waits.count)
 		write_waits_json(sheet, &waits);
 	uint32_t dropped;
 	sheet_trim_rows(sheet, &dropped);
 	if (records_begin_rows(&sheet->records))
-		record(sheet, &(struct flat_row){NO_INDEX});
+		record(sheet, &balance, &(struct flat_row){NO_INDEX});
 	vec_each(row, &sheet->flat.rows)
-		record(sheet, row);
+		record(sheet, &balance, row);
 	return NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/groups.h"
+#include "analysis/spread.h"
 #include "report/records.h"
 #include "report/style.h"
 
@@ -14,6 +15,7 @@ struct report_options {
 	enum group_by by;
 	enum report_format format;
 	enum report_order order; // of flat rows
+	enum across across;	 // what a flat report compares
 	double threshold;	 // rows whose total has a smaller share are left out
 	uint64_t limit;		 // on the rows of a flat report and the entries of a graph; or 0
 	bool lists_unsampled;	 // modules, threads, processes or ranks

@@ -11,7 +11,7 @@ enum cell_kind {
 	CELL_WORDS,  // it loses its end
 };
 
-enum { TABLE_MAX_COLUMNS = 10 };
+enum { TABLE_MAX_COLUMNS = 16 };
 
 struct table_cell {
 	size_t text; // its offset in `texts`, where a prefix and a suffix follow it

@@ -82,9 +82,11 @@ class Frame:
 class Synthetic:
     """Samples follow each other in time, thread by thread, from the start of the run."""
 
-    def __init__(self, command="program", finished=True, lost=0, rank=None, timeline=True):
+    def __init__(self, command="program", finished=True, lost=0, rank=None, timeline=True,
+                 job="", size=0, began=0, signal=0):
         self.command, self.finished, self.lost = command, finished, lost
         self.rank, self.timeline = rank, timeline
+        self.job, self.size, self.began, self.signal = job, size, began, signal
         self.tables = defaultdict(dict)
         self.tables[STRINGS][b""] = 0
         self.samples = []
@@ -146,8 +148,9 @@ class Synthetic:
     def bytes(self):
         busy = sum(sample[5] for sample in self.samples if sample[3] != BLOCKED)
         flags = self.finished | 2 * any(sample[3] == BLOCKED for sample in self.samples) | 8
-        self.tables[RUNS] = {(START, 0, max(self.clocks.values(), default=START) - START, busy, 0,
-                              0, self.lost, 0, flags, 0, 0, self.text(self.command)): 0}
+        self.tables[RUNS] = {(START, self.began, max(self.clocks.values(), default=START) - START,
+                              busy, 0, 0, self.lost, 0, flags, 0, self.signal,
+                              self.text(self.command), 0, 0, 0, self.text(self.job), self.size): 0}
         tables = {kind: [(number, *row) for row, number in self.tables[kind].items()]
                   for kind in range(RUNS, TOTALS)}
         tables[SAMPLES if self.timeline else TOTALS] = self.samples

@@ -194,3 +194,11 @@ def test_wrong_usage_exits_2(sonde, simple, arguments):
 def test_a_full_disk_is_an_error(sonde, simple):
     with open("/dev/full", "w") as full:
         assert "No space left" in sonde.run("report", simple, stdout=full, status=1).stderr
+
+
+def test_one_file_is_one_row_however_its_path_is_spelled(sonde):
+    profile = Synthetic()
+    for path in "/p/x.h", "/p/build/../x.h", "/p/./a//b/../../x.h", "../../y.h", "a/../../../y.h":
+        profile.add([Frame("f", file=path)])
+    rows = sonde.rows("--by", "file", profile.write(sonde.dir / "p.sonde"))
+    assert {name: row["self_samples"] for name, row in rows.items()} == {"/p/x.h": 3, "../../y.h": 2}

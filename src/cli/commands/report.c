@@ -11,6 +11,7 @@ struct report_settings {
 	enum group_by by;
 	enum report_format format;
 	enum report_order order;
+	enum across across;
 	double threshold;
 	uint64_t limit;
 	bool tree, bottom_up, graph, unsampled, full_names;
@@ -34,6 +35,9 @@ static const struct option_spec options[] = {
 	{"sort", 0, OPTION_CHOICE, FIELD(order),
 	 .choices = (const char *const[]){"self", "total", NULL},
 	 .help = "the order of rows (self; in a text graph, total)"},
+	{"across", 0, OPTION_CHOICE, FIELD(across),
+	 .choices = (const char *const[]){"ranks", "threads", NULL},
+	 .help = "what the minimum, mean and maximum are over (ranks)"},
 	{"unsampled", 0, OPTION_FLAG, FIELD(unsampled),
 	 .help = "also modules, threads or processes without samples"},
 	{"format", 'f', OPTION_CHOICE, FIELD(format), .choices = report_format_names,
@@ -56,6 +60,8 @@ static struct error *choose_shape(const struct report_settings *settings, enum r
 		return error_new(
 			ERROR_USAGE,
 			"--unsampled needs a flat report by module, thread, process or rank");
+	if (settings->across == ACROSS_THREADS && (tree || settings->graph))
+		return error_new(ERROR_USAGE, "--across needs a flat report");
 	if (tree && (settings->limit || (int)settings->order != UNSET))
 		return error_new(ERROR_USAGE,
 				 "a tree takes neither --limit nor --sort; use --threshold");
@@ -73,6 +79,7 @@ static struct error *choose_options(const struct report_settings *settings,
 		.by = settings->by,
 		.format = settings->format,
 		.order = settings->order,
+		.across = settings->across,
 		.threshold = MAX(settings->threshold, 0) / 100,
 		.limit = settings->limit,
 		.lists_unsampled = settings->unsampled,

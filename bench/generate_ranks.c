@@ -1,0 +1,76 @@
+/* Makes the files of a large job from one real recording. Each rank has all of the recording's
+ * tables, and samples drawn from it at random. */
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "formats/load.h"
+#include "profile/writer.h"
+
+typedef VEC(struct profile_sample) sample_list;
+
+static struct error *keep_samples(void *context, struct profile_sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!vec_push((sample_list *)context, samples[i]))
+			return error_no_memory();
+	return NULL;
+}
+
+static struct error *write_samples(struct profile *profile, const sample_list *real, uint32_t rank,
+				   uint64_t count, int fd, const char *path)
+{
+	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
+	TRY(profile_writer_new(profile, fd, path, &writer));
+	uint64_t time = profile->runs.items[0].start_time;
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t draw = hash_pair(rank, hash_u64(i));
+		struct profile_sample sample = real->items[draw % real->count];
+		time += sample.weight;
+		sample.time = time + (draw >> 52);
+		TRY(profile_writer_add_sample(writer, &sample));
+	}
+	return profile_writer_flush(writer);
+}
+
+static struct error *write_rank(struct profile *profile, const sample_list *real, uint32_t rank,
+				uint64_t count, const char *folder)
+{
+	vec_each(process, &profile->processes)
+		process->rank = rank;
+	AUTO(free) char *path = text_format("%s/%u.sonde", folder, rank);
+	if (!path)
+		return error_no_memory();
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_system(errno, "%s", path);
+	struct error *err = write_samples(profile, real, rank, count, fd, path);
+	if (close(fd) != 0 && !err)
+		err = error_system(errno, "%s", path);
+	return err;
+}
+
+static struct error *generate(int argc, char **argv)
+{
+	if (argc != 5)
+		return error_new(ERROR_USAGE, "usage: generate_ranks PROFILE FOLDER RANKS SAMPLES");
+	AUTO(loaded_free) struct loaded *loaded = NULL;
+	TRY(load_profiles(&(struct load_request){argv + 1, 1, .timeline = true}, &loaded));
+	SCOPED(vec_fini) sample_list real = {0};
+	TRY(loaded_stream(loaded, keep_samples, &real));
+	if (!real.count)
+		return error_new(ERROR_OTHER, "%s has no samples", argv[1]);
+	struct profile *profile = loaded_view(loaded)->profile;
+	uint32_t ranks = profile->runs.items[0].job_size = strtoul(argv[3], NULL, 10);
+	for (uint32_t rank = 0; rank < ranks; rank++)
+		TRY(write_rank(profile, &real, rank, strtoull(argv[4], NULL, 10), argv[2]));
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	AUTO(error_free) struct error *err = generate(argc, argv);
+	if (err)
+		fprintf(stderr, "%s\n", err->message);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,35 @@
+/* How a cost is spread over the ranks of a job, or over threads: its members. */
+#pragma once
+
+#include "analysis/view.h"
+
+enum across { ACROSS_RANKS, ACROSS_THREADS };
+
+struct members {
+	enum across across;
+	/* Ranks in ascending order, with samples or without; or the rows of the sampled threads. */
+	VEC(uint32_t) ids;
+	/* Member m's totals are the profile's totals.items[totals[i]], for first[m] <= i < first[m
+	 * + 1]. Processes without a rank, such as a launcher, are no members. */
+	uint32_t *first, *totals;
+};
+
+struct error *members_init(struct members *members, const struct view *view, enum across across);
+void members_fini(struct members *members);
+
+/* Of weights. A member that has none counts as 0. */
+struct spread {
+	uint64_t sum, min, max;
+	uint32_t member_of_max; // the first of equals, as an index of `ids`
+	uint32_t members_with_any;
+};
+
+/* Gives a spread for each key, for the caller to free. A stack whose key is NO_INDEX is left out.
+ */
+struct error *spreads_find(const struct members *members, const struct profile *profile,
+			   const uint32_t *key_of_stack, uint32_t key_count, struct spread **out);
+
+static inline double spread_mean(const struct spread *spread, const struct members *members)
+{
+	return members->ids.count ? (double)spread->sum / members->ids.count : 0;
+}
