@@ -9,17 +9,19 @@ import { changeTone } from "./widgets.js";
 
 /** @param {Session} session */
 function headerFigures(session) {
-  const { details, isComparison, hasBlocked, ownRuns } = session.profile;
+  const { details, hasBlocked, ownRuns } = session.profile;
   const { whole } = session.tally();
   const { complete_stacks: complete, kept_by_filters: kept } = ownRuns[0].quality;
   /** @param {string} title @param {string} text */
   const figure = (title, text, tone = "") =>
     element("div", "", element("dt", "", title), element("dd", tone, text));
-  if (isComparison)
+  if (details.comparison)
     return [
       figure("Before", session.amount(whole.before)),
       figure("After", session.amount(whole.weight)),
-      figure("Change", formatGrowth(whole), changeTone(whole.change)),
+      details.comparison.whole.significant
+        ? figure("Change", formatGrowth(whole), changeTone(whole.weight - whole.before))
+        : figure("Change", `${formatGrowth(whole)} (noise)`, "faint"),
     ];
   const measure = /^(cpu|task)-clock$/.test(details.event) ? "CPU time" : details.event || "Total";
   return [

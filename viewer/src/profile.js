@@ -51,10 +51,12 @@ export class Profile {
     this.isComparison = this.baseRuns.length > 0;
 
     const ranks = details.ranks;
-    /** For each of the heat map's functions, its self cost on each rank. */
-    this.rankSelf = (ranks?.functions ?? []).map(() =>
-      Float64Array.from(ranks?.numbers ?? [], () => columns["rank.self"].next()),
-    );
+    /** The rows of the heat map, each by rank. */
+    this.rankWeights = ranks
+      ? [...ranks.pursuits, ...ranks.functions].map(() =>
+          Float64Array.from(ranks.numbers, () => columns["rank.weight"].next()),
+        )
+      : [];
   }
 
   /** Empty if it has none. @param {number} fn */

@@ -92,8 +92,10 @@ function runAccount(run, isComparison) {
 
 /** @param {Session} session */
 export function mountQuality({ profile }) {
-  const { runs, sources, version } = profile.details;
-  const paths = (sources ?? []).flatMap(({ path }) => (path ? [element("p", "clip", path)] : []));
+  const { runs, sources, files, version } = profile.details;
+  const paths = (sources ?? [])
+    .filter(({ absence }) => !absence)
+    .map(({ file }) => element("p", "clip", files[file]));
   fill(byId("quality-view"), [
     ...runs.flatMap((run) => runAccount(run, profile.isComparison)),
     qualitySection(

@@ -12,12 +12,26 @@ import { attachTooltip, changeRamp, factList, functionLabel } from "./widgets.js
 const LEAST_CELL_PIXELS = 3;
 const RANK_LABEL_PIXELS = 70;
 
+/** @type {Record<string, string>} */
+const PURSUIT_TITLES = {
+  computing: "Computing",
+  mpi: "In MPI",
+  openmp_wait: "Waiting in OpenMP",
+  other_blocked: "Blocked otherwise",
+};
+
 class Strip {
   canvas = element("canvas", "");
 
-  /** @param {number} fn @param {Float64Array} weights By rank. @param {number} period */
-  constructor(fn, weights, period) {
-    this.fn = fn;
+  /**
+   * @param {number | string} subject A function, or the title of a pursuit.
+   * @param {Float64Array} weights By rank.
+   * @param {number} period
+   */
+  constructor(subject, weights, period) {
+    this.subject = subject;
+    /** For the state. */
+    this.choice = typeof subject === "number" ? String(subject) : "";
     this.weights = weights;
     this.least = weights.reduce((a, b) => Math.min(a, b));
     this.most = weights.reduce((a, b) => Math.max(a, b));
@@ -47,13 +61,13 @@ export class HeatMap {
   axis = element("canvas", "");
 
   /** @param {Session} session @param {RankDetails} ranks */
-  constructor(session, { numbers, functions }) {
+  constructor(session, { numbers, pursuits, functions }) {
     const { state, profile } = session;
     this.session = session;
     this.numbers = numbers;
-    this.strips = functions.map(
-      (fn, i) => new Strip(fn, profile.rankSelf[i], profile.details.period),
-    );
+    this.strips = [...pursuits.map((key) => PURSUIT_TITLES[key] ?? key), ...functions]
+      .map((subject, i) => new Strip(subject, profile.rankWeights[i], profile.details.period))
+      .filter((strip) => strip.most);
     this.shown = state.derive(["ranks"], () => {
       const [from, to] = state.values.ranks.split("-").map((text) => parseInt(text, 10));
       const isValid = from >= 0 && from < to && to <= numbers.length;
@@ -63,8 +77,8 @@ export class HeatMap {
     state.watch(["theme"], () => this.mountRows());
     state.watch(["view", "ranks", "theme"], () => this.paint());
     state.watch(["function", "theme"], () =>
-      this.strips.forEach(({ canvas, fn }) =>
-        canvas.parentElement?.classList.toggle("selected", fn === session.chosen),
+      this.strips.forEach(({ canvas, subject }) =>
+        canvas.parentElement?.classList.toggle("selected", subject === session.chosen),
       ),
     );
     onResize(this.pane, () => this.paint());
@@ -75,15 +89,17 @@ export class HeatMap {
     const figures = (/** @type {string[]} */ texts) =>
       texts.map((text) => element("span", "number", text));
     const heads = figures(["Min", "Mean", "Max", "Max on"]);
-    const rows = this.strips.map(({ fn, canvas, least, mean, most, weights }) =>
+    const rows = this.strips.map(({ subject, choice, canvas, least, mean, most, weights }) =>
       element(
         "div",
         "heat-row",
-        button(
-          "name",
-          () => session.state.set({ function: String(fn) }),
-          functionLabel(session, fn),
-        ),
+        typeof subject === "string"
+          ? element("h2", "", subject)
+          : button(
+              "name",
+              () => session.state.set({ function: choice }),
+              functionLabel(session, subject),
+            ),
         canvas,
         ...figures([least, mean, most].map((weight) => session.amount(weight))),
         ...figures([String(this.numbers[weights.indexOf(most)])]),
@@ -157,7 +173,7 @@ export class HeatMap {
       return [
         element("strong", "", `Rank ${this.numbers[at]}`),
         factList([
-          ["Self", session.amount(weight) + growth],
+          ["Here", session.amount(weight) + growth],
           ["Mean", session.amount(strip.mean)],
         ]),
       ];
@@ -174,7 +190,7 @@ export class HeatMap {
         const rank = this.numbers[this.rankAt(strip, part)];
         const { lanes } = session.profile.details.timeline;
         const threads = [...lanes.keys()].filter((lane) => lanes[lane].rank === rank).join();
-        session.state.set({ function: String(strip.fn), threads });
+        session.state.set({ function: strip.choice, threads });
       },
     });
   }

@@ -60,16 +60,16 @@ function fileListing(session, fn, file, sums, most) {
   const listing = element("div", "listing");
   let previous = 0;
   for (const number of linesToShow(source, [...sums.keys()], isHome ? functions.line[fn] : 0)) {
-    if (source?.path && previous && number > previous + 1)
+    if (source?.excerpts.length && previous && number > previous + 1)
       listing.append(element("div", "line gap", element("span", "number", "⋯")));
     listing.append(lineRow(session, number, sums.get(number), lineText(source, number), most));
     previous = number;
   }
-  const absence = details.sources ? "The source is not in this page." : "The source was left out.";
-  const remark = source ? source.remark : absence;
+  const absence = details.sources ? source?.absence : "it was left out";
   return [
     !isHome && file > 0 && element("p", "remark clip", details.files[file]),
-    remark && element("p", `remark ${source?.path ? "warning" : "faint"}`, remark),
+    absence ? element("p", "remark faint", `No source: ${absence}`) : null,
+    source?.warning ? element("p", "remark warning", `This file ${source.warning}.`) : null,
     listing,
   ];
 }

@@ -71,20 +71,23 @@ function profileColumns(session) {
   ];
 }
 
-/** @param {Session} session @param {Change[]} changes @returns {TableColumn[]} */
-function comparisonColumns(session, changes) {
+/** @param {Session} session @param {Comparison} comparison @returns {TableColumn[]} */
+function comparisonColumns(session, { functions }) {
   const { unit } = session.profile.details;
   const difference = (/** @type {Sum} */ { self }) => self.weight - self.before;
   const changeCell = (/** @type {Sum} */ row) => {
-    const { low, high, significant } = changes[row.id];
+    const { low = 0, high = 0, significant } = functions[row.id] ?? {};
+    if (!difference(row)) return element("span", "interval number faint", "–");
     const cell = element(
       "span",
       `interval number ${changeTone(significant ? difference(row) : 0)}`,
       formatDifference(difference(row), unit),
       significant ? ` (${formatGrowth(row.self)})` : " (noise)",
     );
-    const title = `between ${formatDifference(low, unit)} and ${formatDifference(high, unit)}`;
-    return withAttributes(cell, { title });
+    const bounds = [low, high].map((bound) =>
+      formatDifference(unit === "seconds" ? bound * 1e9 : bound, unit),
+    );
+    return withAttributes(cell, { title: `Between ${bounds.join(" and ")}` });
   };
   return [
     {
@@ -93,7 +96,7 @@ function comparisonColumns(session, changes) {
       classes: "interval number",
       key: (row) => {
         const size = Math.abs(difference(row));
-        return changes[row.id].significant ? size : -1 / (1 + size);
+        return functions[row.id]?.significant ? size : -1 / (1 + size);
       },
       cell: changeCell,
     },
@@ -106,6 +109,6 @@ function comparisonColumns(session, changes) {
 
 /** The first is the one to sort by at the start. @param {Session} session */
 export function tableColumns(session) {
-  const { changes } = session.profile.details;
-  return changes ? comparisonColumns(session, changes) : profileColumns(session);
+  const { comparison } = session.profile.details;
+  return comparison ? comparisonColumns(session, comparison) : profileColumns(session);
 }

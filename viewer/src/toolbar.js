@@ -43,7 +43,7 @@ function mountViews(session) {
   );
   state.watch(["view"], () => {
     const { view } = state.values;
-    const isRanks = view === "ranks" && profile.details.ranks !== null;
+    const isRanks = view === "ranks" && Boolean(profile.details.ranks);
     byId("ranks-view").hidden = !isRanks;
     byId("quality-view").hidden = view !== "quality";
     byId("flame-view").hidden = isRanks || view === "quality";

@@ -14,11 +14,10 @@ interface Details {
   sites: number;
   nodes: number;
   timeline: TimelineDetails;
-  /** By function; null unless the page is a comparison. */
-  changes: Change[] | null;
-  /** Null with --no-source. */
-  sources: Source[] | null;
-  ranks: RankDetails | null;
+  comparison?: Comparison;
+  /** Missing with --no-source. */
+  sources?: Source[];
+  ranks?: RankDetails;
 }
 
 interface Run {
@@ -67,7 +66,13 @@ interface Lane {
   rank?: number;
 }
 
-/** Of a function's self cost, as `sonde diff` gives it. */
+interface Comparison {
+  whole: Change;
+  /** Of self cost, by the function's number. */
+  functions: Record<number, Change | undefined>;
+}
+
+/** As `sonde diff` gives it, and so in seconds rather than nanoseconds. */
 interface Change {
   low: number;
   high: number;
@@ -76,14 +81,16 @@ interface Change {
 
 interface Source {
   file: number;
-  /** The path that was read, or null with the reason in `remark`. */
-  path: string | null;
-  remark: string | null;
+  /** Why it could not be read. */
+  absence: string | null;
+  /** Why its lines may not match; it follows the file's name. */
+  warning: string | null;
   excerpts: { first: number; lines: string[] }[];
 }
 
 interface RankDetails {
   numbers: number[];
-  /** The rows of the column "rank.self", each with an amount for every rank. */
+  /** The rows of the column "rank.weight" are these, and then the functions. */
+  pursuits: string[];
   functions: number[];
 }
