@@ -102,8 +102,7 @@ static struct error *write_comparison(const struct html_page *page, struct html_
 	write_estimate(json, "whole", &comparison.diff.whole.amount);
 	json_begin_object(json, "functions");
 	vec_each(row, &comparison.diff.rows) {
-		uint32_t name =
-			interner_add(&forest->names, row->name, diff_stem_length(row->name));
+		uint32_t name = interner_add(&forest->names, row->name, strlen(row->name));
 		if (name == NO_INDEX)
 			return error_no_memory();
 		char number[16];

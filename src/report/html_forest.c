@@ -1,7 +1,6 @@
 #include "report/html_forest.h"
 
 #include "analysis/call_tree.h"
-#include "analysis/diff.h"
 #include "base/text.h"
 
 enum { FLAG_SETS = 2 * CALL_INFERRED };
@@ -64,9 +63,8 @@ static enum html_kind kind_of(const struct group *group)
 static struct error *add_function(struct html_forest *forest, const struct group *group,
 				  uint32_t *out)
 {
-	size_t length = forest->is_comparison ? diff_stem_length(group->name) : strlen(group->name);
 	struct html_function function = {
-		interner_add(&forest->names, group->name, length),
+		intern(&forest->names, group->name),
 		intern(&forest->modules, group->kind == GROUP_REAL ? group->module : NULL),
 		intern(&forest->files, group->file),
 		group->line,

@@ -87,7 +87,6 @@ static struct error *read_file(struct quoter *quoter, const struct html_site *si
 static struct error *write_file(struct quoter *quoter, const struct file *file)
 {
 	const struct html_site *site = file->sites[0].site;
-	const char *path = interner_text(&quoter->forest->files, site->file);
 	SCOPED(source_fini) struct source source = {0};
 	AUTO(error_free) struct error *unread = read_file(quoter, site, &source);
 	struct json *json = quoter->json;
@@ -100,13 +99,9 @@ static struct error *write_file(struct quoter *quoter, const struct file *file)
 		TRY(write_excerpts(quoter, file, &source));
 	json_end_array(json);
 	json_end_object(json);
-	if (unread)
-		return NULL;
-	// The name to show is that of the file itself, whatever links led to it.
-	if (!vec_reserve(&quoter->page->source_paths, 1))
+	if (!unread && !vec_push(&quoter->page->source_paths, TAKE(source.path)))
 		return error_no_memory();
-	char *real = realpath(path, NULL) ?: strdup(path);
-	return real && vec_push(&quoter->page->source_paths, real) ? NULL : error_no_memory();
+	return NULL;
 }
 
 static int compare_paths(const void *left, const void *right)
