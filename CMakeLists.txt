@@ -33,6 +33,7 @@ if(SONDE_SANITIZE)
 endif()
 
 include(cmake/Dependencies.cmake)
+include(cmake/SyscallNames.cmake)
 
 # Every layer below the public library and the command line.
 set(layers base binary dwarf unwind symbols process profile events record analysis formats report)

@@ -10,7 +10,7 @@ MAKEFLAGS += --no-print-directory
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export SONDE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all configure setup demo test check-unit check-e2e bench clean
+.PHONY: all configure setup demo test test-interop check-unit check-e2e bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -37,6 +37,11 @@ check-unit: configure
 # ARGS go to pytest.
 check-e2e: all
 	$(PYTHON) -m pytest $(ARGS)
+
+# Our exports in consumers that Debian lacks, from npm and conda-forge.
+test-interop: all
+	@scripts/install-interop $(BUILD)
+	$(PYTHON) -m pytest tests/interop $(ARGS)
 
 # ARGS names the suites to run.
 bench:

@@ -20,3 +20,14 @@ static inline uint64_t clock_now(void)
 {
 	return clock_read(CLOCK_MONOTONIC);
 }
+
+static inline struct timespec clock_timespec(uint64_t ns)
+{
+	return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+}
+
+static inline void clock_sleep(uint64_t ns)
+{
+	struct timespec length = clock_timespec(ns);
+	nanosleep(&length, NULL);
+}

@@ -1,6 +1,7 @@
 #include "record/launcher.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -86,6 +87,41 @@ bool launch_poll(struct launch *launch)
 	    info.si_code != CLD_TRAPPED)
 		reap(launch);
 	return launch->has_ended;
+}
+
+static bool misses(const struct launch *launch, const struct relayed_signal *signal)
+{
+	return launch_is_running(launch) &&
+	       (signal->is_for_us || getpgid(launch->pid) != getpgrp());
+}
+
+void launch_pass_on(const struct launch *launch, const struct relayed_signal *signal)
+{
+	if (misses(launch, signal))
+		kill(launch->pid, signal->number);
+}
+
+void launch_suspend_with(const struct launch *launch, const struct relayed_signal *signal)
+{
+	signal_relay_suspend(signal->number);
+	// The SIGCONT will have come the same way as the stop.
+	if (misses(launch, signal))
+		kill(launch->pid, SIGCONT);
+}
+
+int launch_wait(struct launch *launch, struct signal_relay *relay)
+{
+	while (!launch_poll(launch)) {
+		struct relayed_signal signal;
+		poll(&(struct pollfd){relay->fd, POLLIN}, 1, -1);
+		if (!signal_relay_next(relay, &signal) || signal.number == SIGCHLD ||
+		    signal.number == SIGNAL_FROM_DESCRIPTOR)
+			continue;
+		launch_pass_on(launch, &signal);
+		if (signal_is_job_stop(signal.number))
+			launch_suspend_with(launch, &signal);
+	}
+	return launch_exit_status(launch);
 }
 
 int launch_exit_status(const struct launch *launch)

@@ -28,5 +28,19 @@ void launch_cancel(struct launch *launch);
 /* Whether it has ended. Leaves any ptrace stop to be found by the tracer. */
 bool launch_poll(struct launch *launch);
 
+static inline bool launch_is_running(const struct launch *launch)
+{
+	return launch->pid && !launch->has_ended;
+}
+
+/* Sends a signal that we got to the program, unless it got that one itself. */
+void launch_pass_on(const struct launch *launch, const struct relayed_signal *signal);
+
+/* After passing on a job-control stop: stops us too, and returns when we are continued. */
+void launch_suspend_with(const struct launch *launch, const struct relayed_signal *signal);
+
+/* Passes signals on until it has ended, and gives its exit status. */
+int launch_wait(struct launch *launch, struct signal_relay *relay);
+
 /* As a shell gives it: 128 + N for signal N. */
 int launch_exit_status(const struct launch *launch);

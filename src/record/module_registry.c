@@ -183,14 +183,18 @@ struct error *module_registry_identify(struct module_registry *registry,
 		if (!out->module || mapped_file_bias(map, module_image(out->module), &out->bias))
 			return NULL;
 	}
+	*out = (struct mapping){.start = map->start, .end = map->end, .is_anonymous = true};
+	return module_registry_anonymous(registry, process, &out->module_row);
+}
+
+struct error *module_registry_anonymous(struct module_registry *registry,
+					struct task_process *process, uint32_t *row)
+{
 	if (process->anonymous_row == NO_INDEX) {
 		TRY(add_row(registry, "[jit]", PROFILE_MODULE_ANONYMOUS, &process->anonymous_row));
 		vec_last(&registry->profile->modules)->process = process->row;
 	}
-	*out = (struct mapping){.start = map->start,
-				.end = map->end,
-				.is_anonymous = true,
-				.module_row = process->anonymous_row};
+	*row = process->anonymous_row;
 	return NULL;
 }
 

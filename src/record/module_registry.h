@@ -38,6 +38,10 @@ MUST_USE struct error *module_registry_identify(struct module_registry *registry
 						struct task_process *process,
 						const struct raw_map *map, struct mapping *out);
 
+/* The row for all of a process's anonymous code. */
+MUST_USE struct error *module_registry_anonymous(struct module_registry *registry,
+						 struct task_process *process, uint32_t *row);
+
 /* The row of a module that is no file, such as "[kernel]". */
 MUST_USE struct error *module_registry_special(struct module_registry *registry, const char *name,
 					       enum profile_module_kind kind, uint32_t *row);

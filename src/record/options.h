@@ -10,6 +10,8 @@ enum sampler_choice {
 	SAMPLER_STOP,
 };
 
+static const char *const sampler_names[] = {"auto", "copy", "stop", NULL};
+
 struct record_options {
 	char *const *command; // or NULL, to attach to
 	pid_list pids;

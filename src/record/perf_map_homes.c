@@ -30,7 +30,8 @@ static int hold_folder(struct perf_map_homes *homes, uint32_t pid)
 	return vec_push(&homes->folders, fd) ? TAKE_FD(fd) : -1;
 }
 
-struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_row, uint32_t pid)
+struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_row, uint32_t pid,
+				 uint32_t parent_row)
 {
 	if (id_map_get(&homes->by_process_row, process_row) != NO_INDEX)
 		return NULL;
@@ -40,6 +41,7 @@ struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_
 	procfs_stat_of(pid, &stat);
 	struct perf_map_home home = {
 		.folder_fd = hold_folder(homes, pid),
+		.parent_row = parent_row,
 		.own_pid = procfs_status_number(status, "NSpid:", 10, pid),
 		.owner_uid = procfs_status_number(status, "Uid:", 10, geteuid()),
 		.since_ns = clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + stat.start_ns,
@@ -52,11 +54,15 @@ struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_
 
 int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t process_row)
 {
-	uint32_t index = id_map_get(&homes->by_process_row, process_row);
-	if (index == NO_INDEX)
-		return -1;
-	const struct perf_map_home *home = &homes->homes.items[index];
-	return home->folder_fd < 0 ? -1
-				   : perf_map_open(home->folder_fd, home->own_pid, home->owner_uid,
-						   home->since_ns);
+	for (uint32_t index;
+	     (index = id_map_get(&homes->by_process_row, process_row)) != NO_INDEX;) {
+		const struct perf_map_home *home = &homes->homes.items[index];
+		int fd = home->folder_fd < 0 ? -1
+					     : perf_map_open(home->folder_fd, home->own_pid,
+							     home->owner_uid, home->since_ns);
+		if (fd >= 0)
+			return fd;
+		process_row = home->parent_row;
+	}
+	return -1;
 }

@@ -10,7 +10,8 @@
 struct perf_map_home {
 	int folder_fd; // -1 if the process was gone
 	uint32_t own_pid, owner_uid;
-	uint64_t since_ns; // by the calendar; an older map is an earlier process's
+	uint32_t parent_row; // of the process whose code it inherited, or NO_INDEX
+	uint64_t since_ns;   // by the calendar; an older map is an earlier process's
 };
 
 /* Zeroed, it is empty. */
@@ -24,7 +25,8 @@ void perf_map_homes_fini(struct perf_map_homes *homes);
 
 /* While the process lives. Only the first call for a row does anything. */
 MUST_USE struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_row,
-					  uint32_t pid);
+					  uint32_t pid, uint32_t parent_row);
 
-/* The process's map, for the caller to close, or -1. */
+/* The process's map or, if it wrote none, that of the code that it inherited: for the caller to
+ * close, or -1. */
 int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t process_row);

@@ -76,6 +76,7 @@ bool procfs_read_stat(int fd, struct procfs_stat *out)
 		UTIME = 14,
 		STIME,
 		START_TIME = 22,
+		VSIZE,
 		START_CODE = 26,
 		END_CODE,
 		START_STACK
@@ -96,6 +97,7 @@ bool procfs_read_stat(int fd, struct procfs_stat *out)
 		.state = close[2],
 		.parent_pid = fields[PPID],
 		.cpu = fields[PROCESSOR],
+		.has_memory = fields[VSIZE],
 		.exit_signal = fields[EXIT_SIGNAL],
 		.user_ns = fields[UTIME] * tick_ns,
 		.system_ns = fields[STIME] * tick_ns,

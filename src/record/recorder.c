@@ -68,6 +68,20 @@ static struct error *open_jitdump(struct recorder *recorder, struct task_process
 	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message) : NULL;
 }
 
+/* A child's copy of its parent's generated code can change, and have a perf map of its own. */
+static struct error *own_inherited_code(struct recorder *recorder, struct task_process *process)
+{
+	vec_each(mapping, &process->space.mappings) {
+		if (!mapping->is_anonymous || mapping->module_row == process->anonymous_row)
+			continue;
+		uint32_t parent_row = recorder->profile->modules.items[mapping->module_row].process;
+		TRY(module_registry_anonymous(&recorder->modules, process, &mapping->module_row));
+		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid,
+				       parent_row));
+	}
+	return NULL;
+}
+
 static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
 {
 	const struct raw_map *map = &event->map;
@@ -81,7 +95,7 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 		return process->space.jit ? NULL : open_jitdump(recorder, process, map->path);
 	TRY(module_registry_identify(&recorder->modules, process, map, &mapping));
 	if (mapping.is_anonymous)
-		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid));
+		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid, NO_INDEX));
 	return tasks_map(&recorder->tasks, process, mapping, map->file_offset, event->time);
 }
 
@@ -112,20 +126,30 @@ static struct error *unwind_user_stack(struct recorder *recorder, struct address
 }
 
 struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
-			      struct profile_sample *sample, struct unwind_stack *stack)
+			      struct unwind_stack *out)
 {
 	struct task_thread *thread;
 	TRY(tasks_get(&recorder->tasks, event, &thread));
-	TRY(tasks_describe(&recorder->tasks, thread->process));
-	if (thread->process->space.jit)
-		TRY(jit_code_advance(thread->process->space.jit, event->time));
-	TRY(unwind_user_stack(recorder, &thread->process->space, &event->sample, stack));
-	*sample = (struct profile_sample){.activity.thread = thread->row,
-					  .time = event->time,
-					  .weight = event->sample.weight,
-					  .cpu = event->sample.cpu};
-	return stack_build(&recorder->modules, thread, stack, &event->sample,
-			   &sample->activity.stack);
+	struct task_process *process = thread->process;
+	if (!process->is_described) {
+		TRY(own_inherited_code(recorder, process));
+		TRY(tasks_describe(&recorder->tasks, process));
+	}
+	if (process->space.jit)
+		TRY(jit_code_advance(process->space.jit, event->time));
+	return unwind_user_stack(recorder, &process->space, &event->sample, out);
+}
+
+struct error *recorder_intern(struct recorder *recorder, const struct raw_event *event,
+			      const struct unwind_stack *stack, struct profile_sample *out)
+{
+	struct task_thread *thread;
+	TRY(tasks_get(&recorder->tasks, event, &thread));
+	*out = (struct profile_sample){.activity.thread = thread->row,
+				       .time = event->time,
+				       .weight = event->sample.weight,
+				       .cpu = event->sample.cpu};
+	return stack_build(&recorder->modules, thread, stack, &event->sample, &out->activity.stack);
 }
 
 struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample)
@@ -137,7 +161,8 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 {
 	struct profile_sample sample;
 	struct unwind_stack stack;
-	TRY(recorder_unwind(recorder, event, &sample, &stack));
+	TRY(recorder_unwind(recorder, event, &stack));
+	TRY(recorder_intern(recorder, event, &stack, &sample));
 	return recorder_add(recorder, &sample);
 }
 

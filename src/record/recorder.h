@@ -22,10 +22,13 @@ void recorder_write_to(struct recorder *recorder, struct profile_writer *writer)
 
 MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
 
-/* Taking a RAW_SAMPLE is these two steps. A sampler may do them apart, to judge
+/* Taking a RAW_SAMPLE is these three steps. A sampler may do them apart, to judge
  * the stack first or to say what the thread was doing. */
 MUST_USE struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
-				       struct profile_sample *sample, struct unwind_stack *stack);
+				       struct unwind_stack *out);
+MUST_USE struct error *recorder_intern(struct recorder *recorder, const struct raw_event *event,
+				       const struct unwind_stack *stack,
+				       struct profile_sample *out);
 MUST_USE struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample);
 
 /* Attaches a note to the run, once for each reason. */

@@ -1,8 +1,6 @@
 #include "record/session.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <sys/epoll.h>
 
 #include "base/clock.h"
@@ -10,12 +8,14 @@
 #include "record/output_file.h"
 #include "record/own_process.h"
 #include "record/run_account.h"
+#include "record/sampler_support.h"
 #include "record/samplers.h"
+#include "record/stragglers.h"
+#include "record/trace/tracer_thread.h"
 
-// How long processes that the program left behind may be idle before we leave them.
-static const uint64_t stragglers_idle_ns = 2 * NS_PER_SECOND;
+#define NEVER UINT64_MAX
 
-enum { LONGEST_SLEEP_MS = 100 };
+static const uint64_t review_interval_ns = 100 * NS_PER_MS;
 
 struct session {
 	struct record_options options;
@@ -26,15 +26,13 @@ struct session {
 	struct profile_writer *writer;
 	struct recorder *recorder;
 	struct samplers *samplers;
+	struct stragglers stragglers;
 	int epoll_fd;
 
-	uint64_t flush_at;
-	bool is_over, was_asked_to_end;
+	uint64_t flush_at, review_at, resume_at, end_at;
+	struct relayed_signal job_stop; // is to suspend us, once nothing is traced
+	bool is_paused, is_over, was_asked_to_end;
 	bool is_partial; // the samples do not span exactly the launched program's life
-	struct {
-		uint64_t since, active_at, counted_ns;
-		bool are_announced;
-	} stragglers;
 };
 
 void session_free(struct session *session)
@@ -61,77 +59,88 @@ static struct error *watch_signals(struct session *session)
 	return NULL;
 }
 
+static struct error *open_output(struct session *session)
+{
+	const struct record_options *options = &session->options;
+	struct procfs_stat first = {0};
+	vec_each(pid, &options->pids)
+		TRY(sampler_support_process(*pid));
+	if (options->pids.count)
+		procfs_stat_of(options->pids.items[0], &first);
+	return output_file_open(&session->output, options->output,
+				options->command ? options->command[0] : first.name);
+}
+
 struct error *session_new(const struct record_options *options, struct session **out)
 {
 	AUTO(session_free) struct session *session = calloc(1, sizeof(*session));
 	if (!session)
 		return error_no_memory();
 	session->options = *options;
+	session->options.paused |= options->delay_ns != 0;
 	session->epoll_fd = -1;
 	own_process_fill_closed_streams();
 	TRY(signal_relay_open(&session->relay));
-	TRY(launch_prepare(&session->launch, options->command, &session->relay));
+	if (options->command)
+		TRY(launch_prepare(&session->launch, options->command, &session->relay));
 	own_process_prepare_to_record();
 
-	TRY(output_file_open(&session->output, options->output, options->command[0]));
+	TRY(open_output(session));
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
 	TRY(profile_new(&session->profile));
 	TRY(run_account_begin(session->profile, options));
 	TRY(recorder_new(session->profile, options->symbols, &session->recorder));
-	TRY(samplers_new(&session->options, session->recorder, session->epoll_fd,
+	TRY(samplers_new(&session->options, session->recorder, &session->launch, session->epoll_fd,
 			 &session->samplers));
-	TRY(samplers_follow_launch(session->samplers, session->launch.pid));
-	TRY(samplers_describe(session->samplers, session->profile));
 	*out = TAKE(session);
 	return NULL;
 }
 
 struct error *session_start(struct session *session, int *status)
 {
-	session->profile->runs.items[0].start_time = clock_now();
-	struct error *err = launch_release(&session->launch);
+	const struct record_options *options = &session->options;
+	uint64_t now = session->profile->runs.items[0].start_time = clock_now();
+	session->resume_at = options->delay_ns ? now + options->delay_ns : NEVER;
+	session->end_at =
+		options->duration_ns ? now + options->delay_ns + options->duration_ns : NEVER;
+	session->is_paused = options->paused;
+	session->is_partial = options->paused || !options->command;
+	struct error *err = options->command ? launch_release(&session->launch) : NULL;
 	*status = err ? launch_exit_status(&session->launch) : 0;
 	return err;
 }
 
-static bool program_runs(const struct session *session)
+static struct error *set_paused(struct session *session, bool paused)
 {
-	return session->launch.pid && !session->launch.has_ended;
+	log_at(LOG_STEPS, paused ? "paused" : "sampling");
+	session->is_paused = paused;
+	session->is_partial = true;
+	session->resume_at = NEVER;
+	return samplers_pause(session->samplers, paused);
 }
 
-static void pass_on(struct session *session, const struct relayed_signal *signal)
+static struct error *take_signal(struct session *session, const struct relayed_signal *signal)
 {
-	pid_t pid = session->launch.pid;
-	if (program_runs(session) && (signal->is_for_us || getpgid(pid) != getpgrp()))
-		kill(pid, signal->number);
-	if (signal_is_job_stop(signal->number))
-		signal_relay_suspend(signal->number);
-	// The SIGCONT that woke us may have been for us alone too.
-	if (signal_is_job_stop(signal->number) && program_runs(session) && signal->is_for_us)
-		kill(pid, SIGCONT);
-}
-
-static bool asks_to_end(int number)
-{
-	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
-}
-
-static void take_signals(struct session *session)
-{
-	for (struct relayed_signal signal; signal_relay_next(&session->relay, &signal);) {
-		if (signal.number == SIGCHLD) {
-			launch_poll(&session->launch);
-			continue;
-		}
-		log_at(LOG_STEPS, "got signal %d", signal.number);
-		pass_on(session, &signal);
-		// SIGKILL may follow.
-		session->flush_at = 0;
-		if (asks_to_end(signal.number)) {
-			session->was_asked_to_end = true;
-		}
+	if (signal->number == SIGCHLD || signal->number == SIGNAL_FROM_DESCRIPTOR) {
+		samplers_take_signal(session->samplers, signal);
+		if (signal->number == SIGCHLD && launch_is_running(&session->launch) &&
+		    launch_poll(&session->launch))
+			session->review_at = 0;
+		return NULL;
 	}
+	log_at(LOG_STEPS, "got signal %d", signal->number);
+	if (signal->number == SIGUSR1 && (signal->is_for_us || !session->launch.pid))
+		return set_paused(session, !session->is_paused);
+	launch_pass_on(&session->launch, signal);
+	if (signal_is_job_stop(signal->number)) {
+		session->job_stop = *signal;
+	} else if (signal_asks_to_end(signal->number)) {
+		session->was_asked_to_end = true;
+		// SIGKILL may follow.
+		session->flush_at = session->review_at = 0;
+	}
+	return NULL;
 }
 
 static struct error *flush(struct session *session)
@@ -143,56 +152,79 @@ static struct error *flush(struct session *session)
 	return recorder_flush(session->recorder);
 }
 
-/* The record of an exit can be lost. */
-static uint32_t count_live_processes(struct session *session)
+/* The record of an exit can be lost, so /proc has the last word. */
+static bool any_process_lives(struct session *session)
 {
-	struct tasks *tasks = recorder_tasks(session->recorder);
-	id_table_each(struct task_process, process, &tasks->processes)
+	id_table_each(struct task_process, process, &recorder_tasks(session->recorder)->processes)
 		if (procfs_is_alive(process->pid))
-			return tasks->processes.entries.count;
-	return 0;
+			return true;
+	return false;
 }
 
-/* What the program leaves running is recorded while it works, but a daemon must not hold us. */
-static bool stragglers_are_done(struct session *session, uint64_t now)
+static struct error *review(struct session *session, uint64_t now)
 {
-	uint32_t count = count_live_processes(session);
-	if (!count)
-		return true;
-	session->is_partial = true;
-	uint64_t counted_ns = samplers_counted_ns(session->samplers);
-	if (!session->stragglers.since)
-		session->stragglers.since = session->stragglers.active_at = now;
-	if (counted_ns > session->stragglers.counted_ns + 20 * NS_PER_MS) {
-		session->stragglers.counted_ns = counted_ns;
-		session->stragglers.active_at = now;
-	}
-	if (!session->stragglers.are_announced &&
-	    now - session->stragglers.since > NS_PER_SECOND / 2) {
-		session->stragglers.are_announced = true;
-		log_at(LOG_NOTICE,
-		       "%s has ended and left %u running; recording until they end or idle, or Ctrl-C",
-		       session->launch.name, count);
-	}
-	return session->was_asked_to_end ||
-	       now - session->stragglers.active_at > stragglers_idle_ns;
+	session->review_at = now + review_interval_ns;
+	if (launch_is_running(&session->launch))
+		return NULL;
+	// A process that has just ended may have left a child that we have yet to hear of.
+	bool has_just_ended = session->launch.pid && !session->stragglers.since;
+	if (has_just_ended || !any_process_lives(session))
+		TRY(samplers_catch_up(session->samplers));
+	bool any_lives = any_process_lives(session);
+	session->is_partial |= any_lives;
+	session->is_over = !any_lives || session->was_asked_to_end ||
+			   (session->launch.pid &&
+			    stragglers_are_idle(&session->stragglers, session->launch.name,
+						samplers_counted_ns(session->samplers)));
+	return NULL;
+}
+
+static struct error *keep_schedule(struct session *session)
+{
+	uint64_t now = clock_now();
+	if (now >= session->resume_at)
+		TRY(set_paused(session, false));
+	if (now >= session->review_at)
+		TRY(review(session, now));
+	if (now >= session->end_at)
+		session->is_over = session->is_partial = true;
+	if (now < session->flush_at || session->is_over)
+		return NULL;
+	TRY(samplers_catch_up(session->samplers));
+	return flush(session);
+}
+
+static int sleep_ms(const struct session *session)
+{
+	uint64_t now = clock_now();
+	uint64_t until = MIN(MIN(session->flush_at, session->review_at),
+			     MIN(session->resume_at, session->end_at));
+	uint64_t length_ns = MIN(until - MIN(now, until), samplers_patience_ns(session->samplers));
+	return (int)howmany(length_ns, NS_PER_MS);
 }
 
 static struct error *sleep_and_work(struct session *session)
 {
 	struct epoll_event ready[16];
-	uint64_t now = clock_now(),
-		 until_flush = session->flush_at > now ? session->flush_at - now : 0;
-	int count = epoll_wait(session->epoll_fd, ready, COUNT_OF(ready),
-			       MIN(until_flush / NS_PER_MS + 1, LONGEST_SLEEP_MS));
+	struct relayed_signal signal;
+	int count = epoll_wait(session->epoll_fd, ready, COUNT_OF(ready), sleep_ms(session));
 	for (int i = 0; i < count; i++)
-		if (ready[i].data.fd == session->relay.fd)
-			take_signals(session);
+		if (ready[i].data.fd == session->relay.fd &&
+		    signal_relay_next(&session->relay, &signal))
+			TRY(take_signal(session, &signal));
 	TRY(samplers_work(session->samplers));
+	return keep_schedule(session);
+}
 
-	now = clock_now();
-	session->is_over = !program_runs(session) && stragglers_are_done(session, now);
-	return now >= session->flush_at && !session->is_over ? flush(session) : NULL;
+static struct error *serve_as_tracer(void *context)
+{
+	struct session *session = context;
+	struct error *err = NULL;
+	while (!err && !session->is_over && !session->job_stop.number &&
+	       !samplers_want_new_tracer(session->samplers))
+		err = sleep_and_work(session);
+	error_keep_first(&err, samplers_settle(session->samplers));
+	return err;
 }
 
 static struct error *record(struct session *session)
@@ -201,8 +233,15 @@ static struct error *record(struct session *session)
 	TRY(profile_writer_new(session->profile, session->output.fd, session->output.path,
 			       &session->writer));
 	recorder_write_to(session->recorder, session->writer);
-	while (!session->is_over)
-		TRY(sleep_and_work(session));
+	TRY(samplers_start(session->samplers));
+	if (!session->launch.pid && !session->options.duration_ns)
+		log_at(LOG_NOTICE, "recording; Ctrl-C ends it, and the program runs on");
+	while (!session->is_over) {
+		TRY(tracer_thread_run(serve_as_tracer, session));
+		if (session->job_stop.number)
+			launch_suspend_with(&session->launch, &session->job_stop);
+		session->job_stop.number = 0;
+	}
 	TRY(samplers_finish(session->samplers));
 	TRY(run_account_close(session->profile, session->recorder, &session->launch,
 			      samplers_counted_ns(session->samplers), !session->is_partial));
@@ -226,9 +265,5 @@ struct error *session_record(struct session *session, struct session_result *out
 
 int session_wait(struct session *session)
 {
-	while (session->launch.pid && !launch_poll(&session->launch)) {
-		poll(&(struct pollfd){session->relay.fd, POLLIN}, 1, -1);
-		take_signals(session);
-	}
-	return launch_exit_status(&session->launch);
+	return session->launch.pid ? launch_wait(&session->launch, &session->relay) : 0;
 }

@@ -117,6 +117,11 @@ bool signal_is_job_stop(int number)
 	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
+bool signal_asks_to_end(int number)
+{
+	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 void signal_relay_suspend(int number)
 {
 	sigset_t set = only(number);

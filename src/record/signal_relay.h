@@ -39,6 +39,7 @@ void signal_relay_restore(const struct signal_relay *relay);
 bool signal_relay_next(struct signal_relay *relay, struct relayed_signal *out);
 
 bool signal_is_job_stop(int number);
+bool signal_asks_to_end(int number);
 
 /* Lets a job-control signal stop this process, and returns when it is continued. */
 void signal_relay_suspend(int number);

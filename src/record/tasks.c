@@ -215,8 +215,6 @@ static struct error *store_command_line(struct tasks *tasks, const struct task_p
 
 struct error *tasks_describe(struct tasks *tasks, struct task_process *process)
 {
-	if (process->is_described)
-		return NULL;
 	process->is_described = true;
 	vec_each(mapping, &process->space.mappings) {
 		struct profile_mapping row = tasks->profile->mappings.items[mapping->row];

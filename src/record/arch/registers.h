@@ -1,4 +1,4 @@
-/* A thread's registers, from each of the kernel's ways of giving them. */
+/* What recording needs to know of the CPU: registers and system calls. */
 #pragma once
 
 #include "base/cursor.h"
@@ -8,3 +8,21 @@
 uint64_t registers_perf_mask(void);
 
 void registers_from_perf(struct cursor *c, struct unwind_registers *out);
+
+/* Of a thread in a ptrace stop. */
+struct stopped_thread {
+	struct unwind_registers registers;
+	bool is_32bit;
+	long syscall; // the call that it is in or returning from, or -1
+	long syscall_result;
+};
+
+bool registers_of_tracee(uint32_t tid, struct stopped_thread *out);
+void registers_set_syscall_result(uint32_t tid, long result);
+
+/* Makes a thread that is stopped at the end of an exec do it again, with the same
+ * arguments and environment and the file at `path`, as soon as it runs. */
+bool registers_repeat_exec(uint32_t tid, const char *path);
+
+/* "read", or NULL for a number that we do not know. */
+const char *syscall_name(long number);

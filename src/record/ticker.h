@@ -1,0 +1,20 @@
+/* A timer whose ticks come once a period on average, each at a random moment,
+ * so that they cannot fall into step with a program's own. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct ticker {
+	int fd; // -1 for one that never ticks
+	uint64_t period_ns, due_at;
+};
+
+/* Each tick makes `epoll_fd` readable. */
+MUST_USE struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_fd);
+void ticker_close(struct ticker *ticker);
+
+/* True once for each tick. */
+bool ticker_is_due(struct ticker *ticker);
