@@ -144,7 +144,7 @@ static bool read_arange_set(struct cursor c, uint64_t set_start, uint8_t offset_
 		return false;
 
 	sink->value = unit - sink->file->units;
-	cursor_skip(&c, (set_start - cursor_offset(&c)) % (2 * addr_size));
+	cursor_skip(&c, (set_start - cursor_offset(&c)) & (2 * addr_size - 1));
 	// A pair of zeros need not be the last: discarded code can look the same.
 	while (cursor_left(&c) >= 2U * addr_size) {
 		uint64_t start = form_read_word(&c, addr_size);

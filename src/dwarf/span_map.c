@@ -44,7 +44,7 @@ static size_t sweep(const addr_ranges *ranges, uint32_t flip, struct heap heap, 
 	const struct addr_range *next = ranges->items, *last = next + ranges->count;
 	size_t count = 0;
 	while (next < last || heap.count) {
-		bool is_start = next < last && (!heap.count || next->start < heap.items[0].end);
+		bool is_start = !heap.count || (next < last && next->start < heap.items[0].end);
 		uint64_t addr = is_start ? next->start : heap.items[0].end;
 		while (heap.count && heap.items[0].end <= addr)
 			heap_pop(&heap);
