@@ -9,6 +9,10 @@ uint64_t registers_perf_mask(void);
 
 void registers_from_perf(struct cursor *c, struct unwind_registers *out);
 
+/* What /proc shows of a blocked thread: up to six arguments of its system call, sp and pc. */
+void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
+			    struct unwind_registers *out);
+
 /* Of a thread in a ptrace stop. */
 struct stopped_thread {
 	struct unwind_registers registers;

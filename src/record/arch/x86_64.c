@@ -42,6 +42,19 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out)
 	out->known = UNWIND_ALL_REGISTERS;
 }
 
+void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
+			    struct unwind_registers *out)
+{
+	static const uint8_t holders[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
+					  X86_64_R10, X86_64_R8,  X86_64_R9};
+	*out = (struct unwind_registers){{[ARCH_SP] = sp, [ARCH_PC] = pc},
+					 1U << ARCH_SP | 1U << ARCH_PC};
+	for (size_t i = 0; i < MIN(count, COUNT_OF(holders)); i++) {
+		out->value[holders[i]] = arguments[i];
+		out->known |= 1U << holders[i];
+	}
+}
+
 bool registers_of_tracee(uint32_t tid, struct stopped_thread *out)
 {
 	struct user_regs_struct raw;

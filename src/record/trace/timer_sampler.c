@@ -86,6 +86,13 @@ struct error *timer_sampler_survey(struct timer_sampler *sampler)
 	return poll_tasks(sampler, true);
 }
 
+/* One that has not had a CPU since our last visit would never get anywhere if we came again. */
+static bool is_due(const struct polled_thread *thread, uint64_t now)
+{
+	return thread->is_running && !thread->is_held && now >= thread->next_visit_at &&
+	       schedstat_has_run(&thread->sched_at_visit, &thread->sched);
+}
+
 struct error *timer_sampler_tick(struct timer_sampler *sampler)
 {
 	TRY(poll_tasks(sampler, false));
@@ -95,7 +102,7 @@ struct error *timer_sampler_tick(struct timer_sampler *sampler)
 		if (sampler->is_paused) {
 			thread->running_since = now;
 			thread->accounted_ns = thread->sched.cpu_ns;
-		} else if (thread->is_running && !thread->is_held && now >= thread->next_visit_at) {
+		} else if (is_due(thread, now)) {
 			TRY(interrupt(sampler, thread, now));
 		}
 		running_count += thread->is_running;
@@ -140,10 +147,8 @@ static struct error *take_sample(struct timer_sampler *sampler, struct polled_th
 
 	pace_observe(&thread->pace, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 	uint64_t period_ns = pace_period(&thread->pace, &sampler->pace, sampler->running_count);
-	// The next tick is half a period later than this, on average.
-	thread->next_visit_at = period_ns > sampler->pace.period_ns
-					? now + period_ns - sampler->pace.period_ns / 2
-					: 0;
+	// The tick that follows comes half a period after this, on average.
+	thread->next_visit_at = clock_now() + period_ns - sampler->pace.period_ns / 2;
 	return period_ns > 2 * sampler->pace.period_ns ? pace_note_slowed(sampler->recorder) : NULL;
 }
 

@@ -1,6 +1,6 @@
 /* Stops of traced threads, and how to go on from each without the program noticing.
  *
- * Stops are looked at and never collected (WNOWAIT), so that a real signal is
+ * Signal stops are looked at and never collected (WNOWAIT), so that a real signal is
  * still delivered if we are killed while it waits. Call these on the tracer's thread. */
 #pragma once
 

@@ -132,14 +132,16 @@ static bool read_registers(const struct waiter *waiter, struct stopped_thread *o
 	char text[256], *rest;
 	if (!procfs_reread(waiter->syscall_fd, text, sizeof(text)))
 		return false;
-	*out = (struct stopped_thread){.syscall = strtol(text, &rest, 10),
-				       .registers.known = 1U << ARCH_SP | 1U << ARCH_PC};
-	uint64_t *value = out->registers.value;
-	while (rest != text && *rest == ' ') {
-		value[ARCH_SP] = value[ARCH_PC];
-		value[ARCH_PC] = strtoull(rest, &rest, 16);
-	}
-	return value[ARCH_SP] && value[ARCH_PC];
+	uint64_t words[8];
+	size_t count = 0;
+	*out = (struct stopped_thread){.syscall = strtol(text, &rest, 10)};
+	while (rest != text && *rest == ' ' && count < COUNT_OF(words))
+		words[count++] = strtoull(rest, &rest, 16);
+	if (count < 2 || !words[count - 1])
+		return false;
+	registers_from_syscall(words, count - 2, words[count - 2], words[count - 1],
+			       &out->registers);
+	return true;
 }
 
 static bool is_in_ptrace_stop(const struct waiter *waiter)
