@@ -110,6 +110,13 @@ static const char *qualify(const struct chain *chain)
 	return name.failed ? NULL : pool_intern(chain->last.unit->file->pool, buffer_bytes(&name));
 }
 
+/* GCC names a function that it outlined, as for OpenMP, after the symbol of the
+ * one that it came from. Such a name holds its scopes already. */
+static bool is_symbol_name(const char *name)
+{
+	return text_starts_with(name, "_Z") || strstr(name, "._omp_") || strstr(name, "._loopfn.");
+}
+
 bool dwarf_function_read(struct die_ref entry, enum language_family language,
 			 struct dwarf_function *out)
 {
@@ -130,6 +137,6 @@ bool dwarf_function_read(struct die_ref entry, enum language_family language,
 	if (language == LANGUAGE_FLAT)
 		out->qualified_name = chain.name;
 	else if (chain.name && !(out->is_mangled && chain.linkage_name))
-		out->qualified_name = qualify(&chain);
+		out->qualified_name = is_symbol_name(chain.name) ? chain.name : qualify(&chain);
 	return chain.is_whole;
 }

@@ -100,6 +100,13 @@ def test_cxx_functions_without_linkage_names_are_qualified(sonde):
         "(anonymous namespace)::ruler::measure", "survey::walk::{lambda}::operator()"}
 
 
+def test_an_openmp_region_is_named_as_its_symbol_is(sonde):
+    library = build(sonde, "g++", "region.cc", "-fopenmp", "-shared", "-fPIC")
+    region = function_range(library, "_ZN5field5scaleEPdi._omp_fn.0")
+    assert names_in(symbolize(sonde, library, region).chains) == {
+        "field::scale(double*, int) [clone ._omp_fn.0]"}
+
+
 def test_fortran_names_have_their_module(sonde):
     program = build(sonde, "gfortran", "solver.f90")
     assert_agrees_with_llvm(sonde, program)
