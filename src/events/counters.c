@@ -30,6 +30,7 @@ struct counters {
 	const struct event_list *events;
 	enum counter_scope scope;
 	uint32_t tid;
+	int cpu;
 	VEC(struct slot) slots;
 	struct arena text;
 	struct counter of[];
@@ -47,6 +48,8 @@ double reading_scaled(struct reading reading)
 /* Terms take their turns apart, so each is scaled to the time of the one that ran least. */
 struct reading reading_of_terms(const struct event *event, const struct reading *terms)
 {
+	if (event->term_count == 1)
+		return terms[0];
 	struct reading sum = {0, terms[0].enabled_ns, terms[0].enabled_ns};
 	double least_share = 1, value = 0;
 	for (uint32_t i = 0; i < event->term_count; i++) {
@@ -98,8 +101,9 @@ static struct perf_event_attr attr_of(const struct counters *counters, uint32_t 
 	if (counters->scope == COUNT_EACH_EXIT) {
 		attr.inherit_stat = attr.sample_id_all = 1;
 		attr.sample_type = PERF_SAMPLE_TIME;
+		attr.watermark = 1; // half of the ring
 	}
-	// A group, and the events of one ring, must agree on their clock.
+	// The clock of all our records.
 	attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	return attr;
@@ -135,7 +139,7 @@ static struct error *open_term(struct counters *counters, uint32_t index, uint32
 	struct perf_event_attr attr = attr_of(counters, index, term, leads);
 	if (!vec_reserve(&counters->slots, 1))
 		return error_no_memory();
-	int fd = perf_event_open_in_group(&attr, counters->tid,
+	int fd = perf_event_open_in_group(&attr, counters->tid, counters->cpu,
 					  leads ? -1 : counters->slots.items[leader].fd);
 	int errnum = errno;
 	if (fd < 0 && !leads && perf_event_probe(&attr, counters->tid) == 0)
@@ -197,7 +201,7 @@ static struct error *open_event(struct counters *counters, uint32_t index, bool 
 	return counter->unavailable ? NULL : error_no_memory();
 }
 
-struct error *counters_open(const struct event_list *events, enum counter_scope scope, uint32_t tid,
+struct error *counters_open(const struct event_list *events, enum counter_scope scope, uint32_t where,
 			    struct counters **out)
 {
 	uint32_t count = events->events.count;
@@ -205,7 +209,7 @@ struct error *counters_open(const struct event_list *events, enum counter_scope 
 	struct counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct counter));
 	if (!counters)
 		return error_no_memory();
-	*counters = (struct counters){events, scope, tid};
+	*counters = (struct counters){events, scope, scope == COUNT_THREAD_TREE ? where : 0, scope == COUNT_EACH_EXIT ? (int)where : -1};
 	bool may_enter_kernel = perf_event_may_enter_kernel();
 	for (uint32_t i = 0; i < count; i++)
 		TRY(open_event(counters, i, may_enter_kernel));

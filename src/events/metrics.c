@@ -146,7 +146,14 @@ static struct error *split_line(char *line, struct metric *out)
 	return NULL;
 }
 
-static struct error *parse_line(struct metric_table *table, struct bytes line, bool checks_names)
+struct origin {
+	const char *name;
+	bool is_asked_for;
+	enum event_domain domain;
+	struct event_list *events;
+};
+
+static struct error *parse_line(struct metric_table *table, struct bytes line, const struct origin *origin)
 {
 	if (line.size > LONGEST_LINE)
 		return error_new(ERROR_LIMIT, "the line is longer than %d bytes", LONGEST_LINE);
@@ -159,21 +166,20 @@ static struct error *parse_line(struct metric_table *table, struct bytes line, b
 	TRY(split_line(copy, &metric));
 	if (!metric.name)
 		return NULL;
-	SCOPED(event_list_fini) struct event_list events = {0};
-	TRY(metric_add_events(&metric, EVENT_DOMAIN_PERMITTED, checks_names ? &events : NULL));
+	metric.is_asked_for = origin->is_asked_for;
+	TRY(metric_add_events(&metric, origin->domain, origin->events));
 	return put(table, metric);
 }
 
-static struct error *parse(struct metric_table *table, struct bytes text, const char *source,
-			   bool checks_names)
+static struct error *parse(struct metric_table *table, struct bytes text, const struct origin *origin)
 {
 	size_t at = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 	for (unsigned number = 1; at < text.size; number++) {
 		size_t end = at;
 		while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
 			end++;
-		TRY(error_wrap(parse_line(table, bytes_slice(text, at, end - at), checks_names),
-			       "%s:%u", source, number));
+		TRY(error_wrap(parse_line(table, bytes_slice(text, at, end - at), origin),
+			       "%s:%u", origin->name, number));
 		at = end + (end + 1 < text.size && memcmp(text.data + end, "\r\n", 2) == 0 ? 2 : 1);
 	}
 	return NULL;
@@ -181,14 +187,19 @@ static struct error *parse(struct metric_table *table, struct bytes text, const 
 
 struct error *metric_table_parse(struct metric_table *table, struct bytes text, const char *source)
 {
-	return parse(table, text, source, false);
+	return parse(table, text, &(struct origin){source});
 }
 
-struct error *metric_table_read(struct metric_table *table, const char *path, bool checks_names)
+static struct error *read_file(struct metric_table *table, const struct origin *origin)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
-	TRY(file_read(path, LARGEST_FILE, &text));
-	return parse(table, buffer_bytes(&text), path, checks_names);
+	TRY(file_read(origin->name, LARGEST_FILE, &text));
+	return parse(table, buffer_bytes(&text), origin);
+}
+
+struct error *metric_table_read(struct metric_table *table, const char *path, enum event_domain domain, struct event_list *events)
+{
+	return read_file(table, &(struct origin){path, true, domain, events});
 }
 
 struct error *metric_table_read_own(struct metric_table *table)
@@ -200,7 +211,7 @@ struct error *metric_table_read_own(struct metric_table *table)
 	else if (home)
 		snprintf(path, sizeof(path), "%s/.config/sonde/metrics", home);
 	// One home serves nodes with different CPUs, so a name that is unknown here is no fault.
-	return access(path, F_OK) == 0 ? metric_table_read(table, path, false) : NULL;
+	return access(path, F_OK) == 0 ? read_file(table, &(struct origin){path}) : NULL;
 }
 
 struct error *metric_table_find(const struct metric_table *table, const char *name,

@@ -14,6 +14,7 @@ enum { METRICS_MAX = 1000 };
 struct metric {
 	const char *name, *unit, *formula, *description; // never NULL
 	bool is_built_in;
+	bool is_asked_for; // it is shown even if one of its events was never counted
 };
 
 /* Zeroed, it is empty. */
@@ -30,9 +31,10 @@ MUST_USE struct error *metric_table_add_built_in(struct metric_table *table);
 MUST_USE struct error *metric_table_parse(struct metric_table *table, struct bytes text,
 					  const char *source);
 
-/* The same for a file. With `checks_names`, its formulas must name only what is known here. */
+/* The same for a file that the user has named. Unless `events` is NULL, it gains those that the
+ * file's metrics need. */
 MUST_USE struct error *metric_table_read(struct metric_table *table, const char *path,
-					 bool checks_names);
+					 enum event_domain domain, struct event_list *events);
 
 /* Reads sonde/metrics in the user's configuration folder, if it is there. */
 MUST_USE struct error *metric_table_read_own(struct metric_table *table);

@@ -21,12 +21,12 @@ struct perf_event_attr perf_event_software(enum perf_sw_ids id)
 
 int perf_event_open_on(const struct perf_event_attr *attr, uint32_t tid, int cpu)
 {
-	return syscall(SYS_perf_event_open, attr, (pid_t)tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return perf_event_open_in_group(attr, tid, cpu, -1);
 }
 
-int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int leader_fd)
+int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int cpu, int leader_fd)
 {
-	return syscall(SYS_perf_event_open, attr, (pid_t)tid, -1, leader_fd, PERF_FLAG_FD_CLOEXEC);
+	return syscall(SYS_perf_event_open, attr, (pid_t)tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
 int perf_event_probe(const struct perf_event_attr *attr, uint32_t tid)

@@ -1,7 +1,9 @@
 #include "report/report.h"
 
+#include "cli/count_view.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
+#include "events/count_rows.h"
 
 #define UNSET (-1)
 #define TEXT_THRESHOLD 0.5
@@ -15,6 +17,7 @@ struct report_settings {
 	double threshold;
 	uint64_t limit;
 	bool tree, bottom_up, graph, unsampled, full_names;
+	text_list metric_files;
 	struct view_settings view;
 };
 
@@ -44,6 +47,8 @@ static const struct option_spec options[] = {
 	 .help = "for people (text) or for programs"},
 	{"full-names", 0, OPTION_FLAG, FIELD(full_names),
 	 .help = "do not fit text to the terminal"},
+	{"metrics", 0, OPTION_LIST, FIELD(metric_files), "FILE",
+	 "more formulas, for the counts of stat or of regions"},
 	{0},
 };
 
@@ -107,7 +112,11 @@ static struct error *run(struct invocation *invocation)
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count, false,
 		      &loaded));
-	return report_write(loaded_view(loaded), &report, stdout, stderr);
+	const struct view *view = loaded_view(loaded);
+	if (profile_is_counts(view->profile))
+		return count_view_write(view->profile, &report, &settings->view.filter,
+					&settings->metric_files);
+	return report_write(view, &report, stdout, stderr);
 }
 
 const struct command command_report = {

@@ -14,11 +14,11 @@ struct count_options {
 	pid_list pids;
 	const struct event_list *events;
 	bool per_thread;      // also a count of each listed event for every thread
-	uint32_t repeats;     // of a command; 0 is 1. They end early when it fails
+	uint32_t repeats;     // of a command; 0 is 1. A signal ends them early
 	uint64_t duration_ns; // of attaching; 0: until they end, or we are interrupted
 };
 
-/* Returns when the command has ended, with its status as a shell gives it; that is also set, to 126
+/* Returns when the command has ended, with its first status other than 0, as a shell gives it; that is also set, to 126
  * or 127, with the error for one that cannot be run. Signals are passed on to the command, and stay
  * blocked afterwards. Call it before any thread starts. */
 MUST_USE struct error *count_program(const struct count_options *options, struct profile **out,

@@ -15,13 +15,20 @@ struct error *ring_open(struct ring *ring, int cpu, uint32_t size, uint32_t wate
 	AUTO(close) int fd = perf_event_open_on(&attr, getpid(), cpu);
 	if (fd < 0)
 		return perf_event_refusal(errno);
+	TRY(ring_map(ring, fd, size));
+	ring->owns_fd = TAKE_FD(fd) >= 0;
+	return NULL;
+}
+
+struct error *ring_map(struct ring *ring, int fd, uint32_t size)
+{
 	size_t page = sysconf(_SC_PAGESIZE);
 	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (memory == MAP_FAILED && (errno == EPERM || errno == ENOMEM))
 		return error_new(ERROR_LIMIT, "past the limit on locked memory");
 	if (memory == MAP_FAILED)
 		return error_system(errno, "mapping a perf_event ring");
-	*ring = (struct ring){TAKE_FD(fd), (void *)memory, memory + page, size};
+	*ring = (struct ring){fd, (void *)memory, memory + page, size};
 	return NULL;
 }
 
@@ -30,7 +37,8 @@ void ring_close(struct ring *ring)
 	if (!ring->control)
 		return;
 	munmap(ring->control, ring->data + ring->size - (const uint8_t *)ring->control);
-	close(ring->fd);
+	if (ring->owns_fd)
+		close(ring->fd);
 	*ring = (struct ring){0};
 }
 

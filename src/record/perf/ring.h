@@ -5,6 +5,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -14,10 +15,15 @@ struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
 	uint64_t size, head, tail;
+	bool owns_fd;
 };
 
 /* `size` is a power of two. EPERM or ENOMEM from mmap gives ERROR_LIMIT. */
 MUST_USE struct error *ring_open(struct ring *ring, int cpu, uint32_t size, uint32_t watermark);
+
+/* The same on an event that stays the caller's. */
+MUST_USE struct error *ring_map(struct ring *ring, int fd, uint32_t size);
+
 void ring_close(struct ring *ring);
 
 /* Notices what the kernel has written since. */

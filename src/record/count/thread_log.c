@@ -1,0 +1,255 @@
+#include "record/count/thread_log.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+
+#include "base/cursor.h"
+#include "base/id_map.h"
+#include "base/number_list.h"
+#include "base/sort.h"
+#include "events/perf_open.h"
+#include "events/sysfs.h"
+#include "record/count/thread_rows.h"
+#include "record/perf/ring.h"
+#include "record/process_job.h"
+
+enum { LARGEST_RING = 64 << 10, SMALLEST_RING = 4 << 10, ALL_RINGS = 32 << 20, LONGEST_RECORD = 64 };
+
+/* A ring, on one term of a counter or else on a tracker of births and names. */
+struct source {
+	int fd;
+	uint32_t event, term; // the event is NO_INDEX for a tracker
+	struct ring ring;
+};
+
+struct thread_log {
+	const struct event_list *events;
+	VEC(struct counters *) cpus;
+	VEC(struct source) sources;
+	int anchor_fd;
+	thread_entries entries;
+	struct id_map gathering; // by thread, event and term: the entry that is adding up its CPUs
+	uint32_t first_unranked; // the entries from here on may be execs whose rank is still to be read
+	bool has_lost;
+	uint8_t spare[UINT16_MAX];
+};
+
+void thread_log_free(struct thread_log *log)
+{
+	if (!log)
+		return;
+	vec_each(source, &log->sources) {
+		ring_close(&source->ring);
+		if (source->event == NO_INDEX)
+			close(source->fd);
+	}
+	vec_each(counters, &log->cpus)
+		counters_free(*counters);
+	close_at(&log->anchor_fd);
+	vec_fini(&log->sources);
+	vec_fini(&log->cpus);
+	vec_fini(&log->entries);
+	id_map_fini(&log->gathering);
+	free(log);
+}
+
+const struct counters *thread_log_counters(const struct thread_log *log)
+{
+	return log->cpus.items[0];
+}
+
+static struct error *open_tracker(struct thread_log *log, int cpu)
+{
+	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_DUMMY);
+	attr.disabled = attr.enable_on_exec = attr.inherit = attr.watermark = 1;
+	attr.task = attr.comm = attr.comm_exec = attr.sample_id_all = 1;
+	attr.sample_type = PERF_SAMPLE_TIME;
+	int fd = perf_event_open_on(&attr, 0, cpu);
+	if (fd < 0)
+		return perf_event_refusal(errno);
+	if (vec_push(&log->sources, (struct source){fd, NO_INDEX}))
+		return NULL;
+	close(fd);
+	return error_no_memory();
+}
+
+static struct error *open_cpu(struct thread_log *log, int cpu)
+{
+	TRY(open_tracker(log, cpu));
+	if (!vec_push(&log->cpus, NULL))
+		return error_no_memory();
+	TRY(counters_open(log->events, COUNT_EACH_EXIT, cpu, vec_last(&log->cpus)));
+	const struct counters *counters = *vec_last(&log->cpus);
+	for (uint32_t i = 0; i < log->events->events.count; i++) {
+		const struct event *event = &log->events->events.items[i];
+		const char *here = counters_unavailable(counters, i);
+		const char *first = counters_unavailable(thread_log_counters(log), i);
+		if (!here != !first)
+			return error_new(ERROR_UNSUPPORTED, "%s opens only on some CPUs: %s",
+					 event->name, here ?: first);
+		for (uint32_t term = 0; term < event->term_count && !here; term++)
+			if (!vec_push(&log->sources, (struct source){counters_fd(counters, i, term), i, term}))
+				return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *map_rings(struct thread_log *log, uint32_t size)
+{
+	vec_each(source, &log->sources)
+		ring_close(&source->ring);
+	vec_each(source, &log->sources)
+		TRY(ring_map(&source->ring, source->fd, size));
+	return NULL;
+}
+
+static struct error *map_largest_rings(struct thread_log *log)
+{
+	for (uint32_t size = LARGEST_RING; size > SMALLEST_RING; size /= 2) {
+		if ((uint64_t)size * log->sources.count > ALL_RINGS)
+			continue;
+		AUTO(error_free) struct error *err = map_rings(log, size);
+		if (!err || err->code != ERROR_LIMIT)
+			return TAKE(err);
+	}
+	return map_rings(log, SMALLEST_RING);
+}
+
+struct error *thread_log_new(const struct event_list *events, int epoll_fd, struct thread_log **out)
+{
+	AUTO(thread_log_free) struct thread_log *log = calloc(1, sizeof(*log));
+	if (!log)
+		return error_no_memory();
+	log->events = events;
+	// The kernel swaps the counters of a parent and a child whose sets are alike, and only an
+	// inherited counter reports at exit. An event that is not inherited keeps ours with us.
+	struct perf_event_attr anchor = perf_event_software(PERF_COUNT_SW_DUMMY);
+	if ((log->anchor_fd = perf_event_open_on(&anchor, 0, -1)) < 0)
+		return perf_event_refusal(errno);
+	struct sysfs_value online = sysfs_read("/sys/devices/system/cpu/online");
+	for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++)
+		if (!*online.text || number_list_has(online.text, cpu))
+			TRY(open_cpu(log, cpu));
+	TRY(map_largest_rings(log));
+	vec_each(source, &log->sources)
+		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, source->fd, &(struct epoll_event){.events = EPOLLIN}) != 0)
+			return error_system(errno, "epoll");
+	*out = TAKE(log);
+	return NULL;
+}
+
+/* A counter for one CPU is enabled wherever its thread runs, and running only there. Software
+ * events never take turns. */
+static void add_cpu(const struct thread_log *log, const struct source *source, struct reading *sum, struct reading one)
+{
+	sum->value += one.value;
+	sum->running_ns += one.running_ns;
+	sum->enabled_ns = MAX(sum->enabled_ns, one.enabled_ns);
+	if (log->events->events.items[source->event].terms[source->term].type == PERF_TYPE_SOFTWARE)
+		sum->enabled_ns = sum->running_ns;
+}
+
+/* linux/perf_event.h gives the layouts. False for a record of no interest. */
+static bool decode(const struct perf_event_header *header, struct bytes record,
+		   struct thread_entry *out)
+{
+	struct cursor c = cursor_at(record, sizeof(*header));
+	struct cursor trailer = cursor_at(record, record.size - sizeof(uint64_t));
+	out->time = cursor_le64(&trailer);
+	out->pid = cursor_le32(&c);
+	out->tid = cursor_le32(&c);
+	if (header->type == PERF_RECORD_FORK) {
+		out->kind = THREAD_BORN;
+		out->tid = cursor_le32(&c);
+		out->parent_tid = cursor_le32(&c);
+	} else if (header->type == PERF_RECORD_COMM) {
+		out->kind =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? THREAD_EXECUTED : THREAD_NAMED;
+		snprintf(out->name, sizeof(out->name), "%s", cursor_string(&c));
+		out->rank = NO_INDEX;
+	} else if (header->type == PERF_RECORD_READ) {
+		out->kind = THREAD_COUNTED;
+		out->reading.value = cursor_le64(&c);
+		out->reading.enabled_ns = cursor_le64(&c);
+		out->reading.running_ns = cursor_le64(&c);
+	} else {
+		return false;
+	}
+	return !c.failed;
+}
+
+static bool keep(struct thread_log *log, const struct source *source, struct thread_entry entry)
+{
+	if (entry.kind != THREAD_COUNTED)
+		return vec_push(&log->entries, entry);
+	uint64_t key = (uint64_t)entry.tid << 32 | (entry.event * EVENT_MAX_TERMS + entry.term);
+	uint32_t row = id_map_get(&log->gathering, key);
+	struct reading one = entry.reading;
+	if (row == NO_INDEX || !log->entries.items[row].cpus_missing) {
+		row = log->entries.count;
+		entry.reading = (struct reading){0};
+		entry.cpus_missing = log->cpus.count;
+		if (!vec_push(&log->entries, entry) || !id_map_set(&log->gathering, key, row))
+			return false;
+	}
+	add_cpu(log, source, &log->entries.items[row].reading, one);
+	log->entries.items[row].cpus_missing--;
+	return true;
+}
+
+/* An exec is reported before the new environment is in place, so each is asked about twice. */
+static void read_ranks(struct thread_log *log, uint32_t first_new)
+{
+	for (uint32_t i = log->first_unranked; i < log->entries.count; i++) {
+		struct thread_entry *entry = &log->entries.items[i];
+		struct launcher_job job;
+		if (entry->kind == THREAD_EXECUTED && process_job_find(entry->pid, &job) == PROCESS_IN_JOB)
+			entry->rank = job.rank;
+	}
+	log->first_unranked = first_new;
+}
+
+struct error *thread_log_drain(struct thread_log *log)
+{
+	uint32_t first_new = log->entries.count;
+	vec_each(source, &log->sources) {
+		struct ring *ring = &source->ring;
+		struct perf_event_header header;
+		ring_refresh(ring);
+		// The kernel owns up to a loss only with its next record, which may never come.
+		log->has_lost |= ring->head - ring->tail > ring->size - LONGEST_RECORD;
+		for (size_t size; (size = ring_peek(ring, &header)); ring_consume(ring, size)) {
+			struct thread_entry entry = {.event = source->event, .term = source->term};
+			log->has_lost |= header.type == PERF_RECORD_LOST;
+			if (decode(&header, ring_record(ring, size, log->spare), &entry) && !keep(log, source, entry))
+				return error_no_memory();
+		}
+	}
+	read_ranks(log, first_new);
+	return NULL;
+}
+
+bool thread_log_read_totals(const struct thread_log *log, struct reading *readings)
+{
+	struct reading terms[EVENT_LIST_MAX][EVENT_MAX_TERMS] = {0};
+	vec_each(source, &log->sources) {
+		struct reading one;
+		if (source->event == NO_INDEX)
+			continue;
+		if (read(source->fd, &one, sizeof(one)) != sizeof(one))
+			return false;
+		add_cpu(log, source, &terms[source->event][source->term], one);
+	}
+	for (uint32_t i = 0; i < log->events->events.count; i++)
+		readings[i] = reading_of_terms(&log->events->events.items[i], terms[i]);
+	return true;
+}
+
+struct error *thread_log_store(struct thread_log *log, struct profile *profile)
+{
+	TRY(thread_log_drain(log));
+	if (!sort_by_key(log->entries.items, log->entries.count, sizeof(struct thread_entry)))
+		return error_no_memory();
+	return thread_rows_store(profile, &log->entries, log->events, thread_log_counters(log), log->has_lost);
+}

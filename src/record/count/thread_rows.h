@@ -1,0 +1,30 @@
+/* Turns the history of a command's threads into rows of a profile. */
+#pragma once
+
+#include "events/counters.h"
+#include "profile/profile.h"
+
+struct thread_entry {
+	uint64_t time;
+	enum { THREAD_BORN, THREAD_NAMED, THREAD_EXECUTED, THREAD_COUNTED } kind;
+	uint32_t pid, tid;
+	uint32_t event, term; // that was counted
+	union {
+		uint32_t parent_tid;
+		struct {
+			char name[16];
+			uint32_t rank; // after an exec; NO_INDEX if unknown
+		};
+		struct {
+ struct reading reading;
+ uint32_t cpus_missing; // from it
+};
+	};
+};
+
+typedef VEC(struct thread_entry) thread_entries;
+
+/* The entries are in the order of time. The last run's only process is the command. */
+MUST_USE struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
+					 const struct event_list *events,
+					 const struct counters *counters, bool some_are_lost);

@@ -1,0 +1,13 @@
+/* A tally for people: the totals as a list, and threads, processes, ranks or regions as a grid. */
+#pragma once
+
+#include "analysis/tally.h"
+#include "report/style.h"
+
+struct error *counts_write_text(const struct profile *profile, const struct tally *tally,
+				FILE *stream, struct text_style style);
+
+void counts_write_notes(const struct profile *profile, FILE *stream, struct text_style style);
+
+/* The first run that failed, or else the first. */
+const struct profile_run *counts_telling_run(const struct profile *profile);
