@@ -9,8 +9,8 @@
  * Calls return SONDE_REGION_OK or another status, leave errno alone, and never print or exit.
  *
  * The environment is read at the first call:
- *	SONDE_REGION_EVENTS  what to count, as for `sonde stat -e`; it overrides the program's choice
- *	SONDE_REGION_OUTPUT  the file, or folder/, that is written at exit; empty for none
+ *	SONDE_REGION_EVENTS  what to count, as for `sonde stat -e`; it overrides the program's
+ *choice SONDE_REGION_OUTPUT  the file, or folder/, that is written at exit; empty for none
  *	SONDE_REGION_MARKS   1 for marks, as after sonde_region_set_marks(1) */
 #ifndef SONDE_REGION_H
 #define SONDE_REGION_H
@@ -49,8 +49,8 @@ SONDE_API int sonde_region_set_events(const char *events);
  * chosen, "wall-time" or "entries". Times are in seconds. On failure *value is NaN. */
 SONDE_API int sonde_region_read(const char *name, const char *event, double *value);
 
-/* Writes the ended visits of all threads now, to a file or a folder/; NULL or "" is the usual place.
- * After that, nothing is written at exit unless SONDE_REGION_OUTPUT asks for it. */
+/* Writes the ended visits of all threads now, to a file or a folder/; NULL or "" is the usual
+ * place. After that, nothing is written at exit unless SONDE_REGION_OUTPUT asks for it. */
 SONDE_API int sonde_region_write(const char *path);
 
 /* With marks on, each begin and end is also told to a `sonde record` around the program, so that

@@ -103,7 +103,8 @@ static struct tally_figure figure_of_sum(const struct work *work, uint32_t index
 	if (sum->unavailable)
 		figure.unavailable = profile_text(profile, sum->unavailable);
 	else if (!figure.counted_share)
-		figure.unavailable = "it never had its turn on the hardware; count fewer events at once";
+		figure.unavailable =
+			"it never had its turn on the hardware; count fewer events at once";
 	else if (sum->unseen_ns)
 		figure.value *= sum->enabled_ns / (sum->enabled_ns - sum->unseen_ns);
 	if (figure.unavailable)
@@ -157,9 +158,11 @@ static struct error *close_scope(struct work *work, struct tally_scope scope)
 			    (work->only_event && !event_names_match(work->only_event, figure.name)))
 				continue;
 			figure.column = i;
-			figure.deviation = mean->count > 1 ? sqrt(mean->squares / (mean->count - 1)) : NAN;
+			figure.deviation =
+				mean->count > 1 ? sqrt(mean->squares / (mean->count - 1)) : NAN;
 			if (figure.unavailable)
-				figure.value = figure.deviation = figure.raw = figure.counted_share = NAN;
+				figure.value = figure.deviation = figure.raw =
+					figure.counted_share = NAN;
 			if (!vec_push(&tally->figures, figure))
 				return error_no_memory();
 		}
@@ -258,7 +261,8 @@ struct error *tally_init(struct tally *out, const struct profile *profile,
 	if (!work.usage_kinds || !work.sums || !work.figures || !work.means)
 		return error_no_memory();
 	for (uint32_t i = 0; i < events; i++)
-		work.usage_kinds[i] = usage_kind_of(profile_text(profile, profile->events.items[i].name));
+		work.usage_kinds[i] =
+			usage_kind_of(profile_text(profile, profile->events.items[i].name));
 	find_constants(profile, work.constants);
 
 	TRY(add_scopes(&work, filter, TALLY_BY_TOTAL));

@@ -19,7 +19,7 @@ struct sorting {
 	enum tally_by by;
 	struct run_facts *runs;
 	uint32_t *region_orders; // by string
-	bool *threads; // which --thread keeps
+	bool *threads;		 // which --thread keeps
 };
 
 static void sorting_fini(struct sorting *sorting)
@@ -39,18 +39,23 @@ static uint32_t study_runs(const struct profile *profile, struct run_facts *runs
 	vec_each(process, &profile->processes) {
 		struct run_facts *run = &runs[process->run];
 		const struct profile_process *first = &profile->processes.items[run->first_process];
-		run->is_one_rank = process == first ? first->rank != NO_INDEX : run->is_one_rank && process->rank == first->rank;
+		run->is_one_rank = process == first
+					   ? first->rank != NO_INDEX
+					   : run->is_one_rank && process->rank == first->rank;
 	}
 	vec_each(count, &profile->counts)
-		runs[count->run].has_totals |= count->process == NO_INDEX && count->thread == NO_INDEX;
+		runs[count->run].has_totals |=
+			count->process == NO_INDEX && count->thread == NO_INDEX;
 	vec_each(fact, &profile->facts)
 		if (text_equal(profile_text(profile, fact->key), FACT_REPEAT))
-			runs[fact->run].repeat = MIN(strtoul(profile_text(profile, fact->value), NULL, 10),
-						     profile->runs.count - 1);
+			runs[fact->run].repeat =
+				MIN(strtoul(profile_text(profile, fact->value), NULL, 10),
+				    profile->runs.count - 1);
 	for (uint32_t i = 0; i < profile->runs.count; i++)
 		runs[runs[i].repeat].runs_of_repeat++;
 	uint32_t repeats = 1;
-	while (repeats < profile->runs.count && runs[repeats].runs_of_repeat == runs[0].runs_of_repeat)
+	while (repeats < profile->runs.count &&
+	       runs[repeats].runs_of_repeat == runs[0].runs_of_repeat)
 		repeats++;
 	return repeats;
 }
@@ -88,7 +93,8 @@ static void choose_threads(struct sorting *sorting)
 		vec_each(thread, &profile->threads)
 			sorting->threads[thread - profile->threads.items] |=
 				by_number ? number_list_has(*entry, thread->tid)
-					  : pattern_matches(&pattern, profile_text(profile, thread->name));
+					  : pattern_matches(&pattern,
+							    profile_text(profile, thread->name));
 	}
 }
 
@@ -130,8 +136,10 @@ static uint32_t part_of(const struct sorting *sorting, const struct profile_coun
 	if (count->thread != NO_INDEX)
 		process = profile->threads.items[count->thread].process;
 	if (is_total != uses_totals(sorting, run) || !process_passes(sorting, process) ||
-	    (filter->threads.count && (count->thread == NO_INDEX || !sorting->threads[count->thread])) ||
-	    (filter->region && !is_within_region(profile_text(profile, count->region), filter->region)))
+	    (filter->threads.count &&
+	     (count->thread == NO_INDEX || !sorting->threads[count->thread])) ||
+	    (filter->region &&
+	     !is_within_region(profile_text(profile, count->region), filter->region)))
 		return NO_INDEX;
 	if (sorting->by == TALLY_BY_THREAD)
 		return count->thread;
@@ -179,10 +187,12 @@ struct error *tally_entries_init(struct tally_entries *out, const struct profile
 {
 	TRY(check_region(profile, filter->region));
 	SCOPED(sorting_fini)
-	struct sorting sorting = {profile, filter, by,
+	struct sorting sorting = {profile,
+				  filter,
+				  by,
 				  calloc(profile->runs.count + 1ULL, sizeof(struct run_facts)),
 				  calloc(profile->strings.count, sizeof(uint32_t)),
- calloc(profile->threads.count + 1ULL, sizeof(bool))};
+				  calloc(profile->threads.count + 1ULL, sizeof(bool))};
 	if (!sorting.runs || !sorting.region_orders || !sorting.threads)
 		return error_no_memory();
 	choose_threads(&sorting);

@@ -9,7 +9,7 @@
 
 struct evaluation {
 	const struct metric_inputs *inputs;
-	char absent[FORMULA_MAX_NAME + 1];     // the first name without a figure
+	char absent[FORMULA_MAX_NAME + 1];	// the first name without a figure
 	const struct tally_figure *unavailable; // the first without a value
 	const char *domain;
 	bool mixes_domains;
@@ -27,7 +27,8 @@ static const struct tally_figure *find_figure(const struct metric_inputs *inputs
 		const struct tally_figure *figure = &inputs->figures[i];
 		if (!figure->name || !event_names_match(figure->name, bare))
 			continue;
-		if (text_equal(figure->domain ?: "", event_domain_names[MIN(wanted, EVENT_DOMAIN_ALL)]))
+		if (text_equal(figure->domain ?: "",
+			       event_domain_names[MIN(wanted, EVENT_DOMAIN_ALL)]))
 			return figure;
 		first = first ?: figure;
 	}
@@ -39,7 +40,8 @@ static double look_up(void *context, const char *name)
 	struct evaluation *evaluation = context;
 	const struct metric_inputs *inputs = evaluation->inputs;
 	for (size_t i = 0; machine_constants[i].name; i++)
-		if (strcasecmp(machine_constants[i].name, name) == 0 && !isnan(inputs->constants[i]))
+		if (strcasecmp(machine_constants[i].name, name) == 0 &&
+		    !isnan(inputs->constants[i]))
 			return inputs->constants[i];
 	const struct tally_figure *figure = find_figure(inputs, name);
 	// A thread or a region has no account of its own.

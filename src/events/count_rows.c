@@ -18,7 +18,8 @@ struct error *count_rows_add_fact(struct profile *profile, const char *key, cons
 
 static struct error *add_constants(struct profile *profile)
 {
-	for (const struct machine_constant *constant = machine_constants; constant->name; constant++) {
+	for (const struct machine_constant *constant = machine_constants; constant->name;
+	     constant++) {
 		char text[32];
 		double value = constant->read();
 		// A whole number reads the same in any locale.

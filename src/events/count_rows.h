@@ -18,8 +18,8 @@ MUST_USE struct error *count_rows_begin_run(struct profile *profile, const char 
 					    uint32_t pid, const char *name);
 
 /* Appends a process that is like `parent`, a row of the last run, but for its id and start. */
-MUST_USE struct error *count_rows_add_process(struct profile *profile, uint32_t parent, uint32_t pid,
-					      uint64_t start_time);
+MUST_USE struct error *count_rows_add_process(struct profile *profile, uint32_t parent,
+					      uint32_t pid, uint64_t start_time);
 
 /* Gives an empty profile the events of the list, in order, and then those of usage.h. */
 MUST_USE struct error *count_rows_add_events(struct profile *profile,

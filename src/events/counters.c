@@ -89,9 +89,9 @@ static struct perf_event_attr attr_of(const struct counters *counters, uint32_t 
 {
 	const struct event *event = &counters->events->events.items[index];
 	// A clock counts on in the kernel even when told not to, and then needs no permission.
-	struct perf_event_attr attr = event_attr(
-		&event->terms[term],
-		event_is_clock(event) ? EVENT_DOMAIN_USER : counters->of[index].domain);
+	struct perf_event_attr attr =
+		event_attr(&event->terms[term],
+			   event_is_clock(event) ? EVENT_DOMAIN_USER : counters->of[index].domain);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leads;
 	attr.enable_on_exec = leads && starts_at_exec(counters);
@@ -201,15 +201,16 @@ static struct error *open_event(struct counters *counters, uint32_t index, bool 
 	return counter->unavailable ? NULL : error_no_memory();
 }
 
-struct error *counters_open(const struct event_list *events, enum counter_scope scope, uint32_t where,
-			    struct counters **out)
+struct error *counters_open(const struct event_list *events, enum counter_scope scope,
+			    uint32_t where, struct counters **out)
 {
 	uint32_t count = events->events.count;
 	AUTO(counters_free)
 	struct counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct counter));
 	if (!counters)
 		return error_no_memory();
-	*counters = (struct counters){events, scope, scope == COUNT_THREAD_TREE ? where : 0, scope == COUNT_EACH_EXIT ? (int)where : -1};
+	*counters = (struct counters){events, scope, scope == COUNT_THREAD_TREE ? where : 0,
+				      scope == COUNT_EACH_EXIT ? (int)where : -1};
 	bool may_enter_kernel = perf_event_may_enter_kernel();
 	for (uint32_t i = 0; i < count; i++)
 		TRY(open_event(counters, i, may_enter_kernel));
@@ -258,7 +259,8 @@ static bool read_group(struct counters *counters, uint32_t leader)
 		return false;
 	for (uint32_t i = leader, at = VALUES; i < counters->slots.count; i++)
 		if (slots[i].leader == leader)
-			slots[i].now = (struct reading){words[at++], words[ENABLED], words[RUNNING]};
+			slots[i].now =
+				(struct reading){words[at++], words[ENABLED], words[RUNNING]};
 	return true;
 }
 

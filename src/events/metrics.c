@@ -69,7 +69,8 @@ struct error *metric_table_add_built_in(struct metric_table *table)
 
 static bool names_an_event(const char *name)
 {
-	for (const struct machine_constant *constant = machine_constants; constant->name; constant++)
+	for (const struct machine_constant *constant = machine_constants; constant->name;
+	     constant++)
 		if (strcasecmp(constant->name, name) == 0)
 			return false;
 	return usage_kind_of(name) == USAGE_KINDS;
@@ -153,7 +154,8 @@ struct origin {
 	struct event_list *events;
 };
 
-static struct error *parse_line(struct metric_table *table, struct bytes line, const struct origin *origin)
+static struct error *parse_line(struct metric_table *table, struct bytes line,
+				const struct origin *origin)
 {
 	if (line.size > LONGEST_LINE)
 		return error_new(ERROR_LIMIT, "the line is longer than %d bytes", LONGEST_LINE);
@@ -171,15 +173,16 @@ static struct error *parse_line(struct metric_table *table, struct bytes line, c
 	return put(table, metric);
 }
 
-static struct error *parse(struct metric_table *table, struct bytes text, const struct origin *origin)
+static struct error *parse(struct metric_table *table, struct bytes text,
+			   const struct origin *origin)
 {
 	size_t at = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 	for (unsigned number = 1; at < text.size; number++) {
 		size_t end = at;
 		while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
 			end++;
-		TRY(error_wrap(parse_line(table, bytes_slice(text, at, end - at), origin),
-			       "%s:%u", origin->name, number));
+		TRY(error_wrap(parse_line(table, bytes_slice(text, at, end - at), origin), "%s:%u",
+			       origin->name, number));
 		at = end + (end + 1 < text.size && memcmp(text.data + end, "\r\n", 2) == 0 ? 2 : 1);
 	}
 	return NULL;
@@ -197,7 +200,8 @@ static struct error *read_file(struct metric_table *table, const struct origin *
 	return parse(table, buffer_bytes(&text), origin);
 }
 
-struct error *metric_table_read(struct metric_table *table, const char *path, enum event_domain domain, struct event_list *events)
+struct error *metric_table_read(struct metric_table *table, const char *path,
+				enum event_domain domain, struct event_list *events)
 {
 	return read_file(table, &(struct origin){path, true, domain, events});
 }

@@ -24,7 +24,8 @@ int perf_event_open_on(const struct perf_event_attr *attr, uint32_t tid, int cpu
 	return perf_event_open_in_group(attr, tid, cpu, -1);
 }
 
-int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int cpu, int leader_fd)
+int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int cpu,
+			     int leader_fd)
 {
 	return syscall(SYS_perf_event_open, attr, (pid_t)tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 }
@@ -100,6 +101,7 @@ struct error *perf_event_explain(const struct perf_event_attr *attr, uint32_t ti
 	if (errnum == EINVAL || errnum == EOPNOTSUPP)
 		return error_new(ERROR_UNSUPPORTED, "the kernel cannot %s it for one program%s",
 				 attr->sample_period ? "sample" : "count",
-				 attr->exclude_kernel || attr->exclude_user ? " in one domain" : "");
+				 attr->exclude_kernel || attr->exclude_user ? " in one domain"
+									    : "");
 	return error_system(errnum, "perf_event_open");
 }

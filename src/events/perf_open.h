@@ -14,7 +14,8 @@ struct perf_event_attr perf_event_software(enum perf_sw_ids id);
 int perf_event_open_on(const struct perf_event_attr *attr, uint32_t tid, int cpu);
 
 /* The same in the group of `leader_fd` unless that is -1. */
-int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int cpu, int leader_fd);
+int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, int cpu,
+			     int leader_fd);
 
 /* 0 if the event could be opened, else errno. */
 int perf_event_probe(const struct perf_event_attr *attr, uint32_t tid);

@@ -28,10 +28,14 @@ static _Thread_local char last_error[512];
 static int status_of(struct error *err, int saved_errno)
 {
 	static const int statuses[] = {
-		[ERROR_OTHER] = SONDE_REGION_BAD_NAME,	   [ERROR_NO_MEMORY] = SONDE_REGION_FAILED,
-		[ERROR_SYSTEM] = SONDE_REGION_FAILED,	   [ERROR_USAGE] = SONDE_REGION_OUT_OF_ORDER,
-		[ERROR_NOT_FOUND] = SONDE_REGION_BAD_NAME, [ERROR_DAMAGED] = SONDE_REGION_FAILED,
-		[ERROR_UNSUPPORTED] = SONDE_REGION_UNAVAILABLE, [ERROR_LIMIT] = SONDE_REGION_PAST_LIMIT,
+		[ERROR_OTHER] = SONDE_REGION_BAD_NAME,
+		[ERROR_NO_MEMORY] = SONDE_REGION_FAILED,
+		[ERROR_SYSTEM] = SONDE_REGION_FAILED,
+		[ERROR_USAGE] = SONDE_REGION_OUT_OF_ORDER,
+		[ERROR_NOT_FOUND] = SONDE_REGION_BAD_NAME,
+		[ERROR_DAMAGED] = SONDE_REGION_FAILED,
+		[ERROR_UNSUPPORTED] = SONDE_REGION_UNAVAILABLE,
+		[ERROR_LIMIT] = SONDE_REGION_PAST_LIMIT,
 	};
 	int status = err ? statuses[err->code] : SONDE_REGION_OK;
 	if (err) {
@@ -111,9 +115,11 @@ static struct error *add_own_tree(void)
 
 static struct error *check_name(const char *name)
 {
-	if (LIKELY(name && *name && strnlen(name, SONDE_REGION_MAX_NAME + 1) <= SONDE_REGION_MAX_NAME))
+	if (LIKELY(name && *name &&
+		   strnlen(name, SONDE_REGION_MAX_NAME + 1) <= SONDE_REGION_MAX_NAME))
 		return NULL;
-	return error_new(ERROR_NOT_FOUND, "a name must have from 1 to %d bytes", SONDE_REGION_MAX_NAME);
+	return error_new(ERROR_NOT_FOUND, "a name must have from 1 to %d bytes",
+			 SONDE_REGION_MAX_NAME);
 }
 
 static struct error *send_mark(enum profile_mark_kind kind, const char *name)

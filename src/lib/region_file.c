@@ -64,7 +64,8 @@ static struct error *describe(struct profile *profile, const struct region_resul
 	TRY(count_rows_begin_run(profile, program_invocation_name, getpid(),
 				 program_invocation_short_name));
 	if (results->why_default_events)
-		TRY(count_rows_add_note(profile, "events-refused", "SONDE_REGION_EVENTS was ignored: %s",
+		TRY(count_rows_add_note(profile, "events-refused",
+					"SONDE_REGION_EVENTS was ignored: %s",
 					results->why_default_events->message));
 	vec_each(tree, &results->trees) {
 		pthread_mutex_lock(&(*tree)->lock);

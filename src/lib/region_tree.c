@@ -47,7 +47,8 @@ static struct error *add_node(struct region_tree *tree, const char *name, uint32
 	struct region_node node = {.parent = tree->open, .depth = 1};
 	node.depth += tree->open == NO_INDEX ? 0 : tree->nodes.items[tree->open].depth;
 	if (node.depth > SONDE_REGION_MAX_DEPTH)
-		return error_new(ERROR_LIMIT, "regions nest more than %d deep", SONDE_REGION_MAX_DEPTH);
+		return error_new(ERROR_LIMIT, "regions nest more than %d deep",
+				 SONDE_REGION_MAX_DEPTH);
 	if (tree->nodes.count >= SONDE_REGION_MAX_PATHS)
 		return error_new(ERROR_LIMIT, "more than %d regions in one thread",
 				 SONDE_REGION_MAX_PATHS);
@@ -112,8 +113,9 @@ struct error *region_tree_check_end(const struct region_tree *tree, const char *
 	const char *open = tree->nodes.items[tree->open].name;
 	return text_equal(open, name)
 		       ? NULL
-		       : error_new(ERROR_USAGE, "cannot end region '%s' while '%s' is the innermost",
-				   name, open);
+		       : error_new(ERROR_USAGE,
+				   "cannot end region '%s' while '%s' is the innermost", name,
+				   open);
 }
 
 void region_tree_end(struct region_tree *tree)
@@ -164,7 +166,8 @@ static struct error *find_event(const struct region_tree *tree, const char *name
 		const char *why = tree->unavailable[*out];
 		if (event_names_match(event->name, bare) &&
 		    (domain == EVENT_DOMAIN_PERMITTED || domain == event->domain))
-			return why ? error_new(ERROR_UNSUPPORTED, "%s is unavailable: %s", name, why)
+			return why ? error_new(ERROR_UNSUPPORTED, "%s is unavailable: %s", name,
+					       why)
 				   : NULL;
 	}
 	return error_new(ERROR_NOT_FOUND, "'%s' is not among the chosen events", name);
@@ -194,6 +197,7 @@ struct error *region_tree_sum(const struct region_tree *tree, const char *name, 
 	bool is_time = index == NO_INDEX ? !wants_entries
 					 : event_is_clock(&tree->events->events.items[index]);
 	*out = reading_scaled(sum) / (is_time ? NS_PER_SECOND : 1);
-	return isnan(*out) ? error_new(ERROR_UNSUPPORTED, "%s never had its turn on the hardware", event)
+	return isnan(*out) ? error_new(ERROR_UNSUPPORTED, "%s never had its turn on the hardware",
+				       event)
 			   : NULL;
 }

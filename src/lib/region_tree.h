@@ -21,8 +21,8 @@ struct region_tree {
 	uint32_t tid;
 	char thread_name[16];
 	const struct event_list *events;
-	struct counters *counters; // NULL once the thread has ended
-	const char **unavailable;  // by event
+	struct counters *counters;     // NULL once the thread has ended
+	const char **unavailable;      // by event
 	VEC(struct region_node) nodes; // a parent comes before its children
 	uint32_t open;		       // the innermost open node, or NO_INDEX
 	uint32_t skipped;	       // open regions inside that one which are not being counted

@@ -12,6 +12,6 @@ enum process_place process_job_find(uint32_t pid, struct launcher_job *out)
 		if (!vec_push(&variables, (char *)text.data + at))
 			return PROCESS_PLACE_UNKNOWN;
 	if (!vec_push(&variables, NULL))
- return PROCESS_PLACE_UNKNOWN;
+		return PROCESS_PLACE_UNKNOWN;
 	return launcher_job_find(variables.items, out) ? PROCESS_IN_JOB : PROCESS_OUTSIDE_JOB;
 }

@@ -54,7 +54,9 @@ struct error *counts_write(const struct profile *profile, const struct counts_op
 	SCOPED(tally_fini) struct tally tally = {0};
 	TRY(tally_init(&tally, profile, options->metrics, options->filter, options->by));
 	if (options->needs_parts && vec_last(&tally.scopes)->level != options->by)
-		return error_new(ERROR_NOT_FOUND, "nothing was counted by %s; 'sonde stat --by %s' does that", tally_by_names[options->by], tally_by_names[options->by]);
+		return error_new(ERROR_NOT_FOUND,
+				 "nothing was counted by %s; 'sonde stat --by %s' does that",
+				 tally_by_names[options->by], tally_by_names[options->by]);
 	if (options->format == REPORT_TEXT)
 		return counts_write_text(profile, &tally, stream, options->style);
 
@@ -68,7 +70,8 @@ struct error *counts_write(const struct profile *profile, const struct counts_op
 		write_record(&records, &(struct tally_scope){0}, &(struct tally_figure){0});
 	vec_each(scope, &tally.scopes)
 		for (uint32_t i = 0; i < scope->figure_count; i++)
-			write_record(&records, scope, &tally.figures.items[scope->first_figure + i]);
+			write_record(&records, scope,
+				     &tally.figures.items[scope->first_figure + i]);
 	records_end(&records);
 	return NULL;
 }

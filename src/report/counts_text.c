@@ -21,7 +21,8 @@ static struct figure format_value(const struct tally_figure *figure, double valu
 		return (struct figure){"unavailable"};
 	if (figure->kind == TALLY_METRIC)
 		snprintf(out.text, sizeof(out.text),
-			 value && (fabs(value) < 0.01 || fabs(value) > 1e12) ? "%.3g" : "%.3f", value);
+			 value && (fabs(value) < 0.01 || fabs(value) > 1e12) ? "%.3g" : "%.3f",
+			 value);
 	else if (text_equal(figure->unit, "seconds"))
 		snprintf(out.text, sizeof(out.text), "%.6f", value);
 	else
@@ -58,7 +59,8 @@ static struct error *write_list(const struct page *page, const struct tally_scop
 	table_add_column(&table, "Domain", CELL_WORDS);
 	table_add_column(&table, "Multiplexing", CELL_WORDS);
 	for (uint32_t i = 0; i < scope->figure_count; i++) {
-		const struct tally_figure *figure = &page->tally->figures.items[scope->first_figure + i];
+		const struct tally_figure *figure =
+			&page->tally->figures.items[scope->first_figure + i];
 		enum tone tone = figure->unavailable ? TONE_FAINT : TONE_PLAIN;
 		char spread[32] = "";
 		if (!isnan(figure->deviation))
@@ -91,15 +93,15 @@ static void add_label(struct table *table, const struct tally_scope *scope)
 	add_number(table, scope->pid);
 	add_number(table, scope->tid);
 	AUTO(free)
-	char *label = text_format("%s%s%s", scope->name ?: "", scope->name && scope->region ? ": " : "",
-				  scope->region ?: "");
+	char *label = text_format("%s%s%s", scope->name ?: "",
+				  scope->name && scope->region ? ": " : "", scope->region ?: "");
 	table->texts.failed |= !label;
 	table_add(table, TONE_PLAIN, label);
 	table_add(table, TONE_PLAIN, scope->region ? figure_count(scope->entries).text : NULL);
 }
 
-static void add_cell(struct table *table, const struct tally *tally, const struct tally_scope *scope,
-		     uint32_t column)
+static void add_cell(struct table *table, const struct tally *tally,
+		     const struct tally_scope *scope, uint32_t column)
 {
 	const struct tally_figure *figure = &tally->figures.items[scope->first_figure];
 	const struct tally_figure *end = figure + scope->figure_count;
@@ -130,7 +132,8 @@ static struct error *write_block(const struct page *page, uint32_t first, uint32
 		escape_printable(&head, heads[i]->name);
 		if (heads[i]->domain && !text_equal(heads[i]->domain, "all"))
 			buffer_put_text(&head, text_equal(heads[i]->domain, "user") ? ":u" : ":k");
-		const char *kept = buffer_text(&head) ? arena_strdup(&text, buffer_text(&head)) : NULL;
+		const char *kept =
+			buffer_text(&head) ? arena_strdup(&text, buffer_text(&head)) : NULL;
 		if (!kept)
 			return error_no_memory();
 		table_add_column(&table, kept, CELL_FIGURE);
@@ -161,7 +164,8 @@ static struct error *write_grid(const struct page *page, uint32_t first, uint32_
 		seen[figure->column] |= !figure->unavailable;
 	}
 	for (uint32_t at = 0; at < heads.count; at += GRID_FIGURES)
-		TRY(write_block(page, first, end, heads.items + at, MIN(heads.count - at, GRID_FIGURES)));
+		TRY(write_block(page, first, end, heads.items + at,
+				MIN(heads.count - at, GRID_FIGURES)));
 	return NULL;
 }
 
@@ -198,8 +202,8 @@ static struct error *write_reasons(const struct page *page)
 	bool has_scaled = false;
 	vec_each(figure, &page->tally->figures) {
 		has_scaled |= figure->counted_share < 1;
-		if (figure->unavailable &&
-		    interner_add(&reasons, root_reason(figure), strlen(root_reason(figure))) == NO_INDEX)
+		if (figure->unavailable && interner_add(&reasons, root_reason(figure),
+							strlen(root_reason(figure))) == NO_INDEX)
 			return error_no_memory();
 	}
 	if (reasons.strings.count || has_scaled)
@@ -207,8 +211,9 @@ static struct error *write_reasons(const struct page *page)
 	for (uint32_t i = 0; i < MIN(reasons.strings.count, MOST_REASONS); i++)
 		TRY(write_reason(page, interner_text(&reasons, i)));
 	if (has_scaled && (page->tally->scopes.count > 1 || page->tally->scopes.items[0].region))
-		paragraph_write(page->stream, page->style, "Note",
-				"~ marks a count that was multiplexed, and scaled to the whole time");
+		paragraph_write(
+			page->stream, page->style, "Note",
+			"~ marks a count that was multiplexed, and scaled to the whole time");
 	return NULL;
 }
 
@@ -237,15 +242,17 @@ static void write_head(const struct page *page, const struct profile *profile)
 	paragraph_write(stream, page->style, "Counts", "%s", profile_text(profile, run->command));
 	if (repeats > 1)
 		paragraph_write(stream, page->style, "Repeats",
-				"the mean of %u runs; the spread is their standard deviation", repeats);
+				"the mean of %u runs; the spread is their standard deviation",
+				repeats);
 	if (parts > 1)
 		paragraph_write(stream, page->style, "Sum", "of %u %s", parts,
 				run->job || run->job_size ? "ranks" : "results");
 	else if (profile->processes.count && profile->processes.items[0].rank != NO_INDEX)
-		paragraph_write(stream, page->style, "Rank", "%u alone", profile->processes.items[0].rank);
+		paragraph_write(stream, page->style, "Rank", "%u alone",
+				profile->processes.items[0].rank);
 	if (run->signal)
-		paragraph_write(stream, page->style, "Exit", "killed by signal %u (SIG%s)", run->signal,
-				sigabbrev_np((int)run->signal) ?: "RT");
+		paragraph_write(stream, page->style, "Exit", "killed by signal %u (SIG%s)",
+				run->signal, sigabbrev_np((int)run->signal) ?: "RT");
 	else if (run->exit_status)
 		paragraph_write(stream, page->style, "Exit", "status %u", run->exit_status);
 }

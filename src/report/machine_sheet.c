@@ -30,7 +30,8 @@ static const char *library_missing(const char *file)
 static const char *capstone_missing(void)
 {
 	struct decoder *decoder = decoder_new();
-	const char *why = decoder ? NULL : "it is not installed, or this Sonde was built without it";
+	const char *why =
+		decoder ? NULL : "it is not installed, or this Sonde was built without it";
 	decoder_free(decoder);
 	return why;
 }
@@ -48,8 +49,10 @@ static struct error *list_parts(struct machine_sheet *sheet)
 {
 	const struct ability parts[] = {
 		{"libpfm4", "native event names", .unavailable = native_events_missing()},
-		{"libdebuginfod", "debug data from servers", .unavailable = library_missing("libdebuginfod.so.1")},
-		{"capstone", "disassembly, and unwinding without tables", .unavailable = capstone_missing()},
+		{"libdebuginfod", "debug data from servers",
+		 .unavailable = library_missing("libdebuginfod.so.1")},
+		{"capstone", "disassembly, and unwinding without tables",
+		 .unavailable = capstone_missing()},
 		{"expat", "PerfSuite's XML", .unavailable = expat_missing()},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -80,8 +83,10 @@ static struct error *list_samplers(struct machine_sheet *sheet)
 			sampler_support_copy()));
 	TRY(add_sampler(sheet, "stop", "for deep stacks, and where perf_event is denied",
 			sampler_support_stop(0)));
-	TRY(add_sampler(sheet, "wall", "stacks of blocked threads, for --wall", sampler_support_wall(0)));
-	return add_sampler(sheet, "kernel", "frames and counts inside the kernel", kernel_refusal());
+	TRY(add_sampler(sheet, "wall", "stacks of blocked threads, for --wall",
+			sampler_support_wall(0)));
+	return add_sampler(sheet, "kernel", "frames and counts inside the kernel",
+			   kernel_refusal());
 }
 
 /* Opens the events for this thread, and tells of the first that is unavailable. */
@@ -103,8 +108,8 @@ static struct error *list_events(struct machine_sheet *sheet)
 	for (size_t i = 0; (name = event_known_name(i)); i++) {
 		SCOPED(event_list_fini) struct event_list events = {0};
 		TRY(event_list_add(&events, name, EVENT_DOMAIN_PERMITTED));
-		TRY(try_events(sheet, &sheet->events, (struct ability){name, event_description(name)},
-			       &events));
+		TRY(try_events(sheet, &sheet->events,
+			       (struct ability){name, event_description(name)}, &events));
 	}
 	return NULL;
 }

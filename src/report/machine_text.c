@@ -51,11 +51,11 @@ static void write_processor(const struct machine *machine, FILE *stream, struct 
 
 static void write_memory(const struct machine *machine, FILE *stream, struct text_style style)
 {
-	paragraph_write(stream, style, "Memory", "%s, %s available; %s pages; transparent huge pages: %s",
-			figure_bytes(machine->memory_bytes).text,
-			figure_bytes(machine->available_bytes).text,
-			figure_bytes(machine->page_bytes).text,
-			*machine->huge_pages ? machine->huge_pages : "none");
+	paragraph_write(
+		stream, style, "Memory", "%s, %s available; %s pages; transparent huge pages: %s",
+		figure_bytes(machine->memory_bytes).text,
+		figure_bytes(machine->available_bytes).text, figure_bytes(machine->page_bytes).text,
+		*machine->huge_pages ? machine->huge_pages : "none");
 	vec_each(node, &machine->nodes)
 		paragraph_write(stream, style, node == machine->nodes.items ? "NUMA" : "",
 				"node %u: %s, CPUs %s, distances %s", node->number,
@@ -120,6 +120,7 @@ struct error *machine_sheet_write_text(const struct machine_sheet *sheet, FILE *
 	write_each("Samplers", &sheet->samplers, stream, style);
 	TRY(write_by_reason("Events", &sheet->events, stream, style));
 	if (sheet->native_model)
-		paragraph_write(stream, style, "", "native names are those of %s", sheet->native_model);
+		paragraph_write(stream, style, "", "native names are those of %s",
+				sheet->native_model);
 	return write_by_reason("Metrics", &sheet->metrics, stream, style);
 }

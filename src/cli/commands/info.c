@@ -31,7 +31,8 @@ const struct command command_info = {
 	.name = "info",
 	.summary = "Describe this machine, and what can be measured on it",
 	.usage = "[OPTION...]",
-	.details = "Samplers and events are tried as this user. Each that does not work says why.\n",
+	.details =
+		"Samplers and events are tried as this user. Each that does not work says why.\n",
 	.groups = (const struct option_group[]){{"Options", options, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.run = run,

@@ -13,7 +13,7 @@
 #include "report/counts.h"
 
 #define UNSET (-1)
-#define DEFAULT_EVENTS                                                                 \
+#define DEFAULT_EVENTS                                                                        \
 	"task-clock,page-faults,context-switches,cycles,instructions,branches,branch-misses," \
 	"cache-references,cache-misses"
 
@@ -32,8 +32,7 @@ struct settings {
 static const struct option_spec counting_options[] = {
 	{"event", 'e', OPTION_LIST, FIELD(events), "EVENT,...",
 	 "what to count; {a,b} is a group, a:u is one domain"},
-	{"metric", 'M', OPTION_LIST, FIELD(metrics), "METRIC,...",
-	 "count what these metrics need"},
+	{"metric", 'M', OPTION_LIST, FIELD(metrics), "METRIC,...", "count what these metrics need"},
 	{"metrics", 0, OPTION_LIST, FIELD(metric_files), "FILE",
 	 "add the formulas of a file, and count what they need"},
 	{"domain", 0, OPTION_CHOICE, FIELD(domain), .choices = event_domain_names,
@@ -74,12 +73,14 @@ static void plan_fini(struct plan *plan)
 	output_file_fini(&plan->output);
 }
 
-static struct error *add_named_metrics(struct plan *plan, const char *list, enum event_domain domain)
+static struct error *add_named_metrics(struct plan *plan, const char *list,
+				       enum event_domain domain)
 {
 	AUTO(free) char *copy = strdup(list);
 	if (!copy)
 		return error_no_memory();
-	for (char *rest, *name = strtok_r(copy, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
+	for (char *rest, *name = strtok_r(copy, ", ", &rest); name;
+	     name = strtok_r(NULL, ", ", &rest)) {
 		const struct metric *metric;
 		TRY(metric_table_find(&plan->metrics, name, &metric));
 		TRY(metric_add_events(metric, domain, &plan->events));
@@ -90,7 +91,8 @@ static struct error *add_named_metrics(struct plan *plan, const char *list, enum
 static struct error *choose_events(const struct settings *settings, struct plan *plan)
 {
 	if (!settings->events.count)
-		TRY(event_list_parse(&plan->events, settings->metrics.count ? "task-clock" : DEFAULT_EVENTS,
+		TRY(event_list_parse(&plan->events,
+				     settings->metrics.count ? "task-clock" : DEFAULT_EVENTS,
 				     settings->domain));
 	vec_each(list, &settings->events)
 		TRY(event_list_parse(&plan->events, *list, settings->domain));
@@ -108,7 +110,8 @@ static struct error *choose_target(const struct invocation *invocation, struct c
 	const struct settings *settings = invocation->settings;
 	TRY(pid_option_parse(&settings->pids, &out->pids));
 	if (!invocation->operand_count && !out->pids.count)
-		return error_new(ERROR_USAGE, "no command to count, as in 'sonde stat -- ./program'");
+		return error_new(ERROR_USAGE,
+				 "no command to count, as in 'sonde stat -- ./program'");
 	if (invocation->operand_count && out->pids.count)
 		return error_new(ERROR_USAGE, "give either a command or -p, not both");
 	if (out->pids.count && settings->repeats)
@@ -210,13 +213,14 @@ const struct command command_stat = {
 	.name = "stat",
 	.summary = "Count a program's events, and derive metrics from them",
 	.usage = "[OPTION...] (-- COMMAND [ARGUMENT...] | -p PID,...)",
-	.details = "Threads and child processes are included. The counts go to standard error, and\n"
-		   "the exit status is the command's, or 125 for a failure of Sonde's own.\n"
-		   "'sonde info' lists the events and metrics that can be counted here.\n\n"
-		   "Examples:\n"
-		   "  sonde stat -r 5 -- ./sim\n"
-		   "  sonde stat -e '{cycles,instructions}:u,PAPI_L1_DCM' --by thread -- ./sim\n"
-		   "  sonde stat -M mflops -o sim.sonde -- ./sim\n",
+	.details =
+		"Threads and child processes are included. The counts go to standard error, and\n"
+		"the exit status is the command's, or 125 for a failure of Sonde's own.\n"
+		"'sonde info' lists the events and metrics that can be counted here.\n\n"
+		"Examples:\n"
+		"  sonde stat -r 5 -- ./sim\n"
+		"  sonde stat -e '{cycles,instructions}:u,PAPI_L1_DCM' --by thread -- ./sim\n"
+		"  sonde stat -M mflops -o sim.sonde -- ./sim\n",
 	.groups = (const struct option_group[]){{"Counting", counting_options, 0},
 						{"Output", output_options, 0},
 						{0}},

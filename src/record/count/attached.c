@@ -89,15 +89,18 @@ static struct error *attach_process(struct attached *attached, uint32_t pid)
 	struct procfs_stat stat;
 	if (!procfs_stat_of(pid, &stat) || !procfs_is_alive(pid))
 		return error_new(ERROR_NOT_FOUND, "there is no process %u", pid);
-	uint32_t owner = sysfs_amount(sysfs_field(sysfs_read("/proc/%u/status", pid).text, "Tgid").text);
+	uint32_t owner =
+		sysfs_amount(sysfs_field(sysfs_read("/proc/%u/status", pid).text, "Tgid").text);
 	if (owner != pid)
-		return error_new(ERROR_NOT_FOUND, "%u is a thread of process %u; give that", pid, owner);
+		return error_new(ERROR_NOT_FOUND, "%u is a thread of process %u; give that", pid,
+				 owner);
 
 	struct profile *profile = attached->profile;
 	if (attached->processes.count)
 		TRY(count_rows_add_process(profile, 0, pid, clock_now()));
 	struct launcher_job job;
-	vec_last(&profile->processes)->rank = process_job_find(pid, &job) == PROCESS_IN_JOB ? job.rank : NO_INDEX;
+	vec_last(&profile->processes)->rank =
+		process_job_find(pid, &job) == PROCESS_IN_JOB ? job.rank : NO_INDEX;
 	vec_last(&profile->processes)->parent_pid = stat.parent_pid;
 	TRY(profile_intern_string(profile, stat.name, &vec_last(&profile->processes)->name));
 	if (!vec_push(&attached->processes, (struct live_usage){pid}))
@@ -168,7 +171,8 @@ struct error *attached_store(struct attached *attached)
 	const struct counters *poorest = attached->threads.items[0].counters;
 	vec_each(thread, &attached->threads) {
 		TRY(store_thread(attached, thread, totals));
-		if (count_unavailable(attached, thread->counters) > count_unavailable(attached, poorest))
+		if (count_unavailable(attached, thread->counters) >
+		    count_unavailable(attached, poorest))
 			poorest = thread->counters;
 	}
 	return totals_store(profile, attached->options->events, poorest, totals, usage);

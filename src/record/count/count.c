@@ -95,8 +95,10 @@ static struct error *store_repeat(struct counting *counting, struct repeat *repe
 	struct profile *profile = counting->profile;
 	const struct event_list *events = counting->options->events;
 	struct reading readings[EVENT_LIST_MAX];
-	const struct counters *counters = repeat->log ? thread_log_counters(repeat->log) : repeat->counters;
-	if (repeat->log ? !thread_log_read_totals(repeat->log, readings) : !counters_read(repeat->counters, readings))
+	const struct counters *counters =
+		repeat->log ? thread_log_counters(repeat->log) : repeat->counters;
+	if (repeat->log ? !thread_log_read_totals(repeat->log, readings)
+			: !counters_read(repeat->counters, readings))
 		return error_system(errno, "reading the counters");
 	if (!repeat->number)
 		TRY(count_rows_add_events(profile, events, counters));
@@ -106,7 +108,8 @@ static struct error *store_repeat(struct counting *counting, struct repeat *repe
 	run->start_time = vec_last(&profile->processes)->start_time = repeat->start_time;
 	run->flags |= PROFILE_RUN_EXITED;
 	run->exit_status = launch_exit_status(&repeat->launch);
-	run->signal = WIFSIGNALED(repeat->launch.wait_status) ? WTERMSIG(repeat->launch.wait_status) : 0;
+	run->signal =
+		WIFSIGNALED(repeat->launch.wait_status) ? WTERMSIG(repeat->launch.wait_status) : 0;
 
 	const struct rusage *used = &repeat->launch.usage;
 	const uint64_t usage[USAGE_KINDS] = {
@@ -122,7 +125,8 @@ static struct error *store_repeat(struct counting *counting, struct repeat *repe
 	};
 	TRY(totals_store(profile, events, counters, readings, usage));
 	if (repeat->why_no_log)
-		return count_rows_add_note(profile, "no-threads", "threads were not counted apart: %s",
+		return count_rows_add_note(profile, "no-threads",
+					   "threads were not counted apart: %s",
 					   repeat->why_no_log->message);
 	return repeat->log ? thread_log_store(repeat->log, profile) : NULL;
 }
@@ -199,7 +203,8 @@ static struct error *count_processes(struct counting *counting)
 	uint64_t end = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
 	uint64_t pause_ns = LOOK_EVERY_MS * NS_PER_MS;
 	for (bool any_lives = true; any_lives && now < end && !counting->was_asked_to_end;) {
-		doze(counting, &(struct launch){0}, (int)(MIN(pause_ns, end - now) / NS_PER_MS + 1));
+		doze(counting, &(struct launch){0},
+		     (int)(MIN(pause_ns, end - now) / NS_PER_MS + 1));
 		uint64_t before = clock_now();
 		TRY(attached_look(attached, &any_lives));
 		now = clock_now();

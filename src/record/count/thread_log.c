@@ -14,7 +14,12 @@
 #include "record/perf/ring.h"
 #include "record/process_job.h"
 
-enum { LARGEST_RING = 64 << 10, SMALLEST_RING = 4 << 10, ALL_RINGS = 32 << 20, LONGEST_RECORD = 64 };
+enum {
+	LARGEST_RING = 64 << 10,
+	SMALLEST_RING = 4 << 10,
+	ALL_RINGS = 32 << 20,
+	LONGEST_RECORD = 64
+};
 
 /* A ring, on one term of a counter or else on a tracker of births and names. */
 struct source {
@@ -30,7 +35,8 @@ struct thread_log {
 	int anchor_fd;
 	thread_entries entries;
 	struct id_map gathering; // by thread, event and term: the entry that is adding up its CPUs
-	uint32_t first_unranked; // the entries from here on may be execs whose rank is still to be read
+	uint32_t first_unranked; // the entries from here on may be execs whose rank is still to be
+				 // read
 	bool has_lost;
 	uint8_t spare[UINT16_MAX];
 };
@@ -89,7 +95,8 @@ static struct error *open_cpu(struct thread_log *log, int cpu)
 			return error_new(ERROR_UNSUPPORTED, "%s opens only on some CPUs: %s",
 					 event->name, here ?: first);
 		for (uint32_t term = 0; term < event->term_count && !here; term++)
-			if (!vec_push(&log->sources, (struct source){counters_fd(counters, i, term), i, term}))
+			if (!vec_push(&log->sources,
+				      (struct source){counters_fd(counters, i, term), i, term}))
 				return error_no_memory();
 	}
 	return NULL;
@@ -133,7 +140,8 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 			TRY(open_cpu(log, cpu));
 	TRY(map_largest_rings(log));
 	vec_each(source, &log->sources)
-		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, source->fd, &(struct epoll_event){.events = EPOLLIN}) != 0)
+		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, source->fd,
+			      &(struct epoll_event){.events = EPOLLIN}) != 0)
 			return error_system(errno, "epoll");
 	*out = TAKE(log);
 	return NULL;
@@ -141,7 +149,8 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 
 /* A counter for one CPU is enabled wherever its thread runs, and running only there. Software
  * events never take turns. */
-static void add_cpu(const struct thread_log *log, const struct source *source, struct reading *sum, struct reading one)
+static void add_cpu(const struct thread_log *log, const struct source *source, struct reading *sum,
+		    struct reading one)
 {
 	sum->value += one.value;
 	sum->running_ns += one.running_ns;
@@ -204,7 +213,8 @@ static void read_ranks(struct thread_log *log, uint32_t first_new)
 	for (uint32_t i = log->first_unranked; i < log->entries.count; i++) {
 		struct thread_entry *entry = &log->entries.items[i];
 		struct launcher_job job;
-		if (entry->kind == THREAD_EXECUTED && process_job_find(entry->pid, &job) == PROCESS_IN_JOB)
+		if (entry->kind == THREAD_EXECUTED &&
+		    process_job_find(entry->pid, &job) == PROCESS_IN_JOB)
 			entry->rank = job.rank;
 	}
 	log->first_unranked = first_new;
@@ -222,7 +232,8 @@ struct error *thread_log_drain(struct thread_log *log)
 		for (size_t size; (size = ring_peek(ring, &header)); ring_consume(ring, size)) {
 			struct thread_entry entry = {.event = source->event, .term = source->term};
 			log->has_lost |= header.type == PERF_RECORD_LOST;
-			if (decode(&header, ring_record(ring, size, log->spare), &entry) && !keep(log, source, entry))
+			if (decode(&header, ring_record(ring, size, log->spare), &entry) &&
+			    !keep(log, source, entry))
 				return error_no_memory();
 		}
 	}
@@ -251,5 +262,6 @@ struct error *thread_log_store(struct thread_log *log, struct profile *profile)
 	TRY(thread_log_drain(log));
 	if (!sort_by_key(log->entries.items, log->entries.count, sizeof(struct thread_entry)))
 		return error_no_memory();
-	return thread_rows_store(profile, &log->entries, log->events, thread_log_counters(log), log->has_lost);
+	return thread_rows_store(profile, &log->entries, log->events, thread_log_counters(log),
+				 log->has_lost);
 }

@@ -12,7 +12,8 @@
 struct thread_log;
 
 /* `epoll_fd` will be readable when there is work. */
-MUST_USE struct error *thread_log_new(const struct event_list *events, int epoll_fd, struct thread_log **out);
+MUST_USE struct error *thread_log_new(const struct event_list *events, int epoll_fd,
+				      struct thread_log **out);
 void thread_log_free(struct thread_log *log);
 DEFINE_AUTO(thread_log_free, struct thread_log)
 

@@ -91,11 +91,10 @@ static struct error *store_thread(const struct history *history, const struct co
 		struct reading terms[EVENT_MAX_TERMS] = {0};
 		for (uint32_t term = 0; term < event->term_count && !unavailable; term++) {
 			terms[term] = counts_of(history, row, i)[term].reading;
-			unavailable = counts_of(history, row, i)[term].is_known ? NULL : why_unknown;
+			unavailable =
+				counts_of(history, row, i)[term].is_known ? NULL : why_unknown;
 		}
-		TRY(count_rows_add(profile, row, i,
-				   reading_of_terms(event, terms),
-				   unavailable));
+		TRY(count_rows_add(profile, row, i, reading_of_terms(event, terms), unavailable));
 	}
 	const struct profile_thread *thread = &profile->threads.items[row];
 	if (!thread->end_time)
@@ -116,15 +115,16 @@ struct error *thread_rows_store(struct profile *profile, const thread_entries *e
 		history.terms += events->events.items[i].term_count;
 	}
 	const struct profile_process *command = vec_last(&profile->processes);
-	TRY(add_thread(&history, (struct profile_thread){command->start_time, 0,
-							 history.first_process, command->pid,
-							 command->name}));
+	TRY(add_thread(&history,
+		       (struct profile_thread){command->start_time, 0, history.first_process,
+					       command->pid, command->name}));
 	vec_each(entry, entries)
 		TRY(take(&history, entry));
 	for (uint32_t row = history.first_thread; row < profile->threads.count; row++)
 		TRY(store_thread(&history, counters, row,
-				 some_are_lost ? "a thread's record was lost, or it was still running"
-					       : "a thread was still running, and is only in the total"));
+				 some_are_lost
+					 ? "a thread's record was lost, or it was still running"
+					 : "a thread was still running, and is only in the total"));
 	if (!some_are_lost)
 		return NULL;
 	return count_rows_add_note(profile, "lost-threads",

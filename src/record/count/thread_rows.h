@@ -16,9 +16,9 @@ struct thread_entry {
 			uint32_t rank; // after an exec; NO_INDEX if unknown
 		};
 		struct {
- struct reading reading;
- uint32_t cpus_missing; // from it
-};
+			struct reading reading;
+			uint32_t cpus_missing; // from it
+		};
 	};
 };
 
