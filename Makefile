@@ -10,11 +10,15 @@ MAKEFLAGS += --no-print-directory
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export SONDE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all configure setup demo test test-interop check-unit check-e2e bench clean
+.PHONY: all everything configure setup demo test test-interop check-unit check-e2e bench clean
 .NOTPARALLEL:
 
 all: configure
 	@$(COMPILE)
+
+# Also the programs of the tests and benchmarks.
+everything: configure
+	@$(COMPILE) --target all unit-tests bench-programs
 
 configure:
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DSONDE_SANITIZE=$(SANITIZE) -DSONDE_WERROR=$(WERROR)

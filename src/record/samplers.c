@@ -14,7 +14,7 @@
 #include "record/trace/wall_sampler.h"
 
 enum {
-	SMALL_COPY = 30 << 10,
+	SMALL_COPY = 32 << 10,
 	// Of a thread's time: what stops may take when we chose them, and when the user did.
 	AUTO_STOP_PERCENT = 6,
 	CHOSEN_STOP_PERCENT = 40,

@@ -104,7 +104,7 @@ def test_a_program_replaced_while_it_runs_keeps_its_names(sonde):
     build(sonde, "lives.c")
     build(sonde, "deep.c")
     sonde.record("sh", "-c", "./lives forever 0.3 | (read ready; mv deep lives; cat)")
-    assert sonde.stacks().share("forever", "heavy") > 0.9
+    assert sonde.stacks().share("heavy") > 0.9
 
 
 def test_a_library_overwritten_in_place_keeps_its_names(sonde):

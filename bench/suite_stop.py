@@ -1,0 +1,50 @@
+"""What the stop sampler and --wall cost, and whether their time adds up."""
+
+from pathlib import Path
+
+from harness import WORKLOADS, Command, print_table
+from recording import (compiled, report_of, run_under, slowdowns, sonde_record, spin,
+                       without_perf_event)
+
+
+def accounted_share(recorder: Command, program: Command, scratch: Path) -> str:
+    run_under(recorder, program, scratch, cores=2)
+    quality = report_of(scratch)["quality"]
+    sampled, unsampled = (quality[key] / quality["cpu_seconds"]
+                          for key in ("sampled_seconds", "unsampled_system_seconds"))
+    return f"{sampled:.1%} + {unsampled:.1%}"
+
+
+def measure_crowds(crowd: Path, scratch: Path) -> None:
+    short_lives: Command = ["sh", "-c", "for i in $(seq 2000); do /bin/true; done"]
+    rows = []
+    for name, program, table, options in (
+            ("500 threads, 490 idle, --wall", [crowd, "490", "10"], "thread", ["--wall"]),
+            ("2,000 short processes", short_lives, "process", [])):
+        recorder = sonde_record(*options)
+        for way, command in ("auto", recorder), ("no perf_event", without_perf_event(scratch, recorder)):
+            slowdown = slowdowns({way: command}, program, scratch, cores=2)[0]
+            rows.append([name, way, slowdown, str(len(report_of(scratch, "--by", table)["rows"]))])
+    print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "With samples"], rows)
+
+
+def run(scratch: Path) -> None:
+    recorders = {
+        "auto": sonde_record(),
+        "stop": sonde_record("--sampler", "stop"),
+        "no perf_event": without_perf_event(scratch, sonde_record()),
+    }
+    print_table("Slowdown at 997 Hz on one core", ["Frames", *recorders], [
+        [f"{depth:,}", *slowdowns(recorders, spin(scratch, depth), scratch)]
+        for depth in (30, 1000, 10000)])
+
+    crowd = compiled(WORKLOADS / "crowd.c", scratch)
+    programs: dict[str, Command] = {
+        "30 frames": spin(scratch, 30), "1,000 frames": spin(scratch, 1000),
+        "10 busy threads": [crowd, "0", "10"],
+        "g++": ["g++", "-O1", "-c", WORKLOADS / "templates.cc"],
+    }
+    print_table("Sampled + unsampled system time, of the kernel's CPU time", ["", *recorders], [
+        [name, *(accounted_share(recorder, program, scratch) for recorder in recorders.values())]
+        for name, program in programs.items()])
+    measure_crowds(crowd, scratch)
