@@ -17,8 +17,10 @@ def perf_record(rate: str) -> Command:
 
 
 def python(rounds: int) -> Command:
-    script = f"import runpy; work = runpy.run_path('{WORKLOADS}/mixed.py')['one_round']\n"
-    return ["/usr/bin/python3", "-c", script + f"for _ in range({rounds}): work()"]
+    """The workload's own loop goes by the clock, so it gets no time and we do the rounds."""
+    script = (f"import runpy; work = runpy.run_path('{WORKLOADS}/mixed.py')['one_round']\n"
+              f"for _ in range({rounds}): work()")
+    return ["/usr/bin/python3", "-c", script, "0"]
 
 
 def perf_stacks(scratch: Path) -> list[str]:

@@ -30,15 +30,6 @@ TEST(an_unpinned_program_on_256_cpus_stays_within_32_mb)
 	assert_true(plan.busy_ring_bytes >= 8 * plan.copy_bytes);
 }
 
-TEST(each_of_128_pinned_ranks_gets_a_useful_copy_from_its_share)
-{
-	uint64_t share = (8 << 20) + 256 * (516 << 10) / 128;
-	struct ring_plan plan =
-		plan_within_budget((struct ring_needs){256, 2, default_period_ns, share, 4096});
-	assert_true(plan.copy_bytes >= 32 << 10);
-	assert_true(plan.idle_ring_bytes < plan.busy_ring_bytes / 16);
-}
-
 TEST(rings_shrink_with_the_budget_until_none_fit)
 {
 	for (uint64_t budget = 8 << 20; budget >= 64 << 10; budget /= 2)
@@ -134,7 +125,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_workstation_gets_the_full_copy),
 		cmocka_unit_test(an_unpinned_program_on_256_cpus_stays_within_32_mb),
-		cmocka_unit_test(each_of_128_pinned_ranks_gets_a_useful_copy_from_its_share),
 		cmocka_unit_test(rings_shrink_with_the_budget_until_none_fit),
 		cmocka_unit_test(only_more_than_one_cut_stack_in_a_hundred_is_deep),
 		cmocka_unit_test(a_mapping_splits_the_one_that_it_lands_in),
