@@ -44,6 +44,7 @@ target_include_directories(sonde_core PUBLIC src include ${PROJECT_BINARY_DIR}/g
 target_link_libraries(sonde_core PUBLIC sonde_dependencies)
 
 include(cmake/Viewer.cmake OPTIONAL)
+add_subdirectory(src/formats/perfsuite)
 add_subdirectory(src/cli)
 if(EXISTS ${PROJECT_SOURCE_DIR}/src/lib/CMakeLists.txt)
   add_subdirectory(src/lib)

@@ -3,9 +3,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/perfsuite/import.h"
 
 static struct error *read_format(struct input *input)
 {
+	if (perfsuite_is(input->file))
+		return perfsuite_import(input->file, input->path, &input->profile);
 	return error_wrap(profile_reader_new(input->file, &input->profile, &input->reader), "%s",
 			  input->path);
 }

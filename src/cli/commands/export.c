@@ -13,6 +13,7 @@
 #include "formats/gprof.h"
 #include "formats/oprofile.h"
 #include "formats/perf_script.h"
+#include "formats/perfsuite/export.h"
 #include "formats/pprof.h"
 #include "formats/speedscope.h"
 
@@ -29,7 +30,8 @@
 	FORMAT("dot", .above_threshold = dot_write)                    \
 	FORMAT("gprof", .from_totals = gprof_write)                    \
 	FORMAT("oprofile", .from_totals = oprofile_write)              \
-	FORMAT("perf-script", .from_timeline = perf_script_write)
+	FORMAT("perf-script", .from_timeline = perf_script_write)      \
+	FORMAT("perfsuite", .from_totals = perfsuite_export)
 
 /* It has one of the three functions. */
 struct format {

@@ -1,0 +1,15 @@
+/* <machineinfo>, in and out. */
+#pragma once
+
+#include "events/machine.h"
+#include "formats/perfsuite/xml_tree.h"
+#include "formats/perfsuite/xml_writer.h"
+
+enum { KB = 1 << 10, MB = 1 << 20 };
+
+/* `out` must be zeroed. It gets its own copy of the texts. */
+MUST_USE struct error *ps_machine_read(const struct xml_node *node, struct machine *out);
+
+void ps_machine_write(struct xml_writer *xml, const struct machine *machine);
+
+uint32_t ps_machine_cache_levels(const struct machine *machine);
