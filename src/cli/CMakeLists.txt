@@ -17,3 +17,5 @@ if(addr2line_sources)
   add_executable(sonde-addr2line ${addr2line_sources})
   target_link_libraries(sonde-addr2line PRIVATE sonde_cli)
 endif()
+
+add_subdirectory(perfsuite)

@@ -38,7 +38,8 @@ static void gather_groups(const struct command *command, struct option_group *gr
 
 static void print_help(const struct command *command, const struct option_group *groups)
 {
-	printf("Usage: sonde %s %s\n%s\n", command->name, command->usage, command->summary);
+	printf("Usage: %s%s %s\n%s\n", command->is_program ? "" : "sonde ", command->name,
+	       command->usage, command->summary);
 	options_write_help(groups, stdout);
 	if (command->details)
 		printf("\n%s", command->details);
@@ -81,7 +82,8 @@ int command_main(const struct command *command, int argc, char **argv)
 
 	bool misused = err->code == ERROR_USAGE;
 	if (misused)
-		err = error_advise(err, "see 'sonde %s --help'", command->name);
+		err = error_advise(err, "see '%s%s --help'", command->is_program ? "" : "sonde ",
+				   command->name);
 	console_message(err->message);
 	if (invocation.exit_status)
 		return invocation.exit_status;

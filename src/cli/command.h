@@ -27,6 +27,7 @@ struct command {
 	size_t settings_size;
 	const void *defaults; // the settings before any option; NULL for zeros
 	bool runs_program;    // the first operand ends the options, and our failures exit 125
+	bool is_program;      // it is called as NAME, and not as "sonde NAME"
 	struct error *(*run)(struct invocation *invocation);
 };
 

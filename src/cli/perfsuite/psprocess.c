@@ -1,0 +1,227 @@
+#include <errno.h>
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/perfsuite/front.h"
+#include "cli/symbol_options.h"
+#include "formats/perfsuite/import.h"
+#include "formats/perfsuite/read.h"
+#include "formats/perfsuite/text.h"
+#include "formats/perfsuite/write.h"
+#include "profile/reader.h"
+
+enum { LARGEST_FILE = 1 << 30, WIDEST_INDENT = 16 };
+
+struct settings {
+	bool maps_to_xml, combines;
+	const char *output, *executable, *metrics;
+	text_list patterns;
+	struct ps_text_options text;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct option_spec option_specs[] = {
+	{"xml", 'x', OPTION_FLAG, FIELD(maps_to_xml), .help = "write XML, with profiles mapped"},
+	{"combine", 'c', OPTION_FLAG, FIELD(combines),
+	 .help = "write the reports as one XML document"},
+	{"executable", 'e', OPTION_TEXT, FIELD(executable), "FILE", "the program to map against"},
+	{"metrics", 'm', OPTION_TEXT, FIELD(metrics), "FILE", "more metrics, in psmetrics XML"},
+	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE", "where to write (standard output)"},
+	{"brief", 'b', OPTION_FLAG, FIELD(text.is_brief), .help = "leave out the machine"},
+	{"threshold", 't', OPTION_NUMBER, FIELD(text.least_percent), "PERCENT",
+	 "hide a profile's rows below this", .most = 100},
+	{"glob", 0, OPTION_LIST, FIELD(patterns), "PATTERN", "also the files that match"},
+	{0},
+};
+
+static const struct refusal refusals[] = {
+	{"--extract",
+	 "'sonde report --rank N FILE' shows one process, and 'sonde export -f perfsuite --rank N FILE' writes it"},
+	{0},
+};
+
+struct job {
+	const struct settings *settings;
+	unsigned indent;
+	struct ps_document document;
+	struct ps_metrics metrics;
+};
+
+static void job_fini(struct job *job)
+{
+	ps_document_fini(&job->document);
+	ps_metrics_fini(&job->metrics);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static struct error *read_input(const struct job *job, const char *path, struct buffer *out)
+{
+	if (job->settings->output && is_same_file(path, job->settings->output))
+		return error_new(ERROR_OTHER, "%s is both input and output; give -o another name",
+				 path);
+	return file_read(path, LARGEST_FILE, out);
+}
+
+static struct error *read_report(struct job *job, const char *path)
+{
+	SCOPED(buffer_fini) struct buffer file = {0};
+	TRY(read_input(job, path, &file));
+	if (file.size && profile_file_is(buffer_bytes(&file)))
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s is not XML; name the .xml beside it, or use 'sonde report'",
+				 path);
+	return ps_document_read(&job->document, buffer_bytes(&file), path);
+}
+
+static struct error *read_matching(struct job *job, const char *pattern)
+{
+	SCOPED(globfree) glob_t found = {0};
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return error_new(ERROR_NOT_FOUND, "no file matches '%s'", pattern);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		TRY(read_report(job, found.gl_pathv[i]));
+	return NULL;
+}
+
+static struct error *read_metrics(struct job *job, const char *path)
+{
+	SCOPED(buffer_fini) struct buffer file = {0};
+	TRY(read_input(job, path, &file));
+	return ps_metrics_read(&job->metrics, buffer_bytes(&file), path);
+}
+
+static struct error *read_indent(unsigned *out)
+{
+	const char *text = getenv("PSPROCESS_XML_INDENT") ?: "";
+	char *end;
+	unsigned long indent = strtoul(text, &end, 10);
+	if (*end || indent > WIDEST_INDENT)
+		return error_new(ERROR_USAGE, "PSPROCESS_XML_INDENT takes 0 to %d, not '%s'",
+				 WIDEST_INDENT, text);
+	*out = *text ? indent : PS_USUAL_INDENT;
+	return NULL;
+}
+
+static struct error *read_mapper(enum mapper *out)
+{
+	const char *name = getenv("PSPROCESS_MAPPER") ?: "";
+	if (strcasecmp(name, "addr2line") == 0)
+		*out = MAPPER_ADDR2LINE;
+	else if (*name && strcasecmp(name, "bfd") != 0 && strcasecmp(name, "binutils") != 0 &&
+		 strcasecmp(name, "builtin") != 0)
+		return error_new(ERROR_USAGE, "PSPROCESS_MAPPER is addr2line or builtin, not '%s'",
+				 name);
+	return NULL;
+}
+
+static struct error *map(struct job *job)
+{
+	const char *executable = job->settings->executable;
+	struct symbol_options options = {0};
+	TRY(read_mapper(&options.mapper));
+	SCOPED(symbol_sources_fini) struct symbol_sources sources = {0};
+	TRY(symbol_options_load(&options, NULL, 0, &sources));
+	if (executable) {
+		AUTO(elf_image_free) struct elf_image *image = NULL;
+		TRY(elf_image_open(executable, &image));
+		// Beside a .sonde file it can add to the names, if it is the same build and has
+		// any.
+		error_free(symbol_sources_add(&sources, SETTING_DEBUG_FILE, executable));
+	}
+	return ps_document_map(&job->document, executable, &sources.settings);
+}
+
+static struct error *check_one_kind(const struct ps_document *document)
+{
+	const struct ps_report *first = document->reports.items;
+	vec_each(report, &document->reports)
+		if ((report->kind == PS_MAPPED) != (first->kind == PS_MAPPED))
+			return error_new(
+				ERROR_OTHER,
+				"%s and %s cannot share a document: only one is a mapped profile",
+				first->source, report->source);
+	return NULL;
+}
+
+static bool writes_xml(const struct settings *settings)
+{
+	return settings->maps_to_xml || settings->combines;
+}
+
+static struct error *write_reports(const struct job *job, FILE *stream)
+{
+	const struct ps_document *document = &job->document;
+	if (writes_xml(job->settings)) {
+		ps_write_xml(document->reports.items, document->reports.count,
+			     job->settings->combines, job->indent, stream);
+		return NULL;
+	}
+	struct ps_text_options options = job->settings->text;
+	options.metrics = &job->metrics;
+	vec_each(report, &document->reports) {
+		fputs(report == document->reports.items ? "" : "\n\n", stream);
+		TRY(ps_write_text(report, &options, stream));
+	}
+	return NULL;
+}
+
+static struct error *write_file(const struct job *job, const char *path)
+{
+	FILE *stream = fopen(path, "we");
+	if (!stream)
+		return error_system(errno, "cannot write %s", path);
+	struct error *err = write_reports(job, stream);
+	bool failed = ferror(stream);
+	if ((fclose(stream) != 0 || failed) && !err)
+		err = error_system(errno, "writing %s", path);
+	return err;
+}
+
+static struct error *run(struct invocation *invocation)
+{
+	const struct settings *settings = invocation->settings;
+	front_apply_debug_level();
+	SCOPED(job_fini) struct job job = {settings};
+	TRY(read_indent(&job.indent));
+	for (int i = 0; i < invocation->operand_count; i++)
+		TRY(read_report(&job, invocation->operands[i]));
+	vec_each(pattern, &settings->patterns)
+		TRY(read_matching(&job, *pattern));
+	if (!job.document.reports.count)
+		return error_new(ERROR_USAGE, "name one of the XML files that psrun wrote");
+	if (settings->metrics)
+		TRY(read_metrics(&job, settings->metrics));
+	if (settings->maps_to_xml || !settings->combines)
+		TRY(map(&job));
+	if (writes_xml(settings))
+		TRY(check_one_kind(&job.document));
+	return settings->output ? write_file(&job, settings->output) : write_reports(&job, stdout);
+}
+
+static const struct command command = {
+	.name = "psprocess",
+	.summary = "Report on the XML files of psrun and libpshwpc, as PerfSuite's psprocess did",
+	.usage = "[OPTION...] FILE...",
+	.details =
+		"A profile's names come from the .sonde file beside it, or else from the binaries.\n"
+		"PSPROCESS_MAPPER=addr2line asks binutils for them, and PSPROCESS_XML_INDENT sets the\n"
+		"indent. 'sonde report FILE...' adds several profiles up.\n",
+	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
+	.settings_size = sizeof(struct settings),
+	.is_program = true,
+	.run = run,
+};
+
+int main(int argc, char **argv)
+{
+	return front_main(&command, refusals, argc, argv);
+}

@@ -1,0 +1,26 @@
+/* The parts of psrun: counting, profiling, and the files that both leave. */
+#pragma once
+
+#include "formats/perfsuite/config.h"
+#include "formats/perfsuite/split.h"
+
+struct psrun {
+	char *const *command;
+	struct ps_settings settings;
+	struct ps_config config;
+	struct ps_scope scope;
+	char *companion;  // the .sonde file; named after psrun's own pid until the command's is
+			  // known
+	bool has_started; // the command
+	int status;	  // the command's, as a shell gives it
+};
+
+MUST_USE struct error *psrun_count(struct psrun *psrun);
+MUST_USE struct error *psrun_profile(struct psrun *psrun);
+
+/* Creates the companion, which shows before the command starts that files can be written. */
+MUST_USE struct error *psrun_begin_files(struct psrun *psrun);
+
+/* Gives the companion its last name, and writes a file for each report. */
+MUST_USE struct error *psrun_save(struct psrun *psrun, const struct profile *profile,
+				  struct ps_document *document);

@@ -1,0 +1,50 @@
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/perfsuite/psrun.h"
+#include "cli/symbol_options.h"
+#include "formats/perfsuite/export.h"
+#include "record/session.h"
+
+static void tell_quality(const struct profile *profile)
+{
+	vec_each(note, &profile->notes)
+		log_at(LOG_NOTICE, "%s", profile_text(profile, note->text));
+	uint64_t lost = profile->runs.items[0].lost_samples;
+	if (lost)
+		log_at(LOG_NOTICE, "%" PRIu64 " samples were lost; raise the threshold", lost);
+}
+
+static struct error *save(struct psrun *psrun, const struct profile *profile)
+{
+	SCOPED(ps_document_fini) struct ps_document document = {0};
+	struct ps_sampling sampling = ps_sampling_as_configured(&psrun->config, profile);
+	TRY(ps_reports_of_samples(profile, psrun->scope, &sampling, &document));
+	tell_quality(profile);
+	return psrun_save(psrun, profile, &document);
+}
+
+struct error *psrun_profile(struct psrun *psrun)
+{
+	TRY(ps_config_check_sampling(&psrun->config));
+	SCOPED(symbol_sources_fini) struct symbol_sources sources = {0};
+	TRY(symbol_options_load(&(struct symbol_options){0}, NULL, 0, &sources));
+	// Every report applies these two afresh.
+	sources.settings.maps = NULL;
+	sources.settings.path_rules = NULL;
+	struct record_options options = {.command = psrun->command,
+					 .output = psrun->companion,
+					 .period_ns = psrun->config.period,
+					 .flush_ns = NS_PER_SECOND,
+					 .wall = psrun->config.is_wall,
+					 .symbols = &sources.settings};
+	AUTO(session_free) struct session *session = NULL;
+	TRY(session_new(&options, &session));
+	TRY(session_start(session, &psrun->status));
+	psrun->has_started = true;
+	struct session_result result;
+	struct error *err = session_record(session, &result) ?: save(psrun, result.profile);
+	psrun->status = session_wait(session);
+	return err;
+}

@@ -1,0 +1,181 @@
+"""PerfSuite's own files in psprocess and sonde report, and our export of that format."""
+
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from harness import public_data
+from perfsuite_files import dotted, functions, mapped, samples_by, summary
+
+RUN = """<date>Wed Apr  7 09:05:01 2021</date><hostname>node1</hostname>
+<domainname>(none)</domainname><pid>{pid}</pid><command>solver</command>
+<wallclock units="ticks">8000000000</wallclock>
+<cputime units="seconds"><usertime>1.5</usertime><systemtime>0.25</systemtime></cputime>
+<machineinfo><cpucount>4</cpucount><cpuinfo><vendor>Intel</vendor><revision>4</revision>
+<clockspeed units="MHz">2000.000</clockspeed><cacheinfo><levels>1</levels>
+<cache type="data" level="1"><size units="KB">32</size><linesize units="B">64</linesize>
+<associativity type="set"/></cache></cacheinfo><tlbinfo/></cpuinfo></machineinfo>
+"""
+COUNTS = f"""<?xml version="1.0" encoding="UTF-8"?>
+<hwpcreport version="1.0">{RUN.format(pid=7)}<hwpceventdata class="PAPI" multiplexed="yes">
+<hwpcevent type="preset" name="PAPI_TOT_CYC" derived="no">4000000000</hwpcevent>
+<hwpcevent type="preset" name="PAPI_TOT_INS" derived="no">6000000000</hwpcevent>
+<hwpcevent type="preset" name="PAPI_L1_DCM" derived="no">1000000</hwpcevent>
+</hwpceventdata></hwpcreport>
+"""
+MAPPED = f"""<?xml version="1.0" encoding="UTF-8"?>
+<hwpcprofilereport version="0.1"><executioninfo>{RUN.format(pid=8)}</executioninfo>
+<hwpcprofile><hwpcevent class="itimer" name="ITIMER_PROF" domain="user"/><period>10000</period>
+<totalsamples>100</totalsamples><module name="/home/solver"><file name="größe.cc">
+<function name="sum&lt;int&gt;"><line lineno="3">60</line><line lineno="4">30</line></function>
+</file><file name="??"><function name="??"><line lineno="0">10</line></function></file>
+</module></hwpcprofile></hwpcprofilereport>
+"""
+
+
+def write(user, text, name="in.xml"):
+    (user.dir / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def raw_profile(module, offset, samples):
+    rows = "".join(f'<sample pc="{pc:x}">{count}</sample>' for pc, count in samples.items())
+    return f"""<hwpcreport version="1.0" mode="profile">{RUN.format(pid=9)}
+<hwpcprofiledata class="PAPI"><profileinfo><profileevent name="PAPI_TOT_CYC">
+<threshold>1000</threshold></profileevent></profileinfo>
+<totalsamples>{sum(samples.values())}</totalsamples>
+<module file="{module}" offset="{offset:x}"><samples>{rows}</samples></module>
+<module file="/lib/unsampled.so" offset="1000"><samples/></module></hwpcprofiledata></hwpcreport>"""
+
+
+def test_the_published_report_has_four_ranks(sonde):
+    shutil.copyfile(public_data("eclipse-ptp/mhpr.xml"), sonde.dir / "mhpr.xml")
+    ranks = sonde.report("--by", "rank", "mhpr.xml")["rows"]
+    assert [row["self_samples"] for row in ranks] == [61, 58, 58, 58]
+    for rank in range(4):
+        assert sonde.rows("--rank", rank, "mhpr.xml")["calc_pi"]["self_samples"] == 56
+    texts = sonde.command("psprocess", "mhpr.xml").stdout.split("Summary Report")[1:]
+    assert [sum(summary(text, "Module").values()) for text in texts] == [61, 58, 58, 58]
+    assert [summary(text, "Function")["calc_pi"] for text in texts] == [56] * 4
+    exported = ElementTree.fromstring(sonde.run("export", "-f", "perfsuite", "mhpr.xml").stdout)
+    original = ElementTree.parse(sonde.dir / "mhpr.xml").getroot()
+    for level in "module", "file", "function":
+        assert [samples_by(level, one) for one in exported] == [
+            samples_by(level, one) for one in original]
+
+
+def test_the_counting_report_has_its_layout_and_metrics(sonde):
+    text = sonde.command("psprocess", write(sonde, COUNTS)).stdout
+    assert f"    1 {'Total cycles':.<58}{'4,000,000,000':>16}\n" in text
+    assert " 1: PAPI_TOT_CYC     2: PAPI_TOT_INS " in text
+    assert dotted(text).items() >= {
+        "Multiplexed": "yes", "Graduated instructions per cycle": "1.500",
+        "MIPS (cycles)": "3000.000", "MIPS (wall clock)": "1500.000",
+        "Bandwidth used to level 1 cache (MB/s)": "32.000", "% CPU utilization": "50.000"}.items()
+    assert "MFLOPS" not in text and "Node CPUs" in text
+    assert "Node CPUs" not in sonde.command("psprocess", "-b", "in.xml").stdout
+    assert "PAPI_TOT_INS" in sonde.run("report", "in.xml").stdout
+
+
+def test_a_user_s_metrics_are_evaluated(sonde):
+    def metric(name, expression):
+        return (f'<metric namespace="x"><name>m</name><description lang="en_US">{name}'
+                f"</description>\n<definition><apply>{expression}</apply></definition></metric>")
+    write(sonde, "<psmetrics>" + "".join([
+        metric("Gap", "<abs><minus><ci>PAPI_TOT_CYC</ci><ci>papi_tot_ins</ci></minus></abs>"),
+        metric("Scaled", "<divide><times><ci>MHz</ci><cn>-1e-3</cn></times>"
+                         "<plus><ci>wallsecs</ci><ci>cpusecs</ci></plus></divide>"),
+        metric("Absent", "<plus><ci>PAPI_FP_OPS</ci><cn>1</cn></plus>"),
+        metric("Undefined", "<divide><cn>1</cn><cn>0</cn></divide>")]) + "</psmetrics>", "m.xml")
+    values = dotted(sonde.command("psprocess", "-m", "m.xml", write(sonde, COUNTS)).stdout)
+    assert [values[name] for name in ("Gap", "Scaled", "Absent", "Undefined")] == [
+        "2000000000.000", "-0.333", "unavailable", "unavailable"]
+    write(sonde, f"<psmetrics>{metric('Bad', '<divide><cn>1</cn></divide>')}</psmetrics>", "m.xml")
+    assert "m.xml:2: <divide>" in sonde.command("psprocess", "-m", "m.xml", "in.xml",
+                                                status=1).stderr
+
+
+def test_reports_combine_into_one_document(sonde):
+    names = [write(sonde, COUNTS.replace(">7<", f">{pid}<"), f"{pid}.xml") for pid in (1, 2)]
+    sonde.command("psprocess", "-c", "--glob", "?.xml", "-o", "all.xml",
+                  env={"PSPROCESS_XML_INDENT": "1"})
+    assert "\n <hwpcreport" in (sonde.dir / "all.xml").read_text()
+    assert ElementTree.parse(sonde.dir / "all.xml").getroot().tag == "multihwpcreport"
+    assert sonde.command("psprocess", "all.xml").stdout == sonde.command("psprocess", *names).stdout
+    write(sonde, MAPPED)
+    assert mapped(sonde, "in.xml").tag == "hwpcprofilereport"
+    assert mapped(sonde, "in.xml", "in.xml").tag == "multihwpcprofilereport"
+    assert "share a document" in sonde.command("psprocess", "-c", "in.xml", "1.xml",
+                                               status=1).stderr
+    sonde.command("psprocess", "-o", "in.xml", "in.xml", status=1)
+    assert (sonde.dir / "in.xml").read_text() == MAPPED
+    assert "--extract is not supported" in sonde.command("psprocess", "--extract", "all.xml",
+                                                         status=2).stderr
+
+
+def test_a_mapped_profile_is_summarised_and_timed(sonde):
+    text = sonde.command("psprocess", "-t", 20, write(sonde, MAPPED)).stdout
+    assert "      30   30.00%   90.00%  sum<int>:größe.cc:4\n" in text
+    assert summary(text, "Function") == {"sum<int>": 90}
+    rows = sonde.rows("in.xml")
+    assert {name: row["self"] for name, row in rows.items()} == {"sum<int>": 0.9, "[solver]": 0.1}
+
+
+@pytest.mark.parametrize("saved", [
+    MAPPED.encode("utf-8-sig"), MAPPED.replace("\n", "\r\n").encode(),
+    MAPPED.replace("UTF-8", "UTF-16").encode("utf-16"),
+    MAPPED.replace("UTF-8", "ISO-8859-1").encode("latin-1"), f"\n\n {MAPPED}\n\n".encode(),
+    MAPPED.split("\n", 1)[1].encode(), re.sub(r">(\d+)<", r">\n  \1\n<", MAPPED).encode(),
+    MAPPED.replace(">60<", "><![CDATA[6]]><!-- six -->&#48;<").encode(),
+    re.sub(r"<(/?)(\w+)", lambda tag: f"<{tag[1]}ps:{tag[2].upper()}", MAPPED).encode(),
+], ids=["bom", "crlf", "utf-16", "latin-1", "blank-lines", "undeclared", "spaced", "cdata", "case"])
+def test_xml_reads_alike_however_it_was_saved(sonde, saved):
+    clean, other = write(sonde, MAPPED), write(sonde, saved, "saved")
+    assert sonde.command("psprocess", other).stdout == sonde.command("psprocess", clean).stdout
+    assert sonde.report(other)["rows"] == sonde.report(clean)["rows"]
+
+
+@pytest.mark.parametrize("text, line, cause", [
+    (MAPPED.split("</file><file")[0], 14, "still open"),
+    (MAPPED.replace(">60<", ">many<"), 13, "'many'"),
+    (MAPPED.replace(">60<", ">18446744073709551615<"), 13, "too many"),
+    (MAPPED.encode("latin-1"), 12, "UTF-8"),
+    ('<?xml version="1.0"?>\n<svg/>', 2, "<svg>"),
+    ("<multihwpcreport/>", 1, "no report"),
+    ("<hwpcreport>" + "<a>" * 100, 1, "nested"),
+    ('<!DOCTYPE a [\n<!ENTITY e SYSTEM "in.xml">]><hwpcreport>&e;</hwpcreport>', 2, "entities"),
+    ('<!DOCTYPE a SYSTEM "a.dtd">\n<hwpcreport>&e;</hwpcreport>', 2, "entities"),
+], ids=["cut", "word", "huge", "encoding", "other", "hollow", "deep", "entity", "undefined"])
+def test_bad_xml_is_refused_with_file_and_line(sonde, text, line, cause):
+    write(sonde, '<!ENTITY e "defined">', "a.dtd")
+    for command in ["psprocess"], ["sonde", "report"]:
+        done = sonde.command(*command, write(sonde, text), status=1)
+        assert f"in.xml:{line}: " in done.stderr and cause in done.stderr
+
+
+@pytest.mark.parametrize("flags, base, offset, reading", [
+    (["-no-pie"], 0, 0x401000, "read as pc\n"),
+    ([], 0x555555554000, 0x555555555000, "start of the code segment\n"),
+    ([], 0x555555554000, 0x555555554000, "read as pc - offset\n")])
+def test_perfsuite_s_own_addresses_are_read_in_the_way_that_fits(sonde, flags, base, offset, reading):
+    program = sonde.compile("ps_work.c", *flags)
+    address = {line.split()[-1]: int(line.split()[0], 16)
+               for line in sonde.command("nm", "--defined-only", program).stdout.splitlines()}
+    write(sonde, raw_profile(program, offset, {base + address["heavy"]: 7,
+                                               base + address["light"]: 3}))
+    assert functions(sonde, "in.xml") == {"heavy": 7, "light": 3}
+    assert reading in sonde.command("psprocess", "in.xml").stderr
+    assert sonde.rows("in.xml")["heavy"]["self"] == 7000
+
+
+def test_an_export_reads_back_with_the_same_samples(sonde):
+    profile = sonde.record(sonde.compile("ps_work.c", "-pthread"), "thread").profile
+    sonde.run("export", "-f", "perfsuite", "-o", "out.xml", profile)
+    root = ElementTree.parse(sonde.dir / "out.xml").getroot()
+    assert root.tag == "multihwpcprofilereport"
+    assert [one.findtext(".//thread") for one in root] == ["0", "1"]
+    before, after = sonde.rows(profile), sonde.rows("out.xml")
+    for name in "heavy", "light":
+        assert after[name]["self_samples"] == before[name]["self_samples"]
+        assert after[name]["self"] == pytest.approx(before[name]["self"], rel=0.001)
