@@ -26,3 +26,5 @@ configure_file(sonde.pc.in sonde.pc @ONLY)
 install(TARGETS sonde_shared sonde_static)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/sonde TYPE INCLUDE)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sonde.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+add_subdirectory(pshwpc)
