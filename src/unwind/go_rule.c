@@ -23,6 +23,8 @@ static enum role find_role(const struct go_function *function)
 		{"runtime.morestack", ROLE_ENTRY},	 {"runtime.systemstack", ROLE_SWITCH},
 		{"runtime.asmcgocall", ROLE_SWITCH},	 {"runtime.nanotime1", ROLE_SWITCH},
 		{"runtime.asyncPreempt", ROLE_INJECTED}, {"runtime.sigpanic", ROLE_INJECTED},
+		{"runtime.clone", ROLE_ORDINARY},    // the child must not follow its parent's frame
+						     // pointer
 		{"runtime.sigtramp", ROLE_ORDINARY}, // flagged as a top, but a signal frame follows
 	};
 

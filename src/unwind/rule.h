@@ -31,6 +31,7 @@ enum rule_flag {
 	RULE_DOUBTFUL = 1 << 4,		  // believe the offsets only if they lead to a visible call
 	RULE_RETURN_IN_REGISTER = 1 << 5, // and not under the CFA
 	RULE_OR_FRAME_POINTER = 1 << 6,	  // if the offsets fail, follow the frame pointer
+	RULE_IS_PROLOGUE = 1 << 7,	  // it builds its caller's frame, and has not yet begun to
 };
 
 struct unwind_rule {

@@ -40,6 +40,7 @@ bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum fr
 	if (walk_return_site(walk, return_addr).kind < least)
 		return walk_stop(walk, STACK_CUT_NO_TABLES);
 	walk_enter_caller(walk, rule, cfa, return_addr, origin);
+	walk->frameless_sp = rule->flags & RULE_IS_PROLOGUE ? cfa : 0;
 	return true;
 }
 
@@ -91,6 +92,10 @@ static bool try_frame_pointer(struct walk *walk, const struct unwind_rule *rule)
 
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 {
+	const struct unwind_rule frameless = rule_frameless(0);
+
+	if (walk->sp == walk->frameless_sp)
+		return walk_try_offsets(walk, &frameless, FRAME_INSTRUCTIONS);
 	if (rule->flags & RULE_HAS_GUESS) {
 		if (walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
 			return true;

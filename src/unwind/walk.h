@@ -31,6 +31,7 @@ struct walk {
 	struct walk_window window;
 	enum stack_end end;
 	bool assumed_restored; // a register was taken for its saved copy, which was out of reach
+	uint64_t frameless_sp; // of a frame that is known not to be set up yet
 	size_t next_fetch_size;
 
 	const struct unwind_registers *sampled;

@@ -30,6 +30,12 @@ static bool run(struct analyzer *analyzer, const struct code_place *place, uint6
 	       explore(&analyzer->explorer, place, from, flags, visit, context);
 }
 
+static bool has_frame_pointer(const struct machine *machine)
+{
+	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
+			   value_at_start(ARCH_FP));
+}
+
 /* Onward, to where the function is left. */
 
 struct exit_search {
@@ -50,6 +56,17 @@ static bool locate_return_address(struct value target, struct value sp, struct u
 	rule->return_register = target.symbol;
 	rule->flags = RULE_HAS_GUESS | (target.is_loaded ? 0 : RULE_RETURN_IN_REGISTER);
 	return !__builtin_add_overflow(slot.offset, ARCH_WORD_SIZE, &rule->cfa_offset);
+}
+
+/* V8 has one shared prologue that functions call, and that returns with their frame set up. */
+static void note_prologue(struct value final_fp, struct unwind_rule *rule)
+{
+	if (!value_is_near(final_fp, ARCH_SP) || rule->cfa_register != ARCH_SP ||
+	    final_fp.offset > 0)
+		return;
+	rule->cfa_offset = final_fp.offset + ARCH_WORD_SIZE;
+	rule->kept |= 1U << ARCH_FP;
+	rule->flags |= RULE_IS_PROLOGUE;
 }
 
 static struct unwind_rule rule_at_exit(const struct machine *machine)
@@ -90,6 +107,8 @@ static bool visit_for_exit(void *context, const struct path *path,
 		return false;
 	}
 	search->found = rule_at_exit(machine);
+	if (has_frame_pointer(machine) && !machine->has_called)
+		note_prologue(machine->registers[ARCH_FP], &search->found);
 	search->has_returned = true;
 	search->keeps_frame_pointer =
 		value_equal(machine->registers[ARCH_FP], value_at_start(ARCH_FP));
@@ -127,12 +146,6 @@ static bool visit_for_place(void *context, const struct path *path,
 		search->has_machine = true;
 	}
 	return is_there;
-}
-
-static bool has_frame_pointer(const struct machine *machine)
-{
-	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
-			   value_at_start(ARCH_FP));
 }
 
 /* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
