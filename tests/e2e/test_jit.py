@@ -36,13 +36,15 @@ def test_dump_that_is_written_late_names_earlier_samples(sonde):
 
 
 def assert_true_callers(stacks, name_of):
-    """Every sample in tiny is under middle, unless it says that it is cut."""
-    in_tiny = stacks.where(lambda stack: name_of(stack[-1]) == "tiny")
+    """Every sample in or under tiny is under middle, unless it says that it is cut."""
+    in_tiny = stacks.where(lambda stack: "tiny" in map(name_of, stack))
     whole = in_tiny.where(lambda stack: not stack[0].startswith("[cut:"))
     assert in_tiny.total > 0.05 * stacks.total and whole.total > 0.95 * in_tiny.total
     for stack in whole:
-        assert name_of(stack[-2]) in ("middle", "interpreted"), stack
-        assert name_of(stack[-3]) in ("outer", "interpreted"), stack
+        names = [name_of(frame) for frame in stack]
+        grandparent, parent = names[:names.index("tiny")][-2:]
+        assert parent in ("middle", "interpreted"), stack
+        assert grandparent in ("outer", "interpreted"), stack
 
 
 def javascript_name(frame):
@@ -51,16 +53,21 @@ def javascript_name(frame):
     return frame.split(" ")[0].split(":")[-1].lstrip("*^~+'")
 
 
-@pytest.mark.parametrize("flags", [["--perf-basic-prof"], ["--perf-prof"],
-                                   ["--perf-prof", "--perf-prof-unwinding-info"]], ids=" ".join)
+@pytest.mark.parametrize("flags", [
+    "--perf-basic-prof",
+    "--perf-prof",
+    "--perf-prof --perf-prof-unwinding-info",
+    "--perf-basic-prof --no-opt --always-sparkplug",
+    "--perf-basic-prof --no-opt --no-sparkplug --interpreted-frames-native-stack",
+])
 def test_node(sonde, flags):
     sonde.source("hot_call.js")
     done = sonde.record("sh", "-c", 'echo $$; exec "$@"', "sh", require("node"),
-                        "--no-turbo-inlining", *flags, "hot_call.js")
+                        "--no-turbo-inlining", *flags.split(), "hot_call.js")
     Path(f"/tmp/perf-{done.stdout.strip()}.map").unlink(missing_ok=True)
     assert_true_callers(sonde.stacks(done.profile), javascript_name)
     assert sonde.report()["quality"]["complete_stacks"] > 0.95
-    if "--perf-prof" in flags:
+    if flags.startswith("--perf-prof"):
         lines = {row["line"] for row in sonde.report("--by", "line")["rows"]
                  if javascript_name(row["name"]) == "tiny" and row["self_samples"]}
         body = line_of("hot_call.js", "LINE OF TINY")

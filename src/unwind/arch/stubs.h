@@ -13,6 +13,9 @@ bool arch_stub_rule(const struct code_reader *code, uint64_t pc, bool is_return,
 /* For an instruction in a procedure linkage table, whose bytes are `plt`. */
 struct unwind_rule arch_plt_rule(struct bytes plt, uint64_t offset);
 
+/* Whether pc is in a function of V8's baseline compiler that has yet to call for its frame. */
+bool arch_precedes_shared_prologue(const struct code_reader *code, uint64_t pc);
+
 /* Whether code begins as a C library's or a loader's _start does. */
 bool arch_is_entry_stub(struct bytes code);
 

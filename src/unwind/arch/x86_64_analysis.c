@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "unwind/arch/stubs.h"
 #include "unwind/arch/x86_64_explorer.h"
 
 struct analyzer {
@@ -44,17 +45,28 @@ struct exit_search {
 	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
 };
 
-/* Where the return address is now, given the value that it will have. */
-static bool locate_return_address(struct value target, struct value sp, struct unwind_rule *rule)
+/* Where the return address is now, judging by the machine that is about to use it. */
+static bool locate_return_address(const struct machine *machine, struct unwind_rule *rule)
 {
-	struct value slot = target.is_loaded ? target : sp;
+	const struct value popped_frame_pointer = {ARCH_FP, .is_loaded = true};
+	struct value sp = machine->registers[ARCH_SP];
+	struct value target = machine_load(machine, sp), slot = target;
 
-	if (target.symbol >= ARCH_PC || slot.symbol >= ARCH_PC ||
-	    (!target.is_loaded && target.offset))
+	if (target.symbol >= ARCH_PC || (!target.is_loaded && target.offset))
 		return false;
+	rule->flags = RULE_HAS_GUESS;
+	if (!target.is_loaded) {
+		// If arguments are dropped meanwhile, the caller has a frame pointer to go by.
+		slot = sp.symbol < ARCH_PC ? sp
+					   : (struct value){ARCH_SP, .offset = -ARCH_WORD_SIZE};
+		rule->return_register = target.symbol;
+		rule->flags |= RULE_RETURN_IN_REGISTER;
+	} else if (target.symbol == ARCH_SP &&
+		   value_equal(machine->registers[ARCH_FP], popped_frame_pointer)) {
+		// The same slot, from the register by which the saved frame pointer is known.
+		slot = (struct value){ARCH_FP, .offset = ARCH_WORD_SIZE};
+	}
 	rule->cfa_register = slot.symbol;
-	rule->return_register = target.symbol;
-	rule->flags = RULE_HAS_GUESS | (target.is_loaded ? 0 : RULE_RETURN_IN_REGISTER);
 	return !__builtin_add_overflow(slot.offset, ARCH_WORD_SIZE, &rule->cfa_offset);
 }
 
@@ -71,10 +83,9 @@ static void note_prologue(struct value final_fp, struct unwind_rule *rule)
 
 static struct unwind_rule rule_at_exit(const struct machine *machine)
 {
-	struct value sp = machine->registers[ARCH_SP];
 	struct unwind_rule rule = {.kind = RULE_GUESS};
 
-	if (!locate_return_address(machine_load(machine, sp), sp, &rule))
+	if (!locate_return_address(machine, &rule))
 		return (struct unwind_rule){.kind = RULE_GUESS};
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
 		struct value value = machine->registers[arch_preserved[i]];
@@ -206,6 +217,13 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 
 	if (place->function_start && place->function_start == place->program_entry)
 		return rule_end(STACK_COMPLETE);
+	if (place->is_generated && !place->is_return &&
+	    arch_precedes_shared_prologue(place->code, place->pc)) {
+		rule = rule_frameless(0);
+		rule.kind = RULE_GUESS;
+		rule.flags = RULE_HAS_GUESS;
+		return rule;
+	}
 	if (find_exit(analyzer, place, 0, &onward))
 		return onward.found;
 

@@ -80,6 +80,13 @@ bool arch_stub_rule(const struct code_reader *code, uint64_t pc, bool is_return,
 	return true;
 }
 
+/* xor or mov $frame_size, %ebx; movabs $bytecode, %r12; call */
+bool arch_precedes_shared_prologue(const struct code_reader *code, uint64_t pc)
+{
+	return is_within(code, pc, PATTERN("\x33\xdb\x49\xbc????????\xe8"), 0, 12) ||
+	       is_within(code, pc, PATTERN("\xbb????\x49\xbc????????\xe8"), 0, 15);
+}
+
 struct plt_instruction {
 	unsigned size; // 0 for one that ends the slot
 	bool pushes, is_header;
