@@ -90,3 +90,13 @@ def test_damaged_table_costs_only_answers(module_sonde):
         assert 0 < count_named(choose.sample(range(72, size), size // 200)) <= whole * 1.05
     for in_header in range(0, 72, 3):
         count_named([in_header])
+
+
+@pytest.mark.parametrize("go", TOOLCHAINS)
+def test_system_stack_is_joined_to_its_goroutine(module_sonde, go):
+    program = build(module_sonde, go, "collector")
+    stacks = module_sonde.stacks(
+        module_sonde.record(program, "collect", options=("--sampler", "stop")).profile)
+    switched = stacks.through("runtime.systemstack")
+    assert switched.total > 0.2 * stacks.total and switched.complete_share() > 0.7
+    assert switched.share("runtime.gcBgMarkWorker", "runtime.systemstack") > 0.3

@@ -31,12 +31,6 @@ static bool run(struct analyzer *analyzer, const struct code_place *place, uint6
 	       explore(&analyzer->explorer, place, from, flags, visit, context);
 }
 
-static bool has_frame_pointer(const struct machine *machine)
-{
-	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
-			   value_at_start(ARCH_FP));
-}
-
 /* Onward, to where the function is left. */
 
 struct exit_search {
@@ -118,7 +112,7 @@ static bool visit_for_exit(void *context, const struct path *path,
 		return false;
 	}
 	search->found = rule_at_exit(machine);
-	if (has_frame_pointer(machine) && !machine->has_called)
+	if (!machine->has_called)
 		note_prologue(machine->registers[ARCH_FP], &search->found);
 	search->has_returned = true;
 	search->keeps_frame_pointer =
@@ -157,6 +151,12 @@ static bool visit_for_place(void *context, const struct path *path,
 		search->has_machine = true;
 	}
 	return is_there;
+}
+
+static bool has_frame_pointer(const struct machine *machine)
+{
+	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
+			   value_at_start(ARCH_FP));
 }
 
 /* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */

@@ -1,5 +1,11 @@
 // Spins in an inlined function under main, and under a goroutine, three to one.
+// With an argument it keeps the garbage collector busy instead.
 package main
+
+import (
+	"os"
+	"runtime"
+)
 
 var sink int
 
@@ -22,7 +28,22 @@ func worker(done chan bool) {
 	done <- true
 }
 
+func collect() {
+	live := make([]*int, 1000000)
+	for i := range live {
+		live[i] = new(int)
+	}
+	for i := 0; i < 60; i++ {
+		runtime.GC()
+	}
+	runtime.KeepAlive(live)
+}
+
 func main() {
+	if len(os.Args) > 1 {
+		collect()
+		return
+	}
 	done := make(chan bool)
 	go worker(done)
 	<-done
