@@ -11,6 +11,20 @@
 #include "symbols/aliases.h"
 #include "symbols/path_rules.h"
 
+/* A function's name or a path that needs no escapes. It lives as long as its module. */
+struct plain_string {
+	const char *key, *second_key; // the provider's own strings that it comes from
+	const char *text;
+};
+
+/* A batch is answered in the order of its addresses, so most repeat the work of the last few. */
+static _Thread_local struct {
+	struct plain_string strings[128];
+	const struct symbol *aliased; // what `aliases` is for, with the name that was shown
+	const char *aliased_name;
+	struct aliases aliases;
+} recent;
+
 /* One address, answered. */
 struct reply {
 	const struct answer_printer *printer;
@@ -18,7 +32,7 @@ struct reply {
 	struct place place;
 	struct choice choice;
 	struct gap gap;
-	struct aliases *aliases;
+	const struct aliases *aliases;
 	const char *module_name; // NULL without a module
 	struct buffer scratch;
 };
@@ -41,32 +55,34 @@ static void put_copy(const struct reply *reply, const char *text)
 		escape_printable(&reply->output->text, text);
 }
 
-/* For a string that lasts as long as its module. Neighbouring addresses share most of theirs,
- * and C++ names are long, so each is checked once and is not copied. */
-static void put_lasting(const struct reply *reply, const char *text)
+static struct plain_string *recent_slot(const char *key)
 {
-	static _Thread_local const char *known_plain[256];
-	const char **known = &known_plain[hash_u64((uintptr_t)text) % COUNT_OF(known_plain)];
-	if (!text || (*known != text && !text_is_plain(text, strlen(text)))) {
-		put_copy(reply, text);
-		return;
-	}
-	*known = text;
+	return &recent.strings[hash_u64((uintptr_t)key) % COUNT_OF(recent.strings)];
+}
+
+/* C++ names are long, so they are lent and not copied. */
+static inline void put_plain(const struct reply *reply, const struct plain_string *string)
+{
 	bool is_json = reply->printer->format == ANSWER_JSON;
 	if (is_json)
 		buffer_put_u8(&reply->output->text, '"');
-	batch_lend(reply->output, text);
+	batch_lend(reply->output, string->text);
 	if (is_json)
 		buffer_put_u8(&reply->output->text, '"');
 }
 
-static void put_function(const struct reply *reply, const struct symbol_frame *frame)
+static void put_and_remember(const struct reply *reply, struct plain_string string)
 {
-	const char *name = name_cache_frame(reply->printer->names, frame);
-	if (name) {
-		put_lasting(reply, name);
+	if (!text_is_plain(string.text, strlen(string.text))) {
+		put_copy(reply, string.text);
 		return;
 	}
+	*recent_slot(string.key) = string;
+	put_plain(reply, &string);
+}
+
+static void put_unnamed(const struct reply *reply)
+{
 	AUTO(free)
 	char *made_up =
 		text_format("[%s+%#" PRIx64 "]", reply->module_name ?: "unknown",
@@ -74,15 +90,30 @@ static void put_function(const struct reply *reply, const struct symbol_frame *f
 	put_copy(reply, made_up ?: "");
 }
 
-static void put_file(struct reply *reply, const struct symbol_frame *frame)
+static inline void put_function(const struct reply *reply, const struct symbol_frame *frame)
+{
+	const char *key = frame->linkage_name ?: frame->name;
+	const struct plain_string *known = recent_slot(key);
+	if (!key)
+		put_unnamed(reply);
+	else if (known->key == key && known->second_key == frame->name)
+		put_plain(reply, known);
+	else
+		put_and_remember(reply, (struct plain_string){
+						key, frame->name,
+						name_cache_frame(reply->printer->names, frame)});
+}
+
+static inline void put_file(struct reply *reply, const char *file)
 {
 	const struct path_rules *rules = reply->printer->target->settings->path_rules;
-	const char *file =
-		rules ? path_rules_apply(rules, frame->file, &reply->scratch) : frame->file;
-	if (file == frame->file)
-		put_lasting(reply, file);
+	const struct plain_string *known = recent_slot(file);
+	if (rules || !file)
+		put_copy(reply, path_rules_apply(rules, file, &reply->scratch));
+	else if (known->key == file && known->text == file)
+		put_plain(reply, known);
 	else
-		put_copy(reply, file);
+		put_and_remember(reply, (struct plain_string){file, file, file});
 }
 
 static void put_text_frame(struct reply *reply, const struct symbol_frame *frame,
@@ -96,7 +127,7 @@ static void put_text_frame(struct reply *reply, const struct symbol_frame *frame
 	}
 	if (frame->file && frame->line) {
 		buffer_put_text(out, " at ");
-		put_file(reply, frame);
+		put_file(reply, frame->file);
 		buffer_put_text(out, ":");
 		buffer_put_decimal(out, frame->line);
 	}
@@ -137,7 +168,7 @@ static void put_json_frame(struct reply *reply, const struct symbol_frame *frame
 	buffer_put_text(out, "{\"function\": ");
 	put_function(reply, frame);
 	buffer_put_text(out, ", \"file\": ");
-	put_file(reply, frame);
+	put_file(reply, frame->file);
 	buffer_put_text(out, ", \"line\": ");
 	if (frame->line)
 		buffer_put_decimal(out, frame->line);
@@ -187,14 +218,28 @@ static void put_json_members(struct reply *reply, struct buffer *out)
 	}
 }
 
+static const struct aliases *find_aliases(const struct reply *reply)
+{
+	static const struct aliases none;
+	const struct symbol_answer *answer = reply->choice.best;
+	if (!choice_has_name(&reply->choice) || answer->symbol_count < 2)
+		return &none;
+	const struct symbol_frame *outermost = choice_outermost(&reply->choice);
+	const char *name = outermost->linkage_name ?: outermost->name;
+	if (recent.aliased != answer->symbols || recent.aliased_name != name)
+		aliases_list(answer, reply->printer->names, &recent.aliases);
+	recent.aliased = answer->symbols;
+	recent.aliased_name = name;
+	return &recent.aliases;
+}
+
 static void look_up(struct reply *reply)
 {
 	const struct answer_printer *printer = reply->printer;
 	target_ask(printer->target, &reply->place, &reply->choice);
 	reply->gap = target_gap(printer->target, &reply->place, &reply->choice);
 	reply->module_name = reply->place.module ? text_base_name(reply->place.module->path) : NULL;
-	aliases_list(choice_has_name(&reply->choice) ? reply->choice.best : NULL, printer->names,
-		     reply->aliases);
+	reply->aliases = find_aliases(reply);
 	if (log_enabled(LOG_ADDRESSES))
 		log_at(LOG_ADDRESSES, "%#" PRIx64 " is %#" PRIx64 " in %s, answered by %s",
 		       reply->place.addr, reply->place.module_addr,
@@ -206,10 +251,8 @@ void answer_put(const struct answer_printer *printer, uint64_t addr, struct batc
 {
 	struct buffer *out = &output->text;
 	struct symbol_answer answer;
-	struct aliases aliases;
 	struct reply reply = {printer, output, target_locate(printer->target, addr),
-			      .choice = {.lookup_flags = LOOKUP_ALIASES, .best = &answer},
-			      .aliases = &aliases};
+			      .choice = {.lookup_flags = LOOKUP_ALIASES, .best = &answer}};
 	struct answer_steps steps = {.names = printer->names};
 	if (printer->explain)
 		answer_steps_watch(&steps, &reply.choice);

@@ -58,7 +58,7 @@ void aliases_list(const struct symbol_answer *answer, struct name_cache *names, 
 {
 	out->count = 0;
 	out->folded = false;
-	if (!answer || answer->symbol_count < 2)
+	if (answer->symbol_count < 2)
 		return;
 	const char *shown = name_cache_frame(names, &answer->frames[answer->frame_count - 1]);
 	const char *best = name_cache_symbol(names, answer->symbols->name);

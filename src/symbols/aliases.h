@@ -23,6 +23,6 @@ struct aliases {
 	bool folded;
 };
 
-/* The other names of an answer's outermost function, which must have a name. NULL has none. */
+/* The other names of an answer's outermost function, which must have a name. */
 void aliases_list(const struct symbol_answer *answer, struct name_cache *names,
 		  struct aliases *out);

@@ -131,15 +131,27 @@ static bool flatten(struct symbol_table *table)
 	return true;
 }
 
+/* The last that starts at or before addr, or else the first. */
+static const struct segment *find_segment(const struct symbol_table *table, uint64_t addr)
+{
+	// Batches come sorted. The guess is checked, so it may well be another table's.
+	static _Thread_local uint32_t guess;
+	const struct segment *segment = table->segments.items;
+	if (guess + 1 < table->segments.count && segment[guess].start <= addr &&
+	    addr < segment[guess + 1].start)
+		return &segment[guess];
+	for (uint32_t left = table->segments.count; left > 1; left -= left / 2)
+		segment += segment[left / 2].start <= addr ? left / 2 : 0;
+	guess = segment - table->segments.items;
+	return segment;
+}
+
 static bool table_lookup(struct provider *provider, uint64_t addr,
 			 __attribute__((unused)) unsigned lookup_flags,
 			 struct symbol_answer *answer)
 {
 	const struct symbol_table *table = (const struct symbol_table *)provider;
-	const struct segment *segment = table->segments.items;
-	for (uint32_t left = table->segments.count; left > 1; left -= left / 2)
-		segment += segment[left / 2].start <= addr ? left / 2 : 0;
-
+	const struct segment *segment = find_segment(table, addr);
 	const struct symbol *symbol = &table->list.symbols.items[segment->symbol];
 	if (addr < segment->start || addr >= symbol->end)
 		return false;
