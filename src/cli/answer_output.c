@@ -233,9 +233,10 @@ static const struct aliases *find_aliases(const struct reply *reply)
 	return &recent.aliases;
 }
 
-static void look_up(struct reply *reply)
+static void look_up(struct reply *reply, uint64_t addr)
 {
 	const struct answer_printer *printer = reply->printer;
+	target_locate(printer->target, addr, &reply->place);
 	target_ask(printer->target, &reply->place, &reply->choice);
 	reply->gap = target_gap(printer->target, &reply->place, &reply->choice);
 	reply->module_name = reply->place.module ? text_base_name(reply->place.module->path) : NULL;
@@ -251,12 +252,12 @@ void answer_put(const struct answer_printer *printer, uint64_t addr, struct batc
 {
 	struct buffer *out = &output->text;
 	struct symbol_answer answer;
-	struct reply reply = {printer, output, target_locate(printer->target, addr),
+	struct reply reply = {printer, output,
 			      .choice = {.lookup_flags = LOOKUP_ALIASES, .best = &answer}};
 	struct answer_steps steps = {.names = printer->names};
 	if (printer->explain)
 		answer_steps_watch(&steps, &reply.choice);
-	look_up(&reply);
+	look_up(&reply, addr);
 
 	bool is_json = printer->format == ANSWER_JSON;
 	if (is_json)

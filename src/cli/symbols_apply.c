@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/file.h"
 #include "base/file_replace.h"
 #include "base/log.h"
-#include "cli/profile_tables.h"
 #include "cli/symbols_request.h"
 #include "formats/find_profiles.h"
 #include "formats/load.h"
@@ -63,15 +63,23 @@ static struct error *check_not_being_written(const char *path)
 	return NULL;
 }
 
+/* From the tables as the file has them, before any symbol is looked up. */
+static struct error *inspect_stored(const char *path, struct coverage *coverage)
+{
+	SCOPED(file_unmap) struct bytes file = {0};
+	AUTO(profile_free) struct profile *stored = NULL;
+	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
+	TRY(file_map(path, &file));
+	TRY(error_wrap(profile_reader_new(file, &stored, &reader), "%s", path));
+	*coverage = coverage_of(stored);
+	bool finished = stored->runs.count && (stored->runs.items[0].flags & PROFILE_RUN_FINISHED);
+	return finished ? NULL : check_not_being_written(path);
+}
+
 static struct error *apply_to(struct application application, const char *path)
 {
-	AUTO(profile_free) struct profile *stored = NULL;
-	TRY(profile_tables_read(path, &stored));
-	struct coverage before = coverage_of(stored);
-	if (!stored->runs.count || !(stored->runs.items[0].flags & PROFILE_RUN_FINISHED))
-		TRY(check_not_being_written(path));
-	profile_free(TAKE(stored));
-
+	struct coverage before = {0};
+	TRY(inspect_stored(path, &before));
 	struct load_request request = {(char *const *)&path,	1,
 				       .timeline = true,	.gather_sources = gather_sources,
 				       .refused = note_refusal, .context = &application};

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "cli/profile_tables.h"
 #include "formats/find_profiles.h"
+#include "formats/load.h"
 #include "process/module_find.h"
 #include "profile/reader.h"
 
@@ -92,27 +92,19 @@ struct error *symbols_request_read(const struct symbols_arguments *arguments, ch
 	return NULL;
 }
 
-static struct error *check_build(const struct profile_paths *paths, const char *debug_path)
-{
-	AUTO(error_free) struct error *refusal = NULL;
-	vec_each(file, &paths->files) {
-		AUTO(profile_free) struct profile *profile = NULL;
-		TRY(profile_tables_read(file->path, &profile));
-		error_free(refusal);
-		refusal =
-			error_wrap(module_check_debug_file(profile, debug_path), "%s", file->path);
-		if (!refusal)
-			break;
-	}
-	return TAKE(refusal);
-}
-
 struct error *symbols_request_check_builds(const struct symbols_request *request)
 {
-	SCOPED(profile_paths_fini) struct profile_paths paths = {0};
-	TRY(find_profiles((char *const *)request->profiles.items, request->profiles.count, &paths));
-	vec_each(setting, &request->settings)
-		if (setting->kind == SETTING_DEBUG_FILE)
-			TRY(check_build(&paths, setting->value));
+	struct load_request load = {(char *const *)request->profiles.items,
+				    request->profiles.count};
+	AUTO(loaded_free) struct loaded *loaded = NULL;
+	vec_each(setting, &request->settings) {
+		if (setting->kind != SETTING_DEBUG_FILE)
+			continue;
+		if (!loaded)
+			TRY(load_profiles(&load, &loaded));
+		const struct view *view = loaded_view(loaded);
+		TRY(error_wrap(module_check_debug_file(view->profile, setting->value), "%s",
+			       view->title));
+	}
 	return NULL;
 }

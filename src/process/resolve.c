@@ -301,8 +301,7 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 		TRY(name_frames(&resolver, job));
 	tell_unused_sources(profile, resolver.settings);
 	if (options->splits)
-		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings->maps,
-					    options->splits));
+		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings, options->splits));
 	vec_each(job, &resolver.jobs) {
 		TRY(store_gap(&resolver, job));
 		tell_refusal(options, job);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/sort.h"
 #include "base/text.h"
+#include "symbols/map_set.h"
 
 /* Generations of JIT code count up from 0; those of split frames start here. */
 #define FIRST_SPLIT_GENERATION 0x80000000U
@@ -217,10 +218,23 @@ static bool has_maps_for_processes(const struct profile *profile, const struct m
 	return found;
 }
 
-struct error *resolve_by_process_maps(struct frame_namer *namer, const struct map_set *maps,
+static void tell_idle_maps(const struct map_pass *pass, uint32_t given_count)
+{
+	for (uint32_t i = 0; i < given_count; i++) {
+		const struct map *map = &pass->maps->maps.items[i];
+		if (!map->module && map->pid == ANY_PID && !pass->uses.items[i].first_pid_plus_1)
+			log_at(LOG_NOTICE,
+			       "%s has no better name for any address; if it lists a library or a PIE, give it as FILE@MODULE",
+			       map->path);
+	}
+}
+
+struct error *resolve_by_process_maps(struct frame_namer *namer,
+				      const struct symbol_settings *settings,
 				      struct stack_splits *splits)
 {
 	struct profile *profile = namer->profile;
+	const struct map_set *maps = settings->maps;
 	if (!maps || !has_maps_for_processes(profile, maps))
 		return NULL;
 	SCOPED(map_pass_fini) struct map_pass pass = {namer, profile, maps, .process = NO_INDEX};
@@ -237,6 +251,7 @@ struct error *resolve_by_process_maps(struct frame_namer *namer, const struct ma
 			return error_no_memory();
 		*stack = translated;
 	}
+	tell_idle_maps(&pass, settings->given_maps);
 	if (splits->stacks.entries.count)
 		profile_drop_indices(profile); // totals are indexed by their stacks
 	return NULL;

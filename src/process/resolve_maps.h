@@ -7,7 +7,7 @@
 
 #include "base/id_map.h"
 #include "process/frame_names.h"
-#include "symbols/map_set.h"
+#include "symbols/settings.h"
 
 /* The stacks that were replaced, by process. Zeroed, there are none. */
 struct stack_splits {
@@ -22,5 +22,5 @@ void stack_splits_apply(const struct stack_splits *splits, const struct profile 
 
 /* Every frame must have a location. The totals tell which process ran which frames. */
 MUST_USE struct error *resolve_by_process_maps(struct frame_namer *namer,
-					       const struct map_set *maps,
+					       const struct symbol_settings *settings,
 					       struct stack_splits *splits);

@@ -58,31 +58,30 @@ struct error *target_use_binary(struct target *target, const char *path)
 	return module_open(path, &module->settings, &module->module);
 }
 
-struct place target_locate(const struct target *target, uint64_t addr)
+void target_locate(const struct target *target, uint64_t addr, struct place *place)
 {
-	struct place place = {.addr = addr, .module_addr = addr};
+	*place = (struct place){.addr = addr, .module_addr = addr};
 	if (!target->has_mappings) {
-		place.module = target->modules.count ? target->modules.items[0] : NULL;
-		return place;
+		place->module = target->modules.count ? target->modules.items[0] : NULL;
+		return;
 	}
 	const struct address_space *space = &target->space;
 	uint32_t index = address_space_search(space, addr);
 	if (index == space->mappings.count || space->mappings.items[index].start > addr)
-		return place;
-	place.mapping = &space->mappings.items[index];
-	place.module = target->modules.items[place.mapping->module_row];
-	place.module_addr = addr - place.mapping->bias;
-	if (place.module->by_file_offset && place.module->module)
-		elf_image_offset_to_addr(module_image(place.module->module), place.module_addr,
-					 &place.module_addr);
-	return place;
+		return;
+	place->mapping = &space->mappings.items[index];
+	place->module = target->modules.items[place->mapping->module_row];
+	place->module_addr = addr - place->mapping->bias;
+	if (place->module->by_file_offset && place->module->module)
+		elf_image_offset_to_addr(module_image(place->module->module), place->module_addr,
+					 &place->module_addr);
 }
 
 static void open_recorded_module(const struct target *target, struct target_module *module)
 {
 	if (module->row_to_open != NO_INDEX)
-		module->failure = module_find(target->profile, module->row_to_open, &module->settings,
-					      &module->module);
+		module->failure = module_find(target->profile, module->row_to_open,
+					      &module->settings, &module->module);
 	module->row_to_open = NO_INDEX;
 }
 
@@ -97,12 +96,13 @@ struct error *target_prepare(struct target *target, const uint64_t *addrs, size_
 	AUTO(free) address_list *by_module = calloc(target->modules.count + 1, sizeof(*by_module));
 	bool fits = by_module;
 	for (size_t i = 0; fits && i < count; i++) {
-		struct place place = target_locate(target, addrs[i]);
-		if (!place.module)
+		struct place place;
+		target_locate(target, addrs[i], &place);
+		if (!place.mapping)
 			continue;
 		open_recorded_module(target, place.module);
-		fits = vec_push(&by_module[place.mapping->module_row],
-				target_locate(target, addrs[i]).module_addr);
+		target_locate(target, addrs[i], &place); // a file offset can be converted now
+		fits = vec_push(&by_module[place.mapping->module_row], place.module_addr);
 	}
 	for (uint32_t i = 0; by_module && i < target->modules.count; i++) {
 		struct module *module = target->modules.items[i]->module;
@@ -122,7 +122,8 @@ void target_ask(const struct target *target, const struct place *place, struct c
 	if (module && module->module)
 		module_ask(module->module, choice);
 	if (module && module->stored)
-		choice_ask(choice, "profile", module->stored, place->mapping ? bias - place->mapping->bias : 0);
+		choice_ask(choice, "profile", module->stored,
+			   place->mapping ? bias - place->mapping->bias : 0);
 	if (maps && (module || !target->has_mappings))
 		map_set_ask_module(maps, module ? module->path : NULL, choice);
 

@@ -62,7 +62,7 @@ struct place {
 };
 
 /* These three are safe on several threads. */
-struct place target_locate(const struct target *target, uint64_t addr);
+void target_locate(const struct target *target, uint64_t addr, struct place *place);
 
 /* Sets the choice's address to the place's module_addr, and makes the choice. */
 void target_ask(const struct target *target, const struct place *place, struct choice *choice);

@@ -84,27 +84,33 @@ static void observe(const struct choice *choice, const char *source,
 		choice->observer(choice->observer_context, source, answer, verdict);
 }
 
+static void take_lead(struct choice *choice, const char *source, const struct symbol_answer *answer)
+{
+	choice->found = true;
+	choice->leader = source;
+	if (answer != choice->best)
+		memcpy(choice->best, answer,
+		       (const char *)(outermost(answer) + 1) - (const char *)answer);
+}
+
 void choice_offer(struct choice *choice, const char *source, const struct symbol_answer *answer)
 {
-	struct symbol_answer *best = choice->best;
-	struct verdict verdict = {true, VERDICT_LEADS "the first answer"};
-	struct symbol_frame displaced = {0};
-	if (choice->found) {
-		verdict = judge(answer, best, choice->addr);
-		displaced = *outermost(best);
+	if (!choice->found) {
+		observe(choice, source, answer, VERDICT_LEADS "no fuller source has an answer");
+		take_lead(choice, source, answer);
+		return;
 	}
+	struct symbol_answer *best = choice->best;
+	struct verdict verdict = judge(answer, best, choice->addr);
 	observe(choice, source, answer, verdict.reason);
-	choice->found = true;
 	if (!verdict.wins) {
 		learn_from_loser(best, answer);
 		return;
 	}
-	choice->leader = source;
-	if (answer != best) {
-		memcpy(best, answer, (const char *)(outermost(answer) + 1) - (const char *)answer);
-		if (best->frame_count == 1)
-			borrow_line(&best->frames[0], &displaced);
-	}
+	struct symbol_frame displaced = *outermost(best);
+	take_lead(choice, source, answer);
+	if (best->frame_count == 1)
+		borrow_line(&best->frames[0], &displaced);
 }
 
 static bool look_up(const struct choice *choice, struct provider *provider, uint64_t bias,

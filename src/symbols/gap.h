@@ -17,13 +17,13 @@ enum lack { LACKS_NOTHING, LACKS_LINE, LACKS_NAME };
 /* Each gives the reason for what look-ups have been found to lack. The strings
  * live as long as the arguments. */
 struct gap gap_in_module(struct module *module, enum lack lack);
-struct gap gap_after_maps(enum lack lack);
+struct gap gap_after_maps(enum lack lack); // a module that only mapping files have named
 struct gap gap_in_vdso(enum lack lack);
 struct gap gap_in_kernel(enum lack lack, const char *kallsyms_problem);
 struct gap gap_in_generated_code(enum lack lack);
 struct gap gap_outside_mappings(enum lack lack);
 struct gap gap_outside_module(enum lack lack);
-struct gap gap_outside_maps(enum lack lack);
+struct gap gap_outside_maps(enum lack lack); // when there is nothing but mapping files
 
 /* For a module whose file could not be used: `why` is module_find's error. */
 struct gap gap_without_file(enum lack lack, const struct error *why);

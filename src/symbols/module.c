@@ -10,6 +10,7 @@
 #include "symbols/mini_debug_info.h"
 #include "symbols/plt.h"
 #include "symbols/unwind_bounds.h"
+#include "symbols/vdso.h"
 
 /* In the order in which they are asked. */
 enum source {
@@ -19,6 +20,7 @@ enum source {
 	SOURCE_DYNSYM,
 	SOURCE_MINI_DEBUG_INFO,
 	SOURCE_PLT,
+	SOURCE_VDSO,
 	SOURCE_UNWIND_BOUNDS,
 	SOURCE_COUNT
 };
@@ -132,6 +134,14 @@ static struct error *open_plt(struct module *module, struct provider **out)
 	return plt_provider_open(module->image, symbols, out);
 }
 
+static struct error *open_vdso(struct module *module, struct provider **out)
+{
+	if (!image_is_vdso(module->image))
+		return NULL;
+	return vdso_provider_open(module->image, source_provider(module, SOURCE_DYNSYM),
+				  source_provider(module, SOURCE_UNWIND_BOUNDS), out);
+}
+
 static struct error *open_unwind_bounds(struct module *module, struct provider **out)
 {
 	return unwind_bounds_provider_open(module->image, out);
@@ -144,6 +154,7 @@ static struct error *(*const openers[SOURCE_COUNT])(struct module *, struct prov
 	[SOURCE_DYNSYM] = open_dynsym,
 	[SOURCE_MINI_DEBUG_INFO] = open_mini_debug_info,
 	[SOURCE_PLT] = open_plt,
+	[SOURCE_VDSO] = open_vdso,
 	[SOURCE_UNWIND_BOUNDS] = open_unwind_bounds,
 };
 

@@ -169,6 +169,15 @@ def test_names_read_as_in_the_source_with_and_without_debug_information(
     assert names(sonde, "-e", program, address) == [name]
 
 
+def test_in_the_vdso_alone_a_jumps_target_has_the_name_of_the_jump(sonde):
+    library = sonde.compile("symbols/jump_only.S", "-shared", "-nostdlib", output="lib.so")
+    body = addresses(sonde, library)["body"]
+    sonde.command("strip", library)
+    sonde.command("cp", library, "[vdso]")
+    assert names(sonde, "-e", "[vdso]", body + 1) == ["clock_gettime"]
+    assert names(sonde, "-e", library, body + 1) == [f"[lib.so+{body:#x}]"]
+
+
 def test_kernel_frames_are_named_from_kallsyms(root_sonde):
     with open("/proc/kallsyms") as listing:
         if not int(listing.readline().split()[0], 16):

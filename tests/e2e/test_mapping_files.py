@@ -155,6 +155,7 @@ def test_an_nm_listing_names_a_stripped_pie_even_once_it_is_gone(sonde):
         assert [row["name"] for row in report["rows"][:2]] == ["heavy", "light"]
         assert reasons(report)["two_callers"] == "no-debug-info"
         program.unlink(missing_ok=True)
+    assert "FILE@MODULE" in sonde.run("report", "--map", "list", profile).stderr
     assert "has no module other" in sonde.run("report", "--map", "list@other", profile).stderr
 
 

@@ -7,8 +7,8 @@
 #include "cli/answer_output.h"
 #include "cli/batch.h"
 #include "cli/command.h"
-#include "cli/profile_tables.h"
 #include "cli/symbol_options.h"
+#include "formats/load.h"
 #include "process/recorded_target.h"
 #include "record/live_target.h"
 
@@ -43,7 +43,7 @@ static const struct option_spec options[] = {
 
 struct session {
 	struct symbol_sources sources;
-	struct profile *profile;
+	struct loaded *loaded;
 	struct target target;
 	struct answer_printer printer;
 	struct address_batch batch;
@@ -56,7 +56,7 @@ static void session_fini(struct session *session)
 	address_batch_fini(&session->batch);
 	name_cache_free(session->printer.names);
 	target_fini(&session->target);
-	profile_free(session->profile);
+	loaded_free(session->loaded);
 	symbol_sources_fini(&session->sources);
 }
 
@@ -89,6 +89,17 @@ static struct error *use_binary(struct target *target, const struct settings *se
 	return NULL;
 }
 
+static struct error *use_profile(struct session *session, const struct settings *settings)
+{
+	TRY(load_profiles(&(struct load_request){(char *const *)&settings->profile, 1},
+			  &session->loaded));
+	uint64_t time_ns =
+		settings->time < 0 ? UINT64_MAX : (uint64_t)(settings->time * NS_PER_SECOND);
+	return error_wrap(target_use_profile(&session->target,
+					     loaded_view(session->loaded)->profile, time_ns),
+			  "%s", settings->profile);
+}
+
 static struct error *open_target(struct session *session, const struct settings *settings)
 {
 	struct target *target = &session->target;
@@ -98,13 +109,8 @@ static struct error *open_target(struct session *session, const struct settings 
 		return use_binary(target, settings);
 	if (settings->live)
 		return target_use_live_process(target);
-	if (settings->profile) {
-		TRY(profile_tables_read(settings->profile, &session->profile));
-		uint64_t time_ns = settings->time < 0 ? UINT64_MAX
-						      : (uint64_t)(settings->time * NS_PER_SECOND);
-		return error_wrap(target_use_profile(target, session->profile, time_ns), "%s",
-				  settings->profile);
-	}
+	if (settings->profile)
+		return use_profile(session, settings);
 	if (!target->settings->maps || !target->settings->maps->maps.count)
 		return error_new(ERROR_USAGE,
 				 "say where the addresses are from: -e BINARY, --map FILE, "

@@ -74,3 +74,14 @@ const struct plt_arch *plt_arch_of(const struct elf_image *image)
 		return NULL;
 	}
 }
+
+bool stub_is_only_a_jump(const struct elf_image *image, struct bytes code, uint64_t elf_addr,
+			 uint64_t *target)
+{
+	struct cursor c = cursor_over(code);
+	accept(&c, "\xf3\x0f\x1e\xfa"); // endbr64
+	if (image->machine != EM_X86_64 || !accept(&c, "\xe9"))
+		return false;
+	*target = elf_addr + code.size + (int32_t)cursor_le32(&c);
+	return !c.failed && !cursor_left(&c);
+}

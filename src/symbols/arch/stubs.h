@@ -18,3 +18,7 @@ struct plt_arch {
 
 /* NULL for a machine whose stubs we cannot read. */
 const struct plt_arch *plt_arch_of(const struct elf_image *image);
+
+/* Whether `code`, which lies at elf_addr, is one direct jump and nothing else. */
+bool stub_is_only_a_jump(const struct elf_image *image, struct bytes code, uint64_t elf_addr,
+			 uint64_t *target);
