@@ -104,14 +104,9 @@ static struct error *apply_to(struct application application, const char *path)
 struct error *symbols_request_apply(struct symbols_request *request)
 {
 	TRY(symbols_request_check_builds(request));
-	for (uint32_t i = 0; i < MAX(request->profiles.count, 1); i++) {
-		const char **given = request->profiles.count ? &request->profiles.items[i] : NULL;
-		SCOPED(profile_paths_fini) struct profile_paths paths = {0};
-		TRY(find_profiles((char *const *)given, given != NULL, &paths));
-		vec_each(file, &paths.files) {
-			const char *folder = given && !file->was_named ? *given : NULL;
-			TRY(apply_to((struct application){request, folder}, file->path));
-		}
-	}
+	SCOPED(profile_paths_fini) struct profile_paths paths = {0};
+	TRY(find_profiles((char *const *)request->profiles.items, request->profiles.count, &paths));
+	vec_each(file, &paths.files)
+		TRY(apply_to((struct application){request, file->folder}, file->path));
 	return NULL;
 }

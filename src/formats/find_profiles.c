@@ -45,9 +45,7 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 	if (!vec_push(&paths->places, operand))
 		return error_no_memory();
 	if (!S_ISDIR(status.st_mode))
-		return vec_push(&paths->files, (struct input){operand, NULL, true})
-			       ? NULL
-			       : error_no_memory();
+		return vec_push(&paths->files, (struct input){operand}) ? NULL : error_no_memory();
 	uint32_t before = paths->files.count;
 	TRY(add_folder(paths, operand, operand));
 	if (paths->files.count == before)

@@ -72,5 +72,5 @@ void input_close(struct input *input)
 	vec_fini(&input->outside_window);
 	vec_fini(&input->untimed);
 	file_unmap(&input->file);
-	*input = (struct input){input->path, input->folder, input->was_named};
+	*input = (struct input){input->path, input->folder};
 }

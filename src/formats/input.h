@@ -9,8 +9,7 @@
 
 struct input {
 	const char *path;
-	const char *folder; // that it was found in; NULL if the user named it
-	bool was_named;
+	const char *folder;		       // that it was found in; NULL if the user named it
 	const struct symbol_settings *symbols; // for an import that needs binaries; may be NULL
 	struct bytes file;
 	struct profile *profile;		// its own, until that has been joined to the others
