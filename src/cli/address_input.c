@@ -36,7 +36,8 @@ static bool add_bad_input(struct address_batch *batch, const char *line, const c
 	while (is_separator(end[-1]))
 		end--;
 	const char *copy = arena_copy(&batch->text, line, MIN(end - line, MAX_SHOWN));
-	return copy && id_map_set(&batch->bad_by_place, batch->addrs.count, batch->bad_inputs.count) &&
+	return copy &&
+	       id_map_set(&batch->bad_by_place, batch->addrs.count, batch->bad_inputs.count) &&
 	       vec_push(&batch->bad_inputs, copy) && vec_push(&batch->addrs, 0);
 }
 
@@ -61,7 +62,8 @@ bool address_batch_add(struct address_batch *batch, const char *line, size_t len
 
 const char *address_batch_bad_input(const struct address_batch *batch, size_t place)
 {
-	uint32_t index = batch->bad_inputs.count ? id_map_get(&batch->bad_by_place, place) : NO_INDEX;
+	uint32_t index =
+		batch->bad_inputs.count ? id_map_get(&batch->bad_by_place, place) : NO_INDEX;
 	return index == NO_INDEX ? NULL : batch->bad_inputs.items[index];
 }
 

@@ -34,4 +34,5 @@ void address_reader_fini(struct address_reader *reader);
 
 /* Waits for a line, then adds all the lines that can be had without waiting again. So a file
  * arrives in large batches, and a program that waits for each answer gets it. */
-MUST_USE struct error *address_reader_next(struct address_reader *reader, struct address_batch *batch);
+MUST_USE struct error *address_reader_next(struct address_reader *reader,
+					   struct address_batch *batch);

@@ -30,7 +30,8 @@ static bool stored_lookup(struct provider *provider, uint64_t addr,
 	const struct profile_frame *frame = &stored->profile->frames.items[next->row];
 	frame_stored_answer(stored->profile, frame, answer);
 	if (next->address != addr) {
-		answer->frames[0] = (struct symbol_frame){answer->frames[answer->frame_count - 1].name};
+		answer->frames[0] =
+			(struct symbol_frame){answer->frames[answer->frame_count - 1].name};
 		answer->frame_count = 1;
 	}
 	return answer->start <= addr;
@@ -54,7 +55,8 @@ static struct error *gather_stored_names(struct target *target)
 		struct provider **provider = &target->modules.items[frame->module]->stored;
 		if (frame->location == NO_INDEX || !frame->provider)
 			continue;
-		struct stored_names *stored = (struct stored_names *)*provider ?: calloc(1, sizeof(*stored));
+		struct stored_names *stored =
+			(struct stored_names *)*provider ?: calloc(1, sizeof(*stored));
 		if (!stored)
 			return error_no_memory();
 		stored->provider.ops = &ops;
@@ -64,9 +66,10 @@ static struct error *gather_stored_names(struct target *target)
 			return error_no_memory();
 	}
 	for (uint32_t i = 0; i < target->modules.count; i++) {
-		struct stored_names *stored = (struct stored_names *)target->modules.items[i]->stored;
-		if (stored &&
-		    !sort_by_key(stored->frames.items, stored->frames.count, sizeof(struct stored_frame)))
+		struct stored_names *stored =
+			(struct stored_names *)target->modules.items[i]->stored;
+		if (stored && !sort_by_key(stored->frames.items, stored->frames.count,
+					   sizeof(struct stored_frame)))
 			return error_no_memory();
 	}
 	return NULL;
@@ -129,7 +132,8 @@ static struct error *add_modules(struct target *target)
 		module->by_file_offset = recorded->address_kind == PROFILE_ADDRESS_FILE_OFFSET;
 		if (recorded->kind == PROFILE_MODULE_FILE)
 			module->row_to_open = row;
-		struct mapping upper_half = {.start = 1ULL << 63, .end = UINT64_MAX, .module_row = row};
+		struct mapping upper_half = {
+			.start = 1ULL << 63, .end = UINT64_MAX, .module_row = row};
 		if (recorded->kind == PROFILE_MODULE_KERNEL)
 			TRY(address_space_map(&target->space, &upper_half));
 	}
@@ -144,7 +148,8 @@ struct error *target_use_profile(struct target *target, const struct profile *pr
 	TRY(settle_pid(target));
 	uint32_t process = find_process(target, time_ns);
 	if (process == NO_INDEX)
-		return error_new(ERROR_NOT_FOUND, "process %u did not live at that time", target->pid);
+		return error_new(ERROR_NOT_FOUND, "process %u did not live at that time",
+				 target->pid);
 	TRY(add_modules(target));
 	vec_each(recorded, &profile->mappings) {
 		struct mapping mapping = {.start = recorded->start,

@@ -136,6 +136,9 @@ static void find_module(const struct resolver *resolver, struct job *job)
 	job->failure =
 		module_find(resolver->profile, job->row, resolver->settings, &job->owned_module);
 	struct module *found = job->owned_module;
+	if (!found && resolver->settings->mapper != MAPPER_BUILTIN &&
+	    job_row(resolver, job)->kind == PROFILE_MODULE_FILE)
+		log_at(LOG_NOTICE, "addr2line is not asked: %s", job->failure->message);
 	if (found && (needed || gap_is_missing_file(reason) || module_has_lines(found) ||
 		      module_debug_image(found) || module_refusal(found)))
 		job->module = found;

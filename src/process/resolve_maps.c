@@ -98,8 +98,8 @@ static void note_use(struct map_pass *pass, const char *source, uint32_t pid)
 		use->warned = use->first_pid_plus_1 != pid + 1;
 		if (use->warned)
 			log_at(LOG_NOTICE,
-			       "the global map %s names addresses in several processes (%u, %u); if it "
-			       "belongs to one, give it as FILE@PID",
+			       "the global map %s names addresses in several processes (%u, %u); "
+			       "if it belongs to one, give it as FILE@PID",
 			       source, use->first_pid_plus_1 - 1, pid);
 	}
 }
@@ -220,11 +220,12 @@ static bool has_maps_for_processes(const struct profile *profile, const struct m
 
 static void tell_idle_maps(const struct map_pass *pass, uint32_t given_count)
 {
-	for (uint32_t i = 0; i < given_count; i++) {
+	for (uint32_t i = 0; i < MIN(given_count, pass->uses.count); i++) {
 		const struct map *map = &pass->maps->maps.items[i];
 		if (!map->module && map->pid == ANY_PID && !pass->uses.items[i].first_pid_plus_1)
 			log_at(LOG_NOTICE,
-			       "%s has no better name for any address; if it lists a library or a PIE, give it as FILE@MODULE",
+			       "%s has no better name for any address; if it lists a library or "
+			       "a PIE, give it as FILE@MODULE",
 			       map->path);
 	}
 }
@@ -241,7 +242,8 @@ struct error *resolve_by_process_maps(struct frame_namer *namer,
 	if (!prepare_pass(&pass))
 		return error_no_memory();
 
-	vec_each(entry, &pass.totals) {
+	for (uint32_t i = 0; i < pass.totals.count; i++) {
+		const struct process_total *entry = &pass.totals.items[i];
 		if (entry->process != pass.process && !enter_process(&pass, entry->process))
 			return error_no_memory();
 		uint32_t *stack = &profile->totals.items[entry->total].activity.stack, translated;

@@ -18,7 +18,8 @@ static void check_map(const struct profile *profile, const struct map *map)
 		       map->module);
 	else if (!has_use && map->pid != ANY_PID)
 		log_at(LOG_NOTICE,
-		       "%s is not used: the profile has no process %u; give it as FILE@PID or FILE@all",
+		       "%s is not used: the profile has no process %u; "
+		       "give it as FILE@PID or FILE@all",
 		       map->path, map->pid);
 }
 

@@ -43,10 +43,14 @@ static struct error *child_start(struct child *child, const char *const *argv)
 	AUTO(close) int theirs = ends[1];
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
-	int errnum = posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO)
-		  ?: posix_spawn_file_actions_adddup2(&actions, theirs, STDOUT_FILENO)
-		  ?: posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0)
-		  ?: posix_spawnp(&child->pid, argv[0], &actions, NULL, (char **)argv, environ);
+	int errnum = posix_spawn_file_actions_adddup2(&actions, theirs, STDIN_FILENO);
+	errnum = errnum ?: posix_spawn_file_actions_adddup2(&actions, theirs, STDOUT_FILENO);
+	errnum = errnum
+			 ?: posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null",
+							     O_WRONLY, 0);
+	errnum = errnum
+			 ?: posix_spawnp(&child->pid, argv[0], &actions, NULL, (char **)argv,
+					 environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (errnum)
 		return error_advise(error_system(errnum, "starting addr2line"), "install binutils");
@@ -107,10 +111,13 @@ static bool converse(struct addr2line *mapper, uint64_t elf_addr, struct chain *
 {
 	struct child *child = &mapper->child;
 	char request[48];
-	int size = snprintf(request, sizeof(request), "%" PRIx64 "\n%" PRIx64 "\n", elf_addr, elf_addr);
-	if (send(fileno(child->stream), request, size, MSG_NOSIGNAL) != size || !child_read_line(child))
+	int size = snprintf(request, sizeof(request), "%" PRIx64 "\n%" PRIx64 "\n", elf_addr,
+			    elf_addr);
+	if (send(fileno(child->stream), request, size, MSG_NOSIGNAL) != size ||
+	    !child_read_line(child))
 		return false;
-	for (*chain = (struct chain){mapper->frames.count}; child_read_line(child); chain->count++) {
+	for (*chain = (struct chain){mapper->frames.count}; child_read_line(child);
+	     chain->count++) {
 		if (text_starts_with(child->line, "0x"))
 			break;
 		if (chain->count == SYMBOL_MAX_FRAMES || !read_frame(mapper))

@@ -101,9 +101,10 @@ bool demangle_applies(const char *name)
 /* Cuts off one mark, with its number if it has one. */
 static bool cut_part_mark(char *name)
 {
-	static const char *const marks[] = {".cold",	    ".part",  ".isra",	     ".constprop",
-					    ".lto_priv",    ".llvm",  ".localalias", ".__uniq",
-					    ".specialized", ".__part"};
+	static const char *const marks[] = {
+		".cold",       ".part",	       ".isra",	  ".constprop", ".lto_priv",
+		".localalias", ".specialized", ".__uniq", ".__part",	".llvm",
+	};
 	char *end = name + strlen(name), *digits = end;
 	while (digits > name && isdigit((unsigned char)digits[-1]))
 		digits--;

@@ -99,9 +99,9 @@ struct gap gap_outside_mappings(enum lack lack)
 {
 	if (lack != LACKS_NAME)
 		return (struct gap){0};
-	return (struct gap){
-		"unmapped", "lies in no known mapping of code", NULL,
-		"check that it is an address of code; if a recording lost records, lower its rate (-F)"};
+	return (struct gap){"unmapped", "lies in no known mapping of code", NULL,
+			    "check that it is an address of code; if a recording lost "
+			    "records, lower its rate (-F)"};
 }
 
 struct gap gap_outside_module(enum lack lack)
@@ -124,8 +124,8 @@ struct gap gap_outside_maps(enum lack lack)
 
 struct gap gap_without_file(enum lack lack, const struct error *why)
 {
-	static const char advice[] =
-		"give the build that ran to 'sonde symbols add', or its machine's files to --sysroot";
+	static const char advice[] = "give the build that ran to 'sonde symbols add', "
+				     "or its machine's files to --sysroot";
 	if (lack == LACKS_NOTHING)
 		return (struct gap){0};
 	if (why->code == ERROR_NOT_FOUND)

@@ -105,11 +105,12 @@ static const char *stub_name(struct plt_reader *reader, const struct callee *cal
 /* The previous stub ends where this one begins, if not before. */
 static bool add_stub(struct plt_reader *reader, struct symbol stub)
 {
-	struct symbol *previous =
-		reader->stubs.symbols.count ? vec_last(&reader->stubs.symbols) : NULL;
-	if (previous && previous->start < stub.start)
-		previous->end = MIN(previous->end, stub.start);
-	return stub.name && vec_push(&reader->stubs.symbols, stub);
+	if (!stub.name || !vec_push(&reader->stubs.symbols, stub))
+		return false;
+	struct symbol *last = vec_last(&reader->stubs.symbols);
+	if (last > reader->stubs.symbols.items && last[-1].start < stub.start)
+		last[-1].end = MIN(last[-1].end, stub.start);
+	return true;
 }
 
 static bool read_stubs(struct plt_reader *reader, const struct elf_section *section,

@@ -37,6 +37,20 @@ def test_code_in_a_second_segment_far_away_is_named(sonde):
                                 abs=0.2)
 
 
+def test_of_many_libraries_only_the_sampled_are_read(sonde):
+    sonde.compile("symbols/bare_library.c", "-c", "-fPIC", output="idle.o")
+    idle = [f"./libidle{number}.so" for number in range(40)]
+    for library in idle:
+        sonde.command("ld", "-shared", "--build-id=uuid", "idle.o", "-o", library)
+    sonde.compile("symbols/far_segment.c", "-shared", "-fPIC", output="libwork.so")
+    program = sonde.compile("symbols/call_work.c", "-Wl,--no-as-needed,--allow-shlib-undefined",
+                            *idle, "./libwork.so")
+    log = sonde.record(program, options=["-vv"]).stderr
+    read = set(re.findall(r"/([^/\s]+): reading its dwarf", log))
+    assert "libidle39.so" in log and "libwork.so" in read
+    assert not any(name.startswith("libidle") for name in read)
+
+
 @pytest.mark.parametrize("debug", ["-g", "-g0"])
 def test_aliases_have_one_stable_name_and_folding_is_flagged(sonde, debug):
     require("ld.lld")
@@ -182,7 +196,7 @@ def test_kernel_frames_are_named_from_kallsyms(root_sonde):
     with open("/proc/kallsyms") as listing:
         if not int(listing.readline().split()[0], 16):
             pytest.skip("this kernel hides its addresses")
-    profile = root_sonde.record("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100").profile
+    profile = root_sonde.record(*"dd if=/dev/urandom of=/dev/null bs=1M count=100".split()).profile
     kernel = [row for row in root_sonde.report(profile)["rows"] if row["module"] == "[kernel]"]
     if not kernel:
         pytest.skip("the kernel cannot be sampled here")

@@ -190,8 +190,8 @@ def test_a_global_map_that_names_several_processes_is_warned_of(module_sonde, tw
     done = sonde.run("report", "--map", write(sonde, "g.map", "10000000 40 generated\n"), profile)
     assert "generated" in done.stdout
     assert done.stderr.count("g.map names addresses in several processes") == 1
-    done = sonde.run("report", "--map", write(sonde, "g-1.map", "10000000 40 other\n"), profile)
-    assert "has no process 1" in done.stderr and "other" not in done.stdout.split("Quality")[0].split()
+    done = sonde.run("report", "--map", write(sonde, "g-1.map", "10000000 40 alien\n"), profile)
+    assert "has no process 1" in done.stderr and "alien" not in done.stdout
 
 
 def test_record_picks_up_each_processes_perf_map(anyone):

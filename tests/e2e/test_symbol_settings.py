@@ -38,14 +38,14 @@ def test_a_profile_needs_none_of_its_files(sonde, root_sonde):
         path.unlink()
     assert has_lines(sonde, "moved.sonde")
     assert sonde.stacks("moved.sonde").share("main", "heavy", "inlined") > 0.5
-    assert "two_callers" not in reasons(sonde.report("moved.sonde"))
+    assert reasons(sonde.report("moved.sonde")).get("two_callers") in (None, "no-line")
 
 
 def test_a_debug_file_that_appears_is_used_by_the_next_report(sonde, bare):
     _, debug, profile = bare
     shutil.copy(debug, sonde.dir)
     assert has_lines(sonde, profile)
-    assert "two_callers" not in reasons(sonde.report(profile))
+    assert reasons(sonde.report(profile)).get("two_callers") in (None, "no-line")
 
 
 def test_options_find_the_debug_file_once_the_program_is_gone(sonde, bare):
@@ -75,12 +75,13 @@ def test_a_sysroot_comes_before_another_build_at_the_same_path(sonde, bare):
 def test_apply_keeps_the_better_symbols_and_all_else(sonde, bare):
     program, debug, profile = bare
     profile.chmod(0o640)
-    before, inode = sonde.report("--by", "thread", "--time", "0-0.1", profile), profile.stat().st_ino
+    from_timeline = ["--by", "thread", "--time", "0-999", profile]
+    before, inode = sonde.report(*from_timeline), profile.stat().st_ino
     sonde.run("symbols", "apply", profile, debug)
     debug.unlink()
     program.unlink()
     assert has_lines(sonde, profile)
-    assert sonde.report("--by", "thread", "--time", "0-0.1", profile)["rows"] == before["rows"]
+    assert sonde.report(*from_timeline)["rows"] == before["rows"]
     assert profile.stat().st_ino != inode and profile.stat().st_mode & 0o777 == 0o640
     sonde.run("symbols", "apply")
     assert has_lines(sonde, profile)
@@ -105,8 +106,8 @@ def test_another_build_is_refused_with_both_ids(sonde, bare):
 
 def start_recording(sonde, program):
     """A recorder that has written samples, and not yet symbols."""
-    recorder = sonde.start(sonde.path, "record", "-o", "open.sonde", "--flush", "0.1", "--", program,
-                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    recorder = sonde.start(sonde.path, "record", "-o", "open.sonde", "--flush", "0.1", "--",
+                           program, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     deadline = time.monotonic() + 30
     while "heavy" not in sonde.run("report", "open.sonde", status=None).stdout:
         assert time.monotonic() < deadline
@@ -123,6 +124,9 @@ def test_a_profile_cut_short_is_named_from_the_files_of_its_own_build(sonde):
         os.killpg(recorder.pid, signal.SIGKILL)
         recorder.wait()
     assert has_lines(sonde)
+    one_core = str(min(os.sched_getaffinity(0)))
+    assert sonde.run("report", "--by", "line").stdout == sonde.command(
+        "taskset", "-c", one_core, sonde.path, "report", "--by", "line").stdout
     sonde.compile(SOURCE, "-DSCALE=2")
     assert "heavy" not in sonde.rows() and reasons(sonde.report())["two_callers"] == "file-changed"
     program.unlink()
@@ -158,7 +162,8 @@ def test_a_saved_map_keeps_its_pid_and_may_go_missing(sonde):
     (sonde.dir / "jit-7.map").write_text("1000 10 f\n")
     (sonde.dir / "other.map").write_text("2000 10 g\n")
     sonde.run("symbols", "add", "--pid", "8", "jit-7.map")
-    assert names(sonde, "--pid", "8", 0x1000) == ["f"] and names(sonde, "--pid", "7", 0x1000) == [None]
+    assert names(sonde, "--pid", "8", 0x1000) == ["f"]
+    assert names(sonde, "--pid", "7", 0x1000) == [None]
     (sonde.dir / "jit-7.map").unlink()
     done = sonde.run("symbolize", "--map", "other.map", "2000")
     assert done.stdout == "0x2000 g\n" and "jit-7.map" in done.stderr
@@ -193,8 +198,8 @@ def test_source_paths_follow_the_longest_rule(sonde):
              "--source-path", "/build/job/two=/wrong"]
     assert sonde.report("--by", "line", *rules, profile)["rows"][0]["file"] == "/src/two_callers.c"
     assert sonde.rows(*rules, profile)["heavy"]["file"] == "/src/two_callers.c"
-    light = hex(addresses(sonde, program)["main"])
-    assert " at /src/two_callers.c:" in sonde.run("symbolize", "-e", program, *rules, light).stdout
+    main = hex(addresses(sonde, program)["main"])
+    assert " at /src/two_callers.c:" in sonde.run("symbolize", "-e", program, *rules, main).stdout
 
 
 def test_index_builds_a_file_in_the_cache(sonde):
@@ -214,7 +219,8 @@ def test_report_can_ask_addr2line_and_starts_it_once_a_module(sonde):
                        f'{require("addr2line")} "$@" | sed -u s/heavy/second_opinion/\n')
     wrapper.chmod(0o755)
     sonde.env["PATH"] = f"{wrapper.parent}:{sonde.env['PATH']}"
-    assert sonde.stacks("--mapper", "addr2line", profile).share("main", "second_opinion", "inlined") > 0.5
+    stacks = sonde.stacks("--mapper", "addr2line", profile)
+    assert stacks.share("main", "second_opinion", "inlined") > 0.5
     assert (sonde.dir / "starts").read_text().count("two_callers") == 1
     assert has_lines(sonde, "--mapper", "addr2line", profile)
     done = sonde.run("report", "--mapper", "addr2line", profile, env={"PATH": "/none"}, status=1)

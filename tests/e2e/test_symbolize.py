@@ -18,6 +18,10 @@ def program(module_sonde):
     return module_sonde.compile(SOURCE)
 
 
+def complaint(sonde, *arguments, status=1):
+    return sonde.run("symbolize", *arguments, status=status).stderr
+
+
 def inlined_address(sonde, program):
     heavy = addresses(sonde, program)["heavy"]
     return next(address for address in range(heavy, heavy + 200) if re.search(
@@ -43,7 +47,8 @@ def test_an_inline_chain_as_json_and_as_text(module_sonde, program):
 
 def test_a_bad_address_gets_its_own_error_and_the_rest_go_on(module_sonde, program):
     main = addresses(module_sonde, program)["main"]
-    text = f"\ufeff{main:X}\r\n\nnot an address\n 0X{main:x}, {main:#x} # twice\n1{'0' * 16}\nfffffff"
+    text = (f"\ufeff{main:X}\r\n\nnot an address\n 0X{main:x}, {main:#x} # twice\n"
+            f"{1 << 64:x}\nfffffff")
     answers = symbolize(module_sonde, "-e", program, input=text, status=1)
     assert [answer.get("reason") for answer in answers] == [
         None, "bad-address", None, None, "bad-address", "outside-module"]
@@ -68,11 +73,11 @@ def test_each_line_from_a_pipe_is_answered_at_once(module_sonde, program):
 
 
 def test_names_stay_text(sonde):
-    (sonde.dir / "m").write_bytes(b'10 1 a long name with \x1b[2J, "quotes", \\, \xc3\xa9 and \xff\n')
+    (sonde.dir / "m").write_bytes(b'10 1 a name with \x1b[2J, "quotes", \\, \xc3\xa9 and \xff\n')
     assert sonde.run("symbolize", "--map", "m", "10").stdout == (
-        '0x10 a long name with \\x1b[2J, "quotes", \\, é and \\xff\n')
+        '0x10 a name with \\x1b[2J, "quotes", \\, é and \\xff\n')
     assert "\x1b" not in sonde.run("symbolize", "--explain", "--map", "m", "10").stdout
-    assert names(sonde, "--map", "m", 0x10) == ['a long name with \x1b[2J, "quotes", \\, é and \\xff']
+    assert names(sonde, "--map", "m", 0x10) == ['a name with \x1b[2J, "quotes", \\, é and \\xff']
 
 
 def test_explain_shows_the_files_the_answers_and_the_winner(sonde):
@@ -83,7 +88,8 @@ def test_explain_shows_the_files_the_answers_and_the_winner(sonde):
     text = sonde.run("symbolize", "--explain", "-e", program, hex(heavy)).stdout
     assert f"{program}.debug: no such file" in text and "no-symbols" in text and "fix " in text
 
-    answer, = symbolize(sonde, "--explain", "-e", program, "--debug-file", debug, "--map", "m", heavy)
+    sources = ["--debug-file", debug, "--map", "m"]
+    answer, = symbolize(sonde, "--explain", "-e", program, *sources, heavy)
     steps = [f"{step['step']}: {step['text']}" for step in answer["explain"]]
     for pattern in [f"file offset: {heavy:#x}", f"file tried: {debug}: found",
                     "provider: dwarf: heavy .*leads", "provider: symtab: heavy .*no richer",
@@ -101,41 +107,43 @@ def test_a_live_process_by_pid_or_thread_even_with_its_file_deleted(anyone):
         try:
             for pid in str(process.pid), tid:
                 answers = symbolize(anyone, "--pid", pid, "--live", own, in_libc, generated, "10")
-                assert [(answer["module"], answer["frames"][-1]["function"]) for answer in answers[:3]] == [
+                assert [(answer["module"], answer["frames"][-1]["function"])
+                        for answer in answers[:3]] == [
                     ("waiting", "wait_for_input"), ("libc.so.6", "getpid"), ("[jit]", "generated")]
                 assert answers[0]["symbol_address"] == own and answers[0]["frames"][0]["line"]
                 assert answers[3]["reason"] == "unmapped"
         finally:
             os.unlink(perf_map)
-    assert "no process" in anyone.run("symbolize", "--pid", process.pid, "--live", own, status=1).stderr
+    assert "no process" in complaint(anyone, "--pid", process.pid, "--live", own)
 
 
 def test_a_process_in_a_profile(sonde):
     program = sonde.compile("symbols/waiting.c")
     done = sonde.record("sh", "-c", f"{program}; true")
     tid, own, in_libc, _ = done.stdout.split()
-    assert names(sonde, "--profile", done.profile, "--pid", tid, own, in_libc) == ["wait_for_input", "getpid"]
-    assert "--pid" in sonde.run("symbolize", "--profile", done.profile, own, status=2).stderr
-    assert "no process 1" in sonde.run("symbolize", "--profile", done.profile, "--pid", "1", own, status=1).stderr
+    recorded = ["--profile", done.profile]
+    assert names(sonde, *recorded, "--pid", tid, own, in_libc) == ["wait_for_input", "getpid"]
+    assert "--pid" in complaint(sonde, *recorded, own, status=2)
+    assert "no process 1" in complaint(sonde, *recorded, "--pid", "1", own)
     program.unlink()
-    assert symbolize(sonde, "--profile", done.profile, "--pid", tid, own)[0]["reason"] == "file-missing"
+    assert symbolize(sonde, *recorded, "--pid", tid, own)[0]["reason"] == "file-missing"
 
 
 def test_a_profile_answers_for_a_file_that_is_gone_and_for_a_time(sonde):
-    first = sonde.compile(SOURCE, "-no-pie")
-    heavy = addresses(sonde, first)["heavy"]
-    profile = sonde.record(first).profile
-    first.unlink()
+    program = sonde.compile(SOURCE, "-no-pie", "-DSCALE=8")
+    heavy = addresses(sonde, program)["heavy"]
+    profile = sonde.record(program).profile
+    program.unlink()
     assert names(sonde, "--profile", profile, heavy + 1) == ["heavy"]
-    assert names(sonde, "--profile", profile, "--time", "0.15", heavy + 1) == ["heavy"]
-    assert "did not live" in sonde.run("symbolize", "--profile", profile, "--time", "999", "1", status=1).stderr
+    assert names(sonde, "--profile", profile, "--time", "1.1", heavy + 1) == ["heavy"]
+    assert "did not live" in complaint(sonde, "--profile", profile, "--time", "999", "1")
 
 
 def test_verbose_levels_show_files_and_then_addresses(sonde):
     program = sonde.compile(SOURCE, "-g0")
-    files = sonde.record(program, options=["-vv"]).stderr
+    files, each = (sonde.record(program, options=[level]).stderr for level in ("-vv", "-vvv"))
     assert ".build-id" in files and "by symtab" not in files
-    assert re.search(r"0x\w+ in \S+two_callers: heavy .* by symtab", sonde.record(program, options=["-vvv"]).stderr)
+    assert re.search(r"0x\w+ in \S+two_callers: heavy .* by symtab", each)
 
 
 @pytest.mark.parametrize("words, status, message", [
