@@ -1,6 +1,8 @@
 #include "analysis/annotation.h"
 
 #include "base/buffer.h"
+#include "base/interner.h"
+#include "base/large.h"
 #include "base/nearest.h"
 #include "base/sort.h"
 #include "base/text.h"
@@ -9,17 +11,15 @@ struct error *annotator_init(struct annotator *annotator, const struct view *vie
 {
 	*annotator = (struct annotator){view};
 	TRY(flat_init(&annotator->functions, view, GROUP_BY_FUNCTION));
-	flat_drop_tree(&annotator->functions);
+
 	flat_sort_by_total(&annotator->functions);
-	TRY(flat_init(&annotator->lines, view, GROUP_BY_LINE));
-	flat_drop_tree(&annotator->lines);
+
 	return NULL;
 }
 
 void annotator_fini(struct annotator *annotator)
 {
 	flat_fini(&annotator->functions);
-	flat_fini(&annotator->lines);
 }
 
 /* Makes "a::f<int>(char) const" into "a::f". NULL without memory. */
@@ -106,89 +106,155 @@ static int compare_lines(const void *left, const void *right)
 		       ?: COMPARE(a->line, b->line);
 }
 
-static struct error *find_lines(const struct annotator *annotator, uint32_t function,
-				struct annotation *out)
+/* One function's annotation in the making. */
+struct marker {
+	const struct profile *profile;
+	const struct groups *functions;
+	uint32_t function;
+	struct annotation *out;
+	uint32_t *address_of_frame, *line_of_location; // rows of `out`, or NO_INDEX
+	uint32_t *nearest; // by stack: the first from it upwards that is in the function
+	VEC(uint32_t) address_stamps, line_stamps; // the stack that each row last counted
+};
+
+static void marker_fini(struct marker *marker)
 {
-	const struct groups *lines = &annotator->lines.tree.groups;
-	AUTO(free) bool *is_own = calloc(lines->list.count + 1ULL, sizeof(bool));
-	if (!is_own)
-		return error_no_memory();
-	for (uint32_t i = 0; i < annotator->view->profile->locations.count; i++)
-		is_own[lines->of[i]] |= annotator->functions.tree.groups.of[i] == function;
-	const char *home = text_base_name(flat_group(&annotator->functions, function)->file ?: "");
-	vec_each(row, &annotator->lines.rows) {
-		const struct group *group = &lines->list.items[row->group];
-		if (is_own[row->group] &&
-		    !vec_push(&out->lines,
-			      (struct annotated_line){
-				      group->file, group->line, row->self, row->total,
-				      !text_equal(home, text_base_name(group->file ?: ""))}))
-			return error_no_memory();
-	}
-	vec_sort(&out->lines, compare_lines);
-	return NULL;
+	free(marker->address_of_frame);
+	free(marker->line_of_location);
+	free(marker->nearest);
+	vec_fini(&marker->address_stamps);
+	vec_fini(&marker->line_stamps);
 }
 
-/* Gives each address of the function a row, and stores that by frame. */
-static struct error *list_addresses(const struct annotator *annotator, uint32_t function,
-				    uint32_t *row_of_frame, struct annotation *out)
+static struct error *list_lines(struct marker *marker)
 {
-	const struct profile *profile = annotator->view->profile;
+	const struct profile *profile = marker->profile;
+	const char *home = marker->functions->list.items[marker->function].file;
+	SCOPED(interner_fini) struct interner files = {0};
+	SCOPED(id_map_fini) struct id_map rows = {0};
+	for (uint32_t i = 0; i < profile->locations.count; i++) {
+		marker->line_of_location[i] = NO_INDEX;
+		if (marker->functions->of[i] != marker->function)
+			continue;
+		const struct profile_location *location = &profile->locations.items[i];
+		struct annotated_line line = {location->file ? profile_text(profile, location->file)
+							     : home,
+					      location->line};
+		const char *name = text_base_name(line.file ?: "");
+		line.is_elsewhere = !text_equal(name, text_base_name(home ?: ""));
+		line.file = line.is_elsewhere ? line.file : home;
+		uint32_t file = interner_add(&files, name, strlen(name));
+		uint64_t key = (uint64_t)file << 32 | line.line;
+		if (file == NO_INDEX || (id_map_get(&rows, key) == NO_INDEX &&
+					 !(id_map_set(&rows, key, marker->out->lines.count) &&
+					   vec_push(&marker->out->lines, line))))
+			return error_no_memory();
+		marker->line_of_location[i] = id_map_get(&rows, key);
+	}
+	return vec_resize(&marker->line_stamps, marker->out->lines.count) ? NULL
+									  : error_no_memory();
+}
+
+static struct error *list_addresses(struct marker *marker)
+{
+	const struct profile *profile = marker->profile;
+	struct annotation *out = marker->out;
 	SCOPED(id_map_fini) struct id_map rows = {0};
 	for (uint32_t i = 0; i < profile->frames.count; i++) {
 		uint64_t address = profile->frames.items[i].address;
 		uint32_t chain[PROFILE_MAX_CHAIN];
 		size_t left = profile_chain(profile, profile->frames.items[i].location, chain);
-		while (left && annotator->functions.tree.groups.of[chain[left - 1]] != function)
+		while (left && marker->line_of_location[chain[left - 1]] == NO_INDEX)
 			left--;
 		if (left && id_map_get(&rows, address) == NO_INDEX &&
 		    !(id_map_set(&rows, address, out->addresses.count) &&
 		      vec_push(&out->addresses, (struct annotated_address){address})))
 			return error_no_memory();
-		row_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
+		marker->address_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
+	}
+	return vec_resize(&marker->address_stamps, out->addresses.count) ? NULL : error_no_memory();
+}
+
+/* Counts a stack at one of its frames, unless recursion has already brought it to that place. */
+static void count_frame(struct marker *marker, uint32_t frame, uint32_t stack, bool is_leaf,
+			uint64_t weight)
+{
+	uint32_t row = marker->address_of_frame[frame];
+	if (marker->address_stamps.items[row] != stack) {
+		marker->address_stamps.items[row] = stack;
+		marker->out->addresses.items[row].total += weight;
+		marker->out->addresses.items[row].self += is_leaf ? weight : 0;
+	}
+	uint32_t chain[PROFILE_MAX_CHAIN];
+	size_t length = profile_chain(marker->profile,
+				      marker->profile->frames.items[frame].location, chain);
+	for (size_t i = 0; i < length; i++) {
+		row = marker->line_of_location[chain[i]];
+		if (row == NO_INDEX || marker->line_stamps.items[row] == stack)
+			continue;
+		marker->line_stamps.items[row] = stack;
+		marker->out->lines.items[row].total += weight;
+		marker->out->lines.items[row].self += is_leaf && i == 0 ? weight : 0;
+	}
+}
+
+static struct error *count_stacks(struct marker *marker)
+{
+	const struct profile *profile = marker->profile;
+	const struct profile_stack *stacks = profile->stacks.items;
+	AUTO(free) uint64_t *weights = large_calloc(profile->stacks.count, sizeof(*weights));
+	uint32_t *nearest = marker->nearest = large_calloc(profile->stacks.count, sizeof(*nearest));
+	if (!weights || !nearest)
+		return error_no_memory();
+	vec_each(total, &profile->totals)
+		weights[total->activity.stack] += total->weight;
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		if (stacks[i].parent == NO_INDEX)
+			nearest[i] = NO_INDEX;
+		else
+			nearest[i] = marker->address_of_frame[stacks[i].frame] == NO_INDEX
+					     ? nearest[stacks[i].parent]
+					     : i;
+		for (uint32_t at = nearest[i]; weights[i] && at != NO_INDEX;
+		     at = nearest[stacks[at].parent])
+			count_frame(marker, stacks[at].frame, i, at == i, weights[i]);
 	}
 	return NULL;
 }
 
-static struct error *find_addresses(const struct annotator *annotator, uint32_t function,
-				    struct annotation *out)
-{
-	const struct profile *profile = annotator->view->profile;
-	AUTO(free) uint32_t *row_of_frame = calloc(profile->frames.count + 1ULL, sizeof(uint32_t));
-	AUTO(free) uint64_t *weights = calloc(profile->stacks.count + 1ULL, sizeof(uint64_t));
-	AUTO(free) uint32_t *counted_for = calloc(profile->frames.count + 1ULL, sizeof(uint32_t));
-	if (!row_of_frame || !weights || !counted_for)
-		return error_no_memory();
-	TRY(list_addresses(annotator, function, row_of_frame, out));
-	vec_each(total, &profile->totals)
-		weights[total->activity.stack] += total->weight;
-	const struct profile_stack *stacks = profile->stacks.items;
-	for (uint32_t leaf = 0; leaf < profile->stacks.count; leaf++) {
-		for (uint32_t at = leaf; weights[leaf] && stacks[at].parent != NO_INDEX;
-		     at = stacks[at].parent) {
-			uint32_t row = row_of_frame[stacks[at].frame];
-			if (row == NO_INDEX || counted_for[row] == leaf)
-				continue;
-			counted_for[row] = leaf;
-			out->addresses.items[row].total += weights[leaf];
-			out->addresses.items[row].self += at == leaf ? weights[leaf] : 0;
-		}
-	}
-	uint32_t kept = 0;
-	vec_each(address, &out->addresses)
-		if (address->total)
-			out->addresses.items[kept++] = *address;
-	out->addresses.count = kept;
-	return sort_by_key(out->addresses.items, kept, sizeof(*out->addresses.items))
-		       ? NULL
-		       : error_no_memory();
-}
+/* Filters leave rows that have no samples. */
+#define DROP_UNSAMPLED(vec)                                  \
+	do {                                                 \
+		uint32_t kept = 0;                           \
+		vec_each(row, vec)                           \
+			if (row->total)                      \
+				(vec)->items[kept++] = *row; \
+		(vec)->count = kept;                         \
+	} while (0)
 
 struct error *annotator_annotate(const struct annotator *annotator, uint32_t function,
 				 struct annotation *out)
 {
-	TRY(find_lines(annotator, function, out));
-	return find_addresses(annotator, function, out);
+	const struct profile *profile = annotator->view->profile;
+	SCOPED(marker_fini)
+	struct marker marker = {profile,
+				&annotator->functions.tree.groups,
+				function,
+				out,
+				large_calloc(profile->frames.count, sizeof(uint32_t)),
+				large_calloc(profile->locations.count, sizeof(uint32_t))};
+	if (!marker.address_of_frame || !marker.line_of_location)
+		return error_no_memory();
+	TRY(list_lines(&marker));
+	TRY(list_addresses(&marker));
+	TRY(count_stacks(&marker));
+	DROP_UNSAMPLED(&out->lines);
+	DROP_UNSAMPLED(&out->addresses);
+	vec_sort(&out->lines, compare_lines);
+	return sort_by_key(out->addresses.items, out->addresses.count,
+			   sizeof(*out->addresses.items))
+		       ? NULL
+		       : error_no_memory();
 }
 
 void annotation_fini(struct annotation *annotation)

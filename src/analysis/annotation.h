@@ -5,7 +5,7 @@
 
 struct annotator {
 	const struct view *view;
-	struct flat functions, lines;
+	struct flat functions;
 };
 
 struct error *annotator_init(struct annotator *annotator, const struct view *view);
@@ -22,7 +22,7 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 struct annotated_line {
 	const char *file; // or NULL
 	uint32_t line;	  // or 0
-	struct cost self, total;
+	uint64_t self, total;
 	bool is_elsewhere; // than in the file that declares the function
 };
 

@@ -1,59 +1,108 @@
 #include "analysis/arcs.h"
 
+#include "base/large.h"
+
+/* An arc while it is being added up. */
+struct arc_sum {
+	struct cost entering, total;
+	uint32_t on_stack;
+	uint8_t flags;
+	uint64_t ends; // caller, then callee
+};
+
 struct collector {
-	struct arcs *arcs;
+	const struct call_tree *tree;
 	struct hash_index index;
-	VEC(uint32_t) path;	  // the arcs down to the present node
-	VEC(uint32_t) arc_uses;	  // by arc: how often it is on that path
-	VEC(uint32_t) group_uses; // likewise by group
+	VEC(struct arc_sum) sums;
+	uint32_t *arc_of_node;
+	uint32_t *on_stack; // by group
 };
 
 static void collector_fini(struct collector *collector)
 {
 	hash_index_fini(&collector->index);
-	vec_fini(&collector->path);
-	vec_fini(&collector->arc_uses);
-	vec_fini(&collector->group_uses);
+	vec_fini(&collector->sums);
+	free(collector->arc_of_node);
+	free(collector->on_stack);
+}
+
+static uint64_t ends_of(const struct call_tree *tree, uint32_t node)
+{
+	const struct call_node *nodes = tree->nodes.items;
+	return (uint64_t)nodes[nodes[node].parent].group << 32 | nodes[node].group;
+}
+
+static void fetch_arcs_ahead(const struct collector *collector, uint32_t node)
+{
+	const struct hash_index *index = &collector->index;
+	if (!index->slots || node + 2ULL * FETCH_AHEAD >= collector->tree->nodes.count)
+		return;
+	uint32_t far = hash_u64(ends_of(collector->tree, node + 2 * FETCH_AHEAD));
+	uint32_t near = hash_u64(ends_of(collector->tree, node + FETCH_AHEAD));
+	uint32_t row = index->slots[near & index->mask].row;
+	__builtin_prefetch(&index->slots[far & index->mask]);
+	if (row != NO_INDEX)
+		__builtin_prefetch(&collector->sums.items[row].ends);
 }
 
 /* NO_INDEX without memory. */
-static uint32_t intern_arc(struct collector *collector, uint32_t caller, uint32_t callee)
+static uint32_t intern_arc(struct collector *collector, uint64_t ends)
 {
-	struct arcs *arcs = collector->arcs;
-	uint32_t hash = hash_u64((uint64_t)caller << 32 | callee), added = arcs->list.count;
-	hash_index_each(row, &collector->index, hash)
-		if (arcs->list.items[row].caller == caller &&
-		    arcs->list.items[row].callee == callee)
+	hash_index_each(row, &collector->index, hash_u64(ends))
+		if (collector->sums.items[row].ends == ends)
 			return row;
-	bool stored = vec_push(&arcs->list, (struct arc){caller, callee}) &&
-		      vec_push(&collector->arc_uses, 0) &&
-		      hash_index_add(&collector->index, hash, added);
+	uint32_t added = collector->sums.count;
+	bool stored = large_reserve(&collector->sums, 1) &&
+		      vec_push(&collector->sums, (struct arc_sum){.ends = ends}) &&
+		      hash_index_add(&collector->index, hash_u64(ends), added);
 	return stored ? added : NO_INDEX;
+}
+
+static void add_up(const struct collector *collector)
+{
+	const struct call_tree *tree = collector->tree;
+	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+		struct arc_sum *sum = &collector->sums.items[collector->arc_of_node[walk.node]];
+		uint32_t *callee_on_stack =
+			&collector->on_stack[tree->nodes.items[walk.node].group];
+		if (walk.leaving) {
+			sum->on_stack--;
+			--*callee_on_stack;
+			continue;
+		}
+		struct arc_sum *coming =
+			&collector->sums
+				 .items[collector->arc_of_node[call_tree_ahead(tree, walk.node)]];
+		__builtin_prefetch(&coming->entering);
+		__builtin_prefetch(&coming->on_stack);
+		if (!sum->on_stack++)
+			cost_add(&sum->total, tree->totals[walk.node]);
+		if (!(*callee_on_stack)++)
+			cost_add(&sum->entering, tree->totals[walk.node]);
+	}
 }
 
 static struct error *collect(struct arcs *arcs, const struct call_tree *tree)
 {
-	SCOPED(collector_fini) struct collector collector = {arcs};
-	if (!vec_resize(&collector.group_uses, tree->groups.list.count))
+	SCOPED(collector_fini)
+	struct collector collector = {
+		tree, .arc_of_node = large_calloc(tree->nodes.count, sizeof(uint32_t)),
+		.on_stack = large_calloc(tree->groups.list.count, sizeof(uint32_t))};
+	if (!collector.arc_of_node || !collector.on_stack)
 		return error_no_memory();
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
-		const struct call_node *node = &tree->nodes.items[walk.node];
-		if (walk.leaving) {
-			collector.arc_uses.items[collector.path.items[--collector.path.count]]--;
-			collector.group_uses.items[node->group]--;
-			continue;
-		}
-		uint32_t row =
-			intern_arc(&collector, tree->nodes.items[node->parent].group, node->group);
-		if (row == NO_INDEX || !vec_push(&collector.path, row))
+	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
+		fetch_arcs_ahead(&collector, node);
+		uint32_t row = collector.arc_of_node[node] =
+			intern_arc(&collector, ends_of(tree, node));
+		if (row == NO_INDEX)
 			return error_no_memory();
-		struct arc *arc = &arcs->list.items[row];
-		arc->flags |= tree->flags.items[walk.node];
-		if (!collector.arc_uses.items[row]++)
-			cost_add(&arc->total, tree->totals[walk.node]);
-		if (!collector.group_uses.items[node->group]++)
-			cost_add(&arc->entering, tree->totals[walk.node]);
+		collector.sums.items[row].flags |= tree->flags.items[node];
 	}
+	add_up(&collector);
+	vec_each(sum, &collector.sums)
+		if (!vec_push(&arcs->list, (struct arc){sum->ends >> 32, (uint32_t)sum->ends,
+							sum->entering, sum->total, sum->flags}))
+			return error_no_memory();
 	return NULL;
 }
 
@@ -81,9 +130,9 @@ struct error *arcs_init(struct arcs *arcs, const struct call_tree *tree)
 	*arcs = (struct arcs){0};
 	TRY(collect(arcs, tree));
 	uint32_t groups = tree->groups.list.count;
-	arcs->by_caller = calloc(arcs->list.count + 1ULL, sizeof(uint32_t));
-	arcs->first_in = calloc(groups + 1ULL, sizeof(uint32_t));
-	arcs->first_out = calloc(groups + 1ULL, sizeof(uint32_t));
+	arcs->by_caller = large_calloc(arcs->list.count, sizeof(uint32_t));
+	arcs->first_in = large_calloc(groups, sizeof(uint32_t));
+	arcs->first_out = large_calloc(groups, sizeof(uint32_t));
 	if (!arcs->by_caller || !arcs->first_in || !arcs->first_out)
 		return error_no_memory();
 	vec_sort(&arcs->list, compare_by_callee);

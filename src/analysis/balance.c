@@ -1,10 +1,12 @@
 #include "analysis/balance.h"
 
+#include "base/large.h"
+
 static struct error *split_self(struct balance *balance, const struct profile *profile,
 				const struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
-	balance->self_in = calloc(tree->groups.list.count + 1ULL, sizeof(*balance->self_in));
+	balance->self_in = large_calloc(tree->groups.list.count, sizeof(*balance->self_in));
 	if (!balance->self_in)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
@@ -52,9 +54,8 @@ static struct error *find_mpi_calls(struct balance *balance, const struct profil
 static struct error *find_mpi_insides(struct balance *balance, const struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
-	bool *inside = balance->is_inside_mpi =
-		calloc(tree->groups.list.count + 1ULL, sizeof(bool));
-	AUTO(free) bool *is_call = calloc(tree->groups.list.count + 1ULL, sizeof(bool));
+	bool *inside = balance->is_inside_mpi = large_calloc(tree->groups.list.count, sizeof(bool));
+	AUTO(free) bool *is_call = large_calloc(tree->groups.list.count, sizeof(bool));
 	if (!inside || !is_call)
 		return error_no_memory();
 	memset(inside, true, tree->groups.list.count);
@@ -88,7 +89,7 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 		TRY(spreads_find(members, profile, pursuit_of, PURSUIT_COUNT,
 				 &balance->of_pursuit));
 
-	AUTO(free) uint32_t *keys = calloc(profile->stacks.count + 1ULL, sizeof(*keys));
+	AUTO(free) uint32_t *keys = large_calloc(profile->stacks.count, sizeof(*keys));
 	if (!keys)
 		return error_no_memory();
 	if (balance->pursuits.weights[PURSUIT_MPI] && tree->groups.by == GROUP_BY_FUNCTION)

@@ -1,5 +1,6 @@
 #include "analysis/call_tree.h"
 
+#include "base/large.h"
 #include "base/progress.h"
 
 #define UNUSED_STACK 0
@@ -8,7 +9,16 @@ struct builder {
 	struct call_tree *tree;
 	const struct profile *profile;
 	struct hash_index later_children;
+	struct frame_step *steps; // by frame
+	VEC(uint32_t) chains;
 };
+
+static void builder_fini(struct builder *builder)
+{
+	hash_index_fini(&builder->later_children);
+	free(builder->steps);
+	vec_fini(&builder->chains);
+}
 
 static struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t group)
 {
@@ -44,105 +54,119 @@ static inline struct error *descend(struct builder *builder, uint32_t *at, uint3
 	return hash_index_add(&builder->later_children, hash, added) ? NULL : error_no_memory();
 }
 
-/* What building needs of a frame, packed so that a large table of them stays in the cache. */
+/* What building needs of a frame, packed so that one fetch from memory brings it all. */
 struct frame_step {
-	uint32_t group; // NO_INDEX if it has an inline chain
+	uint32_t groups[3]; // of its chain, outermost first; for a longer one, where that is in
+			    // `chains`
+	uint16_t length;
 	uint8_t flags;
 	bool is_inferred;
 };
 
-static struct frame_step *describe_frames(const struct builder *builder)
+static struct error *describe_frames(struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
-	struct frame_step *steps = calloc(profile->frames.count + 1ULL, sizeof(*steps));
-	for (uint32_t i = 0; steps && i < profile->frames.count; i++) {
+	builder->steps = large_calloc(profile->frames.count, sizeof(*builder->steps));
+	if (!builder->steps)
+		return error_no_memory();
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
-		bool alone = profile->locations.items[frame->location].caller == NO_INDEX;
-		steps[i] = (struct frame_step){
-			alone ? builder->tree->groups.of[frame->location] : NO_INDEX,
-			frame->is_inlined ? CALL_INLINED : CALL_REAL,
-			frame_origin_is_inferred(frame->origin),
-		};
-	}
-	return steps;
-}
-
-static struct error *descend_chain(struct builder *builder, uint32_t *at, uint32_t frame,
-				   uint8_t flags)
-{
-	uint32_t chain[PROFILE_MAX_CHAIN];
-	const struct profile *profile = builder->profile;
-	for (size_t left = profile_chain(profile, profile->frames.items[frame].location, chain);
-	     left--; flags = CALL_INLINED) {
-		TRY(descend(builder, at, builder->tree->groups.of[chain[left]]));
-		builder->tree->flags.items[*at] |= flags;
+		uint32_t chain[PROFILE_MAX_CHAIN];
+		size_t length = profile_chain(profile, frame->location, chain);
+		struct frame_step *step = &builder->steps[i];
+		*step = (struct frame_step){{builder->chains.count},
+					    length,
+					    frame->is_inlined ? CALL_INLINED : CALL_REAL,
+					    frame_origin_is_inferred(frame->origin)};
+		uint32_t *groups = step->groups;
+		if (length > COUNT_OF(step->groups)) {
+			if (!vec_resize(&builder->chains, builder->chains.count + length))
+				return error_no_memory();
+			groups = &builder->chains.items[step->groups[0]];
+		}
+		while (length--)
+			*groups++ = builder->tree->groups.of[chain[length]];
 	}
 	return NULL;
 }
 
-static struct error *place_stacks(struct builder *builder, const struct frame_step *steps)
+static struct error *place_stack(struct builder *builder, struct profile_stack stack, uint32_t *at)
 {
 	struct call_tree *tree = builder->tree;
+	if (stack.parent == NO_INDEX) {
+		*at = CALL_TREE_ROOT;
+		return stack.end == STACK_COMPLETE
+			       ? NULL
+			       : descend(builder, at, id_map_get(&tree->groups.gaps, stack.end));
+	}
+	struct profile_stack caller = builder->profile->stacks.items[stack.parent];
+	const struct frame_step *step = &builder->steps[stack.frame];
+	const uint32_t *groups = step->length > COUNT_OF(step->groups)
+					 ? &builder->chains.items[step->groups[0]]
+					 : step->groups;
+	uint8_t flags = step->flags;
+	if (caller.parent != NO_INDEX && builder->steps[caller.frame].is_inferred &&
+	    flags == CALL_REAL)
+		flags |= CALL_INFERRED;
+	*at = tree->node_of_stack[stack.parent];
+	for (size_t i = 0; i < step->length; i++, flags = CALL_INLINED) {
+		TRY(descend(builder, at, groups[i]));
+		tree->flags.items[*at] |= flags;
+	}
+	return NULL;
+}
+
+static struct error *place_stacks(struct builder *builder)
+{
 	const struct profile_stack *stacks = builder->profile->stacks.items;
-	for (uint32_t i = 0; i < builder->profile->stacks.count; i++) {
-		uint32_t *at = &tree->node_of_stack[i];
-		if (*at == UNUSED_STACK)
-			continue;
-		struct profile_stack stack = stacks[i];
-		if (stack.parent == NO_INDEX) {
-			*at = CALL_TREE_ROOT;
-			if (stack.end != STACK_COMPLETE)
-				TRY(descend(builder, at,
-					    id_map_get(&tree->groups.gaps, stack.end)));
-			continue;
+	uint32_t count = builder->profile->stacks.count, *node_of = builder->tree->node_of_stack;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct profile_stack *coming = &stacks[MIN(i + FETCH_AHEAD, count - 1)];
+		if (coming->parent != NO_INDEX) {
+			__builtin_prefetch(&builder->steps[coming->frame]);
+			__builtin_prefetch(&node_of[coming->parent]);
+			__builtin_prefetch(&stacks[coming->parent]);
 		}
-		struct profile_stack caller = stacks[stack.parent];
-		struct frame_step step = steps[stack.frame];
-		if (caller.parent != NO_INDEX && steps[caller.frame].is_inferred &&
-		    step.flags == CALL_REAL)
-			step.flags |= CALL_INFERRED;
-		*at = tree->node_of_stack[stack.parent];
-		if (step.group == NO_INDEX) {
-			TRY(descend_chain(builder, at, stack.frame, step.flags));
-		} else {
-			TRY(descend(builder, at, step.group));
-			tree->flags.items[*at] |= step.flags;
-		}
+		if (node_of[i] != UNUSED_STACK)
+			TRY(place_stack(builder, stacks[i], &node_of[i]));
 	}
 	return NULL;
 }
 
-static struct error *build_nodes(struct builder *builder)
+static struct error *build_nodes(struct call_tree *tree, const struct profile *profile)
 {
-	const struct profile *profile = builder->profile;
-	struct call_tree *tree = builder->tree;
-	uint32_t *node_of = tree->node_of_stack =
-		calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
-	AUTO(free) struct frame_step *steps = describe_frames(builder);
-	if (!node_of || !steps)
+	SCOPED(builder_fini) struct builder builder = {tree, profile};
+	uint32_t count = profile->stacks.count;
+	uint32_t *node_of = tree->node_of_stack = large_calloc(count, sizeof(uint32_t));
+	if (!node_of || !large_reserve(&tree->nodes, count + count / 2ULL))
 		return error_no_memory();
 	vec_each(total, &profile->totals)
-		for (uint32_t stack = total->activity.stack;
-		     stack != NO_INDEX && node_of[stack] == UNUSED_STACK;
-		     stack = profile->stacks.items[stack].parent)
-			node_of[stack] = NO_INDEX;
+		node_of[total->activity.stack] = NO_INDEX;
+	for (uint32_t i = count; i--;)
+		if (node_of[i] != UNUSED_STACK && profile->stacks.items[i].parent != NO_INDEX)
+			node_of[profile->stacks.items[i].parent] = NO_INDEX;
+	TRY(describe_frames(&builder));
 	TRY(add_node(tree, NO_INDEX, NO_INDEX));
-	TRY(place_stacks(builder, steps));
+	TRY(place_stacks(&builder));
 	// A filter can hide every frame of a stack, and its samples still need a name.
 	vec_each(total, &profile->totals)
 		if (node_of[total->activity.stack] == CALL_TREE_ROOT)
-			TRY(descend(builder, &node_of[total->activity.stack],
+			TRY(descend(&builder, &node_of[total->activity.stack],
 				    id_map_get(&tree->groups.gaps, STACK_COMPLETE)));
 	return NULL;
 }
 
 static struct error *sum_totals(struct call_tree *tree, const struct profile *profile)
 {
-	tree->totals = calloc(tree->nodes.count, sizeof(*tree->totals));
-	if (!tree->totals)
+	tree->totals = large_calloc(tree->nodes.count, sizeof(*tree->totals));
+	tree->has_self = calloc(tree->nodes.count, sizeof(bool));
+	if (!tree->totals || !tree->has_self)
 		return error_no_memory();
-	vec_each(total, &profile->totals)
-		cost_add(&tree->totals[tree->node_of_stack[total->activity.stack]], cost_of(total));
+	vec_each(total, &profile->totals) {
+		uint32_t node = tree->node_of_stack[total->activity.stack];
+		cost_add(&tree->totals[node], cost_of(total));
+		tree->has_self[node] = true;
+	}
 	for (uint32_t node = tree->nodes.count - 1; node > CALL_TREE_ROOT; node--)
 		cost_add(&tree->totals[tree->nodes.items[node].parent], tree->totals[node]);
 	return NULL;
@@ -188,10 +212,7 @@ struct error *call_tree_init(struct call_tree *tree, const struct view *view, en
 	progress_post("adding up stacks", 0, 0);
 	*tree = (struct call_tree){0};
 	TRY(groups_init(&tree->groups, view->profile, by));
-	struct builder builder = {tree, view->profile};
-	struct error *err = build_nodes(&builder);
-	hash_index_fini(&builder.later_children);
-	TRY(err);
+	TRY(build_nodes(tree, view->profile));
 	TRY(sum_totals(tree, view->profile));
 	return sort_children(tree);
 }
@@ -202,11 +223,14 @@ void call_tree_fini(struct call_tree *tree)
 	vec_fini(&tree->nodes);
 	vec_fini(&tree->flags);
 	free(TAKE(tree->totals));
+	free(TAKE(tree->has_self));
 	free(TAKE(tree->node_of_stack));
 }
 
 struct cost call_tree_self(const struct call_tree *tree, uint32_t node)
 {
+	if (!tree->has_self[node])
+		return (struct cost){0};
 	struct cost self = tree->totals[node];
 	for (uint32_t child = tree->nodes.items[node].first_child; child != NO_INDEX;
 	     child = tree->nodes.items[child].next_sibling)

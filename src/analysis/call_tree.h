@@ -27,6 +27,7 @@ struct call_tree {
 	VEC(struct call_node) nodes;
 	VEC(uint8_t) flags;	 // enum call_flag, by node
 	struct cost *totals;	 // by node
+	bool *has_self;		 // likewise
 	uint32_t *node_of_stack; // for every stack that the view has a total for
 };
 
@@ -39,6 +40,13 @@ struct cost call_tree_self(const struct call_tree *tree, uint32_t node);
 static inline const struct group *call_tree_group(const struct call_tree *tree, uint32_t node)
 {
 	return &tree->groups.list.items[tree->nodes.items[node].group];
+}
+
+/* A later node that a walk is likely to come to soon, for prefetching: a run of calls without
+ * branches has consecutive numbers. */
+static inline uint32_t call_tree_ahead(const struct call_tree *tree, uint32_t node)
+{
+	return MIN(node + 4, tree->nodes.count - 1);
 }
 
 /* Visits each node but the root twice, before and after its children, without recursion:
@@ -58,6 +66,11 @@ static inline bool call_walk_next(struct call_walk *walk)
 	if (!walk->leaving && node->first_child != NO_INDEX) {
 		walk->node = node->first_child;
 		walk->depth++;
+		uint32_t later = walk->tree->nodes.items[walk->node].next_sibling;
+		if (later != NO_INDEX) {
+			__builtin_prefetch(&walk->tree->nodes.items[later]);
+			__builtin_prefetch(&walk->tree->totals[later]);
+		}
 	} else if (!walk->leaving) {
 		walk->leaving = true;
 	} else if (node->next_sibling != NO_INDEX) {

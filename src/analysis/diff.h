@@ -45,7 +45,3 @@ void diff_fini(struct diff *diff);
 
 /* Whether a row, or the whole, has significantly grown by more than this part of what it was. */
 bool diff_is_regression(const struct diff *diff, const struct diff_row *row, double tolerance);
-
-/* How much of a function's name it is matched by: all but what a compiler adds to the copies of a
- * function, which the next build renumbers. */
-size_t diff_stem_length(const char *name);

@@ -1,23 +1,33 @@
 #include "analysis/flat.h"
 
+#include "base/large.h"
+
+struct group_sum {
+	struct cost total;
+	uint64_t on_stack;
+};
+
 static struct error *sum_code(struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
-	AUTO(free) uint32_t *on_stack = calloc(flat->rows.count + 1ULL, sizeof(*on_stack));
-	if (!on_stack)
+	AUTO(free) struct group_sum *sums = large_calloc(flat->rows.count, sizeof(*sums));
+	if (!sums)
 		return error_no_memory();
 	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
 		uint32_t group = tree->nodes.items[walk.node].group;
 		if (walk.leaving) {
-			on_stack[group]--;
+			sums[group].on_stack--;
 			continue;
 		}
-		struct cost self = call_tree_self(tree, walk.node);
-		if (!cost_is_zero(self))
-			cost_add(&flat->rows.items[group].self, self);
-		if (!on_stack[group]++)
-			cost_add(&flat->rows.items[group].total, tree->totals[walk.node]);
+		__builtin_prefetch(
+			&sums[tree->nodes.items[call_tree_ahead(tree, walk.node)].group]);
+		if (tree->has_self[walk.node])
+			cost_add(&flat->rows.items[group].self, call_tree_self(tree, walk.node));
+		if (!sums[group].on_stack++)
+			cost_add(&sums[group].total, tree->totals[walk.node]);
 	}
+	for (uint32_t group = 0; group < flat->rows.count; group++)
+		flat->rows.items[group].total = sums[group].total;
 	flat->whole = tree->totals[CALL_TREE_ROOT];
 	return NULL;
 }
@@ -82,7 +92,7 @@ void flat_fini(struct flat *flat)
 struct error *flat_add_unsampled(struct flat *flat)
 {
 	uint32_t count = flat->tree.groups.list.count;
-	AUTO(free) bool *listed = calloc(count + 1ULL, sizeof(bool));
+	AUTO(free) bool *listed = large_calloc(count, sizeof(bool));
 	if (!listed)
 		return error_no_memory();
 	vec_each(row, &flat->rows)
@@ -92,14 +102,6 @@ struct error *flat_add_unsampled(struct flat *flat)
 		    !vec_push(&flat->rows, (struct flat_row){group}))
 			return error_no_memory();
 	return NULL;
-}
-
-void flat_drop_tree(struct flat *flat)
-{
-	struct groups groups = flat->tree.groups;
-	flat->tree.groups = (struct groups){0};
-	call_tree_fini(&flat->tree);
-	flat->tree.groups = groups;
 }
 
 void flat_sort_by_total(struct flat *flat)

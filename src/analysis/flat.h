@@ -21,9 +21,6 @@ void flat_fini(struct flat *flat);
 /* Appends a row for each module, thread, process or rank that has no samples. */
 struct error *flat_add_unsampled(struct flat *flat);
 
-/* Frees the call tree, but for its groups. */
-void flat_drop_tree(struct flat *flat);
-
 void flat_sort_by_total(struct flat *flat);
 
 static inline const struct group *flat_group(const struct flat *flat, uint32_t group)

@@ -1,5 +1,6 @@
 #include "analysis/groups.h"
 
+#include "base/large.h"
 #include "base/text.h"
 
 const char *const group_by_names[] = {
@@ -11,13 +12,15 @@ struct candidate {
 	struct group group;
 	const char *path, *build_id; // of its module
 	const char *file_key;
-	uint64_t number; // tells namesakes apart
+	uint64_t number;   // tells namesakes apart
+	uint32_t function; // for a line, the group of that
 	uint32_t source;
 };
 
 struct grouping {
 	struct groups *groups;
 	const struct profile *profile;
+	struct groups functions; // when grouping lines
 	VEC(struct candidate) candidates;
 	VEC(uint32_t) ends; // of the roots, whose candidates come last
 };
@@ -55,10 +58,13 @@ static struct candidate function_candidate(const struct profile *profile, uint32
 	return candidate;
 }
 
-static struct candidate line_candidate(const struct profile *profile, uint32_t row)
+static struct candidate line_candidate(const struct grouping *grouping, uint32_t row)
 {
+	const struct profile *profile = grouping->profile;
 	const struct profile_location *location = &profile->locations.items[row];
-	struct candidate candidate = function_candidate(profile, location->function);
+	uint32_t function = grouping->functions.of[row];
+	struct candidate candidate = {grouping->functions.list.items[function],
+				      .function = function};
 	candidate.group.file = text_or_null(profile, location->file) ?: candidate.group.file;
 	candidate.group.line = location->line;
 	candidate.file_key = candidate.group.file ? text_base_name(candidate.group.file) : NULL;
@@ -98,13 +104,15 @@ static const char *tidied(struct arena *arena, const char *path)
 
 static struct candidate file_candidate(struct grouping *grouping, uint32_t row)
 {
-	struct candidate line = line_candidate(grouping->profile, row);
-	if (line.group.file) {
-		const char *path = tidied(&grouping->groups->names, line.group.file);
+	const struct profile *profile = grouping->profile;
+	profile_string file =
+		profile->locations.items[row].file ?: profile_function_at(profile, row)->file;
+	if (file) {
+		const char *path = tidied(&grouping->groups->names, profile_text(profile, file));
 		return (struct candidate){{path, .file = path, .row = NO_INDEX}};
 	}
-	struct candidate module = module_candidate(
-		grouping->profile, profile_function_at(grouping->profile, row)->module);
+	struct candidate module =
+		module_candidate(profile, profile_function_at(profile, row)->module);
 	module.group.row = NO_INDEX;
 	if (module.group.kind == GROUP_REAL)
 		module.group.name = arena_format(&grouping->groups->names, "[no source: %s]",
@@ -137,7 +145,7 @@ static struct candidate candidate_of(struct grouping *grouping, uint32_t row)
 	case GROUP_BY_FUNCTION:
 		return function_candidate(grouping->profile, row);
 	case GROUP_BY_LINE:
-		return line_candidate(grouping->profile, row);
+		return line_candidate(grouping, row);
 	case GROUP_BY_FILE:
 		return file_candidate(grouping, row);
 	case GROUP_BY_MODULE:
@@ -184,6 +192,8 @@ static bool is_absolute(const char *path)
 
 static int compare_but_number(const struct candidate *a, const struct candidate *b)
 {
+	if (a->function != b->function)
+		return COMPARE(a->function, b->function);
 	return compare_text(a->group.name, b->group.name)	?:
 	       compare_text(a->path, b->path)			?:
 	       compare_text(a->build_id, b->build_id)		?:
@@ -245,8 +255,8 @@ static struct error *make_groups(struct grouping *grouping)
 	if (group_by_is_code(groups->by))
 		TRY(add_gaps(grouping));
 
-	AUTO(free) uint32_t *group_of = calloc(grouping->candidates.count + 1ULL, sizeof(uint32_t));
-	groups->of = calloc(members + 1ULL, sizeof(*groups->of));
+	AUTO(free) uint32_t *group_of = large_calloc(grouping->candidates.count, sizeof(uint32_t));
+	groups->of = large_calloc(members, sizeof(*groups->of));
 	if (!group_of || !groups->of)
 		return error_no_memory();
 	TRY(join_candidates(grouping, group_of));
@@ -262,7 +272,11 @@ struct error *groups_init(struct groups *groups, const struct profile *profile, 
 {
 	*groups = (struct groups){by};
 	struct grouping grouping = {groups, profile};
-	struct error *err = make_groups(&grouping);
+	struct error *err = by == GROUP_BY_LINE
+				    ? groups_init(&grouping.functions, profile, GROUP_BY_FUNCTION)
+				    : NULL;
+	err = err ?: make_groups(&grouping);
+	groups_fini(&grouping.functions);
 	vec_fini(&grouping.candidates);
 	vec_fini(&grouping.ends);
 	return err;

@@ -1,5 +1,6 @@
 #include "analysis/pursuit.h"
 
+#include "base/large.h"
 #include "base/text.h"
 
 const char *const pursuit_keys[PURSUIT_COUNT] = {"computing", "mpi", "openmp_wait",
@@ -77,15 +78,15 @@ struct error *pursuits_init(struct pursuits *pursuits, const struct view *view)
 	*pursuits = (struct pursuits){0};
 	const struct profile *profile = view->profile;
 	AUTO(free) uint8_t *codes = malloc(profile->frames.count + 1ULL);
-	AUTO(free) uint32_t *outermost = calloc(profile->frames.count + 1ULL, sizeof(uint32_t));
+	AUTO(free) uint32_t *outermost = large_calloc(profile->frames.count, sizeof(uint32_t));
 	bool is_parallel = false;
 	TRY(codes && outermost ? classify_frames(profile, codes, outermost, &is_parallel)
 			       : error_no_memory());
 	if (!is_parallel)
 		return NULL;
-	uint32_t *of = pursuits->of_stack = calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
+	uint32_t *of = pursuits->of_stack = large_calloc(profile->stacks.count, sizeof(uint32_t));
 	uint32_t *entry = pursuits->mpi_entry =
-		calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
+		large_calloc(profile->stacks.count, sizeof(uint32_t));
 	if (!of || !entry)
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {

@@ -1,16 +1,17 @@
 #include "analysis/quality.h"
 
 #include "base/id_map.h"
+#include "base/large.h"
 
 /* What a stack inherits from its callers. */
 struct ancestry {
 	uint32_t outermost; // its first stack with a frame, or its root
-	bool is_inferred, is_sampled;
+	bool is_root, is_inferred, is_sampled;
 };
 
 struct module_gaps {
 	uint64_t unnamed, without_line; // the first is part of the second
-	bool has_unnamed_callers;
+	bool has_unnamed;		// anywhere on a stack
 };
 
 struct cut {
@@ -38,29 +39,34 @@ static void tally_fini(struct tally *tally)
 	id_map_fini(&tally->cut_index);
 }
 
-static void trace_ancestry(struct tally *tally)
+enum frame_fault { FRAME_IS_INFERRED = 1 << 0, FRAME_IS_UNNAMED = 1 << 1 };
+
+static void trace_ancestry(struct tally *tally, uint8_t *faults)
 {
 	const struct profile *profile = tally->profile;
 	const struct profile_stack *stacks = profile->stacks.items;
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
+		const struct profile_frame *frame = &profile->frames.items[i];
+		faults[i] = frame_origin_is_inferred(frame->origin) ? FRAME_IS_INFERRED : 0;
+		if (profile_function_at(profile, frame->location)->flags & PROFILE_FUNCTION_UNNAMED)
+			faults[i] |= FRAME_IS_UNNAMED;
+	}
 	for (uint32_t i = profile->stacks.count; i--;)
 		if (tally->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
 			tally->stacks[stacks[i].parent].is_sampled = true;
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		struct ancestry *own = &tally->stacks[i];
 		own->outermost = i;
-		if (!own->is_sampled || stacks[i].parent == NO_INDEX)
+		own->is_root = stacks[i].parent == NO_INDEX;
+		if (!own->is_sampled || own->is_root)
 			continue;
 		const struct ancestry *caller = &tally->stacks[stacks[i].parent];
-		const struct profile_frame *frame = &profile->frames.items[stacks[i].frame];
-		if (stacks[stacks[i].parent].parent != NO_INDEX)
+		uint32_t frame = stacks[i].frame;
+		if (!caller->is_root)
 			own->outermost = caller->outermost;
-		own->is_inferred = caller->is_inferred || frame_origin_is_inferred(frame->origin);
-		struct module_gaps *gaps = &tally->modules[frame->module];
-		if (!gaps->has_unnamed_callers &&
-		    profile->modules.items[frame->module].symbol_reason)
-			gaps->has_unnamed_callers =
-				profile_function_at(profile, frame->location)->flags &
-				PROFILE_FUNCTION_UNNAMED;
+		own->is_inferred = caller->is_inferred || faults[frame] & FRAME_IS_INFERRED;
+		if (faults[frame] & FRAME_IS_UNNAMED)
+			tally->modules[profile->frames.items[frame].module].has_unnamed = true;
 	}
 }
 
@@ -109,17 +115,18 @@ static void tally_leaf(struct tally *tally, uint32_t stack, uint64_t weight)
 static struct error *tally_stacks(struct tally *tally)
 {
 	const struct profile *profile = tally->profile;
-	tally->stacks = calloc(profile->stacks.count + 1ULL, sizeof(*tally->stacks));
-	tally->weights = calloc(profile->stacks.count + 1ULL, sizeof(*tally->weights));
-	tally->modules = calloc(profile->modules.count + 1ULL, sizeof(*tally->modules));
-	if (!tally->stacks || !tally->weights || !tally->modules)
+	tally->stacks = large_calloc(profile->stacks.count, sizeof(*tally->stacks));
+	tally->weights = large_calloc(profile->stacks.count, sizeof(*tally->weights));
+	tally->modules = large_calloc(profile->modules.count, sizeof(*tally->modules));
+	AUTO(free) uint8_t *faults = large_calloc(profile->frames.count, sizeof(*faults));
+	if (!faults || !tally->stacks || !tally->weights || !tally->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
 		cost_add(&tally->quality->whole, cost_of(total));
 		tally->stacks[total->activity.stack].is_sampled = true;
 		tally->weights[total->activity.stack] += total->weight;
 	}
-	trace_ancestry(tally);
+	trace_ancestry(tally, faults);
 	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
 		uint64_t weight = tally->weights[stack];
 		if (!weight)
@@ -161,7 +168,7 @@ static struct error *note_module(const struct tally *tally, uint32_t row)
 	const struct profile_module *module = &profile->modules.items[row];
 	const struct module_gaps *gaps = &tally->modules[row];
 	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
-	if (!weight && !gaps->has_unnamed_callers)
+	if (!weight && !(gaps->has_unnamed && module->symbol_reason))
 		return NULL;
 	struct quality_note note = {
 		profile_text(profile, module->symbol_reason),
@@ -238,11 +245,12 @@ static double seconds(uint64_t nanoseconds)
 
 static void sum_runs(struct quality *quality, const struct profile *profile)
 {
-	bool has_cpu_time = quality->finished = profile->runs.count;
+	bool has_cpu_time = profile->runs.count;
+	quality->finished = profile_is_finished(profile);
 	vec_each(run, &profile->runs) {
 		quality->lost_samples += run->lost_samples;
 		quality->throttled_samples += run->throttled_samples;
-		quality->finished &= !!(run->flags & PROFILE_RUN_FINISHED);
+
 		quality->has_wall_time |= !!(run->flags & PROFILE_RUN_WALL);
 		has_cpu_time &= !!(run->flags & PROFILE_RUN_CPU_TIME);
 		quality->cpu_seconds += seconds(run->user_ns + run->system_ns);
@@ -257,8 +265,8 @@ static void sum_runs(struct quality *quality, const struct profile *profile)
 
 static struct error *count_threads(struct quality *quality, const struct profile *profile)
 {
-	AUTO(free) bool *threads = calloc(profile->threads.count + 1ULL, sizeof(bool));
-	AUTO(free) bool *processes = calloc(profile->processes.count + 1ULL, sizeof(bool));
+	AUTO(free) bool *threads = large_calloc(profile->threads.count, sizeof(bool));
+	AUTO(free) bool *processes = large_calloc(profile->processes.count, sizeof(bool));
 	if (!threads || !processes)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {

@@ -1,9 +1,10 @@
 #include "analysis/rewrite.h"
 
 #include "analysis/groups.h"
+#include "base/large.h"
 
 /* The most functions in a cycle that is folded. */
-enum { MAX_CYCLE = 8 };
+enum { MAX_CYCLE = sizeof(uint64_t) };
 
 struct rewriter {
 	struct profile *profile;
@@ -11,7 +12,7 @@ struct rewriter {
 	VEC(uint32_t) steps;	  // the frames that replace the old ones, outermost first
 	VEC(uint32_t) first_step; // by old frame, with one more at the end
 	VEC(uint32_t) group_of_frame;
-	VEC(uint32_t) group_of_stack; // of the new ones
+	VEC(uint64_t) recent; // by new stack: a byte of each of its last groups, to rule cycles out
 	__typeof__(((struct profile *)0)->stacks) old_stacks;
 };
 
@@ -21,7 +22,7 @@ static void rewriter_fini(struct rewriter *rewriter)
 	vec_fini(&rewriter->steps);
 	vec_fini(&rewriter->first_step);
 	vec_fini(&rewriter->group_of_frame);
-	vec_fini(&rewriter->group_of_stack);
+	vec_fini(&rewriter->recent);
 	vec_fini(&rewriter->old_stacks);
 }
 
@@ -83,32 +84,50 @@ static struct error *plan_frames(struct rewriter *rewriter, const bool *hidden, 
 	return NULL;
 }
 
+/* Equal stacks are not joined, since every view does that anyway. */
+static struct error *push(struct profile *profile, uint32_t *stack, uint32_t frame)
+{
+	if (!vec_push(&profile->stacks, (struct profile_stack){*stack, {frame}}))
+		return error_no_memory();
+	*stack = profile->stacks.count - 1;
+	return NULL;
+}
+
+static struct error *push_remembering(struct rewriter *rewriter, uint32_t *stack, uint32_t frame)
+{
+	uint64_t before = *stack < rewriter->recent.count ? rewriter->recent.items[*stack] : 0;
+	TRY(push(rewriter->profile, stack, frame));
+	if (!vec_resize(&rewriter->recent, *stack + 1ULL))
+		return error_no_memory();
+	rewriter->recent.items[*stack] =
+		before << 8 | (uint8_t)rewriter->group_of_frame.items[frame];
+	return NULL;
+}
+
 /* Pushes a frame. Where the stack would then end in the same functions twice over, it keeps only
  * the inner turn of the cycle: no function loses any self or total time by that. */
 static struct error *push_folding(struct rewriter *rewriter, uint32_t *stack, uint32_t frame)
 {
 	const struct profile_stack *stacks = rewriter->profile->stacks.items;
-	uint32_t frames[2 * MAX_CYCLE] = {frame}, parents[2 * MAX_CYCLE] = {*stack};
-	uint32_t groups[2 * MAX_CYCLE] = {rewriter->group_of_frame.items[frame]};
-	size_t depth = 1, cycle = 0;
-	for (uint32_t at = *stack;
-	     !cycle && depth < COUNT_OF(frames) && stacks[at].parent != NO_INDEX;
+	const uint32_t *group_of = rewriter->group_of_frame.items;
+	if (*stack >= rewriter->recent.count ||
+	    !memchr(&rewriter->recent.items[*stack], (uint8_t)group_of[frame], MAX_CYCLE))
+		return push_remembering(rewriter, stack, frame);
+	uint32_t frames[2 * MAX_CYCLE] = {frame}, groups[2 * MAX_CYCLE] = {group_of[frame]};
+	size_t depth = 1, cycle = 1;
+	for (uint32_t at = *stack; depth < COUNT_OF(frames) && stacks[at].parent != NO_INDEX;
 	     at = stacks[at].parent) {
 		frames[depth] = stacks[at].frame;
-		parents[depth] = stacks[at].parent;
-		groups[depth++] = rewriter->group_of_stack.items[at];
-		if (depth % 2 == 0 && groups[0] == groups[depth / 2] &&
-		    memcmp(groups, groups + depth / 2, depth / 2 * sizeof(*groups)) == 0)
+		groups[depth++] = group_of[stacks[at].frame];
+		if (depth % 2 == 0 &&
+		    memcmp(groups, groups + depth / 2, depth / 2 * sizeof(*groups)) == 0) {
 			cycle = depth / 2;
+			*stack = stacks[at].parent;
+			break;
+		}
 	}
-	if (cycle)
-		*stack = parents[2 * cycle - 1];
-	for (size_t i = MAX(cycle, 1); i--;) {
-		TRY(profile_intern_call(rewriter->profile, *stack, frames[i], stack));
-		if (!vec_resize(&rewriter->group_of_stack, rewriter->profile->stacks.count))
-			return error_no_memory();
-		rewriter->group_of_stack.items[*stack] = groups[i];
-	}
+	while (cycle--)
+		TRY(push_remembering(rewriter, stack, frames[cycle]));
 	return NULL;
 }
 
@@ -120,12 +139,17 @@ struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool f
 	rewriter.old_stacks = profile->stacks;
 	memset(&profile->stacks, 0, sizeof(profile->stacks));
 	profile_drop_indices(profile);
+	uint64_t likely = rewriter.old_stacks.count + rewriter.old_stacks.count / 2ULL;
+	if (!large_reserve(&profile->stacks, likely) ||
+	    !large_reserve(&rewriter.recent, fold_recursion ? likely : 0))
+		return error_no_memory();
 
 	for (uint32_t i = 0; i < rewriter.old_stacks.count; i++) {
 		struct profile_stack old = rewriter.old_stacks.items[i];
 		uint32_t *stack = &new_stacks[i];
 		if (old.parent == NO_INDEX) {
-			TRY(profile_intern_root(profile, old.end, stack));
+			*stack = NO_INDEX;
+			TRY(push(profile, stack, old.end));
 			continue;
 		}
 		*stack = new_stacks[old.parent];
@@ -133,7 +157,7 @@ struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool f
 		for (uint32_t step = first[0]; step < first[1]; step++) {
 			uint32_t frame = rewriter.steps.items[step];
 			TRY(fold_recursion ? push_folding(&rewriter, stack, frame)
-					   : profile_intern_call(profile, *stack, frame, stack));
+					   : push(profile, stack, frame));
 		}
 	}
 	return NULL;

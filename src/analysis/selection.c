@@ -2,6 +2,7 @@
 
 #include "analysis/pattern.h"
 #include "analysis/rewrite.h"
+#include "base/large.h"
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/number_list.h"
@@ -112,7 +113,7 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 static struct error *mark_rows(const struct profile *profile, struct named_rows rows,
 			       const filter_list *entries, bool must_match, bool **out)
 {
-	*out = calloc(rows.count + 1ULL, sizeof(bool));
+	*out = large_calloc(rows.count, sizeof(bool));
 	if (!*out)
 		return error_no_memory();
 	uint32_t misses = 0;
@@ -165,7 +166,7 @@ static struct error *test_stacks(const struct profile *profile, const struct fil
 {
 	AUTO(free) bool *functions = NULL;
 	AUTO(free) bool *modules = NULL;
-	AUTO(free) bool *chains = calloc(profile->locations.count + 1ULL, sizeof(bool));
+	AUTO(free) bool *chains = large_calloc(profile->locations.count, sizeof(bool));
 	if (!chains)
 		return error_no_memory();
 	struct named_rows module_rows = {"module", profile->modules.count, module_path};
@@ -201,7 +202,7 @@ static struct error *choose_stacks(struct selection *selection, struct profile *
 {
 	uint32_t count = profile->stacks.count;
 	AUTO(free) uint8_t *passed = malloc(count + 1ULL);
-	selection->stacks = calloc(count + 1ULL, sizeof(*selection->stacks));
+	selection->stacks = large_calloc(count, sizeof(*selection->stacks));
 	if (!passed || !selection->stacks)
 		return error_no_memory();
 	TRY(test_stacks(profile, filter, passed));
@@ -220,27 +221,19 @@ static struct error *choose_stacks(struct selection *selection, struct profile *
 	return NULL;
 }
 
-static struct error *narrow_totals(const struct selection *selection, struct view *view,
-				   bool rejoin)
+static void narrow_totals(const struct selection *selection, struct view *view)
 {
-	struct profile *profile = view->profile;
-	uint32_t count = profile->totals.count;
-	profile->totals.count = 0;
-	profile_drop_indices(profile);
-	for (uint32_t i = 0; i < count; i++) {
-		struct profile_total total = profile->totals.items[i];
-		if (total.activity.event != selection->event)
+	uint32_t kept = 0;
+	vec_each(total, &view->profile->totals) {
+		if (total->activity.event != selection->event)
 			continue;
-		view->unfiltered_weight += total.weight;
-		if (!selection_keeps(selection, &total.activity))
-			view->is_filtered = true;
-		else if (rejoin)
-			TRY(profile_add_total(profile, &total));
+		view->unfiltered_weight += total->weight;
+		if (selection_keeps(selection, &total->activity))
+			view->profile->totals.items[kept++] = *total;
 		else
-			profile->totals.items[profile->totals.count++] = total;
+			view->is_filtered = true;
 	}
-	profile_drop_indices(profile);
-	return NULL;
+	view->profile->totals.count = kept;
 }
 
 struct error *selection_init(struct selection *selection, const struct filter *filter,
@@ -257,13 +250,15 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(profile_locate_all_frames(profile));
 	vec_each(total, &profile->totals) {
 		struct profile_activity activity = total->activity;
-		TRY(state_frames_add(&selection->states, profile, &activity));
+		if (activity.state != PROFILE_STATE_RUNNING)
+			TRY(state_frames_add(&selection->states, profile, &activity));
 	}
-	profile_drop_indices(profile);
-	bool rewrites = filter->hide.count || filter->fold_recursion;
-	if (rewrites || filter->no_inlines || filter->focus.count || filter->modules.count)
+	if (filter->hide.count || filter->fold_recursion || filter->no_inlines ||
+	    filter->focus.count || filter->modules.count)
 		TRY(choose_stacks(selection, profile, filter));
-	return narrow_totals(selection, view, rewrites);
+	narrow_totals(selection, view);
+	profile_drop_indices(profile);
+	return NULL;
 }
 
 void selection_fini(struct selection *selection)

@@ -2,7 +2,8 @@
  *
  * In a view every frame has a location. Time that a thread was blocked, or running in a system
  * call, has an innermost frame of its own, "[blocked: futex]" or "[system: read]", so that it is
- * apart from every function's self time in every report and export. */
+ * apart from every function's self time in every report and export. Filters can leave equal
+ * rows of stacks and of totals. */
 #pragma once
 
 #include <math.h>
@@ -18,6 +19,10 @@ struct view {
 	uint64_t unfiltered_weight;
 	const bool *kept_threads; // by thread: whether the filters let it in
 };
+
+/* The tables of a large profile outgrow the cache, so a pass over one asks for the rows that it
+ * will need this many steps later. */
+enum { FETCH_AHEAD = 16 };
 
 /* An amount of samples. `blocked` is a part of `weight`; both are in the event's unit. */
 struct cost {

@@ -87,7 +87,12 @@ static struct error *prepare_input(void *context, struct input *input)
 	TRY(window_bind(&input->window, profile));
 	if (!vec_resize(&input->outside_window, profile->events.count))
 		return error_no_memory();
-	TRY(input_stream(input, add_to_totals, &(struct pass){loaded, input}));
+	// A timeline must agree with the totals whatever the file says, so it gives them itself.
+	bool is_summed = false;
+	if (input->reader && input->window.is_open_wide && !loaded->request.timeline)
+		TRY(profile_reader_add_summary(input->reader, profile, &is_summed));
+	if (!is_summed)
+		TRY(input_stream(input, add_to_totals, &(struct pass){loaded, input}));
 	profile_drop_indices(profile);
 	return NULL;
 }
@@ -247,6 +252,8 @@ static struct error *write_samples(void *writer, struct profile_sample *samples,
 struct error *loaded_write(struct loaded *loaded, int fd, const char *name)
 {
 	assert(!loaded->request.filter);
+	loaded->view.profile->totals.count = 0;
+	profile_drop_indices(loaded->view.profile);
 	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
 	TRY(profile_writer_new(loaded->view.profile, fd, name, &writer));
 	vec_each(input, &loaded->paths.files) {

@@ -20,7 +20,10 @@ static struct error *add_to_totals(void *profile, struct profile_sample *samples
 static struct error *drop_timeline(void *context, struct input *input)
 {
 	(void)context;
-	return input_stream(input, add_to_totals, input->profile);
+	bool is_summed = false;
+	if (input->reader)
+		TRY(profile_reader_add_summary(input->reader, input->profile, &is_summed));
+	return is_summed ? NULL : input_stream(input, add_to_totals, input->profile);
 }
 
 static struct error *pack_samples(void *context, struct profile_sample *samples, size_t count)
@@ -54,7 +57,8 @@ static struct error *pack(const struct merger *merger, struct parcel *parcel)
 		return NULL;
 	vec_each(total, &own->totals)
 		profile_renumber(&parcel->input->renumbering, &total->activity);
-	TRY(profile_packer_add_totals(&parcel->packer, own->totals.items, own->totals.count));
+	TRY(profile_packer_add_totals(&parcel->packer, TABLE_TOTALS, own->totals.items,
+				      own->totals.count));
 	return merger->keeps_timeline ? input_stream(parcel->input, pack_samples, parcel) : NULL;
 }
 

@@ -38,8 +38,8 @@ struct error *profile_packer_add_samples(struct profile_packer *packer,
 	return add_rows(packer, TABLE_SAMPLES, samples, count);
 }
 
-struct error *profile_packer_add_totals(struct profile_packer *packer,
+struct error *profile_packer_add_totals(struct profile_packer *packer, enum table_id id,
 					const struct profile_total *totals, size_t count)
 {
-	return add_rows(packer, TABLE_TOTALS, totals, count);
+	return add_rows(packer, id, totals, count);
 }

@@ -21,5 +21,6 @@ struct error *profile_packer_end_chunk(struct profile_packer *packer, enum table
 
 struct error *profile_packer_add_samples(struct profile_packer *packer,
 					 const struct profile_sample *samples, size_t count);
-struct error *profile_packer_add_totals(struct profile_packer *packer,
+/* `id` is TABLE_TOTALS or TABLE_SUMMARY. */
+struct error *profile_packer_add_totals(struct profile_packer *packer, enum table_id id,
 					const struct profile_total *totals, size_t count);

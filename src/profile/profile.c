@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/large.h"
 #include "base/text.h"
 
 /* The leading bytes of a row by which it is interned. None of them is padding. */
@@ -187,6 +188,8 @@ struct error *profile_add_samples(struct profile *profile, const struct profile_
 	// A large profile's totals outgrow the cache, so their slots and rows are fetched ahead.
 	enum { SLOT_AHEAD = 24, ROW_AHEAD = 12 };
 	const struct hash_index *index = &profile->total_index;
+	if (!large_reserve(&profile->totals, count))
+		return error_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		if (i + SLOT_AHEAD < count && index->slots) {
 			uint32_t far = hash_key(&samples[i + SLOT_AHEAD].activity, TOTAL_KEY);
@@ -200,6 +203,14 @@ struct error *profile_add_samples(struct profile *profile, const struct profile_
 		TRY(profile_add_total(profile, &total));
 	}
 	return NULL;
+}
+
+bool profile_is_finished(const struct profile *profile)
+{
+	vec_each(run, &profile->runs)
+		if (!(run->flags & PROFILE_RUN_FINISHED))
+			return false;
+	return profile->runs.count;
 }
 
 struct error *profile_add_note(struct profile *profile, uint32_t run, const char *reason,

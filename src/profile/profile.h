@@ -84,6 +84,9 @@ struct error *profile_add_total(struct profile *profile, const struct profile_to
 struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
 				  size_t count);
 
+/* Whether it has runs, and all are. */
+bool profile_is_finished(const struct profile *profile);
+
 /* Adds a note on the whole of a run. */
 struct error *profile_add_note(struct profile *profile, uint32_t run, const char *reason,
 			       const char *text, const char *advice);

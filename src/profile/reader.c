@@ -1,6 +1,7 @@
 #include "profile/reader.h"
 
 #include "base/cursor.h"
+#include "base/large.h"
 #include "profile/chunk.h"
 #include "profile/columns.h"
 #include "profile/repair.h"
@@ -16,7 +17,7 @@ struct placed_chunk {
 
 struct profile_reader {
 	struct bytes file;
-	VEC(struct placed_chunk) streams; // of totals and samples, which wait for all the tables
+	VEC(struct placed_chunk) streams; // of totals and samples: they wait for all the tables
 	struct repair repair;
 	struct profile_damage damage;
 	size_t position;
@@ -135,7 +136,7 @@ static struct error *read_chunk(struct profile_reader *reader, struct profile *p
 	}
 	if (id == TABLE_STRINGS)
 		return read_strings(reader, profile, decoder, chunk);
-	if (id == TABLE_TOTALS || id == TABLE_SAMPLES)
+	if (id >= TABLE_TOTALS)
 		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
 	TRY(decode_rows(decoder, chunk));
 	for (uint32_t i = 0; i < decoder->count; i++)
@@ -258,6 +259,47 @@ struct error *profile_reader_stream(struct profile_reader *reader, sample_visito
 		if (!placed->malformed)
 			TRY(visit(context, decoder.rows, decoder.count));
 	}
+	return NULL;
+}
+
+/* The finished flag follows the summary, and so shows that it is all there. */
+static bool has_summary(const struct profile_reader *reader, const struct profile *profile)
+{
+	bool found = false;
+	vec_each(placed, &reader->streams) {
+		if (found && placed->chunk.kind == TABLE_SAMPLES)
+			return false;
+		found |= placed->chunk.kind == TABLE_SUMMARY;
+	}
+	return found && profile_is_finished(profile) && !reader->damage.size &&
+	       !reader->damage.cut_offset;
+}
+
+struct error *profile_reader_add_summary(struct profile_reader *reader, struct profile *profile,
+					 bool *added)
+{
+	*added = false;
+	if (!has_summary(reader, profile))
+		return NULL;
+	SCOPED(decoder_fini) struct decoder decoder = {0};
+	TRY(decoder_init(&decoder));
+	uint32_t before = profile->totals.count;
+	vec_each(placed, &reader->streams) {
+		if (placed->chunk.kind != TABLE_SUMMARY)
+			continue;
+		TRY(skip_if_damaged(reader, placed,
+				    decode_activities(reader, &decoder, &placed->chunk)));
+		if (placed->malformed) {
+			profile->totals.count = before;
+			return NULL;
+		}
+		if (!large_reserve(&profile->totals, decoder.count + 1))
+			return error_no_memory();
+		memcpy(profile->totals.items + profile->totals.count, decoder.rows,
+		       decoder.count * sizeof(struct profile_total));
+		profile->totals.count += decoder.count;
+	}
+	*added = true;
 	return NULL;
 }
 

@@ -26,6 +26,11 @@ DEFINE_AUTO(profile_reader_free, struct profile_reader)
 struct error *profile_reader_stream(struct profile_reader *reader, sample_visitor *visit,
 				    void *context);
 
+/* Adds the totals of all samples to the reader's profile, from the file's summary, and sets *added.
+ * Where it has none, or none that can be trusted, the samples must be streamed instead. */
+struct error *profile_reader_add_summary(struct profile_reader *reader, struct profile *profile,
+					 bool *added);
+
 /* About how many bytes of the file have been streamed, to show progress by. */
 size_t profile_reader_position(const struct profile_reader *reader);
 

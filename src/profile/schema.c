@@ -1,5 +1,7 @@
 #include "profile/schema.h"
 
+#include "base/large.h"
+
 // The order of the columns is part of the file format.
 #define COLUMN(field, target, flags)                                                         \
 	{                                                                                    \
@@ -165,14 +167,15 @@ static const struct column mark_columns[] = {
 };
 #undef ROW
 
-#define ACTIVITY_COLUMNS                                                                    \
-	COLUMN(activity.thread, TABLE_THREADS, 0), COLUMN(activity.stack, TABLE_STACKS, 0), \
-		COLUMN(activity.event, TABLE_EVENTS, 0), NUMBER(activity.state),            \
+#define ACTIVITY_COLUMNS(stack_flags)                                            \
+	COLUMN(activity.thread, TABLE_THREADS, 0),                               \
+		COLUMN(activity.stack, TABLE_STACKS, stack_flags),               \
+		COLUMN(activity.event, TABLE_EVENTS, 0), NUMBER(activity.state), \
 		TEXT(activity.syscall)
 
 #define ROW profile_total
 static const struct column total_columns[] = {
-	ACTIVITY_COLUMNS,
+	ACTIVITY_COLUMNS(COLUMN_DELTA),
 	NUMBER(weight),
 	NUMBER(samples),
 };
@@ -180,7 +183,7 @@ static const struct column total_columns[] = {
 
 #define ROW profile_sample
 static const struct column sample_columns[] = {
-	ACTIVITY_COLUMNS,
+	ACTIVITY_COLUMNS(0),
 	RISING(weight),
 	RISING(time),
 	COLUMN(cpu, TABLE_NONE, COLUMN_NULLABLE),
@@ -208,6 +211,7 @@ const struct table_schema table_schemas[TABLE_END] = {
 	[TABLE_MARKS] = {TABLE(mark, marks), .optional = true},
 	[TABLE_TOTALS] = {TABLE(total, totals)},
 	[TABLE_SAMPLES] = {ROWS(sample)},
+	[TABLE_SUMMARY] = {ROWS(total), .optional = true},
 };
 
 _Static_assert(sizeof(struct profile_run) <= sizeof(union any_row), "the largest row must fit");
@@ -215,8 +219,10 @@ _Static_assert(sizeof(struct profile_run) <= sizeof(union any_row), "the largest
 bool table_append(struct any_table *table, enum table_id id, const void *row)
 {
 	size_t row_size = table_schemas[id].row_size;
-	if (table->count == table->capacity)
+	if (table->count == table->capacity) {
 		table->items = vec_grow(table->items, &table->capacity, table->count, 1, row_size);
+		large_advise(table->items, table->capacity * row_size);
+	}
 	if (table->count == table->capacity)
 		return false;
 	memcpy(table_row(table, id, table->count++), row, row_size);

@@ -25,6 +25,7 @@ enum table_id {
 	TABLE_MARKS,
 	TABLE_TOTALS,
 	TABLE_SAMPLES,
+	TABLE_SUMMARY, // the totals of all samples, which spare a reader the timeline
 	TABLE_END,
 };
 

@@ -1,12 +1,14 @@
 #include "profile/writer.h"
 
 #include "base/file.h"
+#include "base/sort.h"
 #include "profile/chunk.h"
 #include "profile/columns.h"
 
 enum {
 	MAX_STRING_SIZE = 1 << 20,
 	WRITE_SIZE = 1 << 20,
+	SAMPLES_A_SUMMARY_ROW = 2, // with fewer, a summary would save too little
 };
 
 struct profile_writer {
@@ -14,7 +16,8 @@ struct profile_writer {
 	int fd;
 	const char *name;
 	uint64_t size;
-	bool failed;
+	uint64_t sample_count;
+	bool has_packed, has_summary, failed;
 
 	uint32_t written[TABLE_END];	    // rows of each table that the file has
 	struct any_table copies[TABLE_END]; // those rows, where they can change
@@ -144,6 +147,45 @@ static struct error *put_new_runs(struct profile_writer *writer)
 	return end_rows(writer, TABLE_RUNS);
 }
 
+/* The totals stand for the samples only if nothing else has gone into either. */
+static bool wants_summary(const struct profile_writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	if (writer->has_summary || writer->has_packed || !profile_is_finished(profile) ||
+	    writer->sample_count < (uint64_t)profile->totals.count * SAMPLES_A_SUMMARY_ROW)
+		return false;
+	uint64_t samples = 0;
+	vec_each(total, &profile->totals)
+		samples += total->samples;
+	return samples == writer->sample_count;
+}
+
+/* In the order of the stacks, which packs well and lets a reader go through memory in order. */
+static struct error *put_summary(struct profile_writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	SCOPED(vec_fini) VEC(uint64_t) order = {0};
+	SCOPED(vec_fini) VEC(struct profile_total) rows = {0};
+	if (!vec_reserve(&order, profile->totals.count) || !vec_reserve(&rows, CHUNK_MAX_ROWS))
+		return error_no_memory();
+	for (; order.count < profile->totals.count; order.count++)
+		order.items[order.count] =
+			(uint64_t)profile->totals.items[order.count].activity.stack << 32 |
+			order.count;
+	if (!sort_by_key(order.items, order.count, sizeof(*order.items)))
+		return error_no_memory();
+	vec_each(key, &order) {
+		rows.items[rows.count++] = profile->totals.items[(uint32_t)*key];
+		if (rows.count < CHUNK_MAX_ROWS && key != vec_last(&order))
+			continue;
+		TRY(profile_packer_add_totals(&writer->packer, TABLE_SUMMARY, rows.items,
+					      rows.count));
+		rows.count = 0;
+	}
+	writer->has_summary = true;
+	return NULL;
+}
+
 static struct error *put_all(struct profile_writer *writer, bool with_changes,
 			     struct buffer *packed)
 {
@@ -151,8 +193,11 @@ static struct error *put_all(struct profile_writer *writer, bool with_changes,
 	TRY(put_strings(writer));
 	for (NUMBERED_TABLES(id))
 		TRY(id == TABLE_RUNS ? put_new_runs(writer) : put_table(writer, id, with_changes));
-	TRY(profile_packer_add_totals(packer, writer->totals.items, writer->totals.count));
+	TRY(profile_packer_add_totals(packer, TABLE_TOTALS, writer->totals.items,
+				      writer->totals.count));
 	TRY(profile_packer_add_samples(packer, writer->samples.items, writer->samples.count));
+	if (with_changes && wants_summary(writer))
+		TRY(put_summary(writer));
 	TRY(put_table(writer, TABLE_RUNS, with_changes));
 	TRY(write_output(writer, &packer->chunks));
 	return packed ? write_output(writer, packed) : NULL;
@@ -177,6 +222,7 @@ struct error *profile_writer_flush(struct profile_writer *writer)
 struct error *profile_writer_add_packed(struct profile_writer *writer,
 					struct profile_packer *packer)
 {
+	writer->has_packed = true;
 	return flush(writer, false, &packer->chunks);
 }
 
@@ -185,6 +231,7 @@ struct error *profile_writer_add_sample(struct profile_writer *writer,
 {
 	struct profile_total total = {sample->activity, 1, sample->weight};
 	TRY(profile_add_total(writer->profile, &total));
+	writer->sample_count++;
 	if (!vec_push(&writer->samples, *sample))
 		return error_no_memory();
 	return writer->samples.count < CHUNK_MAX_ROWS ? NULL : flush(writer, false, NULL);

@@ -105,11 +105,11 @@ static void add_source_text(struct listing *listing, enum tone tone, const char 
 	table_add(&listing->table, tone, buffer_text(&spaced));
 }
 
-static void add_line(struct listing *listing, uint64_t line, struct cost self, struct cost total)
+static void add_line(struct listing *listing, uint64_t line, uint64_t self, uint64_t total)
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRIu64, line);
-	enum tone tone = add_shares(listing, self.weight, total.weight);
+	enum tone tone = add_shares(listing, self, total);
 	table_add(&listing->table, TONE_FAINT, line ? number : "-");
 	if (line)
 		add_source_text(listing, tone, source_line(listing, line));
@@ -140,7 +140,7 @@ static void add_plain_lines(struct listing *listing, uint64_t *shown, uint64_t f
 	if (*shown && first > *shown + 1 && first <= last + 1)
 		add_gap(listing);
 	for (uint64_t line = MAX(first, *shown + 1); line <= last; *shown = line++)
-		add_line(listing, line, (struct cost){0}, (struct cost){0});
+		add_line(listing, line, 0, 0);
 }
 
 /* `lines` are of one file, in order, and all have numbers. */
@@ -152,7 +152,7 @@ static void add_lines(struct listing *listing, const struct annotated_line *line
 	bool is_whole = listing->options->shows_all || end - start < SHORT_LISTING;
 	add_plain_lines(listing, &shown, start, MIN(start, lines[0].line - 1ULL));
 	for (const struct annotated_line *at = lines; at < lines + count; at++) {
-		bool hot = is_whole || is_hot(listing, at->total.weight);
+		bool hot = is_whole || is_hot(listing, at->total);
 		if (!hot && at->line > wanted)
 			continue;
 		add_plain_lines(listing, &shown, shown + 1,

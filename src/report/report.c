@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "analysis/selection.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "report/account.h"
 #include "report/sheet.h"
@@ -12,10 +13,28 @@ static void sheet_fini(struct sheet *sheet)
 	records_fini(&sheet->records);
 }
 
+struct analyses {
+	struct sheet *sheet;
+	struct error *errors[2];
+};
+
+static void analyse(void *context, size_t item, unsigned worker)
+{
+	(void)worker;
+	struct analyses *analyses = context;
+	struct sheet *sheet = analyses->sheet;
+	analyses->errors[item] = item ? quality_init(&sheet->quality, sheet->view)
+				      : flat_init(&sheet->flat, sheet->view, sheet->options->by);
+}
+
 static struct error *sheet_analyse(struct sheet *sheet)
 {
-	TRY(quality_init(&sheet->quality, sheet->view));
-	return flat_init(&sheet->flat, sheet->view, sheet->options->by);
+	struct analyses analyses = {sheet};
+	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
+	if (!analyses.errors[0])
+		return analyses.errors[1];
+	error_free(analyses.errors[1]);
+	return analyses.errors[0];
 }
 
 static struct error *write_shape(struct sheet *sheet)

@@ -1,0 +1,26 @@
+#include "base/large.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LEAST_LARGE = 4 << 20 };
+
+void large_advise(void *block, size_t size)
+{
+	if (size < LEAST_LARGE)
+		return;
+	// All its pages: advice on a part would split the mapping, which realloc could then not
+	// move.
+	size_t before = (uintptr_t)block % getpagesize();
+	madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+}
+
+void *large_calloc(size_t count, size_t size)
+{
+	void *block = calloc(count + 1, size);
+	if (block)
+		large_advise(block, (count + 1) * size);
+	return block;
+}

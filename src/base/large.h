@@ -1,0 +1,17 @@
+/* Arrays of many megabytes that are read at random. In huge pages they take a fraction of the page
+ * faults and TLB misses, which otherwise are most of their cost. */
+#pragma once
+
+#include <stddef.h>
+
+/* Asks for huge pages for a block from malloc, if it is large. Best before it is first touched. */
+void large_advise(void *block, size_t size);
+
+/* calloc with that advice. Even for a count of 0 it gives NULL only without memory. */
+void *large_calloc(size_t count, size_t size);
+
+/* vec_reserve with that advice. */
+#define large_reserve(vec, more)                               \
+	((uint64_t)(more) <= (vec)->capacity - (vec)->count || \
+	 (vec_reserve(vec, more) &&                            \
+	  (large_advise((vec)->items, (vec)->capacity * sizeof(*(vec)->items)), true)))
