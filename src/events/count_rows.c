@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "events/launcher_job.h"
 #include "events/machine.h"
+#include "events/own_job.h"
 #include "profile/writer.h"
 
 struct error *count_rows_add_fact(struct profile *profile, const char *key, const char *value)
@@ -33,9 +33,7 @@ static struct error *add_constants(struct profile *profile)
 struct error *count_rows_begin_run(struct profile *profile, const char *command, uint32_t pid,
 				   const char *name)
 {
-	struct launcher_job job;
-	if (!environ || !launcher_job_find(environ, &job))
-		job = (struct launcher_job){.rank = NO_INDEX};
+	struct launcher_job job = own_job_find();
 	struct utsname system = {0};
 	uname(&system);
 	struct profile_run run = {clock_now(), clock_read(CLOCK_REALTIME),

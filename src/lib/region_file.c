@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "events/count_rows.h"
-#include "record/output_file.h"
+#include "record/job_output.h"
 
 /* `paths` holds those of the nodes before this one. */
 static struct error *intern_path(struct profile *profile, const struct region_node *node,
@@ -84,7 +84,15 @@ struct error *region_file_write(const struct region_results *results, const char
 	char stem[64];
 	snprintf(stem, sizeof(stem), "%.50s-regions", program_invocation_short_name);
 	SCOPED(output_file_fini) struct output_file file = {0};
-	TRY(output_file_open(&file, wanted, stem));
+	// A job's regions must not land in the folder of a recording of it.
+	struct launcher_job job = own_job_find();
+	char folder[JOB_ID_SIZE + 16];
+	snprintf(folder, sizeof(folder), "regions-%s", *job.id ? job.id : "job");
+	TRY(job_output_open(&file, &job,
+			    wanted
+				    ?: own_job_is_parallel(&job) ? folder
+								 : NULL,
+			    stem));
 	TRY(output_file_begin(&file));
 	TRY(count_rows_save(profile, file.fd, file.path));
 	return output_file_close(&file);

@@ -28,7 +28,8 @@ struct raw_map {
 
 struct raw_sample {
 	uint64_t weight;
-	uint32_t cpu; // or NO_INDEX
+	uint32_t cpu;	// or NO_INDEX
+	uint16_t event; // a row of the profile's events
 	bool is_32bit;
 	struct unwind_registers registers; // none are known while there is no user state
 	struct unwind_memory memory;

@@ -21,6 +21,8 @@ struct recorder {
 	struct perf_map_homes perf_maps;
 	struct unwinder *unwinder;
 	struct unwind_frame lone_frame;
+	recorder_gate *gate;
+	void *gate_context;
 };
 
 struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
@@ -50,6 +52,12 @@ void recorder_free(struct recorder *recorder)
 void recorder_write_to(struct recorder *recorder, struct profile_writer *writer)
 {
 	recorder->writer = writer;
+}
+
+void recorder_set_gate(struct recorder *recorder, recorder_gate *gate, void *context)
+{
+	recorder->gate = gate;
+	recorder->gate_context = context;
 }
 
 struct tasks *recorder_tasks(struct recorder *recorder)
@@ -146,6 +154,7 @@ struct error *recorder_intern(struct recorder *recorder, const struct raw_event 
 	struct task_thread *thread;
 	TRY(tasks_get(&recorder->tasks, event, &thread));
 	*out = (struct profile_sample){.activity.thread = thread->row,
+				       .activity.event = event->sample.event,
 				       .time = event->time,
 				       .weight = event->sample.weight,
 				       .cpu = event->sample.cpu};
@@ -154,7 +163,10 @@ struct error *recorder_intern(struct recorder *recorder, const struct raw_event 
 
 struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample)
 {
-	return profile_writer_add_sample(recorder->writer, sample);
+	struct profile_sample kept = *sample;
+	if (recorder->gate && !recorder->gate(recorder->gate_context, &kept))
+		return NULL;
+	return profile_writer_add_sample(recorder->writer, &kept);
 }
 
 static struct error *take_sample(struct recorder *recorder, const struct raw_event *event)

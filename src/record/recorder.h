@@ -31,6 +31,10 @@ MUST_USE struct error *recorder_intern(struct recorder *recorder, const struct r
 				       struct profile_sample *out);
 MUST_USE struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample);
 
+/* Says whether a sample is to be added, and may shorten it. */
+typedef bool recorder_gate(void *context, struct profile_sample *sample);
+void recorder_set_gate(struct recorder *recorder, recorder_gate *gate, void *context);
+
 /* Attaches a note to the run, once for each reason. */
 MUST_USE PRINTF_LIKE(4, 5) struct error *recorder_note(struct recorder *recorder,
 						       const char *reason, const char *advice,

@@ -49,7 +49,9 @@ static uint64_t sampled_ns(const struct profile *profile)
 {
 	uint64_t sum = 0;
 	vec_each(total, &profile->totals)
-		sum += total->activity.state == PROFILE_STATE_BLOCKED ? 0 : total->weight;
+		sum += total->activity.event || total->activity.state == PROFILE_STATE_BLOCKED
+			       ? 0
+			       : total->weight;
 	return sum;
 }
 
@@ -72,6 +74,21 @@ static struct error *note_short_lives(struct profile *profile, struct recorder *
 		(double)left_over_ns / NS_PER_SECOND, profile->threads.count);
 }
 
+/* An event that was sampled by frequency has had many periods. */
+static void settle_periods(struct profile *profile)
+{
+	struct {
+		uint64_t samples, weight;
+	} sums[EVENT_LIST_MAX] = {0};
+	vec_each(total, &profile->totals) {
+		sums[total->activity.event].samples += total->samples;
+		sums[total->activity.event].weight += total->weight;
+	}
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (profile->events.items[i].unit != PROFILE_UNIT_NANOSECONDS && sums[i].samples)
+			profile->events.items[i].period = MAX(sums[i].weight / sums[i].samples, 1);
+}
+
 struct error *run_account_close(struct profile *profile, struct recorder *recorder,
 				const struct launch *launch, uint64_t counted_ns, bool is_whole)
 {
@@ -84,6 +101,12 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 	}
 	run->user_ns = nanoseconds(launch->usage.ru_utime);
 	run->system_ns = nanoseconds(launch->usage.ru_stime);
+	settle_periods(profile);
+	// Only a clock's samples can be set against time.
+	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS) {
+		run->flags &= ~PROFILE_RUN_CPU_TIME;
+		return NULL;
+	}
 	uint64_t cpu_ns = run->user_ns + run->system_ns;
 	uint64_t dropped_ns =
 		(run->lost_samples + run->throttled_samples) * profile->events.items[0].period;

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/ptrace.h>
 
-#include "record/perf/event.h"
+#include "events/perf_open.h"
 #include "record/procfs.h"
 
 static struct error *not_ours(int errnum, uint32_t pid)

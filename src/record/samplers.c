@@ -7,6 +7,7 @@
 #include "record/census.h"
 #include "record/perf/copy_sampler.h"
 #include "record/perf/safe_period.h"
+#include "record/sampled_events.h"
 #include "record/sampler_support.h"
 #include "record/ticker.h"
 #include "record/trace/stop_sampler.h"
@@ -27,6 +28,8 @@ struct samplers {
 	const struct record_options *options;
 	struct recorder *recorder;
 	struct launch *launch;
+	struct screen *screen;
+	struct sampled_events events;
 	uint64_t period_ns;
 	struct copy_sampler *copy;
 	struct stop_sampler *stop;
@@ -54,6 +57,9 @@ void samplers_free(struct samplers *samplers)
 
 static struct error *take_copy_sample(struct samplers *samplers, const struct raw_event *event)
 {
+	TRY(screen_place(samplers->screen, event->pid));
+	if (!samplers->stop || event->sample.event)
+		return recorder_take(samplers->recorder, event);
 	if (stop_sampler_covers(samplers->stop, event))
 		return NULL;
 	struct unwind_stack stack;
@@ -81,9 +87,11 @@ static struct error *note_set_uid(struct samplers *samplers, uint32_t pid)
 static struct error *take(void *context, const struct raw_event *event)
 {
 	struct samplers *samplers = context;
-	if (event->kind == RAW_SAMPLE && samplers->stop)
+	if (event->kind == RAW_SAMPLE)
 		return take_copy_sample(samplers, event);
-	TRY(recorder_take(samplers->recorder, event));
+	TRY(screen_take(samplers->screen, event));
+	if (samplers->wall && screen_is_switch(event))
+		TRY(wall_sampler_flush(samplers->wall));
 	if (samplers->stop)
 		TRY(stop_sampler_observe(samplers->stop, event));
 	if (samplers->timer)
@@ -124,11 +132,17 @@ static struct error *open_copy(struct samplers *samplers)
 {
 	const struct record_options *options = samplers->options;
 	TRY(sampler_support_copy());
-	samplers->period_ns = safe_period(options->period_ns);
-	struct copy_options copy = {.period_ns = samplers->period_ns,
-				    .wants_switches = options->wall,
-				    .starts_at_exec = samplers->launch->pid,
-				    .starts_paused = options->paused};
+	bool keeps_time = samplers->events.has_clock || !options->event_period;
+	samplers->period_ns = keeps_time ? safe_period(options->period_ns) : options->period_ns;
+	struct copy_options copy = {
+		.period_ns = samplers->period_ns,
+		.wants_switches = options->wall,
+		.starts_at_exec = samplers->launch->pid,
+		.starts_paused = options->paused,
+		.events = samplers->events.list,
+		.event_count = samplers->events.count,
+		.event_period = options->event_period,
+		.neighbours = options->job ? own_job_local_size(options->job) - 1 : 0};
 	return copy_sampler_new(&copy, &samplers->copy);
 }
 
@@ -143,7 +157,8 @@ static struct error *set_up_perf(struct samplers *samplers, int epoll_fd)
 			copy_bytes));
 	if (samplers->launch->pid)
 		TRY(copy_sampler_attach(samplers->copy, samplers->launch->pid));
-	if (samplers->options->sampler == SAMPLER_COPY)
+	if (samplers->options->sampler == SAMPLER_COPY || !samplers->events.has_clock ||
+	    samplers->events.list[0].domain == EVENT_DOMAIN_KERNEL)
 		return NULL;
 	struct stop_options stop = {samplers->recorder,
 				    samplers->launch,
@@ -177,11 +192,11 @@ static struct error *set_up_timer(struct samplers *samplers, const struct error 
 static struct error *describe(const struct samplers *samplers)
 {
 	struct profile *profile = recorder_tasks(samplers->recorder)->profile;
-	struct profile_event *event = &profile->events.items[0];
 	enum sampler_choice choice = samplers->timer ? SAMPLER_STOP : samplers->options->sampler;
-	bool sees_kernel = choice != SAMPLER_STOP && copy_sampler_sees_kernel(samplers->copy);
-	event->period = samplers->period_ns;
-	TRY(profile_intern_string(profile, sees_kernel ? "all" : "user", &event->domain));
+	TRY(sampled_events_describe(&samplers->events, samplers->period_ns,
+				    samplers->options->event_period, profile));
+	if (choice == SAMPLER_STOP)
+		TRY(profile_intern_string(profile, "user", &profile->events.items[0].domain));
 	TRY(profile_intern_string(profile, sampler_names[choice], &profile->runs.items[0].sampler));
 	if (samplers->period_ns == samplers->options->period_ns)
 		return NULL;
@@ -190,16 +205,21 @@ static struct error *describe(const struct samplers *samplers)
 			     NS_PER_SECOND / samplers->period_ns);
 }
 
-struct error *samplers_new(const struct record_options *options, struct recorder *recorder,
-			   struct launch *launch, int epoll_fd, struct samplers **out)
+struct error *samplers_new(struct screen *screen, struct launch *launch, int epoll_fd,
+			   struct samplers **out)
 {
+	const struct record_options *options = screen->options;
+	struct recorder *recorder = screen->recorder;
 	AUTO(samplers_free) struct samplers *samplers = malloc(sizeof(*samplers));
 	if (!samplers)
 		return error_no_memory();
-	*samplers = (struct samplers){options, recorder, launch, .ticker.fd = -1};
+	*samplers = (struct samplers){options, recorder, launch, screen, .ticker.fd = -1};
+	TRY(sampled_events_choose(&samplers->events, options, recorder));
 	AUTO(error_free) struct error *refusal = open_copy(samplers);
 	if (refusal && options->sampler == SAMPLER_COPY)
 		return error_advise(TAKE(refusal), "--sampler stop works without it");
+	if (refusal && samplers->events.count > samplers->events.has_clock)
+		return error_wrap(TAKE(refusal), "only one clock can be sampled here");
 	TRY(refusal ? set_up_timer(samplers, refusal) : set_up_perf(samplers, epoll_fd));
 
 	uint64_t tick_ns = MAX(samplers->period_ns, shortest_tick_ns);

@@ -6,14 +6,13 @@
 #pragma once
 
 #include "record/launcher.h"
-#include "record/options.h"
-#include "record/recorder.h"
+#include "record/screen.h"
 
 struct samplers;
 
 /* Follows the launched program, if there is one. `epoll_fd` will be readable when there is work. */
-MUST_USE struct error *samplers_new(const struct record_options *options, struct recorder *recorder,
-				    struct launch *launch, int epoll_fd, struct samplers **out);
+MUST_USE struct error *samplers_new(struct screen *screen, struct launch *launch, int epoll_fd,
+				    struct samplers **out);
 void samplers_free(struct samplers *samplers);
 
 /* Once the recorder can take samples: follows the running processes of the options. */

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "record/output_file.h"
+#include "record/job_output.h"
 #include "record/own_process.h"
 #include "record/run_account.h"
 #include "record/sampler_support.h"
@@ -25,6 +25,7 @@ struct session {
 	struct profile *profile;
 	struct profile_writer *writer;
 	struct recorder *recorder;
+	struct screen screen;
 	struct samplers *samplers;
 	struct stragglers stragglers;
 	int epoll_fd;
@@ -41,6 +42,7 @@ void session_free(struct session *session)
 		return;
 	launch_cancel(&session->launch);
 	samplers_free(session->samplers);
+	screen_fini(&session->screen);
 	recorder_free(session->recorder);
 	profile_writer_free(session->writer);
 	profile_free(session->profile);
@@ -67,8 +69,8 @@ static struct error *open_output(struct session *session)
 		TRY(sampler_support_process(*pid));
 	if (options->pids.count)
 		procfs_stat_of(options->pids.items[0], &first);
-	return output_file_open(&session->output, options->output,
-				options->command ? options->command[0] : first.name);
+	return job_output_open(&session->output, options->job, options->output,
+			       options->command ? options->command[0] : first.name);
 }
 
 struct error *session_new(const struct record_options *options, struct session **out)
@@ -91,7 +93,8 @@ struct error *session_new(const struct record_options *options, struct session *
 	TRY(profile_new(&session->profile));
 	TRY(run_account_begin(session->profile, options));
 	TRY(recorder_new(session->profile, options->symbols, &session->recorder));
-	TRY(samplers_new(&session->options, session->recorder, &session->launch, session->epoll_fd,
+	TRY(screen_init(&session->screen, session->recorder, &session->options));
+	TRY(samplers_new(&session->screen, &session->launch, session->epoll_fd,
 			 &session->samplers));
 	*out = TAKE(session);
 	return NULL;
@@ -117,6 +120,7 @@ static struct error *set_paused(struct session *session, bool paused)
 	session->is_paused = paused;
 	session->is_partial = true;
 	session->resume_at = NEVER;
+	session->screen.awaits_wishes = false;
 	return samplers_pause(session->samplers, paused);
 }
 
@@ -179,11 +183,23 @@ static struct error *review(struct session *session, uint64_t now)
 	return NULL;
 }
 
+/* A process can end the pause of --paused or --delay, but only for itself. */
+static struct error *follow_resume(struct session *session)
+{
+	bool is_asked = session->screen.has_resumed && session->is_paused;
+	session->screen.has_resumed = false;
+	if (!is_asked || session->screen.awaits_wishes)
+		return NULL;
+	session->screen.awaits_wishes = true;
+	return samplers_pause(session->samplers, false);
+}
+
 static struct error *keep_schedule(struct session *session)
 {
 	uint64_t now = clock_now();
 	if (now >= session->resume_at)
 		TRY(set_paused(session, false));
+	TRY(follow_resume(session));
 	if (now >= session->review_at)
 		TRY(review(session, now));
 	if (now >= session->end_at)
@@ -243,8 +259,10 @@ static struct error *record(struct session *session)
 		session->job_stop.number = 0;
 	}
 	TRY(samplers_finish(session->samplers));
+	uint64_t counted_ns = samplers_counted_ns(session->samplers);
+	uint64_t dropped_ns = MIN(session->screen.dropped_ns, counted_ns);
 	TRY(run_account_close(session->profile, session->recorder, &session->launch,
-			      samplers_counted_ns(session->samplers), !session->is_partial));
+			      counted_ns - dropped_ns, !session->is_partial && !dropped_ns));
 	return flush(session);
 }
 

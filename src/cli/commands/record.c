@@ -1,25 +1,32 @@
 #include <ctype.h>
-#include <limits.h>
+#include <errno.h>
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/number_list.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/pid_option.h"
 #include "cli/symbol_options.h"
 #include "cli/terminal.h"
+#include "record/job_output.h"
 #include "record/session.h"
 #include "report/report.h"
 
 // A prime, so that sampling does not fall into step with the program's own timers.
 enum { DEFAULT_FREQUENCY = 997 };
 
+// A job's files are likely to be on a shared file system, which is to be spared.
+enum { FLUSH_SECONDS = 1, FLUSH_SECONDS_IN_JOB = 30 };
+
 struct settings {
-	const char *output;
-	text_list pids;
+	const char *output, *ranks;
+	text_list events, pids;
 	double frequency, flush, delay, duration;
 	uint64_t period;
 	enum sampler_choice sampler;
-	bool wall, paused;
+	bool wall, paused, regions;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -27,10 +34,12 @@ struct settings {
 static const struct option_spec option_specs[] = {
 	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE|DIR/",
 	 "where to write (default: an unused name, PROGRAM.sonde)"},
+	{"event", 'e', OPTION_LIST, FIELD(events), "EVENT,...",
+	 "what to sample, named as for stat (cpu-clock)"},
 	{"frequency", 'F', OPTION_NUMBER, FIELD(frequency), "HZ",
-	 "samples per second of CPU time (997)", .least = 0.001},
+	 "samples of each event per second of CPU time (997)", .least = 0.001},
 	{"period", 'c', OPTION_INTEGER, FIELD(period), "PERIOD",
-	 "nanoseconds of CPU time between samples", .least = 1, .most = 1e15},
+	 "events between samples; nanoseconds for a clock", .least = 1, .most = 1e15},
 	{"pid", 'p', OPTION_LIST, FIELD(pids), "PID,...",
 	 "attach to running processes and their children"},
 	{"wall", 0, OPTION_FLAG, FIELD(wall),
@@ -43,8 +52,11 @@ static const struct option_spec option_specs[] = {
 	 "sample for this long; the program runs on", .least = 0.001, .most = 1e9},
 	{"paused", 0, OPTION_FLAG, FIELD(paused),
 	 .help = "begin paused; SIGUSR1 to sonde resumes and pauses"},
-	{"flush", 0, OPTION_NUMBER, FIELD(flush), "SECONDS", "how often to append to the file (1)",
-	 .least = 0.01, .most = 1e6},
+	{"regions", 0, OPTION_FLAG, FIELD(regions),
+	 .help = "have libsonde mark its regions, for report --region"},
+	{"ranks", 0, OPTION_TEXT, FIELD(ranks), "LIST", "record only these MPI ranks, as in 0-3,7"},
+	{"flush", 0, OPTION_NUMBER, FIELD(flush), "SECONDS",
+	 "how often to append to the file (1; in an MPI job, 30)", .least = 0.01, .most = 1e6},
 	{0},
 };
 
@@ -53,33 +65,23 @@ static uint64_t nanoseconds(double seconds)
 	return (uint64_t)(seconds * NS_PER_SECOND);
 }
 
-/* Commas as from `pgrep -d,`, or white space as from pidof. */
-static struct error *parse_pids(const char *list, pid_list *out)
-{
-	static const char separators[] = ", \t\r\n";
-	for (const char *at = list; *(at += strspn(at, separators));) {
-		char *end;
-		unsigned long pid = strtoul(at, &end, 10);
-		if (!isdigit((unsigned char)*at) || !pid || pid > INT_MAX ||
-		    !strchr(separators, *end))
-			return error_new(ERROR_USAGE, "-p takes process ids, not '%s'", list);
-		if (!vec_push(out, pid))
-			return error_no_memory();
-		at = end;
-	}
-	return NULL;
-}
+/* The options, and what they point to. */
+struct plan {
+	struct record_options options;
+	struct event_list events;
+	struct launcher_job job;
+};
 
-static void release_options(struct record_options *options)
+static void plan_fini(struct plan *plan)
 {
-	vec_fini(&options->pids);
+	vec_fini(&plan->options.pids);
+	event_list_fini(&plan->events);
 }
 
 static struct error *translate(const struct invocation *invocation, struct record_options *out)
 {
 	const struct settings *settings = invocation->settings;
-	vec_each(list, &settings->pids)
-		TRY(parse_pids(*list, &out->pids));
+	TRY(pid_option_parse(&settings->pids, &out->pids));
 	if (!invocation->operand_count && !out->pids.count)
 		return error_new(
 			ERROR_USAGE,
@@ -99,8 +101,56 @@ static struct error *translate(const struct invocation *invocation, struct recor
 	out->period_ns =
 		settings->period
 			?: MAX(nanoseconds(1 / (settings->frequency ?: DEFAULT_FREQUENCY)), 1);
-	out->flush_ns = nanoseconds(settings->flush);
+	out->event_period = settings->period;
 	return NULL;
+}
+
+static struct error *plan_events(const struct settings *settings, struct plan *plan)
+{
+	vec_each(list, &settings->events)
+		TRY(event_list_parse(&plan->events, *list, EVENT_DOMAIN_PERMITTED));
+	plan->options.events = settings->events.count ? &plan->events : NULL;
+	if (settings->regions && !plan->options.command)
+		return error_new(
+			ERROR_USAGE,
+			"--regions needs a command; start a program that you attach to with SONDE_REGION_MARKS=1");
+	if (settings->regions && setenv("SONDE_REGION_MARKS", "1", true) != 0)
+		return error_no_memory();
+	return NULL;
+}
+
+static struct error *plan_job(const struct settings *settings, struct plan *plan)
+{
+	plan->job = own_job_find();
+	plan->options.job = &plan->job;
+	plan->options.ranks = settings->ranks;
+	plan->options.flush_ns =
+		nanoseconds(settings->flush
+				    ?: own_job_is_parallel(&plan->job) ? FLUSH_SECONDS_IN_JOB
+								       : FLUSH_SECONDS);
+	if (!settings->ranks)
+		return NULL;
+	if (!number_list_is_valid(settings->ranks))
+		return error_new(ERROR_USAGE, "--ranks takes numbers such as 7 or 0-3,7, not '%s'",
+				 settings->ranks);
+	// The last rank would otherwise run unrecorded like all the others, and nobody would say
+	// so.
+	if (plan->job.rank + 1 == plan->job.size && plan->job.size &&
+	    own_job_is_first(&plan->job, settings->ranks) &&
+	    !number_list_has(settings->ranks, plan->job.rank))
+		log_at(LOG_NOTICE, "--ranks %s names none of the %u ranks, so nothing is recorded",
+		       settings->ranks, plan->job.size);
+	return NULL;
+}
+
+/* A rank that is not recorded becomes its program. */
+static struct error *stand_aside(struct invocation *invocation)
+{
+	if (!invocation->operand_count)
+		return NULL;
+	execvp(invocation->operands[0], invocation->operands);
+	invocation->exit_status = errno == ENOENT ? 127 : 126;
+	return error_system(errno, "cannot run %s", invocation->operands[0]);
 }
 
 /* So that it can be pasted into a shell. */
@@ -119,8 +169,15 @@ static void print_as_argument(const char *path)
 	fputs(is_plain ? "" : "'", stderr);
 }
 
-static struct error *print_closing_lines(const struct session_result *result)
+static struct error *print_closing_lines(const struct session_result *result,
+					 const struct launcher_job *job)
 {
+	AUTO(free)
+	char *operand = strndup(result->path, job_output_operand_length(job, result->path));
+	if (!operand)
+		return error_no_memory();
+	if (own_job_is_parallel(job))
+		fprintf(stderr, "Rank %u alone; each rank writes its own file.\n", job->rank);
 	int signal = result->profile->runs.items[0].signal;
 	TRY(report_write_summary(result->profile, stderr, terminal_style(stderr)));
 	if (signal)
@@ -130,29 +187,39 @@ static struct error *print_closing_lines(const struct session_result *result)
 	text_write_printable(stderr, result->path);
 	fprintf(stderr, " (%.0f KB). Next: sonde report --by line ",
 		(double)MAX(result->file_size, 1000) / 1000);
-	print_as_argument(result->path);
+	print_as_argument(operand);
 	fputc('\n', stderr);
 	return NULL;
 }
 
 static struct error *run(struct invocation *invocation)
 {
-	SCOPED(release_options) struct record_options options = {0};
-	TRY(translate(invocation, &options));
+	const struct settings *settings = invocation->settings;
+	SCOPED(plan_fini) struct plan plan = {0};
+	TRY(translate(invocation, &plan.options));
+	TRY(plan_job(settings, &plan));
+	if (settings->ranks && plan.job.rank != NO_INDEX &&
+	    !number_list_has(settings->ranks, plan.job.rank))
+		return stand_aside(invocation);
+	TRY(plan_events(settings, &plan));
+	bool speaks = own_job_is_first(&plan.job, settings->ranks);
+	if (!speaks && !log_enabled(LOG_STEPS))
+		log_configure(NULL, LOG_NOTICE);
+
 	SCOPED(symbol_sources_fini) struct symbol_sources sources = {0};
 	TRY(symbol_options_load(&(struct symbol_options){0}, NULL, 0, &sources));
 	// Every report applies these two afresh, so that removing one takes effect.
 	sources.settings.maps = NULL;
 	sources.settings.path_rules = NULL;
-	options.symbols = &sources.settings;
+	plan.options.symbols = &sources.settings;
 
 	AUTO(session_free) struct session *session = NULL;
-	TRY(session_new(&options, &session));
+	TRY(session_new(&plan.options, &session));
 	TRY(session_start(session, &invocation->exit_status));
 	struct session_result result;
 	AUTO(error_free) struct error *err = session_record(session, &result);
-	if (!err)
-		err = print_closing_lines(&result);
+	if (!err && speaks)
+		err = print_closing_lines(&result, &plan.job);
 	// Said at once: the program may run on for hours.
 	if (err)
 		console_message(err->message);
@@ -165,11 +232,12 @@ const struct command command_record = {
 	.name = "record",
 	.summary = "Sample the stacks of a command, or of running processes",
 	.usage = "[OPTION...] (-- COMMAND [ARGUMENT...] | -p PID,...)",
-	.details = "Threads and child processes are included. The exit status is the command's,\n"
-		   "or 125 for a failure of Sonde's own.\n",
+	.details =
+		"Threads and child processes are included. The exit status is the command's,\n"
+		"or 125 for a failure of Sonde's own.\n"
+		"Under mpirun or srun each rank writes a file into one folder, which -o names.\n",
 	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
-	.defaults = &(const struct settings){.flush = 1},
 	.runs_program = true,
 	.run = run,
 };

@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 #include "events/count_rows.h"
 #include "record/count/count.h"
-#include "record/output_file.h"
+#include "record/job_output.h"
 #include "record/own_process.h"
 #include "report/counts.h"
 
@@ -63,6 +63,7 @@ struct plan {
 	enum report_format format;
 	bool saves; // the output file gets the profile, and not the report
 	struct output_file output;
+	struct launcher_job job;
 };
 
 static void plan_fini(struct plan *plan)
@@ -139,6 +140,26 @@ static void choose_format(const struct settings *settings, struct plan *plan)
 		plan->format = REPORT_TEXT;
 }
 
+/* Only one rank of a job prints, so every rank keeps its counts: saved in the job's folder, or as a
+ * report in a file with its number. */
+static struct error *open_output(const struct invocation *invocation, struct plan *plan)
+{
+	const char *wanted = ((const struct settings *)invocation->settings)->output;
+	const char *program = invocation->operands[0] ?: "attached";
+	if (!own_job_is_parallel(&plan->job))
+		return wanted ? output_file_open(&plan->output, wanted, program) : NULL;
+	plan->saves |= !wanted;
+	if (plan->saves)
+		return job_output_open(&plan->output, &plan->job, wanted, program);
+	if (text_starts_with(wanted, "/dev/"))
+		return output_file_open(&plan->output, wanted, program);
+	const char *ending = strrchr(text_base_name(wanted), '.') ?: wanted + strlen(wanted);
+	AUTO(free)
+	char *own =
+		text_format("%.*s.%u%s", (int)(ending - wanted), wanted, plan->job.rank, ending);
+	return own ? output_file_open(&plan->output, own, program) : error_no_memory();
+}
+
 static struct error *write_report(const struct settings *settings, const struct plan *plan,
 				  const struct profile *profile, int fd, const char *name)
 {
@@ -174,11 +195,14 @@ static struct error *deliver(const struct settings *settings, struct plan *plan,
 {
 	struct error *err = plan->output.path ? write_file(settings, plan, profile) : NULL;
 	// The counts are not to be lost with the file.
+	if (!err && !own_job_is_first(&plan->job, NULL))
+		return NULL;
 	if (err || !plan->output.path || plan->saves)
 		error_keep_first(&err, write_report(settings, plan, profile, STDERR_FILENO,
 						    "standard error"));
 	if (!err && plan->saves && plan->format == REPORT_TEXT)
-		paragraph_write(stderr, terminal_style(stderr), "Saved", "%s, for 'sonde report'",
+		paragraph_write(stderr, terminal_style(stderr), "Saved", "%.*s, for 'sonde report'",
+				(int)job_output_operand_length(&plan->job, plan->output.path),
 				plan->output.path);
 	return err;
 }
@@ -186,16 +210,14 @@ static struct error *deliver(const struct settings *settings, struct plan *plan,
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
-	SCOPED(plan_fini) struct plan plan = {0};
+	SCOPED(plan_fini) struct plan plan = {.job = own_job_find()};
 	TRY(choose_target(invocation, &plan.options));
 	TRY(choose_events(settings, &plan));
 	choose_format(settings, &plan);
 	plan.options.events = &plan.events;
 	plan.options.per_thread = settings->by != TALLY_BY_TOTAL;
 	own_process_fill_closed_streams();
-	if (settings->output)
-		TRY(output_file_open(&plan.output, settings->output,
-				     invocation->operands[0] ?: "attached"));
+	TRY(open_output(invocation, &plan));
 
 	AUTO(profile_free) struct profile *profile = NULL;
 	int status;

@@ -5,86 +5,57 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "base/vec.h"
-#include "record/arch/registers.h"
+#include "base/id_map.h"
+#include "events/perf_open.h"
 #include "record/perf/decode.h"
-#include "record/perf/event.h"
 #include "record/perf/ring_set.h"
+#include "record/perf/sample_attr.h"
 
-// PERF_FORMAT_LOST, which headers before Linux 6.0 lack.
-enum { READ_FORMAT_LOST = 1 << 4 };
+// What the rings are sized for when an event has a fixed period, and so an unknown rate.
+static const uint64_t presumed_period_ns = 100 * NS_PER_US;
+
+struct sampling_fd {
+	int fd;
+	uint32_t event;
+};
 
 struct copy_sampler {
 	struct copy_options options;
 	struct ring_set rings;
-	struct perf_event_attr sampling, tracking;
-	VEC(int) sampling_fds, tracking_fds;
+	struct perf_event_attr tracking;
+	VEC(struct perf_event_attr) sampling; // by event
+	VEC(int) tracking_fds;
+	VEC(struct sampling_fd) sampling_fds;
+	struct id_map events_by_id; // all but event 0
 	uint64_t lost_reported;
 	uint64_t spare[(UINT16_MAX + 1) / sizeof(uint64_t)];
-};
-
-struct reading {
-	uint64_t counted_ns, lost;
 };
 
 void copy_sampler_free(struct copy_sampler *sampler)
 {
 	if (!sampler)
 		return;
-	vec_each(fd, &sampler->sampling_fds)
-		close(*fd);
+	vec_each(each, &sampler->sampling_fds)
+		close(each->fd);
 	vec_each(fd, &sampler->tracking_fds)
 		close(*fd);
+	vec_fini(&sampler->sampling);
 	vec_fini(&sampler->sampling_fds);
 	vec_fini(&sampler->tracking_fds);
+	id_map_fini(&sampler->events_by_id);
 	ring_set_fini(&sampler->rings);
 	free(sampler);
 }
 
-static bool kernel_accepts(struct perf_event_attr attr)
+/* The time between two samples of any event. */
+static uint64_t joint_period_ns(const struct copy_options *options)
 {
-	attr.disabled = 1;
-	AUTO(close) int fd = perf_event_open_on(&attr, 0, -1);
-	return fd >= 0;
-}
-
-static struct perf_event_attr inherited_event(enum perf_sw_ids id, bool at_exec)
-{
-	struct perf_event_attr attr = perf_event_software(id);
-	attr.inherit = attr.sample_id_all = 1;
-	attr.disabled = attr.enable_on_exec = at_exec;
-	attr.sample_type = DECODE_IDENTITY;
-	return attr;
-}
-
-/* Begins with what every kernel gives an ordinary user, and adds what this one allows. */
-static void describe_events(struct copy_sampler *sampler)
-{
-	const struct copy_options *options = &sampler->options;
-	struct perf_event_attr attr = inherited_event(PERF_COUNT_SW_DUMMY, options->starts_at_exec);
-	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.build_id = 1;
-	attr.build_id = kernel_accepts(attr);
-	sampler->tracking = attr;
-
-	attr = inherited_event(PERF_COUNT_SW_CPU_CLOCK,
-			       options->starts_at_exec && !options->starts_paused);
-	attr.disabled |= options->starts_paused;
-	attr.sample_period = options->period_ns;
-	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = registers_perf_mask();
-	attr.sample_stack_user = sampler->rings.plan.copy_bytes;
-	attr.context_switch = options->wants_switches;
-	attr.read_format = READ_FORMAT_LOST;
-	if (!kernel_accepts(attr))
-		attr.read_format = 0;
-	sampler->sampling = attr;
-
-	attr.exclude_kernel = 0;
-	attr.exclude_callchain_user = 1;
-	attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (kernel_accepts(attr))
-		sampler->sampling = attr;
+	uint64_t period_ns = MAX(options->period_ns / MAX(options->event_count, 1), 1);
+	for (uint32_t i = 0; i < options->event_count; i++)
+		if (options->event_period && !event_is_clock(&options->events[i]))
+			return event_is_clock(options->events) ? MIN(period_ns, presumed_period_ns)
+							       : presumed_period_ns;
+	return period_ns;
 }
 
 struct error *copy_sampler_new(const struct copy_options *options, struct copy_sampler **out)
@@ -93,8 +64,12 @@ struct error *copy_sampler_new(const struct copy_options *options, struct copy_s
 	if (!sampler)
 		return error_no_memory();
 	sampler->options = *options;
-	TRY(ring_set_open(&sampler->rings, options->period_ns));
-	describe_events(sampler);
+	TRY(ring_set_open(&sampler->rings, joint_period_ns(options), options->neighbours));
+	sampler->tracking = sample_attr_tracking(options);
+	for (uint32_t i = 0; i < MAX(options->event_count, 1); i++)
+		if (!vec_push(&sampler->sampling,
+			      sample_attr_sampling(options, i, sampler->rings.plan.copy_bytes)))
+			return error_no_memory();
 	*out = TAKE(sampler);
 	return NULL;
 }
@@ -118,14 +93,23 @@ static struct error *open_into(const struct perf_event_attr *attr, uint32_t tid,
 static struct error *attach_on_cpu(struct copy_sampler *sampler, uint32_t tid,
 				   const struct cpu_rings *rings)
 {
-	if (!vec_reserve(&sampler->tracking_fds, 1) || !vec_reserve(&sampler->sampling_fds, 1))
+	if (!vec_reserve(&sampler->tracking_fds, 1) ||
+	    !vec_reserve(&sampler->sampling_fds, sampler->sampling.count))
 		return error_no_memory();
 	TRY(open_into(&sampler->tracking, tid, rings->cpu, &rings->tracking,
 		      &sampler->tracking_fds.items[sampler->tracking_fds.count]));
 	sampler->tracking_fds.count++;
-	TRY(open_into(&sampler->sampling, tid, rings->cpu, &rings->samples,
-		      &sampler->sampling_fds.items[sampler->sampling_fds.count]));
-	sampler->sampling_fds.count++;
+	for (uint32_t i = 0; i < sampler->sampling.count; i++) {
+		int fd = -1;
+		uint64_t id;
+		TRY(open_into(&sampler->sampling.items[i], tid, rings->cpu, &rings->samples, &fd));
+		sampler->sampling_fds.items[sampler->sampling_fds.count++] =
+			(struct sampling_fd){fd, i};
+		if (i && ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+			return error_system(errno, "asking for the id of a perf event");
+		if (i && !id_map_set(&sampler->events_by_id, id, i))
+			return error_no_memory();
+	}
 	return NULL;
 }
 
@@ -141,8 +125,8 @@ struct error *copy_sampler_attach(struct copy_sampler *sampler, uint32_t tid)
 
 void copy_sampler_pause(struct copy_sampler *sampler, bool paused)
 {
-	vec_each(fd, &sampler->sampling_fds)
-		ioctl(*fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	vec_each(each, &sampler->sampling_fds)
+		ioctl(each->fd, paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
 }
 
 struct error *copy_sampler_watch(struct copy_sampler *sampler, int epoll_fd)
@@ -163,10 +147,22 @@ static uint64_t samples_per_throttle(uint64_t period_ns)
 	return MAX(tick.tv_nsec / 2 / period_ns, 1);
 }
 
+static bool decode(const struct copy_sampler *sampler, struct bytes record, struct raw_event *out)
+{
+	uint32_t index = id_map_get(&sampler->events_by_id, decode_sample_id(record));
+	index = index == NO_INDEX ? 0 : index;
+	const struct perf_event_attr *attr = &sampler->sampling.items[index];
+	if (!decode_record(record, attr->sample_type, out))
+		return false;
+	if (out->kind == RAW_SAMPLE) {
+		out->sample.event = index;
+		out->sample.weight = attr->freq ? out->sample.weight : attr->sample_period;
+	}
+	return true;
+}
+
 static void complete(struct copy_sampler *sampler, bool is_tracking, struct raw_event *event)
 {
-	if (event->kind == RAW_SAMPLE)
-		event->sample.weight = sampler->options.period_ns;
 	if (event->kind == RAW_THROTTLED)
 		event->lost.count = samples_per_throttle(sampler->options.period_ns);
 	if (event->kind == RAW_LOST && !is_tracking) {
@@ -182,7 +178,7 @@ struct error *copy_sampler_drain(struct copy_sampler *sampler, struct raw_sink s
 		struct bytes record = ring_record(next.ring, next.size, (uint8_t *)sampler->spare);
 		struct raw_event event;
 		struct error *err = NULL;
-		if (decode_record(record, copy_sampler_sees_kernel(sampler), &event)) {
+		if (decode(sampler, record, &event)) {
 			complete(sampler, next.is_tracking, &event);
 			err = sink.take(sink.context, &event);
 		}
@@ -192,14 +188,16 @@ struct error *copy_sampler_drain(struct copy_sampler *sampler, struct raw_sink s
 	return NULL;
 }
 
-static struct reading read_totals(const struct copy_sampler *sampler)
+/* The running time of event 0, and the losses of all. */
+static struct sample_reading read_totals(const struct copy_sampler *sampler)
 {
-	struct reading total = {0};
-	vec_each(fd, &sampler->sampling_fds) {
-		struct reading one = {0};
-		if (read(*fd, &one, sizeof(one)) > 0)
-			total = (struct reading){total.counted_ns + one.counted_ns,
-						 total.lost + one.lost};
+	struct sample_reading total = {0};
+	vec_each(each, &sampler->sampling_fds) {
+		struct sample_reading one = {0};
+		if (read(each->fd, &one, sizeof(one)) > 0) {
+			total.running_ns += each->event ? 0 : one.running_ns;
+			total.lost += one.lost;
+		}
 	}
 	return total;
 }
@@ -218,7 +216,7 @@ struct error *copy_sampler_finish(struct copy_sampler *sampler, struct raw_sink 
 
 uint64_t copy_sampler_counted_ns(const struct copy_sampler *sampler)
 {
-	return read_totals(sampler).counted_ns;
+	return read_totals(sampler).running_ns;
 }
 
 uint32_t copy_sampler_copy_bytes(const struct copy_sampler *sampler)
@@ -228,5 +226,5 @@ uint32_t copy_sampler_copy_bytes(const struct copy_sampler *sampler)
 
 bool copy_sampler_sees_kernel(const struct copy_sampler *sampler)
 {
-	return !sampler->sampling.exclude_kernel;
+	return !sampler->sampling.items[0].exclude_kernel;
 }

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "events/event.h"
 #include "record/raw_event.h"
 
 struct copy_options {
@@ -13,6 +14,10 @@ struct copy_options {
 	bool wants_switches;
 	bool starts_at_exec; // and not when a thread is attached
 	bool starts_paused;
+	const struct event *events; // as in sampled_events.h; without any, cpu-clock
+	uint32_t event_count;
+	uint64_t event_period; // as in record_options
+	uint32_t neighbours;   // other recorders on this node, which need locked memory too
 };
 
 struct copy_sampler;
@@ -42,4 +47,6 @@ MUST_USE struct error *copy_sampler_finish(struct copy_sampler *sampler, struct 
 uint64_t copy_sampler_counted_ns(const struct copy_sampler *sampler);
 
 uint32_t copy_sampler_copy_bytes(const struct copy_sampler *sampler);
+
+/* Whether event 0 is sampled there. */
 bool copy_sampler_sees_kernel(const struct copy_sampler *sampler);

@@ -5,13 +5,14 @@
 #include "base/cursor.h"
 #include "record/arch/registers.h"
 
-enum { IDENTITY_SIZE = 24, BUILD_ID_ROOM = 20 };
+enum { IDENTITY_SIZE = 32, BUILD_ID_ROOM = 20 };
 
 static uint32_t read_identity(struct cursor *c, struct raw_event *event)
 {
 	event->pid = cursor_le32(c);
 	event->tid = cursor_le32(c);
 	event->time = cursor_le64(c);
+	cursor_skip(c, 8); // the id
 	return (uint32_t)cursor_le64(c);
 }
 
@@ -99,7 +100,16 @@ static bool read_side_band(struct cursor *c, const struct perf_event_header *hea
 	}
 }
 
-bool decode_record(struct bytes record, bool has_kernel_chain, struct raw_event *out)
+uint64_t decode_sample_id(struct bytes record)
+{
+	struct cursor c = cursor_over(record);
+	if (cursor_le32(&c) != PERF_RECORD_SAMPLE)
+		return 0;
+	cursor_skip(&c, 20); // the rest of the header, pid, tid and time
+	return cursor_le64(&c);
+}
+
+bool decode_record(struct bytes record, uint64_t sample_type, struct raw_event *out)
 {
 	struct perf_event_header header;
 	memcpy(&header, record.data, sizeof(header));
@@ -112,7 +122,9 @@ bool decode_record(struct bytes record, bool has_kernel_chain, struct raw_event 
 	}
 	out->kind = RAW_SAMPLE;
 	out->sample.cpu = read_identity(&c, out);
-	if (has_kernel_chain)
+	if (sample_type & PERF_SAMPLE_PERIOD)
+		out->sample.weight = cursor_le64(&c);
+	if (sample_type & PERF_SAMPLE_CALLCHAIN)
 		read_kernel_chain(&c, &out->sample);
 	read_user_state(&c, &out->sample);
 	return !c.failed;

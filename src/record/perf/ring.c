@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "record/perf/event.h"
+#include "events/perf_open.h"
 
 struct error *ring_open(struct ring *ring, int cpu, uint32_t size, uint32_t watermark)
 {

@@ -54,9 +54,15 @@ struct ring_plan ring_plan_for(const struct ring_needs *needs)
 	uint32_t ring_bytes = LARGEST_RING;
 	while (ring_bytes / 2 >= wanted)
 		ring_bytes /= 2;
-	for (; ring_bytes >= MAX(SMALLEST_RING, needs->page_size); ring_bytes /= 2) {
+	uint64_t budget_bytes = MIN(needs->budget_bytes, RING_MOST_BYTES);
+	uint32_t smallest = MAX(SMALLEST_RING, needs->page_size);
+	for (; ring_bytes >= smallest; ring_bytes /= 2) {
 		struct ring_plan plan = plan_around(ring_bytes, needs);
-		if (ring_plan_total(&plan, needs) <= MIN(needs->budget_bytes, RING_MOST_BYTES))
+		// On a large node the CPUs that a bound rank never uses would take the most.
+		while (ring_plan_total(&plan, needs) > budget_bytes &&
+		       plan.idle_ring_bytes > smallest)
+			plan.idle_ring_bytes /= 2;
+		if (ring_plan_total(&plan, needs) <= budget_bytes)
 			return plan;
 	}
 	return (struct ring_plan){0};

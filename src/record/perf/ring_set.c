@@ -50,13 +50,14 @@ static struct error *list_cpus(struct ring_set *set, struct ring_needs *needs)
 }
 
 /* All of a user's processes share the first part, so less may really be left. */
-static uint64_t locked_memory_allowance(uint32_t cpu_count)
+static uint64_t locked_memory_allowance(uint32_t cpu_count, uint32_t neighbours)
 {
 	struct rlimit limit;
 	if (geteuid() == 0 || getrlimit(RLIMIT_MEMLOCK, &limit) != 0 ||
 	    limit.rlim_cur > RING_MOST_BYTES)
 		return RING_MOST_BYTES;
-	return procfs_setting("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024 * cpu_count +
+	return procfs_setting("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024 * cpu_count /
+		       (neighbours + 1ULL) +
 	       limit.rlim_cur;
 }
 
@@ -72,11 +73,11 @@ static struct error *open_rings(struct ring_set *set)
 	return NULL;
 }
 
-struct error *ring_set_open(struct ring_set *set, uint64_t period_ns)
+struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t neighbours)
 {
 	struct ring_needs needs = {.period_ns = period_ns, .page_size = sysconf(_SC_PAGESIZE)};
 	TRY(list_cpus(set, &needs));
-	needs.budget_bytes = locked_memory_allowance(needs.cpu_count);
+	needs.budget_bytes = locked_memory_allowance(needs.cpu_count, neighbours);
 	while ((set->plan = ring_plan_for(&needs)).copy_bytes) {
 		AUTO(error_free) struct error *err = open_rings(set);
 		log_at(LOG_STEPS, "rings of %u KB with stack copies of %u bytes: %s",

@@ -25,8 +25,9 @@ struct ring_set {
 	uint64_t horizon;
 };
 
-/* Of a zeroed set. The rings shrink until the kernel grants them. */
-MUST_USE struct error *ring_set_open(struct ring_set *set, uint64_t period_ns);
+/* Of a zeroed set. The rings shrink until the kernel grants them, and leave a like share
+ * of locked memory for each of `neighbours` other recorders. */
+MUST_USE struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t neighbours);
 void ring_set_fini(struct ring_set *set);
 
 /* Begins a round, which covers what was written before now. A later record

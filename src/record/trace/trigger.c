@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "record/perf/event.h"
+#include "events/perf_open.h"
 #include "record/procfs.h"
 #include "record/signal_relay.h"
 

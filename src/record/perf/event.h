@@ -1,3 +1,0 @@
-#pragma once
-
-#include "events/perf_open.h"
