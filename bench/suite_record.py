@@ -13,7 +13,7 @@ PERF_PATIENCE_SECONDS = 40
 
 def perf_record(rate: str) -> Command:
     return [*AS_USER, "perf", "record", "-q", "-B", "-N", "--no-bpf-event", "--call-graph", "dwarf",
-            "-e", "cpu-clock:u", "-F", rate, "-o", "perf.data", "--"]
+            "--user-callchains", "-e", "cpu-clock:u", "-F", rate, "-o", "perf.data", "--"]
 
 
 def python(rounds: int) -> Command:

@@ -20,3 +20,8 @@ bool depth_score_add(struct depth_score *score, bool is_too_long)
 	}
 	return score->is_deep;
 }
+
+void depth_score_presume_deep(struct depth_score *score)
+{
+	score->points = MAX(score->points, DEEP);
+}

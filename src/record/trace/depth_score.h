@@ -14,3 +14,6 @@ struct depth_score {
 
 /* Takes one more stack into account, and gives the new `is_deep`. */
 bool depth_score_add(struct depth_score *score, bool is_too_long);
+
+/* Lets the next long stack be enough. */
+void depth_score_presume_deep(struct depth_score *score);

@@ -39,6 +39,7 @@ struct stop_thread {
 struct stop_sampler {
 	struct stop_options options;
 	struct id_table threads;
+	struct id_map deep_processes; // by row: those in which a thread has had deep stacks
 	struct leak_checkers leak_checkers;
 	unsigned traced_count, cpu_count;
 	uint64_t review_at;
@@ -78,6 +79,7 @@ void stop_sampler_free(struct stop_sampler *sampler)
 	id_table_each(struct stop_thread, thread, &sampler->threads)
 		forget(sampler, thread);
 	id_table_fini(&sampler->threads);
+	id_map_fini(&sampler->deep_processes);
 	id_map_fini(&sampler->leak_checkers.by_module_row);
 	free(sampler);
 }
@@ -158,8 +160,10 @@ struct error *stop_sampler_observe(struct stop_sampler *sampler, const struct ra
 	if (!sampler->options.takes_all || (event->kind != RAW_FORK && event->kind != RAW_EXEC))
 		return NULL;
 	struct stop_thread *thread = thread_of(sampler, event);
+	// A new process is left alone until it does some work: most only exec, or ask to be
+	// debugged.
 	if (thread && thread->state == THREAD_COPIED)
-		enter(sampler, thread, THREAD_PARKED);
+		enter(sampler, thread, event->tid == event->pid ? THREAD_PARKED : THREAD_WANTED);
 	return thread ? NULL : error_no_memory();
 }
 
@@ -179,10 +183,16 @@ struct error *stop_sampler_judge(struct stop_sampler *sampler, const struct raw_
 	struct stop_thread *thread = thread_of(sampler, event);
 	if (!thread)
 		return error_no_memory();
-	if (depth_score_add(&thread->depth, is_too_long) && thread->state == THREAD_COPIED &&
-	    !thread->is_refused)
-		enter(sampler, thread, THREAD_WANTED);
-	return NULL;
+	// The threads of a process tend to be alike, so the others need not prove it again.
+	uint32_t process =
+		tasks_find(recorder_tasks(sampler->options.recorder), event->tid)->process->row;
+	if (is_too_long && id_map_get(&sampler->deep_processes, process) != NO_INDEX)
+		depth_score_presume_deep(&thread->depth);
+	if (!depth_score_add(&thread->depth, is_too_long) || thread->state != THREAD_COPIED ||
+	    thread->is_refused)
+		return NULL;
+	enter(sampler, thread, THREAD_WANTED);
+	return id_map_set(&sampler->deep_processes, process, true) ? NULL : error_no_memory();
 }
 
 void stop_sampler_hear_bell(struct stop_sampler *sampler, int fd)
