@@ -21,6 +21,8 @@ static const struct {
 	[STACK_CUT_NO_FILE] = {"file unreadable", "keep the file readable while recording"},
 	[STACK_CUT_NOT_RECORDED] = {"callers not recorded", "record with call stacks"},
 	[STACK_CUT_DAMAGED] = {"profile damaged", "part of the profile's file could not be read"},
+	[STACK_CUT_CHAIN_ENDED] = {"frame pointers ended",
+				   "record with Sonde, or with 'perf record --call-graph dwarf'"},
 };
 
 const char *stack_end_name(enum stack_end end)

@@ -32,6 +32,7 @@ enum stack_end {
 	STACK_CUT_NO_FILE = 10,	     // the file with the code's tables could not be opened
 	STACK_CUT_NOT_RECORDED = 11, // the source of the profile holds no callers
 	STACK_CUT_DAMAGED = 12,	     // its callers were in a part of the profile that is lost
+	STACK_CUT_CHAIN_ENDED = 13,  // an imported chain of frame pointers ends before the entry
 };
 
 /* The REASON of "[cut: REASON]". Codes of a later release read "unknown reason". */

@@ -39,8 +39,8 @@ static struct error *add_folder(struct profile_paths *paths, const char *folder,
 
 static struct error *add_operand(struct profile_paths *paths, const char *operand)
 {
-	struct stat status;
-	if (stat(operand, &status) != 0)
+	struct stat status = {0};
+	if (!text_equal(operand, "-") && stat(operand, &status) != 0)
 		return error_system(errno, "%s", operand);
 	if (!vec_push(&paths->places, operand))
 		return error_no_memory();

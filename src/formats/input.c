@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/import/import.h"
 #include "formats/perfsuite/import.h"
 
 static struct error *read_format(struct input *input)
@@ -15,7 +16,7 @@ static struct error *read_format(struct input *input)
 
 struct error *input_read(struct input *input)
 {
-	TRY(file_map(input->path, &input->file));
+	TRY(import_map(input->path, input->symbols, &input->file));
 	if (!input->file.size)
 		return error_new(ERROR_DAMAGED, "%s: the file is empty", input->path);
 	TRY(read_format(input));

@@ -113,7 +113,7 @@ static struct error *add_file(struct module_registry *registry, uint32_t pid, co
 	AUTO(module_free) struct module *module = NULL;
 	if (image) {
 		struct symbol_settings settings = *registry->settings;
-		settings.search.root = foreign_root_of(registry, pid);
+		settings.search.root = registry->past ? NULL : foreign_root_of(registry, pid);
 		TRY(module_new(image, &settings, &module));
 	}
 	TRY(add_row(registry, path, path[0] == '/' ? PROFILE_MODULE_FILE : PROFILE_MODULE_VDSO,
@@ -127,12 +127,23 @@ static struct error *add_file(struct module_registry *registry, uint32_t pid, co
 	row->device = identity.device;
 	row->inode = identity.inode;
 	row->mtime_ns = identity.modified_ns;
+	if (registry->past && !image && !map->build_id.size)
+		row->mtime_ns = MTIME_OF_UNKNOWN_BUILD;
 	row->size = identity.size;
 	row->address_kind = image ? PROFILE_ADDRESS_ELF : PROFILE_ADDRESS_FILE_OFFSET;
 	char id[BUILD_ID_TEXT_SIZE];
 	build_id_format(image ? image->build_id : map->build_id, id);
 	log_at(LOG_FILES, "module %s, build id %s", path, *id ? id : "none");
 	return profile_intern_string(registry->profile, id, &row->build_id);
+}
+
+static struct error *open_image(const struct module_registry *registry, uint32_t pid,
+				const struct raw_map *map, struct elf_image **out)
+{
+	if (registry->past)
+		return registry->past->open_file(registry->past->context, map, out);
+	return map->path[0] == '/' ? mapped_file_open(pid, map, out)
+				   : mapped_file_open_vdso(pid, map, out);
 }
 
 /* Leaves *out alone for a file that only backs generated code. */
@@ -150,9 +161,7 @@ static struct error *find_file(struct module_registry *registry, uint32_t pid,
 		}
 	}
 	struct elf_image *image = NULL;
-	AUTO(error_free)
-	struct error *err = path[0] == '/' ? mapped_file_open(pid, map, &image)
-					   : mapped_file_open_vdso(pid, map, &image);
+	AUTO(error_free) struct error *err = open_image(registry, pid, map, &image);
 	if (err && !map->build_id.size && !text_equal(path, map->path) &&
 	    (text_starts_with(path, "/memfd:") || text_starts_with(path, "/dev/shm/")))
 		return NULL;
@@ -218,7 +227,7 @@ static bool copy_in_place(struct bytes mapped)
 void module_registry_note_sampled(struct module_registry *registry, uint32_t row)
 {
 	struct registered_module *entry = &registry->modules.items[row];
-	if (entry->is_sampled || !entry->module)
+	if (entry->is_sampled || !entry->module || registry->past)
 		return;
 	entry->is_sampled = true;
 	// Package managers rename a new file over the old, which our mapping survives.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/hash_index.h"
+#include "record/past_run.h"
 #include "record/tasks.h"
 #include "symbols/module.h"
 
@@ -25,6 +26,7 @@ struct foreign_root {
 struct module_registry {
 	struct profile *profile;
 	const struct symbol_settings *settings;
+	const struct past_run *past;	       // NULL while the processes live
 	VEC(struct registered_module) modules; // by row
 	VEC(struct foreign_root) roots;
 	struct hash_index by_path;

@@ -60,6 +60,12 @@ void recorder_set_gate(struct recorder *recorder, recorder_gate *gate, void *con
 	recorder->gate_context = context;
 }
 
+void recorder_replay(struct recorder *recorder, const struct past_run *past)
+{
+	recorder->modules.past = past;
+	recorder->tasks.are_past = true;
+}
+
 struct tasks *recorder_tasks(struct recorder *recorder)
 {
 	return &recorder->tasks;
@@ -68,12 +74,23 @@ struct tasks *recorder_tasks(struct recorder *recorder)
 static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
 				  const char *path)
 {
-	AUTO(free) char *in_its_root = text_format("/proc/%u/root%s", process->pid, path);
+	AUTO(free)
+	char *in_its_root =
+		recorder->modules.past ? strdup(path)
+				       : text_format("/proc/%u/root%s", process->pid, path);
 	int fd = in_its_root ? open(in_its_root, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	AUTO(error_free)
 	struct error *err = fd < 0 ? error_system(errno, "%s", path)
 				   : jit_code_open(fd, path, &process->space.jit);
 	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message) : NULL;
+}
+
+static struct error *expect_perf_map(struct recorder *recorder, const struct task_process *process,
+				     uint32_t parent_row)
+{
+	if (recorder->modules.past)
+		return NULL;
+	return perf_map_homes_add(&recorder->perf_maps, process->row, process->pid, parent_row);
 }
 
 /* A child's copy of its parent's generated code can change, and have a perf map of its own. */
@@ -84,8 +101,7 @@ static struct error *own_inherited_code(struct recorder *recorder, struct task_p
 			continue;
 		uint32_t parent_row = recorder->profile->modules.items[mapping->module_row].process;
 		TRY(module_registry_anonymous(&recorder->modules, process, &mapping->module_row));
-		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid,
-				       parent_row));
+		TRY(expect_perf_map(recorder, process, parent_row));
 	}
 	return NULL;
 }
@@ -103,7 +119,7 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 		return process->space.jit ? NULL : open_jitdump(recorder, process, map->path);
 	TRY(module_registry_identify(&recorder->modules, process, map, &mapping));
 	if (mapping.is_anonymous)
-		TRY(perf_map_homes_add(&recorder->perf_maps, process->row, process->pid, NO_INDEX));
+		TRY(expect_perf_map(recorder, process, NO_INDEX));
 	return tasks_map(&recorder->tasks, process, mapping, map->file_offset, event->time);
 }
 
@@ -243,7 +259,12 @@ static struct module *held_module(void *context, uint32_t row)
 
 static int open_perf_map(void *context, uint32_t process_row)
 {
-	return perf_map_homes_open(&((struct recorder *)context)->perf_maps, process_row);
+	const struct recorder *recorder = context;
+	const struct past_run *past = recorder->modules.past;
+	if (past)
+		return past->open_perf_map(past->context,
+					   recorder->profile->processes.items[process_row].pid);
+	return perf_map_homes_open(&recorder->perf_maps, process_row);
 }
 
 struct error *recorder_resolve(struct recorder *recorder)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "profile/writer.h"
+#include "record/past_run.h"
 #include "record/raw_event.h"
 #include "record/tasks.h"
 #include "symbols/settings.h"
@@ -19,6 +20,9 @@ DEFINE_AUTO(recorder_free, struct recorder)
 
 /* Before the first sample. The writer is borrowed. */
 void recorder_write_to(struct recorder *recorder, struct profile_writer *writer);
+
+/* Before the first event, if they are not of live processes. `past` is borrowed. */
+void recorder_replay(struct recorder *recorder, const struct past_run *past);
 
 MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
 

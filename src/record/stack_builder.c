@@ -2,10 +2,26 @@
 
 #include "process/jit_code.h"
 
+static struct error *intern_unknown_caller(struct module_registry *modules, uint32_t *out)
+{
+	struct profile *profile = modules->profile;
+	struct profile_function function = {0};
+	struct profile_location location = {.caller = NO_INDEX};
+	TRY(module_registry_special(modules, "[unknown]", PROFILE_MODULE_UNKNOWN,
+				    &function.module));
+	TRY(profile_intern_frame(profile, function.module, 0, 0, FRAME_FRAME_POINTER, out));
+	TRY(profile_intern_string(profile, "[caller unknown]", &function.name));
+	TRY(profile_intern_function(profile, &function, &location.function));
+	return profile_intern_location(profile, &location, &profile->frames.items[*out].location);
+}
+
 static struct error *intern_user_frame(struct module_registry *modules, struct address_space *space,
 				       struct unwind_frame frame, uint32_t *out)
 {
 	const struct mapping *mapping = address_space_find(space, frame.runtime_addr);
+	if (!mapping && frame.runtime_addr == STACK_UNKNOWN_CALLER &&
+	    frame.origin == FRAME_FRAME_POINTER)
+		return intern_unknown_caller(modules, out);
 	if (!mapping) {
 		uint32_t unknown;
 		TRY(module_registry_special(modules, "[unmapped]", PROFILE_MODULE_UNKNOWN,

@@ -7,6 +7,9 @@
 
 #include "record/module_registry.h"
 
+/* The address of a frame that stands for callers that a walk stepped over. */
+#define STACK_UNKNOWN_CALLER UINT64_MAX
+
 /* Gives the profile's stack for the user frames, with the sample's kernel chain inside them. */
 MUST_USE struct error *stack_build(struct module_registry *modules, struct task_thread *thread,
 				   const struct unwind_stack *user, const struct raw_sample *sample,

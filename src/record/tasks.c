@@ -90,7 +90,7 @@ static struct error *add_process(struct tasks *tasks, const struct raw_event *ev
 	process->row = tasks->profile->processes.count - 1;
 	process->anonymous_row = NO_INDEX;
 	address_space_init(&process->space);
-	process->space.pid = event->pid;
+	process->space.pid = tasks->are_past ? 0 : event->pid;
 	*out = process;
 	return NULL;
 }
@@ -223,7 +223,7 @@ struct error *tasks_describe(struct tasks *tasks, struct task_process *process)
 					    row.file_offset + (mapping->start - row.start),
 					    process_row(tasks, process)->start_time));
 	}
-	return store_command_line(tasks, process);
+	return tasks->are_past ? NULL : store_command_line(tasks, process);
 }
 
 struct error *tasks_name_generated_code(struct tasks *tasks)

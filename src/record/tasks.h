@@ -35,6 +35,7 @@ struct task_thread {
 struct tasks {
 	struct profile *profile;
 	struct id_table processes, threads;
+	bool are_past;		  // their ids mean nothing to the running system
 	struct error *late_error; // from naming the generated code of a process that ended
 };
 

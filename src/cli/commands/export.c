@@ -1,9 +1,5 @@
-#include <errno.h>
-#include <sys/stat.h>
-
-#include "base/file.h"
-#include "base/file_replace.h"
 #include "base/progress.h"
+#include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "formats/callgrind.h"
@@ -63,9 +59,15 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static struct error *write_stream(const struct export_settings *settings, struct loaded *loaded,
-				  FILE *stream)
+struct job {
+	const struct export_settings *settings;
+	struct loaded *loaded;
+};
+
+static struct error *write_stream(void *context, FILE *stream)
 {
+	const struct export_settings *settings = ((struct job *)context)->settings;
+	struct loaded *loaded = ((struct job *)context)->loaded;
 	static char buffer[256 << 10];
 	setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
 	const struct format *format = &formats[settings->format];
@@ -75,38 +77,6 @@ static struct error *write_stream(const struct export_settings *settings, struct
 		return format->from_totals(loaded_view(loaded), stream);
 	double percent = settings->threshold < 0 ? DEFAULT_THRESHOLD : settings->threshold;
 	return format->above_threshold(loaded_view(loaded), percent / 100, stream);
-}
-
-/* Closes the stream, which is NULL if it could not be opened. */
-static struct error *write_and_close(const struct export_settings *settings, struct loaded *loaded,
-				     FILE *stream)
-{
-	if (!stream)
-		return error_system(errno, "writing %s", settings->output);
-	struct error *err = write_stream(settings, loaded, stream);
-	bool failed = ferror(stream);
-	if ((fclose(stream) != 0 || failed) && !err)
-		err = error_system(errno, "writing %s", settings->output);
-	return err;
-}
-
-/* A failure leaves an earlier file as it was. */
-static struct error *write_file(const struct export_settings *settings, struct loaded *loaded)
-{
-	struct stat status;
-	if (stat(settings->output, &status) == 0 && !S_ISREG(status.st_mode))
-		return write_and_close(settings, loaded, fopen(settings->output, "we"));
-	SCOPED(file_replacement_fini) struct file_replacement replacement = {0};
-	TRY(file_replacement_begin(&replacement, settings->output));
-	TRY(write_and_close(settings, loaded, fdopen(dup(replacement.fd), "w")));
-	return file_replacement_commit(&replacement);
-}
-
-static bool holds_a_recording(const char *path)
-{
-	SCOPED(file_unmap) struct bytes file = {0};
-	error_free(file_map(path, &file));
-	return file.size && profile_file_is(file);
 }
 
 static struct error *check(const struct export_settings *settings)
@@ -120,11 +90,7 @@ static struct error *check(const struct export_settings *settings)
 				 name);
 	if (format->is_binary && !settings->output && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "%s is not text; name a file with -o", name);
-	if (settings->output && holds_a_recording(settings->output))
-		return error_new(ERROR_USAGE,
-				 "-o %s would replace a recording; choose another name",
-				 settings->output);
-	return NULL;
+	return settings->output ? output_file_check(settings->output) : NULL;
 }
 
 static struct error *run(struct invocation *invocation)
@@ -136,10 +102,11 @@ static struct error *run(struct invocation *invocation)
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
+	struct job job = {settings, loaded};
 	if (settings->output)
-		return write_file(settings, loaded);
+		return output_file_write(settings->output, write_stream, &job);
 	progress_post_writing();
-	return write_stream(settings, loaded, stdout);
+	return write_stream(&job, stdout);
 }
 
 const struct command command_export = {

@@ -1,0 +1,99 @@
+/* Folded stacks: on each line the frames from the root on, joined by semicolons, then a count. */
+#include <inttypes.h>
+
+#include "base/progress.h"
+#include "formats/import/importers.h"
+#include "formats/import/named_stacks.h"
+
+/* Digits, with or without the signs that people and locales put into a number. */
+static bool looks_numeric(struct bytes word)
+{
+	size_t digits = 0;
+	for (size_t i = 0; i < word.size; i++) {
+		if (!memchr("0123456789.,-+eE", word.data[i], 16))
+			return false;
+		digits += word.data[i] >= '0' && word.data[i] <= '9';
+	}
+	return digits > 0;
+}
+
+static bool has_a_count(struct bytes line)
+{
+	return looks_numeric(piece_take_last_word(&line)) && line.size;
+}
+
+bool folded_is(struct bytes file)
+{
+	return lines_mostly(file, has_a_count);
+}
+
+/* difffolded.pl writes two, and the first would pass for the end of a name. */
+static bool has_two_counts_throughout(struct bytes file)
+{
+	uint64_t seen = 0, count;
+	for (struct lines lines = lines_of(file); lines_next(&lines);) {
+		if (!piece_take_last_word(&lines.line).size)
+			continue;
+		if (!piece_to_number(piece_take_last_word(&lines.line), &count) || !lines.line.size)
+			return false;
+		seen++;
+	}
+	return seen > 1;
+}
+
+static struct error *push_frames(struct named_stacks *stacks, struct bytes names, uint32_t module)
+{
+	for (const uint8_t *end = piece_end(names), *semicolon = end; semicolon; end = semicolon) {
+		semicolon = memrchr(names.data, ';', end - names.data);
+		struct named_call call = {
+			piece_trim(piece_between(semicolon ? semicolon + 1 : names.data, end))};
+		uint32_t frame;
+		if (!call.name.size)
+			continue;
+		TRY(named_frame(stacks, module, 0, &call, 1, &frame));
+		if (!vec_push(&stacks->frames, frame))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *read_line(struct named_stacks *stacks, struct lines *lines, uint32_t module)
+{
+	struct bytes names = lines->line, word = piece_take_last_word(&names);
+	uint64_t count;
+	if (!has_a_count(lines->line)) {
+		lines_reject(lines);
+		return NULL;
+	}
+	// 1.234 is about one in some countries, and over a thousand in others.
+	if (!piece_to_number(word, &count))
+		return error_new(ERROR_DAMAGED,
+				 "line %" PRIu64 ": the count '%.*s' is not a plain whole number; "
+				 "write counts in a unit that makes them so",
+				 lines->number, (int)MIN(word.size, 40), word.data);
+	struct profile_total total = {.samples = count, .weight = count};
+	TRY(push_frames(stacks, names, module));
+	TRY(named_stack(stacks, STACK_COMPLETE, &total.activity));
+	return count ? named_total(stacks, &total) : NULL;
+}
+
+struct error *folded_import(struct import *import)
+{
+	SCOPED(named_stacks_fini) struct named_stacks stacks = {import};
+	uint32_t module, thread;
+	if (has_two_counts_throughout(import->file))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"every line has two counts, as in a differential flame graph; give "
+			"the two profiles to 'sonde diff'");
+	TRY(import_add_event(import, text_bytes("samples"), PROFILE_UNIT_EVENTS));
+	TRY(named_module(&stacks, text_bytes(""), text_bytes(""), &module));
+	TRY(named_thread(&stacks, (struct named_thread){.rank = NO_INDEX}, &thread));
+	struct lines lines = lines_of(import->file);
+	while (lines_next(&lines)) {
+		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
+		if (lines.line.size)
+			TRY(read_line(&stacks, &lines, module));
+	}
+	return named_stacks_finish(&stacks, "folded format", &lines);
+}

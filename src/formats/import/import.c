@@ -1,0 +1,175 @@
+#include "formats/import/import.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "formats/import/gunzip.h"
+#include "formats/import/importers.h"
+#include "formats/perfsuite/import.h"
+#include "profile/reader.h"
+
+/* The text formats come last, because their tests are the loosest. */
+static const struct importer {
+	bool (*recognizes)(struct bytes file);
+	struct error *(*read)(struct import *import);
+} importers[] = {
+	{perf_data_is, perf_data_import},
+	{pprof_is, pprof_import},
+	{perf_script_is, perf_script_import},
+	{folded_is, folded_import},
+};
+
+struct error *import_warn(struct import *import, const char *reason, const char *advice,
+			  const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO(free) char *what = text_vformat(format, arguments);
+	va_end(arguments);
+	AUTO(free) char *text = what ? text_format("%s: %s", import->path, what) : NULL;
+	if (!text)
+		return error_no_memory();
+	log_at(LOG_NOTICE, "%s; %s", text, advice);
+	return profile_add_note(import->profile, 0, reason, text, advice);
+}
+
+struct error *import_add_event(struct import *import, struct bytes name, enum profile_unit unit)
+{
+	struct profile_event event = {.unit = unit};
+	if (import->profile->events.count == IMPORT_MAX_EVENTS)
+		return error_new(ERROR_LIMIT, "more than %d events", IMPORT_MAX_EVENTS);
+	TRY(profile_intern_bytes(import->profile, (const char *)name.data, name.size, &event.name));
+	return vec_push(&import->profile->events, event) ? NULL : error_no_memory();
+}
+
+static size_t length_without_modifiers(const char *name)
+{
+	const char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
+	if (slash && slash > name && !strchr(slash, ',') &&
+	    (text_starts_with(slash, "/period=") || text_starts_with(slash, "/freq=")))
+		return slash - name;
+	bool has_modifiers =
+		colon && colon > name && !colon[1 + strspn(colon + 1, "ukhpPGHSDIWebR")];
+	return has_modifiers ? (size_t)(colon - name) : strlen(name);
+}
+
+struct error *import_trim_event_names(struct import *import)
+{
+	struct profile *profile = import->profile;
+	profile_string trimmed[IMPORT_MAX_EVENTS];
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		const char *name = profile_text(profile, profile->events.items[i].name);
+		TRY(profile_intern_bytes(profile, name, length_without_modifiers(name),
+					 &trimmed[i]));
+	}
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		uint32_t namesakes = 0;
+		for (uint32_t other = 0; other < profile->events.count; other++)
+			namesakes += trimmed[other] == trimmed[i];
+		if (namesakes == 1)
+			profile->events.items[i].name = trimmed[i];
+	}
+	return NULL;
+}
+
+static void average_periods(struct profile *profile)
+{
+	uint64_t weights[IMPORT_MAX_EVENTS] = {0}, samples[IMPORT_MAX_EVENTS] = {0};
+	vec_each(total, &profile->totals) {
+		weights[total->activity.event] += total->weight;
+		samples[total->activity.event] += total->samples;
+	}
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (!profile->events.items[i].period && samples[i])
+			profile->events.items[i].period = MAX(weights[i] / samples[i], 1);
+}
+
+static struct error *convert(const struct importer *importer, struct import import, int fd)
+{
+	AUTO(profile_free) struct profile *profile = NULL;
+	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
+	TRY(profile_new(&profile));
+	if (!vec_push(&profile->runs, (struct profile_run){.flags = PROFILE_RUN_FINISHED}))
+		return error_no_memory();
+	TRY(profile_writer_new(profile, fd, "its converted copy", &writer));
+	import.profile = profile;
+	import.writer = writer;
+	TRY(importer->read(&import));
+	average_periods(profile);
+	return profile_writer_flush(writer);
+}
+
+/* PerfSuite's reports have no timeline, and their reader makes a profile directly. */
+static bool needs_no_conversion(struct bytes file)
+{
+	return !file.size || profile_file_is(file) || perfsuite_is(file);
+}
+
+static struct error *write_converted(struct import import, int fd)
+{
+	SCOPED(buffer_fini) struct buffer inflated = {0};
+	if (gzip_is(import.file)) {
+		TRY(gunzip(import.file, &inflated));
+		import.file = buffer_bytes(&inflated);
+	}
+	if (needs_no_conversion(import.file))
+		return file_write_all(fd, "its inflated copy", import.file);
+	for (size_t i = 0; i < COUNT_OF(importers); i++)
+		if (importers[i].recognizes(import.file))
+			return convert(&importers[i], import, fd);
+	return error_new(ERROR_DAMAGED, "not a Sonde profile, nor perf.data, the text of perf "
+					"script, folded stacks, pprof or PerfSuite's XML");
+}
+
+static struct error *open_memory_file(int *fd)
+{
+	*fd = memfd_create("sonde-import", MFD_CLOEXEC);
+	return *fd < 0 ? error_system(errno, "making a file in memory") : NULL;
+}
+
+/* A device could go on for ever, so only a pipe is read to its end. */
+static struct error *map_descriptor(int fd, const char *path, struct bytes *out)
+{
+	struct stat status;
+	if (fstat(fd, &status) != 0 || !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+		return file_map_fd(fd, path, out);
+	AUTO(close) int copy = -1;
+	TRY(open_memory_file(&copy));
+	uint8_t block[64 << 10];
+	for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(fd, block, sizeof(block))));)
+		TRY(size < 0 ? error_system(errno, "%s", path)
+			     : file_write_all(copy, path, (struct bytes){block, size}));
+	return file_map_fd(copy, path, out);
+}
+
+static struct error *map_path(const char *path, struct bytes *out)
+{
+	if (text_equal(path, "-"))
+		return map_descriptor(STDIN_FILENO, "standard input", out);
+	// A named pipe that nobody writes to must read as empty, and not block.
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0 || fcntl(fd, F_SETFL, 0) != 0)
+		return error_system(errno, "%s", path);
+	return map_descriptor(fd, path, out);
+}
+
+struct error *import_map(const char *path, const struct symbol_settings *settings,
+			 struct bytes *out)
+{
+	static const struct symbol_settings defaults = {0};
+	TRY(map_path(path, out));
+	if (needs_no_conversion(*out))
+		return NULL;
+	SCOPED(file_unmap) struct bytes foreign = *out;
+	AUTO(close) int fd = -1;
+	*out = (struct bytes){0};
+	TRY(open_memory_file(&fd));
+	TRY(error_wrap(write_converted((struct import){path, foreign, settings ?: &defaults}, fd),
+		       "%s", path));
+	return file_map_fd(fd, path, out);
+}

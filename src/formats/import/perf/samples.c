@@ -1,0 +1,151 @@
+#include "formats/import/perf/samples.h"
+
+#include "base/text.h"
+#include "record/arch/registers.h"
+
+void perf_samples_fini(struct perf_samples *samples)
+{
+	pointer_chain_fini(&samples->chain);
+	vec_fini(&samples->kernel);
+	vec_fini(&samples->user);
+	id_map_fini(&samples->counter_rows);
+	vec_fini(&samples->counter_sums);
+}
+
+static void lack_support(struct perf_samples *samples, const char *feature)
+{
+	samples->unsupported = samples->unsupported ?: feature;
+}
+
+/* The sampled address is the one that perf reports. The chain's own first one may lie a few
+ * instructions on, when the hardware is precise. */
+static bool split_chain(struct perf_samples *samples, struct perf_sample *sample, uint16_t mode)
+{
+	samples->kernel.count = samples->user.count = 0;
+	uint64_t own = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+	if (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER && mode) {
+		lack_support(samples, "samples in a guest or a hypervisor");
+		return vec_push(&samples->user, 0);
+	}
+	bool added = own == PERF_CONTEXT_KERNEL ? vec_push(&samples->kernel, sample->ip)
+						: vec_push(&samples->user, sample->ip);
+	bool has_passed_own = false;
+	for (uint64_t context = own; added && cursor_left(&sample->chain);) {
+		uint64_t address = cursor_le64(&sample->chain);
+		if (address >= PERF_CONTEXT_MAX)
+			context = address;
+		else if (context == own && !has_passed_own)
+			has_passed_own = true;
+		else if (context == PERF_CONTEXT_KERNEL && own == PERF_CONTEXT_KERNEL)
+			added = vec_push(&samples->kernel, address);
+		else if (context == PERF_CONTEXT_USER)
+			added = vec_push(&samples->user, address);
+	}
+	return added;
+}
+
+/* perf asks for more registers than the recorder does. */
+static bool read_registers(const struct perf_header *header, const struct perf_event_attr *attr,
+			   struct cursor values, struct unwind_registers *out)
+{
+	uint64_t wanted = registers_perf_mask(), given = attr->sample_regs_user;
+	if ((header->arch && !text_equal(header->arch, "x86_64")) || (wanted & ~given))
+		return false;
+	uint64_t chosen[ARCH_REGISTER_COUNT], *next = chosen;
+	for (; given; given &= given - 1) {
+		uint64_t value = cursor_le64(&values);
+		if (wanted & given & -given)
+			*next++ = htole64(value);
+	}
+	values = cursor_over((struct bytes){(const uint8_t *)chosen, sizeof(chosen)});
+	registers_from_perf(&values, out);
+	return true;
+}
+
+static void find_user_state(struct perf_samples *samples, const struct perf_sample *sample,
+			    struct raw_sample *out)
+{
+	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		lack_support(samples, "call stacks in branch records (LBR)");
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !sample->register_abi)
+		return;
+	if (!read_registers(samples->header, attr, sample->registers, &out->registers))
+		return lack_support(samples, "stack copies without all of x86-64's registers");
+	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
+	out->memory = (struct unwind_memory){sample->stack.data, sample->stack.size,
+					     out->registers.value[ARCH_SP]};
+}
+
+/* Replaces the empty stack that the recorder gives a sample without registers. */
+static struct error *use_chain(struct perf_samples *samples, const struct perf_sample *sample,
+			       const struct raw_event *event, struct unwind_stack *stack)
+{
+	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	bool has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user;
+	if (samples->user.count && has_chain) {
+		struct task_thread *thread =
+			tasks_find(recorder_tasks(samples->recorder), event->tid);
+		return pointer_chain_check(&samples->chain, &thread->process->space,
+					   samples->user.items, samples->user.count, stack);
+	}
+	if (samples->user.count) {
+		samples->lone_frame = (struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
+		*stack = (struct unwind_stack){&samples->lone_frame, 1, STACK_CUT_NOT_RECORDED};
+	} else if (!has_chain &&
+		   (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || sample->register_abi)) {
+		stack->end = STACK_CUT_NOT_RECORDED;
+	}
+	return NULL;
+}
+
+/* In a group that only its leader samples, each member weighs what it has counted since. */
+static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
+				      struct profile_sample *out)
+{
+	uint64_t format = samples->header->events.items[sample->event].attr.read_format;
+	for (uint64_t id, sum; perf_next_counter(&sample->counters, format, &id, &sum);) {
+		uint32_t event = id_map_get(&samples->header->event_of_id, id);
+		uint32_t row = id_map_get(&samples->counter_rows, id);
+		if (event == NO_INDEX)
+			continue;
+		if (row == NO_INDEX) {
+			row = samples->counter_sums.count;
+			if (!vec_push(&samples->counter_sums, 0) ||
+			    !id_map_set(&samples->counter_rows, id, row))
+				return error_no_memory();
+		}
+		uint64_t *before = &samples->counter_sums.items[row];
+		out->activity.event = event;
+		out->weight = sum - MIN(sum, *before);
+		*before = sum;
+		if (out->weight)
+			TRY(recorder_add(samples->recorder, out));
+	}
+	return NULL;
+}
+
+struct error *perf_samples_take(struct perf_samples *samples, struct perf_record record)
+{
+	struct perf_sample sample;
+	if (!perf_decode_sample(samples->header, record, &sample)) {
+		samples->unreadable++;
+		return NULL;
+	}
+	if (!split_chain(samples, &sample, record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
+		return error_no_memory();
+	struct raw_event event = {RAW_SAMPLE, sample.pid, sample.tid, sample.time};
+	event.sample = (struct raw_sample){sample.period, sample.cpu, sample.event,
+					   .kernel_chain = samples->kernel.items,
+					   .kernel_depth = samples->kernel.count};
+	find_user_state(samples, &sample, &event.sample);
+
+	struct unwind_stack stack;
+	struct profile_sample out;
+	TRY(recorder_unwind(samples->recorder, &event, &stack));
+	if (!event.sample.registers.known)
+		TRY(use_chain(samples, &sample, &event, &stack));
+	TRY(recorder_intern(samples->recorder, &event, &stack, &out));
+	return cursor_left(&sample.counters) ? add_for_counters(samples, &sample, &out)
+					     : recorder_add(samples->recorder, &out);
+}

@@ -1,0 +1,166 @@
+"""The text of perf script, folded stacks and pprof, as input."""
+
+import gzip
+import re
+import shutil
+
+import pytest
+from export_cases import HOSTILE, hostile, tangle
+from harness import public_data, require
+from perf_tool import FRAME_POINTERS, perf_record, perf_report, self_costs, whole
+from synthetic import MS, varint
+
+FOLDED = "main;solve;operator new(unsigned long) 30\nmain;solve 20\nmain 1\nmain;solve 5\n"
+STACKS = {("main", "solve", "operator new(unsigned long)"): 30, ("main", "solve"): 25, ("main",): 1}
+
+
+def saved(sonde, data, name="input"):
+    (sonde.dir / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    return name
+
+
+@pytest.mark.parametrize("text", [
+    FOLDED, FOLDED.strip(), "\ufeff" + FOLDED, FOLDED.replace("\n", " \r\n\r\n"),
+    "# made by hand\n" + FOLDED, FOLDED.replace(" 30", "\t30"), FOLDED.replace(";", " ; "),
+    FOLDED + "idle 0\n", gzip.compress(FOLDED[:9].encode()) + gzip.compress(FOLDED[9:].encode()),
+], ids=range(9))
+def test_folded_stacks_read_alike_however_they_were_saved(sonde, text):
+    assert sonde.stacks(saved(sonde, text)) == STACKS
+    assert sonde.report("input")["quality"]["samples"] == 56
+
+
+def test_a_stray_line_is_named_and_the_rest_is_used(sonde):
+    done = sonde.run("export", "-f", "folded", saved(sonde, FOLDED + "Killed\n"))
+    assert "input: skipped 1 line" in done.stderr and "line 5" in done.stderr
+    assert sonde.stacks("input") == STACKS
+
+
+@pytest.mark.parametrize("data, complaint", [
+    (FOLDED + "main 1.234\n", "line 5: the count '1.234' is not a plain whole number"),
+    (FOLDED + "main -3\n", "line 5: the count '-3'"),
+    ("main;a 1 2\nmain;b 3 4\n", "two counts"),
+    (gzip.compress(FOLDED.encode())[:-9], "gzip data from offset 0 on is damaged"),
+    ("Dear all,\nplease find\nit attached.\n", "not a Sonde profile"),
+], ids=range(5))
+def test_what_cannot_be_read_for_certain_is_refused(sonde, data, complaint):
+    assert complaint in sonde.run("report", saved(sonde, data), status=1).stderr
+
+
+def test_imports_join_and_compare_by_name(sonde):
+    saved(sonde, "main;a 100\nmain;b 1000\n", "before")
+    saved(sonde, "main;b 1000\nmain;c 7\nmain;a 900\n", "after")
+    assert sonde.stacks("before", "after") == {("main", "a"): 1000, ("main", "b"): 2000,
+                                               ("main", "c"): 7}
+    assert '"name":"a"' in sonde.run("diff", "--format", "json", "before", "after").stdout
+
+
+@pytest.mark.parametrize("kind", ["folded", "pprof", "perf-script"])
+def test_our_own_exports_come_back_whole(sonde, kind):
+    original = tangle(sonde.dir / "p.sonde")
+    sonde.run("export", "-f", kind, "-o", "out", original)
+    assert sonde.stacks("out") == sonde.stacks(original)
+    ours, again = sonde.report(original), sonde.report("out")
+    assert again["quality"]["complete_stacks"] == ours["quality"]["complete_stacks"] < 1
+    if kind != "folded":
+        assert again["quality"]["samples"] == ours["quality"]["samples"]
+        for filters in ["--thread", "101"], ["--no-inlines"], ["--module", "libm"]:
+            assert sonde.stacks(*filters, "out") == sonde.stacks(*filters, original)
+        assert sonde.rows("out")["idle"]["blocked"] == sonde.rows(original)["idle"]["blocked"] > 0
+    sonde.run("export", "-f", kind, "-o", "out", hostile(original))
+    assert list(sonde.stacks("out").values()) == [MS] * len(HOSTILE)
+
+
+@pytest.fixture(scope="module")
+def recordings(module_sonde):
+    """With call chains and without, of a program whose name has a space and ends in a number."""
+    program = module_sonde.compile("two_calls.c", *FRAME_POINTERS, output="run 7")
+    return {"chains": perf_record(module_sonde, "-g", "--sample-cpu", "--", program, output="g"),
+            "flat": perf_record(module_sonde, "--sample-cpu", "--", program, output="flat")}
+
+
+@pytest.mark.parametrize("kind", ["chains", "flat"])
+@pytest.mark.parametrize("options", [
+    [], ["--header", "--ns", "-F", "+pid"], ["--show-mmap-events", "--show-task-events"],
+    ["-F", "comm,tid,time,period,event,ip,sym"], ["-F", "comm,pid,tid,cpu,time,ip,sym,dso"],
+], ids=" ".join)
+def test_perf_script_text_has_perf_reports_samples(sonde, recordings, kind, options):
+    text = sonde.command("perf", "script", "-f", "-i", recordings[kind], *options).stdout
+    assert not sonde.run("report", saved(sonde, text)).stderr
+    ours, (theirs,) = self_costs(sonde, "input"), perf_report(sonde, recordings[kind]).values()
+    fields = 1 if "ip,sym,dso" in "".join(options) else 2  # without periods, each weighs 1
+    for found, expected in (whole(ours), whole(theirs)), (ours["fn1"], theirs["fn1"]):
+        assert found[:fields] == expected[:fields]
+    assert "run 7" in sonde.rows("--by", "thread", "input")
+    if kind == "chains":
+        assert sonde.stacks("input").share("main", "fn2", "fn1") > 0.5
+
+
+SCRIPT = """\
+cc1 12/14 [003] 100.000001: 250000 cpu-clock:uH:
+\t            1149 dot+0x9
+  /src/a.h:7 (inlined)
+\t            1149 ns::solve(int, void (*)(int))+0x9 (/tmp/sim (deleted))
+  /src/a.c:41
+\t            7f10 [unknown] (/lib/libc.so.6)
+  libc.so.6[7f10]
+
+     kworker/0:1     9 [000] 100.5:  sched:sched_switch: prev_comm=kworker/0:1 prev_pid=9
+"""
+
+
+def test_perf_script_text_keeps_inlining_lines_and_events_apart(sonde):
+    assert sonde.stacks(saved(sonde, SCRIPT)) == {
+        ("[libc.so.6+0x7f10]", "ns::solve(int, void (*)(int))", "dot"): 250000}
+    row = sonde.report("--by", "line", "--no-inlines", "input")["rows"][0]
+    assert (row["module"], row["file"], row["line"]) == ("sim (deleted)", "/src/a.c", 41)
+    assert sonde.report("--event", "sched:sched_switch", "input")["quality"]["samples"] == 1
+
+
+def test_text_from_other_projects_is_read(sonde):
+    script = shutil.copyfile(public_data("gprof2dot/issue28.perf"), sonde.dir / "script")
+    periods = [int(period) for period in re.findall(r"(\d+) cycles:ppp:", script.read_text())]
+    assert whole(self_costs(sonde, script)) == (len(periods), sum(periods))
+    folded = shutil.copyfile(public_data("gprof2dot/keywords.collapse"), sonde.dir / "folded")
+    assert sonde.rows(folded)["graph"]["total"] == 60
+
+
+def test_gos_own_profiles_show_what_pprof_shows(sonde):
+    sonde.source("own_profile.go")
+    sonde.command(require("go"), "run", "own_profile.go")
+    for path, event, unit, scale in [("cpu.pb.gz", [], "ns", 1e9), ("heap.pb.gz", [], "B", 1),
+                                     ("heap.pb.gz", ["alloc_space"], "B", 1)]:
+        text = sonde.command("go", "tool", "pprof", "-top", "-nodefraction=0", f"-unit={unit}",
+                             *(f"-sample_index={name}" for name in event), path).stdout
+        theirs = {name: (int(own), int(total)) for own, total, name in re.findall(
+            r"^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+%  (\S+)", text, re.M)}
+        ours = sonde.rows(*(f"--event={name}" for name in event), path)
+        assert "main.spin" in theirs
+        assert {name: (round(row["self"] * scale), round(row["total"] * scale))
+                for name, row in ours.items()} == theirs
+
+
+def message(*fields):
+    """A protocol buffer, from pairs of a field's number and its integer or bytes."""
+    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
+                    else varint(number << 3 | 2) + varint(len(value)) + value
+                    for number, value in fields)
+
+
+def bare_pprof(path, build_id, address, value=3):
+    """Not gzipped, not packed and without names, and in milliseconds."""
+    strings = [b"", b"cpu", b"milliseconds", bytes(path), build_id.encode()]
+    return message(
+        (1, message((1, 1), (2, 2))), *((6, text) for text in strings),
+        (3, message((1, 9), (2, 0x400000), (3, 0x500000), (4, 0), (5, 3), (6, 4))),
+        (4, message((1, 77), (2, 9), (3, 0x400000 + address))), (2, message((1, 77), (2, value))))
+
+
+def test_a_pprof_without_names_gets_them_from_the_same_build_only(sonde):
+    program = sonde.compile("two_calls.c", "-pie", "-fpie")
+    address = int(re.search(r"(\w+) t fn1", sonde.command("nm", program).stdout)[1], 16)
+    build_id = re.search(r"Build ID: (\w+)", sonde.command("readelf", "-n", program).stdout)[1]
+    assert sonde.stacks(saved(sonde, bare_pprof(program, build_id, address))) == {("fn1",): 3 * MS}
+    for other in "ab" * 20, "":
+        assert "fn1" not in sonde.rows(saved(sonde, bare_pprof(program, other, address)))
+    negative = saved(sonde, bare_pprof(program, "", address, 2 ** 64 - 1))
+    assert "negative values" in sonde.run("report", negative, status=1).stderr
