@@ -100,7 +100,8 @@ bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 		if (walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
 			return true;
 		// Out of reach is not the same as refuted, and a second best could skip a frame.
-		if (walk->end == STACK_CUT_COPY_ENDED || walk_lacks_frame_pointer(walk))
+		if ((walk->end == STACK_CUT_COPY_ENDED && !(rule->flags & RULE_DOUBTFUL)) ||
+		    walk_lacks_frame_pointer(walk))
 			return false;
 	}
 	walk->end = STACK_CUT_NO_TABLES;
