@@ -197,11 +197,12 @@ static bool enter_process(struct map_pass *pass, uint32_t process)
 static bool prepare_pass(struct map_pass *pass)
 {
 	const struct profile *profile = pass->profile;
-	for (uint32_t row = 0; row < profile->totals.count; row++) {
+	if (!vec_resize(&pass->totals, profile->totals.count))
+		return false;
+	for (uint32_t row = 0; row < pass->totals.count; row++) {
 		uint32_t thread = profile->totals.items[row].activity.thread;
-		struct process_total total = {profile->threads.items[thread].process, row};
-		if (!vec_push(&pass->totals, total))
-			return false;
+		pass->totals.items[row] =
+			(struct process_total){profile->threads.items[thread].process, row};
 	}
 	return sort_by_key(pass->totals.items, pass->totals.count, sizeof(struct process_total)) &&
 	       vec_resize(&pass->frames, profile->frames.count) &&

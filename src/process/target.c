@@ -36,9 +36,11 @@ static void note_file_tried(void *context, const char *path, const char *outcome
 struct error *target_add_module(struct target *target, const char *path,
 				enum profile_module_kind kind, struct target_module **out)
 {
-	AUTO(free) struct target_module *module = calloc(1, sizeof(*module));
-	if (!module || !vec_push(&target->modules, module))
+	struct target_module *module = *out = calloc(1, sizeof(*module));
+	if (!module || !vec_push(&target->modules, module)) {
+		free(module);
 		return error_no_memory();
+	}
 	module->path = arena_strdup(&module->text, path);
 	module->kind = kind;
 	module->row_to_open = NO_INDEX;
@@ -47,8 +49,7 @@ struct error *target_add_module(struct target *target, const char *path,
 		module->settings.search.trace = note_file_tried;
 		module->settings.search.trace_context = module;
 	}
-	*out = TAKE(module);
-	return (*out)->path ? NULL : error_no_memory();
+	return module->path ? NULL : error_no_memory();
 }
 
 struct error *target_use_binary(struct target *target, const char *path)
@@ -100,9 +101,10 @@ struct error *target_prepare(struct target *target, const uint64_t *addrs, size_
 		target_locate(target, addrs[i], &place);
 		if (!place.mapping)
 			continue;
+		uint32_t row = place.mapping->module_row;
 		open_recorded_module(target, place.module);
 		target_locate(target, addrs[i], &place); // a file offset can be converted now
-		fits = vec_push(&by_module[place.mapping->module_row], place.module_addr);
+		fits = vec_push(&by_module[row], place.module_addr);
 	}
 	for (uint32_t i = 0; by_module && i < target->modules.count; i++) {
 		struct module *module = target->modules.items[i]->module;

@@ -32,7 +32,7 @@ void aliases_prefer_public(struct symbol_answer *answer)
 	const struct symbol *best = answer->symbols;
 	if (best->binding != BINDING_LOCAL && memmem(outermost->name, strlen(outermost->name),
 						     best->name, strcspn(best->name, "@"))) {
-		outermost->name = NULL;
+		outermost->name = outermost->demangled = NULL;
 		outermost->linkage_name = best->name;
 	}
 }

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/hash.h"
+#include "base/pool.h"
 #include "base/text.h"
 
 enum {
@@ -141,12 +142,13 @@ void demangle_symbol(const char *name, struct buffer *out)
  * both add one name, which does no harm. */
 struct cached_name {
 	const char *key;
-	struct cached_name *next_in_bucket, *next_in_cache;
+	struct cached_name *next_in_bucket;
 	char text[];
 };
 
 struct name_cache {
-	_Atomic(struct cached_name *) all, buckets[CACHE_BUCKETS];
+	struct pool entries;
+	_Atomic(struct cached_name *) buckets[CACHE_BUCKETS];
 };
 
 struct error *name_cache_new(struct name_cache **out)
@@ -157,19 +159,18 @@ struct error *name_cache_new(struct name_cache **out)
 
 void name_cache_free(struct name_cache *cache)
 {
-	for (struct cached_name *entry = cache ? cache->all : NULL, *next; entry; entry = next) {
-		next = entry->next_in_cache;
-		free(entry);
-	}
+	if (cache)
+		pool_fini(&cache->entries);
 	free(cache);
 }
 
-static struct cached_name *cached_name_new(const char *name)
+static struct cached_name *cached_name_new(struct name_cache *cache, const char *name)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
 	demangle_symbol(name, &text);
 	struct cached_name *entry =
-		buffer_text(&text) ? malloc(sizeof(*entry) + text.size + 1) : NULL;
+		buffer_text(&text) ? pool_alloc(&cache->entries, sizeof(*entry) + text.size + 1)
+				   : NULL;
 	if (entry) {
 		entry->key = name;
 		memcpy(entry->text, text.data, text.size + 1);
@@ -188,10 +189,9 @@ const char *name_cache_symbol(struct name_cache *cache, const char *name)
 		if (entry->key == name)
 			return entry->text;
 
-	struct cached_name *entry = cached_name_new(name);
+	struct cached_name *entry = cached_name_new(cache, name);
 	if (!entry)
 		return name;
-	entry->next_in_cache = atomic_exchange(&cache->all, entry);
 	do
 		entry->next_in_bucket = head;
 	while (!atomic_compare_exchange_weak(bucket, &head, entry));
@@ -200,6 +200,8 @@ const char *name_cache_symbol(struct name_cache *cache, const char *name)
 
 const char *name_cache_frame(struct name_cache *cache, const struct symbol_frame *frame)
 {
+	if (frame->demangled)
+		return frame->demangled;
 	// A mangled name holds the scope and the parameters; any other is the linker's detail.
 	if (frame->linkage_name && (!frame->name || demangle_applies(frame->linkage_name)))
 		return name_cache_symbol(cache, frame->linkage_name);

@@ -16,6 +16,7 @@
 struct symbol_frame {
 	const char *name;	  // as in the source, qualified; may be NULL beside a linkage_name
 	const char *linkage_name; // as the linker has it, perhaps mangled
+	const char *demangled;	  // demangle_symbol(linkage_name), if the provider has that at hand
 	const char *file;	  // with its directory, as the compiler recorded it
 	const char *decl_file;	  // LOOKUP_DETAILS: where the function is declared
 	const uint8_t *file_md5;  // LOOKUP_DETAILS: 16 bytes, of decl_file when it was compiled

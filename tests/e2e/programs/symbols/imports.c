@@ -8,7 +8,7 @@ static int plain(void)
 	return 1;
 }
 
-static int (*choose(void))(void)
+__attribute__((used)) static int (*choose(void))(void)
 {
 	return plain;
 }

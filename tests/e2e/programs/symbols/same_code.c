@@ -1,6 +1,7 @@
 /* One function with aliases, and two functions that a linker can fold into one. */
 #include "spin.h"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): as a C library would name it
 NOINLINE void __compute_impl(void)
 {
 	SPIN(0.1);

@@ -1,13 +1,13 @@
 /* Prints a thread's id and three addresses of its code, then waits for its input to end. */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static void *wait_for_input(void *code)
 {
-	printf("%d %p %p %p\n", gettid(), (void *)wait_for_input, (void *)getpid, code);
+	printf("%ld %p %p %p\n", syscall(SYS_gettid), (void *)wait_for_input, (void *)getpid, code);
 	fflush(stdout);
 	getchar();
 	return NULL;
