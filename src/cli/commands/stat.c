@@ -215,7 +215,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(choose_events(settings, &plan));
 	choose_format(settings, &plan);
 	plan.options.events = &plan.events;
-	plan.options.per_thread = settings->by != TALLY_BY_TOTAL;
+	bool is_own_rank = settings->by == TALLY_BY_RANK && plan.job.rank != NO_INDEX;
+	plan.options.per_thread = settings->by != TALLY_BY_TOTAL && !is_own_rank;
 	own_process_fill_closed_streams();
 	TRY(open_output(invocation, &plan));
 
