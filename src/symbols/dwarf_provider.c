@@ -123,6 +123,9 @@ static bool lookup_in_index(struct index_reader *index, uint64_t elf_addr, unsig
 			  file < code->file_count ? index_reader_string(index, code->files[file])
 						  : NULL,
 			  frames[i].position, lookup_flags);
+		if (function.linkage_name)
+			answer->frames[i].demangled = index_reader_string(
+				index, code->functions[frames[i].function].demangled_name);
 	}
 	return true;
 }
@@ -215,7 +218,8 @@ struct error *dwarf_index_build(struct module *module, char **path)
 	AUTO(dwarf_source_free) struct dwarf_source *source = NULL;
 	TRY(index_cache_path(debug, &index_path));
 	TRY(open_source(module, debug, &source));
-	TRY(index_cache_store(index_path, index_key_of(debug), source));
+	struct index_recipe recipe = {index_key_of(debug), .with_demangled_names = true};
+	TRY(index_cache_store(index_path, recipe, source));
 	*path = TAKE(index_path);
 	return NULL;
 }

@@ -14,7 +14,6 @@
 #include "base/log.h"
 #include "base/sort.h"
 #include "base/text.h"
-#include "symbols/index_writer.h"
 
 enum {
 	DEFAULT_LIMIT_MB = 2048,
@@ -132,7 +131,8 @@ static void trim_folder(const char *kept)
 }
 
 /* There is no fsync: what a crash leaves half written fails its checksums. */
-struct error *index_cache_store(const char *path, struct index_key key, struct dwarf_source *source)
+struct error *index_cache_store(const char *path, struct index_recipe recipe,
+				struct dwarf_source *source)
 {
 	AUTO(free) char *temporary = text_format("%s.new-XXXXXX", path);
 	if (!temporary)
@@ -141,7 +141,7 @@ struct error *index_cache_store(const char *path, struct index_key key, struct d
 	int fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return error_system(errno, "writing %s", path);
-	struct error *err = index_write(source, key, fd, path, file_limit());
+	struct error *err = index_write(source, recipe, fd, path, file_limit());
 	if ((close(fd) != 0 || (!err && rename(temporary, path) != 0)) && !err)
 		err = error_system(errno, "writing %s", path);
 	if (err)
@@ -190,7 +190,7 @@ static struct error *tally_or_store(const char *path, struct index_key key,
 		trim_folder(tally_path);
 	if (!pays)
 		return NULL;
-	TRY(index_cache_store(path, key, source));
+	TRY(index_cache_store(path, (struct index_recipe){key}, source));
 	log_at(LOG_FILES, "index %s: written", path);
 	unlink(tally_path);
 	return NULL;

@@ -5,8 +5,7 @@
  * readers need no lock. The least recently used go when the folder is full. */
 #pragma once
 
-#include "symbols/dwarf_source.h"
-#include "symbols/index_format.h"
+#include "symbols/index_writer.h"
 
 /* Where the index of `debug` belongs, for the caller to free. Fails where the
  * cache is turned off or has no folder, and for an image that is no file. */
@@ -15,7 +14,7 @@ MUST_USE struct error *index_cache_path(const struct elf_image *debug, char **ou
 /* Maps the index; release it with file_unmap. */
 MUST_USE struct error *index_cache_map(const char *path, struct bytes *out);
 
-MUST_USE struct error *index_cache_store(const char *path, struct index_key key,
+MUST_USE struct error *index_cache_store(const char *path, struct index_recipe recipe,
 					 struct dwarf_source *source);
 
 /* Adds the source's effort to that of earlier runs, and stores the index once

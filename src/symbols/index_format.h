@@ -13,7 +13,7 @@
 
 /* An index is only a cache. Count up for any change to the format, and also for
  * any change to the DWARF reader that alters an answer. */
-enum { INDEX_VERSION = 2 };
+enum { INDEX_VERSION = 3 };
 
 enum { INDEX_STRING_PAGE = 4096 };
 
@@ -58,6 +58,7 @@ struct index_unit {
 /* A string is an offset into the strings, or NO_INDEX. */
 struct index_function {
 	uint32_t name, linkage_name, qualified_name;
+	uint32_t demangled_name; // of the linkage name; an index may leave it out
 	uint32_t decl_file, decl_line;
 	uint16_t decl_md5; // an index into the unit's digests; past them if there is none
 	uint16_t is_mangled;

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
+#include "symbols/demangle.h"
 
 /* Large writes let the page cache keep the file in large pages, which are cheaper to map. */
 enum { WRITE_SIZE = 2 << 20 };
@@ -13,8 +14,10 @@ struct index_writer {
 	int fd;
 	const char *path;
 	uint64_t written, size_limit;
+	bool demangles;
 	struct buffer pending, strings, directory;
-	struct id_map string_offsets; // by address: the linker has already merged equal strings
+	struct id_map string_offsets;	 // by address: the linker has already merged equal strings
+	struct id_map demangled_offsets; // by the address of the linkage name
 	VEC(struct index_function) functions;
 	VEC(uint32_t) files;
 	VEC(struct index_md5) md5s;
@@ -28,6 +31,7 @@ static void index_writer_fini(struct index_writer *writer)
 	buffer_fini(&writer->strings);
 	buffer_fini(&writer->directory);
 	id_map_fini(&writer->string_offsets);
+	id_map_fini(&writer->demangled_offsets);
 	id_map_fini(&writer->md5_numbers);
 	vec_fini(&writer->functions);
 	vec_fini(&writer->files);
@@ -45,7 +49,8 @@ static struct error *write_out(struct index_writer *writer, struct buffer *part)
 	if (writer->out_of_memory || part->failed)
 		return error_no_memory();
 	writer->written += part->size;
-	if (writer->written > writer->size_limit || writer->strings.size >= NO_INDEX)
+	if (MAX(writer->written, writer->strings.size) > writer->size_limit ||
+	    writer->strings.size >= NO_INDEX)
 		return error_new(ERROR_LIMIT,
 				 "the index would be larger than the limit of %" PRIu64 " MB",
 				 writer->size_limit >> 20);
@@ -65,6 +70,24 @@ static uint32_t add_string(struct index_writer *writer, const char *text)
 		writer->out_of_memory |=
 			!id_map_set(&writer->string_offsets, (uintptr_t)text, offset);
 	}
+	return offset;
+}
+
+/* A name with a mark such as ".cold" is left out, since commands differ in how they show it. */
+static uint32_t add_demangled(struct index_writer *writer, const char *linkage_name)
+{
+	if (!writer->demangles || !linkage_name)
+		return NO_INDEX;
+	uint32_t offset = id_map_get(&writer->demangled_offsets, (uintptr_t)linkage_name);
+	if (offset != NO_INDEX)
+		return offset;
+	offset = writer->strings.size;
+	if (!demangle_applies(linkage_name) || strpbrk(linkage_name, ".@") ||
+	    !demangle(linkage_name, &writer->strings))
+		return NO_INDEX;
+	buffer_put_u8(&writer->strings, 0);
+	writer->out_of_memory |=
+		!id_map_set(&writer->demangled_offsets, (uintptr_t)linkage_name, offset);
 	return offset;
 }
 
@@ -98,6 +121,7 @@ static bool convert_names(struct index_writer *writer, const struct unit_code *c
 		stored->name = add_string(writer, function->name);
 		stored->linkage_name = add_string(writer, function->linkage_name);
 		stored->qualified_name = add_string(writer, function->qualified_name);
+		stored->demangled_name = add_demangled(writer, function->linkage_name);
 		stored->decl_file = add_string(writer, function->decl_file);
 		stored->decl_line = function->decl_line;
 		stored->decl_md5 = add_md5(writer, function->decl_md5);
@@ -183,7 +207,7 @@ static struct error *check_whole(const struct dwarf_source *source)
 		       : NULL;
 }
 
-struct error *index_write(struct dwarf_source *source, struct index_key key, int fd,
+struct error *index_write(struct dwarf_source *source, struct index_recipe recipe, int fd,
 			  const char *path, uint64_t size_limit)
 {
 	const struct span_map *map = dwarf_source_units(source);
@@ -193,12 +217,14 @@ struct error *index_write(struct dwarf_source *source, struct index_key key, int
 	if (!numbers)
 		return error_no_memory();
 
-	SCOPED(index_writer_fini) struct index_writer writer = {fd, path, .size_limit = size_limit};
+	SCOPED(index_writer_fini)
+	struct index_writer writer = {fd, path, .size_limit = size_limit,
+				      .demangles = recipe.with_demangled_names};
 	struct index_header header = {0};
 	buffer_put(&writer.pending, &header, sizeof(header));
 	TRY(write_units(&writer, source, numbers));
 	TRY(check_whole(source));
-	header.key = key;
+	header.key = recipe.key;
 	header.unit_count = writer.directory.size / sizeof(struct index_unit);
 	header.span_count = map->count;
 	TRY(write_strings(&writer, &header));

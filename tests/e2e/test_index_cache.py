@@ -31,10 +31,16 @@ def libc_addresses():
 def test_an_index_gives_the_same_answers(sonde, compiler, sources):
     program = build(sonde, compiler, *sources)
     addresses = code_addresses(program)
-    before = [ask(sonde, program, addresses).stdout for ask in (addr2line, symbolize)]
+
+    def demangled(*_, **options):
+        return sonde.command("sonde-addr2line", "-Cfi", "-e", program, *map(hex, addresses),
+                             **options)
+
+    askers = addr2line, demangled, symbolize
+    before = [ask(sonde, program, addresses).stdout for ask in askers]
     assert not indexes(sonde), "a small program is not worth an index"
     sonde.run("symbols", "index", program)
-    after = [ask(sonde, program, addresses, env=VERBOSE) for ask in (addr2line, symbolize)]
+    after = [ask(sonde, program, addresses, env=VERBOSE) for ask in askers]
     assert [done.stdout for done in after] == before
     assert all(map(used_index, after))
     assert not used_index(addr2line(sonde, program, addresses, env=VERBOSE | NO_CACHE))

@@ -82,7 +82,9 @@ static void put_function(const struct answerer *answerer, const struct symbol_fr
 			 struct batch_output *out)
 {
 	const char *name = frame->linkage_name ?: frame->name ?: "??";
-	if (answerer->style.demangle && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
+	if (answerer->style.demangle && frame->demangled)
+		put_name(answerer, frame->demangled, out);
+	else if (answerer->style.demangle && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
 		put_demangled(answerer, name, out);
 	else
 		put_name(answerer, name, out);
