@@ -54,4 +54,4 @@ def run(scratch: Path) -> None:
                   for _ in range(kills)]
         rows.append([name, f"{whole.count(expected)} of {runs}",
                      f"{killed.count(expected)} of {kills}", str((whole + killed).count(None))])
-    print_table("Soak", ["Sampler", "Same output", "The same with the recorder killed", "Hung"], rows)
+    print_table("Soak", ["Sampler", "Same output", "The same, recorder killed", "Hung"], rows)

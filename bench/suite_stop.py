@@ -17,12 +17,15 @@ def accounted_share(recorder: Command, program: Command, scratch: Path) -> str:
 
 def measure_crowds(crowd: Path, scratch: Path) -> None:
     short_lives: Command = ["sh", "-c", "for i in $(seq 2000); do /bin/true; done"]
+    crowds: list[tuple[str, Command, str, list[str]]] = [
+        ("500 threads, 490 idle, --wall", [crowd, "490", "10"], "thread", ["--wall"]),
+        ("2,000 short processes", short_lives, "process", []),
+    ]
     rows = []
-    for name, program, table, options in (
-            ("500 threads, 490 idle, --wall", [crowd, "490", "10"], "thread", ["--wall"]),
-            ("2,000 short processes", short_lives, "process", [])):
+    for name, program, table, options in crowds:
         recorder = sonde_record(*options)
-        for way, command in ("auto", recorder), ("no perf_event", without_perf_event(scratch, recorder)):
+        denied = without_perf_event(scratch, recorder)
+        for way, command in ("auto", recorder), ("no perf_event", denied):
             slowdown = slowdowns({way: command}, program, scratch, cores=2)[0]
             rows.append([name, way, slowdown, str(len(report_of(scratch, "--by", table)["rows"]))])
     print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "With samples"], rows)

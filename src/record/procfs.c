@@ -117,6 +117,14 @@ bool procfs_stat_of(uint32_t pid, struct procfs_stat *out)
 	return procfs_read_stat(fd, out);
 }
 
+char procfs_thread_state(uint32_t pid, uint32_t tid)
+{
+	struct procfs_stat stat = {0};
+	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
+	procfs_read_stat(fd, &stat);
+	return stat.state;
+}
+
 bool procfs_is_alive(uint32_t pid)
 {
 	SCOPED(buffer_fini) struct buffer buffer = {0};

@@ -42,6 +42,9 @@ struct procfs_stat {
 bool procfs_read_stat(int fd, struct procfs_stat *out);
 bool procfs_stat_of(uint32_t pid, struct procfs_stat *out);
 
+/* The letter that ps shows, or 0. */
+char procfs_thread_state(uint32_t pid, uint32_t tid);
+
 /* Whether some thread of the process has yet to exit. */
 bool procfs_is_alive(uint32_t pid);
 

@@ -13,7 +13,7 @@
 #include "record/trace/tracer_thread.h"
 #include "record/trace/trigger.h"
 
-// A seized thread that yields no sample for this long, and two periods, is at rest.
+// A seized thread that yields no sample for this long may be at rest.
 static const uint64_t rest_ns = 15 * NS_PER_MS;
 
 enum thread_state {
@@ -32,7 +32,7 @@ struct stop_thread {
 	struct depth_score depth;
 	struct pace pace;
 	uint64_t period_ns;    // in force, and so the next sample's weight
-	bool has_random_phase; // the trigger's present period is only a part of that
+	uint64_t time_left_ns; // of that period, when it was last let go
 	uint64_t seized_at, freed_at, active_at;
 };
 
@@ -102,6 +102,7 @@ static void begin_leaving(struct stop_thread *thread, enum thread_state state_wh
 	if (thread->state != THREAD_SEIZED)
 		return;
 	trigger_silence(&thread->trigger);
+	thread->time_left_ns = trigger_time_left(&thread->trigger);
 	thread->freed_at = clock_now();
 	thread->state = THREAD_LEAVING;
 	thread->state_when_free = state_when_free;
@@ -231,10 +232,9 @@ static struct error *seize(struct stop_sampler *sampler, struct stop_thread *thr
 	thread->state = THREAD_SEIZED;
 	thread->is_refused = false;
 	sampler->traced_count++;
-	// From a random phase, even a short stay is sampled in proportion to its length.
+	// Its stays count as one stretch of time, so that short ones get their share too.
 	thread->period_ns = MAX(thread->period_ns, sampler->options.pace.period_ns);
-	thread->has_random_phase = true;
-	trigger_arm(&thread->trigger, 1 + pace_jitter(thread->period_ns));
+	trigger_arm(&thread->trigger, thread->time_left_ns ?: 1 + pace_jitter(thread->period_ns));
 	bool is_first = !thread->seized_at;
 	thread->seized_at = thread->active_at = clock_now();
 	if (!is_first || sampler->options.takes_all)
@@ -254,9 +254,8 @@ static struct error *keep_pace(struct stop_sampler *sampler, struct stop_thread 
 	bool differs = period_ns > thread->period_ns * 9 / 8 ||
 		       period_ns < thread->period_ns * 3 / 4 ||
 		       (period_ns == policy->period_ns && period_ns != thread->period_ns);
-	if (!differs && !thread->has_random_phase)
+	if (!differs && thread->trigger.period_ns == thread->period_ns)
 		return NULL;
-	thread->has_random_phase = false;
 	thread->period_ns = period_ns;
 	trigger_set_period(&thread->trigger, period_ns);
 	return period_ns > 2 * policy->period_ns ? pace_note_slowed(sampler->options.recorder)
@@ -277,10 +276,11 @@ static struct error *take_sample(struct stop_sampler *sampler, struct stop_threa
 	thread->active_at = stack.sample.time;
 	pace_observe(&thread->pace, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 	TRY(recorder_add(options->recorder, &stack.sample));
+	TRY(keep_pace(sampler, thread));
 	if (!options->takes_all &&
 	    !depth_score_add(&thread->depth, stack.extent > options->copy_bytes))
 		begin_leaving(thread, THREAD_COPIED);
-	return keep_pace(sampler, thread);
+	return NULL;
 }
 
 /* Whether to let go at this stop, so that a job stop or a restarted wait happens untraced. */
@@ -339,6 +339,16 @@ static struct error *handle_stops(struct stop_sampler *sampler)
 	return err;
 }
 
+/* On a crowded machine a thread also goes without samples while it waits for a CPU, or for us. */
+static bool is_at_rest(struct stop_thread *thread, uint64_t now)
+{
+	if (now < thread->active_at + rest_ns)
+		return false;
+	thread->active_at = now;
+	char state = procfs_thread_state(thread->pid, thread->tid);
+	return state != 'R' && state != 't';
+}
+
 static struct error *review(struct stop_sampler *sampler, uint64_t now)
 {
 	sampler->has_news = false;
@@ -348,8 +358,7 @@ static struct error *review(struct stop_sampler *sampler, uint64_t now)
 		    !sampler->wants_new_tracer)
 			TRY(seize(sampler, thread));
 		if (thread->state == THREAD_SEIZED &&
-		    (sampler->is_paused ||
-		     now > thread->active_at + rest_ns + 2 * thread->period_ns))
+		    (sampler->is_paused || is_at_rest(thread, now)))
 			begin_leaving(thread, THREAD_PARKED);
 		sampler->wants_new_tracer |= thread->state == THREAD_LEAVING;
 	}

@@ -68,9 +68,22 @@ void trigger_close(struct trigger *trigger)
 	trigger->fd = -1;
 }
 
+static uint64_t read_count(const struct trigger *trigger)
+{
+	uint64_t count_ns;
+	return read(trigger->fd, &count_ns, sizeof(count_ns)) == sizeof(count_ns) ? count_ns : 0;
+}
+
 void trigger_set_period(struct trigger *trigger, uint64_t period_ns)
 {
+	trigger->period_ns = period_ns;
+	trigger->count_ns = read_count(trigger);
 	ioctl(trigger->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+}
+
+uint64_t trigger_time_left(const struct trigger *trigger)
+{
+	return trigger->period_ns - (read_count(trigger) - trigger->count_ns) % trigger->period_ns;
 }
 
 static void start(struct trigger *trigger, int signal, struct f_owner_ex owner, uint64_t period_ns)

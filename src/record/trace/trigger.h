@@ -17,6 +17,7 @@ struct trigger {
 	uint32_t pid, tid;
 	int fd;
 	int guard_fds[4];
+	uint64_t period_ns, count_ns; // the count is as of the period's setting
 };
 
 /* It starts silent. False with errno set. */
@@ -26,6 +27,9 @@ void trigger_close(struct trigger *trigger);
 /* Only while the thread is traced. */
 void trigger_arm(struct trigger *trigger, uint64_t period_ns);
 void trigger_set_period(struct trigger *trigger, uint64_t period_ns);
+
+/* The CPU time from now to its next overflow. */
+uint64_t trigger_time_left(const struct trigger *trigger);
 
 /* No signal is sent after this returns, but one may be pending. */
 void trigger_silence(struct trigger *trigger);

@@ -144,13 +144,6 @@ static bool read_registers(const struct waiter *waiter, struct stopped_thread *o
 	return true;
 }
 
-static bool is_in_ptrace_stop(const struct waiter *waiter)
-{
-	struct procfs_stat stat;
-	AUTO(close) int fd = procfs_open_thread(waiter->pid, waiter->tid, "stat");
-	return procfs_read_stat(fd, &stat) && stat.state == 't';
-}
-
 static bool runs_32bit_code(struct wall_sampler *sampler, uint32_t tid, uint64_t pc)
 {
 	struct task_thread *task = tasks_find(recorder_tasks(sampler->recorder), tid);
@@ -168,7 +161,7 @@ static struct error *read_stack(struct wall_sampler *sampler, struct waiter *wai
 	struct stopped_thread thread;
 	struct live_stack stack;
 	if (!schedstat_read(waiter->schedstat_fd, &before) || !read_registers(waiter, &thread) ||
-	    (thread.syscall < 0 && is_in_ptrace_stop(waiter)))
+	    (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't'))
 		return NULL;
 	thread.is_32bit = runs_32bit_code(sampler, waiter->tid, thread.registers.value[ARCH_PC]);
 	TRY(live_stack_read(sampler->recorder, sampler->maps, waiter->pid, waiter->tid, &thread,
