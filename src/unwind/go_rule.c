@@ -18,14 +18,20 @@ static enum role find_role(const struct go_function *function)
 		const char *name;
 		enum role role;
 	} known[] = {
-		{"runtime.goexit", ROLE_ENTRY},		 {"runtime.mstart", ROLE_ENTRY},
-		{"runtime.rt0_go", ROLE_ENTRY},		 {"runtime.mcall", ROLE_ENTRY},
-		{"runtime.morestack", ROLE_ENTRY},	 {"runtime.systemstack", ROLE_SWITCH},
-		{"runtime.asmcgocall", ROLE_SWITCH},	 {"runtime.nanotime1", ROLE_SWITCH},
-		{"runtime.asyncPreempt", ROLE_INJECTED}, {"runtime.sigpanic", ROLE_INJECTED},
-		{"runtime.clone", ROLE_ORDINARY},    // the child must not follow its parent's frame
-						     // pointer
-		{"runtime.sigtramp", ROLE_ORDINARY}, // flagged as a top, but a signal frame follows
+		{"runtime.goexit", ROLE_ENTRY},
+		{"runtime.mstart", ROLE_ENTRY},
+		{"runtime.rt0_go", ROLE_ENTRY},
+		{"runtime.mcall", ROLE_ENTRY},
+		{"runtime.morestack", ROLE_ENTRY},
+		{"runtime.systemstack", ROLE_SWITCH},
+		{"runtime.asmcgocall", ROLE_SWITCH},
+		{"runtime.nanotime1", ROLE_SWITCH},
+		{"runtime.asyncPreempt", ROLE_INJECTED},
+		{"runtime.sigpanic", ROLE_INJECTED},
+		// The child must not follow its parent's frame pointer.
+		{"runtime.clone", ROLE_ORDINARY},
+		// Flagged as a top frame, but a signal frame follows.
+		{"runtime.sigtramp", ROLE_ORDINARY},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++)
