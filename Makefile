@@ -18,7 +18,7 @@ all: configure
 
 # Also the programs of the tests and benchmarks.
 everything: configure
-	@$(COMPILE) --target all unit-tests bench-programs
+	@$(COMPILE) --target all unit-tests fuzzers bench-programs
 
 configure:
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DSONDE_SANITIZE=$(SANITIZE) -DSONDE_WERROR=$(WERROR)
