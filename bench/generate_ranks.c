@@ -38,6 +38,8 @@ static struct error *write_rank(struct profile *profile, const sample_list *real
 {
 	vec_each(process, &profile->processes)
 		process->rank = rank;
+	profile->totals.count = 0;
+	profile_drop_indices(profile);
 	AUTO(free) char *path = text_format("%s/%u.sonde", folder, rank);
 	if (!path)
 		return error_no_memory();

@@ -3,6 +3,8 @@
 #include "base/buffer_text.h"
 #include "base/number_list.h"
 #include "base/text.h"
+#include "events/count_rows.h"
+#include "events/own_job.h"
 
 enum { MAX_RANGES_NAMED = 20, MAX_JOB_SIZE = 1 << 24 };
 
@@ -75,6 +77,10 @@ static struct error *count_runs(struct census *census, const struct profile *pro
 	memset(ranks, 0xff, profile->runs.count * sizeof(*ranks));
 	for (uint32_t i = profile->processes.count; i--;)
 		ranks[profile->processes.items[i].run] = profile->processes.items[i].rank;
+	vec_each(fact, &profile->facts) // the later rounds of a repeated count are no other ranks
+		if (text_equal(profile_text(profile, fact->key), FACT_REPEAT) &&
+		    !text_equal(profile_text(profile, fact->value), "0"))
+			ranks[fact->run] = NO_INDEX;
 	bool stored = true;
 	for (uint32_t i = 0; i < profile->runs.count; i++) {
 		bool finished = profile->runs.items[i].flags & PROFILE_RUN_FINISHED;

@@ -4,9 +4,6 @@
 
 #include "profile/profile.h"
 
-/* The key of the fact that lists the ranks that were to be recorded, if not all were. */
-#define FACT_RECORDED_RANKS "recorded_ranks"
-
 /* Names the ranks that are unfinished, were killed, are there twice or, in a whole job, are
  * missing. */
 struct error *job_add_notes(struct profile *profile, bool is_whole_job);

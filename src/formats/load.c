@@ -4,6 +4,7 @@
 
 #include "analysis/job_notes.h"
 #include "analysis/selection.h"
+#include "base/large.h"
 #include "base/progress.h"
 #include "formats/find_profiles.h"
 #include "formats/gather.h"
@@ -110,10 +111,11 @@ static struct error *join_totals(struct loaded *loaded, const struct input *inpu
 			input->outside_window.items[i];
 	if (input->profile == joined)
 		return NULL;
+	if (!large_reserve(&joined->totals, input->profile->totals.count))
+		return error_no_memory();
 	vec_each(total, &input->profile->totals) {
 		profile_renumber(&input->renumbering, &total->activity);
-		if (!vec_push(&joined->totals, *total))
-			return error_no_memory();
+		joined->totals.items[joined->totals.count++] = *total;
 	}
 	return NULL;
 }

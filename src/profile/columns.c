@@ -44,6 +44,23 @@ void columns_encode(enum table_id id, const void *rows, const uint32_t *numbers,
 		encode_column(&schema->columns[i], rows, schema->row_size, count, out);
 }
 
+/* Lengths vary at random, so a varint of up to four bytes is read without a branch on its length.
+ */
+static inline __attribute__((always_inline)) uint64_t read_varint(struct cursor *c)
+{
+	uint32_t word = UINT32_MAX;
+	if (LIKELY(cursor_left(c) >= sizeof(word)))
+		memcpy(&word, c->pos, sizeof(word));
+	word = le32toh(word);
+	uint32_t ends = ~word & 0x80808080;
+	if (UNLIKELY(!ends))
+		return cursor_uleb(c);
+	c->pos += __builtin_ctz(ends) / 8 + 1;
+	word &= ends ^ (ends - 1);
+	return (word & 0x7f) | (word >> 1 & 0x3f80) | (word >> 2 & 0x1fc000) |
+	       (word >> 3 & 0xfe00000);
+}
+
 /* Inlined once for each size of field, since every sample of a profile passes through here. */
 static inline __attribute__((always_inline)) bool decode_values(struct cursor values, bool delta,
 								struct column column, uint8_t size,
@@ -52,8 +69,14 @@ static inline __attribute__((always_inline)) bool decode_values(struct cursor va
 {
 	uint32_t bias = bias_of(&column);
 	column.size = size;
+	if (cursor_left(&values) == count && !delta) {
+		for (; count--; row += row_size)
+			column_set(&column, row, (uint64_t)*values.pos++ - bias);
+		return true;
+	}
+	bool is_mostly_bytes = cursor_left(&values) < count + count / 16;
 	for (uint64_t value = 0; count--; row += row_size) {
-		uint64_t stored = cursor_uleb(&values);
+		uint64_t stored = is_mostly_bytes ? cursor_uleb(&values) : read_varint(&values);
 		value = delta ? value + (stored >> 1 ^ -(stored & 1)) : stored;
 		column_set(&column, row, value - bias);
 	}

@@ -20,9 +20,7 @@ static bool is_same_module(const struct profile_module *a, const struct profile_
 	if (a->path != b->path || a->build_id != b->build_id || a->kind != b->kind ||
 	    a->address_kind != b->address_kind || a->process != b->process)
 		return false;
-	// A build id does not fix run-time addresses: the kernel's differ from boot to boot.
-	if (a->address_kind == PROFILE_ADDRESS_RUNTIME && a->kind != PROFILE_MODULE_UNKNOWN)
-		return false;
+
 	return a->build_id ||
 	       (a->inode == b->inode && a->mtime_ns == b->mtime_ns && a->size == b->size);
 }
@@ -33,10 +31,7 @@ static struct error *intern_module(struct profile *profile, const struct profile
 	struct hash_index *index = &profile->module_index;
 	for (uint32_t row; (row = index->count) < profile->modules.count;) {
 		const struct profile_module *known = &profile->modules.items[row];
-		bool shared = known->address_kind != PROFILE_ADDRESS_RUNTIME ||
-			      known->kind == PROFILE_MODULE_UNKNOWN;
-		uint32_t hash = hash_pair(known->path, shared ? known->process : ~(uint64_t)row);
-		if (!hash_index_add(index, hash, row))
+		if (!hash_index_add(index, hash_pair(known->path, known->process), row))
 			return error_no_memory();
 	}
 	hash_index_each(row, index, hash_pair(module->path, module->process)) {
@@ -49,18 +44,21 @@ static struct error *intern_module(struct profile *profile, const struct profile
 	return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
 }
 
-/* Two files can disagree about one address, as when only one had the debug file, or when an import
- * had no true addresses. Each then keeps its own frame. */
+/* Two files can disagree about one address: only one had the debug file, the kernel lay elsewhere,
+ * or an import had no true addresses. Each then keeps its own frame. */
 static struct error *intern_frame(struct profile *profile, struct profile_frame frame,
 				  uint32_t *out)
 {
+	bool may_borrow =
+		profile->modules.items[frame.module].address_kind != PROFILE_ADDRESS_RUNTIME;
 	for (;; frame.generation = hash_pair(frame.generation, frame.location)) {
+		uint32_t count = profile->frames.count;
 		TRY(profile_intern_frame(profile, frame.module, frame.address, frame.generation,
 					 frame.origin, out));
 		struct profile_frame *known = &profile->frames.items[*out];
-		if (known->location == NO_INDEX)
+		if (*out == count || (may_borrow && known->location == NO_INDEX))
 			*known = frame;
-		if (known->location == frame.location || frame.location == NO_INDEX)
+		if (known->location == frame.location || (may_borrow && frame.location == NO_INDEX))
 			return NULL;
 	}
 }
@@ -77,8 +75,7 @@ static struct error *add_row(struct profile *profile, enum table_id id, const un
 		return profile_intern_location(profile, &row->location, out);
 	case TABLE_FRAMES:
 		return intern_frame(profile, row->frame, out);
-	case TABLE_STACKS:
-		return profile_intern_call(profile, row->stack.parent, row->stack.frame, out);
+
 	case TABLE_EVENTS:
 		if ((*out = find_event(profile, &row->event)) != NO_INDEX)
 			return NULL;
@@ -103,12 +100,28 @@ static struct error *merge_table(struct profile *into, const struct profile *fro
 		memcpy(&row, table_row(table, id, number), schema->row_size);
 		for (size_t i = 0; i < schema->column_count; i++) {
 			const struct column *column = &schema->columns[i];
-			enum table_id target = column_target(column, id, &row);
+			enum table_id target = column->target;
 			uint64_t value = column_get(column, &row);
 			if (target && value != NO_INDEX)
 				column_set(column, &row, renumbering->rows[target][value]);
 		}
 		TRY(add_row(into, id, &row, &renumbering->rows[id][number]));
+	}
+	return NULL;
+}
+
+/* Most rows of most profiles are stacks. */
+static struct error *merge_stacks(struct profile *into, const struct profile *from,
+				  const struct profile_renumbering *renumbering)
+{
+	uint32_t *stacks = renumbering->rows[TABLE_STACKS];
+	const uint32_t *frames = renumbering->rows[TABLE_FRAMES];
+	for (uint32_t i = 0; i < from->stacks.count; i++) {
+		struct profile_stack stack = from->stacks.items[i];
+		TRY(stack.parent == NO_INDEX
+			    ? profile_intern_root(into, stack.end, &stacks[i])
+			    : profile_intern_call(into, stacks[stack.parent], frames[stack.frame],
+						  &stacks[i]));
 	}
 	return NULL;
 }
@@ -125,6 +138,7 @@ struct error *profile_merge_tables(struct profile *into, const struct profile *f
 		TRY(profile_intern_string(into, profile_text(from, i),
 					  &out->rows[TABLE_STRINGS][i]));
 	for (NUMBERED_TABLES(id))
-		TRY(merge_table(into, from, id, out));
+		TRY(id == TABLE_STACKS ? merge_stacks(into, from, out)
+				       : merge_table(into, from, id, out));
 	return NULL;
 }

@@ -1,7 +1,7 @@
 #include "profile/reader.h"
 
 #include "base/cursor.h"
-#include "base/large.h"
+
 #include "profile/chunk.h"
 #include "profile/columns.h"
 #include "profile/repair.h"
@@ -105,6 +105,33 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 	return NULL;
 }
 
+/* Most chunks only continue their table. */
+static bool continues(const struct any_table *table, const struct decoder *decoder)
+{
+	uint64_t strays = 0;
+	for (uint32_t i = 0; i < decoder->count; i++)
+		strays |= decoder->numbers[i] ^ ((uint64_t)table->count + i);
+	return !strays;
+}
+
+static struct error *store_rows(struct profile_reader *reader, struct profile *profile,
+				enum table_id id, const struct decoder *decoder)
+{
+	struct any_table *table = profile_table(profile, id);
+	size_t row_size = table_schemas[id].row_size;
+	if (id != TABLE_EVENTS && continues(table, decoder) &&
+	    decoder->count * row_size <= reader->memory_left) {
+		reader->memory_left -= decoder->count * row_size;
+		return table_append_rows(table, id, decoder->rows, decoder->count)
+			       ? NULL
+			       : error_no_memory();
+	}
+	for (uint32_t i = 0; i < decoder->count; i++)
+		TRY(store_row(reader, profile, id, decoder->numbers[i],
+			      (char *)decoder->rows + i * row_size));
+	return NULL;
+}
+
 static struct error *read_strings(struct profile_reader *reader, struct profile *profile,
 				  struct decoder *decoder, const struct chunk *chunk)
 {
@@ -139,10 +166,7 @@ static struct error *read_chunk(struct profile_reader *reader, struct profile *p
 	if (id >= TABLE_TOTALS)
 		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
 	TRY(decode_rows(decoder, chunk));
-	for (uint32_t i = 0; i < decoder->count; i++)
-		TRY(store_row(reader, profile, id, decoder->numbers[i],
-			      (char *)decoder->rows + i * table_schemas[id].row_size));
-	return NULL;
+	return store_rows(reader, profile, id, decoder);
 }
 
 static struct error *read_tables(struct profile_reader *reader, struct profile *profile,
@@ -183,6 +207,14 @@ static struct error *decode_activities(const struct profile_reader *reader, stru
 	return NULL;
 }
 
+static struct error *append_totals(struct profile *profile, const struct decoder *decoder)
+{
+	struct any_table *totals = profile_table(profile, TABLE_TOTALS);
+	return table_append_rows(totals, TABLE_TOTALS, decoder->rows, decoder->count)
+		       ? NULL
+		       : error_no_memory();
+}
+
 static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
 				 struct decoder *decoder)
 {
@@ -191,9 +223,8 @@ static struct error *read_totals(struct profile_reader *reader, struct profile *
 			continue;
 		TRY(skip_if_damaged(reader, placed,
 				    decode_activities(reader, decoder, &placed->chunk)));
-		const struct profile_total *totals = decoder->rows;
-		for (uint32_t i = 0; !placed->malformed && i < decoder->count; i++)
-			TRY(profile_add_total(profile, &totals[i]));
+		if (!placed->malformed)
+			TRY(append_totals(profile, decoder));
 	}
 	return NULL;
 }
@@ -293,11 +324,7 @@ struct error *profile_reader_add_summary(struct profile_reader *reader, struct p
 			profile->totals.count = before;
 			return NULL;
 		}
-		if (!large_reserve(&profile->totals, decoder.count + 1))
-			return error_no_memory();
-		memcpy(profile->totals.items + profile->totals.count, decoder.rows,
-		       decoder.count * sizeof(struct profile_total));
-		profile->totals.count += decoder.count;
+		TRY(append_totals(profile, &decoder));
 	}
 	*added = true;
 	return NULL;

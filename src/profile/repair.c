@@ -36,31 +36,53 @@ bool repair_fill_hole(struct profile *profile, enum table_id id, uint32_t count)
 	return true;
 }
 
-/* Returns whether the table was sound. Without stand-ins it only looks. */
-static bool repair_table(struct profile *profile, enum table_id id, const struct repair *repair)
+/* Its second column is no frame. */
+static bool is_root(enum table_id id, const void *row)
 {
-	const struct table_schema *schema = &table_schemas[id];
+	return id == TABLE_STACKS && ((const struct profile_stack *)row)->parent == NO_INDEX;
+}
+
+/* The first row from `number` on in which this column refers to no row that it may, or NO_INDEX. */
+static uint32_t find_fault(const struct profile *profile, enum table_id id,
+			   const struct column *column, uint32_t number,
+			   const struct repair *repair)
+{
 	const struct any_table *table = profile_table(profile, id);
-	bool sound = true;
-	for (uint32_t number = 0; number < table->count; number++) {
-		void *row = table_row(table, id, number);
-		for (size_t i = 0; i < schema->column_count; i++) {
-			const struct column *column = &schema->columns[i];
-			enum table_id target = column_target(column, id, row);
-			uint64_t value = column_get(column, row);
-			if (!target || value < (target == id ? number : repair->counts[target]) ||
-			    (value == NO_INDEX && column->flags & COLUMN_NULLABLE))
-				continue;
-			sound = false;
-			if (repair->damaged && target == id)
-				column_set(column, row, NO_INDEX);
-			else if (repair->damaged)
-				column_set(column, row, repair->stand_ins[target]);
-			if (repair->damaged && target == TABLE_STACKS)
+	const struct column at = *column;
+	size_t row_size = table_schemas[id].row_size;
+	uint32_t count = repair->counts[at.target];
+	for (; at.target && number < table->count; number++) {
+		const void *row = table->items + number * row_size;
+		uint64_t value = column_get(&at, row);
+		if (UNLIKELY(value >= (at.target == id ? number : count)) && !is_root(id, row) &&
+		    !(value == NO_INDEX && at.flags & COLUMN_NULLABLE))
+			return number;
+	}
+	return NO_INDEX;
+}
+
+static bool is_sound(const struct profile *profile, enum table_id id, const struct repair *repair)
+{
+	for (size_t i = 0; i < table_schemas[id].column_count; i++)
+		if (find_fault(profile, id, &table_schemas[id].columns[i], 0, repair) != NO_INDEX)
+			return false;
+	return true;
+}
+
+static void repair_table(struct profile *profile, enum table_id id, const struct repair *repair)
+{
+	for (size_t i = 0; i < table_schemas[id].column_count; i++) {
+		const struct column *column = &table_schemas[id].columns[i];
+		for (uint32_t at = 0;
+		     (at = find_fault(profile, id, column, at, repair)) != NO_INDEX; at++) {
+			void *row = table_row(profile_table(profile, id), id, at);
+			column_set(column, row,
+				   column->target == id ? NO_INDEX
+							: repair->stand_ins[column->target]);
+			if (column->target == TABLE_STACKS)
 				((struct profile_stack *)row)->end = STACK_CUT_DAMAGED;
 		}
 	}
-	return sound;
 }
 
 static struct error *add_stand_ins(struct profile *profile, struct repair *repair)
@@ -82,7 +104,7 @@ struct error *repair_tables(struct profile *profile, bool damaged, struct repair
 	for (enum table_id id = TABLE_STRINGS; id < TABLE_TOTALS; id++)
 		out->counts[id] = profile_table(profile, id)->count;
 	for (NUMBERED_TABLES(id))
-		damaged = damaged || !repair_table(profile, id, out);
+		damaged = damaged || !is_sound(profile, id, out);
 	if (!damaged)
 		return NULL;
 	out->damaged = true;

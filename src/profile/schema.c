@@ -216,15 +216,18 @@ const struct table_schema table_schemas[TABLE_END] = {
 
 _Static_assert(sizeof(struct profile_run) <= sizeof(union any_row), "the largest row must fit");
 
-bool table_append(struct any_table *table, enum table_id id, const void *row)
+bool table_append_rows(struct any_table *table, enum table_id id, const void *rows, uint32_t count)
 {
 	size_t row_size = table_schemas[id].row_size;
-	if (table->count == table->capacity) {
-		table->items = vec_grow(table->items, &table->capacity, table->count, 1, row_size);
+	if (count > table->capacity - table->count) {
+		table->items =
+			vec_grow(table->items, &table->capacity, table->count, count, row_size);
+		if (count > table->capacity - table->count)
+			return false;
 		large_advise(table->items, table->capacity * row_size);
 	}
-	if (table->count == table->capacity)
-		return false;
-	memcpy(table_row(table, id, table->count++), row, row_size);
+	if (count)
+		memcpy(table_row(table, id, table->count), rows, count * row_size);
+	table->count += count;
 	return true;
 }

@@ -85,8 +85,14 @@ static inline void *table_row(const struct any_table *table, enum table_id id, u
 	return table->items + row * table_schemas[id].row_size;
 }
 
-/* Appends a copy of `row`, which must not lie in the table. False without memory. */
-MUST_USE bool table_append(struct any_table *table, enum table_id id, const void *row);
+/* Appends copies of rows, which must not lie in the table. False without memory. */
+MUST_USE bool table_append_rows(struct any_table *table, enum table_id id, const void *rows,
+				uint32_t count);
+
+MUST_USE static inline bool table_append(struct any_table *table, enum table_id id, const void *row)
+{
+	return table_append_rows(table, id, row, 1);
+}
 
 static inline uint64_t column_get(const struct column *column, const void *row)
 {
@@ -106,13 +112,4 @@ static inline void column_set(const struct column *column, void *row, uint64_t v
 		*(uint64_t *)field = value;
 	else
 		*(uint16_t *)field = value;
-}
-
-/* The table that this column of this row refers to. A root stack's frame is no reference. */
-static inline enum table_id column_target(const struct column *column, enum table_id id,
-					  const void *row)
-{
-	bool is_root =
-		id == TABLE_STACKS && ((const struct profile_stack *)row)->parent == NO_INDEX;
-	return is_root ? TABLE_NONE : column->target;
 }

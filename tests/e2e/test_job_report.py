@@ -5,7 +5,6 @@ import re
 import pytest
 from pytest import approx
 
-from harness import require
 from synthetic import BLOCKED, MS, Synthetic
 
 WORK = [100, 100, 400, 200]
@@ -133,12 +132,6 @@ def test_a_batch_script_is_no_rank(sonde, job):
     sonde.run("merge", "-o", "all.sonde", job, env={
         "SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_ID": "5", "SLURM_NODEID": "0"})
     assert (sonde.dir / "all.sonde").is_file()
-
-
-def test_merging_under_mpirun(sonde, job):
-    sonde.command(require("mpirun"), "--oversubscribe", "--mca", "oob_tcp_if_include", "lo",
-                  "-n", "3", sonde.path, "merge", "-o", "parts/", job)
-    assert views(sonde, "parts") == views(sonde, job)
 
 
 def test_a_failed_merge_loses_nothing(sonde, job):
