@@ -85,6 +85,11 @@ def test_a_profile_has_late_libraries_and_stacks_and_needs_no_handler(sonde, cal
     assert sonde.stacks(*reports(sonde, "*.sonde")).share("main", "plugin") > 0.9
 
 
+def test_any_event_can_be_profiled(sonde, calls):
+    sonde.command(calls, "once", env={"PS_HWPC_CONFIG": profile_config(sonde, "page-faults", 20)})
+    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(100, abs=10)
+
+
 def test_the_profiler_does_not_outlive_the_program_s_threads(sonde, calls):
     sonde.command(calls, "leave", env=PROFILING | {"LSAN_OPTIONS": "detect_leaks=0"}, timeout=30)
 
@@ -115,4 +120,5 @@ def test_fortran_counts_and_profiles(sonde, flags):
 
 def test_the_fortran_header_has_the_codes_of_the_c_header():
     c, fortran = ((ROOT / "include" / name).read_text() for name in ("perfsuite.h", "fperfsuite.h"))
-    assert re.findall(r"#define (PS_\w+) (\d+)", c) == re.findall(r"(PS_\w+) = (\d+)", fortran) != []
+    codes = re.findall(r"#define (PS_\w+) (\d+)", c)
+    assert codes == re.findall(r"(PS_\w+) = (\d+)", fortran) != []

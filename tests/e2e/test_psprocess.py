@@ -75,7 +75,7 @@ def test_the_counting_report_has_its_layout_and_metrics(sonde):
         "Bandwidth used to level 1 cache (MB/s)": "32.000", "% CPU utilization": "50.000"}.items()
     assert "MFLOPS" not in text and "Node CPUs" in text
     assert "Node CPUs" not in sonde.command("psprocess", "-b", "in.xml").stdout
-    assert "PAPI_TOT_INS" in sonde.run("report", "in.xml").stdout
+    assert re.search(r" 1\.50* +ipc", sonde.run("report", "in.xml").stdout)
 
 
 def test_a_user_s_metrics_are_evaluated(sonde):
@@ -158,7 +158,7 @@ def test_bad_xml_is_refused_with_file_and_line(sonde, text, line, cause):
     (["-no-pie"], 0, 0x401000, "read as pc\n"),
     ([], 0x555555554000, 0x555555555000, "start of the code segment\n"),
     ([], 0x555555554000, 0x555555554000, "read as pc - offset\n")])
-def test_perfsuite_s_own_addresses_are_read_in_the_way_that_fits(sonde, flags, base, offset, reading):
+def test_foreign_addresses_are_read_in_the_way_that_fits(sonde, flags, base, offset, reading):
     program = sonde.compile("ps_work.c", *flags)
     address = {line.split()[-1]: int(line.split()[0], 16)
                for line in sonde.command("nm", "--defined-only", program).stdout.splitlines()}

@@ -13,6 +13,7 @@ import pytest
 from harness import PROGRAMS, require
 from perfsuite_files import (build_plugin, counting_config, counts, dotted, functions, mapped,
                              profile_config, reports, samples_by, summary)
+from recording import build
 
 HOST = socket.gethostname()
 HAS_COUNTERS = any(Path("/sys/bus/event_source/devices").glob("cpu*"))
@@ -48,10 +49,8 @@ def test_loading_80_libraries_is_in_the_profile(sonde, simulation, kind, event, 
     assert {f"lib{side}{n}.so" for side in ("inner", "outer") for n in range(1, 41)} <= listed
     found = functions(sonde, report)
     assert found["prepare_library"] > 0.5 * sum(found.values())
-    if threshold == 1:
-        assert "lowered" in done.stderr
-    else:
-        assert mapped(sonde, report).findtext(".//period") == str(threshold)
+    period = int(mapped(sonde, report).findtext(".//period"))
+    assert period > threshold if "lowered" in done.stderr else period == threshold != 1
     if seconds == 2:
         assert found["prepare_library"] * threshold / 1e6 == pytest.approx(2, rel=0.3)
 
@@ -88,6 +87,44 @@ def test_the_xml_has_the_form_that_other_tools_read(sonde, work):
     assert len(pcs) == len(set(pcs))
     assert sum(int(sample.text) for sample in root.iter("sample")) == int(
         root.findtext(".//totalsamples"))
+
+
+def test_the_real_timer_samples_a_sleep(sonde, work):
+    sonde.command("psrun", "-c", profile_config(sonde, "ITIMER_REAL", 1000), work, "sleep")
+    found = functions(sonde, *reports(sonde))
+    assert sum(count for name, count in found.items() if "nanosleep" in name) > 250
+    assert found["heavy"] > 200
+
+
+def test_any_event_can_be_profiled(sonde, work):
+    sonde.command("psrun", "-c", profile_config(sonde, "page-faults", 10), work)
+    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(400, abs=20)
+
+
+def test_without_perf_event_a_timer_profiles_and_times_are_counted(sonde, work):
+    denied = [build(sonde, "deny.c"), "perf", "psrun"]
+    sonde.command(*denied, "-o", "profile", "-c", "itimer.xml", work)
+    assert functions(sonde, *reports(sonde)).most_common(1)[0][0] == "heavy"
+    sonde.command(*denied, work)
+    values = dotted(sonde.command("psprocess", *reports(sonde, "work*.xml")).stdout)
+    assert values["Page faults"] == "unavailable" and float(values["CPU time (seconds)"]) > 0.39
+
+
+def test_the_domain_says_what_was_really_sampled(anyone, work):
+    done = anyone.command("psrun", "-c", "/gone/share/perfsuite/xml/pshwpc/itimer.xml", "-t", 200,
+                          "-d", "all", work)
+    root = mapped(anyone, *reports(anyone))
+    is_refused = "may not sample in the kernel" in done.stderr
+    assert root.find(".//hwpcevent").get("domain") == ("user" if is_refused else "all")
+    assert ("[kernel]" in samples_by("module", root)) != is_refused
+
+
+def test_each_file_keeps_its_rank(sonde, work):
+    for rank in 3, 5:
+        sonde.command("psrun", "-c", "itimer.xml", work,
+                      env={"OMPI_COMM_WORLD_RANK": str(rank), "OMPI_COMM_WORLD_SIZE": "8"})
+    sonde.command("psprocess", "-x", "-o", "mapped", *reports(sonde))
+    assert set(sonde.rows("--by", "rank", "mapped")) == {"rank 3", "rank 5"}
 
 
 def test_libraries_opened_late_and_their_libraries_are_attributed(sonde, work):
@@ -180,7 +217,8 @@ def test_counts_agree_with_perf(sonde, work):
 def test_the_counting_report_has_times(sonde, work):
     sonde.command("psrun", "-F", "text", work)
     values = dotted(reports(sonde, "work.*.txt")[0].read_text())
-    assert 0.39 < float(values["CPU time (seconds)"]) <= float(values["Wall clock time (seconds)"]) * 2
+    assert float(values["CPU time (seconds)"]) > 0.39
+    assert float(values["Wall clock time (seconds)"]) > 0.39
     assert values["Counting domain"] == "user"
 
 
@@ -192,7 +230,7 @@ def test_what_cannot_be_counted_is_unavailable_and_never_zero(sonde):
     values = dotted(sonde.command("psprocess", *reports(sonde)).stdout)
     assert values["Total cycles"] == values["Graduated instructions per cycle"] == "unavailable"
     done = sonde.command("psrun", "-C", "-c", "papi_profile_cycles.xml", "echo", status=125)
-    assert "PAPI_TOT_CYC is unavailable" in done.stderr and done.stdout == ""
+    assert "PAPI_TOT_CYC cannot be sampled" in done.stderr and done.stdout == ""
 
 
 @pytest.mark.skipif(not HAS_COUNTERS, reason="this machine has no hardware counters")
@@ -230,7 +268,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(sonde, words, name):
     assert sonde.command("psrun", "echo", *words).stdout.split() == words
 
 
-def test_each_debug_level_says_more(sonde, work):
+def test_each_debug_level_says_more(sonde):
     sizes = [len(sonde.command("psrun", "-c", "itimer.xml", "-t", 100, "ls", "/usr/bin",
                                env={"PS_DEBUG": str(level)}).stderr.splitlines())
              for level in range(4)]

@@ -98,6 +98,11 @@ struct error *psrun_count(struct psrun *psrun)
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(count_program(&options, &profile, &psrun->status));
 	psrun->has_started = true;
+	// Without perf_event no thread is heard of, and the totals are all that there is.
+	const struct profile_process *first = profile->processes.items;
+	struct profile_thread only = {first->start_time, .tid = first->pid, .name = first->name};
+	if (!profile->threads.count && !vec_push(&profile->threads, only))
+		return error_no_memory();
 
 	SCOPED(ps_document_fini) struct ps_document document = {0};
 	TRY(make_reports(psrun, profile, &document));

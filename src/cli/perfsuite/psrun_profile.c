@@ -27,24 +27,26 @@ static struct error *save(struct psrun *psrun, const struct profile *profile)
 
 struct error *psrun_profile(struct psrun *psrun)
 {
-	TRY(ps_config_check_sampling(&psrun->config));
 	SCOPED(symbol_sources_fini) struct symbol_sources sources = {0};
 	TRY(symbol_options_load(&(struct symbol_options){0}, NULL, 0, &sources));
 	// Every report applies these two afresh.
 	sources.settings.maps = NULL;
 	sources.settings.path_rules = NULL;
-	struct record_options options = {.command = psrun->command,
-					 .output = psrun->companion,
-					 .period_ns = psrun->config.period,
-					 .flush_ns = NS_PER_SECOND,
-					 .wall = psrun->config.is_wall,
-					 .symbols = &sources.settings};
+	struct record_options options = ps_config_record_options(&psrun->config);
+	options.command = psrun->command;
+	options.output = psrun->companion;
+	options.flush_ns = NS_PER_SECOND;
+	options.symbols = &sources.settings;
 	AUTO(session_free) struct session *session = NULL;
-	TRY(session_new(&options, &session));
+	struct error *err = session_new(&options, &session);
+	if (err)
+		return event_is_clock(options.events->events.items)
+			       ? err
+			       : error_advise(err, "-c itimer.xml profiles by CPU time anywhere");
 	TRY(session_start(session, &psrun->status));
 	psrun->has_started = true;
 	struct session_result result;
-	struct error *err = session_record(session, &result) ?: save(psrun, result.profile);
+	err = session_record(session, &result) ?: save(psrun, result.profile);
 	psrun->status = session_wait(session);
 	return err;
 }

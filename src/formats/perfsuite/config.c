@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "base/nearest.h"
 #include "base/text.h"
-#include "events/counters.h"
 #include "events/perf_open.h"
 #include "formats/perfsuite/xml_tree.h"
 
@@ -110,6 +109,11 @@ static struct error *parse(const struct ps_settings *settings, struct arena *are
 		return parse_stock("default.xml", arena, root);
 	if (!strchr(name, '/') && (settings->is_stock_config || access(name, F_OK) != 0))
 		return parse_stock(name, arena, root);
+	// Scripts name the stock files by their place in a PerfSuite that may be gone.
+	if (strstr(name, "/perfsuite/xml/pshwpc/") && access(name, F_OK) != 0) {
+		log_at(LOG_NOTICE, "%s is missing, so the stock one of its name is used", name);
+		return parse_stock(text_base_name(name), arena, root);
+	}
 	SCOPED(buffer_fini) struct buffer file = {0};
 	TRY(file_read(name, LARGEST_CONFIG, &file));
 	return xml_parse(buffer_bytes(&file), name, arena, root);
@@ -177,6 +181,10 @@ static struct error *read_profile(struct ps_config *config, const struct xml_nod
 	config->period = threshold ?: config->period;
 	if (config->period > largest_threshold)
 		return xml_fault(where, "the threshold can be at most 1,000,000,000,000");
+	if (config->domain == EVENT_DOMAIN_ALL && !perf_event_may_enter_kernel()) {
+		log_at(LOG_NOTICE, "this user may not sample in the kernel, so the domain is user");
+		config->domain = EVENT_DOMAIN_USER;
+	}
 	const char *name = event_name(node);
 	if (!*name || strncasecmp(name, "ITIMER_", 7) == 0 || text_equal(config->class, "itimer") ||
 	    text_equal(config->class, "profil"))
@@ -232,22 +240,13 @@ struct error *ps_config_load(const struct ps_settings *settings, struct ps_confi
 			       : read_event_list(out, root);
 }
 
-struct error *ps_config_check_sampling(const struct ps_config *config)
+struct record_options ps_config_record_options(const struct ps_config *config)
 {
-	const char *name = config->names.items[0];
-	if (config->domain == EVENT_DOMAIN_KERNEL && !perf_event_may_enter_kernel())
-		return error_new(
-			ERROR_UNSUPPORTED,
-			"sampling in the kernel needs 'sysctl kernel.perf_event_paranoid=1'");
-	if (event_is_clock(config->events.events.items))
-		return NULL;
-	AUTO(counters_free) struct counters *counters = NULL;
-	TRY(counters_open(&config->events, COUNT_THIS_THREAD, 0, &counters));
-	const char *reason = counters_unavailable(counters, 0);
-	if (!reason)
-		return error_new(ERROR_UNSUPPORTED, "%s: only timers and clocks can be sampled",
-				 name);
-	return error_new(ERROR_UNSUPPORTED,
-			 "%s: %s is unavailable: %s; the stock itimer.xml profiles by CPU time",
-			 config->path, name, reason);
+	return (struct record_options){
+		.events = &config->events,
+		.period_ns =
+			event_is_clock(config->events.events.items) ? config->period : NS_PER_MS,
+		.event_period = config->period,
+		.wall = config->is_wall,
+	};
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "events/event.h"
+#include "record/options.h"
 
 /* NULL or 0 for what was not given. */
 struct ps_settings {
@@ -34,5 +35,5 @@ struct ps_config {
 MUST_USE struct error *ps_config_load(const struct ps_settings *settings, struct ps_config *out);
 void ps_config_fini(struct ps_config *config);
 
-/* Says why a profile's event cannot be sampled by this user, if it cannot. */
-MUST_USE struct error *ps_config_check_sampling(const struct ps_config *config);
+/* For a profile: its event and period, and nothing else. */
+struct record_options ps_config_record_options(const struct ps_config *config);

@@ -1,7 +1,6 @@
 #include "formats/perfsuite/export.h"
 
 #include "base/id_map.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "formats/perfsuite/import.h"
 #include "formats/perfsuite/write.h"
@@ -152,14 +151,9 @@ struct error *ps_reports_of_samples(const struct profile *profile, struct ps_sco
 struct ps_sampling ps_sampling_as_configured(const struct ps_config *config,
 					     const struct profile *profile)
 {
-	struct ps_sampling sampling = {PS_RAW, config->class, config->names.items[0],
-				       profile->events.items[0], config->domain};
-	if (sampling.domain == EVENT_DOMAIN_ALL &&
-	    text_equal(profile_text(profile, sampling.source.domain), "user")) {
-		log_at(LOG_NOTICE, "this user may not sample in the kernel, so the domain is user");
-		sampling.domain = EVENT_DOMAIN_USER;
-	}
-	return sampling;
+	return (struct ps_sampling){PS_RAW, config->class, config->names.items[0],
+				    profile->events.items[0],
+				    config->events.events.items[0].domain};
 }
 
 static struct ps_sampling describe_sampling(const struct view *view)

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "events/event.h"
+#include "events/usage.h"
 #include "formats/perfsuite/import_frames.h"
 #include "formats/perfsuite/read.h"
 #include "formats/perfsuite/xml_tree.h"
@@ -88,7 +89,9 @@ static struct error *add_thread(struct importer *importer, const struct ps_repor
 	run->duration_ns = MAX(run->duration_ns, nanoseconds(from->wall_seconds));
 	run->user_ns += nanoseconds(from->user_seconds);
 	run->system_ns += nanoseconds(from->system_seconds);
-	run->flags |= isnan(from->user_seconds) ? 0 : PROFILE_RUN_CPU_TIME;
+	// Samples of the wall clock do not say which of them were CPU time.
+	if (!isnan(from->user_seconds) && !text_equal(report->event ?: "", "ITIMER_REAL"))
+		run->flags |= PROFILE_RUN_CPU_TIME;
 	thread.tid = from->thread == NO_INDEX ? process->pid : from->thread;
 	thread.name = process->name;
 	*out = profile->threads.count;
@@ -106,8 +109,12 @@ static struct error *add_event(struct importer *importer, const struct ps_report
 		       event_names_match(name, "cpu-clock");
 	struct profile_event event = {period, .unit = is_time ? PROFILE_UNIT_NANOSECONDS
 							      : PROFILE_UNIT_EVENTS};
+	if (usage_kind_of(name) != USAGE_KINDS)
+		event.unit = usage_names[usage_kind_of(name)].unit;
+	// A clock that is counted runs on in the kernel.
+	bool spans_domains = !period && event.unit == PROFILE_UNIT_NANOSECONDS;
 	TRY(profile_intern_string(profile, name, &event.name));
-	TRY(profile_intern_string(profile, report->domain, &event.domain));
+	TRY(profile_intern_string(profile, spans_domains ? "all" : report->domain, &event.domain));
 	uint64_t key = (uint64_t)event.name << 32 | event.domain;
 	if ((*out = id_map_get(&importer->events, key)) != NO_INDEX)
 		return NULL;
@@ -119,25 +126,36 @@ static struct error *add_event(struct importer *importer, const struct ps_report
 		       : error_no_memory();
 }
 
-static struct error *add_counts(struct importer *importer, const struct ps_report *report,
-				uint32_t thread)
+static struct error *add_count(struct importer *importer, const struct ps_report *report,
+			       uint32_t thread, const struct ps_event *event)
 {
 	struct profile *profile = importer->profile;
 	uint32_t process = profile->threads.items[thread].process;
-	vec_each(event, &report->counts) {
-		// The values have been scaled already.
-		struct profile_count count = {.value = event->count,
-					      .enabled_ns = 1,
-					      .running_ns = 1,
-					      .run = profile->processes.items[process].run,
-					      .process = process,
-					      .thread = thread};
-		TRY(add_event(importer, report, event->name, 0, &count.event));
-		TRY(profile_intern_string(profile, event->unavailable, &count.unavailable));
-		if (!vec_push(&profile->counts, count))
-			return error_no_memory();
-	}
-	return NULL;
+	struct profile_count count = {.value = event->count,
+				      .run = profile->processes.items[process].run,
+				      .process = process,
+				      .thread = thread};
+	TRY(add_event(importer, report, event->name, 0, &count.event));
+	TRY(profile_intern_string(profile, event->unavailable, &count.unavailable));
+	return vec_push(&profile->counts, count) ? NULL : error_no_memory();
+}
+
+static struct error *add_time(struct importer *importer, const struct ps_report *report,
+			      uint32_t thread, enum usage_kind kind, double seconds)
+{
+	struct ps_event event = {usage_names[kind].name, .count = nanoseconds(seconds)};
+	return isnan(seconds) ? NULL : add_count(importer, report, thread, &event);
+}
+
+static struct error *add_counts(struct importer *importer, const struct ps_report *report,
+				uint32_t thread)
+{
+	const struct ps_run *run = &report->run;
+	vec_each(event, &report->counts)
+		TRY(add_count(importer, report, thread, event));
+	TRY(add_time(importer, report, thread, USAGE_WALL_TIME, run->wall_seconds));
+	return add_time(importer, report, thread, USAGE_CPU_TIME,
+			run->user_seconds + run->system_seconds);
 }
 
 static struct error *add_total(struct profile *profile, struct profile_activity activity,

@@ -23,16 +23,14 @@ static struct error *add_note(struct frame_importer *importer, const char *reaso
 {
 	AUTO(free) char *owned = text;
 	struct profile *profile = importer->profile;
-	struct profile_note note = {.run = profile->runs.count - 1};
-	TRY(profile_intern_string(profile, reason, &note.reason));
-	uint64_t key = (uint64_t)note.reason << 32 | subject;
+	profile_string reason_number;
+	TRY(profile_intern_string(profile, reason, &reason_number));
+	uint64_t key = (uint64_t)reason_number << 32 | subject;
 	if (id_map_get(&importer->notes, key) != NO_INDEX)
 		return NULL;
-	TRY(profile_intern_string(profile, owned, &note.text));
-	TRY(profile_intern_string(profile, advice, &note.advice));
-	return owned && id_map_set(&importer->notes, key, 0) && vec_push(&profile->notes, note)
-		       ? NULL
-		       : error_no_memory();
+	if (!owned || !id_map_set(&importer->notes, key, 0))
+		return error_no_memory();
+	return profile_add_note(profile, profile->runs.count - 1, reason, owned, advice);
 }
 
 static struct error *intern_module(struct frame_importer *importer, struct profile_module module,
@@ -246,9 +244,8 @@ static struct error *add_from_binaries(struct frame_importer *importer, struct p
 		const struct ps_module *module = &report->modules.items[samples->module];
 		uint32_t row;
 		uint64_t bias = module->offset;
-		TRY(add_module(importer,
-			       samples->module == replaced ? importer->executable : module->path,
-			       PROFILE_ADDRESS_ELF, &row));
+		const char *given = samples->module == replaced ? importer->executable : NULL;
+		TRY(add_module(importer, given ?: module->path, PROFILE_ADDRESS_ELF, &row));
 		if (!is_ours)
 			TRY(find_bias(importer, row, samples, count, &bias));
 		for (uint32_t i = 0; i < count; i++)

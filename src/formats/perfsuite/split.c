@@ -1,7 +1,6 @@
 #include "formats/perfsuite/split.h"
 
 #include "base/clock.h"
-#include "base/id_map.h"
 
 struct splitter {
 	struct ps_split *split;
@@ -9,16 +8,7 @@ struct splitter {
 	struct ps_scope scope;
 	enum ps_kind kind;
 	struct ps_document *document;
-	struct id_map processes, reports;
-	uint32_t *process_counts; // by run
 };
-
-static void splitter_fini(struct splitter *splitter)
-{
-	id_map_fini(&splitter->processes);
-	id_map_fini(&splitter->reports);
-	free(splitter->process_counts);
-}
 
 void ps_split_fini(struct ps_split *split)
 {
@@ -27,6 +17,9 @@ void ps_split_fini(struct ps_split *split)
 	vec_each(process, &split->processes)
 		vec_fini(&process->mappings);
 	vec_fini(&split->processes);
+	id_map_fini(&split->process_index);
+	id_map_fini(&split->report_index);
+	free(split->process_counts);
 }
 
 const char *ps_format_date(struct arena *arena, const struct tm *parts)
@@ -43,7 +36,8 @@ static uint64_t key_of(const struct profile_process *image)
 
 static uint32_t process_of(const struct splitter *splitter, uint32_t image)
 {
-	return id_map_get(&splitter->processes, key_of(&splitter->profile->processes.items[image]));
+	return id_map_get(&splitter->split->process_index,
+			  key_of(&splitter->profile->processes.items[image]));
 }
 
 static bool gather_processes(struct splitter *splitter)
@@ -53,8 +47,8 @@ static bool gather_processes(struct splitter *splitter)
 	for (uint32_t row = 0; row < profile->processes.count; row++) {
 		const struct profile_process *image = &profile->processes.items[row];
 		if (process_of(splitter, row) == NO_INDEX) {
-			splitter->process_counts[image->run]++;
-			if (!id_map_set(&splitter->processes, key_of(image),
+			splitter->split->process_counts[image->run]++;
+			if (!id_map_set(&splitter->split->process_index, key_of(image),
 					split->processes.count) ||
 			    !vec_push(&split->processes, (struct ps_process){0}))
 				return false;
@@ -84,7 +78,7 @@ static void set_times(const struct splitter *splitter, const struct profile_thre
 	uint64_t end = is_whole_process ? image->end_time : first->end_time;
 	end = end ?: run->start_time + run->duration_ns;
 	out->wall_seconds = seconds(end > start ? end - start : 0);
-	if (!splitter->scope.per_thread && splitter->process_counts[image->run] == 1 &&
+	if (!splitter->scope.per_thread && splitter->split->process_counts[image->run] == 1 &&
 	    run->flags & PROFILE_RUN_CPU_TIME) {
 		out->user_seconds = seconds(run->user_ns);
 		out->system_seconds = seconds(run->system_ns);
@@ -123,19 +117,20 @@ static bool place_thread(struct splitter *splitter, const struct profile_thread 
 	if ((process && !scope.children) || (scope.tid && scope.tid != thread->tid))
 		return true;
 	uint64_t key = (uint64_t)process << 32 | (scope.per_thread ? thread->tid : 0);
-	if ((*out = id_map_get(&splitter->reports, key)) != NO_INDEX)
+	if ((*out = id_map_get(&splitter->split->report_index, key)) != NO_INDEX)
 		return true;
 	*out = splitter->document->reports.count;
-	return add_report(splitter, thread, process) && id_map_set(&splitter->reports, key, *out);
+	return add_report(splitter, thread, process) &&
+	       id_map_set(&splitter->split->report_index, key, *out);
 }
 
 struct error *ps_split_init(struct ps_split *out, const struct profile *profile,
 			    struct ps_scope scope, enum ps_kind kind, struct ps_document *document)
 {
-	SCOPED(splitter_fini) struct splitter splitter = {out, profile, scope, kind, document};
-	splitter.process_counts = calloc(profile->runs.count + 1ULL, sizeof(uint32_t));
+	struct splitter splitter = {out, profile, scope, kind, document};
+	out->process_counts = calloc(profile->runs.count + 1ULL, sizeof(uint32_t));
 	out->report_of_thread = calloc(profile->threads.count + 1ULL, sizeof(uint32_t));
-	if (!splitter.process_counts || !out->report_of_thread || !gather_processes(&splitter))
+	if (!out->process_counts || !out->report_of_thread || !gather_processes(&splitter))
 		return error_no_memory();
 	for (uint32_t row = 0; row < profile->threads.count; row++)
 		if (!place_thread(&splitter, &profile->threads.items[row],

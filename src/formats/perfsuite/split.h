@@ -5,6 +5,7 @@
 
 #include <time.h>
 
+#include "base/id_map.h"
 #include "formats/perfsuite/document.h"
 #include "profile/profile.h"
 
@@ -24,6 +25,10 @@ struct ps_split {
 	uint32_t *report_of_thread; // by its row; NO_INDEX outside the scope
 	VEC(uint32_t) process_of_report;
 	VEC(struct ps_process) processes;
+
+	// Private.
+	struct id_map process_index, report_index;
+	uint32_t *process_counts; // by run
 };
 
 /* The document and `out` must be empty. The reports get their date in UTC, host, pid, thread,

@@ -11,14 +11,12 @@
 
 enum { FEED_BYTES = 64 << 20 };
 
-#define EXPAT_FUNCTIONS(F)                                                                 \
-	F(ParserCreate)                                                                    \
-	F(ParserFree)                                                                      \
-	F(Parse)                                                                           \
-	F(StopParser) F(SetUserData) F(SetElementHandler) F(SetCharacterDataHandler)       \
-		F(SetProcessingInstructionHandler) F(SetEntityDeclHandler)                 \
-			F(SetSkippedEntityHandler) F(GetCurrentLineNumber) F(GetErrorCode) \
-				F(ErrorString)
+// clang-format off
+#define EXPAT_FUNCTIONS(F) \
+	F(ParserCreate) F(ParserFree) F(Parse) F(StopParser) F(SetUserData) F(SetElementHandler) \
+	F(SetCharacterDataHandler) F(SetProcessingInstructionHandler) F(SetEntityDeclHandler) \
+	F(SetSkippedEntityHandler) F(GetCurrentLineNumber) F(GetErrorCode) F(ErrorString)
+// clang-format on
 #define DECLARE(function) __typeof__(XML_##function) *function;
 #define BIND(function) &&(expat.function = dlsym(handle, "XML_" #function))
 

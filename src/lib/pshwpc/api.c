@@ -26,7 +26,10 @@ static void unlock(pthread_rwlock_t **held)
 	pthread_rwlock_unlock(*held);
 }
 
-#define HOLD(how) SCOPED(unlock) pthread_rwlock_t *held = (pthread_rwlock_##how##lock(&lock), &lock)
+/* To the end of the scope. `how` is rd or wr. */
+#define HOLD(how)      \
+	SCOPED(unlock) \
+	__attribute__((unused)) pthread_rwlock_t *held = (pthread_rwlock_##how##lock(&lock), &lock)
 
 /* Our files have a decimal point and English dates, whatever locale the program has set. */
 static locale_t enter_c_locale(void)
@@ -40,6 +43,9 @@ static void leave_c_locale(const locale_t *before)
 	if (ours != *before)
 		freelocale(ours);
 }
+
+#define IN_C_LOCALE \
+	SCOPED(leave_c_locale) __attribute__((unused)) locale_t locale = enter_c_locale()
 
 static void write_debug_line(const char *message)
 {
@@ -130,7 +136,7 @@ static struct error *start_sampler(void)
 
 static int initialize(void)
 {
-	SCOPED(leave_c_locale) locale_t locale = enter_c_locale();
+	IN_C_LOCALE;
 	struct ps_settings settings = {0};
 	int status = status_of(ps_settings_complete(&settings)
 				       ?: ps_config_load(&settings, &library.config),
@@ -247,7 +253,7 @@ static int act(struct measurement *own, enum action action, const char *prefix)
 		measurement_clear(own);
 		return PS_SUCCESS;
 	}
-	SCOPED(leave_c_locale) locale_t locale = enter_c_locale();
+	IN_C_LOCALE;
 	struct error *err = measurement_save(own, prefix, library.threads_numbered > 1);
 	if (!err && action == STOP)
 		own->state = STOPPED;

@@ -11,6 +11,7 @@
 #include "record/perf/copy_sampler.h"
 #include "record/perf/safe_period.h"
 #include "record/run_account.h"
+#include "record/sampled_events.h"
 
 enum { LONGEST_SLEEP_MS = 100 };
 
@@ -30,6 +31,7 @@ struct self_sampler {
 	struct symbol_settings symbols;
 	struct profile *profile;
 	struct recorder *recorder;
+	struct sampled_events events;
 	struct copy_sampler *copy;
 	VEC(struct switched_on) threads;
 	struct error *failure; // the first; nothing is recorded after it
@@ -102,20 +104,20 @@ static struct error *follow_process(struct self_sampler *sampler)
 	return NULL;
 }
 
-static struct error *begin_profile(struct self_sampler *sampler, uint64_t period)
+static struct error *begin_profile(struct self_sampler *sampler,
+				   const struct record_options *options)
 {
-	struct record_options options = {.command = (char *[]){program_invocation_name, NULL}};
 	TRY(profile_new(&sampler->profile));
 	struct profile *profile = sampler->profile;
-	TRY(run_account_begin(profile, &options));
+	TRY(run_account_begin(profile, options));
 	profile->runs.items[0].flags |= PROFILE_RUN_FINISHED;
-	profile->events.items[0].period = period;
-	TRY(profile_intern_string(profile, copy_sampler_sees_kernel(sampler->copy) ? "all" : "user",
-				  &profile->events.items[0].domain));
 	TRY(profile_intern_string(profile, "copy", &profile->runs.items[0].sampler));
 	// A library has no business in the user's cache.
 	sampler->symbols.no_cache = true;
-	return recorder_new(profile, &sampler->symbols, &sampler->recorder);
+	TRY(recorder_new(profile, &sampler->symbols, &sampler->recorder));
+	TRY(sampled_events_choose(&sampler->events, options, sampler->recorder));
+	return sampled_events_describe(&sampler->events, options->period_ns, options->event_period,
+				       profile);
 }
 
 /* On our own thread: the rings hang up when the thread that made them exits. */
@@ -126,10 +128,15 @@ static struct error *set_up(struct self_sampler *sampler)
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = sampler->end_fd};
 	if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, sampler->end_fd, &wanted) != 0)
 		return error_system(errno, "epoll");
-	struct copy_options options = {safe_period(sampler->config->period), .starts_paused = true};
-	TRY(copy_sampler_new(&options, &sampler->copy));
+	struct record_options options = ps_config_record_options(sampler->config);
+	options.command = (char *[]){program_invocation_name, NULL};
+	options.period_ns = safe_period(options.period_ns);
+	TRY(begin_profile(sampler, &options));
+	struct copy_options copy = {options.period_ns, .starts_paused = true,
+				    .events = sampler->events.list, .event_count = 1,
+				    .event_period = options.event_period};
+	TRY(copy_sampler_new(&copy, &sampler->copy));
 	TRY(copy_sampler_watch(sampler->copy, sampler->epoll_fd));
-	TRY(begin_profile(sampler, options.period_ns));
 	return follow_process(sampler);
 }
 
@@ -174,6 +181,9 @@ static void restore_signals(const sigset_t *before)
 	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
+#define WITH_SIGNALS_BLOCKED \
+	SCOPED(restore_signals) __attribute__((unused)) sigset_t mask = block_signals()
+
 static struct error *copy_failure(const struct self_sampler *sampler)
 {
 	const struct error *failure = sampler->failure;
@@ -182,7 +192,6 @@ static struct error *copy_failure(const struct self_sampler *sampler)
 
 struct error *self_sampler_new(const struct ps_config *config, struct self_sampler **out)
 {
-	TRY(ps_config_check_sampling(config));
 	if (config->is_wall)
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s: ITIMER_REAL needs a profiler outside the program; use psrun",
@@ -192,7 +201,7 @@ struct error *self_sampler_new(const struct ps_config *config, struct self_sampl
 		return error_no_memory();
 	*sampler = (struct self_sampler){config, getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
 	sem_init(&sampler->is_set_up, 0, 0);
-	SCOPED(restore_signals) sigset_t mask = block_signals();
+	WITH_SIGNALS_BLOCKED;
 	int errnum = pthread_create(&sampler->drainer, NULL, run_drainer, sampler);
 	if (errnum) {
 		free(sampler);
@@ -264,7 +273,7 @@ struct error *self_sampler_lend(struct self_sampler *sampler,
 				struct error *(*use)(void *context, struct profile *profile),
 				void *context)
 {
-	SCOPED(restore_signals) sigset_t mask = block_signals();
+	WITH_SIGNALS_BLOCKED;
 	pthread_mutex_lock(&sampler->lock);
 	drain(sampler);
 	struct error *err = copy_failure(sampler) ?: recorder_resolve(sampler->recorder);
