@@ -194,6 +194,21 @@ static bool enter_process(struct map_pass *pass, uint32_t process)
 	return true;
 }
 
+static struct error *translate_total(struct map_pass *pass, const struct process_total *entry,
+				     struct stack_splits *splits)
+{
+	if (entry->process != pass->process && !enter_process(pass, entry->process))
+		return error_no_memory();
+	struct profile_activity *activity = &pass->profile->totals.items[entry->total].activity;
+	uint32_t before = activity->stack, after = before;
+	TRY(translate_stack(pass, before, &after));
+	activity->stack = after;
+	return after == before ||
+			       id_map_set(&splits->stacks, split_key(pass->process, before), after)
+		       ? NULL
+		       : error_no_memory();
+}
+
 static bool prepare_pass(struct map_pass *pass)
 {
 	const struct profile *profile = pass->profile;
@@ -243,17 +258,8 @@ struct error *resolve_by_process_maps(struct frame_namer *namer,
 	if (!prepare_pass(&pass))
 		return error_no_memory();
 
-	for (uint32_t i = 0; i < pass.totals.count; i++) {
-		const struct process_total *entry = &pass.totals.items[i];
-		if (entry->process != pass.process && !enter_process(&pass, entry->process))
-			return error_no_memory();
-		uint32_t *stack = &profile->totals.items[entry->total].activity.stack, translated;
-		TRY(translate_stack(&pass, *stack, &translated));
-		if (translated != *stack &&
-		    !id_map_set(&splits->stacks, split_key(pass.process, *stack), translated))
-			return error_no_memory();
-		*stack = translated;
-	}
+	for (uint32_t i = 0; i < pass.totals.count; i++)
+		TRY(translate_total(&pass, &pass.totals.items[i], splits));
 	tell_idle_maps(&pass, settings->given_maps);
 	if (splits->stacks.entries.count)
 		profile_drop_indices(profile); // totals are indexed by their stacks

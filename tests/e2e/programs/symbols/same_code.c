@@ -2,6 +2,10 @@
 #include "spin.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): as a C library would name it
+void __compute_impl(void);
+void twin_a(void);
+void twin_b(void);
+
 NOINLINE void __compute_impl(void)
 {
 	SPIN(0.1);
