@@ -27,8 +27,10 @@ def measure_crowds(crowd: Path, scratch: Path) -> None:
         denied = without_perf_event(scratch, recorder)
         for way, command in ("auto", recorder), ("no perf_event", denied):
             slowdown = slowdowns({way: command}, program, scratch, cores=2)[0]
-            rows.append([name, way, slowdown, str(len(report_of(scratch, "--by", table)["rows"]))])
-    print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "With samples"], rows)
+            found = report_of(scratch, "--by", table, "--unsampled")["rows"]
+            ids = {row["tid" if table == "thread" else "pid"] for row in found}
+            rows.append([name, way, slowdown, f"{len(ids):,}"])
+    print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "Listed"], rows)
 
 
 def run(scratch: Path) -> None:

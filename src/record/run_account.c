@@ -115,8 +115,10 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 	// wait4 leaves out children for which nobody waited.
 	bool misses_children = profile->processes.count > 1 && counted_ns > cpu_ns + cpu_ns / 10;
 	if (is_whole && !misses_children) {
-		// The count also runs while a hypervisor has taken the CPU away.
-		run->unsampled_system_ns = excess(MIN(counted_ns, cpu_ns), explained_ns);
+		// The count misses the kernel's work as processes begin and end, and it runs on
+		// while a hypervisor has taken the CPU away.
+		run->unsampled_system_ns =
+			excess(MIN(counted_ns + run->system_ns, cpu_ns), explained_ns);
 	} else {
 		cpu_ns = counted_ns;
 		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);

@@ -128,6 +128,16 @@ def test_many_short_processes_are_all_there_and_files_are_opened_once(sonde):
     assert sonde.report()["quality"]["complete_stacks"] > 0.95
 
 
+@every_sampler
+def test_the_time_of_processes_too_short_to_sample_is_accounted_for(sonde, sampler):
+    record(sonde, sampler, "sh", "-c", "for i in $(seq 300); do /bin/true; done")
+    quality = sonde.report()["quality"]
+    assert (quality["sampled_seconds"] + quality["unsampled_system_seconds"]
+            == about(quality["cpu_seconds"], 0.4))
+    rows = sonde.report("--by", "process", "--unsampled")["rows"]
+    assert sampler == "denied" or sum(row["name"] == "true" for row in rows) == 300
+
+
 def test_system_time_is_kept_apart_for_an_ordinary_user(sonde):
     sonde.record(build(sonde, "lives.c"), "in_kernel")
     report = sonde.report()
