@@ -4,6 +4,7 @@
 #include <math.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "events/perf_open.h"
@@ -241,7 +242,8 @@ int counters_fd(const struct counters *counters, uint32_t event, uint32_t term)
 
 static bool read_words(int fd, void *words, size_t size)
 {
-	ssize_t got = read(fd, words, size);
+	// Unlike read(), this is no point of cancellation, and callers may hold a lock.
+	ssize_t got = syscall(SYS_read, fd, words, size);
 	if (got >= 0 && (size_t)got != size)
 		errno = EBADF;
 	return (size_t)got == size;

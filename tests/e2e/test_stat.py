@@ -45,6 +45,14 @@ def test_each_thread_and_process_has_its_own_count(sonde, family):
         near(7000), near(8000)]
 
 
+def test_counting_on_each_cpu_is_not_taken_for_multiplexing(root_sonde, family):
+    if not os.path.exists("/sys/bus/event_source/devices/msr/events/tsc"):
+        pytest.skip("the kernel offers no msr/tsc/ event")
+    result = stat(root_sonde, "-e", "msr/tsc/", "--by", "thread", family)
+    rows = [row for row in result["rows"] if row["kind"] == "event"]
+    assert len(rows) == 5 and all(row["value"] and row["counted_share"] > 0.95 for row in rows)
+
+
 def test_hundreds_of_short_processes_are_all_listed(sonde):
     result = stat(sonde, "-e", "faults", "--by", "process", "sh", "-c",
                   "for i in $(seq 400); do /bin/true; done")

@@ -71,6 +71,7 @@ static struct error *open_tracker(struct thread_log *log, int cpu)
 	attr.disabled = attr.enable_on_exec = attr.inherit = attr.watermark = 1;
 	attr.task = attr.comm = attr.comm_exec = attr.sample_id_all = 1;
 	attr.sample_type = PERF_SAMPLE_TIME;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	int fd = perf_event_open_on(&attr, 0, cpu);
 	if (fd < 0)
 		return perf_event_refusal(errno);
@@ -147,16 +148,13 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 	return NULL;
 }
 
-/* A counter for one CPU is enabled wherever its thread runs, and running only there. Software
- * events never take turns. */
-static void add_cpu(const struct thread_log *log, const struct source *source, struct reading *sum,
-		    struct reading one)
+/* A counter for one CPU runs only there. It is enabled wherever its thread runs, but the kernel
+ * adds that time up only when the thread comes back: the CPU where it ended has all of it. */
+static void add_cpu(struct reading *sum, struct reading one)
 {
 	sum->value += one.value;
 	sum->running_ns += one.running_ns;
 	sum->enabled_ns = MAX(sum->enabled_ns, one.enabled_ns);
-	if (log->events->events.items[source->event].terms[source->term].type == PERF_TYPE_SOFTWARE)
-		sum->enabled_ns = sum->running_ns;
 }
 
 /* linux/perf_event.h gives the layouts. False for a record of no interest. */
@@ -188,7 +186,7 @@ static bool decode(const struct perf_event_header *header, struct bytes record,
 	return !c.failed;
 }
 
-static bool keep(struct thread_log *log, const struct source *source, struct thread_entry entry)
+static bool keep(struct thread_log *log, struct thread_entry entry)
 {
 	if (entry.kind != THREAD_COUNTED)
 		return vec_push(&log->entries, entry);
@@ -202,7 +200,7 @@ static bool keep(struct thread_log *log, const struct source *source, struct thr
 		if (!vec_push(&log->entries, entry) || !id_map_set(&log->gathering, key, row))
 			return false;
 	}
-	add_cpu(log, source, &log->entries.items[row].reading, one);
+	add_cpu(&log->entries.items[row].reading, one);
 	log->entries.items[row].cpus_missing--;
 	return true;
 }
@@ -233,7 +231,7 @@ struct error *thread_log_drain(struct thread_log *log)
 			struct thread_entry entry = {.event = source->event, .term = source->term};
 			log->has_lost |= header.type == PERF_RECORD_LOST;
 			if (decode(&header, ring_record(ring, size, log->spare), &entry) &&
-			    !keep(log, source, entry))
+			    !keep(log, entry))
 				return error_no_memory();
 		}
 	}
@@ -243,17 +241,21 @@ struct error *thread_log_drain(struct thread_log *log)
 
 bool thread_log_read_totals(const struct thread_log *log, struct reading *readings)
 {
-	struct reading terms[EVENT_LIST_MAX][EVENT_MAX_TERMS] = {0};
+	struct reading terms[EVENT_LIST_MAX][EVENT_MAX_TERMS] = {0}, trackers = {0};
 	vec_each(source, &log->sources) {
 		struct reading one;
-		if (source->event == NO_INDEX)
-			continue;
 		if (read(source->fd, &one, sizeof(one)) != sizeof(one))
 			return false;
-		add_cpu(log, source, &terms[source->event][source->term], one);
+		add_cpu(source->event == NO_INDEX ? &trackers : &terms[source->event][source->term],
+			one);
 	}
-	for (uint32_t i = 0; i < log->events->events.count; i++)
-		readings[i] = reading_of_terms(&log->events->events.items[i], terms[i]);
+	for (uint32_t i = 0; i < log->events->events.count; i++) {
+		// Threads end on different CPUs. Trackers never take turns, and so ran all the
+		// time.
+		for (uint32_t term = 0; term < EVENT_MAX_TERMS; term++)
+			terms[i][term].enabled_ns = trackers.running_ns;
+		readings[i] = thread_rows_join(&log->events->events.items[i], terms[i]);
+	}
 	return true;
 }
 

@@ -81,6 +81,16 @@ static struct error *take(struct history *history, const struct thread_entry *en
 	return NULL;
 }
 
+struct reading thread_rows_join(const struct event *event, const struct reading *terms)
+{
+	struct reading sum = reading_of_terms(event, terms);
+	// Times from different counters, read in turn, differ a little without any multiplexing.
+	if (event->terms[0].type == PERF_TYPE_SOFTWARE ||
+	    sum.running_ns >= sum.enabled_ns - sum.enabled_ns / 1000)
+		sum.enabled_ns = sum.running_ns;
+	return sum;
+}
+
 static struct error *store_thread(const struct history *history, const struct counters *counters,
 				  uint32_t row, const char *why_unknown)
 {
@@ -94,7 +104,7 @@ static struct error *store_thread(const struct history *history, const struct co
 			unavailable =
 				counts_of(history, row, i)[term].is_known ? NULL : why_unknown;
 		}
-		TRY(count_rows_add(profile, row, i, reading_of_terms(event, terms), unavailable));
+		TRY(count_rows_add(profile, row, i, thread_rows_join(event, terms), unavailable));
 	}
 	const struct profile_thread *thread = &profile->threads.items[row];
 	if (!thread->end_time)

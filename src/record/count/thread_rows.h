@@ -24,6 +24,9 @@ struct thread_entry {
 
 typedef VEC(struct thread_entry) thread_entries;
 
+/* The reading of an event, from those of its terms, each summed over the CPUs. */
+struct reading thread_rows_join(const struct event *event, const struct reading *terms);
+
 /* The entries are in the order of time. The last run's only process is the command. */
 MUST_USE struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
 					 const struct event_list *events,
