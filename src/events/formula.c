@@ -122,7 +122,8 @@ struct error *formula_evaluate(const char *formula, formula_lookup *lookup, void
 	if (*parser.at)
 		fail(&parser, "an operator");
 	if (parser.expected && *parser.at)
-		return error_new(ERROR_DAMAGED, "expected %s at '%.24s'", parser.expected, parser.at);
+		return error_new(ERROR_DAMAGED, "expected %s at '%.24s'", parser.expected,
+				 parser.at);
 	if (parser.expected)
 		return error_new(ERROR_DAMAGED, "expected %s at the end", parser.expected);
 	*out = isfinite(value) ? value : NAN;

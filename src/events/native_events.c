@@ -113,9 +113,10 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 {
 	struct perf_event_attr attr = {.size = sizeof(attr)};
 	struct encoding encoding = {&attr, .size = sizeof(encoding)};
-	int code = native_events_missing() ? PFM_ERR_NOTFOUND
-					   : pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,
-								       PFM_OS_PERF_EVENT, &encoding);
+	int code = native_events_missing()
+			   ? PFM_ERR_NOTFOUND
+			   : pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
+						       &encoding);
 	if (code == PFM_ERR_NOTFOUND || code == PFM_ERR_INVAL || code == PFM_ERR_NOTSUPP)
 		return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
 	if (code != PFM_SUCCESS)

@@ -48,9 +48,10 @@ def test_each_thread_and_process_has_its_own_count(sonde, family):
 def test_counting_on_each_cpu_is_not_taken_for_multiplexing(root_sonde, family):
     if not os.path.exists("/sys/bus/event_source/devices/msr/events/tsc"):
         pytest.skip("the kernel offers no msr/tsc/ event")
-    result = stat(root_sonde, "-e", "msr/tsc/", "--by", "thread", family)
+    result = stat(root_sonde, "-e", "msr/tsc/", "--by", "thread", "sh", "-c",
+                  f"{family} & {family} & wait")
     rows = [row for row in result["rows"] if row["kind"] == "event"]
-    assert len(rows) == 5 and all(row["value"] and row["counted_share"] > 0.95 for row in rows)
+    assert len(rows) == 10 and all(row["value"] and row["counted_share"] > 0.95 for row in rows)
 
 
 def test_hundreds_of_short_processes_are_all_listed(sonde):

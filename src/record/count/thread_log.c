@@ -21,10 +21,13 @@ enum {
 	LONGEST_RECORD = 64
 };
 
-/* A ring, on one term of a counter or else on a tracker of births and names. */
+// Reports births and names.
+enum { TRACKER = STOPWATCH + 1 };
+
+/* A ring, and the counter that writes to it. */
 struct source {
 	int fd;
-	uint32_t event, term; // the event is NO_INDEX for a tracker
+	uint32_t event, term; // the event may be STOPWATCH or TRACKER
 	struct ring ring;
 };
 
@@ -47,7 +50,7 @@ void thread_log_free(struct thread_log *log)
 		return;
 	vec_each(source, &log->sources) {
 		ring_close(&source->ring);
-		if (source->event == NO_INDEX)
+		if (source->event >= STOPWATCH)
 			close(source->fd);
 	}
 	vec_each(counters, &log->cpus)
@@ -65,17 +68,20 @@ const struct counters *thread_log_counters(const struct thread_log *log)
 	return log->cpus.items[0];
 }
 
-static struct error *open_tracker(struct thread_log *log, int cpu)
+/* `role` is TRACKER or STOPWATCH. */
+static struct error *open_dummy(struct thread_log *log, int cpu, uint32_t role)
 {
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_DUMMY);
-	attr.disabled = attr.enable_on_exec = attr.inherit = attr.watermark = 1;
-	attr.task = attr.comm = attr.comm_exec = attr.sample_id_all = 1;
+	attr.disabled = attr.enable_on_exec = attr.inherit = attr.watermark = attr.sample_id_all =
+		1;
+	attr.task = attr.comm = attr.comm_exec = role == TRACKER;
+	attr.inherit_stat = role == STOPWATCH;
 	attr.sample_type = PERF_SAMPLE_TIME;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	int fd = perf_event_open_on(&attr, 0, cpu);
 	if (fd < 0)
 		return perf_event_refusal(errno);
-	if (vec_push(&log->sources, (struct source){fd, NO_INDEX}))
+	if (vec_push(&log->sources, (struct source){fd, role}))
 		return NULL;
 	close(fd);
 	return error_no_memory();
@@ -83,7 +89,8 @@ static struct error *open_tracker(struct thread_log *log, int cpu)
 
 static struct error *open_cpu(struct thread_log *log, int cpu)
 {
-	TRY(open_tracker(log, cpu));
+	TRY(open_dummy(log, cpu, TRACKER));
+	TRY(open_dummy(log, cpu, STOPWATCH));
 	if (!vec_push(&log->cpus, NULL))
 		return error_no_memory();
 	TRY(counters_open(log->events, COUNT_EACH_EXIT, cpu, vec_last(&log->cpus)));
@@ -148,15 +155,6 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 	return NULL;
 }
 
-/* A counter for one CPU runs only there. It is enabled wherever its thread runs, but the kernel
- * adds that time up only when the thread comes back: the CPU where it ended has all of it. */
-static void add_cpu(struct reading *sum, struct reading one)
-{
-	sum->value += one.value;
-	sum->running_ns += one.running_ns;
-	sum->enabled_ns = MAX(sum->enabled_ns, one.enabled_ns);
-}
-
 /* linux/perf_event.h gives the layouts. False for a record of no interest. */
 static bool decode(const struct perf_event_header *header, struct bytes record,
 		   struct thread_entry *out)
@@ -200,7 +198,7 @@ static bool keep(struct thread_log *log, struct thread_entry entry)
 		if (!vec_push(&log->entries, entry) || !id_map_set(&log->gathering, key, row))
 			return false;
 	}
-	add_cpu(&log->entries.items[row].reading, one);
+	reading_add_between(&log->entries.items[row].reading, (struct reading){0}, one);
 	log->entries.items[row].cpus_missing--;
 	return true;
 }
@@ -241,21 +239,16 @@ struct error *thread_log_drain(struct thread_log *log)
 
 bool thread_log_read_totals(const struct thread_log *log, struct reading *readings)
 {
-	struct reading terms[EVENT_LIST_MAX][EVENT_MAX_TERMS] = {0}, trackers = {0};
+	struct reading terms[TRACKER + 1][EVENT_MAX_TERMS] = {0};
 	vec_each(source, &log->sources) {
 		struct reading one;
 		if (read(source->fd, &one, sizeof(one)) != sizeof(one))
 			return false;
-		add_cpu(source->event == NO_INDEX ? &trackers : &terms[source->event][source->term],
-			one);
+		reading_add_between(&terms[source->event][source->term], (struct reading){0}, one);
 	}
-	for (uint32_t i = 0; i < log->events->events.count; i++) {
-		// Threads end on different CPUs. Trackers never take turns, and so ran all the
-		// time.
-		for (uint32_t term = 0; term < EVENT_MAX_TERMS; term++)
-			terms[i][term].enabled_ns = trackers.running_ns;
-		readings[i] = thread_rows_join(&log->events->events.items[i], terms[i]);
-	}
+	for (uint32_t i = 0; i < log->events->events.count; i++)
+		readings[i] = thread_rows_join(&log->events->events.items[i], terms[i],
+					       terms[STOPWATCH][0]);
 	return true;
 }
 

@@ -13,7 +13,7 @@ struct history {
 	const struct event_list *events;
 	uint32_t first_process, first_thread;
 	struct id_map threads; // by tid: the row of its latest bearer
-	uint32_t first_term[EVENT_LIST_MAX], terms;
+	uint32_t first_term[STOPWATCH + 1], terms;
 	VEC(struct term_count) counts; // `terms` for each thread
 };
 
@@ -81,30 +81,37 @@ static struct error *take(struct history *history, const struct thread_entry *en
 	return NULL;
 }
 
-struct reading thread_rows_join(const struct event *event, const struct reading *terms)
+struct reading thread_rows_join(const struct event *event, struct reading *terms,
+				struct reading stopwatch)
 {
-	struct reading sum = reading_of_terms(event, terms);
-	// Times from different counters, read in turn, differ a little without any multiplexing.
-	if (event->terms[0].type == PERF_TYPE_SOFTWARE ||
-	    sum.running_ns >= sum.enabled_ns - sum.enabled_ns / 1000)
-		sum.enabled_ns = sum.running_ns;
-	return sum;
+	uint64_t whole_ns = stopwatch.running_ns;
+	for (uint32_t i = 0; i < event->term_count; i++) {
+		// The times of two counters differ a little without any multiplexing.
+		bool took_turns = event->terms[i].type != PERF_TYPE_SOFTWARE &&
+				  terms[i].running_ns < whole_ns - whole_ns / 100;
+		terms[i].enabled_ns = took_turns ? whole_ns : terms[i].running_ns;
+	}
+	return reading_of_terms(event, terms);
 }
 
 static struct error *store_thread(const struct history *history, const struct counters *counters,
 				  uint32_t row, const char *why_unknown)
 {
 	struct profile *profile = history->profile;
+	const struct term_count *stopwatch = counts_of(history, row, STOPWATCH);
 	for (uint32_t i = 0; i < history->events->events.count; i++) {
 		const struct event *event = &history->events->events.items[i];
-		const char *unavailable = counters_unavailable(counters, i);
 		struct reading terms[EVENT_MAX_TERMS] = {0};
-		for (uint32_t term = 0; term < event->term_count && !unavailable; term++) {
+		bool is_known = stopwatch->is_known;
+		for (uint32_t term = 0; term < event->term_count; term++) {
 			terms[term] = counts_of(history, row, i)[term].reading;
-			unavailable =
-				counts_of(history, row, i)[term].is_known ? NULL : why_unknown;
+			is_known &= counts_of(history, row, i)[term].is_known;
 		}
-		TRY(count_rows_add(profile, row, i, thread_rows_join(event, terms), unavailable));
+		TRY(count_rows_add(profile, row, i,
+				   thread_rows_join(event, terms, stopwatch->reading),
+				   counters_unavailable(counters, i)
+					   ?: is_known ? NULL
+						       : why_unknown));
 	}
 	const struct profile_thread *thread = &profile->threads.items[row];
 	if (!thread->end_time)
@@ -124,6 +131,7 @@ struct error *thread_rows_store(struct profile *profile, const thread_entries *e
 		history.first_term[i] = history.terms;
 		history.terms += events->events.items[i].term_count;
 	}
+	history.first_term[STOPWATCH] = history.terms++;
 	const struct profile_process *command = vec_last(&profile->processes);
 	TRY(add_thread(&history,
 		       (struct profile_thread){command->start_time, 0, history.first_process,

@@ -4,6 +4,10 @@
 #include "events/counters.h"
 #include "profile/profile.h"
 
+/* In place of an event: a dummy counter, which never takes turns. The time for which a counter for
+ * one CPU was enabled is not kept truly for each thread, but this one's running time says it. */
+enum { STOPWATCH = EVENT_LIST_MAX };
+
 struct thread_entry {
 	uint64_t time;
 	enum { THREAD_BORN, THREAD_NAMED, THREAD_EXECUTED, THREAD_COUNTED } kind;
@@ -25,7 +29,8 @@ struct thread_entry {
 typedef VEC(struct thread_entry) thread_entries;
 
 /* The reading of an event, from those of its terms, each summed over the CPUs. */
-struct reading thread_rows_join(const struct event *event, const struct reading *terms);
+struct reading thread_rows_join(const struct event *event, struct reading *terms,
+				struct reading stopwatch);
 
 /* The entries are in the order of time. The last run's only process is the command. */
 MUST_USE struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
