@@ -70,7 +70,7 @@ static struct error *note_short_lives(struct profile *profile, struct recorder *
 		return NULL;
 	return recorder_note(
 		recorder, "short-lives", "raise the rate with -F",
-		"the unsampled time includes about %.2f s with which %u short-lived threads ended between two samples",
+		"about %.2f s went unsampled as %u short-lived threads ended between two samples",
 		(double)left_over_ns / NS_PER_SECOND, profile->threads.count);
 }
 
@@ -124,5 +124,5 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);
 		run->user_ns = cpu_ns - run->system_ns;
 	}
-	return note_short_lives(profile, recorder, cpu_ns, run->unsampled_system_ns);
+	return note_short_lives(profile, recorder, cpu_ns, excess(cpu_ns, explained_ns));
 }
