@@ -10,7 +10,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 
 enum { MAX_FILE_SIZE = 1 << 20 };
 
@@ -133,9 +133,9 @@ struct error *settings_file_read(struct settings_file *file, const char *profile
 		return error_no_memory();
 	line += text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0;
 	while (*line) {
-		const char *end = strchrnul(line, '\n');
+		const char *end = line + strcspn(line, "\r\n");
 		TRY(add_line(file, folder, line, end - line));
-		line = end + (*end != '\0');
+		line = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
 	}
 	return NULL;
 }
