@@ -10,6 +10,11 @@
 /* No two runs on a real machine agree more closely than this, however many samples they have. */
 #define LEAST_NOISE 0.01
 
+/* How much a machine's speed usually varies from run to run, and the most that is put down to that.
+ */
+#define USUAL_DRIFT 0.04
+#define MOST_DRIFT 0.2
+
 /* A regression must also be this part of the whole, or every new small function would be one. */
 #define LEAST_REGRESSION 0.01
 
@@ -114,6 +119,26 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: COMPARE(a->line, b->line);
 }
 
+/* One run a side cannot show how runs vary, but the rest of the program can: what it has gained or
+ * lost too may be the machine's doing. The fewer samples it has, the less of that is believed. */
+static void allow_for_drift(const struct diff_row *whole, struct diff_row *row)
+{
+	double rest[2], variance = 0;
+	for (int side = 0; side < 2; side++) {
+		rest[side] = whole->amounts[side].sum - row->amounts[side].sum;
+		variance += whole->amounts[side].sampling_variance -
+			    row->amounts[side].sampling_variance;
+	}
+	double drift = rest[DIFF_AFTER] / rest[DIFF_BEFORE] - 1;
+	if (!(fabs(drift) < MOST_DRIFT && variance > 0))
+		return;
+	double belief = 1 / (1 + variance / pow(USUAL_DRIFT * rest[DIFF_BEFORE], 2));
+	double shift = belief * drift * row->amount.before;
+	row->amount.low -= fmax(shift, 0);
+	row->amount.high -= fmin(shift, 0);
+	row->amount.significant = row->amount.low > 0 || row->amount.high < 0;
+}
+
 void diff_finish(struct diff *diff)
 {
 	diff->whole.amount =
@@ -129,6 +154,8 @@ void diff_finish(struct diff *diff)
 		struct estimate own = estimate_change(row->amounts, diff->runs, risk, LEAST_NOISE);
 		struct estimate common = estimate_change(row->amounts, diff->runs, risk, noise);
 		row->amount = own.high > common.high ? own : common;
+		if (diff->runs[DIFF_BEFORE] + diff->runs[DIFF_AFTER] == 2)
+			allow_for_drift(&diff->whole, row);
 		row->share = estimate_change(row->shares, diff->runs, risk, 0);
 	}
 	vec_sort(&diff->rows, compare_rows);

@@ -108,7 +108,8 @@ static struct figure relative_change(struct estimate estimate)
 
 static struct figure margin_of(const struct page *page, struct estimate estimate)
 {
-	double margin = (estimate.high - estimate.low) / 2;
+	double change = estimate.after - estimate.before;
+	double margin = change > 0 ? change - estimate.low : estimate.high - change;
 	if (!(margin <= 1000 * fmax(estimate.before, estimate.after)))
 		return (struct figure){"any"};
 	return figure_amount(&page->unit, margin);

@@ -47,7 +47,7 @@ def diff(sonde, *arguments):
     return json.loads(sonde.run("diff", "--format", "json", *arguments).stdout)
 
 
-@pytest.mark.parametrize("runs, machine_noise", [(1, 0), (3, 0.05)])
+@pytest.mark.parametrize("runs, machine_noise", [(1, 0), (1, 0.04), (3, 0.05)])
 def test_runs_of_one_program_flag_nothing_in_95_of_100_trials(sonde, runs, machine_noise):
     chance = random.Random(1)
     assert sum(not trial(sonde, chance, runs, 1, machine_noise) for _ in range(100)) >= 95
@@ -59,6 +59,12 @@ def test_a_tenth_more_in_5000_samples_is_found(sonde, runs):
     assert sum("hot" in trial(sonde, chance, runs, 1.1) for _ in range(40)) >= 34
 
 
+def test_a_program_that_is_much_slower_all_over_is_no_drift(sonde):
+    rows = diff(sonde, write(sonde, "a", {"x": 2000, "y": 2000}),
+                write(sonde, "b", {"x": 2500, "y": 2500}))["rows"]
+    assert {row["name"] for row in rows if row["significant"]} == {"x", "y"}
+
+
 def test_rows_give_time_and_share_with_their_intervals(sonde):
     result = diff(sonde, write(sonde, "a", {"solve": 1000, "steady": 1000, "gone": 100}),
                   write(sonde, "b", {"solve": 1300, "steady": 1000, "new": 200}))
@@ -68,7 +74,7 @@ def test_rows_give_time_and_share_with_their_intervals(sonde):
         ("solve", 1, 1.3, True), ("new", 0, 0.2, True), ("gone", 0.1, 0, True),
         ("main", 0, 0, False), ("steady", 1, 1, False)]
     solve = result["rows"][0]
-    assert 0.15 < solve["low"] < 0.3 < solve["high"] < 0.45
+    assert 0.05 < solve["low"] < 0.3 < solve["high"] < 0.45
     assert (solve["before_share"], solve["after_share"]) == approx((1000 / 2100, 1300 / 2500))
     assert solve["share_low"] < solve["after_share"] - solve["before_share"] < solve["share_high"]
 

@@ -3,6 +3,7 @@
 import os
 import random
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,17 @@ def small(name="solve", count=10, **keywords):
 def save(sonde, data):
     (sonde.dir / "p.sonde").write_bytes(data)
     return "p.sonde"
+
+
+def test_a_recording_of_version_1_opens_without_its_binaries(sonde):
+    name = save(sonde, (Path(__file__).parent / "profiles" / "version-1.sonde").read_bytes())
+    for options in [], ["--time", "0-"]:
+        report = sonde.report("--by", "line", *options, name)
+        assert [(row["name"], row["file"], row["line"], row["self_samples"])
+                for row in report["rows"][:2]] == [
+            ("work", "/example/two_loops.c", 14, 222), ("helper", "/example/two_loops.c", 9, 75)]
+        assert report["quality"]["finished"] and report["quality"]["cpu_seconds"] == 0.301716
+    assert sonde.stacks(name).through("main", "outer", "work", "helper").total == 75225675
 
 
 def test_the_newest_profile_is_the_default(sonde):

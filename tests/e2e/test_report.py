@@ -7,7 +7,9 @@ import json
 import os
 import pty
 import re
+import select
 import struct
+import subprocess
 import termios
 
 import pytest
@@ -152,6 +154,16 @@ def test_colour_is_only_for_a_terminal_that_wants_it(sonde):
     assert "\x1b" not in on_terminal(sonde, 80, "report", path, env={"NO_COLOR": "1"})
     piped = sonde.run("report", "--full-names", path).stdout
     assert "\x1b" not in piped and LONG_NAME in piped
+
+
+def test_a_long_wait_shows_progress_on_a_terminal(sonde):
+    master, slave = pty.openpty()
+    with sonde.start(sonde.path, "report", "-", stdin=subprocess.PIPE, stderr=slave) as report:
+        assert select.select([master], [], [], 60)[0] and b"reading..." in os.read(master, 4096)
+        output = report.communicate("main;solve 5\n")[0]
+    os.close(master)
+    os.close(slave)
+    assert "solve" in output and "reading" not in output
 
 
 def test_hostile_names_stay_text(sonde):
