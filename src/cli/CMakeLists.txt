@@ -13,9 +13,7 @@ add_executable(sonde main.c ${command_sources})
 target_link_libraries(sonde PRIVATE sonde_cli)
 
 file(GLOB addr2line_sources CONFIGURE_DEPENDS addr2line/*.c)
-if(addr2line_sources)
-  add_executable(sonde-addr2line ${addr2line_sources})
-  target_link_libraries(sonde-addr2line PRIVATE sonde_cli)
-endif()
+add_executable(sonde-addr2line ${addr2line_sources})
+target_link_libraries(sonde-addr2line PRIVATE sonde_cli)
 
 add_subdirectory(perfsuite)
