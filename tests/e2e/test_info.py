@@ -9,7 +9,9 @@ from recording import build
 
 
 def info(sonde, *before):
-    return json.loads(sonde.command(*before, sonde.path, "info", "--format", "json").stdout)
+    # The leak checker needs ptrace, which a test may deny.
+    env = {"LSAN_OPTIONS": "detect_leaks=0"} if before else {}
+    return json.loads(sonde.command(*before, sonde.path, "info", "-f", "json", env=env).stdout)
 
 
 def test_the_machine_is_as_lscpu_has_it(sonde):
