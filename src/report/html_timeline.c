@@ -6,7 +6,7 @@
 enum { TICK_BITS = 20, LANE_BITS = 12, LEAF_SHIFT = TICK_BITS + LANE_BITS };
 
 /* Both are the budget over the number of samples, within these bounds. */
-#define TICK_BUDGET (1ULL << 32)
+#define TICK_BUDGET (1ULL << 31)
 #define LANE_BUDGET (1ULL << 29)
 enum { LEAST_TICKS = 250, MOST_TICKS = 100000, LEAST_LANES = 16, MOST_LANES = 1000 };
 enum { SHORTEST_TICK_NS = 10000, FIRST_COMPACTION = 1 << 20 };

@@ -3,6 +3,7 @@
 import { button, byId, element, fill } from "./dom.js";
 import { NONE } from "./forest.js";
 import { formatCount, formatDifference, formatGrowth, formatShare } from "./format.js";
+import { listedName } from "./names.js";
 import { SCOPE_KEYS } from "./session.js";
 import { callMarks, sumCalls } from "./sums.js";
 import { changeTone, functionLabel, functionPlace, meter } from "./widgets.js";
@@ -52,7 +53,8 @@ function subjectCard(session, fn) {
     session.profile.isComparison
       ? `${session.amount(cost.weight)} (${formatGrowth(cost)})`
       : `${formatShare(cost.weight / session.tally().whole.weight)} (${session.amount(cost.weight)})`;
-  const name = element("strong", "", session.profile.functions.name[fn]);
+  const whole = session.profile.functions.name[fn];
+  const name = element("strong", "", listedName(whole));
   name.tabIndex = -1;
   return element(
     "div",
@@ -61,6 +63,8 @@ function subjectCard(session, fn) {
     element("p", "faint", functionPlace(session, fn)),
     element("p", "", `Self ${figure(self)} · Total ${figure(total)}`),
     total.blocked > 0 && element("p", "waiting", `Blocked for ${session.amount(total.blocked)}`),
+    listedName(whole) !== whole &&
+      element("details", "", element("summary", "", "Whole name"), whole),
   );
 }
 

@@ -5,7 +5,7 @@ import { Kind } from "./forest.js";
 /** @import { Profile } from "./profile.js" */
 
 // For the modules, busiest first. Blue is kept for blocked time.
-const MODULE_HUES = [62, 170, 310, 122, 12, 205, 92, 340, 148, 285];
+const MODULE_HUES = [62, 165, 310, 115, 8, 200, 92, 340, 142, 285];
 const [WORSE_HUE, BETTER_HUE] = [27, 252];
 
 /** From 0 to 1. @param {string} text */
@@ -50,9 +50,9 @@ export class Palette {
 
   /** @param {number} module @param {number} shade From -1 to 1. */
   ofModule(module, shade = 0, isPale = false) {
-    const hue = this.hues[module] + 13 * shade;
+    const hue = this.hues[module] + 10 * shade;
     if (this.isDark)
-      return `oklch(${(isPale ? 0.41 : 0.51) + 0.02 * shade} ${isPale ? 0.06 : 0.105} ${hue})`;
+      return `oklch(${(isPale ? 0.79 : 0.735) + 0.02 * shade} ${isPale ? 0.055 : 0.11} ${hue})`;
     return `oklch(${(isPale ? 0.915 : 0.835) + 0.025 * shade} ${isPale ? 0.055 : 0.105} ${hue})`;
   }
 
@@ -63,7 +63,7 @@ export class Palette {
     if (fill) return fill;
     const { kind, module, name } = this.profile.functions;
     if (kind[fn] === Kind.REAL) fill = this.ofModule(module[fn], 2 * scatter(name[fn]) - 1, isPale);
-    else fill = this.named(kind[fn] === Kind.BLOCKED ? "blocked" : "muted");
+    else fill = this.named(kind[fn] === Kind.BLOCKED ? "blocked-frame" : "muted");
     this.fills.set(key, fill);
     return fill;
   }

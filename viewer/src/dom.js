@@ -50,6 +50,7 @@ export function beginDrawing(canvas) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
+  pen.textRendering = "optimizeSpeed"; // which turns ligatures off
   return { pen, width, height };
 }
 

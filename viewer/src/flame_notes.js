@@ -94,7 +94,7 @@ export function flameLegend(session, rows) {
     ...colours,
     !profile.isComparison &&
       frames[0].cost.blocked > 0 &&
-      item(swatch(palette.named("blocked")), "blocked"),
+      item(swatch(palette.named("blocked-frame")), "blocked"),
     (flags & Call.INLINED) > 0 && item(element("i", "", "inlined")),
     (flags & Call.INFERRED) > 0 && item(element("span", "swatch inferred"), "inferred caller"),
     frames.some((frame) => kind[frame.fn] === Kind.GAP) &&

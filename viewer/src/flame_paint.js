@@ -1,7 +1,7 @@
 // Draws the boxes of a flame graph.
 
 import { Call, Kind, NONE } from "./forest.js";
-import { briefName } from "./format.js";
+import { briefName, splitScope } from "./names.js";
 
 /** @import { Box, Frame } from "./flame_tree.js" */
 /** @import { Session } from "./session.js" */
@@ -22,15 +22,15 @@ export class FlamePainter {
     this.session = session;
     this.pen = pen;
     this.matches = session.matches()?.functions;
-    const [text, faint, muted, blocked, card, sans] = [
-      "text",
-      "faint",
-      "muted",
-      "blocked",
-      "card",
-      "sans",
-    ].map((name) => session.palette.named(name));
-    this.theme = { text, faint, muted, blocked, card, sans };
+    const named = (/** @type {string} */ name) => session.palette.named(name);
+    this.theme = {
+      text: named("text"),
+      ink: named("ink"),
+      faint: named("faint"),
+      muted: named("muted"),
+      blocked: named("blocked-frame"),
+      sans: named("sans"),
+    };
   }
 
   /** @param {Box} box @param {boolean} isAncestor Of the frame that is zoomed to. @param {number} y */
@@ -38,14 +38,14 @@ export class FlamePainter {
     const { pen, theme } = this;
     const { frame } = box;
     const isMuted = frame.fn === NONE || this.matches?.[frame.fn] === 0;
-    pen.globalAlpha = isAncestor ? 0.55 : 1;
+    pen.globalAlpha = isAncestor ? 0.65 : 1;
     pen.fillStyle = isMuted ? theme.muted : this.fillOf(frame);
     this.trace(box, y);
     pen.fill();
     if (box.width > 2) this.mark(box, y, isMuted);
     pen.globalAlpha = 1;
     if (box.width >= LEAST_LABEL_WIDTH)
-      this.label(box, y, isMuted || isAncestor ? theme.faint : theme.text);
+      this.label(box, y, isMuted ? theme.faint : this.inkOf(frame));
     // Without this, many small callees would look like the frame's own time.
     if (box.rest) {
       pen.fillStyle = theme.muted;
@@ -58,6 +58,13 @@ export class FlamePainter {
     const { palette, profile } = this.session;
     if (profile.isComparison) return palette.ofChange(frame.cost.change);
     return palette.ofFunction(frame.fn, isInlined(frame));
+  }
+
+  /** @param {Frame} frame */
+  inkOf({ fn }) {
+    const { functions, isComparison } = this.session.profile;
+    const isGrey = functions.kind[fn] === Kind.GAP || functions.kind[fn] === Kind.SYSTEM;
+    return isComparison || isGrey ? this.theme.text : this.theme.ink;
   }
 
   /** @param {Box} box @param {number} y */
@@ -80,7 +87,7 @@ export class FlamePainter {
     }
     if (functions.kind[frame.fn] === Kind.GAP) this.inside(() => this.hatch(x, y, width));
     if (frame.flags & Call.INFERRED) {
-      pen.fillStyle = theme.text;
+      pen.fillStyle = isMuted ? theme.faint : this.inkOf(frame);
       for (let at = x; at + 2 < x + width; at += 4) pen.fillRect(at, y, 2, 1.5);
     }
   }
@@ -121,7 +128,7 @@ export class FlamePainter {
     if (name.length < room / 3 && excess(name) <= 1) return name;
     const brief = briefName(name).slice(0, 1000);
     if (excess(brief) <= 1) return brief;
-    const last = brief.replace(/^.*::(?=.)/s, "");
+    const [, last] = splitScope(brief);
     if (excess(last) <= 1) return last;
     let length = Math.floor(last.length / excess(last));
     while (length > 1 && excess(`${last.slice(0, length)}…`) > 1) length--;

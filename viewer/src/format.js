@@ -1,4 +1,4 @@
-// Figures and names, for people.
+// Figures, for people.
 
 /** @param {number} value @param {number} least @param {number} most */
 export function clamp(value, least, most) {
@@ -16,10 +16,11 @@ export function counted(count, noun) {
 }
 
 /** Rounding never hides that something is there, or missing. @param {number} share */
-export function formatShare(share) {
-  if (!(share > 0)) return "0%";
-  if (share < 0.0005) return "<0.1%";
-  return share > 1 - 1e-12 ? "100%" : `${Math.min(share * 100, 99.9).toFixed(1)}%`;
+export function formatShare(share, decimals = 1) {
+  const [percent, least] = [share * 100, 10 ** -decimals];
+  if (!(percent > 0)) return "0%";
+  if (percent < least / 2) return `<${least.toFixed(decimals)}%`;
+  return share > 1 - 1e-12 ? "100%" : `${Math.min(percent, 100 - least).toFixed(decimals)}%`;
 }
 
 /** @type {Record<Details["unit"], string[]>} */
@@ -60,24 +61,4 @@ export function formatMoment(time, step) {
 export function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
   return power * ([1, 2, 5].find((factor) => power * factor >= least) ?? 10);
-}
-
-/** @param {string} path */
-export function baseName(path) {
-  return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/** A C++ name without its template arguments and parameters. @param {string} name */
-export function briefName(name) {
-  let [brief, depth] = ["", 0];
-  const parts = /\(anonymous namespace\)|operator(?:\(\)|<=>|<<?=?|>>?=?|->)|->|[<>()]|./gsu;
-  for (const [part] of name.matchAll(parts)) {
-    const opens = part === "<" || part === "(";
-    // Rust's "<T as Trait>::f" and Go's "p.(*T).f" begin with what matters most.
-    if (opens && !depth && /(^|\.)$/.test(brief.slice(-1))) return name;
-    if (opens && !depth++) brief += part === "<" ? "<…>" : "";
-    else if (depth && (part === ">" || part === ")")) depth--;
-    else if (!depth) brief += part === "(anonymous namespace)" ? "{anon}" : part;
-  }
-  return depth ? name : brief.replace(/ const$/, "");
 }

@@ -35,7 +35,7 @@ async function openPage() {
   mountSource(session);
   mountSplitter();
   mountKeys(session);
-  performance.mark("usable");
+  requestAnimationFrame(() => setTimeout(() => performance.mark("usable")));
 }
 
 openPage().catch((error) => {

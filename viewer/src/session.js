@@ -50,12 +50,16 @@ export class Session {
     return fn >= 0 && fn < this.profile.functions.count ? fn : NONE;
   }
 
+  /** A significant change comes before any self cost, and that of a wait after all others. */
   hottest() {
     const { kind } = this.profile.functions;
+    const changes = this.profile.details.comparison?.functions;
     let [best, most] = [NONE, 0];
     for (const { id, self } of this.sums()) {
+      const change = changes?.[id]?.significant ? Math.abs(self.weight - self.before) : 0;
       const weight = kind[id] === Kind.REAL ? self.weight : Math.min(self.weight, 1);
-      if (weight > most) [best, most] = [id, weight];
+      const rank = change ? this.tally().whole.weight + change : weight;
+      if (rank > most) [best, most] = [id, rank];
     }
     return best;
   }

@@ -2,7 +2,8 @@
 
 import { byId, element, fill } from "./dom.js";
 import { NONE } from "./forest.js";
-import { baseName, formatShare } from "./format.js";
+import { formatShare } from "./format.js";
+import { baseName } from "./names.js";
 import { SCOPE_KEYS } from "./session.js";
 import { sumLines } from "./sums.js";
 import { tinted } from "./syntax.js";
@@ -36,7 +37,8 @@ function linesToShow(source, sampled, declared) {
 
 /** @param {Session} session @param {number} number @param {Sum | undefined} sum @param {string | undefined} text @param {number} most */
 function lineRow(session, number, sum, text, most) {
-  const share = (weight = 0) => (weight ? formatShare(weight / session.tally().whole.weight) : "");
+  const share = (weight = 0) =>
+    weight ? formatShare(weight / session.tally().whole.weight, 2) : "";
   const row = element(
     "div",
     "line",

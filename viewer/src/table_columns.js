@@ -45,7 +45,7 @@ function profileColumns(session) {
   const { profile } = session;
   /** @type {(title: string, hint: string, key: (row: Sum) => number) => TableColumn} */
   const meterColumn = (title, hint, key) => {
-    return { title, hint, classes: "meter", key, cell: (row) => meter(session, key(row)) };
+    return { title, hint, classes: "meter number", key, cell: (row) => meter(session, key(row)) };
   };
   const blocked = (/** @type {Sum} */ row) => row.total.blocked;
   const running = (/** @type {Sum} */ row) => row.total.weight - row.total.blocked;

@@ -42,7 +42,7 @@ export class Timeline {
     return state.derive(["window", "function", "search"], () => {
       const { from, to } = this.shown();
       // A bin much shorter than a few samples would show only their jitter.
-      const samples = profile.details.unit === "seconds" ? 4 * profile.details.period : 0;
+      const samples = profile.details.unit === "seconds" ? 12 * profile.details.period : 0;
       const ticks = Math.max(
         ((to - from) * BIN_PIXELS) / (this.canvas.clientWidth || 1),
         Math.min(samples / this.timeline.tick || 0, (to - from) / 50),

@@ -1,7 +1,8 @@
 // Small parts that several panes use.
 
 import { byId, element, fill, withAttributes } from "./dom.js";
-import { baseName, briefName, formatShare } from "./format.js";
+import { formatShare } from "./format.js";
+import { baseName, listedName, splitScope } from "./names.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Session } from "./session.js" */
@@ -24,11 +25,17 @@ export function changeRamp({ palette }, less, more) {
 /** @param {Session} session @param {number} fn @param {string[]} marks */
 export function functionLabel({ profile, palette }, fn, marks = []) {
   const name = profile.functions.name[fn];
+  const [scope, own] = splitScope(listedName(name));
   const label = element(
     "span",
     "name",
     swatch(palette.ofFunction(fn)),
-    element("span", "clip", name.length > 40 ? briefName(name) : name),
+    element(
+      "span",
+      "scoped",
+      scope && element("span", "clip faint", scope),
+      element("span", "clip", own),
+    ),
     ...marks.map((mark) => element("span", "tag", mark)),
   );
   return withAttributes(label, { title: name });
@@ -49,8 +56,8 @@ export function meter(session, weight) {
   const made = element(
     "span",
     "meter number",
-    element("span", weight ? "" : "faint", weight ? formatShare(share) : "–"),
-    weight > 0 && element("span", "faint", session.amount(weight)),
+    element("span", "faint", weight ? session.amount(weight) : "–"),
+    weight > 0 && element("span", "share", formatShare(share)),
   );
   made.style.setProperty("--share", `${share * 100}%`);
   return made;

@@ -6,6 +6,8 @@
 #include "cli/view_options.h"
 #include "report/html.h"
 
+enum { SOURCE_LINE_SIZE = 72 };
+
 struct page_settings {
 	text_list bases;
 	const char *output;
@@ -61,16 +63,28 @@ static struct error *write_page(void *page, FILE *stream)
 	return html_page_write(page, stream);
 }
 
-/* Whoever mails the page should know what goes with it. */
+/* Whoever mails the page should know what goes with it. A folder is named once. */
 static void name_sources(const struct html_page *page)
 {
+	char *const *paths = page->source_paths.items;
 	uint32_t count = page->source_paths.count;
 	if (count)
 		log_at(LOG_NOTICE,
 		       "the page holds parts of %u source file%s (--no-source omits them):", count,
 		       plural(count));
-	vec_each(path, &page->source_paths)
-		log_at(LOG_NOTICE, "  %s", *path);
+	for (uint32_t at = 0; at < count;) {
+		SCOPED(buffer_fini) struct buffer line = {0};
+		const char *first = paths[at++];
+		size_t folder = text_base_name(first) - first;
+		buffer_put_text(&line, first);
+		for (; at < count && line.size < SOURCE_LINE_SIZE &&
+		       strncmp(paths[at], first, folder) == 0 && !strchr(paths[at] + folder, '/');
+		     at++) {
+			buffer_put_text(&line, ", ");
+			buffer_put_text(&line, paths[at] + folder);
+		}
+		log_at(LOG_NOTICE, "  %s", buffer_text(&line) ?: first);
+	}
 }
 
 static struct error *run(struct invocation *invocation)
