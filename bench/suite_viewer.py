@@ -12,34 +12,32 @@ sys.path.append(str(BENCH.parent / "tests" / "e2e"))
 
 SAMPLES = 1_000_000
 
-# Each step is timed until the frame that shows it has been painted. It starts just before a frame
-# is due, so that waiting for the display does not count.
+# A step is a row of the flame graph to click, or a new address. It starts as a frame begins, so
+# that waiting for the display does not count, and ends when that frame has been painted.
 TIME_STEPS = """
 const [steps, done] = arguments;
-const frame = () => new Promise(requestAnimationFrame);
-const task = () => new Promise((resume) => setTimeout(resume));
+const canvas = document.getElementById("flame"), { x, y } = canvas.getBoundingClientRect();
+function take(step) {
+  if (typeof step === "number")
+    return canvas.dispatchEvent(
+      new MouseEvent("click", { clientX: x + 2, clientY: y + step * 19 + 9 }));
+  history.replaceState(null, "", step);
+  dispatchEvent(new Event("hashchange"));
+}
 (async () => {
   const times = [];
   for (const step of steps) {
-    const act = new Function(step);
-    await frame();
-    const begin = performance.now();
-    act();
-    await task();
-    times.push(performance.now() - begin);
+    await new Promise(requestAnimationFrame);
+    const [begin, address] = [performance.now(), location.hash];
+    take(step);
+    await new Promise((resume) => setTimeout(resume));
+    if (location.hash !== address) times.push(performance.now() - begin);
   }
   done(times);
 })();
 """
-ZOOM = """
-const canvas = document.getElementById("flame"), box = canvas.getBoundingClientRect();
-canvas.dispatchEvent(new MouseEvent("click", {clientX: box.x + 5, clientY: box.y + %d * 19 + 9}));
-"""
-ZOOMS = [ZOOM % depth for depth in (3, 0, 6, 0, 8, 2, 0, 1, 4, 0)]
-RANGE = """
-location.hash = "time=%d-100";
-dispatchEvent(new Event("hashchange"));
-"""
+ZOOMS = [3, 0, 6, 0, 8, 2, 0, 1, 4, 0]
+RANGES = ["#time=10-100", "#time=50-60"]
 
 
 def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
@@ -51,7 +49,7 @@ def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
         zooms += driver.execute_async_script(TIME_STEPS, ZOOMS)
         page.press("2")
         inverted += driver.execute_async_script(TIME_STEPS, ZOOMS)
-        ranges += driver.execute_async_script(TIME_STEPS, [RANGE % start for start in (10, 50)])
+        ranges += driver.execute_async_script(TIME_STEPS, RANGES)
     return [f"{statistics.median(usable):.0f} ms",
             *(f"{statistics.median(times):.0f} / {max(times):.0f} ms"
               for times in (zooms, inverted, ranges))]

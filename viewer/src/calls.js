@@ -9,8 +9,7 @@ import { callMarks, sumCalls } from "./sums.js";
 import { changeTone, functionLabel, functionPlace, meter } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Sum } from "./sums.js" */
-/** @import { Cost } from "./tally.js" */
+/** @import { Amounts, Sum } from "./sums.js" */
 
 const FIRST_CALLS = 5; // the rest are behind a button, so that both lists stay in sight
 const MOST_CALLS = 500; // for each press of it
@@ -49,7 +48,7 @@ function arcRows(session, arcs, marks = [], most = FIRST_CALLS) {
 /** @param {Session} session @param {number} fn */
 function subjectCard(session, fn) {
   const { self, total } = session.sums()[fn];
-  const figure = (/** @type {Cost} */ cost) =>
+  const figure = (/** @type {Amounts} */ cost) =>
     session.profile.isComparison
       ? `${session.amount(cost.weight)} (${formatGrowth(cost)})`
       : `${formatShare(cost.weight / session.tally().whole.weight)} (${session.amount(cost.weight)})`;

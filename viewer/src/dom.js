@@ -45,9 +45,11 @@ export function button(classes, act, ...children) {
 /** Sizes a canvas to its box in device pixels, and clears it. @param {HTMLCanvasElement} canvas */
 export function beginDrawing(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== across || canvas.height !== down)
+    [canvas.width, canvas.height] = [across, down];
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.textBaseline = "middle";
   pen.textRendering = "optimizeSpeed"; // which turns ligatures off

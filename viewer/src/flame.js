@@ -11,7 +11,7 @@ import { attachTooltip } from "./widgets.js";
 /** @import { Box, Frame } from "./flame_tree.js" */
 /** @import { Session } from "./session.js" */
 
-const ROWS_AHEAD = 200; // laid out below those in sight
+const ROWS_AHEAD = 40; // laid out below those in sight
 const ANCESTORS_IN_SIGHT = 2; // after a zoom
 
 export class FlameGraph {
@@ -21,6 +21,9 @@ export class FlameGraph {
   rows = [];
   /** @type {Frame | null} Where the keys are. */
   cursor = null;
+  /** @type {Frame | null} */
+  paintedFocus = null;
+  paintedTop = 0;
 
   /** @param {Session} session */
   constructor(session) {
@@ -43,10 +46,6 @@ export class FlameGraph {
     this.listenToPointer();
     this.listenToKeys();
   }
-
-  /** @type {Frame | null} */
-  paintedFocus = null;
-  paintedTop = 0;
 
   update() {
     const { clientWidth, clientHeight } = this.scroller;

@@ -8,6 +8,7 @@ import { briefName, splitScope } from "./names.js";
 
 export const FLAME_ROW = 19;
 const BOX_HEIGHT = FLAME_ROW - 1;
+const LEAST_ROUND_WIDTH = 5;
 const LABEL_INSET = 5;
 const LEAST_LABEL_WIDTH = 26;
 
@@ -17,6 +18,8 @@ function isInlined({ flags }) {
 }
 
 export class FlamePainter {
+  font = "";
+
   /** @param {Session} session @param {CanvasRenderingContext2D} pen */
   constructor(session, pen) {
     this.session = session;
@@ -33,16 +36,21 @@ export class FlamePainter {
     };
   }
 
-  /** @param {Box} box @param {boolean} isAncestor Of the frame that is zoomed to. @param {number} y */
+  /** @param {Box} box @param {number} y @param {boolean} isAncestor Of the zoomed frame. */
   paint(box, y, isAncestor) {
     const { pen, theme } = this;
     const { frame } = box;
     const isMuted = frame.fn === NONE || this.matches?.[frame.fn] === 0;
     pen.globalAlpha = isAncestor ? 0.65 : 1;
     pen.fillStyle = isMuted ? theme.muted : this.fillOf(frame);
-    this.trace(box, y);
-    pen.fill();
-    if (box.width > 2) this.mark(box, y, isMuted);
+    if (box.width > LEAST_ROUND_WIDTH) {
+      pen.beginPath();
+      pen.roundRect(box.x, y, box.width - 1, BOX_HEIGHT, 2.5);
+      pen.fill();
+      this.mark(box, y, isMuted);
+    } else {
+      pen.fillRect(box.x, y, box.width * 0.8, BOX_HEIGHT);
+    }
     pen.globalAlpha = 1;
     if (box.width >= LEAST_LABEL_WIDTH)
       this.label(box, y, isMuted ? theme.faint : this.inkOf(frame));
@@ -67,13 +75,6 @@ export class FlamePainter {
     return isComparison || isGrey ? this.theme.text : this.theme.ink;
   }
 
-  /** @param {Box} box @param {number} y */
-  trace({ x, width }, y) {
-    this.pen.beginPath();
-    if (width > 6) this.pen.roundRect(x, y, width - 1, BOX_HEIGHT, 2.5);
-    else this.pen.rect(x, y, width * 0.8, BOX_HEIGHT);
-  }
-
   /** @param {Box} box @param {number} y @param {boolean} isMuted */
   mark({ frame, x, width }, y, isMuted) {
     const { pen, theme } = this;
@@ -92,7 +93,7 @@ export class FlamePainter {
     }
   }
 
-  /** Clips to the box that was last traced. @param {() => void} draw */
+  /** Clips to the box that was last filled. @param {() => void} draw */
   inside(draw) {
     this.pen.save();
     this.pen.clip();
@@ -116,7 +117,8 @@ export class FlamePainter {
   /** @param {Box} box @param {number} y @param {string} colour */
   label({ frame, x, width }, y, colour) {
     const { pen } = this;
-    pen.font = `${isInlined(frame) ? "italic " : ""}11.5px ${this.theme.sans}`;
+    const font = `${isInlined(frame) ? "italic " : ""}11.5px ${this.theme.sans}`;
+    if (font !== this.font) pen.font = this.font = font;
     pen.fillStyle = colour;
     const name = frame.fn === NONE ? "All" : this.session.profile.functions.name[frame.fn];
     pen.fillText(this.fit(name, width - 2 * LABEL_INSET), x + LABEL_INSET, y + BOX_HEIGHT / 2 + 1);

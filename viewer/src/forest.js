@@ -97,18 +97,25 @@ export class Forest {
     return nodes;
   }
 
-  /** Flags the leaves with a flagged function on their stack. @param {Uint8Array} flagged */
-  leavesUnder(flagged) {
-    const { count, fn, end, firstLeaf } = this;
+  /** Flags the leaves at or below these nodes, which are in order. @param {number[]} nodes */
+  leavesUnder(nodes) {
+    const { end, firstLeaf } = this;
     const leaves = new Uint8Array(this.leafNode.length);
-    for (let node = 0; node < count;) {
-      if (flagged[fn[node]]) {
-        leaves.fill(1, firstLeaf[node], firstLeaf[end[node]]);
-        node = end[node];
-      } else {
-        node++;
-      }
+    let filledUntil = 0;
+    for (const node of nodes) {
+      if (node < filledUntil) continue;
+      filledUntil = end[node];
+      leaves.fill(1, firstLeaf[node], firstLeaf[filledUntil]);
     }
     return leaves;
+  }
+
+  /** The nodes of flagged functions that no other encloses. @param {Uint8Array} flagged */
+  outermostOf(flagged) {
+    const { count, fn, end } = this;
+    const nodes = [];
+    for (let node = 0; node < count; node = flagged[fn[node]] ? end[node] : node + 1)
+      if (flagged[fn[node]]) nodes.push(node);
+    return nodes;
   }
 }

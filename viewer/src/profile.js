@@ -23,7 +23,7 @@ class Entries {
       for (let place = 0; entry < this.first[leaf + 1]; entry++) {
         place += places.next();
         this.lane[entry] = place / ticks;
-        this.tick[entry] = place % ticks;
+        this.tick[entry] = place - this.lane[entry] * ticks;
         this.samples[entry] = samples.next();
         this.weight[entry] = this.samples[entry] * details.period + weights.nextSigned();
       }

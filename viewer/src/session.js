@@ -109,6 +109,7 @@ export class Session {
     if (!pattern) return null;
     const matches = matcherFor(pattern);
     const functions = Uint8Array.from(this.profile.functions.name, (name) => Number(matches(name)));
-    return { functions, leaves: this.profile.forest.leavesUnder(functions) };
+    const { forest } = this.profile;
+    return { functions, leaves: forest.leavesUnder(forest.outermostOf(functions)) };
   }
 }

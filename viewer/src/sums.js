@@ -1,7 +1,7 @@
 // Costs by function, by call and by line. A sample counts once in each, however often a recursion
 // puts it on the stack: a node is skipped while the last one counted still encloses it.
 
-import { Call, NONE } from "./forest.js";
+import { Call, Kind, NONE } from "./forest.js";
 import { Cost } from "./tally.js";
 
 /** @import { Tally } from "./tally.js" */
@@ -42,15 +42,56 @@ const newSum = (id) => new Sum(id);
 const largestFirst = (a, b) =>
   b.total.weight - a.total.weight || b.total.before - a.total.before || a.id - b.id;
 
-/** By function. @param {Tally} tally */
-export function sumFunctions(tally) {
-  const { count, fn, end } = tally.forest;
-  const sums = tally.profile.functions.name.map((_, id) => new Sum(id));
-  for (let node = 0; node < count;) {
-    if (tally.reaches(node)) sums[fn[node]].add(tally, node++);
-    else node = end[node];
+/** @typedef {{ weight: number, before: number, blocked: number }} Amounts */
+/** @typedef {{ id: number, self: Amounts, total: Amounts }} FunctionSum */
+
+const [SELF, TOTAL, BLOCKED, COUNTED_UNTIL, SLOTS] = [0, 1, 2, 3, 4];
+
+/**
+ * Sum.add over some whole trees, in one flat array: this loop sees every node of the page.
+ *
+ * @param {Tally} tally @param {number} from @param {number} to
+ */
+function sumTrees({ forest, profile, weight, blocked }, from, to) {
+  const { fn, end, firstLeaf } = forest;
+  const slots = new Float64Array(profile.functions.count * SLOTS);
+  for (let node = from; node < to; node++) {
+    const first = firstLeaf[node];
+    const last = firstLeaf[end[node]];
+    const at = fn[node] * SLOTS;
+    const total = weight[last] - weight[first];
+    if (!total) {
+      node = end[node] - 1;
+      continue;
+    }
+    slots[at + SELF] += weight[firstLeaf[node + 1]] - weight[first];
+    if (node < slots[at + COUNTED_UNTIL]) continue;
+    slots[at + COUNTED_UNTIL] = end[node];
+    slots[at + TOTAL] += total;
+    slots[at + BLOCKED] += blocked[last] - blocked[first];
   }
-  return sums;
+  return slots;
+}
+
+/** By function. @param {Tally} tally @returns {FunctionSum[]} */
+export function sumFunctions(tally) {
+  const { forest, functions, baseLeaves, baseRuns, ownRuns } = tally.profile;
+  const baseNodes = baseLeaves ? forest.leafNode[baseLeaves - 1] + 1 : 0;
+  const [base, own] = [sumTrees(tally, 0, baseNodes), sumTrees(tally, baseNodes, forest.count)];
+  /** @param {number} at @param {number} blocked */
+  const amounts = (at, blocked) => ({
+    weight: own[at] / ownRuns.length,
+    before: base[at] / (baseRuns.length || 1),
+    blocked: blocked / ownRuns.length,
+  });
+  return functions.name.map((_, id) => ({
+    id,
+    self: amounts(
+      id * SLOTS + SELF,
+      functions.kind[id] === Kind.BLOCKED ? own[id * SLOTS + SELF] : 0,
+    ),
+    total: amounts(id * SLOTS + TOTAL, own[id * SLOTS + BLOCKED]),
+  }));
 }
 
 /**

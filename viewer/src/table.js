@@ -6,12 +6,14 @@ import { SCOPE_KEYS } from "./session.js";
 import { tableColumns } from "./table_columns.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Sum } from "./sums.js" */
+/** @import { FunctionSum } from "./sums.js" */
 
 const TABLE_ROW = 24; // as .row in panes.css
 
 export class FunctionTable {
   scroller = byId("function-scroll");
+  /** @type {FunctionSum[]} The rows that have elements. */
+  drawn = [];
 
   /** @param {Session} session */
   constructor(session) {
@@ -22,10 +24,12 @@ export class FunctionTable {
     this.mountHeads();
     state.watch([...SCOPE_KEYS, "search", "sort", "theme"], () => {
       this.scroller.scrollTop = 0;
+      this.drawn = [];
       this.draw();
     });
     state.watch(["function"], () => {
-      if (this.position >= 0) reveal(this.scroller, this.position * TABLE_ROW, TABLE_ROW);
+      const { position } = this;
+      if (position >= 0) reveal(this.scroller, position * TABLE_ROW, TABLE_ROW);
       this.draw();
     });
     this.scroller.addEventListener("scroll", () => this.draw());
@@ -55,7 +59,9 @@ export class FunctionTable {
   sortedRows() {
     const { column, isReversed } = this.order;
     const matches = this.session.matches()?.functions;
-    const rows = this.session.sums().filter((row) => !row.total.isZero && matches?.[row.id] !== 0);
+    const rows = this.session
+      .sums()
+      .filter((row) => row.total.weight + row.total.before > 0 && matches?.[row.id] !== 0);
     const keyed = rows.map((row) => {
       const key = column.key(row);
       return {
@@ -98,21 +104,27 @@ export class FunctionTable {
     }
     const first = Math.floor(this.scroller.scrollTop / TABLE_ROW);
     const inSight = rows.slice(first, first + 2 + this.scroller.clientHeight / TABLE_ROW);
-    body.style.height = `${rows.length * TABLE_ROW}px`;
-    body.style.paddingTop = `${first * TABLE_ROW}px`;
-    fill(
-      body,
-      inSight.map((row) => this.rowElement(row)),
+    if (inSight[0] !== this.drawn[0] || inSight.length !== this.drawn.length) {
+      body.style.height = `${rows.length * TABLE_ROW}px`;
+      body.style.paddingTop = `${first * TABLE_ROW}px`;
+      fill(
+        body,
+        inSight.map((row) => this.rowElement(row)),
+      );
+      this.drawn = inSight;
+    }
+    const { fn } = this.session.subject();
+    inSight.forEach(({ id }, i) =>
+      withAttributes(body.children[i], { "aria-selected": id === fn }),
     );
   }
 
-  /** @param {Sum} row */
+  /** @param {FunctionSum} row */
   rowElement(row) {
     const cells = this.columns.map(({ cell }) => withAttributes(cell(row), { role: "gridcell" }));
     const made = element("div", "row", ...cells);
     made.addEventListener("click", () => this.session.state.set({ function: String(row.id) }));
-    const isSelected = row.id === this.session.subject().fn;
-    return withAttributes(made, { role: "row", "aria-selected": isSelected });
+    return withAttributes(made, { role: "row" });
   }
 
   /** @param {number} distance */

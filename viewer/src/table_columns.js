@@ -5,15 +5,15 @@ import { formatDifference, formatGrowth } from "./format.js";
 import { changeTone, functionLabel, meter } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Sum } from "./sums.js" */
+/** @import { FunctionSum } from "./sums.js" */
 
 /**
  * @typedef {object} TableColumn
  * @property {string} title
  * @property {string} hint
  * @property {string} classes
- * @property {(row: Sum) => number | string} key Numbers sort from the largest, and text from A.
- * @property {(row: Sum) => HTMLElement} cell
+ * @property {(row: FunctionSum) => number | string} key Numbers sort from the largest, and text from A.
+ * @property {(row: FunctionSum) => HTMLElement} cell
  */
 
 /** @param {Session} session @returns {TableColumn} */
@@ -29,11 +29,11 @@ function nameColumn(session) {
 
 /**
  * @param {Session} session @param {string} title @param {string} hint
- * @param {(row: Sum) => number} key @returns {TableColumn}
+ * @param {(row: FunctionSum) => number} key @returns {TableColumn}
  */
 function amountColumn(session, title, hint, key, tone = "") {
   const classes = "amount number";
-  const cell = (/** @type {Sum} */ row) =>
+  const cell = (/** @type {FunctionSum} */ row) =>
     key(row)
       ? element("span", `${classes} ${tone}`, session.amount(key(row)))
       : element("span", `${classes} faint`, "–");
@@ -43,12 +43,12 @@ function amountColumn(session, title, hint, key, tone = "") {
 /** @param {Session} session @returns {TableColumn[]} */
 function profileColumns(session) {
   const { profile } = session;
-  /** @type {(title: string, hint: string, key: (row: Sum) => number) => TableColumn} */
+  /** @type {(title: string, hint: string, key: (row: FunctionSum) => number) => TableColumn} */
   const meterColumn = (title, hint, key) => {
     return { title, hint, classes: "meter number", key, cell: (row) => meter(session, key(row)) };
   };
-  const blocked = (/** @type {Sum} */ row) => row.total.blocked;
-  const running = (/** @type {Sum} */ row) => row.total.weight - row.total.blocked;
+  const blocked = (/** @type {FunctionSum} */ row) => row.total.blocked;
+  const running = (/** @type {FunctionSum} */ row) => row.total.weight - row.total.blocked;
   /** @type {TableColumn} */
   const module = {
     title: "Module",
@@ -74,8 +74,8 @@ function profileColumns(session) {
 /** @param {Session} session @param {Comparison} comparison @returns {TableColumn[]} */
 function comparisonColumns(session, { functions }) {
   const { unit } = session.profile.details;
-  const difference = (/** @type {Sum} */ { self }) => self.weight - self.before;
-  const changeCell = (/** @type {Sum} */ row) => {
+  const difference = (/** @type {FunctionSum} */ { self }) => self.weight - self.before;
+  const changeCell = (/** @type {FunctionSum} */ row) => {
     const { low = 0, high = 0, significant } = functions[row.id] ?? {};
     if (!difference(row)) return element("span", "interval number faint", "–");
     const cell = element(

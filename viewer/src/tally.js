@@ -19,10 +19,6 @@ export class Cost {
   before = 0;
   samplesBefore = 0;
 
-  get isZero() {
-    return !this.weight && !this.before;
-  }
-
   /**
    * The change as a part of the larger side, from -1 to 1; but 0 where sampling would give one as
    * large more than once in a thousand times.

@@ -5,12 +5,14 @@ import { beginDrawing, byId, canvasById, onDrag, onKeys, onResize } from "./dom.
 import { NONE } from "./forest.js";
 import { clamp, formatMoment, roundStep } from "./format.js";
 import { laneName, mountLaneNames } from "./lanes.js";
-import { Bins, Layer } from "./timeline_bins.js";
+import { Bins } from "./timeline_bins.js";
 import { attachTooltip, factList } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
-const BIN_PIXELS = 2;
+const LANES_IN_SIGHT = 6;
+const [BIN_PIXELS, BIN_SAMPLES, LEAST_BINS] = [2, 12, 50];
+const LAYER_COLOURS = ["marked", "running", "blocked-text", "blocked"]; // from the bottom up
 const AXIS_LABEL_PIXELS = 90;
 const KEY_STEPS = 20; // across the timeline
 
@@ -27,51 +29,58 @@ export class Timeline {
     this.scroller.style.setProperty("--lane-height", `${this.laneHeight}px`);
     this.shown = state.derive(["window"], () => session.ticksOf(state.values.window));
     mountLaneNames(session);
-    this.bins = this.deriveBins();
-    state.watch(["window", "function", "search", "time", "threads", "theme"], () => this.paint());
-    onResize(this.scroller, () => {
-      this.bins = this.deriveBins();
-      this.paint();
-    });
+    const height = Math.min(this.timeline.lanes.length, LANES_IN_SIGHT) * this.laneHeight;
+    this.scroller.style.height = this.canvas.style.height = `${height}px`;
+    this.bins = this.makeBins();
+    /** @type {Float64Array | null} */
+    this.marked = null;
+    state.watch(["window", "function", "search"], () => this.refresh());
+    state.watch(["time", "threads", "theme"], () => this.paint());
+    onResize(this.scroller, () => this.refresh());
     this.scroller.addEventListener("scroll", () => this.paint());
     if (this.timeline.tick) this.listen();
   }
 
-  deriveBins() {
-    const { state, profile } = this.session;
-    return state.derive(["window", "function", "search"], () => {
-      const { from, to } = this.shown();
-      // A bin much shorter than a few samples would show only their jitter.
-      const samples = profile.details.unit === "seconds" ? 12 * profile.details.period : 0;
-      const ticks = Math.max(
+  /** Gives `old` if it still fits. @param {Bins} [old] */
+  makeBins(old) {
+    const { profile } = this.session;
+    const { from, to } = this.shown();
+    // A bin of only a few samples would show their jitter.
+    const least = profile.details.unit === "seconds" ? BIN_SAMPLES * profile.details.period : 0;
+    const ticks = Math.ceil(
+      Math.max(
         ((to - from) * BIN_PIXELS) / (this.canvas.clientWidth || 1),
-        Math.min(samples / this.timeline.tick || 0, (to - from) / 50),
-      );
-      return new Bins(profile, this.shown(), Math.ceil(ticks), this.markedLeaves());
-    });
+        Math.min(least / this.timeline.tick || 0, (to - from) / LEAST_BINS),
+      ),
+    );
+    const fits = old?.from === from && old.to === to && old.ticksPerBin === ticks;
+    return fits ? old : new Bins(profile, { from, to }, ticks);
   }
 
-  markedLeaves() {
-    const { chosen, profile } = this.session;
-    const matches = this.session.matches();
-    if (matches || chosen === NONE) return matches?.leaves ?? null;
-    const flagged = new Uint8Array(profile.functions.count);
-    flagged[chosen] = 1;
-    return profile.forest.leavesUnder(flagged);
+  sumMarked() {
+    const { session } = this;
+    const matches = session.matches();
+    if (!matches && session.chosen === NONE) return null;
+    return this.bins.sumFlagged(
+      matches?.leaves ?? session.profile.forest.leavesUnder(session.subject().nodes),
+    );
+  }
+
+  refresh() {
+    this.bins = this.makeBins(this.bins);
+    this.marked = this.sumMarked();
+    this.paint();
   }
 
   paint() {
-    this.canvas.style.height = "0";
-    this.canvas.style.height = `${this.scroller.clientHeight}px`;
     const { pen, width, height } = beginDrawing(this.canvas);
     const { palette } = this.session;
     const { from, to, lanes } = this.session.scope();
     const top = this.scroller.scrollTop;
     const end = Math.min(Math.ceil((top + height) / this.laneHeight), lanes.length);
-    const peak = this.bins().peak();
     for (let lane = Math.floor(top / this.laneHeight); lane < end; lane++) {
       pen.globalAlpha = lanes[lane] ? 1 : 0.3;
-      this.paintLane(pen, lane, lane * this.laneHeight - top + 1, peak);
+      this.paintLane(pen, lane, lane * this.laneHeight - top + 1);
     }
     pen.globalAlpha = 1;
     this.paintAxis();
@@ -84,23 +93,29 @@ export class Timeline {
     for (const x of [left, right - 1]) pen.fillRect(Math.round(x), 0, 1, height);
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {number} lane @param {number} y @param {number} peak */
-  paintLane(pen, lane, y, peak) {
+  /** @param {CanvasRenderingContext2D} pen @param {number} lane @param {number} y */
+  paintLane(pen, lane, y) {
     const { palette, profile } = this.session;
-    const [bins, height] = [this.bins(), this.laneHeight - 3];
+    const [bins, height] = [this.bins, this.laneHeight - 3];
     const { from, to } = this.shown();
     const binWidth = (this.canvas.clientWidth * bins.ticksPerBin) / (to - from);
     // A full track is one thread that never pauses, where the unit allows that to be told.
     const isTimed = profile.details.unit === "seconds" && this.timeline.tick > 0;
     const full = this.timeline.tick * bins.ticksPerBin * this.timeline.lanes[lane].threads;
-    const paths = Array.from({ length: Layer.COUNT }, () => new Path2D());
+    const paths = LAYER_COLOURS.map(() => new Path2D());
     for (let bin = 0; bin < bins.count; bin++) {
-      const layers = bins.at(lane, bin);
-      const sum = layers[0] + layers[1] + layers[2] + layers[3];
+      const { running, blocked, markedRunning, markedBlocked } = bins.at(lane, bin, this.marked);
+      const layers = [
+        markedRunning,
+        running - markedRunning,
+        markedBlocked,
+        blocked - markedBlocked,
+      ];
+      const sum = running + blocked;
       if (!sum) continue;
       // A bin holds a whole number of samples, so that of a busy thread can be one short.
       const isFull = isTimed && sum >= Math.max(full - profile.details.period, 0.7 * full);
-      const scale = height / (isFull ? sum : isTimed ? full : peak);
+      const scale = height / (isFull ? sum : isTimed ? full : bins.peak);
       const [left, right] = [Math.round(bin * binWidth), Math.round((bin + 1) * binWidth)];
       let bottom = y + height;
       layers.forEach((weight, layer) => {
@@ -110,7 +125,7 @@ export class Timeline {
     }
     pen.fillStyle = palette.named("sunken");
     pen.fillRect(0, y, this.canvas.clientWidth, height);
-    ["marked", "running", "blocked-text", "blocked"].forEach((colour, layer) => {
+    LAYER_COLOURS.forEach((colour, layer) => {
       pen.fillStyle = palette.named(colour);
       pen.fill(paths[layer]);
     });
@@ -176,20 +191,19 @@ export class Timeline {
   /** @param {MouseEvent} event */
   describe({ offsetX, offsetY }) {
     const { session } = this;
-    const [bins, { from, to }] = [this.bins(), this.shown()];
+    const [bins, { from, to }] = [this.bins, this.shown()];
     const lane = Math.floor((offsetY + this.scroller.scrollTop) / this.laneHeight);
     const bin = Math.floor((offsetX * (to - from)) / this.canvas.clientWidth / bins.ticksPerBin);
     if (!this.timeline.lanes[lane] || bin < 0 || bin >= bins.count) return null;
-    const layers = bins.at(lane, bin);
+    const { running, blocked, markedRunning, markedBlocked } = bins.at(lane, bin, this.marked);
     const [begin, end] = [bin, bin + 1].map((edge) =>
       formatMoment(session.profile.timeAt(from + edge * bins.ticksPerBin), this.timeline.tick),
     );
-    const marked = layers[Layer.MARKED] + layers[Layer.MARKED_BLOCKED];
-    const blocked = layers[Layer.BLOCKED] + layers[Layer.MARKED_BLOCKED];
+    const marked = markedRunning + markedBlocked;
     return [
       `${laneName(this.timeline.lanes[lane])}, ${begin} to ${end}`,
       factList([
-        ["Running", session.amount(layers[Layer.MARKED] + layers[Layer.RUNNING])],
+        ["Running", session.amount(running)],
         blocked > 0 && ["Blocked", session.amount(blocked)],
         marked > 0 && [
           session.matches() ? "In matches" : "In the function",

@@ -1,50 +1,68 @@
-// Spreads the samples of some lanes over the columns of a chart.
+// Spreads samples over the columns of the timeline.
 
 /** @import { Profile } from "./profile.js" */
-
-/** The layers of a column, from the bottom up. A sample is in one of them. */
-export const Layer = { MARKED: 0, RUNNING: 1, MARKED_BLOCKED: 2, BLOCKED: 3, COUNT: 4 };
 
 export class Bins {
   /**
    * @param {Profile} profile
    * @param {{ from: number, to: number }} shown The ticks.
    * @param {number} ticksPerBin
-   * @param {Uint8Array | null} marked By leaf.
    */
-  constructor(profile, { from, to }, ticksPerBin, marked) {
-    const { entries, leafIsBlocked, leaves, details } = profile;
-    const { first, lane, tick, span, weight } = entries;
+  constructor(profile, { from, to }, ticksPerBin) {
+    this.profile = profile;
+    this.from = from;
+    this.to = to;
     this.ticksPerBin = ticksPerBin;
     this.count = Math.ceil((to - from) / ticksPerBin);
-    this.weights = new Float32Array(details.timeline.lanes.length * this.count * Layer.COUNT);
-    for (let leaf = 0; leaf < leaves; leaf++) {
-      const layer = 2 * leafIsBlocked[leaf] + (marked?.[leaf] ? 0 : 1);
+    this.all = this.sum(new Uint8Array(profile.leaves), 0);
+    /** The weight of the fullest. */
+    this.peak = 0;
+    for (let at = 0; at < this.all.length; at += 2)
+      this.peak = Math.max(this.peak, this.all[at] + this.all[at + 1]);
+  }
+
+  /** By lane, then by bin: running, and blocked. @param {Uint8Array} flags By leaf. @param {number} wanted */
+  sum(flags, wanted) {
+    const { count, from, to, ticksPerBin } = this;
+    const { entries, leafIsBlocked, details } = this.profile;
+    const { first, lane, tick, span, weight } = entries;
+    const sums = new Float64Array(details.timeline.lanes.length * count * 2);
+    for (let leaf = 0; leaf < flags.length; leaf++) {
+      if (flags[leaf] !== wanted) continue;
       for (let entry = first[leaf]; entry < first[leaf + 1]; entry++) {
         const end = Math.min(tick[entry] + span[entry], to) - from;
         for (let at = Math.max(tick[entry] - from, 0); at < end;) {
           const bin = (at / ticksPerBin) | 0;
           const next = Math.min((bin + 1) * ticksPerBin, end);
-          this.weights[(lane[entry] * this.count + bin) * Layer.COUNT + layer] +=
-            (weight[entry] * (next - at)) / span[entry];
+          const part = span[entry] > 1 ? (next - at) / span[entry] : 1;
+          sums[(lane[entry] * count + bin) * 2 + leafIsBlocked[leaf]] += weight[entry] * part;
           at = next;
         }
       }
     }
+    return sums;
   }
 
-  /** By layer. @param {number} lane @param {number} bin */
-  at(lane, bin) {
-    const start = (lane * this.count + bin) * Layer.COUNT;
-    return this.weights.subarray(start, start + Layer.COUNT);
+  /** The same for the flagged leaves, by way of the others if those are fewer. @param {Uint8Array} flags */
+  sumFlagged(flags) {
+    const { first, weight } = this.profile.entries;
+    let entries = 0;
+    for (let leaf = 0; leaf < flags.length; leaf++)
+      entries += flags[leaf] * (first[leaf + 1] - first[leaf]);
+    if (2 * entries < weight.length) return this.sum(flags, 1);
+    const sums = this.sum(flags, 0);
+    for (let at = 0; at < sums.length; at++) sums[at] = this.all[at] - sums[at];
+    return sums;
   }
 
-  /** The weight of the fullest column. */
-  peak() {
-    const { weights } = this;
-    let most = 0;
-    for (let at = 0; at < weights.length; at += Layer.COUNT)
-      most = Math.max(most, weights[at] + weights[at + 1] + weights[at + 2] + weights[at + 3]);
-    return most;
+  /** @param {number} lane @param {number} bin @param {Float64Array | null} marked From sumFlagged. */
+  at(lane, bin, marked) {
+    const at = (lane * this.count + bin) * 2;
+    return {
+      running: this.all[at],
+      blocked: this.all[at + 1],
+      markedRunning: marked?.[at] ?? 0,
+      markedBlocked: marked?.[at + 1] ?? 0,
+    };
   }
 }
