@@ -42,6 +42,6 @@ openPage().catch((error) => {
   byId("app").hidden = true;
   byId("notice").hidden = false;
   byId("notice").textContent =
-    `This page cannot be shown (${error}). It is damaged, or the browser is from before 2023.`;
+    `This page cannot be shown (${error}). It is damaged, or the browser is from before 2024.`;
   throw error;
 });

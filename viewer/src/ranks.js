@@ -163,6 +163,12 @@ export class HeatMap {
     return strip.extreme(from, to);
   }
 
+  /** For the state. Empty if the rank's threads share a lane with others'. @param {number} at */
+  lanesOf(at) {
+    const { lanes } = this.session.profile.details.timeline;
+    return [...lanes.keys()].filter((lane) => lanes[lane].rank === this.numbers[at]).join();
+  }
+
   /** @param {Strip} strip */
   listen(strip) {
     const { session } = this;
@@ -176,6 +182,7 @@ export class HeatMap {
           ["Here", session.amount(weight) + growth],
           ["Mean", session.amount(strip.mean)],
         ]),
+        !this.lanesOf(at) && element("p", "faint", `For its stacks: sonde view --rank ${this.numbers[at]}`),
       ];
     });
     onDrag(strip.canvas, {
@@ -187,9 +194,7 @@ export class HeatMap {
         if (isDone) session.state.set({ ranks: `${Math.floor(first)}-${Math.ceil(end)}` });
       },
       click: (part) => {
-        const rank = this.numbers[this.rankAt(strip, part)];
-        const { lanes } = session.profile.details.timeline;
-        const threads = [...lanes.keys()].filter((lane) => lanes[lane].rank === rank).join();
+        const threads = this.lanesOf(this.rankAt(strip, part));
         session.state.set({ function: strip.choice, threads });
       },
     });

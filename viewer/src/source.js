@@ -48,7 +48,7 @@ function lineRow(session, number, sum, text, most) {
     number ? tinted(text ?? "") : element("code", "comment", "(code without a line)"),
   );
   if (!sum) return row;
-  row.style.setProperty("--heat", `${12 + (88 * sum.total.weight) / most}%`);
+  row.style.setProperty("--heat", `${8 + (67 * sum.total.weight) / most}%`);
   row.classList.toggle("hottest", sum.total.weight === most);
   row.title = `Self ${session.amount(sum.self.weight)}, total ${session.amount(sum.total.weight)}`;
   return row;

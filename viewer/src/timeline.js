@@ -11,6 +11,7 @@ import { attachTooltip, factList } from "./widgets.js";
 /** @import { Session } from "./session.js" */
 
 const LANES_IN_SIGHT = 6;
+const LEAST_BAR_PIXELS = 1.5;
 const [BIN_PIXELS, BIN_SAMPLES, LEAST_BINS] = [2, 12, 50];
 const LAYER_COLOURS = ["marked", "running", "blocked-text", "blocked"]; // from the bottom up
 const AXIS_LABEL_PIXELS = 90;
@@ -99,9 +100,9 @@ export class Timeline {
     const [bins, height] = [this.bins, this.laneHeight - 3];
     const { from, to } = this.shown();
     const binWidth = (this.canvas.clientWidth * bins.ticksPerBin) / (to - from);
-    // A full track is one thread that never pauses, where the unit allows that to be told.
-    const isTimed = profile.details.unit === "seconds" && this.timeline.tick > 0;
-    const full = this.timeline.tick * bins.ticksPerBin * this.timeline.lanes[lane].threads;
+    // A bin holds a whole number of samples, so that of a busy thread can be one or two short.
+    const slack = profile.details.unit === "seconds" ? 2 * profile.details.period : 0;
+    const full = Math.max(bins.peak - slack, 0.7 * bins.peak) * this.timeline.lanes[lane].threads;
     const paths = LAYER_COLOURS.map(() => new Path2D());
     for (let bin = 0; bin < bins.count; bin++) {
       const { running, blocked, markedRunning, markedBlocked } = bins.at(lane, bin, this.marked);
@@ -113,9 +114,7 @@ export class Timeline {
       ];
       const sum = running + blocked;
       if (!sum) continue;
-      // A bin holds a whole number of samples, so that of a busy thread can be one short.
-      const isFull = isTimed && sum >= Math.max(full - profile.details.period, 0.7 * full);
-      const scale = height / (isFull ? sum : isTimed ? full : bins.peak);
+      const scale = clamp((height * sum) / full, LEAST_BAR_PIXELS, height) / sum;
       const [left, right] = [Math.round(bin * binWidth), Math.round((bin + 1) * binWidth)];
       let bottom = y + height;
       layers.forEach((weight, layer) => {

@@ -15,10 +15,12 @@ export class Bins {
     this.ticksPerBin = ticksPerBin;
     this.count = Math.ceil((to - from) / ticksPerBin);
     this.all = this.sum(new Uint8Array(profile.leaves), 0);
-    /** The weight of the fullest. */
+    /** The weight of the fullest, for one thread. */
     this.peak = 0;
-    for (let at = 0; at < this.all.length; at += 2)
-      this.peak = Math.max(this.peak, this.all[at] + this.all[at + 1]);
+    profile.details.timeline.lanes.forEach(({ threads }, lane) => {
+      for (let at = lane * this.count * 2; at < (lane + 1) * this.count * 2; at += 2)
+        this.peak = Math.max(this.peak, (this.all[at] + this.all[at + 1]) / threads);
+    });
   }
 
   /** By lane, then by bin: running, and blocked. @param {Uint8Array} flags By leaf. @param {number} wanted */

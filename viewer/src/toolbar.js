@@ -1,7 +1,7 @@
 // The bar above the main view: its tabs, the filters in force, and the switches.
 
 import { button, byId, element, fill, withAttributes } from "./dom.js";
-import { counted, formatMoment } from "./format.js";
+import { counted } from "./format.js";
 import { laneName } from "./lanes.js";
 
 /** @import { Session } from "./session.js" */
@@ -54,12 +54,12 @@ function mountViews(session) {
 function filterChips(session) {
   const { state, profile } = session;
   const { time, window: shown, zoom, ranks } = state.values;
-  const { tick, ticks, lanes } = profile.details.timeline;
+  const { ticks, lanes } = profile.details.timeline;
   const [{ from, to }, chosen] = [session.scope(), session.chosenLanes];
   /** @param {string} text @param {Partial<Values>} changes */
   const chip = (text, changes, classes = "chip") =>
     button(classes, () => state.set(changes), element("span", "clip", text));
-  const moment = (/** @type {number} */ at) => formatMoment(profile.timeAt(at), tick);
+  const moment = (/** @type {number} */ at) => `${profile.timeAt(at) / 1e9} s`;
   const hasRange = to - from < ticks;
   const threads =
     chosen.length === 1 ? laneName(lanes[chosen[0]]) : counted(chosen.length, "thread");

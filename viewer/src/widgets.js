@@ -18,7 +18,7 @@ export function swatch(colour) {
 export function changeRamp({ palette }, less, more) {
   const ramp = element("span", "ramp");
   const stops = [-1, -0.3, 0, 0.3, 1].map((change) => palette.ofChange(change));
-  ramp.style.background = `linear-gradient(90deg in oklab, ${stops.join()})`;
+  ramp.style.background = `linear-gradient(90deg, ${stops.join()})`;
   return element("span", "", less, ramp, more);
 }
 
