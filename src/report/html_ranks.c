@@ -96,7 +96,7 @@ static struct error *add_functions(struct heat_map *map, const struct html_fores
 	}
 	json_end_array(map->json);
 	for (uint32_t stack = 0; stack < stacks; stack++)
-		if (of_stack[stack] != NO_INDEX)
+		if (of_stack[stack] < row_of.count)
 			of_stack[stack] = row_of.items[of_stack[stack]] - 1;
 	return add_rows(map, of_stack, rows);
 }

@@ -32,7 +32,7 @@ const UNIT_STEPS = {
 
 /** @param {number} size */
 function threeFigures(size) {
- return size >= 99.95 ? formatCount(size) : size.toPrecision(3);
+  return size >= 99.95 ? formatCount(size) : size.toPrecision(3);
 }
 
 /** @param {number} weight @param {Details["unit"]} unit */
@@ -40,7 +40,8 @@ export function formatAmount(weight, unit) {
   const steps = UNIT_STEPS[unit];
   let [size, step] = [Math.abs(weight), 0];
   if (!size) return "0";
-  if (unit === "seconds" && size >= 1e13) return `${weight < 0 ? "−" : ""}${threeFigures(size / 3.6e12)} h`;
+  if (unit === "seconds" && size >= 1e13)
+    return `${weight < 0 ? "−" : ""}${threeFigures(size / 3.6e12)} h`;
   for (; size >= 999.5 && step < steps.length - 1; step++) size /= 1000;
   const digits = step ? threeFigures(size) : formatCount(size);
   return `${weight < 0 ? "−" : ""}${digits}${steps[step]}`;

@@ -182,7 +182,8 @@ export class HeatMap {
           ["Here", session.amount(weight) + growth],
           ["Mean", session.amount(strip.mean)],
         ]),
-        !this.lanesOf(at) && element("p", "faint", `For its stacks: sonde view --rank ${this.numbers[at]}`),
+        !this.lanesOf(at) &&
+          element("p", "faint", `For its stacks: sonde view --rank ${this.numbers[at]}`),
       ];
     });
     onDrag(strip.canvas, {
