@@ -13,7 +13,8 @@ sys.path.append(str(BENCH.parent / "tests" / "e2e"))
 SAMPLES = 1_000_000
 
 # A step is a row of the flame graph to click, or a new address. It starts as a frame begins, so
-# that waiting for the display does not count, and ends when that frame has been painted.
+# that waiting for the display does not count. It has two times: until that frame is painted, and
+# until two more are, in which the other panes follow.
 TIME_STEPS = """
 const [steps, done] = arguments;
 const canvas = document.getElementById("flame"), { x, y } = canvas.getBoundingClientRect();
@@ -24,20 +25,28 @@ function take(step) {
   history.replaceState(null, "", step);
   dispatchEvent(new Event("hashchange"));
 }
+const frame = () => new Promise(requestAnimationFrame);
+const task = () => new Promise((resume) => setTimeout(resume));
 (async () => {
   const times = [];
   for (const step of steps) {
-    await new Promise(requestAnimationFrame);
+    await frame();
     const [begin, address] = [performance.now(), location.hash];
     take(step);
-    await new Promise((resume) => setTimeout(resume));
-    if (location.hash !== address) times.push(performance.now() - begin);
+    await task();
+    const graph = performance.now() - begin;
+    await frame().then(task).then(frame).then(task);
+    if (location.hash !== address) times.push([graph, performance.now() - begin]);
   }
   done(times);
 })();
 """
 ZOOMS = [3, 0, 6, 0, 8, 2, 0, 1, 4, 0]
 RANGES = ["#time=10-100", "#time=50-60"]
+
+
+def summary(times: list[float]) -> str:
+    return f"{statistics.median(times):.0f} / {max(times):.0f} ms"
 
 
 def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
@@ -50,9 +59,9 @@ def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
         page.press("2")
         inverted += driver.execute_async_script(TIME_STEPS, ZOOMS)
         ranges += driver.execute_async_script(TIME_STEPS, RANGES)
+    columns = [(zooms, 0), (inverted, 0), (zooms + inverted, 1), (ranges, 0)]
     return [f"{statistics.median(usable):.0f} ms",
-            *(f"{statistics.median(times):.0f} / {max(times):.0f} ms"
-              for times in (zooms, inverted, ranges))]
+            *(summary([step[which] for step in steps]) for steps, which in columns)]
 
 
 def run(scratch: Path) -> None:
@@ -69,4 +78,5 @@ def run(scratch: Path) -> None:
         driver.quit()
     print_table(f"The page for {SAMPLES:,} samples (steps: median / slowest)",
                 ["Distinct stacks", "Writing it", "Size", "Usable after", "Zoom", "Zoom, inverted",
-                 "New time range"], [*rows, ["Target", "", "5 MB", "1000 ms", "50 ms", "50 ms", ""]])
+                 "Zoom, other panes", "New time range"],
+                [*rows, ["Target", "", "5 MB", "1000 ms", "50 ms", "50 ms", "", ""]])

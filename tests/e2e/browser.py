@@ -95,7 +95,8 @@ class Page:
         """The red, green and blue of a canvas's pixel."""
         return self.script("""
             const [canvas, across, down] = arguments;
-            return [...canvas.getContext("2d").getImageData(canvas.width * across, down, 1, 1).data];
+            const pixel = canvas.getContext("2d").getImageData(canvas.width * across, down, 1, 1);
+            return [...pixel.data];
             """, self.find(selector), across, down)[:3]
 
     def complaints(self):

@@ -100,6 +100,8 @@ def test_a_click_zooms_and_back_undoes_it(view, solver):
     assert page.text("#flame-status") == "60.0% · 600 ms · solve"
     assert page.tooltip(page.frame(3, 0.75)).startswith("copy")
     assert "Self\n10.0% · 100 ms" in page.tooltip(page.frame(2, 0.95))
+    page.wait(lambda: "zoom" in page.state)
+    assert page.text(".subject strong") == "solve"
     page.driver.back()
     page.wait(lambda: page.text("#flame-status").endswith("All"))
 
@@ -234,8 +236,8 @@ def test_inlined_inferred_and_cut_frames_are_marked_and_accounted_for(view):
     assert page.tooltip(page.frame(1, 0.9)).startswith("[cut: ")
     assert all(word in page.text("#legend") for word in ("inlined", "inferred", "cut stack"))
     page.click("#views button", "Quality")
-    assert page.cells(".tile")[:2] == [["Samples", "75", "7 lost"],
-                                       ["Complete stacks", "66.7%", "40.0% with an inferred caller"]]
+    assert page.cells(".tile")[:2] == [
+        ["Samples", "75", "7 lost"], ["Complete stacks", "66.7%", "40.0% with an inferred caller"]]
     assert page.cells(".note")
 
 

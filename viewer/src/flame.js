@@ -101,7 +101,10 @@ export class FlameGraph {
 
   /** @param {Frame} frame */
   zoomTo(frame) {
-    this.session.state.set({ zoom: frame.id, function: frame.fn === NONE ? "" : String(frame.fn) });
+    this.session.state.setInTurn(
+      { zoom: frame.id },
+      { function: frame.fn === NONE ? "" : String(frame.fn) },
+    );
   }
 
   /** @param {MouseEvent} event */

@@ -35,6 +35,8 @@ export class State {
   /** @type {{ keys: Key[], react: () => void }[]} */
   watchers = [];
   timer = 0;
+  /** @type {Partial<Values>} See setInTurn. */
+  delayed = {};
 
   constructor() {
     addEventListener("hashchange", () => this.apply(readAddress()));
@@ -67,6 +69,17 @@ export class State {
     this.writeAddress();
   }
 
+  /**
+   * One step too, of which the first part is on the screen before work on the second begins.
+   *
+   * @param {Partial<Values>} first @param {Partial<Values>} second
+   */
+  setInTurn(first, second) {
+    this.apply(first);
+    this.delayed = second;
+    requestAnimationFrame(() => setTimeout(() => this.delayed === second && this.set({})));
+  }
+
   /** For typing and dragging: a run of these makes one step. @param {Partial<Values>} changes */
   adjust(changes) {
     this.apply(changes);
@@ -77,7 +90,8 @@ export class State {
   apply(changes) {
     clearTimeout(this.timer);
     const old = this.values;
-    this.values = { ...old, ...changes };
+    this.values = { ...old, ...this.delayed, ...changes };
+    this.delayed = {};
     this.notify(STATE_KEYS.filter((key) => old[key] !== this.values[key]));
   }
 

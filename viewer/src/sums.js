@@ -59,15 +59,10 @@ function sumTrees({ forest, profile, weight, blocked }, from, to) {
     const first = firstLeaf[node];
     const last = firstLeaf[end[node]];
     const at = fn[node] * SLOTS;
-    const total = weight[last] - weight[first];
-    if (!total) {
-      node = end[node] - 1;
-      continue;
-    }
     slots[at + SELF] += weight[firstLeaf[node + 1]] - weight[first];
     if (node < slots[at + COUNTED_UNTIL]) continue;
     slots[at + COUNTED_UNTIL] = end[node];
-    slots[at + TOTAL] += total;
+    slots[at + TOTAL] += weight[last] - weight[first];
     slots[at + BLOCKED] += blocked[last] - blocked[first];
   }
   return slots;
