@@ -1,5 +1,6 @@
 #include "formats/firefox.h"
 
+#include "base/buffer_text.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/progress.h"
@@ -10,6 +11,8 @@
 /* Long waits could ask for any number of rows. Past this many more than there are samples, the
  * interval grows instead. */
 enum { MOST_ADDED_ROWS = 4000000 };
+
+enum { BLOCK_SIZE = 32 << 10, LOOK_AHEAD = 16 };
 
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_BLOCKED };
 
@@ -33,6 +36,7 @@ struct gecko {
 	uint64_t period;
 	struct table stacks, frames;
 	VEC(uint32_t) path;
+	struct buffer text;
 };
 
 static void table_fini(struct table *table)
@@ -62,6 +66,7 @@ static void gecko_fini(struct gecko *out)
 	table_fini(&out->stacks);
 	table_fini(&out->frames);
 	vec_fini(&out->path);
+	buffer_fini(&out->text);
 }
 
 /* A caller's row must come before its callee's. */
@@ -97,59 +102,89 @@ static void end_table(struct json *json)
 	json_end_object(json);
 }
 
-static void write_row_number(struct json *json, const struct table *table, uint32_t member)
+/* The samples and the stacks are nearly all of the file. Their rows are put together by hand, each
+ * after a comma, and go out in blocks. */
+static struct error *flush_rows(struct gecko *out)
 {
-	if (table->rows.items[member])
-		json_unsigned(json, NULL, table->rows.items[member] - 1);
-	else
-		json_null(json, NULL);
+	if (out->text.failed)
+		return error_no_memory();
+	size_t first = out->json.after_value ? 0 : 1;
+	if (out->text.size)
+		fwrite_unlocked(out->text.data + first, 1, out->text.size - first, out->json.stream);
+	out->json.after_value |= out->text.size > 0;
+	out->text.size = 0;
+	return NULL;
 }
 
-/* To the microsecond, which is finer than any interval and saves a sixth of the file. */
-static void write_time(struct json *json, const char *key, uint64_t ns)
+static void put_row_number(struct buffer *text, const struct table *table, uint32_t member)
 {
-	uint64_t us = ns / NS_PER_US;
-	json_number(json, key, (double)us / 1000);
+	if (table->rows.items[member])
+		buffer_put_decimal(text, table->rows.items[member] - 1);
+	else
+		buffer_put_text(text, "null");
+}
+
+/* Its time is in milliseconds, to the microsecond. */
+static void put_sample(struct gecko *out, uint32_t node, uint64_t time)
+{
+	unsigned us = time % NS_PER_MS / NS_PER_US;
+	char rest[] = {'.', '0' + us / 100, '0' + us / 10 % 10, '0' + us % 10, ',', '0', ']'};
+	buffer_put_text(&out->text, ",[");
+	put_row_number(&out->text, &out->stacks, node);
+	buffer_put_u8(&out->text, ',');
+	buffer_put_decimal(&out->text, time / NS_PER_MS);
+	buffer_put(&out->text, rest, sizeof(rest));
 }
 
 /* What is left over of one sample's weight is carried to the next, so that none is lost. */
 static struct error *write_samples(struct gecko *out, const struct timeline *timeline)
 {
-	struct json *json = &out->json;
 	uint64_t carried = out->period / 2, time = 0;
 	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
-	begin_table(json, "samples", (const char *[]){"stack", "time", "responsiveness", NULL});
+	begin_table(&out->json, "samples", (const char *[]){"stack", "time", "responsiveness", NULL});
+	struct timeline_walk ahead = timeline_walk(timeline);
+	for (int i = 0; i < LOOK_AHEAD; i++)
+		timeline_next(&ahead);
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
-		carried += walk.sample.weight;
-		uint64_t rows = carried / out->period;
-		carried %= out->period;
+		timeline_next(&ahead);
+		__builtin_prefetch(&out->stacks.rows.items[ahead.sample.node]);
+		__builtin_prefetch(&out->timelines.tree.nodes.items[ahead.sample.node]);
+		uint64_t rows = (carried + walk.sample.weight) / out->period;
+		carried += walk.sample.weight - rows * out->period;
 		if (rows)
 			TRY(add_stack(out, walk.sample.node));
 		while (rows--) {
 			time = MAX(time, walk.sample.time - MIN(rows * step, walk.sample.time));
-			json_begin_array(json, NULL);
-			write_row_number(json, &out->stacks, walk.sample.node);
-			write_time(json, NULL, time);
-			json_unsigned(json, NULL, 0);
-			json_end_array(json);
+			put_sample(out, walk.sample.node, time);
+			if (out->text.size > BLOCK_SIZE)
+				TRY(flush_rows(out));
 		}
 	}
-	end_table(json);
+	TRY(flush_rows(out));
+	end_table(&out->json);
 	return NULL;
 }
 
-static void write_stacks(struct gecko *out)
+static struct error *write_stacks(struct gecko *out)
 {
-	struct json *json = &out->json;
-	begin_table(json, "stackTable", (const char *[]){"prefix", "frame", NULL});
+	const struct call_node *nodes = out->timelines.tree.nodes.items;
+	begin_table(&out->json, "stackTable", (const char *[]){"prefix", "frame", NULL});
 	vec_each(member, &out->stacks.members) {
-		const struct call_node *node = &out->timelines.tree.nodes.items[*member];
-		json_begin_array(json, NULL);
-		write_row_number(json, &out->stacks, node->parent);
-		write_row_number(json, &out->frames, node->group);
-		json_end_array(json);
+		if (vec_last(&out->stacks.members) - member > LOOK_AHEAD) {
+			__builtin_prefetch(&nodes[member[LOOK_AHEAD]]);
+			__builtin_prefetch(&out->stacks.rows.items[member[LOOK_AHEAD]]);
+		}
+		buffer_put_text(&out->text, ",[");
+		put_row_number(&out->text, &out->stacks, nodes[*member].parent);
+		buffer_put_u8(&out->text, ',');
+		put_row_number(&out->text, &out->frames, nodes[*member].group);
+		buffer_put_u8(&out->text, ']');
+		if (out->text.size > BLOCK_SIZE)
+			TRY(flush_rows(out));
 	}
-	end_table(json);
+	TRY(flush_rows(out));
+	end_table(&out->json);
+	return NULL;
 }
 
 static enum category category_of(const struct profile *profile, const struct group *group)
@@ -175,7 +210,7 @@ static void write_frames(struct gecko *out)
 	vec_each(member, &out->frames.members) {
 		const struct group *group = &out->timelines.tree.groups.list.items[*member];
 		json_begin_array(json, NULL);
-		write_row_number(json, &out->frames, *member);
+		json_unsigned(json, NULL, member - out->frames.members.items);
 		json_bool(json, NULL, false);
 		json_unsigned(json, NULL, 0);
 		for (int unused_column = 0; unused_column < 4; unused_column++)
@@ -236,7 +271,7 @@ static struct error *write_thread(struct gecko *out, uint32_t row)
 				     NULL});
 	end_table(json);
 	TRY(write_samples(out, &out->timelines.threads.items[row]));
-	write_stacks(out);
+	TRY(write_stacks(out));
 	write_frames(out);
 	TRY(write_strings(out));
 	json_end_object(json);
@@ -292,7 +327,9 @@ struct error *firefox_write(struct loaded *loaded, FILE *stream)
 	if (!vec_resize(&out.stacks.rows, tree->nodes.count) ||
 	    !vec_resize(&out.frames.rows, tree->groups.list.count))
 		return error_no_memory();
-	uint64_t most_rows = MOST_ADDED_ROWS, weight = tree->totals[CALL_TREE_ROOT].weight;
+	uint64_t most_rows = MOST_ADDED_ROWS, weight = 0;
+	vec_each(timeline, &out.timelines.threads)
+		weight += MIN(timeline->weight, UINT64_MAX - weight);
 	if (loaded_has_timeline(loaded))
 		most_rows += tree->totals[CALL_TREE_ROOT].samples;
 	out.period = MAX(nominal_period(out.timelines.view), weight / most_rows);

@@ -12,7 +12,7 @@
 
 /* Output past this size goes out as several gzip members, which bounds memory. Some readers stop
  * after the first, so it is more than nearly any profile needs. */
-enum { MEMBER_SIZE = 32 << 20, FASTEST_LEVEL = 1 };
+enum { MEMBER_SIZE = 32 << 20, FASTEST_LEVEL = 1, LOOK_AHEAD = 16 };
 
 /* Rows are written when first needed, since fields may come in any order. */
 struct pprof {
@@ -231,35 +231,45 @@ static void put_sample(struct pprof *pprof, const struct buffer *locations,
 	buffer_put_uleb(out, total->weight);
 }
 
-/* The totals go by stack, so that each stack is encoded once and compresses well. */
+/* The rows of the totals, in the order of their stacks. NULL without memory. */
+static uint32_t *order_totals(const struct profile *profile)
+{
+	AUTO(free) uint32_t *places = calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
+	uint32_t *order = places ? calloc(profile->totals.count + (size_t)LOOK_AHEAD, sizeof(uint32_t)) : NULL;
+	if (!order)
+		return NULL;
+	vec_each(total, &profile->totals)
+		places[total->activity.stack + 1]++;
+	for (uint32_t stack = 0; stack < profile->stacks.count; stack++)
+		places[stack + 1] += places[stack];
+	vec_each(total, &profile->totals)
+		order[places[total->activity.stack]++] = total - profile->totals.items;
+	return order;
+}
+
+/* By stack, so that each is encoded once and compresses well. */
 static struct error *put_samples(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
 	SCOPED(buffer_fini) struct buffer ids = {0};
 	SCOPED(buffer_fini) struct buffer locations = {0};
-	// Lists of the totals' rows plus 1.
-	AUTO(free) uint32_t *first = calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
-	AUTO(free) uint32_t *next = calloc(profile->totals.count + 1ULL, sizeof(uint32_t));
-	if (!first || !next)
+	AUTO(free) uint32_t *order = order_totals(profile);
+	if (!order)
 		return error_no_memory();
-	for (uint32_t link = profile->totals.count; link; link--) {
-		uint32_t *head = &first[profile->totals.items[link - 1].activity.stack];
-		next[link] = *head;
-		*head = link;
-	}
-	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-		if (!first[stack])
-			continue;
-		locations.size = 0;
-		put_locations(pprof, &ids, stack);
-		protobuf_put_part(&locations, PPROF_SAMPLE_LOCATIONS, &ids);
-		pprof->out.failed |= locations.failed;
-		for (uint32_t link = first[stack]; link; link = next[link])
-			put_sample(pprof, &locations, &profile->totals.items[link - 1]);
+	for (uint32_t i = 0, stack = NO_INDEX; i < profile->totals.count; i++) {
+		const struct profile_total *total = &profile->totals.items[order[i]];
+		__builtin_prefetch(&profile->totals.items[order[i + LOOK_AHEAD]]);
+		if (total->activity.stack != stack) {
+			locations.size = 0;
+			put_locations(pprof, &ids, stack = total->activity.stack);
+			protobuf_put_part(&locations, PPROF_SAMPLE_LOCATIONS, &ids);
+			pprof->out.failed |= locations.failed;
+		}
 		if (pprof->out.size >= MEMBER_SIZE) {
-			progress_post("writing", stack, profile->stacks.count);
+			progress_post("writing", i, profile->totals.count);
 			TRY(flush_member(pprof));
 		}
+		put_sample(pprof, &locations, total);
 	}
 	return NULL;
 }

@@ -9,7 +9,7 @@ static struct error *append(struct timeline *timeline, struct timed_node sample)
 	buffer_put_sleb(&timeline->packed, (int64_t)(sample.weight - timeline->last.weight));
 	buffer_put_uleb(&timeline->packed, sample.node);
 	timeline->last = sample;
-	timeline->weight += sample.weight;
+	timeline->weight += MIN(sample.weight, UINT64_MAX - timeline->weight);
 	return timeline->packed.failed ? error_no_memory() : NULL;
 }
 
