@@ -37,6 +37,17 @@ static struct error *add_folder(struct profile_paths *paths, const char *folder,
 	return added ? NULL : error_no_memory();
 }
 
+static struct error *explain_folder(const char *folder)
+{
+	AUTO(free) char *part = text_format("%s/data.0", folder);
+	if (part && access(part, F_OK) == 0)
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s: the folders of 'perf record --threads' are not supported; "
+				 "give Sonde the output of 'perf script'",
+				 folder);
+	return error_new(ERROR_NOT_FOUND, "%s: the folder holds no .sonde file", folder);
+}
+
 static struct error *add_operand(struct profile_paths *paths, const char *operand)
 {
 	struct stat status = {0};
@@ -49,7 +60,7 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 	uint32_t before = paths->files.count;
 	TRY(add_folder(paths, operand, operand));
 	if (paths->files.count == before)
-		return error_new(ERROR_NOT_FOUND, "%s: the folder holds no .sonde file", operand);
+		return explain_folder(operand);
 	for (uint32_t i = before; i < paths->files.count; i++)
 		if (!vec_push(&paths->places, paths->files.items[i].path))
 			return error_no_memory();

@@ -110,7 +110,8 @@ static struct error *flush_rows(struct gecko *out)
 		return error_no_memory();
 	size_t first = out->json.after_value ? 0 : 1;
 	if (out->text.size)
-		fwrite_unlocked(out->text.data + first, 1, out->text.size - first, out->json.stream);
+		fwrite_unlocked(out->text.data + first, 1, out->text.size - first,
+				out->json.stream);
 	out->json.after_value |= out->text.size > 0;
 	out->text.size = 0;
 	return NULL;
@@ -141,7 +142,8 @@ static struct error *write_samples(struct gecko *out, const struct timeline *tim
 {
 	uint64_t carried = out->period / 2, time = 0;
 	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
-	begin_table(&out->json, "samples", (const char *[]){"stack", "time", "responsiveness", NULL});
+	begin_table(&out->json, "samples",
+		    (const char *[]){"stack", "time", "responsiveness", NULL});
 	struct timeline_walk ahead = timeline_walk(timeline);
 	for (int i = 0; i < LOOK_AHEAD; i++)
 		timeline_next(&ahead);

@@ -235,7 +235,9 @@ static void put_sample(struct pprof *pprof, const struct buffer *locations,
 static uint32_t *order_totals(const struct profile *profile)
 {
 	AUTO(free) uint32_t *places = calloc(profile->stacks.count + 1ULL, sizeof(uint32_t));
-	uint32_t *order = places ? calloc(profile->totals.count + (size_t)LOOK_AHEAD, sizeof(uint32_t)) : NULL;
+	uint32_t *order =
+		places ? calloc(profile->totals.count + (size_t)LOOK_AHEAD, sizeof(uint32_t))
+		       : NULL;
 	if (!order)
 		return NULL;
 	vec_each(total, &profile->totals)

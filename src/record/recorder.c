@@ -75,9 +75,9 @@ static struct error *open_jitdump(struct recorder *recorder, struct task_process
 				  const char *path)
 {
 	AUTO(free)
-	char *in_its_root =
-		recorder->modules.past ? strdup(path)
-				       : text_format("/proc/%u/root%s", process->pid, path);
+	char *in_its_root = recorder->modules.past
+				    ? strdup(path)
+				    : text_format("/proc/%u/root%s", process->pid, path);
 	int fd = in_its_root ? open(in_its_root, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	AUTO(error_free)
 	struct error *err = fd < 0 ? error_system(errno, "%s", path)

@@ -153,7 +153,7 @@ def test_a_file_that_perf_never_finished_is_read_to_its_end(sonde, recording):
     assert self_costs(sonde, path)["fn1"] == self_costs(sonde, recording)["fn1"]
 
 
-def test_what_is_not_supported_is_named(sonde, chain, recording):
+def test_what_is_not_supported_is_named(sonde, recording):
     def complaint(path, status):
         return sonde.run("report", path, status=status).stderr
 
@@ -162,6 +162,7 @@ def test_what_is_not_supported_is_named(sonde, chain, recording):
     path = rewritten(sonde, data.replace(b"@\0\0\0x86_64\0\0", b"@\0\0\0aarch64\0"))
     assert "stack copies without all of x86-64's registers" in complaint(path, 0)
     assert self_costs(sonde, path)["fn1"] == self_costs(sonde, recording)["fn1"]
+    assert "--threads" in complaint(perf_record(sonde, "--threads", "--", "true"), 1)
     sonde.command("perf", "stat", "record", "-e", "task-clock", "-o", "counts.data", "true")
     assert "perf stat record" in complaint("counts.data", 1)
 

@@ -22,8 +22,9 @@ def saved(sonde, data, name="input"):
 @pytest.mark.parametrize("text", [
     FOLDED, FOLDED.strip(), "\ufeff" + FOLDED, FOLDED.replace("\n", " \r\n\r\n"),
     "# made by hand\n" + FOLDED, FOLDED.replace(" 30", "\t30"), FOLDED.replace(";", " ; "),
-    FOLDED + "idle 0\n", gzip.compress(FOLDED[:9].encode()) + gzip.compress(FOLDED[9:].encode()),
-], ids=range(9))
+    FOLDED.replace("\n", "\r"), FOLDED + "idle 0\n",
+    gzip.compress(FOLDED[:9].encode()) + gzip.compress(FOLDED[9:].encode()),
+], ids=range(10))
 def test_folded_stacks_read_alike_however_they_were_saved(sonde, text):
     assert sonde.stacks(saved(sonde, text)) == STACKS
     assert sonde.report("input")["quality"]["samples"] == 56
@@ -82,6 +83,7 @@ def recordings(module_sonde):
 @pytest.mark.parametrize("options", [
     [], ["--header", "--ns", "-F", "+pid"], ["--show-mmap-events", "--show-task-events"],
     ["-F", "comm,tid,time,period,event,ip,sym"], ["-F", "comm,pid,tid,cpu,time,ip,sym,dso"],
+    ["-F", "comm,tid,period,event,ip,sym"],
 ], ids=" ".join)
 def test_perf_script_text_has_perf_reports_samples(sonde, recordings, kind, options):
     text = sonde.command("perf", "script", "-f", "-i", recordings[kind], *options).stdout

@@ -1,3 +1,4 @@
+#include "formats/perfsuite/export.h"
 #include "base/progress.h"
 #include "cli/output_file.h"
 #include "cli/terminal.h"
@@ -9,7 +10,6 @@
 #include "formats/gprof.h"
 #include "formats/oprofile.h"
 #include "formats/perf_script.h"
-#include "formats/perfsuite/export.h"
 #include "formats/pprof.h"
 #include "formats/speedscope.h"
 

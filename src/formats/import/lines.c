@@ -48,14 +48,14 @@ bool piece_to_number(struct bytes piece, uint64_t *out)
 struct lines lines_of(struct bytes text)
 {
 	piece_take_prefix(&text, "\xef\xbb\xbf"); // a byte order mark
-	return (struct lines){text};
+	return (struct lines){text, memchr(text.data, '\n', text.size) ? '\n' : '\r'};
 }
 
 bool lines_next(struct lines *lines)
 {
 	while (lines->rest.size) {
 		lines->number++;
-		lines->line = piece_take_until(&lines->rest, '\n');
+		lines->line = piece_take_until(&lines->rest, lines->line_end);
 		while (lines->line.size && is_blank(lines->line.data[lines->line.size - 1]))
 			lines->line.size--;
 		// A name can begin with #, but not with "# ".

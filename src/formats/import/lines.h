@@ -71,7 +71,9 @@ bool piece_to_number(struct bytes piece, uint64_t *out);
 
 /* The lines of a text, with an account of those that its reader could make nothing of. */
 struct lines {
-	struct bytes rest, line;
+	struct bytes rest;
+	char line_end;
+	struct bytes line;
 	uint64_t number; // of `line`, from 1
 	uint64_t bad_count, first_bad;
 };

@@ -36,7 +36,8 @@ bool perf_script_is(struct bytes file)
 		    script_parse_frame(lines.line, &frame))
 			return true;
 		follows_head = script_parse_head(lines.line, &head);
-		if (follows_head && head.has_time && (head.tid || head.event.size))
+		if (follows_head && (head.has_time ? head.tid || head.event.size
+						   : script_parse_frame(head.rest, &frame)))
 			return true;
 	}
 	return false;

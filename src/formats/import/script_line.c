@@ -73,14 +73,16 @@ static void parse_what(struct bytes what, struct script_head *out)
 /* Without a time, the event's colon is the landmark, and a period may stand before that. */
 static bool parse_untimed(struct bytes line, struct script_head *out)
 {
-	struct bytes who = line, without_period;
-	out->event = piece_take_last_word(&who);
-	if (!piece_take_suffix(&out->event, ":")) {
-		out->event.size = 0;
+	struct bytes rest = line, event = piece_take_word(&rest);
+	do
+		event = piece_take_word(&rest);
+	while (event.size && !piece_take_suffix(&event, ":"));
+	if (!event.size)
 		return !is_blank(line.data[0]) && memchr(line.data, '/', line.size) &&
 		       parse_who(line, out) && out->pid;
-	}
-	without_period = who;
+	struct bytes who = piece_between(line.data, event.data), without_period = who;
+	out->event = event;
+	out->rest = rest;
 	out->has_period = piece_to_number(piece_take_last_word(&without_period), &out->period) &&
 			  parse_who(without_period, out);
 	return out->has_period || parse_who(who, out);
@@ -88,7 +90,7 @@ static bool parse_untimed(struct bytes line, struct script_head *out)
 
 bool script_parse_head(struct bytes line, struct script_head *out)
 {
-	*out = (struct script_head){0};
+	*out = (struct script_head){.rest = text_bytes("")};
 	if (!line.size || line.data[0] == '\t')
 		return false;
 	for (struct bytes rest = line; rest.size;) {
