@@ -1,5 +1,6 @@
 #include "record/tasks.h"
 
+#include <assert.h>
 #include <limits.h>
 
 #include "process/jit_code.h"
@@ -106,6 +107,7 @@ struct error *tasks_get(struct tasks *tasks, const struct raw_event *event,
 	struct task_process *process = id_table_get(&tasks->processes, event->pid);
 	if (!process)
 		TRY(add_process(tasks, event, &process));
+	assert(process);
 	struct profile_thread row = {.start_time = event->time,
 				     .process = process->row,
 				     .tid = event->tid,

@@ -10,7 +10,7 @@ static bool looks_numeric(struct bytes word)
 {
 	size_t digits = 0;
 	for (size_t i = 0; i < word.size; i++) {
-		if (!memchr("0123456789.,-+eE", word.data[i], 16))
+		if (!word.data[i] || !strchr("0123456789.,-+eE", word.data[i]))
 			return false;
 		digits += word.data[i] >= '0' && word.data[i] <= '9';
 	}

@@ -179,6 +179,8 @@ static struct error *add_event(struct pprof *pprof, uint32_t column)
 static struct error *add_events(struct pprof *pprof)
 {
 	uint32_t count = pprof->types.count, shown = count - 1;
+	if (!count)
+		return error_new(ERROR_DAMAGED, "it has no sample type");
 	if (!vec_resize(&pprof->columns, count))
 		return error_no_memory();
 	for (uint32_t i = 0; i < count; i++)
