@@ -43,7 +43,7 @@ int ps_hwpc_stop(const char *prefix);
 /* Drops the measurements of all threads. ps_hwpc_init() may follow. */
 int ps_hwpc_shutdown(void);
 
-/* Initializes, starts, and stops when the calling thread calls exit(). */
+/* Initializes, starts, and stops and shuts down when the calling thread calls exit(). */
 int ps_hwpc_psrun(void);
 
 #ifdef __cplusplus

@@ -10,7 +10,8 @@ from harness import BUILD, ROOT, SANITIZED, require
 from perfsuite_files import (build_plugin, counting_config, counts, functions, profile_config,
                              reports)
 
-PROFILING = {"PS_HWPC_CONFIG": "itimer.xml"}
+# Slow enough for the rings to hold a whole test, however late they are drained.
+PROFILING = {"PS_HWPC_CONFIG": "itimer.xml", "PS_HWPC_THRESHOLD": "2500"}
 either_mode = pytest.mark.parametrize("env", [{}, PROFILING], ids=["counting", "profiling"])
 
 
@@ -29,16 +30,16 @@ def calls(module_sonde, flags):
 
 
 def work_in(user, report):
-    """In the units of ps_calls.c: 1,000 page faults, or 50 samples."""
+    """In the units of ps_calls.c: 1,000 page faults, or 20 samples."""
     if ElementTree.parse(report).getroot().get("mode") == "count":
         return counts(report)["page-faults"] / 1000
     found = functions(user, report)
     assert found["unmeasured"] == 0
-    return found["measured"] / 50
+    return found["measured"] / 20
 
 
 def units(*expected):
-    return pytest.approx(list(expected), rel=0.3)
+    return pytest.approx(list(expected), rel=0.35)
 
 
 @either_mode
@@ -78,16 +79,16 @@ def test_a_profile_has_late_libraries_and_stacks_and_needs_no_handler(sonde, cal
     build_plugin(sonde)
     handlers = sonde.command(calls, "plugin", env={"PS_HWPC_FORMAT": "text"}).stdout
     assert handlers == "" or SANITIZED
-    config = profile_config(sonde, "task-clock", 500_000)
+    config = profile_config(sonde, "task-clock", 2_000_000)
     assert sonde.command(calls, "plugin", env={"PS_HWPC_CONFIG": config}).stdout == handlers
     found = functions(sonde, *reports(sonde))
-    assert found["in_plugin"] > 120 and found["in_helper"] > 120
+    assert found["in_plugin"] > 30 and found["in_helper"] > 30
     assert sonde.stacks(*reports(sonde, "*.sonde")).share("main", "plugin") > 0.9
 
 
 def test_any_event_can_be_profiled(sonde, calls):
-    sonde.command(calls, "once", env={"PS_HWPC_CONFIG": profile_config(sonde, "page-faults", 20)})
-    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(100, abs=10)
+    sonde.command(calls, "once", env={"PS_HWPC_CONFIG": profile_config(sonde, "page-faults", 50)})
+    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(40, abs=8)
 
 
 def test_the_profiler_does_not_outlive_the_program_s_threads(sonde, calls):

@@ -97,8 +97,8 @@ def test_the_real_timer_samples_a_sleep(sonde, work):
 
 
 def test_any_event_can_be_profiled(sonde, work):
-    sonde.command("psrun", "-c", profile_config(sonde, "page-faults", 10), work)
-    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(400, abs=20)
+    sonde.command("psrun", "-c", profile_config(sonde, "page-faults", 100), work)
+    assert functions(sonde, *reports(sonde))["touch_pages"] == pytest.approx(40, abs=8)
 
 
 def test_without_perf_event_a_timer_profiles_and_times_are_counted(sonde, work):

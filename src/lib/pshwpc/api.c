@@ -310,6 +310,7 @@ int ps_hwpc_eventnames(char ***names)
 static void stop_at_exit(void)
 {
 	ps_hwpc_stop(NULL);
+	ps_hwpc_shutdown();
 }
 
 int ps_hwpc_psrun(void)
