@@ -103,7 +103,7 @@ static bool table_add(struct table *table, struct cursor message)
 
 static struct row *table_find(const struct table *table, uint64_t id)
 {
-	uint32_t row = id_map_get(&table->by_id, id);
+	uint32_t row = table->by_id.entries.items ? id_map_get(&table->by_id, id) : NO_INDEX;
 	return row < table->rows.count ? &table->rows.items[row] : NULL;
 }
 
