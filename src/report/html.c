@@ -61,7 +61,7 @@ static struct error *write_runs(const struct html_page *page, const struct html_
 				struct json *json)
 {
 	json_begin_array(json, "runs");
-	for (uint32_t run = 0; run < page->runs.count; run++) {
+	for (uint32_t run = 0; run < forest->trees.count; run++) {
 		const struct view *view = loaded_view(page->runs.items[run]);
 		SCOPED(quality_fini) struct quality quality = {0};
 		TRY(quality_init(&quality, view));
@@ -117,8 +117,8 @@ static struct error *write_comparison(const struct html_page *page, struct html_
 static struct error *write_parts(struct html_page *page, struct html_output *output)
 {
 	SCOPED(html_forest_fini) struct html_forest forest = {.is_comparison = page->base_runs};
-	vec_each(run, &page->runs)
-		TRY(html_forest_add(&forest, loaded_view(*run)));
+	for (uint32_t run = 0; run < page->runs.count; run++)
+		TRY(html_forest_add(&forest, loaded_view(page->runs.items[run])));
 	progress_post("writing the page", 0, 0);
 	const struct view *view = loaded_view(*vec_last(&page->runs));
 	struct json *json = &output->details;

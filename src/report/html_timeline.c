@@ -64,15 +64,15 @@ static struct error *choose_lanes(struct timeline *timeline)
 {
 	const struct profile *profile = timeline->profile;
 	uint32_t count = profile->threads.count;
-	SCOPED(vec_fini) VEC(uint64_t) weights = {0};
+	AUTO(free) uint64_t *weights = calloc(count + 1ULL, sizeof(*weights));
 	SCOPED(vec_fini) VEC(struct busy_thread) busy = {0};
-	if (!vec_resize(&weights, count) || !vec_resize(&timeline->lane_of_thread, count))
+	if (!weights || !vec_resize(&timeline->lane_of_thread, count))
 		return error_no_memory();
 	vec_each(total, &profile->totals)
-		weights.items[total->activity.thread] += total->weight ?: 1;
+		weights[total->activity.thread] += total->weight ?: 1;
 	for (uint32_t thread = 0; thread < count; thread++)
-		if (weights.items[thread] &&
-		    !vec_push(&busy, (struct busy_thread){~weights.items[thread], thread}))
+		if (weights[thread] &&
+		    !vec_push(&busy, (struct busy_thread){~weights[thread], thread}))
 			return error_no_memory();
 	if (!sort_by_key(busy.items, busy.count, sizeof(*busy.items)))
 		return error_no_memory();
