@@ -1,5 +1,7 @@
 #include "analysis/annotation.h"
 
+#include <assert.h>
+
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/large.h"
@@ -180,6 +182,7 @@ static void count_frame(struct marker *marker, uint32_t frame, uint32_t stack, b
 			uint64_t weight)
 {
 	uint32_t row = marker->address_of_frame[frame];
+	assert(marker->address_stamps.items && marker->line_stamps.items);
 	if (marker->address_stamps.items[row] != stack) {
 		marker->address_stamps.items[row] = stack;
 		marker->out->addresses.items[row].total += weight;

@@ -1,5 +1,7 @@
 #include "analysis/call_tree.h"
 
+#include <assert.h>
+
 #include "base/large.h"
 #include "base/progress.h"
 
@@ -104,6 +106,7 @@ static struct error *place_stack(struct builder *builder, struct profile_stack s
 	const uint32_t *groups = step->length > COUNT_OF(step->groups)
 					 ? &builder->chains.items[step->groups[0]]
 					 : step->groups;
+	assert(groups);
 	uint8_t flags = step->flags;
 	if (caller.parent != NO_INDEX && builder->steps[caller.frame].is_inferred &&
 	    flags == CALL_REAL)

@@ -1,5 +1,7 @@
 #include "analysis/diff.h"
 
+#include <assert.h>
+
 #include "base/buffer.h"
 #include "base/text.h"
 
@@ -98,6 +100,7 @@ struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct 
 		    !keep_text(diff, group->module, &row->module) ||
 		    !keep_text(diff, group->file, &row->file))
 			return error_no_memory();
+		assert(costs.items);
 		cost_add(&costs.items[at], cost);
 	}
 	for (uint32_t at = 0; at < costs.count; at++)
