@@ -93,15 +93,16 @@ def test_lines_meet_across_builds_in_which_they_have_moved(sonde):
         return write(sonde, name, {
             (Frame("solve", declared + offset, module=name, declared=declared),): count
             for offset, count in enumerate(counts)})
-    rows = diff(sonde, "--by", "line", build("a", 10, [500, 900]), build("b", 30, [500, 300]))["rows"]
+    paths = build("a", 10, [500, 900]), build("b", 30, [500, 300])
+    rows = diff(sonde, "--by", "line", *paths)["rows"]
     assert [(row["line"], row["before"], row["after"]) for row in rows] == [
         (31, 0.9, 0.3), (30, 0.5, 0.5)]
 
 
 def test_totals_are_compared_on_request(sonde):
     paths = write(sonde, "a", {"solve": 1000}), write(sonde, "b", {"solve": 2000})
-    assert {row["name"] for row in diff(sonde, "--total", *paths)["rows"] if row["significant"]} == {
-        "main", "solve"}
+    rows = diff(sonde, "--total", *paths)["rows"]
+    assert {row["name"] for row in rows if row["significant"]} == {"main", "solve"}
 
 
 @pytest.mark.parametrize("after, percent, status", [

@@ -43,7 +43,8 @@ def test_rows_give_their_spread_over_the_ranks(sonde, job):
 def test_time_inside_mpi_is_apart_from_computing(sonde, job):
     report = sonde.report(job)
     assert spread(report["split"]["mpi"])[:4] == approx([0, 0.2, 0.3, 0])
-    assert [(call["name"], call["total"]) for call in report["mpi_calls"]] == [("PMPI_Barrier", 0.8)]
+    assert [(call["name"], call["total"]) for call in report["mpi_calls"]] == [
+        ("PMPI_Barrier", 0.8)]
     by_rank = {row["rank"]: row for row in sonde.report("--by", "rank", job)["rows"]}
     assert (by_rank[3]["computing"], by_rank[3]["mpi"]) == (0.2, 0.2)
     text = sonde.run("report", job).stdout

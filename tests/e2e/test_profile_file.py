@@ -45,7 +45,8 @@ def test_files_and_folders_are_joined(sonde):
              small("solve", 2, rank=2, timeline=False).write(sonde.dir / "job" / "2.sonde")]
     expected = {("main", "solve"): 17 * MS, ("main", "wait"): MS}
     assert sonde.stacks("job") == sonde.stacks(*reversed(paths)) == expected
-    assert [row["self_samples"] for row in sonde.report("--by", "rank", "job")["rows"]] == [10, 6, 2]
+    assert [row["self_samples"] for row in sonde.report("--by", "rank", "job")["rows"]] == [
+        10, 6, 2]
     assert "2.sonde has no timeline" in sonde.run("report", "--time", "0-1", "job").stderr
 
 

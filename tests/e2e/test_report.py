@@ -213,4 +213,5 @@ def test_one_file_is_one_row_however_its_path_is_spelled(sonde):
     for path in "/p/x.h", "/p/build/../x.h", "/p/./a//b/../../x.h", "../../y.h", "a/../../../y.h":
         profile.add([Frame("f", file=path)])
     rows = sonde.rows("--by", "file", profile.write(sonde.dir / "p.sonde"))
-    assert {name: row["self_samples"] for name, row in rows.items()} == {"/p/x.h": 3, "../../y.h": 2}
+    assert {name: row["self_samples"] for name, row in rows.items()} == {
+        "/p/x.h": 3, "../../y.h": 2}
