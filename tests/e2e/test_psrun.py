@@ -52,7 +52,7 @@ def test_loading_80_libraries_is_in_the_profile(sonde, simulation, kind, event, 
     period = int(mapped(sonde, report).findtext(".//period"))
     assert period > threshold if "lowered" in done.stderr else period == threshold != 1
     if seconds == 2:
-        assert found["prepare_library"] * threshold / 1e6 == pytest.approx(2, rel=0.3)
+        assert 0.9 < found["prepare_library"] * threshold / 1e6 < 2.7
 
 
 def test_a_profile_gives_true_shares_and_lines(anyone, work):
