@@ -1,12 +1,14 @@
 #include "record/launcher.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/log.h"
+#include "record/procfs.h"
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
 
@@ -79,47 +81,70 @@ void launch_cancel(struct launch *launch)
 	close(TAKE_FD(launch->channel_fd));
 }
 
+/* Were the program to stop without us, the shell would never take its terminal back. */
+static bool concerns_shell(int stop_signal)
+{
+	if (signal_is_job_stop(stop_signal))
+		return true;
+	AUTO(close) int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return tcgetpgrp(terminal) == getpgrp() && getpgrp() != getsid(0);
+}
+
 bool launch_poll(struct launch *launch)
 {
 	siginfo_t info = {0};
-	if (!launch->has_ended &&
-	    waitid(P_PID, launch->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid &&
-	    info.si_code != CLD_TRAPPED)
+	if (launch->has_ended ||
+	    waitid(P_PID, launch->pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+	    !info.si_pid)
+		return launch->has_ended;
+	if (info.si_code == CLD_STOPPED)
+		launch->stop_signal = concerns_shell(info.si_status) ? info.si_status : 0;
+	else if (info.si_code != CLD_TRAPPED)
 		reap(launch);
 	return launch->has_ended;
 }
 
-static bool misses(const struct launch *launch, const struct relayed_signal *signal)
+void launch_pass_on(struct launch *launch, const struct relayed_signal *signal)
 {
-	return launch_is_running(launch) &&
-	       (signal->is_for_us || getpgid(launch->pid) != getpgrp());
-}
-
-void launch_pass_on(const struct launch *launch, const struct relayed_signal *signal)
-{
-	if (misses(launch, signal))
+	if (!launch_is_running(launch))
+		launch->stop_signal = signal_is_job_stop(signal->number) ? signal->number : 0;
+	else if (signal->is_for_us || getpgid(launch->pid) != getpgrp())
 		kill(launch->pid, signal->number);
 }
 
-void launch_suspend_with(const struct launch *launch, const struct relayed_signal *signal)
+void launch_follow_stop(struct launch *launch, const struct signal_relay *relay)
 {
-	signal_relay_suspend(signal->number);
-	// The SIGCONT will have come the same way as the stop.
-	if (misses(launch, signal))
-		kill(launch->pid, SIGCONT);
+	int number = launch->stop_signal;
+	pid_t program = launch_is_running(launch) ? launch->pid : 0;
+	launch->stop_signal = 0;
+	// The SIGCONT may have been for us alone.
+	if (number && signal_relay_suspend(relay, number, program) && program &&
+	    procfs_is_stopped(program))
+		kill(program, SIGCONT);
+}
+
+/* Without perf_event we adopt the program's orphans, and it may be waiting for one to vanish. */
+static void reap_orphans(const struct launch *launch)
+{
+	for (;;) {
+		siginfo_t info = {0};
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || !info.si_pid ||
+		    info.si_pid == launch->pid)
+			return;
+		waitpid(info.si_pid, NULL, 0);
+	}
 }
 
 int launch_wait(struct launch *launch, struct signal_relay *relay)
 {
 	while (!launch_poll(launch)) {
 		struct relayed_signal signal;
+		reap_orphans(launch);
+		launch_follow_stop(launch, relay);
 		poll(&(struct pollfd){relay->fd, POLLIN}, 1, -1);
-		if (!signal_relay_next(relay, &signal) || signal.number == SIGCHLD ||
-		    signal.number == SIGNAL_FROM_DESCRIPTOR)
-			continue;
-		launch_pass_on(launch, &signal);
-		if (signal_is_job_stop(signal.number))
-			launch_suspend_with(launch, &signal);
+		if (signal_relay_next(relay, &signal) && signal.number != SIGCHLD &&
+		    signal.number != SIGNAL_FROM_DESCRIPTOR)
+			launch_pass_on(launch, &signal);
 	}
 	return launch_exit_status(launch);
 }

@@ -9,7 +9,8 @@
 struct launch {
 	pid_t pid; // 0 if nothing was launched
 	const char *name;
-	int channel_fd; // -1 once it has been released
+	int channel_fd;	 // -1 once it has been released
+	int stop_signal; // that we should stop with, for the shell to see; or 0
 	bool has_ended;
 	int wait_status;     // once it has ended,
 	struct rusage usage; // with that of the children that it waited for
@@ -25,7 +26,8 @@ MUST_USE struct error *launch_release(struct launch *launch);
 /* Ends a program that was never released. */
 void launch_cancel(struct launch *launch);
 
-/* Whether it has ended. Leaves any ptrace stop to be found by the tracer. */
+/* Whether it has ended; it may set `stop_signal`. Leaves any ptrace stop to be found by the tracer.
+ */
 bool launch_poll(struct launch *launch);
 
 static inline bool launch_is_running(const struct launch *launch)
@@ -34,10 +36,10 @@ static inline bool launch_is_running(const struct launch *launch)
 }
 
 /* Sends a signal that we got to the program, unless it got that one itself. */
-void launch_pass_on(const struct launch *launch, const struct relayed_signal *signal);
+void launch_pass_on(struct launch *launch, const struct relayed_signal *signal);
 
-/* After passing on a job-control stop: stops us too, and returns when we are continued. */
-void launch_suspend_with(const struct launch *launch, const struct relayed_signal *signal);
+/* If there is a `stop_signal`: stops us too, and returns when either of us is continued. */
+void launch_follow_stop(struct launch *launch, const struct signal_relay *relay);
 
 /* Passes signals on until it has ended, and gives its exit status. */
 int launch_wait(struct launch *launch, struct signal_relay *relay);

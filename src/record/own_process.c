@@ -1,5 +1,6 @@
 #include "record/own_process.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -49,4 +50,14 @@ void own_process_give_up_streams(void)
 	AUTO(close) int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	dup2(null_fd, STDIN_FILENO);
 	dup2(null_fd, STDOUT_FILENO);
+	DIR *folder = opendir("/proc/self/fd");
+	if (!folder)
+		return;
+	// Our own all have FD_CLOEXEC, which none that came through an exec has.
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+			close(fd);
+	}
+	closedir(folder);
 }

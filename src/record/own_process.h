@@ -8,5 +8,6 @@ void own_process_fill_closed_streams(void);
 /* After the program has been forked: more open files, and prompt wake-ups. */
 void own_process_prepare_to_record(void);
 
-/* Lets go of standard input and output, so that a pipe ends when the program closes it. */
+/* Lets go of all inherited descriptors but standard error, so that a pipe ends, and a lock is
+ * freed, when the program closes it. */
 void own_process_give_up_streams(void);

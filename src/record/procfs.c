@@ -68,7 +68,7 @@ long procfs_setting(const char *path, long otherwise)
 	return procfs_reread(fd, text, sizeof(text)) ? strtol(text, NULL, 10) : otherwise;
 }
 
-bool procfs_read_stat(int fd, struct procfs_stat *out)
+bool procfs_parse_stat(char *text, struct procfs_stat *out)
 {
 	// Numbered as in proc(5).
 	enum {
@@ -82,9 +82,6 @@ bool procfs_read_stat(int fd, struct procfs_stat *out)
 		START_STACK
 	};
 	enum { EXIT_SIGNAL = 38, PROCESSOR };
-	char text[1024];
-	if (!procfs_reread(fd, text, sizeof(text)))
-		return false;
 	// The name may hold parentheses and spaces itself.
 	char *open = strchr(text, '('), *close = strrchr(text, ')');
 	if (!open || !close || strlen(close) < 3)
@@ -111,6 +108,12 @@ bool procfs_read_stat(int fd, struct procfs_stat *out)
 	return true;
 }
 
+bool procfs_read_stat(int fd, struct procfs_stat *out)
+{
+	char text[PROCFS_STAT_SIZE];
+	return procfs_reread(fd, text, sizeof(text)) && procfs_parse_stat(text, out);
+}
+
 bool procfs_stat_of(uint32_t pid, struct procfs_stat *out)
 {
 	AUTO(close) int fd = procfs_open(pid, "stat", O_RDONLY);
@@ -123,6 +126,11 @@ char procfs_thread_state(uint32_t pid, uint32_t tid)
 	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	procfs_read_stat(fd, &stat);
 	return stat.state;
+}
+
+bool procfs_is_stopped(uint32_t pid)
+{
+	return procfs_thread_state(pid, pid) == 'T';
 }
 
 bool procfs_is_alive(uint32_t pid)

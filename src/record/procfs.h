@@ -38,12 +38,17 @@ struct procfs_stat {
 	uint64_t layout;   // differs after an exec, unless the image and its addresses are the same
 };
 
-/* From an open stat file. */
+enum { PROCFS_STAT_SIZE = 1024 };
+
+/* From the text of a stat file, or from one that is open. */
+bool procfs_parse_stat(char *text, struct procfs_stat *out);
 bool procfs_read_stat(int fd, struct procfs_stat *out);
 bool procfs_stat_of(uint32_t pid, struct procfs_stat *out);
 
 /* The letter that ps shows, or 0. */
 char procfs_thread_state(uint32_t pid, uint32_t tid);
+
+bool procfs_is_stopped(uint32_t pid);
 
 /* Whether some thread of the process has yet to exit. */
 bool procfs_is_alive(uint32_t pid);

@@ -31,7 +31,6 @@ struct session {
 	int epoll_fd;
 
 	uint64_t flush_at, review_at, resume_at, end_at;
-	struct relayed_signal job_stop; // is to suspend us, once nothing is traced
 	bool is_paused, is_over, was_asked_to_end;
 	bool is_partial; // the samples do not span exactly the launched program's life
 };
@@ -137,9 +136,7 @@ static struct error *take_signal(struct session *session, const struct relayed_s
 	if (signal->number == SIGUSR1 && (signal->is_for_us || !session->launch.pid))
 		return set_paused(session, !session->is_paused);
 	launch_pass_on(&session->launch, signal);
-	if (signal_is_job_stop(signal->number)) {
-		session->job_stop = *signal;
-	} else if (signal_asks_to_end(signal->number)) {
+	if (signal_asks_to_end(signal->number)) {
 		session->was_asked_to_end = true;
 		// SIGKILL may follow.
 		session->flush_at = session->review_at = 0;
@@ -168,7 +165,8 @@ static bool any_process_lives(struct session *session)
 static struct error *review(struct session *session, uint64_t now)
 {
 	session->review_at = now + review_interval_ns;
-	if (launch_is_running(&session->launch))
+	// A stop that began while it was traced brings no SIGCHLD of its own.
+	if (session->launch.pid && !launch_poll(&session->launch))
 		return NULL;
 	// A process that has just ended may have left a child that we have yet to hear of.
 	bool has_just_ended = session->launch.pid && !session->stragglers.since;
@@ -236,7 +234,7 @@ static struct error *serve_as_tracer(void *context)
 {
 	struct session *session = context;
 	struct error *err = NULL;
-	while (!err && !session->is_over && !session->job_stop.number &&
+	while (!err && !session->is_over && !session->launch.stop_signal &&
 	       !samplers_want_new_tracer(session->samplers))
 		err = sleep_and_work(session);
 	error_keep_first(&err, samplers_settle(session->samplers));
@@ -254,9 +252,7 @@ static struct error *record(struct session *session)
 		log_at(LOG_NOTICE, "recording; Ctrl-C ends it, and the program runs on");
 	while (!session->is_over) {
 		TRY(tracer_thread_run(serve_as_tracer, session));
-		if (session->job_stop.number)
-			launch_suspend_with(&session->launch, &session->job_stop);
-		session->job_stop.number = 0;
+		launch_follow_stop(&session->launch, &session->relay);
 	}
 	TRY(samplers_finish(session->samplers));
 	uint64_t counted_ns = samplers_counted_ns(session->samplers);

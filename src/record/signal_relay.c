@@ -1,14 +1,26 @@
 #include "record/signal_relay.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-static const int relayed[] = {SIGHUP,  SIGINT,	SIGQUIT, SIGTERM, SIGUSR1,
-			      SIGUSR2, SIGALRM, SIGTSTP, SIGTTIN, SIGTTOU};
+#include "record/own_process.h"
+#include "record/procfs.h"
+
+static const int relayed[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
+			      SIGVTALRM, SIGPROF, SIGPWR,  SIGTSTP, SIGTTIN, SIGTTOU};
+
+enum { WATCH_INTERVAL_MS = 20 };
+
+/* To the witness: did you get this signal? Or, with none: wake us when this process runs. */
+struct request {
+	int signal;
+	pid_t watched;
+};
 
 static sigset_t only(int number)
 {
@@ -16,6 +28,15 @@ static sigset_t only(int number)
 	sigemptyset(&set);
 	sigaddset(&set, number);
 	return set;
+}
+
+/* Until the next request. The recorder may not have stopped yet, so once is not enough. */
+static void wake_recorder_with(pid_t watched, int fd)
+{
+	pid_t recorder = getppid();
+	while (watched && poll(&(struct pollfd){fd, POLLIN}, 1, WATCH_INTERVAL_MS) == 0)
+		if (!procfs_is_stopped(watched))
+			kill(recorder, SIGCONT);
 }
 
 __attribute__((noreturn)) static void bear_witness(int fd)
@@ -26,11 +47,14 @@ __attribute__((noreturn)) static void bear_witness(int fd)
 	// `pkill sonde` must not look like a signal to the group.
 	prctl(PR_SET_NAME, "signal-witness");
 	memset(program_invocation_name, '-', strlen(program_invocation_name));
-	for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
-		close(standard);
+	own_process_give_up_streams();
+	close(STDERR_FILENO);
 
-	for (char number; read(fd, &number, 1) == 1;) {
-		sigset_t asked = only(number);
+	for (struct request request; read(fd, &request, sizeof(request)) == sizeof(request);) {
+		wake_recorder_with(request.watched, fd);
+		if (!request.signal)
+			continue;
+		sigset_t asked = only(request.signal);
 		char seen = sigtimedwait(&asked, NULL, &(struct timespec){0}) > 0;
 		if (write(fd, &seen, 1) != 1)
 			break;
@@ -60,7 +84,8 @@ struct error *signal_relay_open(struct signal_relay *relay)
 {
 	*relay = (struct signal_relay){.fd = -1, .witness_fd = -1};
 	sigset_t watched = only(SIGCHLD);
-	sigaddset(&watched, SIGNAL_FROM_DESCRIPTOR);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		sigaddset(&watched, number);
 	for (size_t i = 0; i < COUNT_OF(relayed); i++)
 		sigaddset(&watched, relayed[i]);
 	// Blocked, the first two become errors of write. SIGIO says that the signal queue is full.
@@ -68,6 +93,7 @@ struct error *signal_relay_open(struct signal_relay *relay)
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
 	sigaddset(&blocked, SIGIO);
+	sigaddset(&blocked, SIGCONT); // see signal_relay_suspend
 	sigprocmask(SIG_BLOCK, &blocked, &relay->inherited_mask);
 	// An ignored SIGCHLD would throw the program's exit status away.
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL},
@@ -94,10 +120,15 @@ void signal_relay_restore(const struct signal_relay *relay)
 	sigprocmask(SIG_SETMASK, &relay->inherited_mask, NULL);
 }
 
-static bool group_got(const struct signal_relay *relay, char number)
+static bool ask_witness(const struct signal_relay *relay, struct request request)
+{
+	return write(relay->witness_fd, &request, sizeof(request)) == sizeof(request);
+}
+
+static bool group_got(const struct signal_relay *relay, int number)
 {
 	char seen = 0;
-	return write(relay->witness_fd, &number, 1) == 1 &&
+	return ask_witness(relay, (struct request){number}) &&
 	       TEMP_FAILURE_RETRY(read(relay->witness_fd, &seen, 1)) == 1 && seen;
 }
 
@@ -122,10 +153,14 @@ bool signal_asks_to_end(int number)
 	return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-void signal_relay_suspend(int number)
+bool signal_relay_suspend(const struct signal_relay *relay, int number, pid_t watched)
 {
-	sigset_t set = only(number);
+	sigset_t set = only(number), continued = only(SIGCONT);
+	ask_witness(relay, (struct request){.watched = watched});
+	// This discards a pending SIGCONT, so one that is pending afterwards is what woke us.
 	raise(number);
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 	pthread_sigmask(SIG_BLOCK, &set, NULL);
+	ask_witness(relay, (struct request){0});
+	return sigtimedwait(&continued, NULL, &(struct timespec){0}) > 0;
 }

@@ -41,5 +41,6 @@ bool signal_relay_next(struct signal_relay *relay, struct relayed_signal *out);
 bool signal_is_job_stop(int number);
 bool signal_asks_to_end(int number);
 
-/* Lets a job-control signal stop this process, and returns when it is continued. */
-void signal_relay_suspend(int number);
+/* Lets a stop signal stop this process until it is continued, or `watched` is. False if it had
+ * no effect, as a job-control signal has none in an orphaned group. */
+bool signal_relay_suspend(const struct signal_relay *relay, int number, pid_t watched);

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import select
 import signal
 import time
 
@@ -179,3 +180,39 @@ def test_job_control_stops_and_continues_the_program(anyone, sampler, number):
         process.communicate(timeout=60)
     assert process.returncode == 0
     assert anyone.rows()["heavy"]["total"] == about(1.2, 0.3)
+
+
+@pytest.mark.parametrize("continued", ["recorder", "program"])
+def test_a_program_that_stops_itself_takes_the_recorder_along_and_back(sonde, continued):
+    command = recorder(sonde, "auto") + ["sh", "-c", "kill -TSTP $$; echo resumed"]
+    with running(sonde, *command, start_new_session=False, process_group=0) as process:
+        wait_until(lambda: status_of(process.pid, "State") == "T")
+        os.kill(process.pid if continued == "recorder" else child_named(process.pid, "sh"),
+                signal.SIGCONT)
+        assert process.communicate(timeout=60)[0] == "resumed\n"
+
+
+def test_signals_that_the_program_ignores_leave_the_recorder_running_too(sonde):
+    script = "trap '' TSTP RTMIN+1 PROF; kill -TSTP 0; kill -RTMIN+1 0; kill -PROF 0; sleep 0.2"
+    sonde.record("bash", "-c", script, process_group=0, timeout=60)
+    assert sonde.report()["quality"]["finished"]
+
+
+def test_an_inherited_pipe_ends_when_the_program_closes_it(sonde):
+    ours, theirs = os.pipe()
+    command = recorder(sonde, "auto") + ["bash", "-c", f"exec {theirs}>&-; sleep 600"]
+    with running(sonde, *command, pass_fds=[theirs]), open(ours) as pipe:
+        os.close(theirs)
+        assert select.select([pipe], [], [], 60)[0] and pipe.read() == ""
+
+
+def test_long_reads_stay_whole_without_perf_event(sonde):
+    script = "dd if=/dev/zero bs=16M count=30 status=none | wc -c"
+    assert int(record(sonde, "denied", "sh", "-c", script).stdout) == 30 << 24
+
+
+def test_an_orphan_that_ends_after_the_recording_is_no_zombie(sonde):
+    script = ("orphan=$(sleep 600 >/dev/null & echo $!); sleep 0.5; kill $orphan;"
+              "while kill -0 $orphan; do sleep 0.01; done")
+    record(sonde, "denied", "sh", "-c", script, options=["--duration", "0.1"], timeout=60)
+    assert sonde.report()["quality"]["finished"]

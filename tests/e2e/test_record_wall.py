@@ -1,6 +1,6 @@
 """Blocked time."""
 
-from recording import about, build, every_sampler, record
+from recording import about, build, every_sampler, reasons, record, recorder
 
 
 @every_sampler
@@ -31,3 +31,16 @@ def test_no_idle_thread_is_missed(sonde, sampler):
     rows = sonde.report("--by", "thread", "--focus", "idles")["rows"]
     assert len(rows) == 200
     assert min(row["blocked"] for row in rows) > 0.5
+
+
+@every_sampler
+def test_more_threads_than_descriptors_are_all_seen(sonde, sampler):
+    sonde.command("prlimit", "--nofile=128", *recorder(sonde, sampler, "--wall"),
+                  build(sonde, "waits.c"), "many_threads", "200")
+    assert len(sonde.report("--by", "thread", "--focus", "idles")["rows"]) == 200
+
+
+def test_a_process_that_hides_its_memory_keeps_its_copied_stacks_and_is_named(sonde):
+    record(sonde, "stop", build(sonde, "waits.c"), "hidden", options=["--wall"])
+    assert sonde.stacks().share("hidden", "computes") > 0.8
+    assert {"not-traced", "waits-unreadable"} <= reasons(sonde.report())

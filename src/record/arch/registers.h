@@ -13,6 +13,9 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out);
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out);
 
+/* The first is number 0. */
+uint64_t syscall_argument(const struct unwind_registers *all, unsigned number);
+
 /* Of a thread in a ptrace stop. */
 struct stopped_thread {
 	struct unwind_registers registers;

@@ -42,16 +42,22 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out)
 	out->known = UNWIND_ALL_REGISTERS;
 }
 
+static const uint8_t argument_holders[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
+					   X86_64_R10, X86_64_R8,  X86_64_R9};
+
+uint64_t syscall_argument(const struct unwind_registers *all, unsigned number)
+{
+	return all->value[argument_holders[number]];
+}
+
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out)
 {
-	static const uint8_t holders[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
-					  X86_64_R10, X86_64_R8,  X86_64_R9};
 	*out = (struct unwind_registers){{[ARCH_SP] = sp, [ARCH_PC] = pc},
 					 1U << ARCH_SP | 1U << ARCH_PC};
-	for (size_t i = 0; i < MIN(count, COUNT_OF(holders)); i++) {
-		out->value[holders[i]] = arguments[i];
-		out->known |= 1U << holders[i];
+	for (size_t i = 0; i < MIN(count, COUNT_OF(argument_holders)); i++) {
+		out->value[argument_holders[i]] = arguments[i];
+		out->known |= 1U << argument_holders[i];
 	}
 }
 

@@ -35,12 +35,11 @@ static void counting_fini(struct counting *counting)
 static void doze(struct counting *counting, struct launch *launch, int milliseconds)
 {
 	struct epoll_event ready;
+	launch_follow_stop(launch, &counting->relay);
 	epoll_wait(counting->epoll_fd, &ready, 1, milliseconds);
 	for (struct relayed_signal signal; signal_relay_next(&counting->relay, &signal);) {
 		if (signal.number != SIGCHLD)
 			launch_pass_on(launch, &signal);
-		if (signal_is_job_stop(signal.number))
-			launch_suspend_with(launch, &signal);
 		counting->was_asked_to_end |= signal_asks_to_end(signal.number);
 	}
 }

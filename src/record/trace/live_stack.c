@@ -1,5 +1,7 @@
 #include "record/trace/live_stack.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "record/procfs.h"
@@ -7,6 +9,7 @@
 struct reading {
 	uint32_t tid;
 	uint64_t sp, extent;
+	bool is_forbidden;
 };
 
 static size_t fetch(void *context, uint64_t runtime_addr, void *buffer, size_t size)
@@ -14,6 +17,7 @@ static size_t fetch(void *context, uint64_t runtime_addr, void *buffer, size_t s
 	struct reading *reading = context;
 	uint64_t distance = MAX(runtime_addr, reading->sp) - MIN(runtime_addr, reading->sp);
 	size_t got = procfs_read_memory(reading->tid, runtime_addr, buffer, size);
+	reading->is_forbidden |= !got && size && errno == EPERM;
 	reading->extent = MAX(reading->extent, distance + got);
 	return got;
 }
@@ -47,6 +51,7 @@ struct error *live_stack_read(struct recorder *recorder, struct map_tracker *map
 	if (maps_changed)
 		TRY(recorder_unwind(recorder, &event, &stack));
 	out->extent = reading.extent;
+	out->is_forbidden = reading.is_forbidden;
 	TRY(recorder_intern(recorder, &event, &stack, &out->sample));
 	return name_syscall(recorder_tasks(recorder)->profile, thread,
 			    &out->sample.activity.syscall);

@@ -7,6 +7,7 @@
 
 struct live_stack {
 	struct profile_sample sample; // lacks its weight
+	bool is_forbidden;	      // the process has made its memory private
 	uint64_t extent;	      // how far from the stack pointer it was read
 };
 

@@ -2,8 +2,7 @@
  * While the thread is on a CPU, its time there lags by up to a kernel tick. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "record/trace/thread_file.h"
 
 struct schedstat {
 	uint64_t cpu_ns;
@@ -11,8 +10,8 @@ struct schedstat {
 	uint64_t runs;
 };
 
-/* From the open file. False if the thread is gone. */
-bool schedstat_read(int fd, struct schedstat *out);
+/* False if the thread is gone. */
+bool schedstat_read(struct thread_file *file, struct schedstat *out);
 
 static inline bool schedstat_has_run(const struct schedstat *before, const struct schedstat *after)
 {

@@ -43,7 +43,7 @@ struct stop_sampler {
 	struct leak_checkers leak_checkers;
 	unsigned traced_count, cpu_count;
 	uint64_t review_at;
-	bool is_paused, has_news, wants_new_tracer;
+	bool is_paused, has_news, lacks_descriptors, wants_new_tracer;
 };
 
 struct error *stop_sampler_new(const struct stop_options *options, struct stop_sampler **out)
@@ -87,8 +87,11 @@ void stop_sampler_free(struct stop_sampler *sampler)
 /* For a thread that is not traced. */
 static void enter(struct stop_sampler *sampler, struct stop_thread *thread, enum thread_state state)
 {
-	if (state != THREAD_COPIED && !thread->has_trigger)
+	if (state != THREAD_COPIED && !thread->has_trigger) {
 		thread->has_trigger = trigger_open(&thread->trigger, thread->pid, thread->tid);
+		if (!thread->has_trigger && errno == EMFILE)
+			sampler->lacks_descriptors = sampler->has_news = true;
+	}
 	thread->state = thread->has_trigger ? state : THREAD_COPIED;
 	if (thread->state == THREAD_PARKED)
 		trigger_set_bell(&thread->trigger);
@@ -207,10 +210,10 @@ static struct error *note_refusal(struct stop_sampler *sampler, const struct sto
 {
 	bool is_launched = sampler->options.launch->pid;
 	AUTO(error_free) struct error *why = sampler_support_stop(is_launched ? 0 : thread->pid);
-	return recorder_note(
-		sampler->options.recorder, "not-traced", "",
-		"thread %u could not be traced, so its deep stacks stay cut: %s", thread->tid,
-		why ? why->message : "a debugger has it, or it has changed its credentials");
+	return recorder_note(sampler->options.recorder, "not-traced", "",
+			     "thread %u could not be traced, so its deep stacks stay cut: %s",
+			     thread->tid,
+			     why ? why->message : "a debugger has it, or it is not dumpable");
 }
 
 static struct error *seize(struct stop_sampler *sampler, struct stop_thread *thread)
@@ -277,6 +280,11 @@ static struct error *take_sample(struct stop_sampler *sampler, struct stop_threa
 	pace_observe(&thread->pace, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
 	TRY(recorder_add(options->recorder, &stack.sample));
 	TRY(keep_pace(sampler, thread));
+	if (stack.is_forbidden) {
+		thread->is_refused = true;
+		begin_leaving(thread, THREAD_COPIED);
+		return note_refusal(sampler, thread);
+	}
 	if (!options->takes_all &&
 	    !depth_score_add(&thread->depth, stack.extent > options->copy_bytes))
 		begin_leaving(thread, THREAD_COPIED);
@@ -353,6 +361,10 @@ static struct error *review(struct stop_sampler *sampler, uint64_t now)
 {
 	sampler->has_news = false;
 	sampler->review_at = now + rest_ns / 3;
+	if (sampler->lacks_descriptors)
+		TRY(recorder_note(
+			sampler->options.recorder, "few-descriptors", "raise 'ulimit -Hn'",
+			"some threads were not traced, for lack of file descriptors, so their deep stacks stay cut"));
 	id_table_each(struct stop_thread, thread, &sampler->threads) {
 		if (thread->state == THREAD_WANTED && !sampler->is_paused &&
 		    !sampler->wants_new_tracer)

@@ -26,6 +26,8 @@ void task_finder_init(struct task_finder *finder)
 
 void task_finder_fini(struct task_finder *finder)
 {
+	if (finder->adopts)
+		prctl(PR_SET_CHILD_SUBREAPER, 0);
 	close_at(&finder->loadavg_fd);
 	vec_fini(&finder->own_children);
 }

@@ -16,8 +16,8 @@ void task_poller_init(struct task_poller *poller, const struct tasks *known, str
 
 static void forget(struct task_poller *poller, struct polled_thread *thread)
 {
-	close_at(&thread->stat_fd);
-	close_at(&thread->schedstat_fd);
+	thread_file_close(&thread->stat_file);
+	thread_file_close(&thread->schedstat_file);
 	id_table_remove(&poller->threads, thread->tid);
 	free(thread);
 }
@@ -49,13 +49,13 @@ static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid
 	uint64_t now = clock_now();
 	*thread = (struct polled_thread){pid,
 					 tid,
-					 procfs_open_thread(pid, tid, "stat"),
-					 procfs_open_thread(pid, tid, "schedstat"),
+					 thread_file_named(pid, tid, "stat"),
+					 thread_file_named(pid, tid, "schedstat"),
 					 .looked_at = now,
 					 .ran_at = now,
 					 .is_running = true,
 					 .running_since = now};
-	procfs_read_stat(thread->stat_fd, &thread->stat);
+	thread_file_read_stat(&thread->stat_file, &thread->stat);
 	return thread;
 }
 
@@ -64,7 +64,7 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	struct polled_thread *thread = add_thread(poller, pid, tid);
 	if (!thread)
 		return error_no_memory();
-	schedstat_read(thread->schedstat_fd, &thread->sched);
+	schedstat_read(&thread->schedstat_file, &thread->sched);
 	thread->sched_at_visit = thread->sched;
 	thread->accounted_ns = thread->sched.cpu_ns;
 	return NULL;
@@ -97,7 +97,7 @@ static struct error *follow_new(struct task_poller *poller, bool thoroughly, uin
 bool task_poller_count(struct task_poller *poller, struct polled_thread *thread)
 {
 	uint64_t before_ns = thread->sched.cpu_ns;
-	if (!schedstat_read(thread->schedstat_fd, &thread->sched))
+	if (!schedstat_read(&thread->schedstat_file, &thread->sched))
 		return false;
 	// After an exec from another thread, the leader's id is that thread's.
 	if (thread->sched.cpu_ns < before_ns) {
@@ -146,7 +146,7 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 	if (exists && !thread->is_running && !schedstat_has_run(&before, &thread->sched))
 		return NULL;
 	struct procfs_stat stat;
-	if (!exists || !procfs_read_stat(thread->stat_fd, &stat) || has_exited(&stat))
+	if (!exists || !thread_file_read_stat(&thread->stat_file, &stat) || has_exited(&stat))
 		return end_thread(poller, thread, now);
 	TRY(report_changes(poller, thread, &stat, now));
 

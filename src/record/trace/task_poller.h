@@ -11,7 +11,7 @@
 
 struct polled_thread {
 	uint32_t pid, tid;
-	int stat_fd, schedstat_fd;
+	struct thread_file stat_file, schedstat_file;
 	struct procfs_stat stat; // as last read
 	struct schedstat sched;
 	uint64_t looked_at, ran_at;
@@ -19,7 +19,7 @@ struct polled_thread {
 
 	// The timer sampler's. While `is_held`, the poller leaves the thread alone.
 	bool is_held;
-	uint64_t running_since, next_visit_at, accounted_ns;
+	uint64_t running_since, next_visit_at, accounted_ns, spared_until_cpu_ns;
 	struct schedstat sched_at_visit;
 	struct pace pace;
 };

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "record/trace/live_stack.h"
+#include "record/trace/short_calls.h"
 #include "record/trace/tracer_thread.h"
 
 static const uint64_t retry_ns = 100 * NS_PER_MS, longest_settling_ns = 200 * NS_PER_MS;
@@ -64,7 +65,8 @@ static struct error *interrupt(struct timer_sampler *sampler, struct polled_thre
 	thread->running_since = thread->next_visit_at = now + retry_ns;
 	struct procfs_stat stat;
 	// A thread that is exiting cannot be seized either.
-	if (errnum != EPERM || !procfs_read_stat(thread->stat_fd, &stat) || !stat.has_memory)
+	if (errnum != EPERM || !thread_file_read_stat(&thread->stat_file, &stat) ||
+	    !stat.has_memory)
 		return NULL;
 	return recorder_note(
 		sampler->recorder, "not-traced", "",
@@ -90,6 +92,7 @@ struct error *timer_sampler_survey(struct timer_sampler *sampler)
 static bool is_due(const struct polled_thread *thread, uint64_t now)
 {
 	return thread->is_running && !thread->is_held && now >= thread->next_visit_at &&
+	       thread->sched.cpu_ns >= thread->spared_until_cpu_ns &&
 	       schedstat_has_run(&thread->sched_at_visit, &thread->sched);
 }
 
@@ -131,8 +134,13 @@ static struct error *take_sample(struct timer_sampler *sampler, struct polled_th
 {
 	uint64_t began_ns = clock_read(CLOCK_THREAD_CPUTIME_ID), now = clock_now();
 	struct stopped_thread stopped;
-	if (sampler->is_paused || !registers_of_tracee(thread->tid, &stopped) ||
+	uint64_t spare_ns;
+	if (!registers_of_tracee(thread->tid, &stopped) ||
 	    !task_poller_count(&sampler->poller, thread))
+		return NULL;
+	TRY(short_call_mend(sampler->recorder, thread->tid, &stopped, &spare_ns));
+	thread->spared_until_cpu_ns = thread->sched.cpu_ns + spare_ns;
+	if (sampler->is_paused)
 		return NULL;
 	struct live_stack stack;
 	TRY(live_stack_read(sampler->recorder, &sampler->maps, thread->pid, thread->tid, &stopped,

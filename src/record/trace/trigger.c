@@ -8,6 +8,7 @@
 #include "events/perf_open.h"
 #include "record/procfs.h"
 #include "record/signal_relay.h"
+#include "record/trace/thread_file.h"
 
 static const uint64_t bell_period_ns = 100 * NS_PER_US;
 
@@ -17,6 +18,10 @@ static int place_above(int fd, int *floor)
 	if (fd >= 0 && fd <= *floor) {
 		AUTO(close) int low = fd;
 		fd = fcntl(low, F_DUPFD_CLOEXEC, *floor + 1);
+	}
+	if (fd >= 0 && !descriptor_can_be_kept(fd)) {
+		close(TAKE_FD(fd));
+		errno = EMFILE;
 	}
 	*floor = fd;
 	return fd;
@@ -28,7 +33,8 @@ static bool open_guard(int *ends, int *floor)
 		return false;
 	for (int i = 0; i < 2; i++) {
 		ends[i] = place_above(ends[i], floor);
-		if (fcntl(ends[i], F_SETSIG, SIGCONT) != 0 || fcntl(ends[i], F_SETFL, O_ASYNC) != 0)
+		if (ends[i] < 0 || fcntl(ends[i], F_SETSIG, SIGCONT) != 0 ||
+		    fcntl(ends[i], F_SETFL, O_ASYNC) != 0)
 			return false;
 	}
 	return true;

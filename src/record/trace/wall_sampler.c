@@ -1,5 +1,7 @@
 #include "record/trace/wall_sampler.h"
 
+#include <errno.h>
+
 #include "base/clock.h"
 #include "record/procfs.h"
 #include "record/trace/schedstat.h"
@@ -7,7 +9,7 @@
 
 struct waiter {
 	uint32_t pid, tid;
-	int syscall_fd, schedstat_fd;
+	struct thread_file syscall_file, schedstat_file;
 	bool is_blocked, is_queued;
 	bool has_stack; // of the present wait, in `sample`
 	struct profile_sample sample;
@@ -35,8 +37,8 @@ struct error *wall_sampler_new(struct recorder *recorder, struct map_tracker *ma
 
 static void forget(struct wall_sampler *sampler, struct waiter *waiter)
 {
-	close_at(&waiter->syscall_fd);
-	close_at(&waiter->schedstat_fd);
+	thread_file_close(&waiter->syscall_file);
+	thread_file_close(&waiter->schedstat_file);
 	id_table_remove(&sampler->waiters, waiter->tid);
 	free(waiter);
 }
@@ -98,7 +100,9 @@ static struct error *observe_switch(struct wall_sampler *sampler, const struct r
 		waiter = id_table_add(&sampler->waiters, event->tid, sizeof(*waiter));
 		if (!waiter)
 			return error_no_memory();
-		*waiter = (struct waiter){event->pid, event->tid, -1, -1};
+		*waiter = (struct waiter){event->pid, event->tid,
+					  thread_file_named(event->pid, event->tid, "syscall"),
+					  thread_file_named(event->pid, event->tid, "schedstat")};
 	}
 	TRY(end_wait(sampler, waiter, event->time));
 	return event->is_blocked ? begin_wait(sampler, waiter, event->time) : NULL;
@@ -127,10 +131,10 @@ struct error *wall_sampler_observe(struct wall_sampler *sampler, const struct ra
 }
 
 /* The file reads "running", or the call's number, its arguments if any, sp and pc. */
-static bool read_registers(const struct waiter *waiter, struct stopped_thread *out)
+static bool read_registers(struct waiter *waiter, struct stopped_thread *out)
 {
 	char text[256], *rest;
-	if (!procfs_reread(waiter->syscall_fd, text, sizeof(text)))
+	if (!thread_file_read(&waiter->syscall_file, text, sizeof(text)))
 		return false;
 	uint64_t words[8];
 	size_t count = 0;
@@ -151,25 +155,36 @@ static bool runs_32bit_code(struct wall_sampler *sampler, uint32_t tid, uint64_t
 	return mapping && mapping->module && !module_image(mapping->module)->is_64bit;
 }
 
+/* The files of a thread that is exiting are refused too. */
+static struct error *note_refusal(struct wall_sampler *sampler, const struct waiter *waiter)
+{
+	struct procfs_stat stat;
+	if (!procfs_stat_of(waiter->tid, &stat) || !stat.has_memory)
+		return NULL;
+	return recorder_note(sampler->recorder, "waits-unreadable", "record as root",
+			     "%s (%u) is not dumpable, so its blocked time is missing", stat.name,
+			     waiter->tid);
+}
+
 static struct error *read_stack(struct wall_sampler *sampler, struct waiter *waiter)
 {
-	if (waiter->syscall_fd < 0)
-		waiter->syscall_fd = procfs_open_thread(waiter->pid, waiter->tid, "syscall");
-	if (waiter->schedstat_fd < 0)
-		waiter->schedstat_fd = procfs_open_thread(waiter->pid, waiter->tid, "schedstat");
 	struct schedstat before, after;
 	struct stopped_thread thread;
 	struct live_stack stack;
-	if (!schedstat_read(waiter->schedstat_fd, &before) || !read_registers(waiter, &thread) ||
-	    (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't'))
+	if (!schedstat_read(&waiter->schedstat_file, &before))
+		return NULL;
+	errno = 0;
+	if (!read_registers(waiter, &thread))
+		return errno == EACCES || errno == EPERM ? note_refusal(sampler, waiter) : NULL;
+	if (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't')
 		return NULL;
 	thread.is_32bit = runs_32bit_code(sampler, waiter->tid, thread.registers.value[ARCH_PC]);
 	TRY(live_stack_read(sampler->recorder, sampler->maps, waiter->pid, waiter->tid, &thread,
 			    &stack));
 	waiter->sample = stack.sample;
 	waiter->sample.activity.state = PROFILE_STATE_BLOCKED;
-	waiter->has_stack =
-		schedstat_read(waiter->schedstat_fd, &after) && !schedstat_has_run(&before, &after);
+	waiter->has_stack = schedstat_read(&waiter->schedstat_file, &after) &&
+			    !schedstat_has_run(&before, &after);
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -148,4 +149,13 @@ static void many_threads(char **arguments)
 		pthread_join(threads[i], NULL);
 }
 
-MAIN(MODE(quarters), MODE(undisturbed), MODE(ignored_signals), MODE(long_write), MODE(many_threads))
+static void hidden(char **unused)
+{
+	(void)unused;
+	prctl(PR_SET_DUMPABLE, 0);
+	computes(0.3);
+	EXPECT(usleep(300000) == 0);
+}
+
+MAIN(MODE(quarters), MODE(hidden), MODE(undisturbed), MODE(ignored_signals), MODE(long_write),
+     MODE(many_threads))
