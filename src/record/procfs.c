@@ -11,7 +11,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-enum { LARGEST_FILE = 256 << 20 };
+enum { LARGEST_FILE = 256 << 20, EXITING_FLAG = 4 /* PF_EXITING */ };
 
 int procfs_open(uint32_t pid, const char *name, int flags)
 {
@@ -73,10 +73,10 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 	// Numbered as in proc(5).
 	enum {
 		PPID = 4,
+		FLAGS = 9,
 		UTIME = 14,
 		STIME,
 		START_TIME = 22,
-		VSIZE,
 		START_CODE = 26,
 		END_CODE,
 		START_STACK
@@ -94,7 +94,7 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 		.state = close[2],
 		.parent_pid = fields[PPID],
 		.cpu = fields[PROCESSOR],
-		.has_memory = fields[VSIZE],
+		.is_exiting = fields[FLAGS] & EXITING_FLAG,
 		.exit_signal = fields[EXIT_SIGNAL],
 		.user_ns = fields[UTIME] * tick_ns,
 		.system_ns = fields[STIME] * tick_ns,

@@ -32,7 +32,7 @@ struct procfs_stat {
 	char state;
 	uint32_t parent_pid, cpu;
 	int exit_signal;
-	bool has_memory; // which it gives up as it exits
+	bool is_exiting;
 	uint64_t user_ns, system_ns;
 	uint64_t start_ns; // since boot
 	uint64_t layout;   // differs after an exec, unless the image and its addresses are the same

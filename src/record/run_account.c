@@ -74,6 +74,15 @@ static struct error *note_short_lives(struct profile *profile, struct recorder *
 		(double)left_over_ns / NS_PER_SECOND, profile->threads.count);
 }
 
+static struct error *note_shortfall(struct recorder *recorder, uint64_t cpu_ns, uint64_t missing_ns)
+{
+	if (missing_ns < cpu_ns / 10 + 20 * NS_PER_MS)
+		return NULL;
+	return recorder_note(recorder, "time-missed", "",
+			     "%.0f%% of the CPU time is in no sample, so shares may be off",
+			     100.0 * (double)missing_ns / (double)cpu_ns);
+}
+
 /* An event that was sampled by frequency has had many periods. */
 static void settle_periods(struct profile *profile)
 {
@@ -90,7 +99,8 @@ static void settle_periods(struct profile *profile)
 }
 
 struct error *run_account_close(struct profile *profile, struct recorder *recorder,
-				const struct launch *launch, uint64_t counted_ns, bool is_whole)
+				const struct launch *launch, uint64_t counted_ns, bool is_whole,
+				bool is_polled)
 {
 	struct profile_run *run = &profile->runs.items[0];
 	run->flags |= PROFILE_RUN_CPU_TIME;
@@ -124,5 +134,11 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);
 		run->user_ns = cpu_ns - run->system_ns;
 	}
+	// Threads that we only poll can also be missed in user code, which is no system time.
+	if (is_whole && is_polled)
+		run->unsampled_system_ns =
+			MIN(run->unsampled_system_ns, run->system_ns + cpu_ns / 20);
+	TRY(note_shortfall(recorder, cpu_ns,
+			   excess(cpu_ns, explained_ns + run->unsampled_system_ns)));
 	return note_short_lives(profile, recorder, cpu_ns, excess(cpu_ns, explained_ns));
 }

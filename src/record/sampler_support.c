@@ -43,7 +43,11 @@ static struct error *filtered(const char *call)
 
 struct error *sampler_support_wall(uint32_t pid)
 {
-	char probe = 0;
+	char self[16] = "", probe = 0;
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
+	    strtol(self, NULL, 10) != getpid())
+		return error_new(ERROR_OTHER,
+				 "/proc is not that of our PID namespace; mount it anew");
 	if (!procfs_read_memory(getpid(), (uintptr_t)&probe, &probe, 1))
 		return filtered("process_vm_readv");
 

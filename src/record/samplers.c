@@ -73,14 +73,13 @@ static struct error *take_copy_sample(struct samplers *samplers, const struct ra
 /* The kernel takes our events off a process that gains privileges, as if it had exited. */
 static struct error *note_set_uid(struct samplers *samplers, uint32_t pid)
 {
-	SCOPED(buffer_fini) struct buffer buffer = {0};
-	const char *status = geteuid() ? procfs_read(pid, "status", &buffer) : NULL;
-	if (procfs_status_number(status, "Uid:", 10, geteuid()) == geteuid() &&
-	    procfs_status_number(status, "Gid:", 10, getegid()) == getegid())
+	struct procfs_stat stat;
+	if (id_table_get(&recorder_tasks(samplers->recorder)->processes, pid) ||
+	    !procfs_stat_of(pid, &stat) || stat.is_exiting)
 		return NULL;
 	return recorder_note(
 		samplers->recorder, "set-uid", "record as root",
-		"process %u became a set-uid program, which the kernel does not let us sample",
+		"process %u became a set-uid or unreadable program, which the kernel does not let us sample",
 		pid);
 }
 
@@ -352,4 +351,9 @@ uint64_t samplers_counted_ns(const struct samplers *samplers)
 	if (samplers->timer)
 		return samplers->timer->poller.counted_ns - samplers->timer->paused_ns;
 	return copy_sampler_counted_ns(samplers->copy);
+}
+
+bool samplers_are_polling(const struct samplers *samplers)
+{
+	return samplers->timer;
 }

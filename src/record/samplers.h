@@ -42,3 +42,6 @@ MUST_USE struct error *samplers_finish(struct samplers *samplers);
 
 /* The CPU time of all that was followed while sampling was on. */
 uint64_t samplers_counted_ns(const struct samplers *samplers);
+
+/* Whether they work without perf_event. */
+bool samplers_are_polling(const struct samplers *samplers);

@@ -258,7 +258,8 @@ static struct error *record(struct session *session)
 	uint64_t counted_ns = samplers_counted_ns(session->samplers);
 	uint64_t dropped_ns = MIN(session->screen.dropped_ns, counted_ns);
 	TRY(run_account_close(session->profile, session->recorder, &session->launch,
-			      counted_ns - dropped_ns, !session->is_partial && !dropped_ns));
+			      counted_ns - dropped_ns, !session->is_partial && !dropped_ns,
+			      samplers_are_polling(session->samplers)));
 	return flush(session);
 }
 

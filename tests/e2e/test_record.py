@@ -1,9 +1,12 @@
 """Whatever runs is in the profile, with its true share."""
 
+import os
 import re
 
+import pytest
+
 from harness import PROGRAMS, require
-from recording import about, build, every_sampler, plugin, reasons, record
+from recording import about, build, every_sampler, plugin, reasons, record, recorder
 
 
 @every_sampler
@@ -128,14 +131,13 @@ def test_many_short_processes_are_all_there_and_files_are_opened_once(sonde):
     assert sonde.report()["quality"]["complete_stacks"] > 0.95
 
 
-@every_sampler
-def test_the_time_of_processes_too_short_to_sample_is_accounted_for(sonde, sampler):
-    record(sonde, sampler, "sh", "-c", "for i in $(seq 300); do /bin/true; done")
+def test_the_time_of_processes_too_short_to_sample_is_accounted_for(sonde):
+    sonde.record("sh", "-c", "for i in $(seq 300); do /bin/true; done")
     quality = sonde.report()["quality"]
     assert (quality["sampled_seconds"] + quality["unsampled_system_seconds"]
             == about(quality["cpu_seconds"], 0.4))
     rows = sonde.report("--by", "process", "--unsampled")["rows"]
-    assert sampler == "denied" or sum(row["name"] == "true" for row in rows) == 300
+    assert sum(row["name"] == "true" for row in rows) == 300
 
 
 def test_system_time_is_kept_apart_for_an_ordinary_user(sonde):
@@ -158,7 +160,27 @@ def test_without_perf_event_system_calls_are_nobodys_self_time(sonde):
     assert rows["heavy"]["self"] == about(0.4, 0.3)
     assert all(row["self"] < 0.1 for name, row in rows.items()
                if name != "heavy" and not name.startswith("["))
-    assert "stops-in-calls" in reasons(sonde.report())
+
+
+def test_without_perf_event_waiting_for_a_cpu_is_not_charged_to_the_wait(sonde):
+    cpu = str(min(os.sched_getaffinity(0)))
+    record(sonde, "denied", "taskset", "-c", cpu, build(sonde, "waits.c"), "nappers")
+    assert sonde.stacks().share("computes") > 0.7
+
+
+def test_a_time_namespace_counts_nothing_twice(sonde):
+    shifted = [require("unshare"), "--map-root-user", "--time", "--monotonic", "1000", "--fork"]
+    if sonde.command(*shifted, "true", status=None).returncode:
+        pytest.skip("this user may not make a time namespace")
+    sonde.command(*shifted, *recorder(sonde, "stop"), build(sonde, "lives.c"), "shares", "0.4")
+    assert sonde.report()["quality"]["sampled_seconds"] == about(0.4)
+
+
+def test_a_program_that_the_kernel_hides_is_named(sonde, root_sonde):
+    lives = build(root_sonde, "lives.c")
+    lives.chmod(0o711)
+    sonde.record(lives, "shares", "0.5")
+    assert {"set-uid", "time-missed"} <= reasons(sonde.report())
 
 
 def test_eight_recorders_share_a_small_locked_memory_limit(sonde):

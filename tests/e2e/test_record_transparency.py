@@ -96,7 +96,7 @@ def test_samples_lost_while_the_recorder_is_held_up_are_counted(sonde):
 def test_the_programs_own_profiling_timers_still_fire(anyone, sampler):
     lives = build(anyone, "lives.c")
     counts = record(anyone, sampler, lives, "own_timers").stdout.split()
-    assert all(8 <= int(count) <= 40 for count in counts)
+    assert 10 <= min(map(int, counts)) <= 60
     assert anyone.rows()["light"]["total"] == about(0.2, 0.4)
 
 

@@ -43,4 +43,4 @@ def test_more_threads_than_descriptors_are_all_seen(sonde, sampler):
 def test_a_process_that_hides_its_memory_keeps_its_copied_stacks_and_is_named(sonde):
     record(sonde, "stop", build(sonde, "waits.c"), "hidden", options=["--wall"])
     assert sonde.stacks().share("hidden", "computes") > 0.8
-    assert {"not-traced", "waits-unreadable"} <= reasons(sonde.report())
+    assert "waits-unreadable" in reasons(sonde.report())

@@ -179,6 +179,7 @@ struct error *copy_sampler_drain(struct copy_sampler *sampler, struct raw_sink s
 		struct raw_event event;
 		struct error *err = NULL;
 		if (decode(sampler, record, &event)) {
+			event.time = next.time;
 			complete(sampler, next.is_tracking, &event);
 			err = sink.take(sink.context, &event);
 		}

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "record/perf/decode.h"
 #include "record/procfs.h"
 
@@ -73,9 +74,21 @@ static struct error *open_rings(struct ring_set *set)
 	return NULL;
 }
 
+static uint64_t read_clock_offset(void)
+{
+	SCOPED(buffer_fini) struct buffer buffer = {0};
+	const char *text = procfs_read(getpid(), "timens_offsets", &buffer);
+	if (!text || !text_starts_with(text, "monotonic"))
+		return 0;
+	char *rest;
+	uint64_t seconds = strtoll(text + strlen("monotonic"), &rest, 10);
+	return seconds * NS_PER_SECOND + strtoull(rest, NULL, 10);
+}
+
 struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t neighbours)
 {
 	struct ring_needs needs = {.period_ns = period_ns, .page_size = sysconf(_SC_PAGESIZE)};
+	set->clock_offset = read_clock_offset();
 	TRY(list_cpus(set, &needs));
 	needs.budget_bytes = locked_memory_allowance(needs.cpu_count, neighbours);
 	while ((set->plan = ring_plan_for(&needs)).copy_bytes) {
@@ -115,9 +128,9 @@ static bool has_record(const struct ring_set *set, struct pending_record *pendin
 {
 	struct perf_event_header header;
 	if (!pending->size && (pending->size = ring_peek(pending->ring, &header)))
-		pending->time = ring_word(pending->ring, decode_time_offset(&header));
-	// In a time namespace, the kernel's records are not on our clock.
-	return pending->size && (pending->time <= set->horizon || pending->time > clock_now());
+		pending->time =
+			ring_word(pending->ring, decode_time_offset(&header)) + set->clock_offset;
+	return pending->size && pending->time <= set->horizon;
 }
 
 bool ring_set_next(struct ring_set *set, struct pending_record *out)

@@ -23,6 +23,7 @@ struct ring_set {
 	VEC(struct cpu_rings) cpus;
 	VEC(struct pending_record) filled; // the rings that may have more for this round
 	uint64_t horizon;
+	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
 };
 
 /* Of a zeroed set. The rings shrink until the kernel grants them, and leave a like share

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/procfs.h"
-#include "record/sampler_support.h"
 #include "record/trace/depth_score.h"
 #include "record/trace/leak_checkers.h"
 #include "record/trace/live_stack.h"
@@ -132,6 +131,13 @@ static bool checks_for_leaks(struct stop_sampler *sampler, uint32_t tid)
 	return task && leak_checkers_in(&sampler->leak_checkers, &task->process->space);
 }
 
+/* The threads of a process tend to be alike, so the others need not prove their depth again. */
+static bool is_in_deep_process(struct stop_sampler *sampler, uint32_t tid)
+{
+	const struct task_thread *task = tasks_find(recorder_tasks(sampler->options.recorder), tid);
+	return task && id_map_get(&sampler->deep_processes, task->process->row) != NO_INDEX;
+}
+
 /* The thread that called exec now has the process's id, and the others are gone. */
 static void observe_exec(struct stop_sampler *sampler, uint32_t pid)
 {
@@ -161,9 +167,12 @@ struct error *stop_sampler_observe(struct stop_sampler *sampler, const struct ra
 		observe_exec(sampler, event->pid);
 	if (event->kind == RAW_MAP)
 		observe_map(sampler, event->tid);
-	if (!sampler->options.takes_all || (event->kind != RAW_FORK && event->kind != RAW_EXEC))
+	if ((event->kind != RAW_FORK && event->kind != RAW_EXEC) ||
+	    !(sampler->options.takes_all || is_in_deep_process(sampler, event->tid)))
 		return NULL;
 	struct stop_thread *thread = thread_of(sampler, event);
+	if (thread)
+		depth_score_presume_deep(&thread->depth);
 	// A new process is left alone until it does some work: most only exec, or ask to be
 	// debugged.
 	if (thread && thread->state == THREAD_COPIED)
@@ -187,16 +196,16 @@ struct error *stop_sampler_judge(struct stop_sampler *sampler, const struct raw_
 	struct stop_thread *thread = thread_of(sampler, event);
 	if (!thread)
 		return error_no_memory();
-	// The threads of a process tend to be alike, so the others need not prove it again.
-	uint32_t process =
-		tasks_find(recorder_tasks(sampler->options.recorder), event->tid)->process->row;
-	if (is_too_long && id_map_get(&sampler->deep_processes, process) != NO_INDEX)
+	if (is_too_long && is_in_deep_process(sampler, event->tid))
 		depth_score_presume_deep(&thread->depth);
 	if (!depth_score_add(&thread->depth, is_too_long) || thread->state != THREAD_COPIED ||
 	    thread->is_refused)
 		return NULL;
 	enter(sampler, thread, THREAD_WANTED);
-	return id_map_set(&sampler->deep_processes, process, true) ? NULL : error_no_memory();
+	const struct task_thread *task =
+		tasks_find(recorder_tasks(sampler->options.recorder), event->tid);
+	return id_map_set(&sampler->deep_processes, task->process->row, true) ? NULL
+									      : error_no_memory();
 }
 
 void stop_sampler_hear_bell(struct stop_sampler *sampler, int fd)
@@ -206,14 +215,10 @@ void stop_sampler_hear_bell(struct stop_sampler *sampler, int fd)
 			enter(sampler, thread, THREAD_WANTED);
 }
 
-static struct error *note_refusal(struct stop_sampler *sampler, const struct stop_thread *thread)
+static struct error *note_refusal(struct stop_sampler *sampler, struct stop_thread *thread)
 {
-	bool is_launched = sampler->options.launch->pid;
-	AUTO(error_free) struct error *why = sampler_support_stop(is_launched ? 0 : thread->pid);
-	return recorder_note(sampler->options.recorder, "not-traced", "",
-			     "thread %u could not be traced, so its deep stacks stay cut: %s",
-			     thread->tid,
-			     why ? why->message : "a debugger has it, or it is not dumpable");
+	return tracee_note_refusal(sampler->options.recorder, thread->tid,
+				   "its deep stacks stay cut", &thread->is_refused);
 }
 
 static struct error *seize(struct stop_sampler *sampler, struct stop_thread *thread)
@@ -226,11 +231,8 @@ static struct error *seize(struct stop_sampler *sampler, struct stop_thread *thr
 			recorder, "leak-sanitizer", "record a build without the sanitizer",
 			"process %u was not traced, since that would break its LeakSanitizer, so its deep stacks stay cut",
 			thread->pid);
-	int errnum = tracer_thread_seize(thread->pid, thread->tid);
-	if (errnum)
-		return errnum == ESRCH || !procfs_is_alive(thread->tid)
-			       ? NULL
-			       : note_refusal(sampler, thread);
+	if (!tracer_thread_seize(thread->pid, thread->tid))
+		return note_refusal(sampler, thread);
 
 	thread->state = THREAD_SEIZED;
 	thread->is_refused = false;
@@ -281,7 +283,6 @@ static struct error *take_sample(struct stop_sampler *sampler, struct stop_threa
 	TRY(recorder_add(options->recorder, &stack.sample));
 	TRY(keep_pace(sampler, thread));
 	if (stack.is_forbidden) {
-		thread->is_refused = true;
 		begin_leaving(thread, THREAD_COPIED);
 		return note_refusal(sampler, thread);
 	}

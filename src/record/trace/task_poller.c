@@ -65,7 +65,7 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	if (!thread)
 		return error_no_memory();
 	schedstat_read(&thread->schedstat_file, &thread->sched);
-	thread->sched_at_visit = thread->sched;
+	thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
 	thread->accounted_ns = thread->sched.cpu_ns;
 	return NULL;
 }
@@ -101,7 +101,7 @@ bool task_poller_count(struct task_poller *poller, struct polled_thread *thread)
 		return false;
 	// After an exec from another thread, the leader's id is that thread's.
 	if (thread->sched.cpu_ns < before_ns) {
-		thread->sched_at_visit = thread->sched;
+		thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
 		thread->accounted_ns = before_ns = thread->sched.cpu_ns;
 	}
 	poller->counted_ns += thread->sched.cpu_ns - before_ns;

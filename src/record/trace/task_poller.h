@@ -20,7 +20,8 @@ struct polled_thread {
 	// The timer sampler's. While `is_held`, the poller leaves the thread alone.
 	bool is_held;
 	uint64_t running_since, next_visit_at, accounted_ns, spared_until_cpu_ns;
-	struct schedstat sched_at_visit;
+	uint64_t waking_ns; // spent waiting for a CPU after waking, as far as samples show
+	struct schedstat sched_at_visit, sched_at_weighing;
 	struct pace pace;
 };
 

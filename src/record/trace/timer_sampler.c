@@ -1,6 +1,5 @@
 #include "record/trace/timer_sampler.h"
 
-#include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/sysinfo.h>
 
@@ -56,22 +55,15 @@ static struct error *interrupt(struct timer_sampler *sampler, struct polled_thre
 {
 	if (is_checking_for_leaks(sampler, thread))
 		return NULL;
-	int errnum = tracer_thread_seize(thread->pid, thread->tid);
-	if (!errnum) {
+	if (tracer_thread_seize(thread->pid, thread->tid)) {
 		thread->is_held = true;
 		ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL);
 		return NULL;
 	}
 	thread->running_since = thread->next_visit_at = now + retry_ns;
-	struct procfs_stat stat;
-	// A thread that is exiting cannot be seized either.
-	if (errnum != EPERM || !thread_file_read_stat(&thread->stat_file, &stat) ||
-	    !stat.has_memory)
-		return NULL;
-	return recorder_note(
-		sampler->recorder, "not-traced", "",
-		"%s (%u) could not be traced, so its time is unsampled: a debugger has it, or it is set-uid",
-		stat.name, thread->tid);
+	bool is_lasting;
+	return tracee_note_refusal(sampler->recorder, thread->tid, "its time is unsampled",
+				   &is_lasting);
 }
 
 static struct error *poll_tasks(struct timer_sampler *sampler, bool thoroughly)
@@ -116,13 +108,22 @@ struct error *timer_sampler_tick(struct timer_sampler *sampler)
 
 /* A sample stands for the time since the last look, of which only a part was spent on a CPU if
  * others wanted it too. Going by CPU time alone would charge work to the sleep that follows it. */
-static uint64_t weigh(struct timer_sampler *sampler, struct polled_thread *thread, uint64_t now)
+static uint64_t weigh(struct timer_sampler *sampler, struct polled_thread *thread, bool was_waking,
+		      uint64_t now)
 {
-	uint64_t cpu_ns = thread->sched.cpu_ns - thread->sched_at_visit.cpu_ns;
-	uint64_t waiting_ns = thread->sched.waiting_ns - thread->sched_at_visit.waiting_ns;
+	uint64_t gap_ns = now - MIN(thread->running_since, now);
 	thread->sched_at_visit = thread->sched;
-	double share = (double)cpu_ns / (double)MAX(cpu_ns + waiting_ns, 1);
-	uint64_t weight = (uint64_t)((double)(now - MIN(thread->running_since, now)) * share);
+	if (was_waking) {
+		thread->waking_ns += gap_ns;
+		return 0;
+	}
+	uint64_t cpu_ns = thread->sched.cpu_ns - thread->sched_at_weighing.cpu_ns;
+	uint64_t waiting_ns = thread->sched.waiting_ns - thread->sched_at_weighing.waiting_ns;
+	waiting_ns -= MIN(thread->waking_ns, waiting_ns);
+	thread->sched_at_weighing = thread->sched;
+	thread->waking_ns = 0;
+	uint64_t weight =
+		(uint64_t)((double)gap_ns * (double)cpu_ns / (double)MAX(cpu_ns + waiting_ns, 1));
 	// In all, a thread's samples never get far ahead of its clock.
 	uint64_t allowed_ns = thread->sched.cpu_ns + sampler->pace.period_ns;
 	weight = MIN(weight, allowed_ns - MIN(thread->accounted_ns, allowed_ns));
@@ -134,7 +135,7 @@ static struct error *take_sample(struct timer_sampler *sampler, struct polled_th
 {
 	uint64_t began_ns = clock_read(CLOCK_THREAD_CPUTIME_ID), now = clock_now();
 	struct stopped_thread stopped;
-	uint64_t spare_ns;
+	uint64_t spare_ns, runs_before = thread->sched.runs;
 	if (!registers_of_tracee(thread->tid, &stopped) ||
 	    !task_poller_count(&sampler->poller, thread))
 		return NULL;
@@ -145,11 +146,14 @@ static struct error *take_sample(struct timer_sampler *sampler, struct polled_th
 	struct live_stack stack;
 	TRY(live_stack_read(sampler->recorder, &sampler->maps, thread->pid, thread->tid, &stopped,
 			    &stack));
-	stack.sample.weight = weigh(sampler, thread, now);
+	// One that needed a CPU first may only have been woken, and have used no time in the call.
+	bool was_waking = stopped.syscall >= 0 && thread->sched.runs != runs_before;
+	stack.sample.weight = weigh(sampler, thread, was_waking, now);
 	stack.sample.cpu = thread->stat.cpu;
 	stack.sample.activity.state =
 		stopped.syscall < 0 ? PROFILE_STATE_RUNNING : PROFILE_STATE_SYSTEM;
-	*(stopped.syscall < 0 ? &sampler->user_ns : &sampler->system_ns) += stack.sample.weight;
+	sampler->user_ns += stopped.syscall < 0 ? stack.sample.weight : 0;
+	sampler->system_ns += stopped.syscall < 0 ? 0 : stack.sample.weight;
 	if (stack.sample.weight)
 		TRY(recorder_add(sampler->recorder, &stack.sample));
 

@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 #include "record/arch/registers.h"
+#include "record/procfs.h"
+#include "record/sampler_support.h"
 
 // The kernel's own code for "restart, unless a signal handler runs".
 enum { ERESTARTNOHAND = 514 };
@@ -103,4 +105,20 @@ struct error *tracee_release(const struct tracee_stop *stop, struct recorder *re
 		recorder, "privileges-dropped", "record with --sampler copy",
 		"process %u was traced as it executed a file that we cannot read; if that is set-uid, it ran without its privileges",
 		stop->tid);
+}
+
+struct error *tracee_note_refusal(struct recorder *recorder, uint32_t tid, const char *effect,
+				  bool *is_lasting)
+{
+	SCOPED(buffer_fini) struct buffer buffer = {0};
+	uint64_t tracer =
+		procfs_status_number(procfs_read(tid, "status", &buffer), "TracerPid:", 10, 0);
+	AUTO(error_free) struct error *why = sampler_support_stop(tid);
+	struct procfs_stat stat;
+	*is_lasting = (why || (tracer && tracer != (uint64_t)gettid())) &&
+		      procfs_stat_of(tid, &stat) && !stat.is_exiting;
+	if (!*is_lasting)
+		return NULL;
+	return recorder_note(recorder, "not-traced", "", "%s (%u) could not be traced, so %s: %s",
+			     stat.name, tid, effect, why ? why->message : "a debugger has it");
 }

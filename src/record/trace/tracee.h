@@ -35,3 +35,8 @@ void tracee_resume(const struct tracee_stop *stop);
 /* Detaches. A set-uid program does not get its privileges while it is traced,
  * so one that was just executed is made to execute again. */
 MUST_USE struct error *tracee_release(const struct tracee_stop *stop, struct recorder *recorder);
+
+/* For a thread that could not be seized or read: notes why and with what `effect`, unless it was
+ * only exiting or in the middle of an exec. */
+MUST_USE struct error *tracee_note_refusal(struct recorder *recorder, uint32_t tid,
+					   const char *effect, bool *is_lasting);

@@ -1,6 +1,5 @@
 #include "record/trace/tracer_thread.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -19,12 +18,12 @@ struct job {
 // The process of which a thread is being seized, or 0.
 static _Atomic uint32_t seizing;
 
-int tracer_thread_seize(uint32_t pid, uint32_t tid)
+bool tracer_thread_seize(uint32_t pid, uint32_t tid)
 {
 	seizing = pid;
-	int errnum = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC) == 0 ? 0 : errno;
+	bool is_seized = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC) == 0;
 	seizing = 0;
-	return errnum;
+	return is_seized;
 }
 
 /* PTRACE_SEIZE waits for an exec in that process, which waits for its other threads

@@ -6,6 +6,7 @@
  * whenever that is wanted, and a new one takes over. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -13,5 +14,5 @@
 /* Runs `work` on a new thread, and gives its result once its tracees are free. */
 MUST_USE struct error *tracer_thread_run(struct error *(*work)(void *context), void *context);
 
-/* On that thread: becomes a thread's tracer without stopping it. 0, or an errno. */
-int tracer_thread_seize(uint32_t pid, uint32_t tid);
+/* On that thread: becomes a thread's tracer without stopping it. */
+bool tracer_thread_seize(uint32_t pid, uint32_t tid);

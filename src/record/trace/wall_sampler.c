@@ -159,7 +159,7 @@ static bool runs_32bit_code(struct wall_sampler *sampler, uint32_t tid, uint64_t
 static struct error *note_refusal(struct wall_sampler *sampler, const struct waiter *waiter)
 {
 	struct procfs_stat stat;
-	if (!procfs_stat_of(waiter->tid, &stat) || !stat.has_memory)
+	if (!procfs_stat_of(waiter->tid, &stat) || stat.is_exiting)
 		return NULL;
 	return recorder_note(sampler->recorder, "waits-unreadable", "record as root",
 			     "%s (%u) is not dumpable, so its blocked time is missing", stat.name,

@@ -132,7 +132,8 @@ static void own_timers(char **unused)
 	struct itimerval every = {{0, 20000}, {0, 20000}};
 	setitimer(ITIMER_PROF, &every, NULL);
 	setitimer(ITIMER_VIRTUAL, &every, NULL);
-	heavy(0.4);
+	while ((seen[SIGPROF] < 10 || seen[SIGVTALRM] < 10) && thread_seconds() < 20)
+		heavy(0.02);
 	threads((char *[]){"deaf", unused[0]});
 	printf("%d %d\n", seen[SIGPROF], seen[SIGVTALRM]);
 }

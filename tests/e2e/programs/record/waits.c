@@ -149,6 +149,25 @@ static void many_threads(char **arguments)
 		pthread_join(threads[i], NULL);
 }
 
+static void *works_and_naps(void *unused)
+{
+	int epoll_fd = epoll_create1(0);
+	for (int round = 0; round < 200; round++) {
+		computes(0.0008);
+		wait_in(1, epoll_fd, 1);
+	}
+	return unused;
+}
+
+static void nappers(char **unused)
+{
+	pthread_t threads[6];
+	for (int i = 0; i < 6; i++)
+		pthread_create(&threads[i], NULL, works_and_naps, unused);
+	for (int i = 0; i < 6; i++)
+		pthread_join(threads[i], NULL);
+}
+
 static void hidden(char **unused)
 {
 	(void)unused;
@@ -157,5 +176,5 @@ static void hidden(char **unused)
 	EXPECT(usleep(300000) == 0);
 }
 
-MAIN(MODE(quarters), MODE(hidden), MODE(undisturbed), MODE(ignored_signals), MODE(long_write),
-     MODE(many_threads))
+MAIN(MODE(quarters), MODE(hidden), MODE(nappers), MODE(undisturbed), MODE(ignored_signals),
+     MODE(long_write), MODE(many_threads))
