@@ -86,9 +86,6 @@ char *arena_strdup(struct arena *arena, const char *text)
 
 char *arena_format(struct arena *arena, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	return text ? arena_strdup(arena, text) : NULL;
 }

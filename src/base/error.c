@@ -7,15 +7,6 @@
 
 static struct error no_memory = {.code = ERROR_NO_MEMORY, .message = "out of memory"};
 
-#define FORMAT_ARGUMENTS(format)                                   \
-	({                                                         \
-		va_list arguments;                                 \
-		va_start(arguments, format);                       \
-		char *formatted = text_vformat(format, arguments); \
-		va_end(arguments);                                 \
-		formatted;                                         \
-	})
-
 /* Takes message over; NULL means that there was no memory for it. */
 static struct error *error_make(enum error_code code, int errnum, char *message)
 {
@@ -41,12 +32,12 @@ static struct error *error_reword(struct error *err, char *message)
 
 struct error *error_new(enum error_code code, const char *format, ...)
 {
-	return error_make(code, 0, FORMAT_ARGUMENTS(format));
+	return error_make(code, 0, TEXT_FORMAT_ARGUMENTS(format));
 }
 
 struct error *error_system(int errnum, const char *format, ...)
 {
-	AUTO(free) char *what = FORMAT_ARGUMENTS(format);
+	AUTO(free) char *what = TEXT_FORMAT_ARGUMENTS(format);
 	return error_make(ERROR_SYSTEM, errnum,
 			  what ? text_format("%s: %s", what, strerror(errnum)) : NULL);
 }
@@ -60,7 +51,7 @@ struct error *error_wrap(struct error *err, const char *format, ...)
 {
 	if (!err)
 		return NULL;
-	AUTO(free) char *context = FORMAT_ARGUMENTS(format);
+	AUTO(free) char *context = TEXT_FORMAT_ARGUMENTS(format);
 	return error_reword(err, context ? text_format("%s: %s", context, err->message) : NULL);
 }
 
@@ -68,7 +59,7 @@ struct error *error_advise(struct error *err, const char *format, ...)
 {
 	if (!err)
 		return NULL;
-	AUTO(free) char *advice = FORMAT_ARGUMENTS(format);
+	AUTO(free) char *advice = TEXT_FORMAT_ARGUMENTS(format);
 	return error_reword(err, advice ? text_format("%s; %s", err->message, advice) : NULL);
 }
 

@@ -21,10 +21,7 @@ void log_at(enum log_level level, const char *format, ...)
 {
 	if (!log_enabled(level))
 		return;
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *message = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *message = TEXT_FORMAT_ARGUMENTS(format);
 	if (message)
 		current_sink(message);
 }

@@ -8,10 +8,7 @@ char *text_vformat(const char *format, va_list arguments)
 
 char *text_format(const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	char *text = TEXT_FORMAT_ARGUMENTS(format);
 	return text;
 }
 

@@ -14,6 +14,16 @@
 PRINTF_LIKE(1, 2) char *text_format(const char *format, ...);
 PRINTF_LIKE(1, 0) char *text_vformat(const char *format, va_list arguments);
 
+/* The same from the variable arguments of the calling function, which follow `format`. */
+#define TEXT_FORMAT_ARGUMENTS(format)                              \
+	({                                                         \
+		va_list arguments;                                 \
+		va_start(arguments, format);                       \
+		char *formatted = text_vformat(format, arguments); \
+		va_end(arguments);                                 \
+		formatted;                                         \
+	})
+
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

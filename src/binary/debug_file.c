@@ -131,10 +131,7 @@ PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ..
 {
 	if (hunt->is_done)
 		return;
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *path = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 	if (!path)
 		return;
 

@@ -15,10 +15,7 @@ void answer_steps_fini(struct answer_steps *steps)
 PRINTF_LIKE(3, 4)
 static void add_step(struct answer_steps *steps, const char *label, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	struct step step = {label, text ? arena_strdup(&steps->text, text) : NULL};
 	steps->failed |= !step.text || !vec_push(&steps->steps, step);
 }

@@ -117,10 +117,7 @@ struct error *count_rows_add(struct profile *profile, uint32_t thread, uint32_t 
 struct error *count_rows_add_note(struct profile *profile, const char *reason, const char *format,
 				  ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	struct profile_note note = {.run = profile->runs.count - 1};
 	TRY(profile_intern_string(profile, reason, &note.reason));
 	TRY(profile_intern_string(profile, text, &note.text));

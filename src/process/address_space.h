@@ -25,7 +25,7 @@ struct address_space {
 	 * takes on another meaning, but not when a hole is filled: cache no misses by it. */
 	uint64_t generation;
 	struct jit_code *jit; // borrowed; NULL unless the process announces generated code
-	int pid; // whose memory holds its generated code; 0 if that cannot be read
+	int pid;	      // whose memory holds its generated code; 0 if that cannot be read
 	uint32_t last_found;
 };
 

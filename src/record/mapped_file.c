@@ -67,10 +67,7 @@ PRINTF_LIKE(4, 5)
 static bool try_candidate(const char *path, const struct raw_map *map, struct elf_image **out,
 			  const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *candidate = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *candidate = TEXT_FORMAT_ARGUMENTS(format);
 	if (!candidate)
 		return false;
 	AUTO(error_free) struct error *err = open_candidate(candidate, path, map, out);

@@ -237,10 +237,7 @@ struct error *recorder_note(struct recorder *recorder, const char *reason, const
 	vec_each(earlier, &profile->notes)
 		if (earlier->reason == note.reason)
 			return NULL;
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	TRY(profile_intern_string(profile, text, &note.text));
 	TRY(profile_intern_string(profile, advice, &note.advice));
 	return text && vec_push(&profile->notes, note) ? NULL : error_no_memory();

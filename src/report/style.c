@@ -92,10 +92,7 @@ static void write_wrapped(FILE *stream, const char *text, size_t room, int inden
 void paragraph_write(FILE *stream, struct text_style style, const char *label, const char *format,
 		     ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	SCOPED(buffer_fini) struct buffer printable = {0};
 	escape_printable(&printable, text ?: "(out of memory)");
 

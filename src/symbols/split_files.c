@@ -83,10 +83,7 @@ PRINTF_LIKE(2, 3) static void try_object(struct object_hunt *hunt, const char *f
 {
 	if (hunt->found)
 		return;
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *path = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 	if (!path)
 		return;
 

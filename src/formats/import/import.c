@@ -27,10 +27,7 @@ static const struct importer {
 struct error *import_warn(struct import *import, const char *reason, const char *advice,
 			  const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *what = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *what = TEXT_FORMAT_ARGUMENTS(format);
 	AUTO(free) char *text = what ? text_format("%s: %s", import->path, what) : NULL;
 	if (!text)
 		return error_no_memory();

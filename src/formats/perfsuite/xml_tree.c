@@ -64,10 +64,7 @@ bool xml_attribute_is(const struct xml_node *node, const char *name, const char 
 
 struct error *xml_fault(const struct xml_node *node, const char *format, ...)
 {
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO(free) char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
 	return text ? error_new(ERROR_DAMAGED, "%s:%u: %s", node->path, node->line, text)
 		    : error_no_memory();
 }
