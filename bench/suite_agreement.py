@@ -58,7 +58,8 @@ def compare(binary: Path, scratch: Path) -> list[str]:
     measure(["llvm-symbolizer-19", "--output-style=GNU", "--no-demangle", "-a", "-e", binary],
             addresses, scratch / "theirs")
     kinds = Counter(difference(*pair) for pair in
-                    zip(read_chains(scratch / "ours"), read_chains(scratch / "theirs"), strict=True))
+                    zip(read_chains(scratch / "ours"), read_chains(scratch / "theirs"),
+                        strict=True))
     agreement = 1 - sum(kinds[kind] for kind in MISMATCHES) / ADDRESSES
     return [binary.name, f"{agreement:.4%}",
             *(str(kinds[kind]) for kind in MISMATCHES + OTHER_KINDS)]

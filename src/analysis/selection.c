@@ -201,7 +201,7 @@ static struct error *choose_stacks(struct selection *selection, struct profile *
 				   const struct filter *filter)
 {
 	uint32_t count = profile->stacks.count;
-	AUTO(free) uint8_t *passed = malloc(count + 1ULL);
+	AUTO(free) uint8_t *passed = calloc(count + 1ULL, 1);
 	selection->stacks = large_calloc(count, sizeof(*selection->stacks));
 	if (!passed || !selection->stacks)
 		return error_no_memory();

@@ -226,7 +226,8 @@ def test_random_damage_never_crashes(sonde, compiler, flags):
     for _ in range(30):
         damaged = bytearray(original)
         for _ in range(dice.choice([1, 8, 64])):
-            damaged[dice.randrange(start, len(damaged))] = dice.choice([0, 255, dice.randrange(256)])
+            byte = dice.choice([0, 255, dice.randrange(256)])
+            damaged[dice.randrange(start, len(damaged))] = byte
         program.write_bytes(damaged)
         assert sonde.command("sonde-addr2line", "-Cfi", "-e", program, *map(hex, addresses[::5]),
                              status=None).returncode in (0, 1)

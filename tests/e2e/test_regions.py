@@ -78,7 +78,8 @@ def test_the_environment_chooses_events_and_output(sonde, program):
     assert not list(sonde.dir.glob("*.sonde"))
     sonde.command(program, "nested", env={"SONDE_REGION_EVENTS": "cs"})
     assert by_region(sonde.report(), "context-switches")["solve"] >= 1
-    sonde.command(program, "threads", env={"SONDE_REGION_EVENTS": "cz", "SONDE_REGION_OUTPUT": "d/"})
+    sonde.command(program, "threads",
+                  env={"SONDE_REGION_EVENTS": "cz", "SONDE_REGION_OUTPUT": "d/"})
     assert "unknown event 'cz'" in sonde.report("d")["notes"][0]["text"]
 
 

@@ -24,7 +24,8 @@ def perf_count(sonde, event, *command):
     return float(done.stderr.splitlines()[-1].split(",")[0])
 
 
-@pytest.mark.parametrize("event", ["page-faults:u", pytest.param("instructions:u", marks=needs_pmu)])
+@pytest.mark.parametrize("event", [
+    "page-faults:u", pytest.param("instructions:u", marks=needs_pmu)])
 @pytest.mark.parametrize("by", ["total", "thread"])
 def test_counts_agree_with_perf(anyone, family, event, by):
     ours = totals(stat(anyone, "-e", event, "--by", by, family))[event.removesuffix(":u")]
@@ -132,7 +133,8 @@ def test_the_command_keeps_its_streams_limits_and_status(sonde):
     limited = ["prlimit", "--nofile=14:1024"]
     bare = sonde.command(*limited, "sh", "-c", script, input="in\n", status=3)
     done = sonde.command(*limited, sonde.path, "stat", "--by", "thread", "-e",
-                         "faults,minor-faults,major-faults,task-clock,cpu-clock", "sh", "-c", script,
+                         "faults,minor-faults,major-faults,task-clock,cpu-clock",
+                         "sh", "-c", script,
                          input="in\n", status=3)
     assert done.stdout == bare.stdout and "TID" in done.stderr
     assert "command not found" in sonde.run("stat", "no-such-program", status=127).stderr
