@@ -2,6 +2,7 @@
  *
  * Its stacks are walks of 8 to 40 frames over a call graph, in which one call in three is inlined,
  * and they are sampled with a skew, on every thread alike. */
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 
@@ -117,6 +118,7 @@ static struct error *write_samples(struct generator *generator, int fd, const ch
 {
 	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
 	TRY(profile_writer_new(generator->profile, fd, path, &writer));
+	assert(generator->stacks && generator->threads);
 	for (uint64_t i = 0; i < generator->samples; i++) {
 		uint64_t leaf = i;
 		if (i >= generator->stacks)

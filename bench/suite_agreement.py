@@ -69,4 +69,4 @@ def run(scratch: Path) -> None:
     binaries = [Path(name) for name in os.environ.get("FILES", "").split()]
     print_table(f"Agreement with llvm-symbolizer-19 on {ADDRESSES:,} addresses",
                 ["", "file, line and chain", *MISMATCHES, *OTHER_KINDS],
-                [compare(binary, scratch) for binary in binaries or map(debug_file, NAMES)])
+                [compare(binary, scratch) for binary in binaries or [*map(debug_file, NAMES)]])

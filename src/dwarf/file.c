@@ -70,6 +70,8 @@ static bool read_headers(const struct dwarf_file *file, unit_headers *headers, u
 	for (uint64_t offset = 0; offset < info.size;) {
 		struct unit_header header;
 		if (read_header(file, offset, &header)) {
+			// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it forgets the
+			// capacity
 			if (!vec_push(headers, header))
 				return false;
 			offset = header.end;

@@ -1,6 +1,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -8,6 +9,15 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 from harness import BUILD, Sonde  # noqa: E402
+
+
+def pytest_configure():
+    """Programs inherit these from us, and a background job or nohup ignores some signals."""
+    os.umask(0o022)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in "HUP", "QUIT", "TERM", "USR1", "USR2", "TSTP", "TTIN", "TTOU":
+        signal.signal(signal.Signals["SIG" + name], signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 @contextlib.contextmanager
@@ -21,7 +31,6 @@ def open_folder():
 @pytest.fixture(scope="session")
 def programs():
     """A copy of the built programs, since the checkout may be private."""
-    os.umask(0o022)
     with open_folder() as folder:
         yield shutil.copytree(BUILD / "bin", folder / "bin")
 

@@ -21,8 +21,9 @@ def test_ten_thousand_frames_are_all_there(anyone, sampler):
     stacks = anyone.stacks()
     assert stacks.complete_share() > 0.8
     assert {stack.count("descend") for stack in whole(stacks).through("bottom")} == {10000}
+    # Some fifty samples, since each is dear.
     quality = anyone.report()["quality"]
-    assert quality["sampled_seconds"] == about(quality["cpu_seconds"], 0.15)
+    assert quality["sampled_seconds"] == about(quality["cpu_seconds"], 0.4)
 
 
 def test_copy_marks_what_it_cuts(sonde):

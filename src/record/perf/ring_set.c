@@ -136,7 +136,7 @@ static bool has_record(const struct ring_set *set, struct pending_record *pendin
 bool ring_set_next(struct ring_set *set, struct pending_record *out)
 {
 	struct pending_record *oldest = NULL;
-	for (uint32_t i = 0; i < set->filled.count;) {
+	for (uint32_t i = 0; set->filled.items && i < set->filled.count;) {
 		struct pending_record *pending = &set->filled.items[i];
 		if (!has_record(set, pending)) {
 			*pending = set->filled.items[--set->filled.count];
