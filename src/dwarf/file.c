@@ -70,8 +70,7 @@ static bool read_headers(const struct dwarf_file *file, unit_headers *headers, u
 	for (uint64_t offset = 0; offset < info.size;) {
 		struct unit_header header;
 		if (read_header(file, offset, &header)) {
-			// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it forgets the
-			// capacity
+			// NOLINTNEXTLINE(*.NullDereference): a false alarm
 			if (!vec_push(headers, header))
 				return false;
 			offset = header.end;
