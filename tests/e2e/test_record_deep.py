@@ -10,6 +10,9 @@ from harness import NOBODY, require
 from recording import (about, build, child_named, default_samplers, reasons, record, recorder,
                        running, tracing_samplers)
 
+# In a sanitized build, our own leak check would need the ptrace that a test denies.
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
+
 
 def whole(stacks):
     return stacks.where(lambda stack: stack[0] == "_start")
@@ -128,13 +131,14 @@ def test_a_refusal_says_what_was_used_and_what_would_be_faster(anyone):
 
 def test_with_everything_refused_the_settings_are_named(anyone):
     deny = build(anyone, "deny.c")
-    done = anyone.command(deny, "both", "sonde", "record", "echo", "ran", status=125)
+    done = anyone.command(deny, "both", "sonde", "record", "echo", "ran", status=125,
+                          env=NO_LEAK_CHECK)
     assert done.stdout == "" and "PERFMON" in done.stderr and "SYS_PTRACE" in done.stderr
     assert not list(anyone.dir.glob("*.sonde"))
 
 
 def test_without_ptrace_deep_stacks_stay_cut_and_it_says_why(sonde):
     done = sonde.command(build(sonde, "deny.c"), "ptrace", "sonde", "record",
-                         build(sonde, "deep.c"), "recursion", "2000", "0.2")
+                         build(sonde, "deep.c"), "recursion", "2000", "0.2", env=NO_LEAK_CHECK)
     assert "SYS_PTRACE" in " ".join(note["text"] for note in sonde.report()["quality"]["notes"])
     assert done.stdout == "done\n"

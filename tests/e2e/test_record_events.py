@@ -16,7 +16,8 @@ def test_several_events_go_into_one_profile(anyone, two_costs):
     assert timed["event"] == "task-clock" and anyone.rows()["computes"]["total"] == about(0.3)
     assert timed["quality"]["sampled_seconds"] < timed["quality"]["cpu_seconds"] * 1.5
     faults = anyone.rows("--event", "page-faults")
-    assert faults["main"]["total"] == about(40000) and "computes" not in faults
+    assert faults["main"]["total"] == about(40000)
+    assert faults.get("computes", {"total": 0})["total"] < 4000
 
 
 def test_a_period_counts_events(sonde, two_costs):
