@@ -59,10 +59,19 @@ def run_under(recorder: Command, program: Command, scratch: Path, cores: int = 1
 
 def slowdowns(recorders: Mapping[str, Command], program: Command, scratch: Path,
               cores: int = 1) -> list[str]:
-    """Medians, each run being set against the bare run of the same round."""
-    ratios: dict[str, list[float]] = {name: [] for name in recorders}
-    for _ in range(RUNS):
-        bare = run_under([], program, scratch, cores).seconds
-        for name, recorder in recorders.items():
-            ratios[name].append(run_under(recorder, program, scratch, cores).seconds / bare)
-    return [f"{statistics.median(found) - 1:.1%}" for found in ratios.values()]
+    """Against the bare program, with which they take turns.
+
+    A spin times itself, and its median counts. For others the fastest run does, since a shared
+    machine's neighbours only ever add time, and more of it than sampling does.
+    """
+    is_spin = program[0] == scratch / "spin"
+
+    def cost(recorder: Command) -> float:
+        if is_spin:
+            return float(output_of(pinned([*recorder, *program], cores), scratch))
+        return run_under(recorder, program, scratch, cores).seconds
+
+    rounds = [[cost(recorder) for recorder in ([], *recorders.values())] for _ in range(RUNS)]
+    bare, *recorded = (statistics.median(costs) if is_spin else min(costs)
+                       for costs in zip(*rounds))
+    return [f"{found / bare - 1:.1%}" for found in recorded]

@@ -44,8 +44,9 @@ def compare_slowdown(workloads: dict[str, Command], scratch: Path) -> None:
 def compare_profiles(runs: list[tuple[str, Command, str]], scratch: Path) -> None:
     rows = []
     for name, program, rate in runs:
-        run_under(sonde_record("--sampler", "copy", "-F", rate), program, scratch)
-        run_under(perf_record(rate), program, scratch)
+        # With no shell in between: after a fork and exec, perf 6.1 can lose its way in libc.
+        for recorder in sonde_record("--sampler", "copy", "-F", rate), perf_record(rate):
+            output_of([*recorder, *program], scratch)
         quality, stacks = report_of(scratch)["quality"], perf_stacks(scratch)
         whole = sum(bool(re.search(r" (_start|_dl_start_user)\s*$", stack)) for stack in stacks)
         rows.append([f"{name}, {rate} Hz", f"{quality['complete_stacks']:.2%}",
