@@ -35,7 +35,13 @@ def notes(report):
     (["-e", "cpu-clock,page-faults"], True),
 ], ids=str)
 def test_samples_and_weights_equal_perf_reports(sonde, chain, options, pipe):
-    path = perf_record(sonde, *options, "--", chain, pipe=pipe)
+    # Without times, nothing orders the records of different CPUs.
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cpus)] if "--no-timestamp" in options else cpus)
+    try:
+        path = perf_record(sonde, *options, "--", chain, pipe=pipe)
+    finally:
+        os.sched_setaffinity(0, cpus)
     events = perf_report(sonde, path)
     assert events and not sonde.run("report", path).stderr
     for event, theirs in events.items():
