@@ -146,7 +146,8 @@ struct error *screen_take(struct screen *screen, const struct raw_event *event)
 	uint32_t elder = row_of(screen, event->kind == RAW_FORK ? event->parent.pid : event->pid);
 	TRY(recorder_take(screen->recorder, event));
 	TRY(add_processes(screen, elder));
-	if (event->kind == RAW_EXEC)
+	// A child that is found by polling may have called exec already.
+	if (event->kind == RAW_EXEC || (event->kind == RAW_FORK && event->pid != event->parent.pid))
 		vec_last(&screen->processes)->is_placed = false;
 	return event->kind == RAW_MAP ? screen_place(screen, event->pid) : NULL;
 }

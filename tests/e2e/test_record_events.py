@@ -101,8 +101,6 @@ def test_ranks_under_hydra_share_a_name_that_other_jobs_lack(sonde):
 def test_around_a_launcher_the_ranks_are_known(sonde, two_costs, sampler):
     launcher = f"for r in 0 1 2; do PMI_RANK=$r PMI_SIZE=3 {two_costs} & done; wait"
     record(sonde, sampler, "sh", "-c", launcher, options=["--ranks", "0,2"])
-    if sampler == "denied" and ranks_of(sonde) in (["rank 0"], ["rank 2"]):
-        pytest.xfail("known fault: without perf_event, a rank is now and then missed under load")
     assert ranks_of(sonde) == ["rank 0", "rank 2"]
 
 
