@@ -5,6 +5,7 @@ import json
 import re
 import tempfile
 import time
+from pathlib import Path
 
 import pytest
 from export_cases import FILTERS, HOSTILE, arcs, costs, hostile, tangle
@@ -52,7 +53,11 @@ def firefox_profiler(sonde, path):
 
         with sonde.start("profiler-cli", "--daemon", path, "--session", "test", env=env) as server:
             try:
-                deadline = time.monotonic() + 60
+                deadline = time.monotonic() + 120
+                # A client that comes before the server has announced itself deletes its socket.
+                while not (Path(sessions) / "current.txt").exists():
+                    assert server.poll() is None and time.monotonic() < deadline
+                    time.sleep(0.05)
                 while not ask("thread", "list", status=None):
                     assert server.poll() is None and time.monotonic() < deadline
                 yield ask
