@@ -27,6 +27,16 @@ def tangle(path):
     return profile.write(path)
 
 
+def small(path):
+    """One stack of each kind."""
+    profile = Synthetic(rank=3)
+    profile.add("main;solve:41;dot*", 2)
+    profile.add("main;solve;relax;solve", tid=101, name="worker")
+    profile.add("exp@libm.so", end=CUT_NO_TABLES)
+    profile.add("main;idle", 1, 4 * MS, COMPLETE, BLOCKED, "futex")
+    return profile.write(path)
+
+
 def hostile(path):
     """Each hostile text names a function, its file, its module and a thread, for one sample."""
     profile = Synthetic(command=b"\n".join(HOSTILE[:-1]))

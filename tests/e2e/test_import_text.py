@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 from export_cases import HOSTILE, hostile, tangle
+from foreign_files import bare_pprof
 from harness import public_data, require
 from perf_tool import FRAME_POINTERS, perf_record, perf_report, self_costs, whole
-from synthetic import MS, varint
+from synthetic import MS
 
 FOLDED = "main;solve;operator new(unsigned long) 30\nmain;solve 20\nmain 1\nmain;solve 5\n"
 STACKS = {("main", "solve", "operator new(unsigned long)"): 30, ("main", "solve"): 25, ("main",): 1}
@@ -139,22 +140,6 @@ def test_gos_own_profiles_show_what_pprof_shows(sonde):
         assert "main.spin" in theirs
         assert {name: (round(row["self"] * scale), round(row["total"] * scale))
                 for name, row in ours.items()} == theirs
-
-
-def message(*fields):
-    """A protocol buffer, from pairs of a field's number and its integer or bytes."""
-    return b"".join(varint(number << 3) + varint(value) if isinstance(value, int)
-                    else varint(number << 3 | 2) + varint(len(value)) + value
-                    for number, value in fields)
-
-
-def bare_pprof(path, build_id, address, value=3):
-    """Not gzipped, not packed and without names, and in milliseconds."""
-    strings = [b"", b"cpu", b"milliseconds", bytes(path), build_id.encode()]
-    return message(
-        (1, message((1, 1), (2, 2))), *((6, text) for text in strings),
-        (3, message((1, 9), (2, 0x400000), (3, 0x500000), (4, 0), (5, 3), (6, 4))),
-        (4, message((1, 77), (2, 9), (3, 0x400000 + address))), (2, message((1, 77), (2, value))))
 
 
 def test_a_pprof_without_names_gets_them_from_the_same_build_only(sonde):
