@@ -6,47 +6,13 @@ from xml.etree import ElementTree
 
 import pytest
 from harness import public_data
-from perfsuite_files import dotted, functions, mapped, samples_by, summary
-
-RUN = """<date>Wed Apr  7 09:05:01 2021</date><hostname>node1</hostname>
-<domainname>(none)</domainname><pid>{pid}</pid><command>solver</command>
-<wallclock units="ticks">8000000000</wallclock>
-<cputime units="seconds"><usertime>1.5</usertime><systemtime>0.25</systemtime></cputime>
-<machineinfo><cpucount>4</cpucount><cpuinfo><vendor>Intel</vendor><revision>4</revision>
-<clockspeed units="MHz">2000.000</clockspeed><cacheinfo><levels>1</levels>
-<cache type="data" level="1"><size units="KB">32</size><linesize units="B">64</linesize>
-<associativity type="set"/></cache></cacheinfo><tlbinfo/></cpuinfo></machineinfo>
-"""
-COUNTS = f"""<?xml version="1.0" encoding="UTF-8"?>
-<hwpcreport version="1.0">{RUN.format(pid=7)}<hwpceventdata class="PAPI" multiplexed="yes">
-<hwpcevent type="preset" name="PAPI_TOT_CYC" derived="no">4000000000</hwpcevent>
-<hwpcevent type="preset" name="PAPI_TOT_INS" derived="no">6000000000</hwpcevent>
-<hwpcevent type="preset" name="PAPI_L1_DCM" derived="no">1000000</hwpcevent>
-</hwpceventdata></hwpcreport>
-"""
-MAPPED = f"""<?xml version="1.0" encoding="UTF-8"?>
-<hwpcprofilereport version="0.1"><executioninfo>{RUN.format(pid=8)}</executioninfo>
-<hwpcprofile><hwpcevent class="itimer" name="ITIMER_PROF" domain="user"/><period>10000</period>
-<totalsamples>100</totalsamples><module name="/home/solver"><file name="größe.cc">
-<function name="sum&lt;int&gt;"><line lineno="3">60</line><line lineno="4">30</line></function>
-</file><file name="??"><function name="??"><line lineno="0">10</line></function></file>
-</module></hwpcprofile></hwpcprofilereport>
-"""
+from perfsuite_files import (COUNTS, MAPPED, METRICS, dotted, functions, mapped, metric,
+                             raw_profile, samples_by, summary)
 
 
 def write(user, text, name="in.xml"):
     (user.dir / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return name
-
-
-def raw_profile(module, offset, samples):
-    rows = "".join(f'<sample pc="{pc:x}">{count}</sample>' for pc, count in samples.items())
-    return f"""<hwpcreport version="1.0" mode="profile">{RUN.format(pid=9)}
-<hwpcprofiledata class="PAPI"><profileinfo><profileevent name="PAPI_TOT_CYC">
-<threshold>1000</threshold></profileevent></profileinfo>
-<totalsamples>{sum(samples.values())}</totalsamples>
-<module file="{module}" offset="{offset:x}"><samples>{rows}</samples></module>
-<module file="/lib/unsampled.so" offset="1000"><samples/></module></hwpcprofiledata></hwpcreport>"""
 
 
 def test_the_published_report_has_four_ranks(sonde):
@@ -79,15 +45,7 @@ def test_the_counting_report_has_its_layout_and_metrics(sonde):
 
 
 def test_a_user_s_metrics_are_evaluated(sonde):
-    def metric(name, expression):
-        return (f'<metric namespace="x"><name>m</name><description lang="en_US">{name}'
-                f"</description>\n<definition><apply>{expression}</apply></definition></metric>")
-    write(sonde, "<psmetrics>" + "".join([
-        metric("Gap", "<abs><minus><ci>PAPI_TOT_CYC</ci><ci>papi_tot_ins</ci></minus></abs>"),
-        metric("Scaled", "<divide><times><ci>MHz</ci><cn>-1e-3</cn></times>"
-                         "<plus><ci>wallsecs</ci><ci>cpusecs</ci></plus></divide>"),
-        metric("Absent", "<plus><ci>PAPI_FP_OPS</ci><cn>1</cn></plus>"),
-        metric("Undefined", "<divide><cn>1</cn><cn>0</cn></divide>")]) + "</psmetrics>", "m.xml")
+    write(sonde, METRICS, "m.xml")
     values = dotted(sonde.command("psprocess", "-m", "m.xml", write(sonde, COUNTS)).stdout)
     assert [values[name] for name in ("Gap", "Scaled", "Absent", "Undefined")] == [
         "2000000000.000", "-0.333", "unavailable", "unavailable"]

@@ -86,39 +86,6 @@ void ps_config_fini(struct ps_config *config)
 	arena_fini(&config->text);
 }
 
-static struct error *parse_stock(const char *name, struct arena *arena,
-				 const struct xml_node **root)
-{
-	struct nearest nearest = {name};
-	for (size_t i = 0; i < COUNT_OF(stock_configs); i++) {
-		const char *text = stock_configs[i].text;
-		if (text_equal(stock_configs[i].name, name))
-			return xml_parse((struct bytes){(const uint8_t *)text, strlen(text)}, name,
-					 arena, root);
-		nearest_offer(&nearest, stock_configs[i].name);
-	}
-	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND,
-						  "%s: no such file or stock configuration", name));
-}
-
-static struct error *parse(const struct ps_settings *settings, struct arena *arena,
-			   const struct xml_node **root)
-{
-	const char *name = settings->config;
-	if (!name)
-		return parse_stock("default.xml", arena, root);
-	if (!strchr(name, '/') && (settings->is_stock_config || access(name, F_OK) != 0))
-		return parse_stock(name, arena, root);
-	// Scripts name the stock files by their place in a PerfSuite that may be gone.
-	if (strstr(name, "/perfsuite/xml/pshwpc/") && access(name, F_OK) != 0) {
-		log_at(LOG_NOTICE, "%s is missing, so the stock one of its name is used", name);
-		return parse_stock(text_base_name(name), arena, root);
-	}
-	SCOPED(buffer_fini) struct buffer file = {0};
-	TRY(file_read(name, LARGEST_CONFIG, &file));
-	return xml_parse(buffer_bytes(&file), name, arena, root);
-}
-
 static const char *event_name(const struct xml_node *node)
 {
 	const char *name = xml_attribute(node, "name");
@@ -211,10 +178,11 @@ static struct error *check_children(const struct xml_node *root)
 	return NULL;
 }
 
-struct error *ps_config_load(const struct ps_settings *settings, struct ps_config *out)
+struct error *ps_config_parse(struct bytes file, const char *path,
+			      const struct ps_settings *settings, struct ps_config *out)
 {
 	const struct xml_node *root = NULL;
-	TRY(parse(settings, &out->text, &root));
+	TRY(xml_parse(file, path, &out->text, &root));
 	out->path = root->path;
 	out->is_profile = xml_is(root, "ps_hwpc_profile");
 	if (!out->is_profile && !xml_is(root, "ps_hwpc_eventlist"))
@@ -238,6 +206,38 @@ struct error *ps_config_load(const struct ps_settings *settings, struct ps_confi
 	       out->path, event_domain_names[out->domain]);
 	return out->is_profile ? read_profile(out, root, settings->threshold)
 			       : read_event_list(out, root);
+}
+
+static struct error *load_stock(const char *name, const struct ps_settings *settings,
+				struct ps_config *out)
+{
+	struct nearest nearest = {name};
+	for (size_t i = 0; i < COUNT_OF(stock_configs); i++) {
+		const char *text = stock_configs[i].text;
+		if (text_equal(stock_configs[i].name, name))
+			return ps_config_parse((struct bytes){(const uint8_t *)text, strlen(text)},
+					       name, settings, out);
+		nearest_offer(&nearest, stock_configs[i].name);
+	}
+	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND,
+						  "%s: no such file or stock configuration", name));
+}
+
+struct error *ps_config_load(const struct ps_settings *settings, struct ps_config *out)
+{
+	const char *name = settings->config;
+	if (!name)
+		return load_stock("default.xml", settings, out);
+	if (!strchr(name, '/') && (settings->is_stock_config || access(name, F_OK) != 0))
+		return load_stock(name, settings, out);
+	// Scripts name the stock files by their place in a PerfSuite that may be gone.
+	if (strstr(name, "/perfsuite/xml/pshwpc/") && access(name, F_OK) != 0) {
+		log_at(LOG_NOTICE, "%s is missing, so the stock one of its name is used", name);
+		return load_stock(text_base_name(name), settings, out);
+	}
+	SCOPED(buffer_fini) struct buffer file = {0};
+	TRY(file_read(name, LARGEST_CONFIG, &file));
+	return ps_config_parse(buffer_bytes(&file), name, settings, out);
 }
 
 struct record_options ps_config_record_options(const struct ps_config *config)

@@ -2,6 +2,7 @@
  * configuration that one of them names. */
 #pragma once
 
+#include "base/bytes.h"
 #include "events/event.h"
 #include "record/options.h"
 
@@ -33,6 +34,11 @@ struct ps_config {
 
 /* `out` must be zeroed. A bare name that is no file here can be one of the stock configurations. */
 MUST_USE struct error *ps_config_load(const struct ps_settings *settings, struct ps_config *out);
+
+/* The same from the bytes of a file. */
+MUST_USE struct error *ps_config_parse(struct bytes file, const char *path,
+				       const struct ps_settings *settings, struct ps_config *out);
+
 void ps_config_fini(struct ps_config *config);
 
 /* For a profile: its event and period, and nothing else. */
