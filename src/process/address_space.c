@@ -59,30 +59,29 @@ const struct mapping *address_space_find(struct address_space *space, uint64_t r
 	return &space->mappings.items[space->last_found];
 }
 
-/* Puts `added`, or nothing, in place of all that lies in [start, end). */
-static struct error *replace_range(struct address_space *space, uint64_t start, uint64_t end,
-				   const struct mapping *added)
+struct error *address_space_map(struct address_space *space, const struct mapping *added)
 {
+	if (added->start >= added->end)
+		return NULL;
 	if (!vec_reserve(&space->mappings, 2))
 		return error_no_memory();
 	struct mapping *items = space->mappings.items;
-	uint32_t first = address_space_search(space, start), past = first;
+	uint32_t first = address_space_search(space, added->start), past = first;
 	bool meaning_changes = false;
-	for (; past < space->mappings.count && items[past].start < end; past++)
-		meaning_changes |= !added || items[past].module_row != added->module_row ||
+	for (; past < space->mappings.count && items[past].start < added->end; past++)
+		meaning_changes |= items[past].module_row != added->module_row ||
 				   items[past].bias != added->bias;
 
 	struct mapping pieces[3];
 	uint32_t count = 0;
-	if (first < past && items[first].start < start) {
+	if (first < past && items[first].start < added->start) {
 		pieces[count] = items[first];
-		pieces[count++].end = start;
+		pieces[count++].end = added->start;
 	}
-	if (added)
-		pieces[count++] = *added;
-	if (first < past && items[past - 1].end > end) {
+	pieces[count++] = *added;
+	if (first < past && items[past - 1].end > added->end) {
 		pieces[count] = items[past - 1];
-		pieces[count++].start = end;
+		pieces[count++].start = added->end;
 	}
 	memmove(items + first + count, items + past,
 		(space->mappings.count - past) * sizeof(*items));
@@ -91,14 +90,4 @@ static struct error *replace_range(struct address_space *space, uint64_t start, 
 	if (meaning_changes)
 		address_space_invalidate(space);
 	return NULL;
-}
-
-struct error *address_space_map(struct address_space *space, const struct mapping *mapping)
-{
-	return replace_range(space, mapping->start, mapping->end, mapping);
-}
-
-struct error *address_space_unmap(struct address_space *space, uint64_t start, uint64_t end)
-{
-	return replace_range(space, start, end, NULL);
 }

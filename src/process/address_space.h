@@ -36,12 +36,9 @@ void address_space_fini(struct address_space *space);
 MUST_USE struct error *address_space_inherit(struct address_space *space,
 					     const struct address_space *parent);
 
-/* Adds a mapping, in place of whatever it overlaps. */
+/* Adds a mapping, in place of whatever it overlaps. An empty one changes nothing. */
 MUST_USE struct error *address_space_map(struct address_space *space,
-					 const struct mapping *mapping);
-
-MUST_USE struct error *address_space_unmap(struct address_space *space, uint64_t start,
-					   uint64_t end);
+					 const struct mapping *added);
 
 /* Takes a new generation, for code that changed within a mapping. */
 void address_space_invalidate(struct address_space *space);
