@@ -1,6 +1,5 @@
 #include "record/job_output.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -8,10 +7,8 @@
 
 static struct error *make_folder(const char *path)
 {
+	TRY(output_file_make_folder(path));
 	struct stat status;
-	if (mkdir(path, 0777) != 0 && errno != EEXIST)
-		return error_advise(error_system(errno, "cannot create the folder %s", path),
-				    "name another place with -o");
 	if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
 		return error_new(
 			ERROR_OTHER,

@@ -1,12 +1,11 @@
 #include "record/live_target.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "process/jit_code.h"
 #include "record/mapped_file.h"
 #include "record/perf_map_homes.h"
 #include "record/procfs.h"
@@ -34,14 +33,11 @@ static struct error *find_perf_map(struct target *target)
 /* A runtime maps its jitdump to say where it is. */
 static void find_jitdump(struct target *target, const struct raw_map *map)
 {
-	AUTO(free) char *under_root = text_format("root%s", map->path);
-	AUTO(close)
-	int fd = under_root
-			 ? procfs_open(target->pid, under_root, O_RDONLY | O_NOFOLLOW | O_NONBLOCK)
-			 : -1;
-	struct stat status;
-	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    status.st_ino == map->inode)
+	AUTO(close) int fd = -1;
+	AUTO(error_free) struct error *err = mapped_file_open_data(target->pid, map, &fd);
+	if (err)
+		log_at(LOG_NOTICE, "%s", err->message);
+	else
 		add_found_map(target, fd, map->path);
 }
 
@@ -70,8 +66,7 @@ static struct error *add_code(struct target *target, const struct raw_map *map)
 	struct mapping mapping = {
 		.start = map->start, .end = map->end, .module_row = target->modules.count};
 	struct target_module *module;
-	if (text_starts_with(text_base_name(map->path), "jit-") &&
-	    text_ends_with(map->path, ".dump")) {
+	if (jit_code_is_dump(map->path)) {
 		find_jitdump(target, map);
 		return NULL;
 	}

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/safe_open.h"
 #include "base/text.h"
 #include "record/loaded_image.h"
 #include "record/procfs.h"
@@ -43,8 +44,7 @@ static bool maps_alike(const struct raw_map *map, const struct elf_image *image)
 	return false;
 }
 
-static struct error *open_candidate(const char *candidate, const char *path,
-				    const struct raw_map *map, struct elf_image **out)
+static struct error *open_regular(const char *candidate, const char *path, int *fd)
 {
 	// Opening a device or a pipe could disturb it.
 	struct stat status;
@@ -52,9 +52,15 @@ static struct error *open_candidate(const char *candidate, const char *path,
 		return error_system(errno, "%s", path);
 	if (!S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
-	AUTO(close) int fd = open(candidate, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return error_system(errno, "%s", path);
+	*fd = safe_open(candidate, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
+	return *fd < 0 ? error_system(errno, "%s", path) : NULL;
+}
+
+static struct error *open_candidate(const char *candidate, const char *path,
+				    const struct raw_map *map, struct elf_image **out)
+{
+	AUTO(close) int fd = -1;
+	TRY(open_regular(candidate, path, &fd));
 	AUTO(elf_image_free) struct elf_image *image = NULL;
 	TRY(elf_image_open_fd(fd, path, &image));
 	if (!mapped_file_matches(map, image) && (map->build_id.size || !maps_alike(map, image)))
@@ -111,6 +117,27 @@ struct error *mapped_file_open(uint32_t pid, const struct raw_map *map, struct e
 		return NULL;
 	}
 	return err;
+}
+
+struct error *mapped_file_open_data(uint32_t pid, const struct raw_map *map, int *out)
+{
+	if (!pid)
+		return open_regular(map->path, map->path, out);
+	AUTO(free) char *in_its_root = text_format("/proc/%u/root%s", pid, map->path);
+	if (!in_its_root)
+		return error_no_memory();
+	AUTO(close) int fd = -1;
+	// Once the process is gone, the path can only be tried as our own.
+	AUTO(error_free) struct error *is_elsewhere = open_regular(in_its_root, map->path, &fd);
+	if (is_elsewhere)
+		TRY(open_regular(map->path, map->path, &fd));
+	struct stat file;
+	if (fstat(fd, &file) != 0 || file.st_ino != map->inode ||
+	    (is_elsewhere && file.st_dev != map->device))
+		return error_new(ERROR_NOT_FOUND, "%s: no longer the file that was mapped",
+				 map->path);
+	*out = TAKE_FD(fd);
+	return NULL;
 }
 
 struct error *mapped_file_open_vdso(uint32_t pid, const struct raw_map *map, struct elf_image **out)

@@ -21,6 +21,10 @@ bool mapped_file_matches(const struct raw_map *map, const struct elf_image *imag
 MUST_USE struct error *mapped_file_open(uint32_t pid, const struct raw_map *map,
 					struct elf_image **out);
 
+/* A descriptor of a file that is no ELF file, such as a jitdump. `pid` is 0 for a process of the
+ * past, of whose file only the path counts. */
+MUST_USE struct error *mapped_file_open_data(uint32_t pid, const struct raw_map *map, int *out);
+
 MUST_USE struct error *mapped_file_open_vdso(uint32_t pid, const struct raw_map *map,
 					     struct elf_image **out);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/safe_open.h"
 #include "base/text.h"
 
 enum { LONGEST_STEM = 64 };
@@ -14,10 +15,10 @@ static bool open_path(struct output_file *file, char *path, bool may_replace)
 {
 	free(file->path);
 	file->path = path;
-	file->fd = path ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
+	file->fd = path ? safe_open(path, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
 	file->is_new = file->fd >= 0;
 	if (path && !file->is_new && errno == EEXIST && may_replace)
-		file->fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+		file->fd = safe_open(path, O_WRONLY | O_CREAT | O_NOCTTY, 0666);
 	return file->fd >= 0;
 }
 
@@ -37,20 +38,30 @@ static bool open_unused_name(struct output_file *file, const char *folder, const
 	return opened;
 }
 
+static struct error *refusal(const char *action, const char *path)
+{
+	int errnum = errno;
+	return error_advise(error_system(errnum, "cannot %s %s", action, path), "%s",
+			    safe_open_advice(errnum) ?: "name another place with -o");
+}
+
+struct error *output_file_make_folder(const char *path)
+{
+	return safe_mkdir(path, 0777) != 0 && errno != EEXIST ? refusal("create the folder", path)
+							      : NULL;
+}
+
 struct error *output_file_open(struct output_file *file, const char *wanted, const char *program)
 {
 	*file = (struct output_file){.fd = -1};
-	if (wanted && text_ends_with(wanted, "/") && mkdir(wanted, 0777) != 0 && errno != EEXIST)
-		return error_system(errno, "cannot create the folder %s", wanted);
+	if (wanted && text_ends_with(wanted, "/"))
+		TRY(output_file_make_folder(wanted));
 	struct stat status;
 	bool is_folder = !wanted || (stat(wanted, &status) == 0 && S_ISDIR(status.st_mode));
 	if (is_folder ? open_unused_name(file, wanted ?: "", program)
 		      : open_path(file, strdup(wanted), true))
 		return NULL;
-	if (!file->path)
-		return error_no_memory();
-	return error_advise(error_system(errno, "cannot write %s", file->path),
-			    "name another place with -o");
+	return file->path ? refusal("write", file->path) : error_no_memory();
 }
 
 struct error *output_file_begin(struct output_file *file)

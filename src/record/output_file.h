@@ -12,6 +12,9 @@ struct output_file {
 	bool is_new, is_begun;
 };
 
+/* One that exists is no error. */
+MUST_USE struct error *output_file_make_folder(const char *path);
+
 /* `wanted` is a file to create or replace. If it is a folder or NULL, the file
  * gets an unused name after `program`. */
 MUST_USE struct error *output_file_open(struct output_file *file, const char *wanted,

@@ -1,7 +1,5 @@
 #include "record/recorder.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 
 #include "base/log.h"
@@ -9,6 +7,7 @@
 #include "process/jit_code.h"
 #include "process/resolve.h"
 #include "process/unwinder.h"
+#include "record/mapped_file.h"
 #include "record/module_registry.h"
 #include "record/perf_map_homes.h"
 #include "record/stack_builder.h"
@@ -72,17 +71,12 @@ struct tasks *recorder_tasks(struct recorder *recorder)
 }
 
 static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
-				  const char *path)
+				  const struct raw_map *map)
 {
-	AUTO(free)
-	char *in_its_root = recorder->modules.past
-				    ? strdup(path)
-				    : text_format("/proc/%u/root%s", process->pid, path);
-	int fd = in_its_root ? open(in_its_root, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	AUTO(error_free)
-	struct error *err = fd < 0 ? error_system(errno, "%s", path)
-				   : jit_code_open(fd, path, &process->space.jit);
-	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message) : NULL;
+	int fd = -1;
+	AUTO(error_free) struct error *err = mapped_file_open_data(process->space.pid, map, &fd);
+	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message)
+		   : jit_code_open(fd, map->path, &process->space.jit);
 }
 
 static struct error *expect_perf_map(struct recorder *recorder, const struct task_process *process,
@@ -116,7 +110,7 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 	log_at(LOG_FILES, "process %u maps %#" PRIx64 "-%#" PRIx64 " from %s at offset %#" PRIx64,
 	       event->pid, map->start, map->end, map->path, map->file_offset);
 	if (jit_code_is_dump(map->path))
-		return process->space.jit ? NULL : open_jitdump(recorder, process, map->path);
+		return process->space.jit ? NULL : open_jitdump(recorder, process, map);
 	TRY(module_registry_identify(&recorder->modules, process, map, &mapping));
 	if (mapping.is_anonymous)
 		TRY(expect_perf_map(recorder, process, NO_INDEX));

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from harness import require
 
 _built = {}
 
@@ -44,6 +45,14 @@ def recorder(sonde, sampler, *options):
 
 def record(sonde, sampler, *command, options=(), **keywords):
     return sonde.command(*recorder(sonde, sampler, *options), "--", *command, **keywords)
+
+
+def container(sonde):
+    """The start of a command line that runs in mount and PID namespaces of its own."""
+    unshare = [require("unshare"), "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
+    if sonde.command(*unshare, "true", status=None).returncode:
+        pytest.skip("this user may not make namespaces")
+    return unshare
 
 
 @contextlib.contextmanager

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from harness import require
-from recording import (about, build, child_named, cpu_seconds_of, default_samplers, every_sampler,
-                       record, recorder, running, status_of, wait_until)
+from recording import (about, build, child_named, container, cpu_seconds_of, default_samplers,
+                       every_sampler, record, recorder, running, status_of, wait_until)
 
 
 @every_sampler
@@ -88,9 +88,7 @@ def test_delay_and_duration_cut_out_a_part_and_the_program_finishes(sonde, sampl
 
 @every_sampler
 def test_a_container_gets_its_own_files_after_it_is_gone(anyone, sampler):
-    unshare = [require("unshare"), "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
-    if anyone.command(*unshare, "true", status=None).returncode:
-        pytest.skip("this user may not make namespaces")
+    unshare = container(anyone)
     (anyone.dir / "private").mkdir()
     build(anyone, "lives.c")
     build(anyone, "deep.c").rename(anyone.dir / "private/program")
@@ -99,3 +97,15 @@ def test_a_container_gets_its_own_files_after_it_is_gone(anyone, sampler):
     top = anyone.report()["rows"][0]
     assert (top["name"], top["module"]) == ("heavy", "program")
     assert top["file"].endswith("lives.c")
+
+
+@every_sampler
+def test_a_containers_perf_map_and_debug_files_are_read_after_it_is_gone(anyone, sampler):
+    build(anyone, "lives.c")
+    anyone.command(require("objcopy"), "--only-keep-debug", "lives", "lives.debug")
+    anyone.command("objcopy", "--strip-all", "--add-gnu-debuglink=lives.debug", "lives")
+    record(anyone, sampler, *container(anyone), "sh", "-c", "mount -t tmpfs none /tmp;"
+           "mv lives lives.debug /tmp; /tmp/lives generated")
+    rows = anyone.rows()
+    assert rows["made_up"]["self_share"] > 0.2
+    assert rows["heavy"]["file"].endswith("lives.c")

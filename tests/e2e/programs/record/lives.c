@@ -192,6 +192,24 @@ static void on_demand(char **unused)
 		(line[0] == 'h' ? heavy : light)(0.2);
 }
 
-MAIN(MODE(shares), MODE(forever), MODE(threads), MODE(orphan), MODE(libraries), MODE(unlinked),
-     MODE(from_memory), MODE(sibling), MODE(counts_interrupts), MODE(own_timers), MODE(big_fork),
-     MODE(in_kernel), MODE(server), MODE(on_demand))
+/* Generated code, which it announces only as it exits. */
+static void generated(char **unused)
+{
+	(void)unused;
+	// 1: dec %rdi; jnz 1b; ret
+	static const unsigned char code[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
+	void *page = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	memcpy(page, code, sizeof(code));
+	for (double until = thread_seconds() + 0.2; thread_seconds() < until;)
+		((void (*)(long))page)(1000000);
+	heavy(0.2);
+	char path[32];
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	FILE *map = fopen(path, "wx");
+	EXPECT(map && fprintf(map, "%p 6 made_up\n", page) > 0 && fclose(map) == 0);
+}
+
+MAIN(MODE(generated), MODE(shares), MODE(forever), MODE(threads), MODE(orphan), MODE(libraries),
+     MODE(unlinked), MODE(from_memory), MODE(sibling), MODE(counts_interrupts), MODE(own_timers),
+     MODE(big_fork), MODE(in_kernel), MODE(server), MODE(on_demand))
