@@ -4,11 +4,13 @@
 #include "base/once.h"
 #include "symbols/addr2line_provider.h"
 #include "symbols/aliases.h"
+#include "symbols/bounded_labels.h"
 #include "symbols/dwarf_provider.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/go_provider.h"
 #include "symbols/mini_debug_info.h"
 #include "symbols/plt.h"
+#include "symbols/swept_bounds.h"
 #include "symbols/unwind_bounds.h"
 #include "symbols/vdso.h"
 
@@ -22,6 +24,7 @@ enum source {
 	SOURCE_PLT,
 	SOURCE_VDSO,
 	SOURCE_UNWIND_BOUNDS,
+	SOURCE_SWEPT_BOUNDS,
 	SOURCE_COUNT
 };
 
@@ -117,7 +120,9 @@ static struct error *open_symtab(struct module *module, struct provider **out)
 
 static struct error *open_dynsym(struct module *module, struct provider **out)
 {
-	return dynsym_provider_open(module->image, out);
+	TRY(dynsym_provider_open(module->image, out));
+	return bounded_labels_wrap(out, source_provider(module, SOURCE_UNWIND_BOUNDS),
+				   source_provider(module, SOURCE_SWEPT_BOUNDS));
 }
 
 static struct error *open_mini_debug_info(struct module *module, struct provider **out)
@@ -147,6 +152,15 @@ static struct error *open_unwind_bounds(struct module *module, struct provider *
 	return unwind_bounds_provider_open(module->image, out);
 }
 
+static struct error *open_swept_bounds(struct module *module, struct provider **out)
+{
+	if (source_provider(module, SOURCE_SYMTAB) ||
+	    source_provider(module, SOURCE_MINI_DEBUG_INFO))
+		return NULL;
+	return swept_bounds_provider_open(module->image,
+					  source_provider(module, SOURCE_UNWIND_BOUNDS), out);
+}
+
 static struct error *(*const openers[SOURCE_COUNT])(struct module *, struct provider **) = {
 	[SOURCE_DWARF] = open_dwarf,
 	[SOURCE_GO] = go_provider_open,
@@ -156,6 +170,7 @@ static struct error *(*const openers[SOURCE_COUNT])(struct module *, struct prov
 	[SOURCE_PLT] = open_plt,
 	[SOURCE_VDSO] = open_vdso,
 	[SOURCE_UNWIND_BOUNDS] = open_unwind_bounds,
+	[SOURCE_SWEPT_BOUNDS] = open_swept_bounds,
 };
 
 static struct provider *source_provider(struct module *module, enum source source)

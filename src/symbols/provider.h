@@ -61,7 +61,7 @@ enum lookup_flag {
 	LOOKUP_DETAILS = 1 << 0, // also where each function is declared
 	LOOKUP_ALIASES = 1 << 1, // of a module: read its symbol table even where DWARF has a name
 	LOOKUP_BARE_NAMES = 1 << 2, // names without their scopes, as addr2line prints them
-	LOOKUP_NO_LINES = 1 << 3,   // of a module: ask only its symbol tables and what comes after
+	LOOKUP_NO_LINES = 1 << 3,   // of a module: read neither its debug data nor its instructions
 };
 
 struct provider;

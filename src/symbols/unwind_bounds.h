@@ -8,3 +8,7 @@
 
 /* The image must outlive the provider. *out is NULL if it has no tables. */
 MUST_USE struct error *unwind_bounds_provider_open(struct elf_image *image, struct provider **out);
+
+/* The first address from elf_addr on that no entry holds. Lowers *gap_end to where the next one
+ * begins, and looks no further than that. `provider` is one of these, or NULL. */
+uint64_t unwind_bounds_next_gap(struct provider *provider, uint64_t elf_addr, uint64_t *gap_end);

@@ -42,6 +42,9 @@ struct unwind_rule {
 	uint8_t kind;  // enum rule_kind
 	uint8_t flags; // enum rule_flag
 	uint8_t end;   // enum stack_end
+	/* Only in a RULE_GUESS. If it is not 0, register + offset is the address of a saved stack
+	 * pointer, and the CFA lies one less than this many words above that. */
+	uint8_t indirect_words;
 };
 
 /* All that the tables say about an address. */

@@ -16,6 +16,15 @@ struct return_site walk_return_site(struct walk *walk, uint64_t word)
 	return unwind_cache_ask(walk->cache, walk->source, ASK_RETURN_SITE, word)->site;
 }
 
+static bool find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t *out)
+{
+	if (!walk_find_cfa(walk, rule, out) ||
+	    (rule->indirect_words && !walk_read(walk, *out, out)))
+		return false;
+	*out += rule->indirect_words ? (rule->indirect_words - 1) * ARCH_WORD_SIZE : 0;
+	return true;
+}
+
 static bool find_return_address(struct walk *walk, const struct unwind_rule *rule, uint64_t cfa,
 				uint64_t *out)
 {
@@ -35,7 +44,7 @@ bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum fr
 		rule->flags & RULE_DOUBTFUL ? RETURN_SITE_CALL : RETURN_SITE_GENERATED;
 	uint64_t cfa, return_addr;
 
-	if (!walk_find_cfa(walk, rule, &cfa) || !find_return_address(walk, rule, cfa, &return_addr))
+	if (!find_cfa(walk, rule, &cfa) || !find_return_address(walk, rule, cfa, &return_addr))
 		return false;
 	if (walk_return_site(walk, return_addr).kind < least)
 		return walk_stop(walk, STACK_CUT_NO_TABLES);

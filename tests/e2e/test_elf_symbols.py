@@ -28,6 +28,17 @@ def test_stripped_function_has_its_own_bounds_and_never_a_neighbours_name(sonde)
     assert names(sonde, "-e", library, at["tiny"], at["unsized"]) == ["tiny", "unsized"]
 
 
+def test_an_exported_label_does_not_name_the_stripped_assembly_after_it(sonde):
+    library = sonde.compile("symbols/stripped_assembly.S", "-shared", "-g0", "-Wl,-Bsymbolic",
+                            output="libasm.so")
+    at = addresses(sonde, library)
+    sonde.command("strip", library)
+    second, third = (f"[libasm.so+{at[name]:#x}]" for name in ("second", "third"))
+    expected = {"exported": "exported", "exported_loop": "exported", "exported_last": "exported",
+                "second": second, "second_last": second, "third": third, "third_last": third}
+    assert names(sonde, "-e", library, *(at[label] for label in expected)) == [*expected.values()]
+
+
 def test_code_in_a_second_segment_far_away_is_named(sonde):
     source = "symbols/far_segment.c"
     _, program = library_and_caller(sonde, source, "-Wl,--section-start=.far=0x4000000")

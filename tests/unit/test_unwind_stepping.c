@@ -137,6 +137,15 @@ TEST(code_without_tables_is_inferred_and_never_wrong)
 	assert_mostly_inferred("clang -O2 -s " NO_TABLES);
 }
 
+TEST(assembly_that_realigns_its_stack_is_inferred)
+{
+	require_capstone();
+	build("realigned_assembly.c", "gcc -O2 -s");
+	struct stepper_tally tally = step(STEPPER_COPY);
+	assert_int_equal(tally.cut, 0);
+	assert_true(tally.inferred > tally.steps * 0.8);
+}
+
 TEST(musl_which_has_no_tables_is_inferred)
 {
 	assert_mostly_inferred("musl-gcc -O2");
@@ -154,6 +163,7 @@ int main(void)
 		cmocka_unit_test(registers_in_the_red_zone_are_fetched),
 		cmocka_unit_test(a_blocked_thread_needs_no_frame_pointer),
 		cmocka_unit_test(code_without_tables_is_inferred_and_never_wrong),
+		cmocka_unit_test(assembly_that_realigns_its_stack_is_inferred),
 		cmocka_unit_test(musl_which_has_no_tables_is_inferred),
 	};
 	return cmocka_run_group_tests(tests, make_program_name, remove_program);

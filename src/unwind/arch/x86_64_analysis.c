@@ -46,7 +46,8 @@ static bool locate_return_address(const struct machine *machine, struct unwind_r
 	struct value sp = machine->registers[ARCH_SP];
 	struct value target = machine_load(machine, sp), slot = target;
 
-	if (target.symbol >= ARCH_PC || (!target.is_loaded && target.offset))
+	if (target.symbol >= (target.is_loaded ? FIRST_UNKNOWN : ARCH_PC) ||
+	    (!target.is_loaded && target.offset))
 		return false;
 	rule->flags = RULE_HAS_GUESS;
 	if (!target.is_loaded) {
@@ -68,11 +69,23 @@ static bool locate_return_address(const struct machine *machine, struct unwind_r
 static void note_prologue(struct value final_fp, struct unwind_rule *rule)
 {
 	if (!value_is_near(final_fp, ARCH_SP) || rule->cfa_register != ARCH_SP ||
-	    final_fp.offset > 0)
+	    rule->indirect_words || final_fp.offset > 0)
 		return;
 	rule->cfa_offset = final_fp.offset + ARCH_WORD_SIZE;
 	rule->kept |= 1U << ARCH_FP;
 	rule->flags |= RULE_IS_PROLOGUE;
+}
+
+static bool go_through_saved_sp(const struct machine *machine, struct unwind_rule *rule)
+{
+	int32_t words = rule->cfa_offset / ARCH_WORD_SIZE;
+
+	if (words < 0 || words >= UINT8_MAX || rule->cfa_offset % ARCH_WORD_SIZE)
+		return false;
+	rule->indirect_words = words + 1;
+	rule->cfa_register = machine->saved_sp.symbol;
+	rule->cfa_offset = machine->saved_sp.offset;
+	return true;
 }
 
 static struct unwind_rule rule_at_exit(const struct machine *machine)
@@ -81,14 +94,17 @@ static struct unwind_rule rule_at_exit(const struct machine *machine)
 
 	if (!locate_return_address(machine, &rule))
 		return (struct unwind_rule){.kind = RULE_GUESS};
+	for (unsigned reg = 0; reg < ARCH_PC; reg++)
+		if (reg != ARCH_SP && value_equal(machine->registers[reg], value_at_start(reg)))
+			rule.kept |= 1U << reg;
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
 		struct value value = machine->registers[arch_preserved[i]];
 
-		if (value_equal(value, value_at_start(arch_preserved[i])))
-			rule.kept |= 1U << arch_preserved[i];
-		else if (value.is_loaded && value.symbol == rule.cfa_register)
+		if (value.is_loaded && value.symbol == rule.cfa_register)
 			rule_save(&rule, i, (int64_t)value.offset - rule.cfa_offset);
 	}
+	if (rule.cfa_register == SYMBOL_SAVED_SP && !go_through_saved_sp(machine, &rule))
+		return (struct unwind_rule){.kind = RULE_GUESS};
 	return rule;
 }
 
@@ -123,9 +139,10 @@ static bool visit_for_exit(void *context, const struct path *path,
 static bool find_exit(struct analyzer *analyzer, const struct code_place *place, unsigned flags,
 		      struct exit_search *search)
 {
+	flags |= place->is_return ? EXPLORE_AFTER_CALL : 0;
+	flags |= place->is_generated ? 0 : EXPLORE_TRUST_CALLS;
 	if ((place->is_return && place->pc == place->function_end) ||
-	    !run(analyzer, place, place->pc, flags | (place->is_return ? EXPLORE_AFTER_CALL : 0),
-		 visit_for_exit, search))
+	    !run(analyzer, place, place->pc, flags, visit_for_exit, search))
 		return false;
 	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
 	return true;

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "unwind/arch/x86_64.h"
+#include "unwind/arch/x86_64_vector.h"
 
 #define TEXT_OF(number) #number
 #define LIBRARY_NAME(major) "libcapstone.so." TEXT_OF(major)
@@ -199,8 +200,11 @@ static struct instruction reduce(const cs_insn *decoded)
 		return (struct instruction){OPERATION_CALL};
 	case X86_INS_RET:
 		return (struct instruction){OPERATION_RETURN};
-	case X86_INS_HLT:
+	case X86_INS_NOP:
+		return (struct instruction){OPERATION_OTHER, .is_padding = true};
 	case X86_INS_INT3:
+		return (struct instruction){OPERATION_STOP, .is_padding = true};
+	case X86_INS_HLT:
 	case X86_INS_UD2:
 		return (struct instruction){OPERATION_STOP};
 	default:
@@ -224,6 +228,10 @@ static uint16_t find_clobbers(const struct decoder *d)
 
 struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint64_t addr)
 {
+	struct instruction vector = vector_instruction_read(code);
+	if (vector.size)
+		return vector;
+
 	// Neighbours in the code are neighbours here.
 	struct memo *memo = &decoder->memos[(hash_u64(addr / 64) + addr % 64) % MEMO_COUNT];
 	size_t known_size = memo->instruction.size;

@@ -31,6 +31,7 @@ struct instruction {
 	int8_t to, from; // whole general registers, or NO_REGISTER
 	int32_t offset;
 	uint16_t clobbers; // a mask of registers
+	bool is_padding;   // what fills the room between functions
 };
 
 struct decoder;

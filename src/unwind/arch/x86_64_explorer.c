@@ -87,6 +87,7 @@ bool explore(struct explorer *explorer, const struct code_place *place, uint64_t
 	struct path path = {.addr = start};
 
 	machine_init(&path.machine);
+	path.machine.calls_keep_registers = flags & EXPLORE_TRUST_CALLS;
 	if (flags & EXPLORE_AFTER_CALL)
 		machine_execute(&path.machine, &(struct instruction){OPERATION_CALL});
 	explorer->flags = flags;

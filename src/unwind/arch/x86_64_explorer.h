@@ -33,6 +33,9 @@ enum explore_flag {
 	/* Go on after an indirect jump that no epilogue led up to. If it is a switch, one of
 	 * its cases is likely to follow; if a tail call, a function that begins as it ends. */
 	EXPLORE_CASES = 1 << 1,
+	/* Assembly keeps its stack pointer in any register that it knows its own helpers to spare.
+	 * If the way to a return relies on a register after a call, the call has spared it. */
+	EXPLORE_TRUST_CALLS = 1 << 2,
 };
 
 /* Returns true if the visitor ended it; gives up after a few thousand instructions. */

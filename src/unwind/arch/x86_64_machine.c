@@ -5,7 +5,7 @@ static const struct value nothing = {.symbol = UINT16_MAX, .is_loaded = true};
 
 void machine_init(struct machine *machine)
 {
-	*machine = (struct machine){.next_unknown = ARCH_PC, .sp_bound = FRAME_SIZE_EXACT};
+	*machine = (struct machine){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
 	for (unsigned reg = 0; reg < ARCH_PC; reg++)
 		machine->registers[reg] = value_at_start(reg);
 }
@@ -29,12 +29,25 @@ static void lose_sp(struct machine *machine, enum frame_size_kind bound)
 	machine->sp_bound = MAX(machine->sp_bound, bound);
 }
 
-static void write_register(struct machine *machine, int reg, struct value value)
+/* Sets a register to value + offset. */
+static void write_sum(struct machine *machine, int reg, struct value value, int32_t offset)
 {
+	if (reg == ARCH_SP && value.is_loaded && value.symbol < ARCH_PC &&
+	    !machine->saved_sp.is_loaded) {
+		machine->saved_sp = value;
+		machine->sp_bound = FRAME_SIZE_DYNAMIC;
+		value = (struct value){SYMBOL_SAVED_SP};
+	}
+	value = add(value, offset);
 	if (reg == ARCH_SP && value.is_loaded)
 		lose_sp(machine, FRAME_SIZE_DYNAMIC);
 	else if (reg != NO_REGISTER)
 		machine->registers[reg] = value;
+}
+
+static void write_register(struct machine *machine, int reg, struct value value)
+{
+	write_sum(machine, reg, value, 0);
 }
 
 static unsigned find_store(const struct machine *machine, struct value address)
@@ -52,7 +65,7 @@ struct value machine_load(const struct machine *machine, struct value address)
 		return machine->stores[found].content;
 
 	// Whatever is read from under the first stack pointer has been written since.
-	if (address.is_loaded || address.symbol >= ARCH_PC ||
+	if (address.is_loaded || address.symbol >= FIRST_UNKNOWN ||
 	    (address.symbol == ARCH_SP && address.offset < 0))
 		return nothing;
 	address.is_loaded = true;
@@ -70,7 +83,7 @@ static void forget_store(struct machine *machine, struct value address)
 static void store(struct machine *machine, struct value address, struct value content)
 {
 	forget_store(machine, address);
-	if (content.symbol < ARCH_PC && !address.is_loaded &&
+	if (content.symbol < FIRST_UNKNOWN && !address.is_loaded &&
 	    machine->store_count < MACHINE_MAX_STORES) {
 		machine->stores[machine->store_count].address = address;
 		machine->stores[machine->store_count++].content = content;
@@ -104,7 +117,7 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 
 	switch (instruction->operation) {
 	case OPERATION_COPY:
-		write_register(machine, instruction->to, add(from, instruction->offset));
+		write_sum(machine, instruction->to, from, instruction->offset);
 		break;
 	case OPERATION_LOAD:
 		write_register(machine, instruction->to,
@@ -129,7 +142,9 @@ void machine_execute(struct machine *machine, const struct instruction *instruct
 		lose_sp(machine, FRAME_SIZE_ALIGNED);
 		break;
 	case OPERATION_CALL:
-		clobber(machine, (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
+		clobber(machine, machine->calls_keep_registers
+					 ? 1U << X86_64_RAX
+					 : (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
 		machine->has_released = false;
 		machine->has_called = true;
 		machine->sp_at_call = machine->registers[ARCH_SP];

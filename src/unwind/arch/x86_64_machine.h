@@ -8,8 +8,12 @@
 
 #define MACHINE_MAX_STORES 24
 
+/* The word that the stack pointer was restored from, in code that had realigned its stack. */
+#define SYMBOL_SAVED_SP ARCH_PC
+#define FIRST_UNKNOWN (SYMBOL_SAVED_SP + 1)
+
 /* symbol + offset, or the word that was at that address when the run began. A
- * symbol under ARCH_PC is what that register held then; others are unknowns. */
+ * symbol under ARCH_PC is what that register held then. */
 struct value {
 	uint16_t symbol;
 	bool is_loaded;
@@ -23,10 +27,13 @@ struct machine {
 	} stores[MACHINE_MAX_STORES];
 	uint8_t store_count;
 	uint16_t next_unknown;
+	struct value saved_sp; // what SYMBOL_SAVED_SP stands for, if is_loaded
 
 	/* When the stack pointer is moved down by an unknown amount it gets a new symbol
 	 * and keeps its offset, which so remains a bound. This says how good a one. */
 	uint8_t sp_bound; // enum frame_size_kind
+
+	bool calls_keep_registers; // all but the result's
 
 	bool has_released; // some of the stack, since the last call
 	bool has_called;
