@@ -1,14 +1,10 @@
-file(GLOB shared_sources CONFIGURE_DEPENDS *.c)
+file(GLOB shared_sources CONFIGURE_DEPENDS *.c help/*.c)
 list(REMOVE_ITEM shared_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(sonde_cli STATIC ${shared_sources})
 target_link_libraries(sonde_cli PUBLIC sonde_core)
 
 # Each file in commands/ is the command of its name.
 file(GLOB command_sources CONFIGURE_DEPENDS commands/*.c)
-list(TRANSFORM command_sources REPLACE ".*/(.+)\\.c$" "COMMAND(\\1)\n" OUTPUT_VARIABLE commands)
-string(JOIN "" commands ${commands})
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/commands.inc CONTENT "${commands}")
-
 add_executable(sonde main.c ${command_sources})
 target_link_libraries(sonde PRIVATE sonde_cli)
 

@@ -2,47 +2,131 @@
 
 #include <assert.h>
 
+#include "base/nearest.h"
+#include "base/text.h"
 #include "cli/console.h"
+#include "cli/help/help.h"
 
-enum { MAX_GROUPS = 8 };
+enum { MAX_GROUPS = 10, MAX_COMMANDS = 16 };
 
-struct common_settings {
+struct general_settings {
 	unsigned verbosity;
-	bool help;
+	bool help, version;
+	enum help_form form;
 };
 
 /* Every command's options, with its own settings behind them. */
 struct settings {
-	struct common_settings common;
+	struct general_settings general;
 	max_align_t own[];
 };
 
-static const struct option_spec common_options[] = {
-	{"verbose", 'v', OPTION_COUNTER, offsetof(struct common_settings, verbosity),
-	 .help = "show steps; -vv also files tried; -vvv each address"},
-	{"help", 'h', OPTION_FLAG, offsetof(struct common_settings, help),
-	 .help = "show this help"},
+#define FIELD(name) offsetof(struct general_settings, name)
+
+static const struct option_spec help_options[] = {
+	{"help", 'h', OPTION_FLAG, FIELD(help), .help = "show this help"},
 	{0},
 };
 
-static void gather_groups(const struct command *command, struct option_group *groups)
+static const struct option_spec work_options[] = {
+	{"verbose", 'v', OPTION_COUNTER, FIELD(verbosity),
+	 .help = "show steps; -vv also files tried; -vvv each address"},
+	{0},
+};
+
+static const struct option_spec program_options[] = {
+	{"version", 'V', OPTION_FLAG, FIELD(version), .help = "show the version"},
+	HELP_GENERATE_OPTION(FIELD(form)),
+	{0},
+};
+
+/* A command with the general options among its groups. */
+struct whole_command {
+	struct command command;
+	struct option_group groups[MAX_GROUPS];
+};
+
+static const struct command *make_whole(const struct command *command, struct whole_command *whole)
 {
-	size_t count = 0;
+	*whole = (struct whole_command){*command};
+	struct option_group *group = whole->groups;
 	for (const struct option_group *own = command->groups; own && own->options; own++) {
-		assert(count < MAX_GROUPS - 2);
-		groups[count] = *own;
-		groups[count++].offset += offsetof(struct settings, own);
+		assert(group < whole->groups + MAX_GROUPS - 4);
+		*group++ = (struct option_group){own->title, own->options,
+						 own->offset + offsetof(struct settings, own)};
 	}
-	groups[count] = (struct option_group){"General", common_options, 0};
+	*group++ = (struct option_group){"General", help_options};
+	if (command->run)
+		*group++ = (struct option_group){NULL, work_options};
+	if (command->is_program)
+		*group = (struct option_group){NULL, program_options};
+	whole->command.groups = whole->groups;
+	return &whole->command;
 }
 
-static void print_help(const struct command *command, const struct option_group *groups)
+static void describe(const struct command *command, enum help_form form, FILE *stream)
 {
-	printf("Usage: %s%s %s\n%s\n", command->is_program ? "" : "sonde ", command->name,
-	       command->usage, command->summary);
-	options_write_help(groups, stdout);
-	if (command->details)
-		printf("\n%s", command->details);
+	struct whole_command whole, parts[MAX_COMMANDS];
+	const struct command *commands[MAX_COMMANDS + 1] = {0};
+	make_whole(command, &whole);
+	for (size_t i = 0; command->commands && command->commands[i]; i++) {
+		assert(i < MAX_COMMANDS);
+		commands[i] = make_whole(command->commands[i], &parts[i]);
+		whole.command.commands = commands;
+	}
+	help_write(&whole.command, form, stream);
+}
+
+static struct error *find_command(const struct command *program, const char *name,
+				  const struct command **out)
+{
+	struct nearest nearest = {name};
+	for (const struct command *const *command = program->commands; (*out = *command);
+	     command++) {
+		if (text_equal((*command)->name, name))
+			return NULL;
+		nearest_offer(&nearest, (*command)->name);
+	}
+	return nearest_advise(&nearest, error_new(ERROR_USAGE, "unknown command '%s'", name));
+}
+
+/* What a program of commands does: "sonde report ...", "sonde help report" and the like. */
+static struct error *dispatch(const struct command *program, const struct general_settings *general,
+			      struct invocation *invocation)
+{
+	char **words = invocation->operands;
+	bool says_help = *words && text_equal(*words, "help");
+	const struct command *command = program;
+	if (words[says_help])
+		TRY(find_command(program, words[says_help], &command));
+	if (says_help || general->help || general->form) {
+		if (command != program && general->form > HELP_MAN)
+			return error_new(ERROR_USAGE, "completions are for all commands at once");
+		describe(command, general->form, stdout);
+	} else if (command == program) {
+		describe(program, HELP_TEXT, stderr);
+		invocation->exit_status = EXIT_STATUS_USAGE;
+	} else {
+		invocation->exit_status = command_main(command, invocation->operand_count, words);
+	}
+	return NULL;
+}
+
+static struct error *act(const struct command *command, const struct general_settings *general,
+			 struct invocation *invocation)
+{
+	if (general->version) {
+		printf(command->commands ? "%s %s\n" : "%s (sonde %s)\n", command->name,
+		       SONDE_VERSION);
+	} else if (command->commands) {
+		return dispatch(command, general, invocation);
+	} else if (general->help || general->form) {
+		describe(command, general->form, stdout);
+	} else {
+		console_start(general->verbosity);
+		return command->run(invocation);
+	}
+	return NULL;
 }
 
 static struct error *parse_and_run(const struct command *command, int argc, char **argv,
@@ -54,20 +138,17 @@ static struct error *parse_and_run(const struct command *command, int argc, char
 		return error_no_memory();
 	if (command->defaults)
 		memcpy(settings->own, command->defaults, command->settings_size);
-	struct option_group groups[MAX_GROUPS] = {0};
-	gather_groups(command, groups);
+	struct whole_command whole;
+	make_whole(command, &whole);
 
-	int first = 0;
-	struct error *err =
-		options_parse(groups, command->runs_program, argc, argv, settings, &first);
-	if (!err && settings->common.help) {
-		print_help(command, groups);
-	} else if (!err) {
-		console_start(settings->common.verbosity);
-		*invocation = (struct invocation){settings->own, argv + first, argc - first, 0};
-		err = command->run(invocation);
-	}
-	options_release(groups, settings);
+	operand_list operands = {0};
+	struct error *err = options_parse(whole.groups, command->runs_program || command->commands,
+					  argc, argv, settings, &operands);
+	*invocation = (struct invocation){settings->own, operands.items, (int)operands.count};
+	if (!err)
+		err = act(command, &settings->general, invocation);
+	vec_fini(&operands);
+	options_release(whole.groups, settings);
 	return err;
 }
 
@@ -75,14 +156,15 @@ int command_main(const struct command *command, int argc, char **argv)
 {
 	struct invocation invocation = {0};
 	AUTO(error_free) struct error *err = parse_and_run(command, argc, argv, &invocation);
-	if (!err)
+	// A command of the program's has had its say, about the output too.
+	if (!err && !(command->commands && invocation.exit_status))
 		err = console_flush_output();
 	if (!err)
 		return invocation.exit_status;
 
 	bool misused = err->code == ERROR_USAGE;
 	if (misused)
-		err = error_advise(err, "see '%s%s --help'", command->is_program ? "" : "sonde ",
+		err = error_advise(err, "see '%s%s --help'", help_prefix(command, "sonde "),
 				   command->name);
 	console_message(err->message);
 	if (invocation.exit_status)

@@ -1,5 +1,5 @@
-/* A command. The file commands/NAME.c defines `const struct command
- * command_NAME`, and the build makes it `sonde NAME`. */
+/* A program, or one of its commands. The file commands/NAME.c defines `const struct command
+ * command_NAME`, which main.c lists as `sonde NAME`. */
 #pragma once
 
 #include "cli/options.h"
@@ -22,8 +22,10 @@ struct command {
 	const char *name;
 	const char *summary; // one line, for the list of commands
 	const char *usage;   // what follows "sonde NAME "
-	const char *details; // printed after the options: examples, mostly; may be NULL
-	const struct option_group *groups; // --help and --verbose are added to them
+	const char *details; // after the options; may be NULL. help/help.h has its form
+	const char *manual;  // more of that, for the manual page alone
+	const struct option_group *groups;     // the general options are added to them
+	const struct command *const *commands; // ends with NULL; a program has these or `run`
 	size_t settings_size;
 	const void *defaults; // the settings before any option; NULL for zeros
 	bool runs_program;    // the first operand ends the options, and our failures exit 125

@@ -1,58 +1,43 @@
-#include "base/text.h"
 #include "cli/command.h"
-#include "cli/console.h"
 
-#define COMMAND(name) extern const struct command command_##name;
-#include "commands.inc"
-#undef COMMAND
+extern const struct command command_record, command_report, command_annotate, command_view,
+	command_diff, command_export, command_merge, command_stat, command_info, command_symbolize,
+	command_symbols;
 
-static const struct command *const commands[] = {
-#define COMMAND(name) &command_##name,
-#include "commands.inc"
-#undef COMMAND
-	NULL,
+static const struct command sonde = {
+	.name = "sonde",
+	.summary = "A sampling profiler and symbolizer",
+	.usage = "COMMAND [OPTION...]",
+	.details = "'sonde COMMAND --help' describes a command.\n\n"
+		   "Examples:\n"
+		   "  sonde record -- ./program arguments\n"
+		   "  sonde report --by line\n"
+		   "  sonde view\n",
+	.manual = "Exit status:\n"
+		  "0 for success, 1 for a failure, 2 for wrong usage, and 3 for a regression that\n"
+		  "'sonde diff --fail-above' found. record and stat exit as their command did, or\n"
+		  "with 125 for a failure of Sonde's own.\n\n"
+		  "Environment:\n"
+		  "  DEBUGINFOD_URLS   servers to ask for debug files\n"
+		  "  SONDE_CACHE_MB    the size of the index cache (2048)\n"
+		  "  SONDE_NO_CACHE    1: neither read nor write that cache\n"
+		  "  SONDE_DEBUG       1, 2 or 3: as -v, -vv or -vvv\n"
+		  "  NO_COLOR          reports use no colour\n"
+		  "  BROWSER           what 'sonde view' opens its page with\n\n"
+		  "Files:\n"
+		  "  ~/.cache/sonde/index      the index cache, or under XDG_CACHE_HOME\n"
+		  "  ~/.config/sonde/symbols   what 'sonde symbols add' saved\n"
+		  "  ~/.config/sonde/metrics   your own metrics; both under XDG_CONFIG_HOME\n\n"
+		  "The whole manual is in share/doc/sonde of the installation.\n",
+	.commands =
+		(const struct command *const[]){&command_record, &command_report, &command_annotate,
+						&command_view, &command_diff, &command_export,
+						&command_merge, &command_stat, &command_info,
+						&command_symbolize, &command_symbols, NULL},
+	.is_program = true,
 };
-
-static void print_overview(FILE *stream)
-{
-	fputs("Usage: sonde COMMAND [OPTION...]\n"
-	      "A sampling profiler and symbolizer.\n\nCommands:\n",
-	      stream);
-	for (const struct command *const *command = commands; *command; command++)
-		fprintf(stream, "  %-11s %s\n", (*command)->name, (*command)->summary);
-	fputs("\nTo begin:\n"
-	      "  sonde record -- ./program arguments\n"
-	      "  sonde report --by line\n\n"
-	      "'sonde COMMAND --help' describes a command.\n",
-	      stream);
-}
-
-static int run(const char *name, int argc, char **argv)
-{
-	for (const struct command *const *command = commands; *command; command++)
-		if (text_equal((*command)->name, name))
-			return command_main(*command, argc, argv);
-	AUTO(error_free)
-	struct error *err =
-		error_new(ERROR_USAGE, "unknown command '%s'; see 'sonde --help'", name);
-	console_message(err->message);
-	return EXIT_STATUS_USAGE;
-}
 
 int main(int argc, char **argv)
 {
-	if (argc < 2) {
-		print_overview(stderr);
-		return EXIT_STATUS_USAGE;
-	}
-	const char *word = argv[1];
-	if (text_equal(word, "help") && argc > 2)
-		return run(argv[2], 2, (char *[]){argv[2], "--help", NULL});
-	if (text_equal(word, "help") || text_equal(word, "--help") || text_equal(word, "-h"))
-		print_overview(stdout);
-	else if (text_equal(word, "--version") || text_equal(word, "-V"))
-		puts("sonde " SONDE_VERSION);
-	else
-		return run(word, argc - 1, argv + 1);
-	return 0;
+	return command_main(&sonde, argc, argv);
 }

@@ -6,18 +6,15 @@
 #include <getopt.h>
 #include <math.h>
 
-#include "base/buffer.h"
+#include "base/nearest.h"
 #include "base/text.h"
 
-enum { MAX_OPTIONS = 96, FIRST_LONG_ONLY = 256, HELP_COLUMN = 28 };
+enum { MAX_OPTIONS = 96, CODE_OF_OPERAND = 1, FIRST_LONG_ONLY = 256 };
 
-#define each_option(group, spec, groups)                                           \
-	for (const struct option_group *group = (groups); group->options; group++) \
-		for (const struct option_spec *spec = group->options; spec->name; spec++)
-
-static bool takes_value(const struct option_spec *spec)
+bool option_needs_value(const struct option_spec *spec)
 {
-	return spec->kind != OPTION_FLAG && spec->kind != OPTION_COUNTER;
+	return spec->kind != OPTION_FLAG && spec->kind != OPTION_COUNTER &&
+	       spec->kind != OPTION_SWITCH;
 }
 
 static void *field_of(const struct option_group *group, const struct option_spec *spec,
@@ -26,14 +23,15 @@ static void *field_of(const struct option_group *group, const struct option_spec
 	return (char *)settings + group->offset + spec->field;
 }
 
-/* "a|b|c", or NULL without memory. */
-static const char *join_choices(const struct option_spec *spec, struct buffer *joined)
+const char *option_value_name(const struct option_spec *spec, struct buffer *storage)
 {
+	if (spec->value || !spec->choices)
+		return spec->value ?: "";
 	for (const char *const *choice = spec->choices; *choice; choice++) {
-		buffer_put_text(joined, choice == spec->choices ? "" : "|");
-		buffer_put_text(joined, *choice);
+		buffer_put_text(storage, choice == spec->choices ? "" : "|");
+		buffer_put_text(storage, *choice);
 	}
-	return buffer_text(joined);
+	return buffer_text(storage) ?: "";
 }
 
 static struct error *store_choice(const struct option_spec *spec, const char *text, void *field)
@@ -45,9 +43,8 @@ static struct error *store_choice(const struct option_spec *spec, const char *te
 		}
 	}
 	SCOPED(buffer_fini) struct buffer joined = {0};
-	if (!join_choices(spec, &joined))
-		return error_no_memory();
-	return error_new(ERROR_USAGE, "--%s takes %s, not '%s'", spec->name, joined.data, text);
+	return error_new(ERROR_USAGE, "--%s takes %s, not '%s'", spec->name,
+			 option_value_name(spec, &joined), text);
 }
 
 static struct error *store_number(const struct option_spec *spec, const char *text, void *field)
@@ -74,7 +71,13 @@ static struct error *store_number(const struct option_spec *spec, const char *te
 	return NULL;
 }
 
-static struct error *store(const struct option_spec *spec, const char *text, void *field)
+static struct error *add_operand(operand_list *operands, char *word)
+{
+	return vec_push(operands, word) ? NULL : error_no_memory();
+}
+
+static struct error *store(const struct option_spec *spec, char *text, void *field,
+			   operand_list *operands)
 {
 	switch (spec->kind) {
 	case OPTION_FLAG:
@@ -84,8 +87,14 @@ static struct error *store(const struct option_spec *spec, const char *text, voi
 		++*(unsigned *)field;
 		break;
 	case OPTION_TEXT:
-		*(const char **)field = text;
+	case OPTION_SWITCH:
+		*(const char **)field = text ?: "";
 		break;
+	case OPTION_DIVIDER:
+		if (*(unsigned *)field)
+			return error_new(ERROR_USAGE, "--%s stands only once", spec->name);
+		*(unsigned *)field = operands->count + 1;
+		return add_operand(operands, text);
 	case OPTION_LIST:
 		return vec_push((text_list *)field, text) ? NULL : error_no_memory();
 	case OPTION_INTEGER:
@@ -109,17 +118,19 @@ struct getopt_tables {
 static void tables_fill(struct getopt_tables *tables, const struct option_group *groups,
 			bool in_order, void *settings)
 {
-	char *letters = stpcpy(tables->shorts, in_order ? "+:" : ":");
+	char *letters = stpcpy(tables->shorts, in_order ? "+:" : "-:");
 	each_option(group, spec, groups) {
 		int i = tables->count++;
 		assert(i < MAX_OPTIONS);
-		tables->longs[i] = (struct option){spec->name, takes_value(spec), NULL,
+		int argument =
+			spec->kind == OPTION_SWITCH ? optional_argument : option_needs_value(spec);
+		tables->longs[i] = (struct option){spec->name, argument, NULL,
 						   spec->letter ?: FIRST_LONG_ONLY + i};
 		tables->specs[i] = spec;
 		tables->fields[i] = field_of(group, spec, settings);
 		if (spec->letter)
 			*letters++ = spec->letter;
-		if (spec->letter && takes_value(spec))
+		if (spec->letter && option_needs_value(spec))
 			*letters++ = ':';
 	}
 }
@@ -132,31 +143,52 @@ static int tables_find(const struct getopt_tables *tables, int code)
 	return -1;
 }
 
+static struct error *unknown_long_option(const struct getopt_tables *tables, const char *word)
+{
+	AUTO(free) char *name = strndup(word + 2, strcspn(word + 2, "="));
+	if (!name)
+		return error_no_memory();
+	struct nearest nearest = {name};
+	unsigned begin_so = 0;
+	for (int i = 0; i < tables->count; i++) {
+		begin_so += text_starts_with(tables->specs[i]->name, name);
+		if (tables->specs[i]->help)
+			nearest_offer(&nearest, tables->specs[i]->name);
+	}
+	struct error *err = error_new(ERROR_USAGE, "%s option '--%s'",
+				      begin_so > 1 ? "ambiguous" : "unknown", name);
+	return nearest_advise(&nearest, err);
+}
+
 static struct error *misuse(const struct getopt_tables *tables, const char *word)
 {
 	int i = tables_find(tables, optopt);
 	if (i >= 0)
 		return error_new(ERROR_USAGE, "--%s %s", tables->specs[i]->name,
-				 takes_value(tables->specs[i]) ? "needs a value"
-							       : "takes no value");
+				 option_needs_value(tables->specs[i]) ? "needs a value"
+								      : "takes no value");
 	if (optopt)
 		return error_new(ERROR_USAGE, "unknown option '-%c'", optopt);
-	return error_new(ERROR_USAGE, "unknown option '%s'", word);
+	return unknown_long_option(tables, word);
 }
 
 struct error *options_parse(const struct option_group *groups, bool in_order, int argc, char **argv,
-			    void *settings, int *first_operand)
+			    void *settings, operand_list *operands)
 {
 	struct getopt_tables tables = {0};
 	tables_fill(&tables, groups, in_order, settings);
 	optind = 0;
 	for (int code; (code = getopt_long(argc, argv, tables.shorts, tables.longs, NULL)) != -1;) {
 		int i = tables_find(&tables, code);
-		if (i < 0)
+		if (i < 0 && code != CODE_OF_OPERAND)
 			return misuse(&tables, argv[optind - 1]);
-		TRY(store(tables.specs[i], optarg, tables.fields[i]));
+		TRY(i < 0 ? add_operand(operands, optarg)
+			  : store(tables.specs[i], optarg, tables.fields[i], operands));
 	}
-	*first_operand = optind;
+	for (int i = optind; i < argc; i++)
+		TRY(add_operand(operands, argv[i]));
+	TRY(add_operand(operands, NULL));
+	operands->count--;
 	return NULL;
 }
 
@@ -165,28 +197,4 @@ void options_release(const struct option_group *groups, void *settings)
 	each_option(group, spec, groups)
 		if (spec->kind == OPTION_LIST)
 			vec_fini(field_of(group, spec, settings));
-}
-
-static void write_option_help(const struct option_spec *spec, FILE *stream)
-{
-	SCOPED(buffer_fini) struct buffer joined = {0};
-	const char *value =
-		spec->value || !spec->choices ? spec->value : join_choices(spec, &joined);
-	int width =
-		spec->letter ? fprintf(stream, "  -%c, ", spec->letter) : fprintf(stream, "      ");
-	width += fprintf(stream, "--%s%s%s", spec->name, value ? " " : "", value ?: "");
-	if (width > HELP_COLUMN - 2) {
-		fputc('\n', stream);
-		width = 0;
-	}
-	fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
-}
-
-void options_write_help(const struct option_group *groups, FILE *stream)
-{
-	each_option(group, spec, groups) {
-		if (spec == group->options)
-			fprintf(stream, "\n%s:\n", group->title);
-		write_option_help(spec, stream);
-	}
 }

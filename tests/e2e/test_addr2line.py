@@ -71,7 +71,7 @@ def test_options_from_a_file_and_the_default_program(sonde):
 
 @pytest.mark.parametrize("arguments, cause", [
     (["-e", "absent", "0"], "absent: No such file"), (["-e", "plain.c", "0"], "not an ELF file"),
-    (["-e", "program", "-j", ".none", "0"], "cannot find section .none"), (["-z"], "Usage:")])
+    (["-e", "program", "-j", ".none", "0"], "cannot find section .none"), (["-z"], "--help")])
 def test_failures(user, arguments, cause):
     done = user.command("sonde-addr2line", *arguments, status=1)
     assert cause in done.stderr and done.stdout == ""

@@ -9,7 +9,7 @@
 enum { TEXT_LIMIT = 10, MAX_REGRESSIONS_NAMED = 5 };
 
 struct diff_settings {
-	text_list first_after;
+	unsigned divider;
 	enum group_by by;
 	enum report_format format;
 	double fail_above, threshold;
@@ -20,7 +20,7 @@ struct diff_settings {
 #define FIELD(name) offsetof(struct diff_settings, name)
 
 static const struct option_spec options[] = {
-	{"vs", 0, OPTION_LIST, FIELD(first_after), "AFTER...", "the runs after the change"},
+	{"vs", 0, OPTION_DIVIDER, FIELD(divider), "AFTER...", "the runs after the change"},
 	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = group_by_names,
 	 .help = "what a row is (function)"},
 	{"total", 0, OPTION_FLAG, FIELD(total), .help = "compare total rather than self time"},
@@ -37,34 +37,19 @@ static const struct option_spec options[] = {
 
 /* The runs in the order in which they were typed. */
 struct runs {
-	VEC(char *) paths;
-	uint32_t before_count;
+	char **paths;
+	uint32_t count, before_count;
 };
 
 static struct error *list_runs(const struct invocation *invocation, struct runs *runs)
 {
 	const struct diff_settings *settings = invocation->settings;
-	uint32_t count = invocation->operand_count;
-	if (settings->first_after.count > 1)
-		return error_new(ERROR_USAGE,
-				 "--vs stands once, between the runs before and those after");
-	if (!settings->first_after.count && count != 2)
+	*runs = (struct runs){invocation->operands, invocation->operand_count,
+			      settings->divider ? settings->divider - 1 : 1};
+	if (!settings->divider && runs->count != 2)
 		return error_new(ERROR_USAGE, "name two profiles, or BEFORE... --vs AFTER...");
-	if (!vec_reserve(&runs->paths, count + 1))
-		return error_no_memory();
-	char **paths = memcpy(runs->paths.items, invocation->operands, count * sizeof(char *));
-	runs->paths.count = count;
-	runs->before_count = 1;
-	if (!settings->first_after.count)
-		return NULL;
-	// Parsing has moved the options out, but the words still lie in memory as they were typed.
-	char *divider = (char *)settings->first_after.items[0];
-	uint32_t at = runs->paths.count++;
-	for (; at > 0 && (uintptr_t)paths[at - 1] > (uintptr_t)divider; at--)
-		paths[at] = paths[at - 1];
-	paths[at] = divider;
-	runs->before_count = at;
-	return at ? NULL : error_new(ERROR_USAGE, "name at least one profile before --vs");
+	return runs->before_count ? NULL
+				  : error_new(ERROR_USAGE, "name at least one profile before --vs");
 }
 
 static struct error *add_runs(const struct diff_settings *settings, const struct runs *runs,
@@ -72,12 +57,12 @@ static struct error *add_runs(const struct diff_settings *settings, const struct
 {
 	struct view_settings view = settings->view;
 	view.filter.may_match_nothing = true; // a function may be new, or gone
-	for (uint32_t i = 0; i < runs->paths.count; i++) {
+	for (uint32_t i = 0; i < runs->count; i++) {
 		AUTO(loaded_free) struct loaded *loaded = NULL;
-		TRY(view_load(&view, &runs->paths.items[i], 1, false, &loaded));
+		TRY(view_load(&view, &runs->paths[i], 1, false, &loaded));
 		TRY(comparison_add_run(comparison,
 				       i < runs->before_count ? DIFF_BEFORE : DIFF_AFTER,
-				       loaded_view(loaded), runs->paths.items[i]));
+				       loaded_view(loaded), runs->paths[i]));
 	}
 	diff_finish(&comparison->diff);
 	if (!comparison->diff.rows.count)
@@ -134,10 +119,8 @@ static struct error *compare(struct invocation *invocation, const struct runs *r
 
 static struct error *run(struct invocation *invocation)
 {
-	struct runs runs = {0};
-	struct error *err = list_runs(invocation, &runs) ?: compare(invocation, &runs);
-	vec_fini(&runs.paths);
-	return err;
+	struct runs runs;
+	return list_runs(invocation, &runs) ?: compare(invocation, &runs);
 }
 
 const struct command command_diff = {

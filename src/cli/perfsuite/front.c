@@ -9,7 +9,7 @@ static const struct option_spec *find_valued(const struct command *command, cons
 					     char letter)
 {
 	for (const struct option_spec *spec = command->groups->options; spec->name; spec++)
-		if (spec->kind != OPTION_FLAG &&
+		if (option_needs_value(spec) &&
 		    (name ? text_equal(spec->name, name) : spec->letter == letter))
 			return spec;
 	return NULL;
@@ -53,10 +53,6 @@ static int refuse(const struct command *command, const struct refusal *refusal)
 int front_main(const struct command *command, const struct refusal *refusals, int argc, char **argv)
 {
 	for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++) {
-		if (text_equal(argv[i], "-V") || text_equal(argv[i], "--version")) {
-			printf("%s (sonde %s)\n", command->name, SONDE_VERSION);
-			return 0;
-		}
 		const struct refusal *found = NULL;
 		if (*argv[i] == '-')
 			i += scan_word(command, refusals, argv[i], &found);

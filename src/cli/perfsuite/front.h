@@ -9,7 +9,7 @@ struct refusal {
 	const char *instead;
 };
 
-/* command_main(), after looking for refused options and for -V. `refusals` may be NULL. */
+/* command_main(), after looking for refused options. `refusals` may be NULL. */
 int front_main(const struct command *command, const struct refusal *refusals, int argc,
 	       char **argv);
 

@@ -212,9 +212,12 @@ static const struct command command = {
 	.summary = "Report on the XML files of psrun and libpshwpc, as PerfSuite's psprocess did",
 	.usage = "[OPTION...] FILE...",
 	.details =
-		"A profile's names come from the .sonde file beside it, or else from the binaries.\n"
-		"PSPROCESS_MAPPER=addr2line asks binutils for them, and PSPROCESS_XML_INDENT sets the\n"
-		"indent. 'sonde report FILE...' adds several profiles up.\n",
+		"A profile's names come from the .sonde file beside it, or else from the\n"
+		"binaries. PSPROCESS_MAPPER=addr2line asks binutils for them, and\n"
+		"PSPROCESS_XML_INDENT sets the indent. 'sonde report FILE...' adds profiles up.\n\n"
+		"Examples:\n"
+		"  psprocess solver.4242.node1.xml\n"
+		"  psprocess -x -o mapped.xml solver.*.xml\n",
 	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.is_program = true,

@@ -79,10 +79,12 @@ static const struct command command = {
 	.summary = "Count events in a command, or profile it, as PerfSuite's psrun did",
 	.usage = "[OPTION...] COMMAND [ARGUMENT...]",
 	.details =
-		"It writes PREFIX.PID.HOST.xml (with -p, PREFIX.THREAD.PID.HOST.xml) and beside it a\n"
-		".sonde file. The stock configurations are default.xml and null.xml, which count, and\n"
-		"itimer.xml, profil.xml, task_clock.xml and papi_profile_cycles.xml, which profile.\n\n"
-		"Example:\n  psrun -c itimer.xml ./program && psprocess program.*.xml\n",
+		"It writes PREFIX.PID.HOST.xml (with -p, PREFIX.THREAD.PID.HOST.xml) and beside\n"
+		"it a .sonde file. The stock configurations default.xml and null.xml count;\n"
+		"itimer.xml, profil.xml, task_clock.xml and papi_profile_cycles.xml profile.\n\n"
+		"Examples:\n"
+		"  psrun ./solver\n"
+		"  psrun -c itimer.xml ./solver && psprocess solver.*.xml\n",
 	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.runs_program = true,
