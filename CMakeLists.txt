@@ -36,6 +36,10 @@ if(SONDE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Dependencies outside the system's folders, as on a cluster, are found after installing too.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/SyscallNames.cmake)
 
@@ -51,6 +55,7 @@ include(cmake/Viewer.cmake)
 add_subdirectory(src/formats/perfsuite)
 add_subdirectory(src/cli)
 add_subdirectory(src/lib)
+include(cmake/Install.cmake)
 
 enable_testing()
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

@@ -2,6 +2,7 @@
 BUILD ?= build
 SANITIZE ?= OFF
 WERROR ?= OFF
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Debian's Python packages are installed for this one, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
@@ -10,7 +11,8 @@ MAKEFLAGS += --no-print-directory
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export SONDE_BUILD = $(abspath $(BUILD))
 
-.PHONY: all everything configure setup demo test test-interop check-unit check-e2e bench clean
+.PHONY: all everything configure setup demo install package static abi
+.PHONY: test test-interop check-unit check-e2e bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -26,12 +28,34 @@ configure:
 setup:
 	@scripts/install-packages build
 
-demo: setup all
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) all
 	@examples/demo $(BUILD)
 
+install: all
+	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package:
+	@scripts/install-packages build package
+	@$(MAKE) all
+	@scripts/package $(BUILD)
+
+# One file, which needs no library: $(BUILD)/static/sonde.
+static: configure
+	@$(COMPILE) --target sonde-static
+
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build package test
 	@$(MAKE) check-unit check-e2e
+
+# Stores the libraries' interfaces, which the tests compare each build with.
+abi: all
+	for name in sonde pshwpc perfsuite; do \
+		abidw --headers-dir include --drop-private-types --exported-interfaces-only \
+			--no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --short-locs \
+			--type-id-style hash --out-file tests/abi/lib$$name.abi $(BUILD)/lib/lib$$name.so || exit; \
+	done
 
 # ONLY=test_NAME runs one program.
 check-unit: configure
@@ -49,7 +73,7 @@ test-interop: all
 
 # ARGS names the suites to run.
 bench:
-	@scripts/install-packages build test bench
+	@scripts/install-packages build package test bench
 	@$(MAKE) all
 	@$(COMPILE) --target bench-programs
 	$(PYTHON) bench/run.py $(ARGS)

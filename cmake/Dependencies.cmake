@@ -15,7 +15,10 @@ function(sonde_require header library package)
   endif()
   target_include_directories(sonde_dependencies SYSTEM INTERFACE ${${package}_INCLUDE})
   target_link_libraries(sonde_dependencies INTERFACE ${${package}_LIBRARY})
+  set(sonde_required_libraries ${sonde_required_libraries} ${library} PARENT_SCOPE)
 endfunction()
+
+set(SONDE_FEATURES "" CACHE INTERNAL "The optional libraries that this build uses")
 
 # These are opened with dlopen on first use, to keep start-up short: only the header is needed.
 function(sonde_optional header feature)
@@ -24,6 +27,7 @@ function(sonde_optional header feature)
   if(SONDE_WITH_${feature} AND ${feature}_INCLUDE)
     target_include_directories(sonde_dependencies SYSTEM INTERFACE ${${feature}_INCLUDE})
     target_compile_definitions(sonde_dependencies INTERFACE HAVE_${feature})
+    set(SONDE_FEATURES ${SONDE_FEATURES} ${feature} CACHE INTERNAL "")
   else()
     message(STATUS "Building without ${feature} (${header})")
   endif()
@@ -37,3 +41,7 @@ sonde_require(xxhash.h "" libxxhash-dev)
 sonde_optional(capstone/capstone.h CAPSTONE)
 sonde_optional(perfmon/pfmlib.h PFM)
 sonde_optional(expat.h EXPAT)
+
+# What a program needs beside libsonde.a, which holds libiberty.
+set(sonde_system_libraries ${sonde_required_libraries} m ${CMAKE_DL_LIBS} pthread)
+list(REMOVE_ITEM sonde_system_libraries iberty)

@@ -1,15 +1,26 @@
+# Installs a library, which other CMake projects then know as sonde::NAME.
+function(sonde_export target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  install(TARGETS ${target} EXPORT sonde-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
+# libNAME.so.0, which has the symbols of libNAME.map and no others.
+function(sonde_shared_library target name)
+  set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${version_script})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINK_DEPENDS ${version_script}
+                        VERSION ${PROJECT_VERSION} SOVERSION 0)
+  sonde_export(${target} ${name})
+endfunction()
+
 # libsonde, shared and static, from the C files of this folder.
-include(GNUInstallDirs)
 file(GLOB api_sources CONFIGURE_DEPENDS *.c)
 add_library(sonde_api OBJECT ${api_sources})
 target_link_libraries(sonde_api PUBLIC sonde_core)
 
-set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libsonde.map)
 add_library(sonde_shared SHARED)
 target_link_libraries(sonde_shared PRIVATE sonde_api)
-target_link_options(sonde_shared PRIVATE LINKER:--version-script=${version_script})
-set_target_properties(sonde_shared PROPERTIES OUTPUT_NAME sonde LINK_DEPENDS ${version_script}
-                      VERSION ${PROJECT_VERSION} SOVERSION 0)
+sonde_shared_library(sonde_shared sonde)
 
 # The archive holds one object, linked beforehand so that all names but the public
 # ones can be made local. Otherwise ours, such as error_new, would clash with a program's.
@@ -21,10 +32,7 @@ add_custom_command(OUTPUT libsonde.o
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(sonde_static STATIC libsonde.o)
 set_target_properties(sonde_static PROPERTIES OUTPUT_NAME sonde LINKER_LANGUAGE C)
-
-configure_file(sonde.pc.in sonde.pc @ONLY)
-install(TARGETS sonde_shared sonde_static)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/sonde TYPE INCLUDE)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sonde.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+target_link_libraries(sonde_static INTERFACE ${sonde_system_libraries})
+sonde_export(sonde_static static)
 
 add_subdirectory(pshwpc)

@@ -85,6 +85,9 @@ static const struct command command = {
 		"Examples:\n"
 		"  psrun ./solver\n"
 		"  psrun -c itimer.xml ./solver && psprocess solver.*.xml\n",
+	.manual = "Files:\n"
+		  "psenv.sh, beside psrun, is for a shell to source. It sets the paths for these\n"
+		  "programs, and for building and running with libpshwpc.\n",
 	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.runs_program = true,

@@ -1,22 +1,15 @@
 # libpshwpc and libperfsuite. libpshwpc_r was PerfSuite's build for threads, and is a link here.
 add_library(pshwpc SHARED api.c fortran.c measurement.c self_sampler.c)
 add_library(perfsuite SHARED utilities.c)
-set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 foreach(library pshwpc perfsuite)
   target_link_libraries(${library} PRIVATE sonde_core)
   # Never unloaded, since handlers for fork and for a thread's exit point into it.
-  target_link_options(${library} PRIVATE LINKER:--version-script=${version_script}
-                      LINKER:-z,nodelete)
-  set_target_properties(${library} PROPERTIES C_VISIBILITY_PRESET default SOVERSION 0
-                        LINK_DEPENDS ${version_script})
+  target_link_options(${library} PRIVATE LINKER:-z,nodelete)
+  set_target_properties(${library} PROPERTIES C_VISIBILITY_PRESET default)
+  sonde_shared_library(${library} ${library})
 endforeach()
 
 set(threaded ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libpshwpc_r.so)
 add_custom_command(TARGET pshwpc POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libpshwpc.so ${threaded})
-
-install(TARGETS pshwpc perfsuite)
 install(FILES ${threaded} TYPE LIB)
-foreach(header pshwpc.h perfsuite.h fperfsuite.h)
-  install(FILES ${PROJECT_SOURCE_DIR}/include/${header} TYPE INCLUDE)
-endforeach()
