@@ -9,8 +9,8 @@
  * Calls return SONDE_REGION_OK or another status, leave errno alone, and never print or exit.
  *
  * The environment is read at the first call:
- *	SONDE_REGION_EVENTS  what to count, as for `sonde stat -e`; it overrides the program's
- *choice SONDE_REGION_OUTPUT  the file, or folder/, that is written at exit; empty for none
+ *	SONDE_REGION_EVENTS  what to count, as for `sonde stat -e`, whatever the program chose
+ *	SONDE_REGION_OUTPUT  the file, or folder/, that is written at exit; empty for none
  *	SONDE_REGION_MARKS   1 for marks, as after sonde_region_set_marks(1) */
 #ifndef SONDE_REGION_H
 #define SONDE_REGION_H
