@@ -6,24 +6,45 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/safe_open.h"
 #include "base/text.h"
+
+static struct error *write_error(int errnum, const char *path)
+{
+	struct error *err = error_system(errnum, "writing %s", path);
+	return safe_open_advice(errnum) ? error_advise(err, "%s", safe_open_advice(errnum)) : err;
+}
+
+/* The name, without links, of the file that safe_open found; NULL if it has been swapped since. */
+static char *resolve(const char *path, const struct stat *found)
+{
+	AUTO(free) char *real = realpath(path, NULL);
+	struct stat named;
+	if (!real || lstat(real, &named))
+		return NULL;
+	errno = ESTALE;
+	return named.st_dev == found->st_dev && named.st_ino == found->st_ino ? TAKE(real) : NULL;
+}
 
 struct error *file_replacement_begin(struct file_replacement *replacement, const char *path)
 {
 	struct stat old;
-	bool exists = stat(path, &old) == 0;
+	AUTO(close) int old_fd = safe_open(path, O_PATH, 0);
+	bool exists = old_fd >= 0;
+	if (exists ? fstat(old_fd, &old) != 0 : errno != ENOENT)
+		return write_error(errno, path);
 	if (exists && !S_ISREG(old.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s is not a regular file", path);
-	replacement->path = realpath(path, NULL) ?: strdup(path);
+	replacement->path = exists ? resolve(path, &old) : strdup(path);
+	if (!replacement->path)
+		return write_error(errno, path);
 	AUTO(free)
-	char *temporary =
-		text_format("%s.%d.%" PRIx64, replacement->path ?: "", getpid(), clock_now());
-	if (!replacement->path || !temporary)
+	char *temporary = text_format("%s.%d.%" PRIx64, replacement->path, getpid(), clock_now());
+	if (!temporary)
 		return error_no_memory();
-	replacement->fd =
-		open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+	replacement->fd = safe_open(temporary, O_WRONLY | O_CREAT | O_EXCL, exists ? 0600 : 0666);
 	if (replacement->fd < 0)
-		return error_system(errno, "writing %s", path);
+		return write_error(errno, path);
 	replacement->temporary = TAKE(temporary);
 	if (!exists)
 		return NULL;
@@ -61,7 +82,7 @@ struct error *file_make_parents(const char *path)
 		return error_no_memory();
 	for (char *slash = folder; *slash && (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		if (access(folder, F_OK) && mkdir(folder, 0700) && errno != EEXIST)
+		if (access(folder, F_OK) && safe_mkdir(folder, 0700) && errno != EEXIST)
 			return error_system(errno, "making the folder %s", folder);
 		*slash = '/';
 	}

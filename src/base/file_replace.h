@@ -1,6 +1,6 @@
 /* Replaces a file all at once: readers see the old one or the new one, and a
  * failure loses nothing. The new file keeps the old one's mode and, where we may
- * set it, its owner; a link to it stays a link. */
+ * set it, its owner; a link to it stays a link. Root follows only the links that safe_open does. */
 #pragma once
 
 #include "base/error.h"

@@ -90,6 +90,18 @@ def test_root_writes_through_no_link_of_another_user(root_sonde, shared, command
     assert [(path.name, path.read_text()) for path in own.iterdir()] == [("precious", "kept")]
 
 
+@pytest.mark.parametrize("command", [("merge",), ("export", "-f", "folded"), ("view",)])
+def test_root_replaces_no_file_through_a_link_of_another_user(root_sonde, shared, command):
+    own = root_sonde.dir / "own"
+    profile = root_sonde.record("true").profile
+    plant(shared / "file", own / "precious")
+    plant(shared / "folder", own)
+    for name in "file", "folder/precious", "folder/new":
+        done = root_sonde.run(*command, "-o", f"shared/{name}", profile, status=1)
+        assert "another user" in done.stderr
+    assert [(path.name, path.read_text()) for path in own.iterdir()] == [("precious", "kept")]
+
+
 def test_root_follows_no_link_that_has_the_name_of_a_jobs_folder(root_sonde, shared):
     plant(shared / "sonde-7", root_sonde.dir / "own")
     root_sonde.run("record", "true", cwd=shared, env=rank_variables(0, 2), status=125)
