@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/macros.h"
+
 enum { LEAST_LARGE = 4 << 20 };
 
 void large_advise(void *block, size_t size)
@@ -22,5 +24,16 @@ void *large_calloc(size_t count, size_t size)
 	void *block = calloc(count + 1, size);
 	if (block)
 		large_advise(block, (count + 1) * size);
+	return block;
+}
+
+void *large_malloc(size_t size)
+{
+	if (size < HUGE_PAGE_SIZE / 2 || size > SIZE_MAX / 2)
+		return malloc(size ?: 1);
+	size_t rounded = roundup(size, HUGE_PAGE_SIZE);
+	void *block = aligned_alloc(HUGE_PAGE_SIZE, rounded);
+	if (block)
+		madvise(block, rounded, MADV_HUGEPAGE);
 	return block;
 }

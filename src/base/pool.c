@@ -1,19 +1,6 @@
 #include "base/pool.h"
 
-#include <sys/mman.h>
-
-#define HUGE_PAGE_SIZE ((size_t)2 << 20)
-
-void *huge_malloc(size_t size)
-{
-	if (size < HUGE_PAGE_SIZE / 2)
-		return malloc(MAX(size, 1));
-	size_t rounded = roundup(size, HUGE_PAGE_SIZE);
-	void *data = aligned_alloc(HUGE_PAGE_SIZE, rounded);
-	if (data)
-		madvise(data, rounded, MADV_HUGEPAGE);
-	return data;
-}
+#include "base/large.h"
 
 void pool_fini(struct pool *pool)
 {
@@ -38,7 +25,7 @@ static size_t next_block_size(const struct pool *pool, size_t wanted)
 static bool add_block(struct pool *pool, size_t wanted)
 {
 	size_t size = next_block_size(pool, wanted);
-	char *block = huge_malloc(size);
+	char *block = large_malloc(size);
 	if (!block || !vec_push(&pool->blocks, block)) {
 		free(block);
 		return false;

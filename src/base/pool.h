@@ -28,6 +28,3 @@ void *pool_copy(struct pool *pool, const void *data, size_t size);
 
 /* The pool's one copy of this text, with a NUL added. */
 const char *pool_intern(struct pool *pool, struct bytes text);
-
-/* Like malloc, but in huge pages if the size warrants them. */
-void *huge_malloc(size_t size);

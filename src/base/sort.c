@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "base/pool.h"
+#include "base/large.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW_ITEMS = 32 };
 
@@ -63,7 +63,7 @@ bool sort_by_key(void *items, uint32_t count, size_t item_size)
 	if (sorted)
 		return true;
 
-	AUTO(free) char *spare = huge_malloc(count * item_size);
+	AUTO(free) char *spare = large_malloc(count * item_size);
 	if (!spare)
 		return false;
 	if (count <= FEW_ITEMS) {

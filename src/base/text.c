@@ -54,19 +54,27 @@ bool text_is_control(uint32_t code_point)
 	       (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
+size_t text_printable_length(const char *text)
+{
+	const char *end = text;
+	for (;;) {
+		while (*end >= ' ' && *end <= '~')
+			end++;
+		uint32_t code_point;
+		size_t length = *end ? text_decode_utf8(end, &code_point) : 0;
+		if (!length || text_is_control(code_point))
+			return end - text;
+		end += length;
+	}
+}
+
 void text_write_printable(FILE *stream, const char *text)
 {
-	const char *unwritten = text;
 	while (*text) {
-		uint32_t code_point;
-		size_t length = text_decode_utf8(text, &code_point);
-		if (length && !text_is_control(code_point)) {
-			text += length;
-			continue;
-		}
-		fwrite(unwritten, 1, text - unwritten, stream);
-		fprintf(stream, "\\x%02x", (uint8_t)*text);
-		unwritten = ++text;
+		size_t length = text_printable_length(text);
+		fwrite(text, 1, length, stream);
+		text += length;
+		if (*text)
+			fprintf(stream, "\\x%02x", (uint8_t)*text++);
 	}
-	fputs(unwritten, stream);
 }

@@ -46,5 +46,8 @@ size_t text_decode_utf8(const char *text, uint32_t *code_point);
 /* Whether a terminal would act on the character, or reorder its line for it. */
 bool text_is_control(uint32_t code_point);
 
+/* The bytes before the end of the text, its first control character or its first bad UTF-8. */
+size_t text_printable_length(const char *text);
+
 /* Writes text with \xNN for each byte of a control character or of bad UTF-8. */
 void text_write_printable(FILE *stream, const char *text);

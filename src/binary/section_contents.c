@@ -5,9 +5,9 @@
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "base/large.h"
 #include "base/once.h"
 #include "base/parallel.h"
-#include "base/pool.h"
 #include "base/text.h"
 #include "binary/relocate.h"
 
@@ -130,7 +130,7 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 {
 	struct packed_section packed;
 	TRY(read_packing(image, section, stored, &packed));
-	AUTO(free) uint8_t *data = huge_malloc(packed.full_size);
+	AUTO(free) uint8_t *data = large_malloc(packed.full_size);
 	if (!data)
 		return error_no_memory();
 	// A size that is out of all proportion is probably damage, and is not worth its pages.
