@@ -1,5 +1,6 @@
 #include "formats/field.h"
 
+#include "base/cleanup.h"
 #include "base/text.h"
 
 static size_t plain_length(const char *at, bool is_first, const char *reserved)
@@ -13,7 +14,7 @@ static size_t plain_length(const char *at, bool is_first, const char *reserved)
 	return length && !text_is_control(code_point) ? length : 0;
 }
 
-size_t field_write(FILE *stream, const char *text, const char *reserved)
+size_t field_put_text(struct buffer *out, const char *text, const char *reserved)
 {
 	size_t characters = 0;
 	const char *pending = text, *at = text;
@@ -24,10 +25,20 @@ size_t field_write(FILE *stream, const char *text, const char *reserved)
 			characters++;
 			continue;
 		}
-		fwrite_unlocked(pending, 1, at - pending, stream);
-		characters += fprintf(stream, "\\x%02x", (unsigned char)*at);
+		uint8_t byte = *at;
+		char escape[] = {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+		buffer_put(out, pending, at - pending);
+		buffer_put(out, escape, sizeof(escape));
+		characters += sizeof(escape);
 		pending = ++at;
 	}
-	fwrite_unlocked(pending, 1, at - pending, stream);
+	buffer_put(out, pending, at - pending);
 	return characters;
+}
+
+void field_put_format(struct buffer *out, const char *format, ...)
+{
+	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
+	out->failed |= !text;
+	buffer_put_text(out, text ?: "");
 }

@@ -1,18 +1,18 @@
 #include "formats/firefox.h"
 
-#include "base/buffer_text.h"
 #include "base/escape.h"
 #include "base/json.h"
+#include "base/large.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "formats/field.h"
 #include "formats/nominal.h"
+#include "formats/output.h"
 #include "formats/timelines.h"
 
 /* Long waits could ask for any number of rows. Past this many more than there are samples, the
  * interval grows instead. */
 enum { MOST_ADDED_ROWS = 4000000 };
-
-enum { BLOCK_SIZE = 32 << 10, LOOK_AHEAD = 16 };
 
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_BLOCKED };
 
@@ -25,63 +25,41 @@ static const struct {
 };
 
 /* Each thread has tables of its own, with rows for only the nodes and groups that it uses. */
-struct table {
-	VEC(uint32_t) members; // by row
-	VEC(uint32_t) rows;    // by member: its row plus 1, or 0
-};
-
 struct gecko {
 	struct json json;
+	struct output rows; // of the two large tables
 	struct timelines timelines;
 	uint64_t period;
-	struct table stacks, frames;
+	VEC(uint32_t) groups; // by row of the frame table
+	uint32_t *frame_rows; // by group: its row plus 1, or 0
+	/* Stack rows are counted on from thread to thread, so that a node's number from an earlier one
+	 * need not be cleared. This thread's rows are those from `first_stack` on. */
+	uint32_t *stack_numbers; // by node
+	uint32_t first_stack, next_stack;
 	VEC(uint32_t) path;
-	struct buffer text;
 };
-
-static void table_fini(struct table *table)
-{
-	vec_fini(&table->members);
-	vec_fini(&table->rows);
-}
-
-static bool table_add(struct table *table, uint32_t member)
-{
-	if (table->rows.items[member])
-		return true;
-	table->rows.items[member] = table->members.count + 1;
-	return vec_push(&table->members, member);
-}
-
-static void table_clear(struct table *table)
-{
-	vec_each(member, &table->members)
-		table->rows.items[*member] = 0;
-	table->members.count = 0;
-}
 
 static void gecko_fini(struct gecko *out)
 {
+	output_fini(&out->rows);
 	timelines_fini(&out->timelines);
-	table_fini(&out->stacks);
-	table_fini(&out->frames);
+	vec_fini(&out->groups);
+	free(out->frame_rows);
+	free(out->stack_numbers);
 	vec_fini(&out->path);
-	buffer_fini(&out->text);
 }
 
-/* A caller's row must come before its callee's. */
-static struct error *add_stack(struct gecko *out, uint32_t node)
+static void forget_rows(struct gecko *out)
 {
-	const struct call_node *nodes = out->timelines.tree.nodes.items;
-	for (; node != CALL_TREE_ROOT && !out->stacks.rows.items[node]; node = nodes[node].parent)
-		if (!vec_push(&out->path, node))
-			return error_no_memory();
-	while (out->path.count) {
-		node = out->path.items[--out->path.count];
-		if (!table_add(&out->stacks, node) || !table_add(&out->frames, nodes[node].group))
-			return error_no_memory();
+	vec_each(group, &out->groups)
+		out->frame_rows[*group] = 0;
+	out->groups.count = 0;
+	uint32_t nodes = out->timelines.tree.nodes.count;
+	if (out->next_stack > UINT32_MAX - nodes) {
+		memset(out->stack_numbers, 0, nodes * sizeof(*out->stack_numbers));
+		out->next_stack = 1;
 	}
-	return NULL;
+	out->first_stack = out->next_stack;
 }
 
 /* `columns` ends with NULL. */
@@ -102,89 +80,98 @@ static void end_table(struct json *json)
 	json_end_object(json);
 }
 
-/* The samples and the stacks are nearly all of the file. Their rows are put together by hand, each
- * after a comma, and go out in blocks. */
-static struct error *flush_rows(struct gecko *out)
+/* The samples and the stacks are nearly all of the file, so their rows are put together by hand.
+ * Each begins with a node's stack row. */
+static void begin_row(struct gecko *out, uint32_t node)
 {
-	if (out->text.failed)
-		return error_no_memory();
-	size_t first = out->json.after_value ? 0 : 1;
-	if (out->text.size)
-		fwrite_unlocked(out->text.data + first, 1, out->text.size - first,
-				out->json.stream);
-	out->json.after_value |= out->text.size > 0;
-	out->text.size = 0;
-	return NULL;
-}
-
-static void put_row_number(struct buffer *text, const struct table *table, uint32_t member)
-{
-	if (table->rows.items[member])
-		buffer_put_decimal(text, table->rows.items[member] - 1);
-	else
+	struct buffer *text = &out->rows.text;
+	if (out->json.after_value)
+		buffer_put_u8(text, ',');
+	out->json.after_value = true;
+	buffer_put_u8(text, '[');
+	if (node == CALL_TREE_ROOT)
 		buffer_put_text(text, "null");
+	else
+		field_put_number(text, out->stack_numbers[node] - out->first_stack, 0);
+	buffer_put_u8(text, ',');
 }
 
-/* Its time is in milliseconds, to the microsecond. */
-static void put_sample(struct gecko *out, uint32_t node, uint64_t time)
+/* A caller's row must come before its callee's. */
+static struct error *write_stack(struct gecko *out, uint32_t node)
 {
-	unsigned us = time % NS_PER_MS / NS_PER_US;
-	char rest[] = {'.', '0' + us / 100, '0' + us / 10 % 10, '0' + us % 10, ',', '0', ']'};
-	buffer_put_text(&out->text, ",[");
-	put_row_number(&out->text, &out->stacks, node);
-	buffer_put_u8(&out->text, ',');
-	buffer_put_decimal(&out->text, time / NS_PER_MS);
-	buffer_put(&out->text, rest, sizeof(rest));
-}
-
-/* What is left over of one sample's weight is carried to the next, so that none is lost. */
-static struct error *write_samples(struct gecko *out, const struct timeline *timeline)
-{
-	uint64_t carried = out->period / 2, time = 0;
-	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
-	begin_table(&out->json, "samples",
-		    (const char *[]){"stack", "time", "responsiveness", NULL});
-	struct timeline_walk ahead = timeline_walk(timeline);
-	for (int i = 0; i < LOOK_AHEAD; i++)
-		timeline_next(&ahead);
-	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
-		timeline_next(&ahead);
-		__builtin_prefetch(&out->stacks.rows.items[ahead.sample.node]);
-		__builtin_prefetch(&out->timelines.tree.nodes.items[ahead.sample.node]);
-		uint64_t rows = (carried + walk.sample.weight) / out->period;
-		carried += walk.sample.weight - rows * out->period;
-		if (rows)
-			TRY(add_stack(out, walk.sample.node));
-		while (rows--) {
-			time = MAX(time, walk.sample.time - MIN(rows * step, walk.sample.time));
-			put_sample(out, walk.sample.node, time);
-			if (out->text.size > BLOCK_SIZE)
-				TRY(flush_rows(out));
-		}
+	const struct call_node *nodes = out->timelines.tree.nodes.items;
+	for (; node != CALL_TREE_ROOT && out->stack_numbers[node] < out->first_stack;
+	     node = nodes[node].parent)
+		if (!vec_push(&out->path, node))
+			return error_no_memory();
+	while (out->path.count) {
+		node = out->path.items[--out->path.count];
+		uint32_t *frame_row = &out->frame_rows[nodes[node].group];
+		if (!*frame_row && !vec_push(&out->groups, nodes[node].group))
+			return error_no_memory();
+		*frame_row = *frame_row ?: out->groups.count;
+		out->stack_numbers[node] = out->next_stack++;
+		begin_row(out, nodes[node].parent);
+		field_put_number(&out->rows.text, *frame_row - 1, 0);
+		buffer_put_u8(&out->rows.text, ']');
 	}
-	TRY(flush_rows(out));
+	return output_pass_on(&out->rows);
+}
+
+static struct error *write_stacks(struct gecko *out, const struct timeline *timeline)
+{
+	const struct call_node *nodes = out->timelines.tree.nodes.items;
+	begin_table(&out->json, "stackTable", (const char *[]){"prefix", "frame", NULL});
+	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
+		for (uint32_t i = 0; i < walk.count; i++) {
+			__builtin_prefetch(&out->stack_numbers[walk.samples[i].node]);
+			__builtin_prefetch(&nodes[walk.samples[i].node]);
+		}
+		for (uint32_t i = 0; i < walk.count; i++)
+			TRY(write_stack(out, walk.samples[i].node));
+	}
+	TRY(output_flush(&out->rows));
 	end_table(&out->json);
 	return NULL;
 }
 
-static struct error *write_stacks(struct gecko *out)
+/* Where a thread's rows have come to. */
+struct resampling {
+	uint64_t carried; // what was left of the last sample's weight, so that none is lost
+	uint64_t time;
+};
+
+static struct error *write_sample(struct gecko *out, struct timed_node sample, struct resampling *at)
 {
-	const struct call_node *nodes = out->timelines.tree.nodes.items;
-	begin_table(&out->json, "stackTable", (const char *[]){"prefix", "frame", NULL});
-	vec_each(member, &out->stacks.members) {
-		if (vec_last(&out->stacks.members) - member > LOOK_AHEAD) {
-			__builtin_prefetch(&nodes[member[LOOK_AHEAD]]);
-			__builtin_prefetch(&out->stacks.rows.items[member[LOOK_AHEAD]]);
-		}
-		buffer_put_text(&out->text, ",[");
-		put_row_number(&out->text, &out->stacks, nodes[*member].parent);
-		buffer_put_u8(&out->text, ',');
-		put_row_number(&out->text, &out->frames, nodes[*member].group);
-		buffer_put_u8(&out->text, ']');
-		if (out->text.size > BLOCK_SIZE)
-			TRY(flush_rows(out));
+	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
+	uint64_t rows = sample.weight / out->period, rest = sample.weight % out->period;
+	if (rest >= out->period - at->carried) {
+		rows++;
+		at->carried -= out->period;
 	}
-	TRY(flush_rows(out));
+	at->carried += rest;
+	while (rows--) {
+		at->time = MAX(at->time, sample.time - MIN(rows * step, sample.time));
+		begin_row(out, sample.node);
+		field_put_fixed(&out->rows.text, at->time / NS_PER_US, 3, 0); // in milliseconds
+		buffer_put_text(&out->rows.text, ",0]");
+		TRY(output_pass_on(&out->rows));
+	}
+	return NULL;
+}
+
+static struct error *write_samples(struct gecko *out, const struct timeline *timeline)
+{
+	struct resampling resampling = {out->period / 2};
+	begin_table(&out->json, "samples",
+		    (const char *[]){"stack", "time", "responsiveness", NULL});
+	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
+		for (uint32_t i = 0; i < walk.count; i++)
+			__builtin_prefetch(&out->stack_numbers[walk.samples[i].node]);
+		for (uint32_t i = 0; i < walk.count; i++)
+			TRY(write_sample(out, walk.samples[i], &resampling));
+	}
+	TRY(output_flush(&out->rows));
 	end_table(&out->json);
 	return NULL;
 }
@@ -209,10 +196,10 @@ static void write_frames(struct gecko *out)
 		    (const char *[]){"location", "relevantForJS", "innerWindowID", "implementation",
 				     "optimizations", "line", "column", "category", "subcategory",
 				     NULL});
-	vec_each(member, &out->frames.members) {
+	vec_each(member, &out->groups) {
 		const struct group *group = &out->timelines.tree.groups.list.items[*member];
 		json_begin_array(json, NULL);
-		json_unsigned(json, NULL, member - out->frames.members.items);
+		json_unsigned(json, NULL, member - out->groups.items);
 		json_bool(json, NULL, false);
 		json_unsigned(json, NULL, 0);
 		for (int unused_column = 0; unused_column < 4; unused_column++)
@@ -231,7 +218,7 @@ static struct error *write_strings(struct gecko *out)
 	SCOPED(buffer_fini) struct buffer text = {0};
 	json_break_line(&out->json);
 	json_begin_array(&out->json, "stringTable");
-	vec_each(member, &out->frames.members) {
+	vec_each(member, &out->groups) {
 		const struct group *group = &out->timelines.tree.groups.list.items[*member];
 		text.size = 0;
 		bool looks_like_address = text_starts_with(group->name, "0x");
@@ -272,13 +259,12 @@ static struct error *write_thread(struct gecko *out, uint32_t row)
 		    (const char *[]){"name", "startTime", "endTime", "phase", "category", "data",
 				     NULL});
 	end_table(json);
+	forget_rows(out);
+	TRY(write_stacks(out, &out->timelines.threads.items[row]));
 	TRY(write_samples(out, &out->timelines.threads.items[row]));
-	TRY(write_stacks(out));
 	write_frames(out);
 	TRY(write_strings(out));
 	json_end_object(json);
-	table_clear(&out->stacks);
-	table_clear(&out->frames);
 	return NULL;
 }
 
@@ -321,20 +307,24 @@ static void write_meta(struct gecko *out)
 	json_end_object(json);
 }
 
+static uint64_t choose_period(const struct timelines *timelines)
+{
+	uint64_t most_rows = MOST_ADDED_ROWS;
+	vec_each(timeline, &timelines->threads)
+		most_rows += timeline->count;
+	return MAX(nominal_period(timelines->view), timelines->weight / most_rows);
+}
+
 struct error *firefox_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(gecko_fini) struct gecko out = {{stream}};
+	SCOPED(gecko_fini) struct gecko out = {{stream}, {stream}, .next_stack = 1};
 	TRY(timelines_init(&out.timelines, loaded));
 	const struct call_tree *tree = &out.timelines.tree;
-	if (!vec_resize(&out.stacks.rows, tree->nodes.count) ||
-	    !vec_resize(&out.frames.rows, tree->groups.list.count))
+	out.stack_numbers = large_calloc(tree->nodes.count, sizeof(uint32_t));
+	out.frame_rows = large_calloc(tree->groups.list.count, sizeof(uint32_t));
+	if (!out.stack_numbers || !out.frame_rows)
 		return error_no_memory();
-	uint64_t most_rows = MOST_ADDED_ROWS, weight = 0;
-	vec_each(timeline, &out.timelines.threads)
-		weight += MIN(timeline->weight, UINT64_MAX - weight);
-	if (loaded_has_timeline(loaded))
-		most_rows += tree->totals[CALL_TREE_ROOT].samples;
-	out.period = MAX(nominal_period(out.timelines.view), weight / most_rows);
+	out.period = choose_period(&out.timelines);
 
 	json_begin_object(&out.json, NULL);
 	write_meta(&out);
@@ -342,9 +332,9 @@ struct error *firefox_write(struct loaded *loaded, FILE *stream)
 	write_empty_array(&out.json, "processes");
 	write_empty_array(&out.json, "pausedRanges");
 	json_begin_array(&out.json, "threads");
-	for (uint32_t row = 0; row < out.timelines.threads.count && !ferror(stream); row++) {
+	for (uint32_t row = 0; row < out.timelines.threads.count; row++) {
 		progress_post("writing threads", row, out.timelines.threads.count);
-		if (out.timelines.threads.items[row].packed.size)
+		if (out.timelines.threads.items[row].count)
 			TRY(write_thread(&out, row));
 	}
 	json_end_array(&out.json);

@@ -7,6 +7,8 @@
 #include "formats/call_graph.h"
 #include "formats/field.h"
 #include "formats/nominal.h"
+#include "formats/output.h"
+#include "formats/snippets.h"
 
 #define RULE "-----------------------------------------------\n"
 
@@ -17,15 +19,18 @@ struct member {
 
 struct gprof {
 	const struct view *view;
-	FILE *stream;
+	struct output out;
 	uint64_t period;
 	struct call_graph graph;
 	VEC(uint32_t) cycle_of_group;
 	VEC(uint64_t) arc_self; // the part of each arc's entering weight that is its callee's own
+	struct snippets references; // by group: "NAME <cycle N> [INDEX]"
 };
 
 static void gprof_fini(struct gprof *gprof)
 {
+	output_fini(&gprof->out);
+	snippets_fini(&gprof->references);
 	call_graph_fini(&gprof->graph);
 	vec_fini(&gprof->cycle_of_group);
 	vec_fini(&gprof->arc_self);
@@ -60,45 +65,65 @@ static struct error *sum_arc_self(struct gprof *gprof)
 	return NULL;
 }
 
-static double percent(const struct gprof *gprof, uint64_t weight)
+static void put_percent(struct gprof *gprof, uint64_t weight, int decimals, int width)
 {
-	return 100 * share_of(weight, gprof->graph.flat.whole.weight);
+	double share = share_of(weight, gprof->graph.flat.whole.weight);
+	field_put_fixed(&gprof->out.text, llrint(share * (decimals == 1 ? 1e3 : 1e4)), decimals, width);
 }
 
-static uint64_t count(const struct gprof *gprof, struct cost cost)
+/* Each of these two begins with a space. */
+static void put_amount(struct gprof *gprof, uint64_t weight)
 {
-	return nominal_samples(cost.weight, gprof->period);
+	struct buffer *text = &gprof->out.text;
+	buffer_put_u8(text, ' ');
+	if (view_is_timed(gprof->view))
+		return field_put_fixed(text, nominal_rounded(weight, NS_PER_US), 6, 11);
+	field_put_number(text, weight, 9);
+	buffer_put_text(text, ".0");
 }
 
-/* In whole numbers, since printing a double takes several times as long. */
-static void write_amount(const struct gprof *gprof, uint64_t weight)
+static void put_count(struct gprof *gprof, struct cost cost)
 {
-	if (view_is_timed(gprof->view)) {
-		uint64_t us = weight / NS_PER_US + (weight % NS_PER_US >= NS_PER_US / 2);
-		fprintf(gprof->stream, " %4" PRIu64 ".%06" PRIu64, us / 1000000, us % 1000000);
-	} else {
-		fprintf(gprof->stream, " %9" PRIu64 ".0", weight);
-	}
+	buffer_put_u8(&gprof->out.text, ' ');
+	field_put_number(&gprof->out.text, nominal_samples(cost.weight, gprof->period), 8);
 }
 
-static void write_name(const struct gprof *gprof, uint32_t group)
+static void put_name(struct buffer *text, const struct gprof *gprof, uint32_t group)
 {
 	const char *name = flat_group(&gprof->graph.flat, group)->name;
-	field_write(gprof->stream, name, strstr(name, "<cycle") ? "<" : "");
+	field_put_text(text, name, strstr(name, "<cycle") ? "<" : "");
 }
 
-static void write_reference(const struct gprof *gprof, uint32_t group)
+static struct error *prepare_references(struct gprof *gprof)
 {
-	write_name(gprof, group);
-	if (gprof->cycle_of_group.items[group])
-		fprintf(gprof->stream, " <cycle %u>", gprof->cycle_of_group.items[group]);
-	fprintf(gprof->stream, " [%u]\n", gprof->graph.row_of_group[group] + 1);
+	struct buffer *text = &gprof->references.text;
+	for (uint32_t group = 0; group < gprof->cycle_of_group.count; group++) {
+		put_name(text, gprof, group);
+		if (gprof->cycle_of_group.items[group]) {
+			buffer_put_text(text, " <cycle ");
+			field_put_number(text, gprof->cycle_of_group.items[group], 0);
+			buffer_put_u8(text, '>');
+		}
+		buffer_put_text(text, " [");
+		field_put_number(text, gprof->graph.row_of_group[group] + 1, 0);
+		buffer_put_text(text, "]\n");
+		TRY(snippets_add(&gprof->references));
+	}
+	return NULL;
 }
 
-static void write_flat_profile(const struct gprof *gprof)
+static struct error *end_line(struct gprof *gprof, int spaces, uint32_t group)
 {
+	field_put_spaces(&gprof->out.text, spaces);
+	snippets_copy(&gprof->references, group, &gprof->out.text);
+	return output_pass_on(&gprof->out);
+}
+
+static struct error *write_flat_profile(struct gprof *gprof)
+{
+	struct buffer *text = &gprof->out.text;
 	const char *unit = view_unit(gprof->view);
-	fprintf(gprof->stream,
+	field_put_format(text,
 		"Flat profile:\n\nEach sample counts as %.9g %s.\n"
 		"  %%     cumulative        self              self     total\n"
 		" time  %11s %11s    calls  Ts/call  Ts/call  name\n",
@@ -108,13 +133,15 @@ static void write_flat_profile(const struct gprof *gprof)
 		if (!row->self.weight)
 			break;
 		cumulative += row->self.weight;
-		fprintf(gprof->stream, "%6.2f", percent(gprof, row->self.weight));
-		write_amount(gprof, cumulative);
-		write_amount(gprof, row->self.weight);
-		fprintf(gprof->stream, "%29s", "");
-		write_name(gprof, row->group);
-		fputc('\n', gprof->stream);
+		put_percent(gprof, row->self.weight, 2, 6);
+		put_amount(gprof, cumulative);
+		put_amount(gprof, row->self.weight);
+		field_put_spaces(text, 29);
+		put_name(text, gprof, row->group);
+		buffer_put_u8(text, '\n');
+		TRY(output_pass_on(&gprof->out));
 	}
+	return NULL;
 }
 
 static bool is_recursive(const struct gprof *gprof, const struct arc *arc)
@@ -125,63 +152,76 @@ static bool is_recursive(const struct gprof *gprof, const struct arc *arc)
 }
 
 /* As in gprof, an arc within a cycle has a count and no times. */
-static void write_arc(const struct gprof *gprof, const struct arc *arc, uint32_t named)
+static struct error *write_arc(struct gprof *gprof, const struct arc *arc, uint32_t named)
 {
+	struct buffer *text = &gprof->out.text;
 	if (is_recursive(gprof, arc)) {
-		fprintf(gprof->stream, "%36s %8" PRIu64 "%13s", "", count(gprof, arc->total), "");
-	} else {
-		uint64_t self = gprof->arc_self.items[arc - gprof->graph.arcs.list.items];
-		fprintf(gprof->stream, "%12s", "");
-		write_amount(gprof, self);
-		write_amount(gprof, arc->entering.weight - self);
-		fprintf(gprof->stream, " %8" PRIu64 "/%-11" PRIu64 " ", count(gprof, arc->total),
-			count(gprof, call_graph_row(&gprof->graph, arc->callee)->total));
+		field_put_spaces(text, 36);
+		put_count(gprof, arc->total);
+		return end_line(gprof, 13, named);
 	}
-	write_reference(gprof, named);
+	uint64_t self = gprof->arc_self.items[arc - gprof->graph.arcs.list.items];
+	uint64_t of_callee = call_graph_row(&gprof->graph, arc->callee)->total.weight;
+	field_put_spaces(text, 12);
+	put_amount(gprof, self);
+	put_amount(gprof, arc->entering.weight - self);
+	put_count(gprof, arc->total);
+	buffer_put_u8(text, '/');
+	field_put_number(text, nominal_samples(of_callee, gprof->period), -11);
+	return end_line(gprof, 1, named);
 }
 
+/* The line of a function or a cycle itself, up to its name. */
 struct primary {
 	uint32_t index;
 	struct cost self, total, recursive;
 };
 
-static void write_primary(const struct gprof *gprof, struct primary primary)
+static void put_primary(struct gprof *gprof, struct primary primary)
 {
-	char index[16], recursive[24] = "";
-	snprintf(index, sizeof(index), "[%u]", primary.index);
-	if (primary.recursive.weight)
-		snprintf(recursive, sizeof(recursive), "+%" PRIu64,
-			 count(gprof, primary.recursive));
-	fprintf(gprof->stream, "%-6s %5.1f", index, percent(gprof, primary.total.weight));
-	write_amount(gprof, primary.self.weight);
-	write_amount(gprof, primary.total.weight - primary.self.weight);
-	fprintf(gprof->stream, " %8" PRIu64 "%-8s ", count(gprof, primary.total), recursive);
+	struct buffer *text = &gprof->out.text;
+	buffer_put_u8(text, '[');
+	field_put_number(text, primary.index, 0);
+	buffer_put_text(text, "] ");
+	field_put_spaces(text, 4 - (int)digits_count(primary.index));
+	put_percent(gprof, primary.total.weight, 1, 5);
+	put_amount(gprof, primary.self.weight);
+	put_amount(gprof, primary.total.weight - primary.self.weight);
+	put_count(gprof, primary.total);
+	if (primary.recursive.weight) {
+		buffer_put_u8(text, '+');
+		field_put_number(text, nominal_samples(primary.recursive.weight, gprof->period), -7);
+	} else {
+		field_put_spaces(text, 8);
+	}
+	buffer_put_u8(text, ' ');
 }
 
-static void write_function(const struct gprof *gprof, const struct flat_row *row)
+static struct error *write_function(struct gprof *gprof, const struct flat_row *row)
 {
 	const struct call_graph *graph = &gprof->graph;
 	struct primary primary = {graph->row_of_group[row->group] + 1, row->self, row->total};
 	for (uint32_t i = call_graph_callers(graph, row->group); i--;) {
 		const struct arc *arc = call_graph_arc_in(graph, row->group, i);
 		if (arc->caller == NO_INDEX)
-			fprintf(gprof->stream, "%58s<spontaneous>\n", "");
+			field_put_format(&gprof->out.text, "%58s<spontaneous>\n", "");
 		else
-			write_arc(gprof, arc, arc->caller);
+			TRY(write_arc(gprof, arc, arc->caller));
 		if (arc->caller == row->group)
 			primary.recursive = arc->total;
 	}
-	write_primary(gprof, primary);
-	write_reference(gprof, row->group);
+	put_primary(gprof, primary);
+	TRY(end_line(gprof, 0, row->group));
 	for (uint32_t i = 0; i < call_graph_callees(graph, row->group); i++) {
 		const struct arc *arc = call_graph_arc_out(graph, row->group, i);
-		write_arc(gprof, arc, arc->callee);
+		TRY(write_arc(gprof, arc, arc->callee));
 	}
-	fputs(RULE, gprof->stream);
+	buffer_put_text(&gprof->out.text, RULE);
+	return NULL;
 }
 
 /* A stack enters a cycle once at most, so the arcs from outside add up to its total. */
-static void write_cycle(const struct gprof *gprof, const struct member *members, uint32_t size)
+static struct error *write_cycle(struct gprof *gprof, const struct member *members, uint32_t size)
 {
 	const struct call_graph *graph = &gprof->graph;
 	struct primary primary = {graph->flat.rows.count + members->cycle};
@@ -193,21 +233,22 @@ static void write_cycle(const struct gprof *gprof, const struct member *members,
 				 arc->total);
 		}
 	}
-	write_primary(gprof, primary);
-	fprintf(gprof->stream, "<cycle %" PRIu64 " as a whole> [%u]\n", members->cycle,
+	put_primary(gprof, primary);
+	field_put_format(&gprof->out.text, "<cycle %" PRIu64 " as a whole> [%u]\n", members->cycle,
 		primary.index);
 	for (const struct member *member = members; member < members + size; member++) {
 		const struct flat_row *row = call_graph_row(graph, member->group);
-		fprintf(gprof->stream, "%12s", "");
-		write_amount(gprof, row->self.weight);
-		write_amount(gprof, row->total.weight - row->self.weight);
-		fprintf(gprof->stream, " %8" PRIu64 "%13s", count(gprof, row->total), "");
-		write_reference(gprof, member->group);
+		field_put_spaces(&gprof->out.text, 12);
+		put_amount(gprof, row->self.weight);
+		put_amount(gprof, row->total.weight - row->self.weight);
+		put_count(gprof, row->total);
+		TRY(end_line(gprof, 13, member->group));
 	}
-	fputs(RULE, gprof->stream);
+	buffer_put_text(&gprof->out.text, RULE);
+	return NULL;
 }
 
-static struct error *write_cycles(const struct gprof *gprof)
+static struct error *write_cycles(struct gprof *gprof)
 {
 	SCOPED(vec_fini) VEC(struct member) members = {0};
 	vec_each(row, &gprof->graph.flat.rows) {
@@ -221,30 +262,30 @@ static struct error *write_cycles(const struct gprof *gprof)
 		while (end < members.count &&
 		       members.items[end].cycle == members.items[first].cycle)
 			end++;
-		write_cycle(gprof, &members.items[first], end - first);
+		TRY(write_cycle(gprof, &members.items[first], end - first));
 	}
 	return NULL;
 }
 
 struct error *gprof_write(const struct view *view, FILE *stream)
 {
-	SCOPED(gprof_fini) struct gprof gprof = {view, stream, nominal_period(view)};
+	SCOPED(gprof_fini) struct gprof gprof = {view, {stream}, nominal_period(view)};
 	struct call_graph *graph = &gprof.graph;
 	TRY(call_graph_init(graph, view));
 	if (!vec_resize(&gprof.cycle_of_group, graph->flat.tree.groups.list.count))
 		return error_no_memory();
-	write_flat_profile(&gprof);
+	TRY(write_flat_profile(&gprof));
 
 	call_graph_sort_by_total(graph);
 	TRY(call_graph_find_cycles(graph, gprof.cycle_of_group.items));
 	TRY(sum_arc_self(&gprof));
-	fputs("\f\n\t\t\tCall graph\n\n"
+	TRY(prepare_references(&gprof));
+	buffer_put_text(&gprof.out.text, "\f\n\t\t\tCall graph\n\n"
 	      "The 'called' column counts samples in which the call was on the stack, not calls.\n\n"
-	      "index % time        self    children   called         name\n",
-	      stream);
+	      "index % time        self    children   called         name\n");
 	vec_each(row, &graph->flat.rows)
-		write_function(&gprof, row);
+		TRY(write_function(&gprof, row));
 	TRY(write_cycles(&gprof));
-	fputs("\f\n", stream); // readers take this for the end of the graph
-	return NULL;
+	buffer_put_text(&gprof.out.text, "\f\n"); // readers take this for the end of the graph
+	return output_flush(&gprof.out);
 }

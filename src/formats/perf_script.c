@@ -1,128 +1,134 @@
 #include "formats/perf_script.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "formats/field.h"
+#include "formats/output.h"
+#include "formats/snippets.h"
 
-/* Each thread's and each frame's text is made once, and then only copied. */
+/* Long inline chains can make the text of all frames far larger than the profile. */
+enum { MOST_PREPARED = 128 << 20 };
+
 struct script {
 	const struct view *view;
-	FILE *stream;
-	char *text;
-	VEC(size_t) starts; // of the frames' texts, the threads', the event's, and the end
+	struct output out;
+	struct snippets frames, threads;
+	struct buffer event;
 };
 
 static void script_fini(struct script *script)
 {
-	free(script->text);
-	vec_fini(&script->starts);
+	output_fini(&script->out);
+	snippets_fini(&script->frames);
+	snippets_fini(&script->threads);
+	buffer_fini(&script->event);
 }
 
-static void write_frame(FILE *stream, const struct profile *profile,
-			const struct profile_frame *frame)
+static void put_frame(struct buffer *text, const struct profile *profile,
+		      const struct profile_frame *frame)
 {
 	const char *path = profile_text(profile, profile->modules.items[frame->module].path);
 	uint32_t chain[PROFILE_MAX_CHAIN];
 	size_t length = profile_chain(profile, frame->location, chain);
 	for (size_t i = 0; i < length; i++) {
 		const struct profile_function *function = profile_function_at(profile, chain[i]);
-		fprintf(stream, "\t%16" PRIx64 " ", frame->address);
-		field_write(stream,
-			    function->name ? profile_text(profile, function->name) : "[unnamed]",
-			    "");
+		field_put_format(text, "\t%16" PRIx64 " ", frame->address);
+		field_put_text(text,
+			       function->name ? profile_text(profile, function->name) : "[unnamed]",
+			       "");
 		// With an offset, readers cannot take the end of a name for one.
 		bool has_start = function->address && function->address <= frame->address;
-		fprintf(stream, "+0x%" PRIx64 " (",
-			has_start ? frame->address - function->address : 0);
-		field_write(stream, i + 1 < length || frame->is_inlined ? "inlined" : path, "()");
-		fputs(")\n", stream);
+		field_put_format(text, "+0x%" PRIx64 " (",
+				 has_start ? frame->address - function->address : 0);
+		field_put_text(text, i + 1 < length || frame->is_inlined ? "inlined" : path, "()");
+		buffer_put_text(text, ")\n");
 	}
 }
 
-static void write_thread(FILE *stream, const struct profile *profile,
-			 const struct profile_thread *thread)
+static void put_thread(struct buffer *text, const struct profile *profile,
+		       const struct profile_thread *thread)
 {
 	const struct profile_process *process = &profile->processes.items[thread->process];
 	profile_string name = thread->name ?: process->name;
 	// A line that begins with # is a comment.
-	field_write(stream, name ? profile_text(profile, name) : "[unnamed]", "#");
-	fprintf(stream, " %5u/%-5u ", process->pid, thread->tid);
+	field_put_text(text, name ? profile_text(profile, name) : "[unnamed]", "#");
+	field_put_format(text, " %5u/%-5u ", process->pid, thread->tid);
 }
 
-static struct error *prepare_texts(struct script *script)
+static struct error *prepare_snippets(struct script *script)
 {
 	const struct profile *profile = script->view->profile;
-	size_t size;
-	if (!vec_reserve(&script->starts, profile->frames.count + 2ULL + profile->threads.count))
-		return error_no_memory();
-	FILE *memory = open_memstream(&script->text, &size);
-	if (!memory)
-		return error_no_memory();
-	size_t *start = script->starts.items;
 	vec_each(frame, &profile->frames) {
-		*start++ = ftell(memory);
-		write_frame(memory, profile, frame);
+		if (script->frames.text.size > MOST_PREPARED)
+			break;
+		put_frame(&script->frames.text, profile, frame);
+		TRY(snippets_add(&script->frames));
 	}
 	vec_each(thread, &profile->threads) {
-		*start++ = ftell(memory);
-		write_thread(memory, profile, thread);
+		put_thread(&script->threads.text, profile, thread);
+		TRY(snippets_add(&script->threads));
 	}
-	*start++ = ftell(memory);
-	field_write(memory,
-		    *view_event_name(script->view) ? view_event_name(script->view) : "event", " ");
-	fputs(": \n", memory);
-	*start = ftell(memory);
-	bool failed = ferror(memory);
-	return fclose(memory) != 0 || failed || !script->text ? error_no_memory() : NULL;
+	const char *event = view_event_name(script->view);
+	field_put_text(&script->event, *event ? event : "event", " ");
+	buffer_put_text(&script->event, ": \n");
+	return script->event.failed ? error_no_memory() : NULL;
 }
 
-static void copy_text(const struct script *script, size_t number)
+static void put_head(struct script *script, const struct profile_sample *sample)
 {
-	const size_t *start = &script->starts.items[number];
-	fwrite_unlocked(script->text + start[0], 1, start[1] - start[0], script->stream);
+	struct buffer *text = &script->out.text;
+	snippets_copy(&script->threads, sample->activity.thread, text);
+	if (sample->cpu != NO_INDEX) {
+		buffer_put_u8(text, '[');
+		field_put_digits(text, sample->cpu, 3);
+		buffer_put_text(text, "] ");
+	}
+	field_put_fixed(text, sample->time / NS_PER_US, 6, 12);
+	buffer_put_text(text, ": ");
+	field_put_number(text, sample->weight, 10);
+	buffer_put_u8(text, ' ');
+	buffer_put(text, script->event.data, script->event.size);
 }
 
-static void write_sample(const struct script *script, const struct profile_sample *sample)
+static struct error *write_sample(struct script *script, const struct profile_sample *sample)
 {
 	const struct profile *profile = script->view->profile;
-	copy_text(script, profile->frames.count + (size_t)sample->activity.thread);
-	if (sample->cpu != NO_INDEX)
-		fprintf(script->stream, "[%03u] ", sample->cpu);
-	fprintf(script->stream, "%5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ",
-		sample->time / NS_PER_SECOND, sample->time % NS_PER_SECOND / NS_PER_US,
-		sample->weight);
-	copy_text(script, profile->frames.count + (size_t)profile->threads.count);
-
-	const struct profile_stack *innermost = &profile->stacks.items[sample->activity.stack];
-	const struct profile_stack *stack = innermost;
-	for (; stack->parent != NO_INDEX; stack = &profile->stacks.items[stack->parent])
-		copy_text(script, stack->frame);
+	const struct profile_stack *stacks = profile->stacks.items;
+	const struct profile_stack *innermost = &stacks[sample->activity.stack], *stack = innermost;
+	struct buffer *text = &script->out.text;
+	put_head(script, sample);
+	for (; stack->parent != NO_INDEX; stack = &stacks[stack->parent]) {
+		if (stack->frame < script->frames.ends.count)
+			snippets_copy(&script->frames, stack->frame, text);
+		else
+			put_frame(text, profile, &profile->frames.items[stack->frame]);
+		TRY(output_pass_on(&script->out));
+	}
 	if (stack->end != STACK_COMPLETE)
-		fprintf(script->stream, "\t%16d [cut: %s] ([unknown])\n", 0,
-			stack_end_name(stack->end));
+		field_put_format(text, "\t%16d [cut: %s] ([unknown])\n", 0,
+				 stack_end_name(stack->end));
 	else if (stack == innermost)
-		fprintf(script->stream, "\t%16d [no frames] ([unknown])\n", 0);
-	putc_unlocked('\n', script->stream);
+		field_put_format(text, "\t%16d [no frames] ([unknown])\n", 0);
+	buffer_put_u8(text, '\n');
+	return output_pass_on(&script->out);
 }
 
-static struct error *write_samples(void *context, struct profile_sample *samples, size_t count)
+static struct error *write_samples(void *script, struct profile_sample *samples, size_t count)
 {
-	const struct script *script = context;
 	for (size_t i = 0; i < count; i++)
-		write_sample(script, &samples[i]);
-	return ferror(script->stream) ? error_system(errno, "writing the samples") : NULL;
+		TRY(write_sample(script, &samples[i]));
+	return NULL;
 }
 
 struct error *perf_script_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(script_fini) struct script script = {loaded_view(loaded), stream};
+	SCOPED(script_fini) struct script script = {loaded_view(loaded), {stream}};
 	if (!loaded_has_timeline(loaded))
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s has only totals, and perf-script needs each sample's time; "
 				 "export it as folded or pprof",
 				 script.view->title);
-	TRY(prepare_texts(&script));
-	return loaded_stream(loaded, write_samples, &script);
+	TRY(prepare_snippets(&script));
+	TRY(loaded_stream(loaded, write_samples, &script));
+	return output_flush(&script.out);
 }

@@ -43,3 +43,7 @@ enum {
 	PPROF_FUNCTION_FILE,
 	PPROF_FUNCTION_LINE,
 };
+
+/* The labels that we write and read, which the format leaves open. */
+enum pprof_label { PPROF_OF_PROCESS, PPROF_OF_THREAD, PPROF_OF_PID, PPROF_OF_TID, PPROF_OF_RANK };
+static const char *const pprof_label_keys[] = {"process", "thread", "pid", "tid", "rank"};

@@ -2,6 +2,8 @@
 
 #include "base/json.h"
 #include "base/progress.h"
+#include "formats/field.h"
+#include "formats/output.h"
 #include "formats/timelines.h"
 
 /* A comma and a frame's number, ready to copy. */
@@ -12,10 +14,10 @@ struct number_text {
 
 struct speedscope {
 	struct json json;
+	struct output rows; // of the samples and weights, which are put together by hand
 	struct timelines timelines;
 	VEC(struct number_text) numbers; // by group
 	VEC(uint32_t) path;
-	struct buffer line;
 };
 
 static void speedscope_fini(struct speedscope *out)
@@ -23,7 +25,7 @@ static void speedscope_fini(struct speedscope *out)
 	timelines_fini(&out->timelines);
 	vec_fini(&out->numbers);
 	vec_fini(&out->path);
-	buffer_fini(&out->line);
+	output_fini(&out->rows);
 }
 
 static struct error *write_frames(struct speedscope *out)
@@ -57,54 +59,66 @@ static struct error *write_frames(struct speedscope *out)
 }
 
 /* The format repeats each stack in full, so this is nearly all of the output. */
-static struct error *write_stack(struct speedscope *out, uint32_t node)
+static struct error *write_stack(struct speedscope *out, uint32_t node, bool is_first)
 {
 	const struct call_node *nodes = out->timelines.tree.nodes.items;
 	for (out->path.count = 0; node != CALL_TREE_ROOT; node = nodes[node].parent)
 		if (!vec_push(&out->path, nodes[node].group))
 			return error_no_memory();
-	uint8_t *line = buffer_room(&out->line, out->path.count * sizeof(struct number_text));
+	struct buffer *text = &out->rows.text;
+	buffer_put_text(text, is_first ? "\n" : ",\n");
+	uint8_t *line = buffer_room(text, out->path.count * sizeof(struct number_text));
 	if (!line)
 		return error_no_memory();
-	size_t size = 0;
+	uint8_t *at = line;
 	for (uint32_t i = out->path.count; i--;) {
 		const struct number_text *number = &out->numbers.items[out->path.items[i]];
-		memcpy(line + size, number, sizeof(*number));
-		size += number->length;
+		memcpy(at, number, sizeof(*number));
+		at += number->length;
 	}
-	json_break_line(&out->json);
-	json_begin_array(&out->json, NULL);
-	fwrite_unlocked(line + 1, 1, size - !!size, out->json.stream);
+	*line = '['; // for the first comma; no stack is empty
+	text->size += at - line;
+	buffer_put_u8(text, ']');
+	return output_pass_on(&out->rows);
+}
+
+/* Here and among the weights, neighbours with one stack become one sample. */
+static struct error *write_stacks(struct speedscope *out, const struct timeline *timeline)
+{
+	uint32_t previous = NO_INDEX;
+	json_begin_array(&out->json, "samples");
+	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
+		for (uint32_t i = 0; i < walk.count; i++)
+			__builtin_prefetch(&out->timelines.tree.nodes.items[walk.samples[i].node]);
+		for (uint32_t i = 0; i < walk.count; previous = walk.samples[i++].node)
+			if (walk.samples[i].node != previous)
+				TRY(write_stack(out, walk.samples[i].node, previous == NO_INDEX));
+	}
+	TRY(output_flush(&out->rows));
 	json_end_array(&out->json);
 	return NULL;
 }
 
-/* Neighbours with one stack become one sample. */
-static struct error *write_samples(struct speedscope *out, const struct timeline *timeline)
+static struct error *write_weights(struct speedscope *out, const struct timeline *timeline)
 {
-	struct json *json = &out->json;
-	uint32_t previous = NO_INDEX;
-	json_begin_array(json, "samples");
-	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
-		if (walk.sample.node != previous)
-			TRY(write_stack(out, walk.sample.node));
-		previous = walk.sample.node;
-	}
-	json_end_array(json);
-
-	json_break_line(json);
-	json_begin_array(json, "weights");
 	struct timed_node run = {.node = NO_INDEX};
+	json_break_line(&out->json);
+	json_begin_array(&out->json, "weights");
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
-		if (run.node != NO_INDEX && run.node != walk.sample.node) {
-			json_unsigned(json, NULL, run.weight);
-			run.weight = 0;
+		for (uint32_t i = 0; i < walk.count; i++) {
+			if (run.node != NO_INDEX && run.node != walk.samples[i].node) {
+				field_put_number(&out->rows.text, run.weight, 0);
+				buffer_put_u8(&out->rows.text, ',');
+				run.weight = 0;
+			}
+			run.node = walk.samples[i].node;
+			run.weight += walk.samples[i].weight;
 		}
-		run.node = walk.sample.node;
-		run.weight += walk.sample.weight;
+		TRY(output_pass_on(&out->rows));
 	}
-	json_unsigned(json, NULL, run.weight);
-	json_end_array(json);
+	field_put_number(&out->rows.text, run.weight, 0);
+	TRY(output_flush(&out->rows));
+	json_end_array(&out->json);
 	return NULL;
 }
 
@@ -129,7 +143,8 @@ static struct error *write_thread(struct speedscope *out, uint32_t thread)
 	json_string(json, "unit", unit_name(out->timelines.view));
 	json_unsigned(json, "startValue", 0);
 	json_unsigned(json, "endValue", timeline->weight);
-	TRY(write_samples(out, timeline));
+	TRY(write_stacks(out, timeline));
+	TRY(write_weights(out, timeline));
 	json_end_object(json);
 	return NULL;
 }
@@ -140,9 +155,9 @@ static struct error *write_threads(struct speedscope *out)
 	uint64_t heaviest = 0;
 	uint32_t written = 0, active = 0, count = out->timelines.threads.count;
 	json_begin_array(&out->json, "profiles");
-	for (uint32_t thread = 0; thread < count && !ferror(out->json.stream); thread++) {
+	for (uint32_t thread = 0; thread < count; thread++) {
 		const struct timeline *timeline = &out->timelines.threads.items[thread];
-		if (!timeline->packed.size)
+		if (!timeline->count)
 			continue;
 		progress_post("writing threads", thread, count);
 		TRY(write_thread(out, thread));
@@ -157,7 +172,7 @@ static struct error *write_threads(struct speedscope *out)
 
 struct error *speedscope_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(speedscope_fini) struct speedscope out = {{stream}};
+	SCOPED(speedscope_fini) struct speedscope out = {{stream}, {stream}};
 	TRY(timelines_init(&out.timelines, loaded));
 	json_begin_object(&out.json, NULL);
 	json_string(&out.json, "$schema", "https://www.speedscope.app/file-format-schema.json");

@@ -3,14 +3,33 @@
 #include "base/log.h"
 #include "base/text.h"
 
-static struct error *append(struct timeline *timeline, struct timed_node sample)
+static struct error *append(struct timelines *timelines, uint32_t thread, struct timed_node sample)
 {
+	struct timeline *timeline = &timelines->threads.items[thread];
+	if (__builtin_add_overflow(timelines->weight, sample.weight, &timelines->weight))
+		return error_new(ERROR_LIMIT, "%s: its weights add up to more than 64 bits hold",
+				 timelines->view->title);
 	buffer_put_sleb(&timeline->packed, (int64_t)(sample.time - timeline->last.time));
 	buffer_put_sleb(&timeline->packed, (int64_t)(sample.weight - timeline->last.weight));
 	buffer_put_uleb(&timeline->packed, sample.node);
 	timeline->last = sample;
-	timeline->weight += MIN(sample.weight, UINT64_MAX - timeline->weight);
+	timeline->count++;
+	timeline->weight += sample.weight;
 	return timeline->packed.failed ? error_no_memory() : NULL;
+}
+
+bool timeline_next(struct timeline_walk *walk)
+{
+	struct timed_node sample = walk->samples[TIMELINE_BATCH - 1];
+	struct cursor rest = walk->rest;
+	for (walk->count = 0; walk->count < TIMELINE_BATCH && cursor_left(&rest);) {
+		sample.time += cursor_sleb(&rest);
+		sample.weight += cursor_sleb(&rest);
+		sample.node = cursor_uleb(&rest);
+		walk->samples[walk->count++] = sample;
+	}
+	walk->rest = rest;
+	return walk->count;
 }
 
 static const struct profile_process *process_of(const struct profile *profile, uint32_t thread)
@@ -29,7 +48,7 @@ static struct error *add_samples(void *context, struct profile_sample *samples, 
 	for (const struct profile_sample *sample = samples; sample < samples + count; sample++) {
 		uint32_t thread = sample->activity.thread;
 		uint64_t start = profile->runs.items[process_of(profile, thread)->run].start_time;
-		TRY(append(&timelines->threads.items[thread],
+		TRY(append(timelines, thread,
 			   (struct timed_node){MAX(sample->time, start) - start, sample->weight,
 					       sample->activity.stack}));
 	}
@@ -45,8 +64,7 @@ static struct error *add_totals(struct timelines *timelines)
 		struct timeline *timeline = &timelines->threads.items[total->activity.thread];
 		uint64_t duration =
 			view_is_timed(view) ? total->weight : total->samples * NS_PER_MS;
-		TRY(append(
-			timeline,
+		TRY(append(timelines, total->activity.thread,
 			(struct timed_node){timeline->last.time + duration, total->weight,
 					    timelines->tree.node_of_stack[total->activity.stack]}));
 	}

@@ -14,15 +14,16 @@ struct timed_node {
 };
 
 struct timeline {
-	struct buffer packed; // empty for a thread without samples
+	struct buffer packed;
 	struct timed_node last;
-	uint64_t weight;
+	uint64_t count, weight;
 };
 
 struct timelines {
 	const struct view *view;
 	struct call_tree tree;	      // by function
 	VEC(struct timeline) threads; // by row
+	uint64_t weight; // of them all
 };
 
 /* Where the profile has only totals, each thread's are laid end to end, and a notice says so. */
@@ -32,9 +33,15 @@ void timelines_fini(struct timelines *timelines);
 /* As in "worker (pid 12, tid 14, rank 3)". For the caller to free; NULL without memory. */
 char *timelines_thread_title(const struct timelines *timelines, uint32_t thread);
 
+enum { TIMELINE_BATCH = 32 };
+
+/* Goes through a timeline in batches, so that what their nodes lead to can be fetched together:
+ *
+ *	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) */
 struct timeline_walk {
 	struct cursor rest;
-	struct timed_node sample;
+	struct timed_node samples[TIMELINE_BATCH];
+	uint32_t count;
 };
 
 static inline struct timeline_walk timeline_walk(const struct timeline *timeline)
@@ -42,12 +49,4 @@ static inline struct timeline_walk timeline_walk(const struct timeline *timeline
 	return (struct timeline_walk){cursor_over(buffer_bytes(&timeline->packed))};
 }
 
-static inline bool timeline_next(struct timeline_walk *walk)
-{
-	if (!cursor_left(&walk->rest))
-		return false;
-	walk->sample.time += cursor_sleb(&walk->rest);
-	walk->sample.weight += cursor_sleb(&walk->rest);
-	walk->sample.node = cursor_uleb(&walk->rest);
-	return true;
-}
+bool timeline_next(struct timeline_walk *walk);

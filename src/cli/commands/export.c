@@ -1,8 +1,9 @@
 #include "formats/perfsuite/export.h"
-#include "base/progress.h"
+#include "base/log.h"
 #include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
+#include "events/count_rows.h"
 #include "formats/callgrind.h"
 #include "formats/dot.h"
 #include "formats/firefox.h"
@@ -68,8 +69,6 @@ static struct error *write_stream(void *context, FILE *stream)
 {
 	const struct export_settings *settings = ((struct job *)context)->settings;
 	struct loaded *loaded = ((struct job *)context)->loaded;
-	static char buffer[256 << 10];
-	setvbuf(stream, buffer, _IOFBF, sizeof(buffer));
 	const struct format *format = &formats[settings->format];
 	if (format->from_timeline)
 		return format->from_timeline(loaded, stream);
@@ -93,6 +92,21 @@ static struct error *check(const struct export_settings *settings)
 	return settings->output ? output_file_check(settings->output) : NULL;
 }
 
+static struct error *check_samples(const struct view *view)
+{
+	if (profile_is_counts(view->profile))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"%s holds counts and no samples; write those with 'sonde report --format csv'",
+			view->title);
+	if (!view->profile->totals.count)
+		log_at(LOG_NOTICE,
+		       view->is_filtered ? "the filters leave no samples of %s to export"
+					 : "%s has no samples to export",
+		       view->title);
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct export_settings *settings = invocation->settings;
@@ -102,11 +116,8 @@ static struct error *run(struct invocation *invocation)
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
-	struct job job = {settings, loaded};
-	if (settings->output)
-		return output_file_write(settings->output, write_stream, &job);
-	progress_post_writing();
-	return write_stream(&job, stdout);
+	TRY(check_samples(loaded_view(loaded)));
+	return output_file_write(settings->output, write_stream, &(struct job){settings, loaded});
 }
 
 const struct command command_export = {
