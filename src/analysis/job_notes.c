@@ -6,7 +6,11 @@
 #include "events/count_rows.h"
 #include "events/own_job.h"
 
-enum { MAX_RANGES_NAMED = 20, MAX_JOB_SIZE = 1 << 24 };
+enum {
+	MAX_RANGES_NAMED = 20,
+	MAX_JOB_SIZE = 1 << 22,
+	MAX_LIST_WORK = 1 << 25, // a list of recorded ranks is read once for each rank
+};
 
 typedef VEC(uint32_t) rank_list;
 
@@ -15,10 +19,9 @@ static int compare_ranks(const void *left, const void *right)
 	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-/* "rank 3" or "ranks 0-2, 7". */
-static void put_ranks(struct buffer *text, rank_list *ranks)
+/* "rank 3" or "ranks 0-2, 7", from ranks in order. */
+static void put_ranks(struct buffer *text, const rank_list *ranks)
 {
-	vec_sort(ranks, compare_ranks);
 	const uint32_t *at = ranks->items, *end = at + ranks->count;
 	buffer_put_text(text, *at == end[-1] ? "rank " : "ranks ");
 	for (int named = 0; at < end && named < MAX_RANGES_NAMED; named++, at++) {
@@ -39,7 +42,7 @@ static void put_ranks(struct buffer *text, rank_list *ranks)
 	}
 }
 
-static struct error *note_ranks(struct profile *profile, rank_list *ranks, const char *reason,
+static struct error *note_ranks(struct profile *profile, const rank_list *ranks, const char *reason,
 				const char *what, const char *advice)
 {
 	if (!ranks->count)
@@ -93,6 +96,8 @@ static struct error *count_runs(struct census *census, const struct profile *pro
 			 (!profile->runs.items[i].signal || vec_push(&census->killed, ranks[i]));
 	}
 	vec_sort(&census->present, compare_ranks);
+	vec_sort(&census->unfinished, compare_ranks);
+	vec_sort(&census->killed, compare_ranks);
 	for (uint32_t i = 1; i < census->present.count; i++)
 		if (census->present.items[i] == census->present.items[i - 1])
 			stored = stored && vec_push(&census->repeated, census->present.items[i]);
@@ -121,6 +126,8 @@ static struct error *find_missing(struct census *census, const struct profile *p
 	vec_each(process, &profile->processes)
 		seen[MIN(process->rank, size)] = true;
 	const char *wanted = recorded_ranks(profile);
+	if (wanted && (uint64_t)size * strlen(wanted) > MAX_LIST_WORK)
+		return NULL;
 	for (uint32_t rank = 0; rank < size; rank++)
 		if (!seen[rank] && (!wanted || number_list_has(wanted, rank)) &&
 		    !vec_push(&census->missing, rank))

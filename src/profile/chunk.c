@@ -9,7 +9,6 @@ enum {
 	MARKER_SIZE = 4,
 	CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - sizeof(uint32_t),
 	COMPRESSION_LEVEL = 1,
-	MAX_EXPANSION = 256, // so that a small file cannot ask for much time or memory
 };
 
 static uint32_t checksum(const void *data, size_t size)
@@ -31,7 +30,7 @@ void chunk_encode(ZSTD_CCtx *compressor, uint16_t kind, bool required, struct by
 		out->failed = true;
 		return;
 	}
-	bool compressed = size < content.size && content.size <= size * MAX_EXPANSION;
+	bool compressed = size < content.size && content.size <= size * CHUNK_MAX_EXPANSION;
 	if (!compressed) {
 		size = content.size;
 		memcpy(stored, content.data, size);
@@ -84,7 +83,7 @@ struct error *chunk_content(ZSTD_DCtx *decompressor, const struct chunk *chunk,
 		*out = chunk->stored;
 		return NULL;
 	}
-	if (size > CHUNK_MAX_SIZE || size > chunk->stored.size * MAX_EXPANSION)
+	if (size > CHUNK_MAX_SIZE || size > chunk->stored.size * CHUNK_MAX_EXPANSION)
 		return error_new(ERROR_DAMAGED, "a chunk claims %zu bytes of content", size);
 	scratch->size = 0;
 	uint8_t *room = buffer_room(scratch, size);

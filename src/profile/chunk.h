@@ -16,6 +16,7 @@ enum {
 	CHUNK_HEADER_SIZE = 24,
 	CHUNK_MAX_ROWS = 16384,
 	CHUNK_MAX_SIZE = 16 << 20,
+	CHUNK_MAX_EXPANSION = 256, // so that a small file cannot ask for much time or memory
 };
 
 enum chunk_flag {

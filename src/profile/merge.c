@@ -1,5 +1,7 @@
 #include "profile/merge.h"
 
+#include "profile/limits.h"
+
 void profile_renumbering_fini(struct profile_renumbering *renumbering)
 {
 	for (size_t id = 0; id < TABLE_END; id++)
@@ -20,9 +22,16 @@ static bool is_same_module(const struct profile_module *a, const struct profile_
 	if (a->path != b->path || a->build_id != b->build_id || a->kind != b->kind ||
 	    a->address_kind != b->address_kind || a->process != b->process)
 		return false;
-
 	return a->build_id ||
 	       (a->inode == b->inode && a->mtime_ns == b->mtime_ns && a->size == b->size);
+}
+
+/* Of what is_same_module() compares. */
+static uint32_t hash_module(const struct profile_module *module)
+{
+	uint64_t build =
+		module->build_id ?: hash_pair(module->inode, module->mtime_ns + module->size);
+	return hash_pair((uint64_t)module->path << 32 | module->process, build);
 }
 
 static struct error *intern_module(struct profile *profile, const struct profile_module *module,
@@ -31,10 +40,10 @@ static struct error *intern_module(struct profile *profile, const struct profile
 	struct hash_index *index = &profile->module_index;
 	for (uint32_t row; (row = index->count) < profile->modules.count;) {
 		const struct profile_module *known = &profile->modules.items[row];
-		if (!hash_index_add(index, hash_pair(known->path, known->process), row))
+		if (!hash_index_add(index, hash_module(known), row))
 			return error_no_memory();
 	}
-	hash_index_each(row, index, hash_pair(module->path, module->process)) {
+	hash_index_each(row, index, hash_module(module)) {
 		if (is_same_module(&profile->modules.items[row], module)) {
 			*out = row;
 			return NULL;
@@ -51,7 +60,8 @@ static struct error *intern_frame(struct profile *profile, struct profile_frame 
 {
 	bool may_borrow =
 		profile->modules.items[frame.module].address_kind != PROFILE_ADDRESS_RUNTIME;
-	for (;; frame.generation = hash_pair(frame.generation, frame.location)) {
+	for (uint32_t spare = hash_pair(frame.generation, frame.location);;
+	     frame.generation = spare++) {
 		uint32_t count = profile->frames.count;
 		TRY(profile_intern_frame(profile, frame.module, frame.address, frame.generation,
 					 frame.origin, out));
@@ -75,12 +85,11 @@ static struct error *add_row(struct profile *profile, enum table_id id, const un
 		return profile_intern_location(profile, &row->location, out);
 	case TABLE_FRAMES:
 		return intern_frame(profile, row->frame, out);
-
 	case TABLE_EVENTS:
 		if ((*out = find_event(profile, &row->event)) != NO_INDEX)
 			return NULL;
-		if (profile->events.count >= UINT16_MAX)
-			return error_new(ERROR_LIMIT, "more than %d events", UINT16_MAX);
+		if (profile->events.count >= PROFILE_MAX_EVENTS)
+			return error_new(ERROR_LIMIT, "more than %d events", PROFILE_MAX_EVENTS);
 		break;
 	default:
 		break;

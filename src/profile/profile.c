@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "base/large.h"
 #include "base/text.h"
@@ -233,7 +234,7 @@ struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, u
 				     uint32_t *out)
 {
 	const char *owner = profile_module_name(profile, module);
-	int length = (int)strlen(owner);
+	int length = (int)strnlen(owner, NAME_MAX);
 	if (owner[0] == '[' && owner[length - 1] == ']') {
 		owner++;
 		length -= 2;

@@ -1,13 +1,10 @@
 #include "profile/reader.h"
 
 #include "base/cursor.h"
-
 #include "profile/chunk.h"
 #include "profile/columns.h"
+#include "profile/limits.h"
 #include "profile/repair.h"
-
-/* The most memory that the tables may take for each byte of the file. The writer stays below. */
-enum { MAX_TABLE_BYTES = 4096 };
 
 struct placed_chunk {
 	struct chunk chunk;
@@ -21,7 +18,8 @@ struct profile_reader {
 	struct repair repair;
 	struct profile_damage damage;
 	size_t position;
-	uint64_t memory_left;
+	struct allowance allowance;
+	uint64_t lost_rows;
 };
 
 /* What decoding needs. A reader at rest has none, since there may be thousands of them. */
@@ -95,14 +93,26 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 		memcpy(table_row(table, id, number), row, row_size);
 		return NULL;
 	}
-	uint64_t added = number - table->count + 1;
-	if (number >= NO_INDEX - 1 || added * row_size > reader->memory_left ||
-	    (added > 1 && !reader->damage.size) || (id == TABLE_EVENTS && number >= UINT16_MAX))
+	// No more rows can be missing than the damaged bytes could have held.
+	uint64_t lost = number - table->count;
+	if (number >= NO_INDEX - 1 ||
+	    reader->lost_rows + lost > (uint64_t)reader->damage.size * CHUNK_MAX_EXPANSION ||
+	    (id == TABLE_EVENTS && number >= PROFILE_MAX_EVENTS))
 		return malformed();
-	reader->memory_left -= added * row_size;
-	if ((added > 1 && !repair_fill_hole(profile, id, number)) || !table_append(table, id, row))
+	reader->lost_rows += lost;
+	TRY(allowance_spend(&reader->allowance, (lost + 1) * row_size));
+	if ((lost && !repair_fill_hole(profile, id, number)) || !table_append(table, id, row))
 		return error_no_memory();
 	return NULL;
+}
+
+static struct error *append_rows(struct profile_reader *reader, struct profile *profile,
+				 enum table_id id, const struct decoder *decoder)
+{
+	TRY(allowance_spend(&reader->allowance, decoder->count * table_schemas[id].row_size));
+	return table_append_rows(profile_table(profile, id), id, decoder->rows, decoder->count)
+		       ? NULL
+		       : error_no_memory();
 }
 
 /* Most chunks only continue their table. */
@@ -119,13 +129,8 @@ static struct error *store_rows(struct profile_reader *reader, struct profile *p
 {
 	struct any_table *table = profile_table(profile, id);
 	size_t row_size = table_schemas[id].row_size;
-	if (id != TABLE_EVENTS && continues(table, decoder) &&
-	    decoder->count * row_size <= reader->memory_left) {
-		reader->memory_left -= decoder->count * row_size;
-		return table_append_rows(table, id, decoder->rows, decoder->count)
-			       ? NULL
-			       : error_no_memory();
-	}
+	if (id != TABLE_EVENTS && continues(table, decoder))
+		return append_rows(reader, profile, id, decoder);
 	for (uint32_t i = 0; i < decoder->count; i++)
 		TRY(store_row(reader, profile, id, decoder->numbers[i],
 			      (char *)decoder->rows + i * row_size));
@@ -137,6 +142,7 @@ static struct error *read_strings(struct profile_reader *reader, struct profile 
 {
 	struct bytes content;
 	TRY(chunk_content(decoder->decompressor, chunk, &decoder->content, &content));
+	TRY(allowance_spend(&reader->allowance, content.size));
 	const uint8_t *copy = arena_copy(&profile->text, content.data, content.size);
 	if (!copy)
 		return error_no_memory();
@@ -192,7 +198,7 @@ static struct error *read_tables(struct profile_reader *reader, struct profile *
 	TRY(repair_tables(profile, reader->damage.size, &reader->repair));
 	if (reader->repair.damaged && !reader->damage.size)
 		note_damage(reader, PROFILE_HEADER_SIZE, 1);
-	return NULL;
+	return limits_check(profile, &reader->allowance);
 }
 
 static struct error *decode_activities(const struct profile_reader *reader, struct decoder *decoder,
@@ -207,14 +213,6 @@ static struct error *decode_activities(const struct profile_reader *reader, stru
 	return NULL;
 }
 
-static struct error *append_totals(struct profile *profile, const struct decoder *decoder)
-{
-	struct any_table *totals = profile_table(profile, TABLE_TOTALS);
-	return table_append_rows(totals, TABLE_TOTALS, decoder->rows, decoder->count)
-		       ? NULL
-		       : error_no_memory();
-}
-
 static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
 				 struct decoder *decoder)
 {
@@ -224,7 +222,7 @@ static struct error *read_totals(struct profile_reader *reader, struct profile *
 		TRY(skip_if_damaged(reader, placed,
 				    decode_activities(reader, decoder, &placed->chunk)));
 		if (!placed->malformed)
-			TRY(append_totals(profile, decoder));
+			TRY(append_rows(reader, profile, TABLE_TOTALS, decoder));
 	}
 	return NULL;
 }
@@ -261,7 +259,7 @@ struct error *profile_reader_new(struct bytes file, struct profile **profile,
 	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
 	if (!reader)
 		return error_no_memory();
-	*reader = (struct profile_reader){file, .memory_left = file.size * MAX_TABLE_BYTES};
+	*reader = (struct profile_reader){file, .allowance = allowance_of_file(file.size)};
 	TRY(read_tables(reader, fresh, &decoder));
 	TRY(read_totals(reader, fresh, &decoder));
 	*profile = TAKE(fresh);
@@ -324,7 +322,7 @@ struct error *profile_reader_add_summary(struct profile_reader *reader, struct p
 			profile->totals.count = before;
 			return NULL;
 		}
-		TRY(append_totals(profile, &decoder));
+		TRY(append_rows(reader, profile, TABLE_TOTALS, &decoder));
 	}
 	*added = true;
 	return NULL;

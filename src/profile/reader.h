@@ -1,7 +1,7 @@
 /* Reads a profile's file: the tables at once, and the samples as a stream, as often as wanted.
  *
  * Any prefix of a file is a profile. Damage is skipped and the rest is used, so the only errors are
- * a file that is no profile at all and one that needs a newer reader. */
+ * a file that is no profile at all, one that needs a newer reader, and one past limits.h. */
 #pragma once
 
 #include "base/bytes.h"

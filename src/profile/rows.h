@@ -112,7 +112,6 @@ struct profile_mapping {
 enum profile_function_flag {
 	PROFILE_FUNCTION_UNNAMED = 1 << 0, // its name is made up from its module and address
 	PROFILE_FUNCTION_FOLDED = 1 << 1,  // the linker merged it with its aliases
-
 };
 
 /* Interned by all its fields. One function of the source can have several rows, say an inlined

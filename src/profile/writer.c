@@ -4,9 +4,10 @@
 #include "base/sort.h"
 #include "profile/chunk.h"
 #include "profile/columns.h"
+#include "profile/limits.h"
 
 enum {
-	MAX_STRING_SIZE = 1 << 20,
+	STRINGS_CHUNK_SIZE = 1 << 20,
 	WRITE_SIZE = 1 << 20,
 	SAMPLES_A_SUMMARY_ROW = 2, // with fewer, a summary would save too little
 };
@@ -58,7 +59,6 @@ void profile_writer_free(struct profile_writer *writer)
 {
 	if (!writer)
 		return;
-
 	for (size_t id = 0; id < TABLE_END; id++)
 		vec_fini(&writer->copies[id]);
 	vec_fini(&writer->samples);
@@ -82,9 +82,9 @@ static struct error *put_strings(struct profile_writer *writer)
 	uint32_t *next = &writer->written[TABLE_STRINGS], count = writer->profile->strings.count;
 	while (*next < count) {
 		buffer_put_uleb(&writer->packer.content, *next);
-		for (; *next < count && writer->packer.content.size < MAX_STRING_SIZE; ++*next) {
+		for (; *next < count && writer->packer.content.size < STRINGS_CHUNK_SIZE; ++*next) {
 			const char *text = profile_text(writer->profile, *next);
-			buffer_put(&writer->packer.content, text, strnlen(text, MAX_STRING_SIZE));
+			buffer_put(&writer->packer.content, text, strnlen(text, PROFILE_MAX_TEXT));
 			buffer_put_u8(&writer->packer.content, 0);
 		}
 		TRY(end_chunk(writer, TABLE_STRINGS));
