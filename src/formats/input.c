@@ -1,10 +1,14 @@
 #include "formats/input.h"
 
+#include <sys/mman.h>
+
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/import/import.h"
 #include "formats/perfsuite/import.h"
+
+enum { RELEASE_STEP = 16 << 20 };
 
 static struct error *read_format(struct input *input)
 {
@@ -20,15 +24,42 @@ struct error *input_read(struct input *input)
 	if (!input->file.size)
 		return error_new(ERROR_DAMAGED, "%s: the file is empty", input->path);
 	TRY(read_format(input));
+	input_release_pages(input);
 	// The recorder may have died before its first flush.
 	if (!input->profile->runs.count && !vec_resize(&input->profile->runs, 1))
 		return error_no_memory();
 	return NULL;
 }
 
+void input_release_pages(const struct input *input)
+{
+	if (input->file.size > RELEASE_STEP)
+		madvise((void *)input->file.data, input->file.size, MADV_DONTNEED);
+}
+
+struct stream {
+	const struct input *input;
+	sample_visitor *visit;
+	void *context;
+	size_t released_at;
+};
+
+static struct error *release_and_visit(void *context, struct profile_sample *samples, size_t count)
+{
+	struct stream *stream = context;
+	size_t position = profile_reader_position(stream->input->reader);
+	if (position - stream->released_at > RELEASE_STEP) {
+		input_release_pages(stream->input);
+		stream->released_at = position;
+	}
+	return stream->visit(stream->context, samples, count);
+}
+
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context)
 {
-	return input->reader ? profile_reader_stream(input->reader, visit, context) : NULL;
+	struct stream stream = {input, visit, context};
+	return input->reader ? profile_reader_stream(input->reader, release_and_visit, &stream)
+			     : NULL;
 }
 
 /* Says it at once too, since an export has no place for notes. Takes `text` over. */

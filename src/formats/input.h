@@ -29,6 +29,9 @@ struct error *input_read(struct input *input);
 /* Streams its samples as they are in the file, if it has any. */
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context);
 
+/* Gives back the memory of a large file's pages. Any that are needed again come from the cache. */
+void input_release_pages(const struct input *input);
+
 /* Adds to a profile the damage that has been found in the file, and logs it. `run` is the file's.
  */
 struct error *input_note_damage(const struct input *input, struct profile *profile, uint32_t run);

@@ -9,6 +9,7 @@
 #include "formats/find_profiles.h"
 #include "formats/gather.h"
 #include "process/resolve.h"
+#include "profile/sample_sums.h"
 #include "profile/writer.h"
 
 struct loaded {
@@ -69,7 +70,7 @@ static struct error *add_to_totals(void *context, struct profile_sample *samples
 		}
 		count = kept;
 	}
-	return profile_add_samples(input->profile, samples, count);
+	return sample_sums_add(pass->context, samples, count);
 }
 
 /* Sums up one file by itself, on any thread. */
@@ -92,8 +93,11 @@ static struct error *prepare_input(void *context, struct input *input)
 	bool is_summed = false;
 	if (input->reader && input->window.is_open_wide && !loaded->request.timeline)
 		TRY(profile_reader_add_summary(input->reader, profile, &is_summed));
+	SCOPED(sample_sums_fini) struct sample_sums sums = {profile};
 	if (!is_summed)
-		TRY(input_stream(input, add_to_totals, &(struct pass){loaded, input}));
+		TRY(input_stream(input, add_to_totals,
+				 &(struct pass){loaded, input, .context = &sums}));
+	input_release_pages(input);
 	profile_drop_indices(profile);
 	return NULL;
 }

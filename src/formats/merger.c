@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "formats/gather.h"
 #include "process/resolve.h"
+#include "profile/sample_sums.h"
 #include "profile/writer.h"
 
 /* One input's samples and totals on their way to the file. */
@@ -12,18 +13,14 @@ struct parcel {
 	struct error *error;
 };
 
-static struct error *add_to_totals(void *profile, struct profile_sample *samples, size_t count)
-{
-	return profile_add_samples(profile, samples, count);
-}
-
 static struct error *drop_timeline(void *context, struct input *input)
 {
 	(void)context;
 	bool is_summed = false;
 	if (input->reader)
 		TRY(profile_reader_add_summary(input->reader, input->profile, &is_summed));
-	return is_summed ? NULL : input_stream(input, add_to_totals, input->profile);
+	SCOPED(sample_sums_fini) struct sample_sums sums = {input->profile};
+	return is_summed ? NULL : input_stream(input, sample_sums_add, &sums);
 }
 
 static struct error *pack_samples(void *context, struct profile_sample *samples, size_t count)

@@ -74,24 +74,3 @@ enum chunk_status chunk_next(struct bytes file, size_t *offset, struct chunk *ou
 	return checksum(out->stored.data, stored_size) == stored_checksum ? CHUNK_SOUND
 									  : CHUNK_DAMAGED;
 }
-
-struct error *chunk_content(ZSTD_DCtx *decompressor, const struct chunk *chunk,
-			    struct buffer *scratch, struct bytes *out)
-{
-	size_t size = chunk->content_size;
-	if (!(chunk->flags & CHUNK_COMPRESSED)) {
-		*out = chunk->stored;
-		return NULL;
-	}
-	if (size > CHUNK_MAX_SIZE || size > chunk->stored.size * CHUNK_MAX_EXPANSION)
-		return error_new(ERROR_DAMAGED, "a chunk claims %zu bytes of content", size);
-	scratch->size = 0;
-	uint8_t *room = buffer_room(scratch, size);
-	if (!room)
-		return error_no_memory();
-	if (ZSTD_decompressDCtx(decompressor, room, size, chunk->stored.data, chunk->stored.size) !=
-	    size)
-		return error_new(ERROR_DAMAGED, "a chunk does not decompress");
-	*out = (struct bytes){room, size};
-	return NULL;
-}

@@ -5,7 +5,6 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
 
 #define PROFILE_MAGIC "\x89SONDE\r\n"
 
@@ -42,7 +41,3 @@ void chunk_encode(ZSTD_CCtx *compressor, uint16_t kind, bool required, struct by
 
 /* Checks the chunk at *offset, and moves the offset to where the next one may begin. */
 enum chunk_status chunk_next(struct bytes file, size_t *offset, struct chunk *out);
-
-/* Gives a sound chunk's content, which may lie in `scratch`, or ERROR_DAMAGED. */
-struct error *chunk_content(ZSTD_DCtx *decompressor, const struct chunk *chunk,
-			    struct buffer *scratch, struct bytes *out);

@@ -10,6 +10,7 @@
 void columns_encode(enum table_id id, const void *rows, const uint32_t *numbers, uint32_t count,
 		    struct buffer *out);
 
-/* The reverse, into room for CHUNK_MAX_ROWS. It checks no reference. False if malformed. */
+/* The reverse. There are at most CHUNK_MAX_ROWS, and fewer than the content has bytes. It checks no
+ * reference. False if malformed. */
 MUST_USE bool columns_decode(enum table_id id, struct bytes content, void *rows, uint32_t *numbers,
 			     uint32_t *count);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "base/large.h"
 #include "base/text.h"
 
 /* The leading bytes of a row by which it is interned. None of them is padding. */
@@ -186,23 +185,9 @@ struct error *profile_add_total(struct profile *profile, const struct profile_to
 struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
 				  size_t count)
 {
-	// A large profile's totals outgrow the cache, so their slots and rows are fetched ahead.
-	enum { SLOT_AHEAD = 24, ROW_AHEAD = 12 };
-	const struct hash_index *index = &profile->total_index;
-	if (!large_reserve(&profile->totals, count))
-		return error_no_memory();
-	for (size_t i = 0; i < count; i++) {
-		if (i + SLOT_AHEAD < count && index->slots) {
-			uint32_t far = hash_key(&samples[i + SLOT_AHEAD].activity, TOTAL_KEY);
-			uint32_t near = hash_key(&samples[i + ROW_AHEAD].activity, TOTAL_KEY);
-			uint32_t row = index->slots[near & index->mask].row;
-			__builtin_prefetch(&index->slots[far & index->mask]);
-			if (row != NO_INDEX)
-				__builtin_prefetch(&profile->totals.items[row]);
-		}
-		struct profile_total total = {samples[i].activity, 1, samples[i].weight};
-		TRY(profile_add_total(profile, &total));
-	}
+	for (; count--; samples++)
+		TRY(profile_add_total(
+			profile, &(struct profile_total){samples->activity, 1, samples->weight}));
 	return NULL;
 }
 

@@ -80,7 +80,7 @@ struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
 /* Adds to the total of the same activity. */
 struct error *profile_add_total(struct profile *profile, const struct profile_total *total);
 
-/* The same for many samples, and faster. */
+/* The same for samples. A stream of them goes faster through sample_sums.h. */
 struct error *profile_add_samples(struct profile *profile, const struct profile_sample *samples,
 				  size_t count);
 

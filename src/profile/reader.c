@@ -1,10 +1,12 @@
 #include "profile/reader.h"
 
 #include "base/cursor.h"
-#include "profile/chunk.h"
-#include "profile/columns.h"
+#include "base/parallel.h"
 #include "profile/limits.h"
 #include "profile/repair.h"
+#include "profile/unpacker.h"
+
+enum { BATCH_CHUNKS = 8, LEAST_THREADED_FILE = 4 << 20, LEAST_THREADED_CHUNK = 8 << 10 };
 
 struct placed_chunk {
 	struct chunk chunk;
@@ -22,45 +24,9 @@ struct profile_reader {
 	uint64_t lost_rows;
 };
 
-/* What decoding needs. A reader at rest has none, since there may be thousands of them. */
-struct decoder {
-	ZSTD_DCtx *decompressor;
-	struct buffer content;
-	void *rows;
-	uint32_t *numbers;
-	uint32_t count;
-};
-
-static struct error *decoder_init(struct decoder *decoder)
-{
-	decoder->decompressor = ZSTD_createDCtx();
-	decoder->rows = malloc(CHUNK_MAX_ROWS * sizeof(union any_row));
-	decoder->numbers = malloc(CHUNK_MAX_ROWS * sizeof(*decoder->numbers));
-	return decoder->decompressor && decoder->rows && decoder->numbers ? NULL
-									  : error_no_memory();
-}
-
-static void decoder_fini(struct decoder *decoder)
-{
-	ZSTD_freeDCtx(decoder->decompressor);
-	buffer_fini(&decoder->content);
-	free(decoder->rows);
-	free(decoder->numbers);
-}
-
 static struct error *malformed(void)
 {
 	return error_new(ERROR_DAMAGED, "malformed chunk");
-}
-
-static struct error *decode_rows(struct decoder *decoder, const struct chunk *chunk)
-{
-	struct bytes content;
-	TRY(chunk_content(decoder->decompressor, chunk, &decoder->content, &content));
-	uint32_t *numbers = chunk->kind < TABLE_TOTALS ? decoder->numbers : NULL;
-	return columns_decode(chunk->kind, content, decoder->rows, numbers, &decoder->count)
-		       ? NULL
-		       : malformed();
 }
 
 static void note_damage(struct profile_reader *reader, size_t offset, size_t size)
@@ -107,41 +73,41 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 }
 
 static struct error *append_rows(struct profile_reader *reader, struct profile *profile,
-				 enum table_id id, const struct decoder *decoder)
+				 enum table_id id, const struct profile_unpacker *unpacker)
 {
-	TRY(allowance_spend(&reader->allowance, decoder->count * table_schemas[id].row_size));
-	return table_append_rows(profile_table(profile, id), id, decoder->rows, decoder->count)
+	TRY(allowance_spend(&reader->allowance, unpacker->count * table_schemas[id].row_size));
+	return table_append_rows(profile_table(profile, id), id, unpacker->rows, unpacker->count)
 		       ? NULL
 		       : error_no_memory();
 }
 
 /* Most chunks only continue their table. */
-static bool continues(const struct any_table *table, const struct decoder *decoder)
+static bool continues(const struct any_table *table, const struct profile_unpacker *unpacker)
 {
 	uint64_t strays = 0;
-	for (uint32_t i = 0; i < decoder->count; i++)
-		strays |= decoder->numbers[i] ^ ((uint64_t)table->count + i);
+	for (uint32_t i = 0; i < unpacker->count; i++)
+		strays |= unpacker->numbers[i] ^ ((uint64_t)table->count + i);
 	return !strays;
 }
 
 static struct error *store_rows(struct profile_reader *reader, struct profile *profile,
-				enum table_id id, const struct decoder *decoder)
+				enum table_id id, const struct profile_unpacker *unpacker)
 {
 	struct any_table *table = profile_table(profile, id);
 	size_t row_size = table_schemas[id].row_size;
-	if (id != TABLE_EVENTS && continues(table, decoder))
-		return append_rows(reader, profile, id, decoder);
-	for (uint32_t i = 0; i < decoder->count; i++)
-		TRY(store_row(reader, profile, id, decoder->numbers[i],
-			      (char *)decoder->rows + i * row_size));
+	if (id != TABLE_EVENTS && continues(table, unpacker))
+		return append_rows(reader, profile, id, unpacker);
+	for (uint32_t i = 0; i < unpacker->count; i++)
+		TRY(store_row(reader, profile, id, unpacker->numbers[i],
+			      (char *)unpacker->rows + i * row_size));
 	return NULL;
 }
 
 static struct error *read_strings(struct profile_reader *reader, struct profile *profile,
-				  struct decoder *decoder, const struct chunk *chunk)
+				  struct profile_unpacker *unpacker, const struct chunk *chunk)
 {
 	struct bytes content;
-	TRY(chunk_content(decoder->decompressor, chunk, &decoder->content, &content));
+	TRY(profile_unpacker_content(unpacker, chunk, &content));
 	TRY(allowance_spend(&reader->allowance, content.size));
 	const uint8_t *copy = arena_copy(&profile->text, content.data, content.size);
 	if (!copy)
@@ -156,7 +122,8 @@ static struct error *read_strings(struct profile_reader *reader, struct profile 
 }
 
 static struct error *read_chunk(struct profile_reader *reader, struct profile *profile,
-				struct decoder *decoder, const struct placed_chunk *placed)
+				struct profile_unpacker *unpacker,
+				const struct placed_chunk *placed)
 {
 	const struct chunk *chunk = &placed->chunk;
 	enum table_id id = chunk->kind;
@@ -168,15 +135,15 @@ static struct error *read_chunk(struct profile_reader *reader, struct profile *p
 				 placed->offset, chunk->kind);
 	}
 	if (id == TABLE_STRINGS)
-		return read_strings(reader, profile, decoder, chunk);
+		return read_strings(reader, profile, unpacker, chunk);
 	if (id >= TABLE_TOTALS)
 		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
-	TRY(decode_rows(decoder, chunk));
-	return store_rows(reader, profile, id, decoder);
+	TRY(profile_unpacker_rows(unpacker, chunk));
+	return store_rows(reader, profile, id, unpacker);
 }
 
 static struct error *read_tables(struct profile_reader *reader, struct profile *profile,
-				 struct decoder *decoder)
+				 struct profile_unpacker *unpacker)
 {
 	struct bytes file = reader->file;
 	for (size_t next = PROFILE_HEADER_SIZE; next < file.size;) {
@@ -193,7 +160,7 @@ static struct error *read_tables(struct profile_reader *reader, struct profile *
 			note_damage(reader, placed.offset, next - placed.offset);
 		else
 			TRY(skip_if_damaged(reader, &placed,
-					    read_chunk(reader, profile, decoder, &placed)));
+					    read_chunk(reader, profile, unpacker, &placed)));
 	}
 	TRY(repair_tables(profile, reader->damage.size, &reader->repair));
 	if (reader->repair.damaged && !reader->damage.size)
@@ -201,28 +168,28 @@ static struct error *read_tables(struct profile_reader *reader, struct profile *
 	return limits_check(profile, &reader->allowance);
 }
 
-static struct error *decode_activities(const struct profile_reader *reader, struct decoder *decoder,
-				       const struct chunk *chunk)
+static struct error *decode_activities(const struct profile_reader *reader,
+				       struct profile_unpacker *unpacker, const struct chunk *chunk)
 {
-	TRY(decode_rows(decoder, chunk));
+	TRY(profile_unpacker_rows(unpacker, chunk));
 	size_t row_size = table_schemas[chunk->kind].row_size;
-	for (uint32_t i = 0; i < decoder->count; i++)
+	for (uint32_t i = 0; i < unpacker->count; i++)
 		if (!repair_activity(&reader->repair,
-				     (void *)((char *)decoder->rows + i * row_size)))
+				     (void *)((char *)unpacker->rows + i * row_size)))
 			return malformed();
 	return NULL;
 }
 
 static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
-				 struct decoder *decoder)
+				 struct profile_unpacker *unpacker)
 {
 	vec_each(placed, &reader->streams) {
 		if (placed->chunk.kind != TABLE_TOTALS)
 			continue;
 		TRY(skip_if_damaged(reader, placed,
-				    decode_activities(reader, decoder, &placed->chunk)));
+				    decode_activities(reader, unpacker, &placed->chunk)));
 		if (!placed->malformed)
-			TRY(append_rows(reader, profile, TABLE_TOTALS, decoder));
+			TRY(append_rows(reader, profile, TABLE_TOTALS, unpacker));
 	}
 	return NULL;
 }
@@ -254,14 +221,13 @@ struct error *profile_reader_new(struct bytes file, struct profile **profile,
 	TRY(check_header(file));
 	AUTO(profile_free) struct profile *fresh = NULL;
 	TRY(profile_new(&fresh));
-	SCOPED(decoder_fini) struct decoder decoder = {0};
-	TRY(decoder_init(&decoder));
+	SCOPED(profile_unpacker_fini) struct profile_unpacker unpacker = {0};
 	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
 	if (!reader)
 		return error_no_memory();
 	*reader = (struct profile_reader){file, .allowance = allowance_of_file(file.size)};
-	TRY(read_tables(reader, fresh, &decoder));
-	TRY(read_totals(reader, fresh, &decoder));
+	TRY(read_tables(reader, fresh, &unpacker));
+	TRY(read_totals(reader, fresh, &unpacker));
 	*profile = TAKE(fresh);
 	*out = TAKE(reader);
 	return NULL;
@@ -274,21 +240,94 @@ void profile_reader_free(struct profile_reader *reader)
 	free(reader);
 }
 
+/* Consecutive chunks of samples, decoded. */
+struct batch {
+	struct {
+		struct placed_chunk *placed;
+		struct profile_unpacker unpacker;
+		struct error *error;
+	} chunks[BATCH_CHUNKS];
+	size_t count;
+};
+
+/* One batch is visited while the next is decoded. */
+struct streaming {
+	struct profile_reader *reader;
+	sample_visitor *visit;
+	void *context;
+	struct batch batches[2], *visited, *decoded;
+	size_t batch_chunks;
+	uint32_t next_chunk;
+	struct error *error;
+};
+
+static void streaming_fini(struct streaming *streaming)
+{
+	for (size_t i = 0; i < COUNT_OF(streaming->batches); i++) {
+		for (size_t at = 0; at < BATCH_CHUNKS; at++) {
+			profile_unpacker_fini(&streaming->batches[i].chunks[at].unpacker);
+			error_free(streaming->batches[i].chunks[at].error);
+		}
+	}
+}
+
+static void plan_batch(struct streaming *streaming, struct batch *batch)
+{
+	const struct profile_reader *reader = streaming->reader;
+	for (batch->count = 0; batch->count < streaming->batch_chunks &&
+			       streaming->next_chunk < reader->streams.count;) {
+		struct placed_chunk *placed = &reader->streams.items[streaming->next_chunk++];
+		if (placed->chunk.kind == TABLE_SAMPLES && !placed->malformed)
+			batch->chunks[batch->count++].placed = placed;
+	}
+}
+
+static struct error *visit_batch(const struct streaming *streaming, struct batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		struct placed_chunk *placed = batch->chunks[i].placed;
+		const struct profile_unpacker *unpacker = &batch->chunks[i].unpacker;
+		streaming->reader->position = placed->offset;
+		TRY(skip_if_damaged(streaming->reader, placed, TAKE(batch->chunks[i].error)));
+		if (!placed->malformed)
+			TRY(streaming->visit(streaming->context, unpacker->rows, unpacker->count));
+	}
+	return NULL;
+}
+
+static void visit_or_decode(void *context, size_t item, __attribute__((unused)) unsigned worker)
+{
+	struct streaming *streaming = context;
+	struct batch *batch = streaming->decoded;
+	if (item-- == 0)
+		streaming->error = visit_batch(streaming, streaming->visited);
+	else
+		batch->chunks[item].error =
+			decode_activities(streaming->reader, &batch->chunks[item].unpacker,
+					  &batch->chunks[item].placed->chunk);
+}
+
 struct error *profile_reader_stream(struct profile_reader *reader, sample_visitor *visit,
 				    void *context)
 {
-	SCOPED(decoder_fini) struct decoder decoder = {0};
-	TRY(decoder_init(&decoder));
-	vec_each(placed, &reader->streams) {
-		if (placed->chunk.kind != TABLE_SAMPLES || placed->malformed)
-			continue;
-		reader->position = placed->offset;
-		TRY(skip_if_damaged(reader, placed,
-				    decode_activities(reader, &decoder, &placed->chunk)));
-		if (!placed->malformed)
-			TRY(visit(context, decoder.rows, decoder.count));
+	SCOPED(streaming_fini) struct streaming streaming = {reader, visit, context};
+	// Threads pay only for a large file of full chunks, and a recorder's flushes are small.
+	bool is_large = reader->file.size > LEAST_THREADED_FILE &&
+			reader->file.size > reader->streams.count * (size_t)LEAST_THREADED_CHUNK;
+	streaming.batch_chunks = is_large ? BATCH_CHUNKS : 1;
+	for (unsigned round = 0; !streaming.error; round++) {
+		streaming.visited = &streaming.batches[round % 2];
+		streaming.decoded = &streaming.batches[(round + 1) % 2];
+		plan_batch(&streaming, streaming.decoded);
+		if (!streaming.visited->count && !streaming.decoded->count)
+			break;
+		size_t jobs = 1 + streaming.decoded->count;
+		if (is_large)
+			parallel_for(jobs, visit_or_decode, &streaming);
+		for (size_t job = 0; !is_large && job < jobs; job++)
+			visit_or_decode(&streaming, job, 0);
 	}
-	return NULL;
+	return streaming.error;
 }
 
 /* The finished flag follows the summary, and so shows that it is all there. */
@@ -310,19 +349,18 @@ struct error *profile_reader_add_summary(struct profile_reader *reader, struct p
 	*added = false;
 	if (!has_summary(reader, profile))
 		return NULL;
-	SCOPED(decoder_fini) struct decoder decoder = {0};
-	TRY(decoder_init(&decoder));
+	SCOPED(profile_unpacker_fini) struct profile_unpacker unpacker = {0};
 	uint32_t before = profile->totals.count;
 	vec_each(placed, &reader->streams) {
 		if (placed->chunk.kind != TABLE_SUMMARY)
 			continue;
 		TRY(skip_if_damaged(reader, placed,
-				    decode_activities(reader, &decoder, &placed->chunk)));
+				    decode_activities(reader, &unpacker, &placed->chunk)));
 		if (placed->malformed) {
 			profile->totals.count = before;
 			return NULL;
 		}
-		TRY(append_rows(reader, profile, TABLE_TOTALS, &decoder));
+		TRY(append_rows(reader, profile, TABLE_TOTALS, &unpacker));
 	}
 	*added = true;
 	return NULL;

@@ -10,7 +10,7 @@
 struct profile_reader;
 
 /* Gets the samples in batches, in the order of the file, which within a thread is that of time.
- * It may change them. An error ends the stream. */
+ * It may change them. An error ends the stream. Calls come one at a time, on any thread. */
 typedef struct error *sample_visitor(void *context, struct profile_sample *samples, size_t count);
 
 /* Whether the bytes are a profile, or the beginning of one. */

@@ -229,8 +229,7 @@ struct error *profile_writer_add_packed(struct profile_writer *writer,
 struct error *profile_writer_add_sample(struct profile_writer *writer,
 					const struct profile_sample *sample)
 {
-	struct profile_total total = {sample->activity, 1, sample->weight};
-	TRY(profile_add_total(writer->profile, &total));
+	TRY(profile_add_samples(writer->profile, sample, 1));
 	writer->sample_count++;
 	if (!vec_push(&writer->samples, *sample))
 		return error_no_memory();
