@@ -23,7 +23,6 @@ struct swept_bounds {
 	const struct elf_image *image;
 	struct provider *tables;
 	pthread_mutex_t lock;
-	bool has_tried_sweeper;
 	struct sweeper *sweeper;
 	VEC(struct block) blocks;
 	struct id_map block_rows; // by first address
@@ -52,7 +51,7 @@ static bool sweep_block(struct swept_bounds *swept, const struct elf_section *se
 		if (at >= gap_end || !code.size)
 			break;
 		code.size = MIN(code.size, gap_end - at);
-		struct swept_function found = sweeper_next(swept->sweeper, code, at);
+		struct swept_function found = sweeper_next(swept->sweeper, code);
 		if (found.start < found.end &&
 		    !vec_push(&out->functions, (struct function){at + found.start, at + found.end}))
 			return false;
@@ -71,9 +70,7 @@ static const struct block *find_block(struct swept_bounds *swept, uint64_t elf_a
 	if (row != NO_INDEX)
 		return &swept->blocks.items[row];
 
-	if (!swept->has_tried_sweeper)
-		swept->sweeper = sweeper_new();
-	swept->has_tried_sweeper = true;
+	swept->sweeper = swept->sweeper ?: sweeper_new();
 	if (!swept->sweeper || !vec_push(&swept->blocks, (struct block){0}) ||
 	    !sweep_block(swept, section, first, vec_last(&swept->blocks)) ||
 	    !id_map_set(&swept->block_rows, first, swept->blocks.count - 1))
@@ -116,7 +113,7 @@ static void swept_free(struct provider *provider)
 		vec_fini(&block->functions);
 	vec_fini(&swept->blocks);
 	id_map_fini(&swept->block_rows);
-	sweeper_free(swept->sweeper);
+	free(swept->sweeper);
 	free(swept);
 }
 

@@ -7,6 +7,6 @@
 #include "symbols/provider.h"
 
 /* `tables` gives the bounds that are known, and may be NULL. It and the image must outlive the
- * provider. *out is NULL for another CPU's code. Without Capstone it has no answers. */
+ * provider. *out is NULL for another CPU's code. */
 MUST_USE struct error *swept_bounds_provider_open(const struct elf_image *image,
 						  struct provider *tables, struct provider **out);

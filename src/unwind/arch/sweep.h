@@ -8,9 +8,8 @@
 
 struct sweeper;
 
-/* NULL without memory or without Capstone. One thread at a time. */
+/* NULL without memory; release it with free(). One thread at a time. */
 struct sweeper *sweeper_new(void);
-void sweeper_free(struct sweeper *sweeper);
 
 /* Offsets into the code that was given. */
 struct swept_function {
@@ -20,4 +19,4 @@ struct swept_function {
 /* The first function in `code`, which is not empty: after any padding, the unbroken run of
  * instructions that control can reach from there. Its end is above 0. A part that only a
  * table of jumps leads to comes out as a function of its own, and padding alone as an empty one. */
-struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code, uint64_t addr);
+struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code);

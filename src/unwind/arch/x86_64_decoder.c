@@ -10,11 +10,10 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "unwind/arch/x86_64.h"
-#include "unwind/arch/x86_64_vector.h"
+#include "unwind/arch/x86_64_encoding.h"
 
 #define TEXT_OF(number) #number
 #define LIBRARY_NAME(major) "libcapstone.so." TEXT_OF(major)
-#define LONGEST_INSTRUCTION 15
 #define MEMO_COUNT 65536
 
 /* Each register by its DWARF number: all of it, then its parts. */
@@ -200,10 +199,7 @@ static struct instruction reduce(const cs_insn *decoded)
 		return (struct instruction){OPERATION_CALL};
 	case X86_INS_RET:
 		return (struct instruction){OPERATION_RETURN};
-	case X86_INS_NOP:
-		return (struct instruction){OPERATION_OTHER, .is_padding = true};
 	case X86_INS_INT3:
-		return (struct instruction){OPERATION_STOP, .is_padding = true};
 	case X86_INS_HLT:
 	case X86_INS_UD2:
 		return (struct instruction){OPERATION_STOP};
@@ -228,7 +224,7 @@ static uint16_t find_clobbers(const struct decoder *d)
 
 struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint64_t addr)
 {
-	struct instruction vector = vector_instruction_read(code);
+	struct instruction vector = encoding_read_vector(code);
 	if (vector.size)
 		return vector;
 

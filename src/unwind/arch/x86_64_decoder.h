@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 
 #define NO_REGISTER (-1)
+#define LONGEST_INSTRUCTION 15
 
 enum operation {
 	OPERATION_OTHER,    // only `clobbers` holds
@@ -31,7 +32,6 @@ struct instruction {
 	int8_t to, from; // whole general registers, or NO_REGISTER
 	int32_t offset;
 	uint16_t clobbers; // a mask of registers
-	bool is_padding;   // what fills the room between functions
 };
 
 struct decoder;

@@ -3,15 +3,13 @@
 
 #include "base/macros.h"
 #include "unwind/arch/sweep.h"
-#include "unwind/arch/x86_64_decoder.h"
+#include "unwind/arch/x86_64_encoding.h"
 
 /* Jumps into other functions are followed too, since they may come back. This bounds that work. */
 #define MAX_DETOUR 256
 
 struct sweeper {
-	struct decoder *decoder;
 	struct bytes code;
-	uint64_t addr;
 	uint8_t sizes[SWEEP_MAX_FUNCTION]; // of the instructions reached, by offset
 	uint16_t pending[SWEEP_MAX_FUNCTION];
 	size_t pending_count, reached_end;
@@ -19,38 +17,26 @@ struct sweeper {
 
 struct sweeper *sweeper_new(void)
 {
-	struct sweeper *sweeper = calloc(1, sizeof(*sweeper));
-	if (sweeper && (sweeper->decoder = decoder_new()))
-		return sweeper;
-	free(sweeper);
-	return NULL;
+	return calloc(1, sizeof(struct sweeper));
 }
 
-void sweeper_free(struct sweeper *sweeper)
+static struct flow read_at(const struct sweeper *sweeper, size_t offset)
 {
-	if (sweeper)
-		decoder_free(sweeper->decoder);
-	free(sweeper);
-}
-
-static struct instruction read_at(const struct sweeper *sweeper, size_t offset)
-{
-	return decoder_read(sweeper->decoder,
-			    bytes_slice(sweeper->code, offset, sweeper->code.size - offset),
-			    sweeper->addr + offset);
+	return encoding_read_flow(bytes_slice(sweeper->code, offset, sweeper->code.size - offset));
 }
 
 static size_t skip_padding(const struct sweeper *sweeper, size_t offset)
 {
+	enum { INT3 = 0xcc };
+
 	while (offset < sweeper->code.size && !sweeper->sizes[offset]) {
-		if (!sweeper->code.data[offset]) { // what linkers fill gaps with
-			offset++;
-			continue;
-		}
-		struct instruction instruction = read_at(sweeper, offset);
-		if (!instruction.is_padding)
+		uint8_t byte = sweeper->code.data[offset];
+		bool is_linker_fill = byte == 0 || byte == INT3;
+		struct flow flow =
+			is_linker_fill ? (struct flow){FLOW_PADDING, 1} : read_at(sweeper, offset);
+		if (flow.kind != FLOW_PADDING)
 			break;
-		offset += instruction.size;
+		offset += flow.size;
 	}
 	return offset;
 }
@@ -61,17 +47,15 @@ static size_t follow(struct sweeper *sweeper, size_t offset)
 	size_t count = 0;
 	for (bool goes_on = true; goes_on && offset < sweeper->code.size && !sweeper->sizes[offset];
 	     count++) {
-		struct instruction instruction = read_at(sweeper, offset);
-		enum operation operation = instruction.operation;
+		struct flow flow = read_at(sweeper, offset);
 
-		sweeper->sizes[offset] = instruction.size ?: 1;
-		offset += sweeper->sizes[offset];
+		sweeper->sizes[offset] = flow.size;
+		offset += flow.size;
 		sweeper->reached_end = MAX(sweeper->reached_end, offset);
-		if ((operation == OPERATION_JUMP || operation == OPERATION_BRANCH) &&
-		    offset + instruction.offset < sweeper->code.size)
-			sweeper->pending[sweeper->pending_count++] = offset + instruction.offset;
-		goes_on = operation != OPERATION_JUMP && operation != OPERATION_DISPATCH &&
-			  operation != OPERATION_RETURN && operation != OPERATION_STOP;
+		if ((flow.kind == FLOW_JUMP || flow.kind == FLOW_BRANCH) &&
+		    offset + flow.offset < sweeper->code.size)
+			sweeper->pending[sweeper->pending_count++] = offset + flow.offset;
+		goes_on = flow.kind != FLOW_JUMP && flow.kind != FLOW_END;
 	}
 	return count;
 }
@@ -85,11 +69,10 @@ static size_t extend(const struct sweeper *sweeper, size_t end)
 	return end;
 }
 
-struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code, uint64_t addr)
+struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code)
 {
 	memset(sweeper->sizes, 0, sweeper->reached_end);
 	sweeper->code = (struct bytes){code.data, MIN(code.size, SWEEP_MAX_FUNCTION)};
-	sweeper->addr = addr;
 	sweeper->reached_end = sweeper->pending_count = 0;
 
 	size_t start = skip_padding(sweeper, 0), reached = follow(sweeper, start);
