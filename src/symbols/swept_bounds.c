@@ -7,8 +7,8 @@
 #include "unwind/arch/sweep.h"
 #include "unwind/arch/x86_64.h"
 
-/* Code is swept a block at a time, starting a block early to fall in step with its functions. */
-#define BLOCK_SIZE SWEEP_MAX_FUNCTION
+/* Code is swept a block at a time, starting early to fall in step with its functions. */
+enum { BLOCK_SIZE = 8192, LEAD = 16384 };
 
 struct function {
 	uint64_t start, end;
@@ -42,7 +42,7 @@ static bool sweep_block(struct swept_bounds *swept, const struct elf_section *se
 			uint64_t first, struct block *out)
 {
 	uint64_t section_end = section->elf_addr + section->size;
-	uint64_t at = first - MIN(first - section->elf_addr, BLOCK_SIZE);
+	uint64_t at = first - MIN(first - section->elf_addr, LEAD);
 
 	while (at < section_end && (at < first || at - first < BLOCK_SIZE)) {
 		uint64_t gap_end = section_end;

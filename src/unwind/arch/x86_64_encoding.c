@@ -135,6 +135,9 @@ static const char map_0f[] = "mmmmx.....x.xm.M" "mmmmmmmmmmmmmmmm" // 00
 			     "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm"; // e0
 // clang-format on
 
+static const bool has_operands[128] = {
+	['m'] = 1, ['M'] = 1, ['Z'] = 1, ['t'] = 1, ['T'] = 1, ['e'] = 1, ['E'] = 1};
+
 struct prefixes {
 	bool short_operand, short_address;
 	uint8_t rex;
@@ -228,7 +231,7 @@ struct flow encoding_read_flow(struct bytes code)
 	}
 	if (form == 'e' || form == 'E')
 		cursor_u8(&c);
-	if (is_one_of(form, "mMZtTeE"))
+	if (has_operands[(uint8_t)form])
 		read_operands(&c, &operands);
 	size_t size = immediate_size(form, prefixes, operands.reg);
 	uint64_t immediate = cursor_le(&c, size);

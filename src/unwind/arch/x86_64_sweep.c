@@ -60,13 +60,15 @@ static size_t follow(struct sweeper *sweeper, size_t offset)
 	return count;
 }
 
-/* Extends a run over all that has been reached, across the padding before loops. */
-static size_t extend(const struct sweeper *sweeper, size_t end)
+/* Extends a run over all that has been reached, across the padding before loops. `next` is the
+ * first instruction after it, and so is the result. */
+static size_t extend(const struct sweeper *sweeper, size_t next, size_t *end)
 {
-	for (size_t next;
-	     (next = skip_padding(sweeper, end)) < sweeper->code.size && sweeper->sizes[next];)
-		end = next + sweeper->sizes[next];
-	return end;
+	while (next < sweeper->code.size && sweeper->sizes[next]) {
+		*end = next + sweeper->sizes[next];
+		next = skip_padding(sweeper, *end);
+	}
+	return next;
 }
 
 struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code)
@@ -76,13 +78,14 @@ struct swept_function sweeper_next(struct sweeper *sweeper, struct bytes code)
 	sweeper->reached_end = sweeper->pending_count = 0;
 
 	size_t start = skip_padding(sweeper, 0), reached = follow(sweeper, start);
-	size_t end = extend(sweeper, start);
-	for (size_t next = 0; next < sweeper->pending_count; next++) {
-		size_t target = sweeper->pending[next];
-		if (target > skip_padding(sweeper, end) && reached > end - start + MAX_DETOUR)
+	size_t end = start, next = extend(sweeper, start, &end);
+	for (size_t i = 0; i < sweeper->pending_count; i++) {
+		size_t target = sweeper->pending[i];
+		if (target > next && reached > end - start + MAX_DETOUR)
 			continue;
 		reached += follow(sweeper, target);
-		end = extend(sweeper, end);
+		// The target may lie in what was taken for padding.
+		next = extend(sweeper, target >= end && target < next ? target : next, &end);
 	}
 	return (struct swept_function){start, end};
 }
