@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-enum { DEFAULT_TIMEOUT_SECONDS = 10 };
+enum { DEFAULT_TIMEOUT_SECONDS = 10, LEAST_SHOWN = 100000 };
 
 struct debuginfod_client;
 typedef int progress_callback(struct debuginfod_client *client, long received, long total);
@@ -44,8 +44,8 @@ static void load_library(void)
 			    BIND(handle, find_debuginfo) && BIND(handle, set_progressfn) &&
 			    BIND(handle, set_user_data) && BIND(handle, get_user_data);
 	if (!library.is_usable)
-		log_at(LOG_NOTICE, "DEBUGINFOD_URLS is set, but libdebuginfod.so.1 is missing or "
-				   "too old; install libdebuginfod1");
+		log_at(LOG_NOTICE, "DEBUGINFOD_URLS is set, but libdebuginfod cannot be loaded: %s",
+		       dlerror());
 }
 
 /* Returning 1 cancels the request. */
@@ -62,6 +62,9 @@ static int on_progress(struct debuginfod_client *client, long received, long tot
 		if (total > 0)
 			log_at(LOG_NOTICE, "downloading debug data for %s: %.1f of %.1f MB",
 			       download->name, received / 1e6, total / 1e6);
+		else if (received >= LEAST_SHOWN) // a server need not tell the size
+			log_at(LOG_NOTICE, "downloading debug data for %s: %.1f MB", download->name,
+			       received / 1e6);
 		else
 			log_at(LOG_NOTICE, "asking DEBUGINFOD_URLS for the debug data of %s",
 			       download->name);
@@ -75,7 +78,7 @@ static uint64_t timeout_setting(void)
 {
 	const char *text = getenv("DEBUGINFOD_TIMEOUT");
 	long seconds = text && *text ? strtol(text, NULL, 10) : DEFAULT_TIMEOUT_SECONDS;
-	return seconds > 0 ? seconds * NS_PER_SECOND : 0;
+	return seconds > 0 ? MIN(seconds, INT32_MAX) * NS_PER_SECOND : 0;
 }
 
 bool debuginfod_is_wanted(void)
@@ -89,7 +92,7 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, load_library);
 	if (!library.is_usable)
-		return error_new(ERROR_UNSUPPORTED, "libdebuginfod is not installed");
+		return error_new(ERROR_UNSUPPORTED, "libdebuginfod cannot be loaded");
 	if (has_timed_out)
 		return error_new(ERROR_NOT_FOUND, "not asked, after an earlier time-out");
 	struct debuginfod_client *client = library.begin();
@@ -106,7 +109,8 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 		close(fd);
 		return NULL;
 	}
-	if (!download.timed_out && fd != -ETIME)
+	// ETIME after much data is DEBUGINFOD_MAXTIME, and says nothing of the next file.
+	if (!download.timed_out && (fd != -ETIME || download.received >= LEAST_SHOWN))
 		return fd == -ENOENT ? error_new(ERROR_NOT_FOUND, "no server has it")
 				     : error_system(-fd, "no answer");
 	if (!atomic_exchange(&has_timed_out, true))

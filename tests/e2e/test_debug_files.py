@@ -125,6 +125,25 @@ def test_a_silent_debuginfod_server_times_out(sonde, listener):
     assert not is_answered(done) and "timed out" in done.stderr
 
 
+@pytest.mark.parametrize("tells_size", [True, False])
+def test_a_slow_download_shows_its_progress(sonde, listener, tells_size):
+    require("debuginfod")
+    address = strip(sonde)
+    body = (sonde.dir / "program.debug").read_bytes().ljust(2000000, b"\0")
+    (sonde.dir / "program.debug").unlink()
+    progress = "debug data for program: 1.0" + (" of 2.0 MB" if tells_size else " MB")
+    with sonde.start("sonde-addr2line", "-f", "-e", "program", hex(address), env={
+            "DEBUGINFOD_URLS": url_of(listener), "DEBUGINFOD_TIMEOUT": "100"}) as client:
+        listener.settimeout(100)
+        with listener.accept()[0] as connection:
+            connection.recv(1 << 16)
+            size = b"Content-Length: %d\r\n" % len(body) if tells_size else b""
+            connection.sendall(b"HTTP/1.0 200 OK\r\n" + size + b"\r\n" + body[:1000000])
+            assert any(progress in line for line in client.stderr)
+            connection.sendall(body[1000000:])
+        assert "plain.c" in client.communicate()[0]
+
+
 def test_no_server_is_asked_when_the_debug_file_is_at_hand(sonde, listener):
     address = strip(sonde)
     assert is_answered(addr2line(sonde, "program", [address],
