@@ -1,62 +1,13 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
 #include <stdatomic.h>
 
 #include "base/hash.h"
 #include "base/pool.h"
 #include "base/text.h"
 
-enum {
-	/* libiberty's parser takes stack in proportion to a name. Its own limit of 1,024
-	 * characters is too low for templates. */
-	MAX_MANGLED = 4096,
-	/* Back-references let a short name expand without bound. */
-	MAX_DEMANGLED = 256 * 1024,
-	CACHE_BUCKETS = 1 << 17,
-};
-
-struct sink {
-	struct buffer *out;
-	size_t left;
-	jmp_buf overflow;
-};
-
-static void sink_write(const char *text, size_t size, void *context)
-{
-	struct sink *sink = context;
-	if (size > sink->left)
-		longjmp(sink->overflow, 1);
-	sink->left -= size;
-	buffer_put(sink->out, text, size);
-}
-
-typedef int demangler(const char *name, int options, demangle_callbackref write, void *context);
-
-static bool run_demangler(demangler *run, int options, const char *name, struct buffer *out)
-{
-	size_t size_before = out->size;
-	struct sink sink = {out, MAX_DEMANGLED};
-	if (setjmp(sink.overflow) == 0) {
-		if (run(name, options, sink_write, &sink))
-			return true;
-	}
-	out->size = size_before;
-	return false;
-}
-
-bool demangle(const char *name, struct buffer *out)
-{
-	if (name[0] != '_' || strnlen(name, MAX_MANGLED) == MAX_MANGLED)
-		return false;
-	// Rust's older names are valid C++ names too, but for a hash that ends them.
-	bool maybe_rust = name[1] == 'R' || strstr(name, "17h");
-	return (maybe_rust && run_demangler(rust_demangle_callback, DMGL_NO_OPTS, name, out)) ||
-	       run_demangler(cplus_demangle_v3_callback,
-			     DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name, out);
-}
+enum { CACHE_BUCKETS = 1 << 17 };
 
 /* The parts of gfortran's __heat_MOD_relax, or of flang's _QMheatPrelax. */
 struct fortran_name {
@@ -148,6 +99,7 @@ struct cached_name {
 
 struct name_cache {
 	struct pool entries;
+	atomic_bool lacked_memory;
 	_Atomic(struct cached_name *) buckets[CACHE_BUCKETS];
 };
 
@@ -190,8 +142,10 @@ const char *name_cache_symbol(struct name_cache *cache, const char *name)
 			return entry->text;
 
 	struct cached_name *entry = cached_name_new(cache, name);
-	if (!entry)
+	if (!entry) {
+		cache->lacked_memory = true;
 		return name;
+	}
 	do
 		entry->next_in_bucket = head;
 	while (!atomic_compare_exchange_weak(bucket, &head, entry));
@@ -209,4 +163,9 @@ const char *name_cache_frame(struct name_cache *cache, const struct symbol_frame
 	if (frame->name && demangle_applies(frame->name))
 		return name_cache_symbol(cache, frame->name);
 	return frame->name;
+}
+
+const char *name_cache_problem(const struct name_cache *cache)
+{
+	return cache->lacked_memory ? "out of memory: some names are left mangled" : NULL;
 }

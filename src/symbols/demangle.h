@@ -4,14 +4,11 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "symbols/demangler.h"
 #include "symbols/provider.h"
 
 /* Whether a name begins as a mangled one does. Cheap; it may still fail to demangle. */
 bool demangle_applies(const char *name);
-
-/* Appends what c++filt makes of a C++ or Rust name, less Rust's hashes. False,
- * with nothing appended, for any other name. */
-bool demangle(const char *name, struct buffer *out);
 
 /* Appends the source's name for any symbol. It loses its version, and the marks
  * that compilers put on parts and copies of a function (.cold, .isra.0), so that
@@ -32,3 +29,6 @@ const char *name_cache_symbol(struct name_cache *cache, const char *name);
 
 /* The same for the best of a frame's names; NULL if it has none. */
 const char *name_cache_frame(struct name_cache *cache, const struct symbol_frame *frame);
+
+/* A message if memory has ever lacked, or NULL. */
+const char *name_cache_problem(const struct name_cache *cache);

@@ -149,6 +149,31 @@ TEST(long_names_demangle_and_explosive_ones_do_not)
 	buffer_fini(&out);
 }
 
+TEST(names_that_would_take_years_to_demangle_stay_as_they_are)
+{
+	// A pack expansion of a function type, each level of which holds the one within it twice.
+	static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	const size_t depths[] = {1, 36};
+	for (size_t i = 0; i < COUNT_OF(depths); i++) {
+		struct buffer name = {0}, out = {0};
+		buffer_put_text(&name, "_Z1fDp");
+		for (size_t level = 0; level <= depths[i]; level++)
+			buffer_put_text(&name, "Fv");
+		buffer_put_text(&name, "1aS_E");
+		for (size_t level = 0; level < depths[i]; level++)
+			buffer_put(&name, (char[]){'S', digits[level], '_', 'E'}, 4);
+		assert_int_equal(demangle(buffer_text(&name), &out), depths[i] == 1);
+		buffer_fini(&name);
+		buffer_fini(&out);
+	}
+	assert_demangles("_Z1fIJiEEv1aDpT_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_",
+			 "void f<int>(a, int, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a, a)");
+
+	const char *lifetimes = "_RNvMINtC1a1bFGzzzzzzzzz_EuEu1f";
+	assert_demangles(lifetimes, lifetimes);
+	assert_demangles("_RNvCs1FGzzzzzzz_1a10DGRAM_send", "a::DGRAM_send");
+}
+
 struct entry {
 	const char *name;
 	uint64_t start;
@@ -248,6 +273,7 @@ int main(void)
 		cmocka_unit_test(the_preferred_alias_is_exported_current_public_strong_and_short),
 		cmocka_unit_test(symbols_read_as_in_the_source),
 		cmocka_unit_test(long_names_demangle_and_explosive_ones_do_not),
+		cmocka_unit_test(names_that_would_take_years_to_demangle_stay_as_they_are),
 		cmocka_unit_test(functions_beat_labels_and_bounds_and_then_the_closest_base_wins),
 		cmocka_unit_test(ambiguous_lines_take_the_format_of_the_others),
 		cmocka_unit_test(a_map_may_be_cut_anywhere),
