@@ -3,6 +3,12 @@
  * An "elf_addr" is a link address, as nm and objdump print them: a runtime
  * address less the file's load bias. Subtract one from a return address first.
  *
+ * No signal handler is installed. Files of up to 64 MB are read into memory, so
+ * they may change meanwhile. Larger ones are mapped: once one has been truncated
+ * or overwritten sonde_symbolize fails, but a call under way, or reading the
+ * strings of an earlier answer, can raise SIGBUS. Replacing a file is harmless.
+ *
+ * A call can take 1 MB of stack, for a deeply nested C++ name.
  * Any number of threads may use one symbolizer at once. Later versions add
  * fields only at the ends of the structs, so never allocate or copy a result. */
 #ifndef SONDE_SYMBOLIZE_H
@@ -52,7 +58,7 @@ struct sonde_location {
 	const char *provider; /* what answered, such as "dwarf" or "symtab" */
 };
 
-/* Reads only the file's headers. `opts` may be NULL. */
+/* Decodes only the file's headers. `opts` may be NULL. */
 SONDE_API struct sonde_error *sonde_symbolizer_open(const char *path,
 						    const struct sonde_symbolizer_opts *opts,
 						    struct sonde_symbolizer **out);

@@ -2,40 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
-struct error *file_map_fd(int fd, const char *name, struct bytes *out)
+struct error *file_open_regular(const char *path, int *fd)
 {
-	*out = (struct bytes){0};
+	// Opening a device can by itself rewind a tape or arm a watchdog.
 	struct stat status;
-	if (fstat(fd, &status) != 0)
-		return error_system(errno, "%s", name);
-	if (!S_ISREG(status.st_mode))
-		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", name);
-	if (status.st_size == 0)
-		return NULL;
-	void *data = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (data == MAP_FAILED)
-		return error_system(errno, "mapping %s", name);
-	*out = (struct bytes){data, status.st_size};
-	return NULL;
-}
-
-struct error *file_map(const char *path, struct bytes *out)
-{
-	*out = (struct bytes){0};
-	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (fd < 0)
-		return error_system(errno, "%s", path);
-	return file_map_fd(fd, path, out);
-}
-
-void file_unmap(struct bytes *mapped)
-{
-	if (mapped->data)
-		munmap((void *)mapped->data, mapped->size);
-	*mapped = (struct bytes){0};
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
+	*fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return *fd < 0 ? error_system(errno, "%s", path) : NULL;
 }
 
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out)

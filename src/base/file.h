@@ -4,15 +4,10 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/file_map.h"
 
-/* Maps a regular file read-only; anything else is refused without blocking.
- * An empty file gives empty bytes. Release them with file_unmap. */
-MUST_USE struct error *file_map(const char *path, struct bytes *out);
-
-/* The same from a descriptor, which is not kept. `name` is for errors. */
-MUST_USE struct error *file_map_fd(int fd, const char *name, struct bytes *out);
-
-void file_unmap(struct bytes *mapped);
+/* Opens a regular file to read, and refuses anything else without opening it. */
+MUST_USE struct error *file_open_regular(const char *path, int *fd);
 
 /* Appends all that is left to read, from a pipe or from /proc too, and refuses
  * more than `limit` bytes. */

@@ -63,7 +63,8 @@ static struct shared_link read_shared_link(const struct elf_image *image)
 static struct debug_link read_debug_link(const struct elf_image *image)
 {
 	struct cursor c = section_cursor(image, ".gnu_debuglink");
-	struct debug_link link = {.name = cursor_string(&c)};
+	// The name is that of a file, and may not lead out of the folders that are searched.
+	struct debug_link link = {.name = text_base_name(cursor_string(&c))};
 	cursor_skip(&c, -cursor_offset(&c) % 4);
 	link.crc = cursor_le32(&c);
 	return c.failed || !*link.name ? (struct debug_link){0} : link;
@@ -132,8 +133,10 @@ PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ..
 	if (hunt->is_done)
 		return;
 	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
-	if (!path)
+	if (!path) {
+		error_keep_first(&hunt->refusal, error_no_memory());
 		return;
+	}
 
 	AUTO(elf_image_free) struct elf_image *candidate = NULL;
 	AUTO(error_free) struct error *err = open_candidate(hunt, path, &candidate);
@@ -245,8 +248,10 @@ static char *real_folder(const char *path)
 static struct elf_image *run_hunt(struct hunt hunt, struct error **refusal)
 {
 	AUTO(free) char *folder = real_folder(hunt.image->path);
-	if (!folder)
+	if (!folder) {
+		*refusal = error_no_memory();
 		return NULL;
+	}
 	hunt.folder = folder;
 	for (size_t i = 0; i < hunt.search->debug_dir_count; i++)
 		try_users_dir(&hunt, hunt.search->debug_dirs[i]);
@@ -254,7 +259,7 @@ static struct elf_image *run_hunt(struct hunt hunt, struct error **refusal)
 	try_root(&hunt, hunt.search->root);
 	try_root(&hunt, "");
 	try_servers(&hunt);
-	if (refusal && hunt.refusal && !hunt.is_done)
+	if (hunt.refusal && !hunt.is_done)
 		*refusal = TAKE(hunt.refusal);
 	error_free(hunt.refusal);
 	return hunt.found;
@@ -275,6 +280,9 @@ struct error *debug_file_find_shared(const struct elf_image *debug,
 	struct shared_link link = read_shared_link(debug);
 	if (!link.path || link.is_shared_file)
 		return NULL;
+	// Its path may lead anywhere, so only the id keeps us from showing another file's strings.
+	if (!link.id.size)
+		return error_new(ERROR_DAMAGED, "the link to %s has no build id", link.path);
 	struct hunt hunt = {search, debug, .wants_shared = true, .build_id = link.id,
 			    .link.name = *link.path ? link.path : NULL};
 	struct error *refusal = NULL;

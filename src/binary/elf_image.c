@@ -1,7 +1,6 @@
 #include "binary/elf_image.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -9,6 +8,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/section_contents.h"
+
+enum { LARGEST_COPY = 64 << 20, MAX_OVERLAP = 32 };
 
 struct header_table {
 	uint64_t offset, count;
@@ -189,12 +190,32 @@ static struct bytes find_build_id(const struct elf_image *image)
 	return id;
 }
 
+/* Readers go through all parts of a kind, so thousands that each hold the whole file would take
+ * hours. Real sections do not overlap at all, and segments only a few times. */
+static bool parts_overlap_too_much(const struct elf_image *image)
+{
+	uint64_t total = 0;
+	for (uint32_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		if (section->type != SHT_NOBITS)
+			total +=
+				bytes_slice(image->bytes, section->file_offset, section->size).size;
+	}
+	for (uint32_t i = 0; i < image->segment_count; i++) {
+		const struct elf_segment *segment = &image->segments[i];
+		total += bytes_slice(image->bytes, segment->file_offset, segment->file_size).size;
+	}
+	return total / MAX_OVERLAP > image->bytes.size;
+}
+
 static struct error *read_image(struct elf_image *image)
 {
 	struct elf_header header = {0};
 	TRY(read_header(image, &header));
 	TRY(read_segments(image, header.segments));
 	TRY(read_sections(image, header));
+	if (parts_overlap_too_much(image))
+		return error_new(ERROR_DAMAGED, "its sections or segments overlap many times over");
 	if (image->type == ET_REL)
 		place_sections(image, SHF_ALLOC,
 			       place_sections(image, SHF_ALLOC | SHF_EXECINSTR, 0));
@@ -226,6 +247,8 @@ struct error *elf_image_open_fd(int fd, const char *path, struct elf_image **out
 				       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
 	TRY(file_map_fd(fd, path, &image->bytes));
 	image->is_mapped = true;
+	if (!file_mappings_are_guarded() && image->bytes.size <= LARGEST_COPY)
+		TRY(file_mapping_read_in(image->bytes, fd));
 	TRY(error_wrap(read_image(image), "%s", path));
 	*out = TAKE(image);
 	return NULL;
@@ -233,8 +256,8 @@ struct error *elf_image_open_fd(int fd, const char *path, struct elf_image **out
 
 struct error *elf_image_open(const char *path, struct elf_image **out)
 {
-	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	return fd < 0 ? error_system(errno, "%s", path) : elf_image_open_fd(fd, path, out);
+	AUTO(close) int fd = -1;
+	return file_open_regular(path, &fd) ?: elf_image_open_fd(fd, path, out);
 }
 
 struct error *elf_image_open_memory(struct bytes bytes, const char *path, struct elf_image **out)
@@ -264,6 +287,25 @@ void elf_image_free(struct elf_image *image)
 	free(image->segments);
 	free(image->path);
 	free(image);
+}
+
+/* No descriptor is kept, so this goes by the path, which a file may well have lost. */
+static bool was_written_to(const struct elf_image *image)
+{
+	struct stat now;
+	return stat(image->path, &now) == 0 && now.st_dev == image->identity.device &&
+	       now.st_ino == image->identity.inode &&
+	       ((uint64_t)now.st_size != image->identity.size ||
+		nanoseconds(now.st_mtim) != image->identity.modified_ns);
+}
+
+struct error *elf_image_check_unchanged(const struct elf_image *image)
+{
+	if (!image || !image->is_mapped || file_mapping_is_detached(image->bytes) ||
+	    (!file_mapping_was_cut(image->bytes) && !was_written_to(image)))
+		return NULL;
+	return error_new(ERROR_NOT_FOUND, "%s was truncated or overwritten while it was being read",
+			 image->path);
 }
 
 const struct elf_segment *elf_image_find_segment(const struct elf_image *image, uint32_t type)

@@ -57,6 +57,8 @@ struct elf_image {
 	bool is_mapped;
 };
 
+/* Anything but a regular file is refused, and is not even opened. Where mappings are not guarded
+ * (base/file.h), as in the library, a file of up to 64 MB is copied and not mapped. */
 MUST_USE struct error *elf_image_open(const char *path, struct elf_image **out);
 
 /* The descriptor is not kept. `path` is for messages and for finding debug files. */
@@ -68,6 +70,10 @@ MUST_USE struct error *elf_image_open_memory(struct bytes bytes, const char *pat
 
 void elf_image_free(struct elf_image *image);
 DEFINE_AUTO(elf_image_free, struct elf_image)
+
+/* Fails with ERROR_NOT_FOUND if the bytes may no longer be those that were opened, as after `cp`
+ * has written into the file. Accepts NULL. */
+MUST_USE struct error *elf_image_check_unchanged(const struct elf_image *image);
 
 /* The first segment of a type such as PT_GNU_EH_FRAME or PT_DYNAMIC, or NULL. */
 const struct elf_segment *elf_image_find_segment(const struct elf_image *image, uint32_t type);
@@ -89,6 +95,9 @@ const struct elf_section *elf_image_find_section_type(const struct elf_image *im
  * are also relocated. Empty for NULL and for SHT_NOBITS. An error names the section. */
 MUST_USE struct error *elf_image_section_data(const struct elf_image *image,
 					      const struct elf_section *section, struct bytes *out);
+
+/* Of the sections that have been inflated so far. */
+uint64_t elf_image_inflated_size(const struct elf_image *image);
 
 bool elf_section_is_compressed(const struct elf_section *section);
 

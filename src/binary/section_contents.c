@@ -5,13 +5,12 @@
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "base/file_map.h"
 #include "base/large.h"
 #include "base/once.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "binary/relocate.h"
-
-#define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
 
 enum { LARGE_SECTION = 32 << 20 };
 enum {
@@ -19,11 +18,16 @@ enum {
 }; // MADV_POPULATE_WRITE, which older headers lack and older kernels ignore
 enum { STORED = 0, COMPRESSED_ZLIB = 1, COMPRESSED_ZSTD = 2 }; // ELFCOMPRESS_ values
 
-struct section_contents {
+struct section_slot {
 	struct once once;
 	uint8_t *data;
 	size_t size;
 	struct error *error;
+};
+
+struct section_contents {
+	_Atomic uint64_t inflated_size;
+	struct section_slot slots[];
 };
 
 struct packed_section {
@@ -34,14 +38,15 @@ struct packed_section {
 
 struct section_contents *section_contents_new(uint32_t section_count)
 {
-	return calloc(section_count, sizeof(struct section_contents));
+	return calloc(1, sizeof(struct section_contents) +
+				 section_count * sizeof(struct section_slot));
 }
 
 void section_contents_free(struct section_contents *contents, uint32_t section_count)
 {
 	for (uint32_t i = 0; i < section_count; i++) {
-		free(contents[i].data);
-		error_free(contents[i].error);
+		free(contents->slots[i].data);
+		error_free(contents->slots[i].error);
 	}
 	free(contents);
 }
@@ -67,8 +72,6 @@ static struct error *read_packing(const struct elf_image *image, const struct el
 	}
 	if (c.failed)
 		return error_new(ERROR_DAMAGED, "the compression header is cut short");
-	if (packed->full_size > MAX_INFLATED_SIZE)
-		return error_new(ERROR_LIMIT, "claims to inflate to more than 16 GiB");
 	packed->payload = cursor_bytes(&c, cursor_left(&c));
 	return NULL;
 }
@@ -85,8 +88,12 @@ static struct error *unpack(struct packed_section packed, uint8_t *out)
 						    packed.full_size, NULL) == LIBDEFLATE_SUCCESS;
 		libdeflate_free_decompressor(inflater);
 	} else if (packed.method == COMPRESSED_ZSTD) {
-		intact = ZSTD_decompress(out, packed.full_size, in.data, in.size) ==
+		ZSTD_DCtx *inflater = ZSTD_createDCtx();
+		if (!inflater)
+			return error_no_memory();
+		intact = ZSTD_decompressDCtx(inflater, out, packed.full_size, in.data, in.size) ==
 			 packed.full_size;
+		ZSTD_freeDCtx(inflater);
 	} else {
 		memcpy(out, in.data, in.size);
 	}
@@ -125,11 +132,22 @@ static bool needs_relocation(const struct elf_image *image, const struct elf_sec
 					 text_starts_with(section->name, ".zdebug_"));
 }
 
+/* Debug data shrinks to a third, and at best to a twentieth. */
+static struct error *reserve_inflated(const struct elf_image *image, uint64_t size)
+{
+	uint64_t limit = (128 << 20) + 64 * (uint64_t)image->bytes.size;
+	if (size <= limit && (image->contents->inflated_size += size) <= limit)
+		return NULL;
+	return error_new(ERROR_LIMIT,
+			 "would inflate past the limit of 128 MB and 64 times the file's size");
+}
+
 static struct error *load(const struct elf_image *image, const struct elf_section *section,
-			  struct bytes stored, struct section_contents *contents)
+			  struct bytes stored, struct section_slot *slot)
 {
 	struct packed_section packed;
 	TRY(read_packing(image, section, stored, &packed));
+	TRY(reserve_inflated(image, packed.full_size));
 	AUTO(free) uint8_t *data = large_malloc(packed.full_size);
 	if (!data)
 		return error_no_memory();
@@ -138,13 +156,18 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 	struct unpacking job = {packed, data};
 	parallel_for(is_large ? 2 : 1, unpack_or_clear, &job);
 	TRY(job.failure);
-	if (image->is_mapped)
+	if (image->is_mapped && !file_mapping_is_detached(image->bytes))
 		advise(stored, MADV_DONTNEED);
 	if (needs_relocation(image, section))
 		TRY(relocate_section(image, section, data, packed.full_size));
-	contents->data = TAKE(data);
-	contents->size = packed.full_size;
+	slot->data = TAKE(data);
+	slot->size = packed.full_size;
 	return NULL;
+}
+
+uint64_t elf_image_inflated_size(const struct elf_image *image)
+{
+	return image->contents ? image->contents->inflated_size : 0;
 }
 
 bool elf_section_is_compressed(const struct elf_section *section)
@@ -166,14 +189,13 @@ struct error *elf_image_section_data(const struct elf_image *image,
 		return NULL;
 	}
 
-	struct section_contents *contents = &image->contents[section - image->sections];
-	if (once_begin(&contents->once)) {
-		contents->error = load(image, section, stored, contents);
-		once_end(&contents->once);
+	struct section_slot *slot = &image->contents->slots[section - image->sections];
+	if (once_begin(&slot->once)) {
+		slot->error = load(image, section, stored, slot);
+		once_end(&slot->once);
 	}
-	if (contents->error)
-		return error_new(contents->error->code, "%s: %s", section->name,
-				 contents->error->message);
-	*out = (struct bytes){contents->data, contents->size};
+	if (slot->error)
+		return error_new(slot->error->code, "%s: %s", section->name, slot->error->message);
+	*out = (struct bytes){slot->data, slot->size};
 	return NULL;
 }

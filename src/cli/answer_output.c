@@ -87,6 +87,7 @@ static void put_unnamed(const struct reply *reply)
 	char *made_up =
 		text_format("[%s+%#" PRIx64 "]", reply->module_name ?: "unknown",
 			    has_range(reply) ? reply->choice.best->start : reply->choice.addr);
+	reply->output->text.failed |= !made_up;
 	put_copy(reply, made_up ?: "");
 }
 
@@ -270,6 +271,7 @@ void answer_put(const struct answer_printer *printer, uint64_t addr, struct batc
 	}
 	if (is_json)
 		buffer_put_text(out, "}\n");
+	out->failed |= reply.scratch.failed;
 	buffer_fini(&reply.scratch);
 }
 

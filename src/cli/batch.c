@@ -34,6 +34,7 @@ struct worker {
 struct batch {
 	struct worker workers[PARALLEL_MAX_WORKERS];
 	batch_job *job;
+	batch_check *check;
 	void *context;
 	size_t first_item, count;   // of this round
 	struct question *questions; // by address
@@ -114,9 +115,10 @@ static void write_page(void *context, size_t page, unsigned worker)
 	while (batch->turn != page)
 		pthread_cond_wait(&batch->turn_passed, &batch->lock);
 	if (!batch->failure)
-		batch->failure = text->failed ? error_no_memory()
-					      : file_write_all(STDOUT_FILENO, "standard output",
-							       buffer_bytes(text));
+		batch->failure = text->failed ? error_no_memory() : batch->check(batch->context);
+	if (!batch->failure)
+		batch->failure =
+			file_write_all(STDOUT_FILENO, "standard output", buffer_bytes(text));
 	batch->turn++;
 	pthread_mutex_unlock(&batch->lock);
 	pthread_cond_broadcast(&batch->turn_passed);
@@ -164,7 +166,8 @@ static void batch_fini(struct batch *batch)
 	free(batch->ranks);
 }
 
-struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, void *context)
+struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, batch_check *check,
+			  void *context)
 {
 	if (!count)
 		return NULL;
@@ -172,6 +175,7 @@ struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, v
 	SCOPED(batch_fini)
 	struct batch batch = {
 		.job = job,
+		.check = check,
 		.context = context,
 		.questions = malloc(round_size * sizeof(struct question)),
 		.answers = malloc(round_size * sizeof(struct answer)),

@@ -34,7 +34,10 @@ static inline void batch_lend(struct batch_output *out, const char *text)
 /* Appends the answer for addrs[item]. Runs on several threads at once. */
 typedef void batch_job(void *context, size_t item, uint64_t addr, struct batch_output *out);
 
+/* Whether the answers made so far may be shown. Runs on one thread at a time. */
+typedef struct error *batch_check(void *context);
+
 /* Writes straight to standard output's descriptor: when it returns, nothing is
  * left to flush. A small batch starts no thread. */
 MUST_USE struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job,
-				   void *context);
+				   batch_check *check, void *context);

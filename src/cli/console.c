@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/file_map.h"
 #include "base/log.h"
 #include "base/text.h"
 
@@ -16,6 +17,7 @@ void console_message(const char *message)
 
 void console_start(unsigned verbosity)
 {
+	file_guard_mappings();
 	// One write a line, so that ours and a profiled program's do not mix.
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	unsigned long from_environment = strtoul(getenv("SONDE_DEBUG") ?: "0", NULL, 10);
@@ -26,5 +28,5 @@ struct error *console_flush_output(void)
 {
 	if (fflush(stdout) != 0 || ferror(stdout))
 		return error_system(errno, "writing standard output");
-	return NULL;
+	return file_unheeded_cut();
 }

@@ -49,8 +49,10 @@ static int compare_codes(const void *a, const void *b)
 }
 
 bool abbrev_table_read(struct bytes section, uint64_t offset, struct dwarf_encoding encoding,
-		       struct pool *pool, struct abbrev_table *out)
+		       struct dwarf_store *store, struct abbrev_table *out)
 {
+	if (store->overspent)
+		return false;
 	struct bytes bytes = bytes_slice(section, offset, MIN(section.size - offset, UINT32_MAX));
 	struct cursor c = cursor_over(bytes);
 	SCOPED(table_builder_fini) struct table_builder builder = {0};
@@ -58,7 +60,7 @@ bool abbrev_table_read(struct bytes section, uint64_t offset, struct dwarf_encod
 	for (uint64_t code; cursor_left(&c) && (code = cursor_uleb(&c));) {
 		if (!vec_reserve(&builder.abbrevs, 1) ||
 		    !vec_reserve(&builder.steps, MAX_ATTRIBUTES))
-			return false;
+			return dwarf_store_note(store, false);
 		is_sorted &= !builder.abbrevs.count || vec_last(&builder.abbrevs)->code < code;
 		struct abbrev abbrev = {.code = code, .first_step = builder.steps.count};
 		abbrev.tag = cursor_uleb(&c);
@@ -68,14 +70,17 @@ bool abbrev_table_read(struct bytes section, uint64_t offset, struct dwarf_encod
 		builder.steps.count += abbrev.step_count;
 		builder.abbrevs.items[builder.abbrevs.count++] = abbrev;
 	}
-	if (c.failed || !builder.abbrevs.count)
+	uint64_t cost = cursor_offset(&c) + builder.abbrevs.count * sizeof(struct abbrev) +
+			builder.steps.count * sizeof(struct abbrev_step);
+	if (!dwarf_store_spend(store, cost) || c.failed || !builder.abbrevs.count)
 		return false;
 	if (!is_sorted)
 		vec_sort(&builder.abbrevs, compare_codes);
 
-	*out = (struct abbrev_table){bytes, pool_copy_vec(pool, &builder.abbrevs),
-				     pool_copy_vec(pool, &builder.steps), builder.abbrevs.count};
-	return out->abbrevs && out->steps;
+	*out = (struct abbrev_table){bytes, pool_copy_vec(&store->pool, &builder.abbrevs),
+				     pool_copy_vec(&store->pool, &builder.steps),
+				     builder.abbrevs.count};
+	return dwarf_store_note(store, out->abbrevs && out->steps);
 }
 
 const struct abbrev *abbrev_search(const struct abbrev_table *table, uint64_t code)

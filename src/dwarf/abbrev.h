@@ -5,8 +5,8 @@
  * neighbouring attributes of fixed size become a single addition. */
 #pragma once
 
-#include "base/pool.h"
 #include "dwarf/form.h"
+#include "dwarf/store.h"
 
 /* Skip `gap` bytes, then read one value. */
 struct abbrev_step {
@@ -32,9 +32,9 @@ struct abbrev_table {
 	uint32_t count;
 };
 
-/* False if the table is damaged, or without memory. */
+/* False if the table is damaged, or if the store has a problem. */
 MUST_USE bool abbrev_table_read(struct bytes section, uint64_t offset,
-				struct dwarf_encoding encoding, struct pool *pool,
+				struct dwarf_encoding encoding, struct dwarf_store *store,
 				struct abbrev_table *out);
 
 /* The slow path of abbrev_find. */

@@ -69,11 +69,15 @@ struct cursor die_read(const struct dwarf_unit *unit, const struct abbrev *abbre
 
 bool die_read_at(struct die_ref ref, struct die *out)
 {
-	if (!ref.unit)
+	if (!ref.unit || ref.unit->file->store->overspent)
 		return false;
 	struct cursor c = dwarf_unit_cursor(ref.unit, ref.offset);
 	const struct abbrev *abbrev = die_begin(ref.unit->abbrevs, &c);
-	return abbrev && !die_read(ref.unit, abbrev, c, out).failed;
+	if (!abbrev)
+		return false;
+	c = die_read(ref.unit, abbrev, c, out);
+	return !c.failed &&
+	       dwarf_store_spend(ref.unit->file->store, cursor_offset(&c) - ref.offset);
 }
 
 static struct die_ref entry_in(const struct dwarf_file *file, uint64_t offset)

@@ -1,13 +1,14 @@
 /* The DWARF of one file: its sections, and the list of its units.
  *
  * Opening reads only the unit headers. All else is decoded on first use, by
- * whichever thread comes first, and kept in a pool that the caller owns and
+ * whichever thread comes first, and kept in a store that the caller owns and
  * frees. The sections' bytes must outlive the file. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "dwarf/span_map.h"
+#include "dwarf/store.h"
 
 enum dwarf_section {
 	DEBUG_INFO,
@@ -29,7 +30,7 @@ extern const char *const dwarf_section_names[DWARF_SECTION_COUNT];
 struct dwarf_file {
 	// Set by the caller, before dwarf_file_open:
 	struct bytes sections[DWARF_SECTION_COUNT];
-	struct pool *pool;
+	struct dwarf_store *store;
 	const struct dwarf_file *shared; // dwz's file, if there is one
 	/* Linkers leave the debug data of discarded code in place, with addresses
 	 * such as 0 or -1. Whatever starts outside these bounds is ignored. */

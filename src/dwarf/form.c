@@ -20,12 +20,7 @@ int form_fixed_size(uint64_t form, struct dwarf_encoding encoding)
 		return encoding.addr_size;
 	case DW_FORM_ref_addr:
 		return encoding.version == 2 ? encoding.addr_size : encoding.offset_size;
-	case DW_FORM_strp:
-	case DW_FORM_line_strp:
-	case DW_FORM_strp_sup:
-	case DW_FORM_sec_offset:
-	case DW_FORM_GNU_ref_alt:
-	case DW_FORM_GNU_strp_alt:
+	case FORMS_OF_OFFSET_SIZE:
 		return encoding.offset_size;
 	default:
 		return FORM_SIZE_VARIES;

@@ -18,6 +18,13 @@ struct dwarf_value {
 
 enum { FORM_SIZE_VARIES = -1 };
 
+/* For a switch, as in "case FORMS_OF_OFFSET_SIZE:". */
+// clang-format off
+#define FORMS_OF_OFFSET_SIZE                                                            \
+	DW_FORM_strp: case DW_FORM_line_strp: case DW_FORM_strp_sup: case DW_FORM_sec_offset: \
+	case DW_FORM_GNU_ref_alt: case DW_FORM_GNU_strp_alt
+// clang-format on
+
 /* An unknown form counts as varying, and fails when it is read. */
 int form_fixed_size(uint64_t form, struct dwarf_encoding encoding);
 
@@ -79,12 +86,7 @@ __attribute__((always_inline)) static inline uint64_t form_read(struct cursor *c
 	case DW_FORM_ref_addr:
 		return form_read_word(c, encoding.version == 2 ? encoding.addr_size
 							       : encoding.offset_size);
-	case DW_FORM_strp:
-	case DW_FORM_line_strp:
-	case DW_FORM_strp_sup:
-	case DW_FORM_sec_offset:
-	case DW_FORM_GNU_ref_alt:
-	case DW_FORM_GNU_strp_alt:
+	case FORMS_OF_OFFSET_SIZE:
 		return form_read_word(c, encoding.offset_size);
 	case DW_FORM_udata:
 	case DW_FORM_ref_udata:

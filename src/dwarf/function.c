@@ -5,7 +5,7 @@
 #include "dwarf/line_header.h"
 #include "dwarf/outline.h"
 
-enum { MAX_CHAIN_LENGTH = 16, MAX_FUNCTION_NESTING = 8 };
+enum { MAX_CHAIN_LENGTH = 16, MAX_FUNCTION_NESTING = 8, MAX_SCOPES_LENGTH = 1 << 20 };
 
 struct chain {
 	const char *name, *linkage_name;
@@ -94,7 +94,7 @@ static void put_scopes(struct die_ref declaration, const char *member, unsigned 
 			break;
 		}
 	}
-	while (name_count--) {
+	while (name_count-- && out->size <= MAX_SCOPES_LENGTH) {
 		buffer_put_text(out, names[name_count]);
 		buffer_put_text(out, "::");
 	}
@@ -104,10 +104,10 @@ static const char *qualify(const struct chain *chain)
 {
 	SCOPED(buffer_fini) struct buffer name = {0};
 	put_scopes(chain->last, chain->name, 0, &name);
-	if (!name.size)
+	if (!name.size && !name.failed)
 		return chain->name;
 	buffer_put_text(&name, chain->name);
-	return name.failed ? NULL : pool_intern(chain->last.unit->file->pool, buffer_bytes(&name));
+	return dwarf_store_intern(chain->last.unit->file->store, &name);
 }
 
 /* GCC names a function that it outlined, as for OpenMP, after the symbol of the
@@ -136,7 +136,8 @@ bool dwarf_function_read(struct die_ref entry, enum language_family language,
 		out->decl_md5 = lines->files[chain.decl_file].md5;
 	if (language == LANGUAGE_FLAT)
 		out->qualified_name = chain.name;
-	else if (chain.name && !(out->is_mangled && chain.linkage_name))
+	else if (chain.name && !(out->is_mangled && chain.linkage_name) &&
+		 dwarf_store_spend(chain.last.unit->file->store, strlen(chain.name)))
 		out->qualified_name = is_symbol_name(chain.name) ? chain.name : qualify(&chain);
 	return chain.is_whole;
 }

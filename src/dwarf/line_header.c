@@ -5,9 +5,10 @@
 typedef VEC(struct line_file) line_files;
 
 /* Before DWARF 5 both lists count from 1, and end with an empty name. */
-static bool read_old_list(struct cursor *c, bool has_details, line_files *list)
+static bool read_old_list(struct dwarf_store *store, struct cursor *c, bool has_details,
+			  line_files *list)
 {
-	if (!vec_resize(list, 1))
+	if (!dwarf_store_note(store, vec_resize(list, 1)))
 		return false;
 	for (const char *name; *(name = cursor_string(c));) {
 		struct line_file entry = {.name = name};
@@ -16,10 +17,10 @@ static bool read_old_list(struct cursor *c, bool has_details, line_files *list)
 			cursor_uleb(c); // time of modification
 			cursor_uleb(c); // size
 		}
-		if (!vec_push(list, entry))
+		if (!dwarf_store_note(store, vec_push(list, entry)))
 			return false;
 	}
-	return true;
+	return dwarf_store_spend(store, list->count * sizeof(struct line_file));
 }
 
 static bool read_described_list(const struct dwarf_unit *unit, struct dwarf_encoding encoding,
@@ -34,7 +35,10 @@ static bool read_described_list(const struct dwarf_unit *unit, struct dwarf_enco
 		columns[i].form = cursor_uleb(c);
 	}
 	uint64_t count = cursor_uleb(c);
-	if (count > cursor_left(c) || !vec_resize(list, count))
+	struct dwarf_store *store = unit->file->store;
+	if (count > cursor_left(c) ||
+	    !dwarf_store_spend(store, count * (sizeof(struct line_file) + column_count)) ||
+	    !dwarf_store_note(store, vec_resize(list, count)))
 		return false;
 
 	vec_each(entry, list) {
@@ -57,18 +61,19 @@ static bool read_described_list(const struct dwarf_unit *unit, struct dwarf_enco
 static bool read_lists(struct line_header *header, struct dwarf_encoding encoding, struct cursor *c)
 {
 	const struct dwarf_unit *unit = header->unit;
+	struct dwarf_store *store = unit->file->store;
 	SCOPED(vec_fini) line_files directories = {0};
 	SCOPED(vec_fini) line_files files = {0};
-	bool intact = header->version < 5 ? read_old_list(c, false, &directories) &&
-						    read_old_list(c, true, &files)
+	bool intact = header->version < 5 ? read_old_list(store, c, false, &directories) &&
+						    read_old_list(store, c, true, &files)
 					  : read_described_list(unit, encoding, c, &directories) &&
 						    read_described_list(unit, encoding, c, &files);
 	if (!intact || c->failed)
 		return false;
 
-	header->directories = pool_alloc(unit->file->pool, directories.count * sizeof(char *));
-	header->files = pool_copy_vec(unit->file->pool, &files);
-	if (!header->directories || !header->files)
+	header->directories = pool_alloc(&store->pool, directories.count * sizeof(char *));
+	header->files = pool_copy_vec(&store->pool, &files);
+	if (!dwarf_store_note(store, header->directories && header->files))
 		return false;
 	vec_each(directory, &directories)
 		header->directories[header->directory_count++] = directory->name;
@@ -96,9 +101,13 @@ static struct line_header *read_header(const struct dwarf_unit *unit)
 	header.line_range = cursor_u8(&c);
 	header.opcode_base = cursor_u8(&c);
 	header.operand_counts = cursor_skip(&c, (uint64_t)header.opcode_base - 1);
-	if (c.failed || !header.line_range || !read_lists(&header, encoding, &c))
+	struct dwarf_store *store = unit->file->store;
+	if (c.failed || !header.line_range || !dwarf_store_spend(store, cursor_left(&c)) ||
+	    !read_lists(&header, encoding, &c))
 		return NULL;
-	return pool_copy(unit->file->pool, &header, sizeof(header));
+	struct line_header *kept = pool_copy(&store->pool, &header, sizeof(header));
+	dwarf_store_note(store, kept);
+	return kept;
 }
 
 struct line_header *dwarf_unit_lines(struct dwarf_unit *unit)
@@ -112,28 +121,29 @@ struct line_header *dwarf_unit_lines(struct dwarf_unit *unit)
 	return unit->lines;
 }
 
-/* An absolute part replaces what came before it. */
-static void append_part(struct buffer *path, const char *part)
-{
-	if (!part || !*part)
-		return;
-	if (part[0] == '/')
-		path->size = 0;
-	if (path->size && path->data[path->size - 1] != '/')
-		buffer_put_u8(path, '/');
-	buffer_put_text(path, part);
-}
-
 static const char *join_path(const struct line_header *header, const struct line_file *file)
 {
-	SCOPED(buffer_fini) struct buffer path = {0};
 	// From DWARF 5 on, directory 0 is itself the compiler's.
-	if (header->version < 5 || file->directory)
-		append_part(&path, header->unit->comp_dir);
-	if (file->directory < header->directory_count)
-		append_part(&path, header->directories[file->directory]);
-	append_part(&path, file->name);
-	return path.failed ? NULL : pool_intern(header->unit->file->pool, buffer_bytes(&path));
+	const char *parts[] = {
+		header->version < 5 || file->directory ? header->unit->comp_dir : NULL,
+		file->directory < header->directory_count ? header->directories[file->directory]
+							  : NULL,
+		file->name,
+	};
+	// An absolute part replaces what came before it.
+	size_t first = COUNT_OF(parts) - 1;
+	while (first && !(parts[first] && parts[first][0] == '/'))
+		first--;
+
+	SCOPED(buffer_fini) struct buffer path = {0};
+	for (size_t i = first; i < COUNT_OF(parts); i++) {
+		if (!parts[i] || !*parts[i])
+			continue;
+		if (path.size && path.data[path.size - 1] != '/')
+			buffer_put_u8(&path, '/');
+		buffer_put_text(&path, parts[i]);
+	}
+	return dwarf_store_intern(header->unit->file->store, &path);
 }
 
 const char *line_header_path(struct line_header *header, uint64_t file)
@@ -142,7 +152,7 @@ const char *line_header_path(struct line_header *header, uint64_t file)
 		return NULL;
 	struct line_file *entry = &header->files[file];
 	const char *path = atomic_load_explicit(&entry->path, memory_order_acquire);
-	if (!path && entry->name && *entry->name) {
+	if (!path && entry->name && *entry->name && !header->unit->file->store->overspent) {
 		path = join_path(header, entry);
 		atomic_store_explicit(&entry->path, path, memory_order_release);
 	}

@@ -124,7 +124,7 @@ static inline void run_standard(const struct line_header *header, uint8_t opcode
 		state->addr += cursor_le16(c);
 		break;
 	default:
-		for (operand = header->operand_counts[opcode - 1]; operand; operand--)
+		for (operand = header->operand_counts[opcode - 1]; operand && !c->failed; operand--)
 			cursor_uleb(c);
 	}
 }
@@ -161,7 +161,7 @@ static bool run(struct line_builder *builder)
 /* Where sequences overlap, as those of functions that the linker folded do, the first is kept. */
 static bool join_sequences(struct line_builder *builder, struct line_rows *out)
 {
-	struct pool *pool = builder->header->unit->file->pool;
+	struct pool *pool = &builder->header->unit->file->store->pool;
 	uint64_t *starts = pool_alloc(pool, builder->starts.count * sizeof(*starts));
 	struct source_position *positions =
 		pool_alloc(pool, builder->starts.count * sizeof(*positions));
@@ -191,6 +191,10 @@ static bool join_sequences(struct line_builder *builder, struct line_rows *out)
 struct error *line_program_run(const struct line_header *header, bool *file_is_used,
 			       struct line_rows *out)
 {
+	enum { MOST_MADE_OF_A_BYTE = sizeof(uint64_t) + sizeof(struct source_position) };
+	if (!dwarf_store_spend(header->unit->file->store,
+			       cursor_left(&header->program) * MOST_MADE_OF_A_BYTE))
+		return error_new(ERROR_LIMIT, "too many lines");
 	SCOPED(line_builder_fini) struct line_builder builder = {header, file_is_used};
 	if (!run(&builder) && !builder.out_of_memory)
 		return error_new(ERROR_DAMAGED, ".debug_line+0x%" PRIx64 ": damaged line program",

@@ -2,7 +2,10 @@
 
 #include "base/addr_search.h"
 
-/* The root, and each entry with children that only namespaces enclose. */
+/* Between two entries of an outline lie few others, unless within one of its members. */
+enum { MAX_UNNOTED = 64 };
+
+/* The root, each entry with children that only namespaces enclose, and some without. */
 struct outline {
 	const uint64_t *offsets;
 	const uint32_t *parents; // NO_INDEX for the root
@@ -14,7 +17,7 @@ static const struct outline *read_outline(const struct dwarf_unit *unit)
 	SCOPED(vec_fini) VEC(uint64_t) offsets = {0};
 	SCOPED(vec_fini) VEC(uint32_t) parents = {0};
 	uint32_t parent = NO_INDEX;
-	size_t depth_in_member = 0;
+	size_t depth_in_member = 0, unnoted = 0;
 	for (struct cursor c = dwarf_unit_cursor(unit, unit->header.root); cursor_left(&c);) {
 		uint64_t offset = cursor_offset(&c);
 		const struct abbrev *abbrev = die_begin(unit->abbrevs, &c);
@@ -26,11 +29,11 @@ static const struct outline *read_outline(const struct dwarf_unit *unit)
 			continue;
 		}
 		uint64_t sibling = die_skip(unit, abbrev, &c);
-		if (!abbrev->has_children)
-			continue;
-		if (!depth_in_member &&
+		if (!depth_in_member && (abbrev->has_children || ++unnoted % MAX_UNNOTED == 0) &&
 		    (!vec_push(&offsets, offset) || !vec_push(&parents, parent)))
 			return NULL;
+		if (!abbrev->has_children)
+			continue;
 		if (!depth_in_member && (parent == NO_INDEX || abbrev->tag == DW_TAG_namespace ||
 					 abbrev->tag == DW_TAG_module))
 			parent = offsets.count - 1;
@@ -39,7 +42,7 @@ static const struct outline *read_outline(const struct dwarf_unit *unit)
 		else
 			depth_in_member++;
 	}
-	struct pool *pool = unit->file->pool;
+	struct pool *pool = &unit->file->store->pool;
 	struct outline outline = {pool_copy_vec(pool, &offsets), pool_copy_vec(pool, &parents),
 				  offsets.count};
 	return outline.offsets && outline.parents ? pool_copy(pool, &outline, sizeof(outline))
@@ -51,7 +54,12 @@ static unsigned walk_to(struct die_ref entry, uint64_t start, uint64_t *stack, u
 {
 	const struct dwarf_unit *unit = entry.unit;
 	struct cursor c = dwarf_unit_cursor(unit, start);
+	enum { STEPS_PAID_AT_ONCE = 1024 };
+	size_t steps = 0;
 	while (cursor_left(&c) && cursor_offset(&c) < entry.offset) {
+		if (++steps % STEPS_PAID_AT_ONCE == 0 &&
+		    !dwarf_store_spend(unit->file->store, STEPS_PAID_AT_ONCE))
+			return 0;
 		uint64_t offset = cursor_offset(&c);
 		const struct abbrev *abbrev = die_begin(unit->abbrevs, &c);
 		if (!abbrev) {
@@ -77,6 +85,7 @@ unsigned die_find_ancestors(struct die_ref entry, uint64_t ancestors[MAX_ANCESTO
 	struct dwarf_unit *unit = entry.unit;
 	if (once_begin(&unit->outline_once)) {
 		unit->outline = read_outline(unit);
+		dwarf_store_note(unit->file->store, unit->outline);
 		once_end(&unit->outline_once);
 	}
 	const struct outline *outline = unit->outline;

@@ -6,6 +6,7 @@ struct range_sink {
 	addr_ranges *ranges;
 	uint32_t value;
 	bool out_of_memory;
+	uint64_t list_size; // in bytes
 };
 
 static void add_range(struct range_sink *sink, uint64_t start, uint64_t end)
@@ -25,6 +26,7 @@ static bool read_pair_list(const struct dwarf_unit *unit, uint64_t offset, struc
 	for (;;) {
 		uint64_t start = form_read_word(&c, addr_size);
 		uint64_t end = form_read_word(&c, addr_size);
+		sink->list_size += 2U * addr_size;
 		if (c.failed || (!start && !end))
 			return !c.failed;
 		if (start == base_marker)
@@ -48,10 +50,12 @@ static uint64_t read_address(const struct dwarf_unit *unit, struct cursor *c, bo
 static bool read_entry_list(const struct dwarf_unit *unit, uint64_t offset, struct range_sink *sink)
 {
 	struct cursor c = cursor_at(unit->file->sections[DEBUG_RNGLISTS], offset);
+	const uint8_t *first = c.pos;
 	uint64_t base = unit->base_addr;
 	bool base_is_discarded = false;
 	for (;;) {
 		uint8_t kind = cursor_u8(&c);
+		sink->list_size = (size_t)(c.pos - first);
 		bool is_index = kind < DW_RLE_offset_pair;
 		uint64_t start;
 		switch (kind) {
@@ -119,10 +123,14 @@ struct error *die_read_ranges(const struct dwarf_unit *unit, const struct die *d
 	struct range_sink sink = {unit->file, out, value};
 	uint32_t count_before = out->count;
 	bool intact = true;
+	if (unit->file->store->overspent)
+		return error_new(ERROR_LIMIT, "too many address ranges");
 	if (die_has(die, DIE_RANGES))
 		intact = read_list(unit, die_value(die, DIE_RANGES), &sink);
 	else if (die_has(die, DIE_HIGH_PC))
 		intact = read_bounds(unit, die, &sink);
+	dwarf_store_spend(unit->file->store,
+			  sink.list_size + (out->count - count_before) * sizeof(struct addr_range));
 	if (!intact) {
 		out->count = count_before;
 		return dwarf_unit_damage(unit, "damaged address ranges");
@@ -193,7 +201,7 @@ struct error *dwarf_map_units(struct dwarf_file *file)
 			error_keep_first(&first, read_root_ranges(file, i, &ranges));
 	// Every unit that emitted an inline function claims the one copy that the
 	// linker kept, which is the first.
-	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, file->pool, &file->unit_map))
+	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, &file->store->pool, &file->unit_map))
 		return error_no_memory();
 	return TAKE(first);
 }

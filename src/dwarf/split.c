@@ -75,10 +75,10 @@ struct error *split_unit_find(struct dwarf_unit *skeleton, const struct split_se
 			      struct dwarf_unit **out)
 {
 	const struct dwarf_file *binary = skeleton->file;
-	struct dwarf_file *file = pool_alloc(binary->pool, sizeof(*file));
+	struct dwarf_file *file = pool_alloc(&binary->store->pool, sizeof(*file));
 	if (!file)
 		return error_no_memory();
-	*file = (struct dwarf_file){.pool = binary->pool,
+	*file = (struct dwarf_file){.store = binary->store,
 				    .code_start = binary->code_start,
 				    .code_end = binary->code_end};
 	memcpy(file->sections, split->sections, sizeof(file->sections));
@@ -88,6 +88,8 @@ struct error *split_unit_find(struct dwarf_unit *skeleton, const struct split_se
 		TRY(narrow_to_unit(split->package_index, skeleton->header.split_id,
 				   file->sections));
 	TRY(dwarf_file_open(file));
+	if (!dwarf_store_spend(file->store, file->unit_count * sizeof(*file->units)))
+		return error_new(ERROR_LIMIT, "too many units");
 
 	for (uint32_t i = 0; i < file->unit_count; i++) {
 		struct dwarf_unit *unit = &file->units[i];

@@ -9,6 +9,6 @@ struct split_sections {
 	struct bytes package_index;		    // .debug_cu_index; empty in a .dwo file
 };
 
-/* Finds the open skeleton's other half. It lives in the skeleton's pool. */
+/* Finds the open skeleton's other half. It lives in the skeleton's store. */
 MUST_USE struct error *split_unit_find(struct dwarf_unit *skeleton,
 				       const struct split_sections *split, struct dwarf_unit **out);

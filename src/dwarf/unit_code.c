@@ -173,7 +173,7 @@ static struct error *read_scopes(struct scope_builder *builder)
 
 static struct error *read_functions(struct scope_builder *builder, struct unit_code *out)
 {
-	struct pool *pool = builder->unit->file->pool;
+	struct pool *pool = &builder->unit->file->store->pool;
 	struct code_map map = {.rows = out->map.rows, .scope_count = builder->scopes.count};
 	map.scopes = pool_copy_vec(pool, &builder->scopes);
 	struct dwarf_function *functions =
@@ -200,7 +200,7 @@ static struct error *read_files(struct line_header *lines, const bool *is_used,
 	uint32_t count = MIN(lines->file_count, NO_FILE);
 	while (count && !is_used[count - 1])
 		count--;
-	const char **files = pool_alloc(lines->unit->file->pool, count * sizeof(*files));
+	const char **files = pool_alloc(&lines->unit->file->store->pool, count * sizeof(*files));
 	if (!files)
 		return error_no_memory();
 	for (uint32_t i = 0; i < count; i++)
@@ -215,6 +215,9 @@ struct error *unit_code_read(struct dwarf_unit *unit, struct unit_code *out)
 	*out = (struct unit_code){0};
 	if (!dwarf_unit_open(unit))
 		return dwarf_unit_damage(unit, "damaged root entry or abbreviations");
+	// Many skeletons may name one split unit.
+	if (!dwarf_store_spend(unit->file->store, unit->header.end - unit->header.offset))
+		return error_new(ERROR_LIMIT, "too many entries");
 	struct line_header *lines = dwarf_unit_lines(unit);
 	AUTO(free) bool *file_is_used = calloc(lines ? lines->file_count + 1 : 1, sizeof(bool));
 	if (!file_is_used)

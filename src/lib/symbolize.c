@@ -76,6 +76,10 @@ static struct sonde_frame public_frame(struct name_cache *names, const struct sy
 struct sonde_error *sonde_symbolize(struct sonde_symbolizer *symbolizer, uint64_t elf_addr,
 				    struct sonde_location **out)
 {
+	*out = NULL;
+	struct error *change = module_check_unchanged(symbolizer->module);
+	if (change)
+		return public_error(change);
 	struct symbol_answer answer;
 	bool found = module_lookup(symbolizer->module, elf_addr, LOOKUP_DETAILS | LOOKUP_ALIASES,
 				   &answer);
@@ -107,7 +111,9 @@ void sonde_location_free(struct sonde_location *location)
 void sonde_symbolizer_prepare(struct sonde_symbolizer *symbolizer, const uint64_t *elf_addrs,
 			      size_t count)
 {
-	module_prepare(symbolizer->module, elf_addrs, count);
+	AUTO(error_free) struct error *change = module_check_unchanged(symbolizer->module);
+	if (!change)
+		module_prepare(symbolizer->module, elf_addrs, count);
 }
 
 bool sonde_symbolizer_offset_to_addr(const struct sonde_symbolizer *symbolizer,
@@ -118,5 +124,5 @@ bool sonde_symbolizer_offset_to_addr(const struct sonde_symbolizer *symbolizer,
 
 const char *sonde_symbolizer_problem(struct sonde_symbolizer *symbolizer)
 {
-	return module_problem(symbolizer->module) ?: module_refusal(symbolizer->module);
+	return module_problem(symbolizer->module) ?: module_refusal(symbolizer->module) ?: name_cache_problem(symbolizer->names);
 }

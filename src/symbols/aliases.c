@@ -2,26 +2,36 @@
 
 #include "base/text.h"
 
-static size_t leading_underscores(const char *name)
-{
-	return name[0] != '_' || demangle_applies(name) ? 0 : strspn(name, "_");
-}
+/* Thousands of names can be the tails of one long string, so only their beginnings are compared. */
+enum { COMPARED_LENGTH = 1024 };
 
-/* "cfree@GLIBC_2.2.5" is kept for old programs; the version in use is written with "@@". */
-static bool is_old_version(const char *name)
+/* The lower, the better. */
+struct name_rank {
+	bool is_old_version; // as "cfree@GLIBC_2.2.5"; the version in use is written with "@@"
+	size_t leading_underscores, length;
+};
+
+static struct name_rank rank_name(const char *name)
 {
-	const char *at = strchr(name, '@');
-	return at && at[1] != '@';
+	size_t length = strnlen(name, COMPARED_LENGTH);
+	const char *at = memchr(name, '@', length);
+	struct name_rank rank = {at && at[1] != '@', 0, at ? (size_t)(at - name) : length};
+	while (rank.leading_underscores < length && name[rank.leading_underscores] == '_')
+		rank.leading_underscores++;
+	if (rank.leading_underscores && (length == COMPARED_LENGTH || demangle_applies(name)))
+		rank.leading_underscores = 0;
+	return rank;
 }
 
 int aliases_compare(const struct symbol *a, const struct symbol *b)
 {
+	struct name_rank rank_a = rank_name(a->name), rank_b = rank_name(b->name);
 	return COMPARE(a->binding == BINDING_LOCAL, b->binding == BINDING_LOCAL)
-	    ?: COMPARE(is_old_version(a->name), is_old_version(b->name))
-	    ?: COMPARE(leading_underscores(a->name), leading_underscores(b->name))
+	    ?: COMPARE(rank_a.is_old_version, rank_b.is_old_version)
+	    ?: COMPARE(rank_a.leading_underscores, rank_b.leading_underscores)
 	    ?: COMPARE(a->binding, b->binding)
-	    ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"))
-	    ?: strcmp(a->name, b->name);
+	    ?: COMPARE(rank_a.length, rank_b.length)
+	    ?: strncmp(a->name, b->name, COMPARED_LENGTH);
 }
 
 void aliases_prefer_public(struct symbol_answer *answer)

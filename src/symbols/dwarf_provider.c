@@ -159,10 +159,24 @@ static const char *problem(struct provider *base)
 				 : dwarf_source_problem(provider->source);
 }
 
+static struct error *check_unchanged(struct provider *base)
+{
+	struct dwarf_provider *provider = (struct dwarf_provider *)base;
+	if (provider->has_index && file_mapping_was_cut(provider->index_file))
+		return error_new(ERROR_NOT_FOUND, "%s was truncated while it was being read",
+				 provider->index_path);
+	return provider->source_once.done && provider->source
+		       ? dwarf_source_check_unchanged(provider->source)
+		       : NULL;
+}
+
 static void release(struct provider *base)
 {
 	struct dwarf_provider *provider = (struct dwarf_provider *)base;
-	if (provider->source && provider->index_path)
+	AUTO(error_free)
+	struct error *change =
+		provider->source ? dwarf_source_check_unchanged(provider->source) : NULL;
+	if (provider->source && provider->index_path && !change)
 		index_cache_store_if_it_pays(provider->index_path, index_key_of(provider->debug),
 					     provider->source);
 	dwarf_source_free(provider->source);
@@ -187,7 +201,8 @@ static struct error *open_index(struct dwarf_provider *provider)
 
 struct error *dwarf_provider_open(struct module *module, struct provider **out)
 {
-	static const struct provider_ops ops = {"dwarf", lookup, prepare, problem, release};
+	static const struct provider_ops ops = {"dwarf", lookup,  prepare,
+						problem, release, check_unchanged};
 	*out = NULL;
 	const struct elf_image *debug = image_with_dwarf(module);
 	if (!debug)

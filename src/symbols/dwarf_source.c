@@ -18,7 +18,7 @@ struct dwarf_source {
 	const struct elf_image *debug;
 	struct elf_image *shared_image;
 	struct split_files split_files;
-	struct pool pool;
+	struct dwarf_store store;
 	struct dwarf_file file, shared;
 	struct lazy_unit *units;
 	_Atomic uint64_t decoded_bytes;
@@ -30,6 +30,7 @@ static void note_problem(struct dwarf_source *source, struct error *err)
 {
 	if (!err)
 		return;
+	dwarf_store_note(&source->store, err->code != ERROR_NO_MEMORY);
 	err = error_wrap(err, "%s", source->debug->path);
 	log_at(LOG_FILES, "%s", err->message);
 	struct error *none = NULL;
@@ -87,8 +88,10 @@ static void load_sections(struct dwarf_source *source)
 		add_section_job(&jobs, source->shared_image, which, &source->shared);
 	}
 	run_jobs(jobs.count, jobs.compressed_size, load_section, &jobs);
-	for (size_t i = 0; i < jobs.count; i++)
+	for (size_t i = 0; i < jobs.count; i++) {
 		note_problem(source, jobs.items[i].failure);
+		dwarf_store_allow(&source->store, jobs.items[i].out->size);
+	}
 }
 
 /* A debug file keeps the headers of the code sections, though not their bytes. */
@@ -112,7 +115,7 @@ struct error *dwarf_source_open(const struct elf_image *program, const struct el
 		return error_no_memory();
 	source->debug = debug;
 	source->split_files = (struct split_files){program, debug, search};
-	source->file.pool = source->shared.pool = &source->pool;
+	source->file.store = source->shared.store = &source->store;
 	find_code_bounds(debug, &source->file);
 	note_problem(source, debug_file_find_shared(debug, search, &source->shared_image));
 	load_sections(source);
@@ -136,7 +139,7 @@ void dwarf_source_free(struct dwarf_source *source)
 		return;
 	error_free(source->problem);
 	free(source->units);
-	pool_fini(&source->pool);
+	dwarf_store_fini(&source->store);
 	split_files_fini(&source->split_files);
 	elf_image_free(source->shared_image);
 	free(source);
@@ -157,7 +160,7 @@ static void decode_unit(struct dwarf_source *source, uint32_t index)
 	struct dwarf_unit *unit = &source->file.units[index];
 	source->decoded_bytes += unit_size(unit);
 	// Without its other half a skeleton still gives lines, and clang's may hold inlined calls.
-	if (dwarf_unit_open(unit) && unit->split_name)
+	if (!source->store.overspent && dwarf_unit_open(unit) && unit->split_name)
 		note_problem(source, split_files_find(&source->split_files, unit, &unit));
 	note_problem(source, unit_code_read(unit, &source->units[index].code));
 }
@@ -215,7 +218,14 @@ void dwarf_source_prepare(struct dwarf_source *source, const uint64_t *elf_addrs
 const char *dwarf_source_problem(const struct dwarf_source *source)
 {
 	const struct error *problem = source->problem;
-	return problem ? problem->message : NULL;
+	return dwarf_store_problem(&source->store) ?: problem ? problem->message : NULL;
+}
+
+struct error *dwarf_source_check_unchanged(struct dwarf_source *source)
+{
+	return elf_image_check_unchanged(source->debug)
+		       ?: elf_image_check_unchanged(source->shared_image)
+		       ?: split_files_check_unchanged(&source->split_files);
 }
 
 struct dwarf_effort dwarf_source_effort(const struct dwarf_source *source)
@@ -224,4 +234,9 @@ struct dwarf_effort dwarf_source_effort(const struct dwarf_source *source)
 	const struct elf_section *info = elf_image_find_section(source->debug, ".debug_info");
 	return (struct dwarf_effort){total, info && elf_section_is_compressed(info) ? total : 0,
 				     source->decoded_bytes};
+}
+
+uint64_t dwarf_source_allowance(const struct dwarf_source *source)
+{
+	return dwarf_store_allowance(&source->store);
 }

@@ -31,6 +31,12 @@ void dwarf_source_prepare(struct dwarf_source *source, const uint64_t *elf_addrs
 /* The first damage or missing file that has been met, as a message, or NULL. */
 const char *dwarf_source_problem(const struct dwarf_source *source);
 
+/* elf_image_check_unchanged, for each file that has been read. */
+MUST_USE struct error *dwarf_source_check_unchanged(struct dwarf_source *source);
+
+/* The most bytes that may be made of what has been read so far. */
+uint64_t dwarf_source_allowance(const struct dwarf_source *source);
+
 /* In bytes of .debug_info. */
 struct dwarf_effort {
 	uint64_t total, inflated, decoded;

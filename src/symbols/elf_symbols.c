@@ -114,8 +114,10 @@ const char *elf_symbols_name(const struct elf_symbols *table, uint64_t index)
 /* Assemblers' own labels, ARM's marks of code and data, and mold's names for PLT stubs. */
 static bool is_bookkeeping(const char *name)
 {
+	enum { SEARCHED_LENGTH = 4096 }; // any number of names can be the tails of one long string
 	return !name[0] || name[0] == '$' || text_starts_with(name, ".L") ||
-	       text_starts_with(name, ".annobin") || strstr(name, "$plt") ||
+	       text_starts_with(name, ".annobin") ||
+	       memmem(name, strnlen(name, SEARCHED_LENGTH), "$plt", strlen("$plt")) ||
 	       text_equal(name, "_PROCEDURE_LINKAGE_TABLE_");
 }
 

@@ -57,14 +57,23 @@ struct error *index_cache_path(const struct elf_image *debug, char **out)
 	return *out ? NULL : error_no_memory();
 }
 
+/* Checksums show damage, but whoever can write to an index chooses our answers. */
+static struct error *check_private(const char *path, const struct stat *status)
+{
+	if (status->st_uid != geteuid())
+		return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", path);
+	if (!S_ISREG(status->st_mode) || (status->st_mode & (S_IWGRP | S_IWOTH)))
+		return error_new(ERROR_UNSUPPORTED, "%s is not a private file", path);
+	return NULL;
+}
+
 struct error *index_cache_map(const char *path, struct bytes *out)
 {
-	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) != 0)
 		return error_system(errno, "%s", path);
-	if (status.st_uid != geteuid())
-		return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", path);
+	TRY(check_private(path, &status));
 	if (time(NULL) - status.st_mtime > USE_RESOLUTION_SECONDS)
 		futimens(fd, NULL);
 	return file_map_fd(fd, path, out);
@@ -86,15 +95,25 @@ static uint64_t file_limit(void)
 	return MIN(cache_limit(), limit.rlim_cur);
 }
 
-/* Under sudo HOME may still be the user's, who could not remove root's files from it. */
+/* Under sudo HOME may still be the user's, who could not remove root's files from it, and whose
+ * links could send them anywhere. */
 static struct error *make_folders(const char *path)
 {
 	AUTO(free) char *above = strdup(path);
-	struct stat status = {0};
-	for (char *slash; above && (slash = strrchr(above, '/')) && stat(above, &status) != 0;)
+	if (!above)
+		return error_no_memory();
+	bool is_nearest = true; // of the folders that exist
+	for (char *slash; geteuid() == 0 && (slash = strrchr(above, '/'));) {
+		struct stat status;
 		*slash = '\0';
-	if (geteuid() == 0 && status.st_uid != 0)
-		return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", above);
+		if (lstat(above, &status) != 0)
+			continue;
+		bool is_foreign_link = S_ISLNK(status.st_mode) && status.st_uid != 0;
+		if (is_foreign_link ||
+		    (is_nearest && stat(above, &status) == 0 && status.st_uid != 0))
+			return error_new(ERROR_UNSUPPORTED, "%s belongs to another user", above);
+		is_nearest = false;
+	}
 	return file_make_parents(path);
 }
 
@@ -171,9 +190,13 @@ static struct error *tally_or_store(const char *path, struct index_key key,
 		return error_no_memory();
 	TRY(make_folders(tally_path));
 	// The lock lets one of many processes build the index, while the others leave.
-	AUTO(close) int fd = open(tally_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-	if (fd < 0 || (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
+	AUTO(close)
+	int fd = open(tally_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
 		return error_system(errno, "%s", tally_path);
+	TRY(check_private(tally_path, &status));
 
 	struct tally tally;
 	bool is_new = read(fd, &tally, sizeof(tally)) != sizeof(tally);

@@ -61,7 +61,8 @@ static struct error *write_out(struct index_writer *writer, struct buffer *part)
 
 static uint32_t add_string(struct index_writer *writer, const char *text)
 {
-	if (!text)
+	// Past the limit, write_out will refuse the index.
+	if (!text || writer->strings.size > writer->size_limit)
 		return NO_INDEX;
 	uint32_t offset = id_map_get(&writer->string_offsets, (uintptr_t)text);
 	if (offset == NO_INDEX) {
@@ -76,7 +77,7 @@ static uint32_t add_string(struct index_writer *writer, const char *text)
 /* A name with a mark such as ".cold" is left out, since commands differ in how they show it. */
 static uint32_t add_demangled(struct index_writer *writer, const char *linkage_name)
 {
-	if (!writer->demangles || !linkage_name)
+	if (!writer->demangles || !linkage_name || writer->strings.size > writer->size_limit)
 		return NO_INDEX;
 	uint32_t offset = id_map_get(&writer->demangled_offsets, (uintptr_t)linkage_name);
 	if (offset != NO_INDEX)
@@ -191,6 +192,8 @@ static struct error *write_strings(struct index_writer *writer, struct index_hea
 {
 	struct buffer *strings = &writer->strings;
 	buffer_put_le(strings, 0, 8 - strings->size % 8);
+	if (strings->failed)
+		return error_no_memory();
 	header->strings_offset = writer->written;
 	header->strings_size = strings->size;
 	for (size_t page = 0; page < index_page_count(strings->size); page++)
@@ -199,8 +202,9 @@ static struct error *write_strings(struct index_writer *writer, struct index_hea
 	return write_out(writer, strings);
 }
 
-static struct error *check_whole(const struct dwarf_source *source)
+static struct error *check_whole(struct dwarf_source *source)
 {
+	TRY(dwarf_source_check_unchanged(source));
 	const char *problem = dwarf_source_problem(source);
 	return problem ? error_new(ERROR_DAMAGED, "incomplete debug data is not indexed: %s",
 				   problem)
@@ -213,6 +217,8 @@ struct error *index_write(struct dwarf_source *source, struct index_recipe recip
 	const struct span_map *map = dwarf_source_units(source);
 	TRY(check_whole(source));
 	dwarf_source_prepare(source, map->starts, map->count);
+	// Each of many names can be the tail of one long string, and is stored whole.
+	size_limit = MIN(size_limit, dwarf_source_allowance(source));
 	AUTO(free) uint32_t *numbers = calloc(map->count + 1, sizeof(*numbers));
 	if (!numbers)
 		return error_no_memory();

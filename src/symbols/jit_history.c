@@ -5,7 +5,10 @@
 #include "base/clock.h"
 
 #define PAGE_BITS 12
+#define MAX_PAGES (1U << 20)
 #define MAX_LINKS (1U << 24)
+#define FOLLOWED_FREELY (1U << 27) // links; a real dump follows a few for each record
+#define FOLLOWED_FOR_EACH_BYTE 16
 #define FAR_FUTURE (NS_PER_SECOND * 86400 * 3650) // such a time is the calendar's
 
 /* perf wraps each piece in an ELF file, and once failed to allow for its header
@@ -22,13 +25,15 @@ void jit_history_fini(struct jit_history *history)
 	buffer_fini(&history->next_line_entries);
 }
 
-static uint32_t find_latest(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
+static uint32_t find_latest(const struct jit_history *history, uint64_t runtime_addr, uint64_t time,
+			    uint64_t *links_followed)
 {
 	for (uint32_t link = id_map_get(&history->first_links, runtime_addr >> PAGE_BITS);
 	     link != NO_INDEX; link = history->links.items[link].older) {
 		uint32_t index = history->links.items[link].piece;
 		const struct jit_piece *piece = &history->pieces.items[index];
 
+		++*links_followed;
 		if (piece->start <= runtime_addr && runtime_addr < piece->end &&
 		    piece->born <= time)
 			return index;
@@ -36,11 +41,15 @@ static uint32_t find_latest(const struct jit_history *history, uint64_t runtime_
 	return NO_INDEX;
 }
 
+static bool is_in_place(const struct jit_history *history, uint32_t piece, uint64_t time)
+{
+	return piece != NO_INDEX && time < history->pieces.items[piece].moved_away;
+}
+
 uint32_t jit_history_find(const struct jit_history *history, uint64_t runtime_addr, uint64_t time)
 {
-	uint32_t index = find_latest(history, runtime_addr, time);
-	return index != NO_INDEX && time < history->pieces.items[index].moved_away ? index
-										   : NO_INDEX;
+	uint32_t index = find_latest(history, runtime_addr, time, &(uint64_t){0});
+	return is_in_place(history, index, time) ? index : NO_INDEX;
 }
 
 static struct error *add_piece(struct jit_history *history, const struct jit_piece *piece)
@@ -54,8 +63,11 @@ static struct error *add_piece(struct jit_history *history, const struct jit_pie
 		struct jit_link link = {history->pieces.count - 1,
 					id_map_get(&history->first_links, page)};
 
-		if (history->links.count == MAX_LINKS)
-			return error_new(ERROR_LIMIT, "more than %u pages of code", MAX_LINKS);
+		if (history->links.count == MAX_LINKS ||
+		    history->first_links.entries.count > MAX_PAGES)
+			return error_new(
+				ERROR_LIMIT,
+				"past the limit of 4 GB of addresses and 16 million pieces of code");
 		if (!vec_push(&history->links, link) ||
 		    !id_map_set(&history->first_links, page, history->links.count - 1))
 			return error_no_memory();
@@ -115,8 +127,10 @@ static struct error *load(struct jit_history *history, const struct jitdump_reco
 
 static struct error *move(struct jit_history *history, const struct jitdump_record *record)
 {
-	uint32_t index = jit_history_find(history, record->old_addr, record->time);
-	if (index == NO_INDEX || history->pieces.items[index].start != record->old_addr)
+	uint32_t index =
+		find_latest(history, record->old_addr, record->time, &history->links_followed);
+	if (!is_in_place(history, index, record->time) ||
+	    history->pieces.items[index].start != record->old_addr)
 		return NULL;
 
 	struct jit_piece piece = history->pieces.items[index];
@@ -170,12 +184,13 @@ static struct error *apply(struct jit_history *history, const struct jitdump_rec
 }
 
 /* For a record on another clock. The first code at an address can have been there all along. */
-static uint64_t guess_time(const struct jit_history *history, const struct jitdump_record *record,
+static uint64_t guess_time(struct jit_history *history, const struct jitdump_record *record,
 			   uint64_t now)
 {
-	return record->kind == JITDUMP_LOAD && find_latest(history, record->addr, now) == NO_INDEX
-		       ? 0
-		       : now;
+	bool is_first =
+		record->kind == JITDUMP_LOAD &&
+		find_latest(history, record->addr, now, &history->links_followed) == NO_INDEX;
+	return is_first ? 0 : now;
 }
 
 static struct error *read_header(struct jit_history *history, struct cursor *c)
@@ -208,6 +223,9 @@ struct error *jit_history_read(struct jit_history *history, struct bytes more, u
 			return error_new(ERROR_DAMAGED,
 					 "the record at byte %" PRIu64 " has an impossible size",
 					 history->bytes_read);
+		if (history->links_followed >
+		    FOLLOWED_FREELY + FOLLOWED_FOR_EACH_BYTE * history->bytes_read)
+			return error_new(ERROR_LIMIT, "too many pieces of code lie in one page");
 		if (!history->has_clock_times || record.time > now + FAR_FUTURE)
 			record.time = guess_time(history, &record, now);
 		if (status == JITDUMP_WHOLE)

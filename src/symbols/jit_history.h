@@ -37,6 +37,7 @@ struct jit_history {
 	struct id_map first_links; // by page
 	struct interner texts;
 	uint64_t bytes_read;
+	uint64_t links_followed; // while reading
 	bool has_clock_times, has_header;
 	bool has_unshifted_lines;
 

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 /* Real ones are a few megabytes. The limit also holds for the decoder's dictionary. */
-enum { MAX_SIZE = 256 << 20, CHUNK_SIZE = 256 << 10 };
+enum { MAX_SIZE = 128 << 20, CHUNK_SIZE = 256 << 10 };
 
 static struct error *decompress_xz(struct bytes packed, struct buffer *out)
 {
@@ -23,6 +23,8 @@ static struct error *decompress_xz(struct bytes packed, struct buffer *out)
 	}
 	if (status == LZMA_OK || status == LZMA_MEMLIMIT_ERROR)
 		return error_new(ERROR_LIMIT, "it takes more than %d MB to unpack", MAX_SIZE >> 20);
+	if (status == LZMA_MEM_ERROR)
+		return error_no_memory();
 	return status == LZMA_STREAM_END ? NULL : error_new(ERROR_DAMAGED, "damaged xz data");
 }
 

@@ -271,3 +271,16 @@ const char *module_refusal(struct module *module)
 {
 	return module->debug_search.done && module->refusal ? module->refusal->message : NULL;
 }
+
+struct error *module_check_unchanged(struct module *module)
+{
+	TRY(elf_image_check_unchanged(module->image));
+	if (module->debug_search.done)
+		TRY(elf_image_check_unchanged(module->debug_image));
+	for (enum source source = 0; source < SOURCE_COUNT; source++) {
+		const struct lazy_provider *lazy = &module->sources[source];
+		if (lazy->once.done && lazy->provider && lazy->provider->ops->check_unchanged)
+			TRY(lazy->provider->ops->check_unchanged(lazy->provider));
+	}
+	return NULL;
+}

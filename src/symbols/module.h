@@ -46,3 +46,8 @@ const char *module_problem(struct module *module);
 
 /* Why the first debug file that was found would not do, or NULL. */
 const char *module_refusal(struct module *module);
+
+/* Fails with ERROR_NOT_FOUND if a file that the module has mapped was truncated or overwritten.
+ * Any answer may then be wrong, so ask after its strings have been copied, and before they are
+ * shown or stored. Costs a system call for each mapped file. */
+MUST_USE struct error *module_check_unchanged(struct module *module);

@@ -64,6 +64,7 @@ enum lookup_flag {
 	LOOKUP_NO_LINES = 1 << 3,   // of a module: read neither its debug data nor its instructions
 };
 
+struct error;
 struct provider;
 
 struct provider_ops {
@@ -85,6 +86,9 @@ struct provider_ops {
 	const char *(*problem)(struct provider *provider);
 
 	void (*free)(struct provider *provider);
+
+	/* Optional. Fails if a file that it has opened by itself has changed since. */
+	struct error *(*check_unchanged)(struct provider *provider);
 };
 
 /* The first member of each provider's own struct. */

@@ -27,12 +27,12 @@ void settings_file_fini(struct settings_file *file)
 	arena_fini(&file->text);
 }
 
-static const char *user_settings_path(struct arena *arena)
+/* NULL for a user without a home. */
+static const char *user_settings_base(const char **within)
 {
 	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
-	if (config && *config == '/')
-		return arena_format(arena, "%s/sonde/symbols", config);
-	return home && *home ? arena_format(arena, "%s/.config/sonde/symbols", home) : NULL;
+	*within = config && *config == '/' ? "" : "/.config";
+	return !**within ? config : home && *home ? home : NULL;
 }
 
 static const char *profile_settings_path(struct arena *arena, const char *profile_path)
@@ -115,14 +115,8 @@ static struct error *add_line(struct settings_file *file, const char *folder, co
 	return value && vec_push(&file->settings, setting) ? NULL : error_no_memory();
 }
 
-struct error *settings_file_read(struct settings_file *file, const char *profile_path)
+struct error *settings_file_parse(struct settings_file *file, struct bytes bytes)
 {
-	file->path = profile_path ? profile_settings_path(&file->text, profile_path)
-				  : user_settings_path(&file->text);
-	if (!file->path || access(file->path, F_OK))
-		return NULL;
-	SCOPED(file_unmap) struct bytes bytes = {0};
-	TRY(file_map(file->path, &bytes));
 	if (bytes.size > MAX_FILE_SIZE || (bytes.size && memchr(bytes.data, 0, bytes.size)))
 		return error_new(ERROR_DAMAGED, "%s is not a text file of up to 1 MB", file->path);
 
@@ -138,6 +132,36 @@ struct error *settings_file_read(struct settings_file *file, const char *profile
 		line = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
 	}
 	return NULL;
+}
+
+/* Anyone can put a file beside a profile in /tmp, and so choose its names and its source files. */
+static struct error *check_owner(const char *path, const char *profile_path)
+{
+	struct stat settings, profile;
+	if (lstat(path, &settings) != 0 || settings.st_uid == geteuid() || settings.st_uid == 0 ||
+	    (stat(profile_path, &profile) == 0 && settings.st_uid == profile.st_uid))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "%s is not used: it belongs neither to you nor to the profile's owner",
+			 path);
+}
+
+struct error *settings_file_read(struct settings_file *file, const char *profile_path)
+{
+	const char *within, *base = user_settings_base(&within);
+	if (!profile_path && !base)
+		return NULL;
+	file->path = profile_path ? profile_settings_path(&file->text, profile_path)
+				  : arena_format(&file->text, "%s%s/sonde/symbols", base, within);
+	if (!file->path)
+		return error_no_memory();
+	if (profile_path)
+		TRY(check_owner(file->path, profile_path));
+	if (access(file->path, F_OK))
+		return NULL;
+	SCOPED(file_unmap) struct bytes bytes = {0};
+	TRY(file_map(file->path, &bytes));
+	return settings_file_parse(file, bytes);
 }
 
 static void drop_setting(struct settings_file *file, uint32_t index)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -34,6 +35,10 @@ struct settings_file {
 /* Reads the settings of a profile or, for NULL, of the user. A missing file has
  * none, and a line that is not understood costs a notice in the log. */
 MUST_USE struct error *settings_file_read(struct settings_file *file, const char *profile_path);
+
+/* The part of that which takes the text. `path` must be set. */
+MUST_USE struct error *settings_file_parse(struct settings_file *file, struct bytes bytes);
+
 void settings_file_fini(struct settings_file *file);
 
 /* Relative paths in `value` start from the current folder. What is there already is not added

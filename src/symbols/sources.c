@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/text.h"
 
 void symbol_sources_fini(struct symbol_sources *sources)
 {
@@ -81,11 +82,14 @@ struct error *symbol_sources_add_lasting(struct symbol_sources *sources, enum se
 					 const char *value)
 {
 	SCOPED(map_fini) struct map map = {0};
-	struct stat status;
+	struct stat status = {.st_size = -1};
 	if (kind == SETTING_MAP)
 		TRY(map_init(&map, value));
 	if (map.path && stat(map.path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s is not a regular file", map.path);
+	// The files of /proc say so too, and some never end. That of the kernel's symbols does.
+	if (map.path && status.st_size == 0 && !text_equal(map.path, "/proc/kallsyms"))
+		return error_new(ERROR_DAMAGED, "%s is not a mapping file: it is empty", map.path);
 	return add_source(sources, kind, value);
 }
 

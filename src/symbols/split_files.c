@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/file_map.h"
 #include "base/text.h"
 
 void split_files_fini(struct split_files *files)
@@ -12,6 +13,7 @@ void split_files_fini(struct split_files *files)
 		elf_image_free(*object);
 	vec_fini(&files->packages);
 	vec_fini(&files->objects);
+	id_map_fini(&files->counted);
 }
 
 static struct error *load_section(const struct elf_image *image, const char *name,
@@ -22,8 +24,22 @@ static struct error *load_section(const struct elf_image *image, const char *nam
 	return elf_image_section_data(image, elf_image_find_section(image, full_name), out);
 }
 
-static struct error *find_in_image(const struct elf_image *image, struct dwarf_unit *skeleton,
-				   struct dwarf_unit **out)
+/* Once for each file, however many skeletons name it. */
+static struct error *count_as_input(struct split_files *files, const struct elf_image *image,
+				    const struct split_sections *split, struct dwarf_store *store)
+{
+	uint64_t key = hash_pair(image->identity.device, image->identity.inode);
+	pthread_mutex_lock(&files->lock);
+	bool is_new = id_map_get(&files->counted, key) == NO_INDEX;
+	bool has_memory = !is_new || id_map_set(&files->counted, key, 0);
+	for (size_t i = 0; is_new && i < DWARF_SECTION_COUNT; i++)
+		dwarf_store_allow(store, split->sections[i].size);
+	pthread_mutex_unlock(&files->lock);
+	return has_memory ? NULL : error_no_memory();
+}
+
+static struct error *find_in_image(struct split_files *files, const struct elf_image *image,
+				   struct dwarf_unit *skeleton, struct dwarf_unit **out)
 {
 	static const enum dwarf_section used[] = {DEBUG_INFO, DEBUG_ABBREV, DEBUG_STR,
 						  DEBUG_STR_OFFSETS, DEBUG_RNGLISTS};
@@ -38,6 +54,7 @@ static struct error *find_in_image(const struct elf_image *image, struct dwarf_u
 		    !(image->sections[i].flags & SHF_GROUP))
 			TRY(elf_image_section_data(image, &image->sections[i],
 						   &split.sections[DEBUG_INFO]));
+	TRY(count_as_input(files, image, &split, skeleton->file->store));
 	return split_unit_find(skeleton, &split, out);
 }
 
@@ -84,14 +101,17 @@ PRINTF_LIKE(2, 3) static void try_object(struct object_hunt *hunt, const char *f
 	if (hunt->found)
 		return;
 	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
-	if (!path)
+	if (!dwarf_store_note(hunt->skeleton->file->store, path))
 		return;
 
 	AUTO(elf_image_free) struct elf_image *image = NULL;
 	struct dwarf_unit *unit = NULL;
 	AUTO(error_free) struct error *err = elf_image_open(path, &image);
 	if (!err)
-		err = error_wrap(find_in_image(image, hunt->skeleton, &unit), "%s", path);
+		err = error_wrap(find_in_image(hunt->files, image, hunt->skeleton, &unit), "%s",
+				 path);
+	if (image) // each skeleton that names it opens and inflates it anew
+		dwarf_store_spend(hunt->skeleton->file->store, elf_image_inflated_size(image));
 	note_outcome(hunt->files, path, err);
 	if (err) {
 		if (err->errnum != ENOENT && err->errnum != ENOTDIR)
@@ -99,7 +119,8 @@ PRINTF_LIKE(2, 3) static void try_object(struct object_hunt *hunt, const char *f
 		return;
 	}
 	pthread_mutex_lock(&hunt->files->lock);
-	if (vec_push(&hunt->files->objects, image)) {
+	if (dwarf_store_note(hunt->skeleton->file->store, vec_push(&hunt->files->objects, image))) {
+		hunt->files->has_mapped_objects |= !file_mapping_is_detached(image->bytes);
 		image = NULL;
 		hunt->found = unit;
 	}
@@ -142,9 +163,10 @@ struct error *split_files_find(struct split_files *files, struct dwarf_unit *ske
 	struct object_hunt hunt = {files, skeleton};
 	vec_each(package, &files->packages)
 		if (!hunt.found)
-			error_keep_first(&hunt.refusal,
-					 error_wrap(find_in_image(*package, skeleton, &hunt.found),
-						    "%s", (*package)->path));
+			error_keep_first(
+				&hunt.refusal,
+				error_wrap(find_in_image(files, *package, skeleton, &hunt.found),
+					   "%s", (*package)->path));
 	try_objects(&hunt);
 	if (hunt.found) {
 		error_free(hunt.refusal);
@@ -155,4 +177,18 @@ struct error *split_files_find(struct split_files *files, struct dwarf_unit *ske
 		hunt.refusal ?: error_new(ERROR_NOT_FOUND, "%s is missing", skeleton->split_name);
 	return error_advise(err, "inlined calls need the .dwo files or the .dwp package of this "
 				 "build: put them beside the program, or use --debug-dir");
+}
+
+struct error *split_files_check_unchanged(struct split_files *files)
+{
+	if (!files->packages_once.done)
+		return NULL;
+	vec_each(package, &files->packages)
+		TRY(elf_image_check_unchanged(*package));
+	struct error *err = NULL;
+	pthread_mutex_lock(&files->lock);
+	for (uint32_t i = 0; files->has_mapped_objects && i < files->objects.count && !err; i++)
+		err = elf_image_check_unchanged(files->objects.items[i]);
+	pthread_mutex_unlock(&files->lock);
+	return err;
 }

@@ -1,6 +1,7 @@
 /* An ELF file, unwound on made-up stacks: call frame information,
  * Go's table, the reading of instructions, and every kind of step. */
 #include "base/hash.h"
+#include "entry.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"
 #include "symbols/module.h"
@@ -8,8 +9,6 @@
 #define STACK 0x7f0000000000
 #define SAMPLES 16
 #define STACK_WORDS 64
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Return addresses, frame pointers and junk, in turn. */
 static uint64_t made_up_word(uint64_t seed, const struct mapping *code)
@@ -26,7 +25,6 @@ static void sample(struct unwinder *unwinder, struct address_space *space, uint6
 	struct unwind_registers registers = {.known = seed % 4 ? UNWIND_ALL_REGISTERS : 0};
 	uint64_t words[STACK_WORDS];
 	struct unwind_stack stack;
-	struct symbol_answer answer;
 
 	for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
 		registers.value[i] = made_up_word(seed++, code);
@@ -37,7 +35,6 @@ static void sample(struct unwinder *unwinder, struct address_space *space, uint6
 
 	const struct unwind_memory memory = {(const uint8_t *)words, sizeof(words), STACK};
 	error_free(unwinder_unwind(unwinder, space, &registers, &memory, &stack));
-	module_lookup(code->module, registers.value[ARCH_PC], LOOKUP_DETAILS, &answer);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -45,12 +42,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO(module_free) struct module *module = NULL;
 	AUTO(unwinder_free) struct unwinder *unwinder = NULL;
 	SCOPED(address_space_fini) struct address_space space = {0};
+	struct symbol_settings settings = {.search.offline = true, .no_cache = true};
 	struct elf_image *image = NULL;
 	AUTO(error_free)
 	struct error *err = elf_image_open_memory((struct bytes){data, size}, "fuzz", &image);
 
 	address_space_init(&space);
-	if (err || (err = module_new(image, NULL, &module)) || (err = unwinder_new(&unwinder)))
+	if (err || (err = module_new(image, &settings, &module)) || (err = unwinder_new(&unwinder)))
 		return 0;
 
 	const struct elf_section *text = elf_image_find_section(image, ".text");

@@ -24,7 +24,7 @@ static const uint8_t abbrevs[] = {
 struct fixture {
 	struct buffer info, ranges;
 	uint64_t function_offset;
-	struct pool pool;
+	struct dwarf_store store;
 	struct dwarf_file file;
 	struct unit_code code;
 };
@@ -51,7 +51,7 @@ static int tear_down(void **state)
 	struct fixture *fixture = *state;
 	buffer_fini(&fixture->info);
 	buffer_fini(&fixture->ranges);
-	pool_fini(&fixture->pool);
+	dwarf_store_fini(&fixture->store);
 	free(fixture);
 	return 0;
 }
@@ -73,7 +73,7 @@ static struct error *decode(struct fixture *fixture)
 		.sections = {[DEBUG_INFO] = buffer_bytes(&fixture->info),
 			     [DEBUG_RANGES] = buffer_bytes(&fixture->ranges),
 			     [DEBUG_ABBREV] = {abbrevs, sizeof(abbrevs)}},
-		.pool = &fixture->pool,
+		.store = &fixture->store,
 		.code_start = CODE_START,
 		.code_end = CODE_START + CODE_SIZE,
 	};
@@ -157,7 +157,7 @@ static void span_maps_agree_with_a_plain_search(void **state)
 		}
 		struct span_map map;
 		enum span_winner winner = count % 2 ? LOWEST_VALUE_WINS : HIGHEST_VALUE_WINS;
-		assert_true(span_map_build(&ranges, winner, &fixture->pool, &map));
+		assert_true(span_map_build(&ranges, winner, &fixture->store.pool, &map));
 		for (uint64_t i = 0; i < 1100; i++) {
 			uint64_t addr = i < 550 ? i : next_random(&seed, 550);
 			assert_int_equal(span_map_find(&map, addr, &hint),

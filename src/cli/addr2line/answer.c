@@ -76,6 +76,7 @@ static void put_demangled(const struct answerer *answerer, const char *name,
 	}
 	SCOPED(buffer_fini) struct buffer text = {0};
 	escape_printable(&out->text, demangle(name, &text) ? buffer_text(&text) ?: name : name);
+	out->text.failed |= text.failed;
 }
 
 static void put_function(const struct answerer *answerer, const struct symbol_frame *frame,

@@ -22,6 +22,15 @@ static void write_answer(void *answerer, size_t item, uint64_t addr, struct batc
 	answerer_write(answerer, addr, out);
 }
 
+static struct error *check_answers(void *context)
+{
+	struct answerer *answerer = context;
+	TRY(module_check_unchanged(answerer->module));
+	bool lacked_memory = answerer->symbols.lacked_memory ||
+			     (answerer->names && name_cache_problem(answerer->names));
+	return lacked_memory ? error_no_memory() : NULL;
+}
+
 static struct error *add_question(struct questions *questions, char *text)
 {
 	uint64_t addr = answerer_parse(questions->answerer, text);
@@ -33,7 +42,7 @@ static struct error *answer_all(struct questions *questions)
 	if (!questions->answerer->section)
 		module_prepare(questions->answerer->module, questions->addrs.items,
 			       questions->addrs.count);
-	TRY(batch_write(questions->addrs.items, questions->addrs.count, write_answer,
+	TRY(batch_write(questions->addrs.items, questions->addrs.count, write_answer, check_answers,
 			questions->answerer));
 	questions->addrs.count = 0;
 	return NULL;
@@ -98,7 +107,7 @@ static struct error *run(const struct arguments *arguments)
 	struct error *err = answer_questions(&answerer, arguments);
 	raw_symbols_fini(&answerer.symbols);
 	const char *warning = module_problem(module) ?: module_refusal(module);
-	if (warning)
+	if (warning && !err)
 		console_message(warning);
 	return err;
 }

@@ -27,7 +27,7 @@ static void index_names(struct raw_symbols *symbols, const struct elf_symbols *t
 		const char *name = elf_symbols_name(table, i);
 		if (name && *name && symbol.section != SHN_UNDEF && symbol.type != STT_FILE &&
 		    !hash_index_add(&symbols->by_name, hash_bytes(name, strlen(name)), i))
-			return;
+			symbols->lacked_memory = true;
 	}
 }
 
@@ -54,7 +54,7 @@ bool raw_symbols_find(struct raw_symbols *symbols, const char *name, uint64_t *e
 	}
 	uint32_t first = NO_INDEX;
 	hash_index_each(row, &symbols->by_name, hash_bytes(name, strlen(name)))
-		if (text_equal(elf_symbols_name(&table, row), name))
+		if (text_equal(elf_symbols_name(&table, row) ?: "", name))
 			first = MIN(first, row);
 	// Only a name with a scope or parameters can be a demangled one.
 	if (first == NO_INDEX && strpbrk(name, ":("))
@@ -77,7 +77,7 @@ static void index_files(struct raw_symbols *symbols, const struct elf_symbols *t
 			file = i;
 		else if (symbol.type != STT_SECTION &&
 			 !id_map_set(&symbols->file_by_addr, symbol.elf_addr, file))
-			return;
+			symbols->lacked_memory = true;
 	}
 }
 

@@ -14,6 +14,7 @@ struct raw_symbols {
 	struct hash_index by_name;
 	struct elf_symbols files_table;
 	struct id_map file_by_addr; // to the index of an STT_FILE entry
+	atomic_bool lacked_memory;
 };
 
 void raw_symbols_fini(struct raw_symbols *symbols);

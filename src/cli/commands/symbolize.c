@@ -26,7 +26,7 @@ struct settings {
 static const struct option_spec options[] = {
 	{"exe", 'e', OPTION_TEXT, FIELD(binary), "BINARY",
 	 "the addresses are this file's, as nm shows them"},
-	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "N",
+	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "PID",
 	 "they are those of this process or thread, whose own maps come first", .most = INT_MAX},
 	{"live", 0, OPTION_FLAG, FIELD(live), .help = "take the mappings of the running process"},
 	{"profile", 0, OPTION_TEXT, FIELD(profile), "PROFILE",
@@ -114,7 +114,7 @@ static struct error *open_target(struct session *session, const struct settings 
 	if (!target->settings->maps || !target->settings->maps->maps.count)
 		return error_new(ERROR_USAGE,
 				 "say where the addresses are from: -e BINARY, --map FILE, "
-				 "--pid N --live or --profile PROFILE");
+				 "--pid PID --live or --profile PROFILE");
 	return NULL;
 }
 
@@ -127,6 +127,15 @@ static void put_answer(void *context, size_t item, uint64_t addr, struct batch_o
 		answer_put_bad_address(&session->printer, bad_input, &out->text);
 	else
 		answer_put(&session->printer, addr, out);
+}
+
+static struct error *check_answers(void *context)
+{
+	const struct session *session = context;
+	vec_each(module, &session->target.modules)
+		if ((*module)->module)
+			TRY(module_check_unchanged((*module)->module));
+	return name_cache_problem(session->printer.names) ? error_no_memory() : NULL;
 }
 
 static struct error *answer_batch(struct session *session)
@@ -142,7 +151,7 @@ static struct error *answer_batch(struct session *session)
 	for (session->first_item = 0; session->first_item < batch->addrs.count;
 	     session->first_item += step)
 		TRY(batch_write(batch->addrs.items + session->first_item, step, put_answer,
-				session));
+				check_answers, session));
 	address_batch_fini(batch);
 	*batch = (struct address_batch){0};
 	return NULL;
@@ -173,6 +182,9 @@ static void tell_gaps(const struct target *target)
 		if (gap.reason && gap_may_close(gap.reason))
 			log_at(LOG_NOTICE, "%s %s%s%s; %s", text_base_name(module->path),
 			       gap.detail, gap.cause ? ": " : "", gap.cause ?: "", gap.advice);
+		else if (module->module && module_problem(module->module))
+			log_at(LOG_NOTICE, "%s",
+			       module_problem(module->module)); // inlined calls may lack
 	}
 }
 
@@ -197,9 +209,10 @@ static struct error *run(struct invocation *invocation)
 const struct command command_symbolize = {
 	.name = "symbolize",
 	.summary = "Name addresses of a binary, of mapping files, or of a process",
-	.usage = "[-e BINARY] [--map FILE]... [--pid N [--live | --profile PROFILE]] [ADDRESS...]",
+	.usage = "[OPTION...] [ADDRESS...]",
 	.details = "Addresses are hexadecimal. Without any, they are read from standard input.\n"
 		   "\n"
+		   "Examples:\n"
 		   "  sonde symbolize -e ./sim 0x1149\n"
 		   "  sonde symbolize --map perf-42.map 7f3a1c004a10\n"
 		   "  sonde symbolize --pid 4242 --live --explain 0x55d0c1a3b149\n",

@@ -12,7 +12,7 @@
 static const struct option_spec options[] = {
 	{"profile", 0, OPTION_TEXT, FIELD(profile), "PROFILE",
 	 "the settings of this profile alone, kept in PROFILE.symbols"},
-	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "N",
+	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "PID",
 	 "the maps are for this process, whatever their names", .most = INT_MAX},
 	{0},
 };
@@ -155,19 +155,19 @@ const struct command command_symbols = {
 	.name = "symbols",
 	.summary = "Keep where symbols are, index a binary, or give a profile better symbols",
 	.usage = "add|list|remove|index|apply [OPTION...] [WHAT...]",
-	.details =
-		"  add [PROFILE] WHAT...      have every later command use these\n"
-		"  list [PROFILE]             show what is saved, and in which file\n"
-		"  remove [PROFILE] WHAT...   forget them\n"
-		"  index BINARY...            build its index in the cache, for instant look-ups\n"
-		"  apply [PROFILE] [WHAT...]  store better symbols in the profile itself\n"
-		"\n"
-		"WHAT is a mapping file, a debug file, a folder of debug files, OLD=NEW for\n"
-		"source files that have moved, or one of the options above.\n"
-		"\n"
-		"  sonde symbols add sim.debug\n"
-		"  sonde symbols add run.sonde kernels.nm@libkernels.so\n"
-		"  sonde symbols apply run.sonde --sysroot /mnt/cluster\n",
+	.details = "  add [PROFILE] WHAT...      have every later command use these\n"
+		   "  list [PROFILE]             show what is saved, and in which file\n"
+		   "  remove [PROFILE] WHAT...   forget them\n"
+		   "  index BINARY...            index it in the cache, for instant look-ups\n"
+		   "  apply [PROFILE] [WHAT...]  store better symbols in the profile itself\n"
+		   "\n"
+		   "WHAT is a mapping file, a debug file, a folder of debug files, OLD=NEW for\n"
+		   "source files that have moved, or one of the options above.\n"
+		   "\n"
+		   "Examples:\n"
+		   "  sonde symbols add sim.debug\n"
+		   "  sonde symbols add run.sonde kernels.nm@libkernels.so\n"
+		   "  sonde symbols apply run.sonde --sysroot /mnt/cluster\n",
 	.groups = (const struct option_group[]){{"Options", options, 0},
 						{"Symbols", symbol_option_specs, FIELD(symbols)},
 						{0}},
