@@ -90,6 +90,15 @@ def test_java(sonde, frame_pointer):
     assert_true_callers(sonde.stacks(done.profile), java_name)
 
 
+def test_a_java_loop_that_is_compiled_as_it_runs_has_its_callers(sonde):
+    sonde.source("LoopInMain.java")
+    sonde.command(require("javac"), "LoopInMain.java")
+    stacks = sonde.stacks(sonde.record(require("java"), "-XX:-UsePerfData", "-Xbatch",
+                                       "-XX:+UseSerialGC", "LoopInMain").profile)
+    generated = stacks.where(lambda stack: stack[-1].startswith("[jit+"))
+    assert generated.share("JavaMain") > 0.6
+
+
 def test_symbolize_reads_julias_dump(sonde):
     dump = sonde.dir / "julia.dump"
     dump.write_bytes(public_data("ddprof/jit-simple-julia.dump").read_bytes())

@@ -34,6 +34,7 @@ static bool run(struct analyzer *analyzer, const struct code_place *place, uint6
 /* Onward, to where the function is left. */
 
 struct exit_search {
+	bool is_generated;
 	struct unwind_rule found, doubtful;
 	bool has_returned;
 	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
@@ -108,14 +109,25 @@ static struct unwind_rule rule_at_exit(const struct machine *machine)
 	return rule;
 }
 
+static bool has_popped_frame_pointer(const struct machine *machine)
+{
+	struct value sp = machine->registers[ARCH_SP], fp = machine->registers[ARCH_FP];
+	return fp.is_loaded && fp.symbol == sp.symbol &&
+	       (int64_t)fp.offset + ARCH_WORD_SIZE == sp.offset;
+}
+
 static bool visit_for_exit(void *context, const struct path *path,
 			   const struct instruction *instruction)
 {
 	struct exit_search *search = context;
 	const struct machine *machine = &path->machine;
 
+	// A loop that HotSpot compiled while it ran has no return. Its only epilogue jumps to the
+	// runtime, which takes the return address off the stack.
+	bool is_tail_call = search->is_generated && instruction->operation == OPERATION_JUMP &&
+			    has_popped_frame_pointer(machine);
 	if (instruction->operation != OPERATION_RETURN &&
-	    instruction->operation != OPERATION_DISPATCH)
+	    instruction->operation != OPERATION_DISPATCH && !is_tail_call)
 		return false;
 
 	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
@@ -228,7 +240,7 @@ static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_se
 
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
 {
-	struct exit_search onward = {.doubtful.kind = RULE_GUESS};
+	struct exit_search onward = {place->is_generated, .doubtful.kind = RULE_GUESS};
 	struct place_search search = {.place = place};
 	struct unwind_rule rule;
 
