@@ -15,22 +15,28 @@ void profile_paths_fini(struct profile_paths *paths)
 	arena_fini(&paths->names);
 }
 
-static int has_suffix(const struct dirent *entry)
+static int is_ours(const struct dirent *entry)
 {
 	return text_ends_with(entry->d_name, ".sonde");
 }
 
-static struct error *add_folder(struct profile_paths *paths, const char *folder, const char *prefix)
+static int is_xml(const struct dirent *entry)
+{
+	return text_ends_with(entry->d_name, ".xml");
+}
+
+/* `prefix` is what goes before each name. */
+static struct error *add_folder(struct profile_paths *paths, const char *folder, const char *prefix,
+				int (*is_wanted)(const struct dirent *entry))
 {
 	AUTO(free) struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, has_suffix, versionsort);
+	int count = scandir(folder, &entries, is_wanted, versionsort);
 	if (count < 0)
 		return error_system(errno, "%s", folder);
+	const char *slash = !*prefix || text_ends_with(prefix, "/") ? "" : "/";
 	bool added = true;
 	for (int i = 0; i < count; i++) {
-		const char *path = arena_format(&paths->names, "%s%s%s", prefix,
-						!*prefix || text_ends_with(prefix, "/") ? "" : "/",
-						entries[i]->d_name);
+		const char *path = arena_format(&paths->names, "%s%s%s", prefix, slash, entries[i]->d_name);
 		added = added && path && vec_push(&paths->files, (struct input){path, folder});
 		free(entries[i]);
 	}
@@ -45,7 +51,7 @@ static struct error *explain_folder(const char *folder)
 				 "%s: the folders of 'perf record --threads' are not supported; "
 				 "give Sonde the output of 'perf script'",
 				 folder);
-	return error_new(ERROR_NOT_FOUND, "%s: the folder holds no .sonde file", folder);
+	return error_new(ERROR_NOT_FOUND, "%s: the folder holds no .sonde or .xml file", folder);
 }
 
 static struct error *add_operand(struct profile_paths *paths, const char *operand)
@@ -58,7 +64,10 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 	if (!S_ISDIR(status.st_mode))
 		return vec_push(&paths->files, (struct input){operand}) ? NULL : error_no_memory();
 	uint32_t before = paths->files.count;
-	TRY(add_folder(paths, operand, operand));
+	TRY(add_folder(paths, operand, operand, is_ours));
+	// psrun writes both kinds of one run, which must not count twice.
+	if (paths->files.count == before)
+		TRY(add_folder(paths, operand, operand, is_xml));
 	if (paths->files.count == before)
 		return explain_folder(operand);
 	for (uint32_t i = before; i < paths->files.count; i++)
@@ -69,7 +78,7 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 
 static struct error *add_newest(struct profile_paths *paths)
 {
-	TRY(add_folder(paths, ".", ""));
+	TRY(add_folder(paths, ".", "", is_ours));
 	struct timespec latest = {0};
 	vec_each(file, &paths->files) {
 		struct stat status;

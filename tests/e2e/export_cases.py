@@ -4,6 +4,8 @@ import random
 
 from synthetic import BLOCKED, COMPLETE, CUT_NO_TABLES, MS, SYSTEM, Frame, Synthetic
 
+FORMATS = "folded pprof speedscope firefox callgrind dot gprof oprofile perf-script".split()
+
 # Each is syntax in at least one format.
 HOSTILE = [
     b"</script><b>", b'quo"te', b"semi;colon", b"new\nline", b"=SUM(A1)", b"latin\xe9\xff",

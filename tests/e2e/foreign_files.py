@@ -22,6 +22,17 @@ def bare_pprof(path, build_id, address, value=3):
         (4, message((1, 77), (2, 9), (3, 0x400000 + address))), (2, message((1, 77), (2, value))))
 
 
+def named_pprof(name, *fields, inlined=1):
+    """Has `name` as string 2 and function 1, which location 1 holds that many times."""
+    line = message((4, message((1, 1))))
+    return message((1, message((1, 1))), (6, b""), (6, b"space"), (6, name),
+                   (5, message((1, 1), (2, 2))), (4, message((1, 1)) + line * inlined), *fields)
+
+
+def pprof_sample(locations, *fields):
+    return 2, message((1, locations), (2, 1), *fields)
+
+
 def zstd(data):
     library = ctypes.CDLL("libzstd.so.1")
     library.ZSTD_compress.restype = ctypes.c_size_t
@@ -89,8 +100,8 @@ class PerfData:
         return perf_record_of(67, struct.pack("<i24s", -1, bytes.fromhex(digits)) + padded(path))
 
     @staticmethod
-    def compressed(records):
-        data = zstd(records)
+    def compressed(records, times=1):
+        data = zstd(records) * times
         return b"".join(perf_record_of(81, data[at:at + 60000]) for at in range(0, len(data), 60000))
 
     def pipe(self, *records):

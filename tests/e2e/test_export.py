@@ -10,11 +10,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from export_cases import FILTERS, HOSTILE, arcs, costs, hostile, tangle
+from export_cases import FILTERS, FORMATS, HOSTILE, arcs, costs, hostile, tangle
+from foreign_files import PerfData
 from harness import require
 from synthetic import BLOCKED, MS, Frame, Synthetic
 
-FORMATS = "folded pprof speedscope firefox callgrind dot gprof oprofile perf-script".split()
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -245,16 +245,20 @@ def test_totals_without_a_timeline_are_laid_end_to_end_or_refused(sonde):
     assert "has only totals" in done.stderr and earlier.read_text().startswith("main;a ")
 
 
-@pytest.mark.parametrize("kind", FORMATS)
-def test_a_full_disk_fails_an_export(sonde, profile, kind):
-    done = sonde.run("export", "-f", kind, "-o", "/dev/full", profile, status=1)
-    assert "No space left" in done.stderr
+def test_an_export_of_nothing_says_why(sonde):
+    sonde.run("stat", "-e", "task-clock", "-o", "counts.sonde", "--", "true")
+    assert "holds counts and no samples" in sonde.run("export", "-f", "folded", "counts.sonde",
+                                                      status=1).stderr
+    empty = Synthetic().write(sonde.dir / "empty.sonde")
+    assert "has no samples" in sonde.run("export", "-f", "folded", empty).stderr
 
 
 def test_an_export_replaces_no_recording_and_garbles_no_terminal(sonde, profile):
     before = profile.read_bytes()
     done = sonde.run("export", "-f", "pprof", "-o", profile, status=2)
     assert "would replace a recording" in done.stderr and profile.read_bytes() == before
+    (sonde.dir / "perf.data").write_bytes(PerfData().pipe())
+    assert "a recording" in sonde.run("export", "-f", "dot", "-o", "perf.data", status=2).stderr
     master, slave = pty.openpty()
     assert "-o" in sonde.run("export", "-f", "pprof", profile, stdout=slave, status=2).stderr
     os.close(master)

@@ -6,6 +6,7 @@ import shutil
 import struct
 
 import pytest
+from foreign_files import PerfData
 from harness import public_data, require
 from perf_tool import FRAME_POINTERS, perf_record, perf_report, self_costs, whole
 
@@ -35,20 +36,26 @@ def notes(report):
     (["-e", "cpu-clock,page-faults"], True),
 ], ids=str)
 def test_samples_and_weights_equal_perf_reports(sonde, chain, options, pipe):
-    # Without times, nothing orders the records of different CPUs.
-    cpus = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, [min(cpus)] if "--no-timestamp" in options else cpus)
-    try:
-        path = perf_record(sonde, *options, "--", chain, pipe=pipe)
-    finally:
-        os.sched_setaffinity(0, cpus)
+    path = perf_record(sonde, *options, "--", chain, pipe=pipe)
     events = perf_report(sonde, path)
     assert events and not sonde.run("report", path).stderr
     for event, theirs in events.items():
         ours = self_costs(sonde, "--event", event.split("/")[0], path)
         assert whole(ours) == whole(theirs)
         if "clock" in event:
-            assert (ours["fn1"], ours["fn2"]) == (theirs["fn1"], theirs["fn2"])
+            assert [ours.get(name) for name in ("fn1", "fn2")] == [
+                theirs.get(name) for name in ("fn1", "fn2")]
+            # Without times, a sample can come before the mapping that names it, for perf too.
+            assert "fn1" in ours or "--no-timestamp" in options
+
+
+def test_without_times_an_exit_or_exec_from_another_cpu_takes_no_mapping_away(sonde):
+    perf = PerfData(timed=False)
+    sample = perf.sample(0x1010)
+    path = rewritten(sonde, perf.pipe(perf.map("/absent/sim", 0x1000), sample, perf.exit(),
+                                      perf.exec("sim"), sample, sample))
+    assert self_costs(sonde, "--by", "module", path) == {"sim": (3, 3000)}
+    assert "no-times" in notes(sonde.report(path))
 
 
 def test_stack_copies_are_unwound_with_lines(sonde, recording):

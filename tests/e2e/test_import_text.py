@@ -1,6 +1,8 @@
 """The text of perf script, folded stacks and pprof, as input."""
 
+import bz2
 import gzip
+import lzma
 import re
 import shutil
 
@@ -9,7 +11,8 @@ from export_cases import HOSTILE, hostile, tangle
 from foreign_files import bare_pprof
 from harness import public_data, require
 from perf_tool import FRAME_POINTERS, perf_record, perf_report, self_costs, whole
-from synthetic import MS
+from perfsuite_files import MAPPED
+from synthetic import MS, Synthetic
 
 FOLDED = "main;solve;operator new(unsigned long) 30\nmain;solve 20\nmain 1\nmain;solve 5\n"
 STACKS = {("main", "solve", "operator new(unsigned long)"): 30, ("main", "solve"): 25, ("main",): 1}
@@ -23,9 +26,10 @@ def saved(sonde, data, name="input"):
 @pytest.mark.parametrize("text", [
     FOLDED, FOLDED.strip(), "\ufeff" + FOLDED, FOLDED.replace("\n", " \r\n\r\n"),
     "# made by hand\n" + FOLDED, FOLDED.replace(" 30", "\t30"), FOLDED.replace(";", " ; "),
-    FOLDED.replace("\n", "\r"), FOLDED + "idle 0\n",
+    FOLDED.replace("\n", "\r"), FOLDED + "idle 0\n", FOLDED.replace("\n", "\r", 2),
+    FOLDED.replace("\n", "\n\ufeff"), FOLDED.replace("\n", ".0\n"),
     gzip.compress(FOLDED[:9].encode()) + gzip.compress(FOLDED[9:].encode()),
-], ids=range(10))
+], ids=range(13))
 def test_folded_stacks_read_alike_however_they_were_saved(sonde, text):
     assert sonde.stacks(saved(sonde, text)) == STACKS
     assert sonde.report("input")["quality"]["samples"] == 56
@@ -39,11 +43,16 @@ def test_a_stray_line_is_named_and_the_rest_is_used(sonde):
 
 @pytest.mark.parametrize("data, complaint", [
     (FOLDED + "main 1.234\n", "line 5: the count '1.234' is not a plain whole number"),
+    (FOLDED + "main 1.000\n", "line 5: the count '1.000'"),
+    (FOLDED + f"main {2 ** 64 - 9}\n", "line 5: its counts add up to more than 64 bits"),
+    (FOLDED.encode("utf-16"), "it is text in UTF-16; convert it"),
+    (lzma.compress(FOLDED.encode()), "it is compressed with xz; unpack it"),
+    (bz2.compress(FOLDED.encode()), "it is compressed with bzip2"),
     (FOLDED + "main -3\n", "line 5: the count '-3'"),
     ("main;a 1 2\nmain;b 3 4\n", "two counts"),
     (gzip.compress(FOLDED.encode())[:-9], "gzip data from offset 0 on is damaged"),
     ("Dear all,\nplease find\nit attached.\n", "not a Sonde profile"),
-], ids=range(5))
+], ids=range(10))
 def test_what_cannot_be_read_for_certain_is_refused(sonde, data, complaint):
     assert complaint in sonde.run("report", saved(sonde, data), status=1).stderr
 
@@ -117,6 +126,24 @@ def test_perf_script_text_keeps_inlining_lines_and_events_apart(sonde):
     row = sonde.report("--by", "line", "--no-inlines", "input")["rows"][0]
     assert (row["module"], row["file"], row["line"]) == ("sim (deleted)", "/src/a.c", 41)
     assert sonde.report("--event", "sched:sched_switch", "input")["quality"]["samples"] == 1
+
+
+@pytest.mark.parametrize("text", [
+    SCRIPT.replace("\n", "\r\n"), SCRIPT.replace("\n", "\r"), SCRIPT.expandtabs(),
+    "\ufeff" + SCRIPT.replace("\n", " \n"), "$ perf script\n" + SCRIPT,
+], ids=range(5))
+def test_perf_script_text_reads_alike_however_it_was_saved(sonde, text):
+    assert sonde.stacks(saved(sonde, text.replace("1149 dot", "1149 JS: dot"))) == {
+        ("[libc.so.6+0x7f10]", "ns::solve(int, void (*)(int))", "JS: dot"): 250000}
+
+
+def test_a_folder_without_our_files_stands_for_perfsuites(sonde):
+    (sonde.dir / "runs").mkdir()
+    for name in "runs/a.xml", "runs/b.xml":
+        saved(sonde, MAPPED, name)
+    assert sonde.report("runs")["quality"]["samples"] == 200
+    Synthetic().add("main", 3).write(sonde.dir / "runs" / "a.sonde")
+    assert sonde.report("runs")["quality"]["samples"] == 3
 
 
 def test_text_from_other_projects_is_read(sonde):

@@ -1,5 +1,6 @@
 #include "formats/perfsuite/export.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
@@ -78,6 +79,12 @@ static struct error *write_stream(void *context, FILE *stream)
 	return format->above_threshold(loaded_view(loaded), percent / 100, stream);
 }
 
+/* NULL for standard output. */
+static const char *output_path(const struct export_settings *settings)
+{
+	return settings->output && !text_equal(settings->output, "-") ? settings->output : NULL;
+}
+
 static struct error *check(const struct export_settings *settings)
 {
 	if (settings->format == UNSET)
@@ -87,9 +94,9 @@ static struct error *check(const struct export_settings *settings)
 	if (settings->threshold >= 0 && !format->above_threshold)
 		return error_new(ERROR_USAGE, "--threshold is for dot; %s holds every function",
 				 name);
-	if (format->is_binary && !settings->output && isatty(STDOUT_FILENO))
+	if (format->is_binary && !output_path(settings) && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "%s is not text; name a file with -o", name);
-	return settings->output ? output_file_check(settings->output) : NULL;
+	return output_path(settings) ? output_file_check(settings->output) : NULL;
 }
 
 static struct error *check_samples(const struct view *view)
@@ -117,7 +124,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
 	TRY(check_samples(loaded_view(loaded)));
-	return output_file_write(settings->output, write_stream, &(struct job){settings, loaded});
+	return output_file_write(output_path(settings), write_stream, &(struct job){settings, loaded});
 }
 
 const struct command command_export = {

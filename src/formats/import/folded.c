@@ -1,6 +1,4 @@
 /* Folded stacks: on each line the frames from the root on, joined by semicolons, then a count. */
-#include <inttypes.h>
-
 #include "base/progress.h"
 #include "formats/import/importers.h"
 #include "formats/import/named_stacks.h"
@@ -45,16 +43,26 @@ static struct error *push_frames(struct named_stacks *stacks, struct bytes names
 {
 	for (const uint8_t *end = piece_end(names), *semicolon = end; semicolon; end = semicolon) {
 		semicolon = memrchr(names.data, ';', end - names.data);
-		struct named_call call = {
+		struct named_text name = {
 			piece_trim(piece_between(semicolon ? semicolon + 1 : names.data, end))};
 		uint32_t frame;
-		if (!call.name.size)
+		if (!name.bytes.size)
 			continue;
-		TRY(named_frame(stacks, module, 0, &call, 1, &frame));
-		if (!vec_push(&stacks->frames, frame))
-			return error_no_memory();
+		TRY(named_frame(stacks, module, 0, &(struct named_call){&name}, 1, &frame));
+		TRY(named_push(stacks, frame));
 	}
 	return NULL;
+}
+
+/* Scripts print a whole number as 12.0. But 1.000 is one in some countries, and a thousand in
+ * others. */
+static bool parse_count(struct bytes word, uint64_t *out)
+{
+	struct bytes whole = piece_take_until(&word, '.');
+	for (size_t i = 0; i < word.size; i++)
+		if (word.data[i] != '0')
+			return false;
+	return word.size != 3 && piece_to_number(whole, out);
 }
 
 static struct error *read_line(struct named_stacks *stacks, struct lines *lines, uint32_t module)
@@ -65,16 +73,17 @@ static struct error *read_line(struct named_stacks *stacks, struct lines *lines,
 		lines_reject(lines);
 		return NULL;
 	}
-	// 1.234 is about one in some countries, and over a thousand in others.
-	if (!piece_to_number(word, &count))
+	if (!parse_count(word, &count))
 		return error_new(ERROR_DAMAGED,
-				 "line %" PRIu64 ": the count '%.*s' is not a plain whole number; "
+				 "the count '%.*s' is not a plain whole number; "
 				 "write counts in a unit that makes them so",
-				 lines->number, (int)MIN(word.size, 40), word.data);
+				 (int)MIN(word.size, 40), word.data);
 	struct profile_total total = {.samples = count, .weight = count};
+	if (!count)
+		return NULL;
 	TRY(push_frames(stacks, names, module));
 	TRY(named_stack(stacks, STACK_COMPLETE, &total.activity));
-	return count ? named_total(stacks, &total) : NULL;
+	return named_total(stacks, &total);
 }
 
 struct error *folded_import(struct import *import)
@@ -87,13 +96,13 @@ struct error *folded_import(struct import *import)
 			"every line has two counts, as in a differential flame graph; give "
 			"the two profiles to 'sonde diff'");
 	TRY(import_add_event(import, text_bytes("samples"), PROFILE_UNIT_EVENTS));
-	TRY(named_module(&stacks, text_bytes(""), text_bytes(""), &module));
+	TRY(named_module(&stacks, NULL, NULL, &module));
 	TRY(named_thread(&stacks, (struct named_thread){.rank = NO_INDEX}, &thread));
 	struct lines lines = lines_of(import->file);
 	while (lines_next(&lines)) {
 		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
 		if (lines.line.size)
-			TRY(read_line(&stacks, &lines, module));
+			TRY(lines_wrap(&lines, read_line(&stacks, &lines, module)));
 	}
 	return named_stacks_finish(&stacks, "folded format", &lines);
 }

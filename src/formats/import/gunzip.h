@@ -6,5 +6,5 @@
 
 bool gzip_is(struct bytes file);
 
-/* Appends the contents, and refuses more than 2 GB of them. */
+/* Fills an empty buffer with the contents, unless they exceed import_most_memory(). */
 MUST_USE struct error *gunzip(struct bytes file, struct buffer *out);

@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/log.h"
 #include "base/text.h"
 #include "formats/import/gunzip.h"
 #include "formats/import/importers.h"
+#include "formats/import/lines.h"
 #include "formats/perfsuite/import.h"
 #include "profile/reader.h"
 
@@ -23,56 +23,6 @@ static const struct importer {
 	{perf_script_is, perf_script_import},
 	{folded_is, folded_import},
 };
-
-struct error *import_warn(struct import *import, const char *reason, const char *advice,
-			  const char *format, ...)
-{
-	AUTO(free) char *what = TEXT_FORMAT_ARGUMENTS(format);
-	AUTO(free) char *text = what ? text_format("%s: %s", import->path, what) : NULL;
-	if (!text)
-		return error_no_memory();
-	log_at(LOG_NOTICE, "%s; %s", text, advice);
-	return profile_add_note(import->profile, 0, reason, text, advice);
-}
-
-struct error *import_add_event(struct import *import, struct bytes name, enum profile_unit unit)
-{
-	struct profile_event event = {.unit = unit};
-	if (import->profile->events.count == IMPORT_MAX_EVENTS)
-		return error_new(ERROR_LIMIT, "more than %d events", IMPORT_MAX_EVENTS);
-	TRY(profile_intern_bytes(import->profile, (const char *)name.data, name.size, &event.name));
-	return vec_push(&import->profile->events, event) ? NULL : error_no_memory();
-}
-
-static size_t length_without_modifiers(const char *name)
-{
-	const char *slash = strchr(name, '/'), *colon = strrchr(name, ':');
-	if (slash && slash > name && !strchr(slash, ',') &&
-	    (text_starts_with(slash, "/period=") || text_starts_with(slash, "/freq=")))
-		return slash - name;
-	bool has_modifiers =
-		colon && colon > name && !colon[1 + strspn(colon + 1, "ukhpPGHSDIWebR")];
-	return has_modifiers ? (size_t)(colon - name) : strlen(name);
-}
-
-struct error *import_trim_event_names(struct import *import)
-{
-	struct profile *profile = import->profile;
-	profile_string trimmed[IMPORT_MAX_EVENTS];
-	for (uint32_t i = 0; i < profile->events.count; i++) {
-		const char *name = profile_text(profile, profile->events.items[i].name);
-		TRY(profile_intern_bytes(profile, name, length_without_modifiers(name),
-					 &trimmed[i]));
-	}
-	for (uint32_t i = 0; i < profile->events.count; i++) {
-		uint32_t namesakes = 0;
-		for (uint32_t other = 0; other < profile->events.count; other++)
-			namesakes += trimmed[other] == trimmed[i];
-		if (namesakes == 1)
-			profile->events.items[i].name = trimmed[i];
-	}
-	return NULL;
-}
 
 static void average_periods(struct profile *profile)
 {
@@ -107,20 +57,46 @@ static bool needs_no_conversion(struct bytes file)
 	return !file.size || profile_file_is(file) || perfsuite_is(file);
 }
 
+/* What a profile often comes wrapped in, and we leave to other tools. */
+static const struct wrapping {
+	size_t offset;
+	const char *magic, *name, *advice;
+} wrappings[] = {
+	{0, "\xff\xfe", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8'"},
+	{0, "\xfe\xff", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8'"},
+	{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first"},
+	{0, "\xfd" "7zXZ", "compressed with xz", "unpack it first"},
+	{4, "1AY&SY", "compressed with bzip2", "unpack it first"},
+	{0, "\x1f\x8b\x08", "compressed with gzip twice", "unpack it first"},
+	{0, "PK\3\4", "a zip archive", "unpack it first"},
+	{257, "ustar", "a tar archive", "unpack it first"},
+	{0, "\x7f" "ELF", "a program and not a profile", "profile it with 'sonde record'"},
+};
+
+static struct error *explain_unknown(struct bytes file)
+{
+	for (const struct wrapping *as = wrappings; as < wrappings + COUNT_OF(wrappings); as++)
+		if (piece_is(bytes_slice(file, as->offset, strlen(as->magic)), as->magic))
+			return error_new(ERROR_UNSUPPORTED, "it is %s; %s", as->name, as->advice);
+	return error_new(ERROR_DAMAGED, "not a Sonde profile, nor perf.data, the text of perf "
+					"script, folded stacks, pprof or PerfSuite's XML");
+}
+
 static struct error *write_converted(struct import import, int fd)
 {
 	SCOPED(buffer_fini) struct buffer inflated = {0};
+	import.most_memory = import_most_memory(import.file.size);
 	if (gzip_is(import.file)) {
 		TRY(gunzip(import.file, &inflated));
 		import.file = buffer_bytes(&inflated);
+		import.most_memory -= inflated.size;
 	}
 	if (needs_no_conversion(import.file))
 		return file_write_all(fd, "its inflated copy", import.file);
 	for (size_t i = 0; i < COUNT_OF(importers); i++)
 		if (importers[i].recognizes(import.file))
 			return convert(&importers[i], import, fd);
-	return error_new(ERROR_DAMAGED, "not a Sonde profile, nor perf.data, the text of perf "
-					"script, folded stacks, pprof or PerfSuite's XML");
+	return explain_unknown(import.file);
 }
 
 static struct error *open_memory_file(int *fd)

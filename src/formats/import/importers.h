@@ -2,7 +2,7 @@
  * each keeps. A reader uses all that it can, and fails only if that is nothing. */
 #pragma once
 
-#include "formats/import/import.h"
+#include "formats/import/conversion.h"
 
 bool perf_data_is(struct bytes file);
 struct error *perf_data_import(struct import *import);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/digits.h"
 #include "base/macros.h"
 
 enum { LINES_TESTED = 40, BYTES_TESTED = 512 };
@@ -37,6 +38,8 @@ struct bytes piece_take_last_word(struct bytes *piece)
 bool piece_to_number(struct bytes piece, uint64_t *out)
 {
 	uint64_t value = 0;
+	if (piece.size > DIGITS_MAX)
+		return false;
 	for (size_t i = 0; i < piece.size; i++)
 		if (!isdigit(piece.data[i]) || __builtin_mul_overflow(value, 10, &value) ||
 		    __builtin_add_overflow(value, piece.data[i] - '0', &value))
@@ -45,19 +48,15 @@ bool piece_to_number(struct bytes piece, uint64_t *out)
 	return piece.size > 0;
 }
 
-struct lines lines_of(struct bytes text)
-{
-	piece_take_prefix(&text, "\xef\xbb\xbf"); // a byte order mark
-	return (struct lines){text, memchr(text.data, '\n', text.size) ? '\n' : '\r'};
-}
-
 bool lines_next(struct lines *lines)
 {
-	while (lines->rest.size) {
+	while (lines->before_feed.size || lines->rest.size) {
+		if (!lines->before_feed.size)
+			lines->before_feed = piece_trim_end(piece_take_until(&lines->rest, '\n'));
 		lines->number++;
-		lines->line = piece_take_until(&lines->rest, lines->line_end);
-		while (lines->line.size && is_blank(lines->line.data[lines->line.size - 1]))
-			lines->line.size--;
+		lines->line = piece_trim_end(piece_take_until(&lines->before_feed, '\r'));
+		// A byte order mark, which joining files leaves in the middle too.
+		piece_take_prefix(&lines->line, "\xef\xbb\xbf");
 		// A name can begin with #, but not with "# ".
 		struct bytes line = lines->line;
 		if (!piece_is(line, "#") && !piece_take_prefix(&line, "# "))

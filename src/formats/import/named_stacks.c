@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "profile/limits.h"
 #include "record/past_run.h"
+
+enum { LONGEST_MARKER = 128 };
 
 void named_stacks_fini(struct named_stacks *stacks)
 {
@@ -13,11 +16,23 @@ void named_stacks_fini(struct named_stacks *stacks)
 	hash_index_fini(&stacks->threads);
 }
 
-static struct error *intern(struct profile *profile, struct bytes text, profile_string *out)
+static struct error *intern(struct profile *profile, struct named_text *text, profile_string *out)
 {
-	*out = 0;
-	return text.size ? profile_intern_bytes(profile, (const char *)text.data, text.size, out)
-			 : NULL;
+	if (text && text->bytes.size > PROFILE_MAX_TEXT)
+		return error_new(ERROR_LIMIT, "a name is longer than the limit of %d bytes",
+				 PROFILE_MAX_TEXT);
+	if (text && !text->interned)
+		TRY(profile_intern_bytes(profile, (const char *)text->bytes.data, text->bytes.size,
+					 &text->interned));
+	*out = text ? text->interned : 0;
+	return NULL;
+}
+
+static uint64_t hash_of(struct named_text *text)
+{
+	if (text && text->bytes.size && !text->hash)
+		text->hash = hash_bytes(text->bytes.data, text->bytes.size);
+	return text ? text->hash : 0;
 }
 
 static enum profile_module_kind kind_of(struct bytes path)
@@ -29,12 +44,13 @@ static enum profile_module_kind kind_of(struct bytes path)
 	return path.data[0] == '[' ? PROFILE_MODULE_UNKNOWN : PROFILE_MODULE_FILE;
 }
 
-struct error *named_module(struct named_stacks *stacks, struct bytes path, struct bytes build_id,
+struct error *named_module(struct named_stacks *stacks, struct named_text *path, struct named_text *build_id,
 			   uint32_t *out)
 {
 	struct profile *profile = stacks->import->profile;
-	path = path.size ? path : text_bytes("[unknown]");
-	struct profile_module module = {.kind = kind_of(path),
+	struct named_text unknown = {text_bytes("[unknown]")};
+	path = path && path->bytes.size ? path : &unknown;
+	struct profile_module module = {.kind = kind_of(path->bytes),
 					.address_kind = PROFILE_ADDRESS_RUNTIME,
 					.process = NO_INDEX};
 	TRY(intern(profile, path, &module.path));
@@ -68,14 +84,14 @@ struct error *named_frame(struct named_stacks *stacks, uint32_t module, uint64_t
 			  const struct named_call *calls, size_t count, uint32_t *out)
 {
 	struct profile *profile = stacks->import->profile;
+	if (count > PROFILE_MAX_CHAIN)
+		return error_new(ERROR_LIMIT, "calls are inlined deeper than the limit of %d levels",
+				 PROFILE_MAX_CHAIN);
 	// Frames are one when their addresses are, here and in a merge. The names must count too.
 	uint64_t digest = 0;
 	for (size_t i = 0; i < count; i++)
-		digest = hash_pair(
-			hash_pair(digest, hash_bytes(calls[i].name.data, calls[i].name.size)),
-			calls[i].line
-				? calls[i].line + hash_bytes(calls[i].file.data, calls[i].file.size)
-				: 0);
+		digest = hash_pair(hash_pair(digest, hash_of(calls[i].name)),
+			calls[i].line ? calls[i].line + hash_of(calls[i].file) : 0);
 	TRY(profile_intern_frame(profile, module, address ?: digest >> 32, (uint32_t)digest,
 				 FRAME_TABLES, out));
 	if (profile->frames.items[*out].location != NO_INDEX)
@@ -84,7 +100,21 @@ struct error *named_frame(struct named_stacks *stacks, uint32_t module, uint64_t
 	for (size_t i = count; i--;)
 		TRY(add_link(profile, &calls[i], module, address, &location));
 	profile->frames.items[*out].location = location;
-	return NULL;
+	return import_check_memory(stacks->import, stacks->own_memory);
+}
+
+struct error *named_check_depth(size_t frames)
+{
+	if (frames <= PROFILE_MAX_DEPTH)
+		return NULL;
+	return error_new(ERROR_LIMIT, "a stack is deeper than the limit of %d frames",
+			 PROFILE_MAX_DEPTH);
+}
+
+struct error *named_push(struct named_stacks *stacks, uint32_t frame)
+{
+	TRY(named_check_depth(stacks->frames.count + 1));
+	return vec_push(&stacks->frames, frame) ? NULL : error_no_memory();
 }
 
 static struct error *intern_process(struct named_stacks *stacks, struct named_thread thread,
@@ -134,8 +164,8 @@ static struct bytes marker_of(const struct profile *profile, uint32_t frame)
 		location == NO_INDEX
 			? ""
 			: profile_text(profile, profile_function_at(profile, location)->name);
-	struct bytes marker = text_bytes(*name == '[' ? name + 1 : "");
-	return piece_take_suffix(&marker, "]") ? marker : text_bytes("");
+	struct bytes marker = {(const uint8_t *)name, *name == '[' ? strnlen(name, LONGEST_MARKER) : 0};
+	return piece_take_prefix(&marker, "[") && piece_take_suffix(&marker, "]") ? marker : text_bytes("");
 }
 
 static bool find_cut(struct bytes marker, enum stack_end *out)
@@ -160,7 +190,7 @@ static struct error *find_state(struct profile *profile, struct bytes marker,
 	activity->state = piece_is(word, "blocked") ? PROFILE_STATE_BLOCKED : PROFILE_STATE_SYSTEM;
 	if (activity->state == PROFILE_STATE_BLOCKED)
 		profile->runs.items[0].flags |= PROFILE_RUN_WALL;
-	return intern(profile, piece_trim(marker), &activity->syscall);
+	return intern(profile, &(struct named_text){piece_trim(marker)}, &activity->syscall);
 }
 
 struct error *named_stack(struct named_stacks *stacks, enum stack_end end,
@@ -178,11 +208,13 @@ struct error *named_stack(struct named_stacks *stacks, enum stack_end end,
 		frames++;
 		count--;
 	}
-	return profile_intern_stack(profile, end, frames, count, &activity->stack);
+	TRY(profile_intern_stack(profile, end, frames, count, &activity->stack));
+	return import_check_memory(stacks->import, stacks->own_memory);
 }
 
 struct error *named_total(struct named_stacks *stacks, const struct profile_total *total)
 {
+	TRY(import_count(stacks->import, total->samples, total->weight));
 	TRY(profile_add_total(stacks->import->profile, total));
 	return profile_writer_add_total(stacks->import->writer, total);
 }

@@ -2,25 +2,34 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "formats/import/import.h"
+#include "formats/import/conversion.h"
 #include "formats/import/lines.h"
+
+/* A name or path from the file. A format that refers to one many times keeps it, so that its length
+ * costs only once. */
+struct named_text {
+	struct bytes bytes;
+	uint64_t hash;		 // 0 until it is needed
+	profile_string interned; // likewise
+};
 
 /* Zeroed but for `import`, it is ready. */
 struct named_stacks {
 	struct import *import;
-	VEC(uint32_t) frames;  // the stack in hand, innermost first; the caller pushes them
+	uint64_t own_memory;   // the importer's, which counts against the limit
+	VEC(uint32_t) frames;  // the stack in hand, innermost first
 	struct id_map modules; // by path and build id
 	struct hash_index processes, threads;
 };
 
 void named_stacks_fini(struct named_stacks *stacks);
 
-struct error *named_module(struct named_stacks *stacks, struct bytes path, struct bytes build_id,
-			   uint32_t *out);
+/* Here and below, a text that is unknown may be empty or NULL. */
+struct error *named_module(struct named_stacks *stacks, struct named_text *path,
+			   struct named_text *build_id, uint32_t *out);
 
 struct named_call {
-	struct bytes name; // empty if it is unknown
-	struct bytes linkage_name, file;
+	struct named_text *name, *linkage_name, *file;
 	uint32_t declared_line, line;
 };
 
@@ -28,8 +37,14 @@ struct named_call {
 struct error *named_frame(struct named_stacks *stacks, uint32_t module, uint64_t address,
 			  const struct named_call *calls, size_t count, uint32_t *out);
 
+/* Refuses a stack that is past the limit. */
+struct error *named_check_depth(size_t frames);
+
+/* Adds the next caller to the stack in hand. */
+struct error *named_push(struct named_stacks *stacks, uint32_t frame);
+
 struct named_thread {
-	struct bytes process_name, name;
+	struct named_text *process_name, *name;
 	uint32_t pid, tid, rank; // rank is NO_INDEX if there is none
 };
 

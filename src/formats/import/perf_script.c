@@ -63,19 +63,18 @@ static struct error *find_event(struct script *script, uint16_t *out)
 static struct error *push_frames(struct script *script)
 {
 	vec_each(frame, &script->frames) {
-		if (!vec_push(&script->calls, (struct named_call){frame->name, .file = frame->file,
+		if (!vec_push(&script->calls, (struct named_call){&frame->name, .file = &frame->file,
 								  .line = frame->line}))
 			return error_no_memory();
 		if (frame->is_inlined && frame < vec_last(&script->frames) &&
-		    frame[1].address == frame->address && script->calls.count < PROFILE_MAX_CHAIN)
+		    frame[1].address == frame->address)
 			continue;
 		uint32_t module, row;
-		TRY(named_module(&script->stacks, frame->module, text_bytes(""), &module));
+		TRY(named_module(&script->stacks, &frame->module, NULL, &module));
 		TRY(named_frame(&script->stacks, module, frame->address, script->calls.items,
 				script->calls.count, &row));
 		script->calls.count = 0;
-		if (!vec_push(&script->stacks.frames, row))
-			return error_no_memory();
+		TRY(named_push(&script->stacks, row));
 	}
 	script->frames.count = 0;
 	return NULL;
@@ -87,6 +86,7 @@ static struct error *add_sample(struct script *script, struct profile_activity a
 	uint64_t weight = head->has_period ? head->period : 1;
 	if (!head->has_time)
 		return named_total(&script->stacks, &(struct profile_total){activity, 1, weight});
+	TRY(import_count(script->stacks.import, 1, weight));
 	script->first_time = MIN(script->first_time, head->time);
 	script->last_time = MAX(script->last_time, head->time);
 	return profile_writer_add_sample(
@@ -108,7 +108,7 @@ static struct error *end_sample(struct script *script)
 		return error_no_memory();
 
 	struct profile_activity activity = {0};
-	struct named_thread thread = {.name = head->name, head->pid, head->tid, NO_INDEX};
+	struct named_thread thread = {.name = &(struct named_text){head->name}, head->pid, head->tid, NO_INDEX};
 	TRY(find_event(script, &activity.event));
 	TRY(named_thread(&script->stacks, thread, &activity.thread));
 	TRY(push_frames(script));
@@ -123,13 +123,16 @@ static struct error *read_line(struct script *script, struct lines *lines)
 	struct script_frame frame;
 	if (!line.size)
 		return end_sample(script);
-	if (script_parse_head(line, &head)) {
+	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a head.
+	bool is_timed = script->is_in_sample && script->head.has_time;
+	if (script_parse_head(line, &head) && (head.has_time || !is_timed)) {
 		TRY(end_sample(script));
 		script->head = head;
 		// --show-mmap-events and the like put in lines for what is no sample.
 		script->is_in_sample = !piece_take_prefix(&head.event, "PERF_RECORD_") &&
 				       !piece_take_prefix(&head.rest, "PERF_RECORD_");
 	} else if (script->is_in_sample && script_parse_frame(line, &frame)) {
+		TRY(named_check_depth(script->frames.count + 1));
 		return vec_push(&script->frames, frame) ? NULL : error_no_memory();
 	} else if (!script->is_in_sample || !is_blank(line.data[0])) {
 		lines_reject(lines);
@@ -155,7 +158,7 @@ struct error *perf_script_import(struct import *import)
 	struct lines lines = lines_of(import->file);
 	while (lines_next(&lines)) {
 		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
-		TRY(read_line(&script, &lines));
+		TRY(lines_wrap(&lines, read_line(&script, &lines)));
 	}
 	TRY(end_sample(&script));
 	name_processes(import->profile);

@@ -134,16 +134,16 @@ bool script_parse_frame(struct bytes line, struct script_frame *out)
 	*out = (struct script_frame){0};
 	if (!parse_address(piece_take_word(&line), &out->address))
 		return false;
-	out->module = take_module(&line);
-	out->is_inlined = piece_is(out->module, "inlined");
+	out->module.bytes = take_module(&line);
+	out->is_inlined = piece_is(out->module.bytes, "inlined");
 	if (out->is_inlined)
-		out->module.size = 0;
+		out->module.bytes.size = 0;
 	uint64_t offset;
 	const uint8_t *plus = memrchr(line.data, '+', line.size);
 	struct bytes tail = plus ? piece_between(plus, piece_end(line)) : text_bytes("");
 	if (piece_take_prefix(&tail, "+0x") && parse_address(tail, &offset))
 		line = piece_between(line.data, plus);
-	out->name = piece_is(line, "[unknown]") ? text_bytes("") : line;
+	out->name.bytes = piece_is(line, "[unknown]") ? text_bytes("") : line;
 	return true;
 }
 
@@ -155,7 +155,7 @@ void script_parse_source(struct bytes line, struct script_frame *frame)
 	uint64_t number;
 	if (colon && piece_to_number(piece_between(colon + 1, piece_end(line)), &number) &&
 	    number && number <= UINT32_MAX) {
-		frame->file = piece_between(line.data, colon);
+		frame->file.bytes = piece_between(line.data, colon);
 		frame->line = number;
 	}
 }

@@ -2,7 +2,7 @@
  * symbol can hold spaces, so each field is told by its shape and its neighbours. */
 #pragma once
 
-#include "formats/import/lines.h"
+#include "formats/import/named_stacks.h"
 
 /* NAME [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] [REST] */
 struct script_head {
@@ -17,8 +17,8 @@ bool script_parse_head(struct bytes line, struct script_head *out);
 /* ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)] */
 struct script_frame {
 	uint64_t address;
-	struct bytes name, module; // empty if unknown
-	struct bytes file;	   // this and `line` come on a line of their own
+	struct named_text name, module; // empty if unknown
+	struct named_text file;	   // this and `line` come on a line of their own
 	uint32_t line;
 	bool is_inlined;
 };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "binary/elf_image.h"
-#include "formats/import/import.h"
+#include "formats/import/conversion.h"
 #include "formats/import/perf/header.h"
 #include "record/raw_event.h"
 

@@ -13,6 +13,8 @@
 /* A thread runs on in the kernel after the record of its exit, and is sampled there. */
 #define EXIT_DELAY (100 * NS_PER_MS)
 
+enum { MAPPINGS_BETWEEN_COUNTS = 1 << 20 };
+
 struct exit {
 	uint64_t time;
 	uint32_t tid, row;
@@ -27,6 +29,7 @@ struct replay {
 	struct perf_samples samples;
 	VEC(struct exit) exits;
 	uint32_t exits_done;
+	uint64_t mappings_size, inherited_since; // see count_mappings()
 	uint64_t lost_records, lost_samples, throttles;
 };
 
@@ -81,8 +84,36 @@ static struct error *take_map(struct replay *replay, struct raw_event *event, ui
 	return recorder_take(replay->recorder, event);
 }
 
+/* Each fork copies its parent's mappings, so a few records can ask for much memory. Adding up those
+ * of the live processes is a pass over them all, which is only made now and then. */
+static void count_mappings(struct replay *replay, const struct raw_event *fork)
+{
+	const struct tasks *tasks = recorder_tasks(replay->recorder);
+	const struct task_thread *parent = tasks_find(tasks, fork->parent.tid);
+	replay->inherited_since += parent ? parent->process->space.mappings.count : 0;
+	if (replay->inherited_since < MAX(MAPPINGS_BETWEEN_COUNTS, tasks->processes.entries.count))
+		return;
+	replay->inherited_since = replay->mappings_size = 0;
+	id_table_each(struct task_process, process, &tasks->processes)
+		replay->mappings_size += process->space.mappings.capacity * sizeof(struct mapping);
+}
+
+static bool has_times(const struct perf_header *header)
+{
+	const struct perf_event *first = header->events.items;
+	return first && first->attr.sample_type & PERF_SAMPLE_TIME && first->attr.sample_id_all;
+}
+
 static struct error *take_task_event(struct replay *replay, struct raw_event *event, uint16_t misc)
 {
+	/* Without times, each CPU's records come in a row, so an exit or exec can come before samples
+	 * and mappings that it followed. As in perf, it then takes nothing from the process. */
+	if (!has_times(&replay->header) && event->kind == RAW_EXIT)
+		return NULL;
+	if (!has_times(&replay->header) && event->kind == RAW_EXEC)
+		event->kind = RAW_RENAME;
+	if (event->kind == RAW_FORK)
+		count_mappings(replay, event);
 	if (event->kind == RAW_MAP)
 		return take_map(replay, event, misc & PERF_RECORD_MISC_CPUMODE_MASK);
 	if (event->kind != RAW_EXIT)
@@ -116,6 +147,7 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 	run->start_time = run->start_time ?: time;
 	run->duration_ns = MAX(run->duration_ns, time - MIN(time, run->start_time));
 	end_threads(replay, time - MIN(time, EXIT_DELAY));
+	TRY(import_check_memory(replay->import, replay->mappings_size));
 
 	struct raw_event event;
 	switch (record.type) {
@@ -193,7 +225,10 @@ static struct error *describe_command(struct profile *profile, struct cursor wor
 			command.size = 0;
 		}
 	}
-	return profile_intern_string(profile, buffer_text(&command),
+	const char *text = buffer_text(&command);
+	if (!text)
+		return error_no_memory();
+	return profile_intern_string(profile, text,
 				     &profile->runs.items[0].command);
 }
 
@@ -231,6 +266,9 @@ static struct error *warn_of_omissions(const struct replay *replay)
 		TRY(import_warn(import, "unsupported", "give Sonde the output of 'perf script'",
 				"%s are not supported, so some samples lack callers",
 				replay->samples.unsupported));
+	if (!has_times(&replay->header))
+		TRY(recorder_note(replay->recorder, "no-times", "record without --no-timestamp",
+				  "the records have no times, so a sample can come before the mapping that names it"));
 	if (!replay->throttles)
 		return NULL;
 	return recorder_note(replay->recorder, "throttled", "record at a lower rate",
@@ -246,7 +284,7 @@ struct error *perf_data_import(struct import *import)
 	TRY(recorder_new(import->profile, import->settings, &replay.recorder));
 	recorder_write_to(replay.recorder, import->writer);
 	recorder_replay(replay.recorder, &replay.past);
-	replay.samples = (struct perf_samples){&replay.header, replay.recorder};
+	replay.samples = (struct perf_samples){import, &replay.header, replay.recorder};
 
 	TRY(perf_stream(import, &replay.header, take_record, &replay));
 	end_threads(&replay, UINT64_MAX);

@@ -99,6 +99,12 @@ static struct error *use_chain(struct perf_samples *samples, const struct perf_s
 	return NULL;
 }
 
+static struct error *add_sample(struct perf_samples *samples, const struct profile_sample *sample)
+{
+	TRY(import_count(samples->import, 1, sample->weight));
+	return recorder_add(samples->recorder, sample);
+}
+
 /* In a group that only its leader samples, each member weighs what it has counted since. */
 static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
 				      struct profile_sample *out)
@@ -120,7 +126,7 @@ static struct error *add_for_counters(struct perf_samples *samples, struct perf_
 		out->weight = sum - MIN(sum, *before);
 		*before = sum;
 		if (out->weight)
-			TRY(recorder_add(samples->recorder, out));
+			TRY(add_sample(samples, out));
 	}
 	return NULL;
 }
@@ -147,5 +153,5 @@ struct error *perf_samples_take(struct perf_samples *samples, struct perf_record
 		TRY(use_chain(samples, &sample, &event, &stack));
 	TRY(recorder_intern(samples->recorder, &event, &stack, &out));
 	return cursor_left(&sample.counters) ? add_for_counters(samples, &sample, &out)
-					     : recorder_add(samples->recorder, &out);
+					     : add_sample(samples, &out);
 }

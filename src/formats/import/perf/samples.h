@@ -2,12 +2,14 @@
  * chain of frame pointers, or only the sampled address. */
 #pragma once
 
+#include "formats/import/conversion.h"
 #include "formats/import/perf/decode.h"
 #include "record/pointer_chain.h"
 #include "record/recorder.h"
 
-/* Set the first two fields, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct perf_samples {
+	struct import *import;
 	const struct perf_header *header;
 	struct recorder *recorder;
 	struct pointer_chain chain;

@@ -1,6 +1,7 @@
 #include "formats/import/perf/stream.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/buffer.h"
 #include "base/progress.h"
@@ -8,7 +9,11 @@
 #include "formats/import/perf/decode.h"
 
 /* A round is ended for it if a file has none before this many bytes have been inflated. */
-enum { LONGEST_ROUND = 256 << 20, INFLATED_BLOCK = 256 << 10 };
+enum { LONGEST_ROUND = 128 << 20, INFLATED_BLOCK = 256 << 10 };
+
+/* Copies of an idle stack really do compress 3,000 times. Inflated records are not kept, so the
+ * limit is on time, and a small record counts as a larger one. */
+enum { BASE_INFLATED_MB = 256, HIGHEST_RATIO = 8192, LEAST_RECORD_COST = 256 };
 
 struct queued {
 	uint64_t time;
@@ -30,6 +35,7 @@ struct stream {
 	struct buffer inflated;		// what is not yet a whole record
 	struct arena round, last_round; // inflated records
 	size_t round_size;
+	uint64_t compressed_size, inflated_cost; // so far
 	bool has_hardware_trace;
 };
 
@@ -78,6 +84,8 @@ static struct error *enqueue(struct stream *stream, struct perf_record record)
 	uint64_t time = perf_decode_identity(stream->header, record, &identity) ? identity.time : 0;
 	time = time == UINT64_MAX ? 0 : time;
 	stream->latest = MAX(stream->latest, time);
+	// Sorting takes a second copy, and the queue has room to grow.
+	TRY(import_check_memory(stream->import, 3 * sizeof(struct queued) * stream->queue.count));
 	struct queued queued = {time, record.body.pos, record.type, record.misc,
 				cursor_left(&record.body)};
 	return vec_push(&stream->queue, queued) ? NULL : error_no_memory();
@@ -89,6 +97,7 @@ static struct error *enqueue_inflated(struct stream *stream, bool *is_damaged)
 	struct cursor c = cursor_over(buffer_bytes(&stream->inflated));
 	for (struct perf_record record; perf_record_next(&c, &record);) {
 		size_t size = cursor_left(&record.body);
+		stream->inflated_cost += MAX(size, LEAST_RECORD_COST);
 		if (record.type >= RECORD_FIRST_OF_PERF)
 			continue;
 		const uint8_t *copy = arena_copy(&stream->round, record.body.pos, size);
@@ -102,6 +111,15 @@ static struct error *enqueue_inflated(struct stream *stream, bool *is_damaged)
 	stream->inflated.size = cursor_left(&c);
 	memmove(stream->inflated.data, c.pos, cursor_left(&c));
 	return stream->round_size > LONGEST_ROUND ? end_round(stream) : NULL;
+}
+
+static struct error *check_ratio(uint64_t compressed, uint64_t inflated)
+{
+	if (inflated <= ((uint64_t)BASE_INFLATED_MB << 20) + compressed * HIGHEST_RATIO)
+		return NULL;
+	return error_new(ERROR_LIMIT,
+			 "its records inflate to more than the limit of %d MiB plus %d times their size",
+			 BASE_INFLATED_MB, HIGHEST_RATIO);
 }
 
 /* All the compressed records together are one zstd stream, cut without regard to its contents. */
@@ -118,12 +136,17 @@ static struct error *inflate(struct stream *stream, struct perf_record record, b
 				      INFLATED_BLOCK};
 		if (!out.dst)
 			return error_no_memory();
-		bool failed = ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &in));
+		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			return error_no_memory();
+		bool failed = ZSTD_isError(result);
 		stream->inflated.size += failed ? 0 : out.pos;
 		TRY(enqueue_inflated(stream, is_damaged));
+		TRY(check_ratio(stream->compressed_size + in.pos, stream->inflated_cost));
 		*is_damaged |= failed;
 		is_drained = in.pos == in.size && out.pos < out.size;
 	}
+	stream->compressed_size += in.size;
 	return NULL;
 }
 

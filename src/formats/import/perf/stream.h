@@ -4,7 +4,7 @@
  * than the last record of the round before can have nothing earlier still to come. */
 #pragma once
 
-#include "formats/import/import.h"
+#include "formats/import/conversion.h"
 #include "formats/import/perf/header.h"
 
 /* `time` is 0 for a record without one; those come first. The record is valid for the call. */
