@@ -136,7 +136,8 @@ static bool needs_relocation(const struct elf_image *image, const struct elf_sec
 static struct error *reserve_inflated(const struct elf_image *image, uint64_t size)
 {
 	uint64_t limit = (128 << 20) + 64 * (uint64_t)image->bytes.size;
-	if (size <= limit && (image->contents->inflated_size += size) <= limit)
+	if (size <= limit &&
+	    atomic_fetch_add(&image->contents->inflated_size, size) <= limit - size)
 		return NULL;
 	return error_new(ERROR_LIMIT,
 			 "would inflate past the limit of 128 MB and 64 times the file's size");

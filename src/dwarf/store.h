@@ -39,7 +39,8 @@ static inline bool dwarf_store_spend(struct dwarf_store *store, uint64_t bytes)
 {
 	// Small amounts are free: their sum is bounded by the input, and a shared count is slow.
 	enum { FREE = 512 };
-	if (UNLIKELY(bytes > FREE) && (store->spent += bytes) > dwarf_store_allowance(store))
+	if (UNLIKELY(bytes > FREE) &&
+	    atomic_fetch_add(&store->spent, bytes) + bytes > dwarf_store_allowance(store))
 		store->overspent = true;
 	return !store->overspent;
 }
