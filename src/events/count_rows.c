@@ -118,10 +118,8 @@ struct error *count_rows_add_note(struct profile *profile, const char *reason, c
 				  ...)
 {
 	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
-	struct profile_note note = {.run = profile->runs.count - 1};
-	TRY(profile_intern_string(profile, reason, &note.reason));
-	TRY(profile_intern_string(profile, text, &note.text));
-	return text && vec_push(&profile->notes, note) ? NULL : error_no_memory();
+	return text ? profile_add_note(profile, profile->runs.count - 1, reason, text, NULL)
+		    : error_no_memory();
 }
 
 struct error *count_rows_add_metrics(struct profile *profile, const struct metric_table *table)

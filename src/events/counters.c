@@ -143,7 +143,8 @@ static struct error *open_term(struct counters *counters, uint32_t index, uint32
 	int fd = perf_event_open_in_group(&attr, counters->tid, counters->cpu,
 					  leads ? -1 : counters->slots.items[leader].fd);
 	int errnum = errno;
-	if (fd < 0 && !leads && perf_event_probe(&attr, counters->tid) == 0)
+	if (fd < 0 && (errnum == EINVAL || errnum == ENOSPC) && !leads &&
+	    perf_event_probe(&attr, counters->tid) == 0)
 		return error_new(ERROR_LIMIT, "the processor cannot count so many in one group");
 	if (fd < 0)
 		return perf_event_explain(&attr, counters->tid, errnum);

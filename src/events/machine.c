@@ -1,5 +1,6 @@
 #include "events/machine.h"
 
+#include <sched.h>
 #include <sys/utsname.h>
 
 #include "base/number_list.h"
@@ -52,6 +53,23 @@ static uint32_t last_of(const char *list)
 	while (start > list && !strchr(",-", start[-1]))
 		start--;
 	return sysfs_amount(start);
+}
+
+bool machine_list_cpus(cpu_list *out)
+{
+	enum { MOST_CPUS = 8192 }; // the kernel's own limit
+	cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
+	sched_getaffinity(0, sizeof(allowed), allowed);
+	struct sysfs_value online = sysfs_read(CPU_FOLDER "/online");
+	int allowed_left = CPU_COUNT_S(sizeof(allowed), allowed);
+	for (uint32_t cpu = 0, last = last_of(online.text); cpu <= last || allowed_left; cpu++) {
+		bool is_allowed = CPU_ISSET_S(cpu, sizeof(allowed), allowed);
+		allowed_left -= is_allowed;
+		if ((is_allowed || number_list_has(online.text, cpu)) &&
+		    !vec_push(out, (struct machine_cpu){(int)cpu, is_allowed}))
+			return false;
+	}
+	return true;
 }
 
 /* A core or a socket is counted at the first of its CPUs. */

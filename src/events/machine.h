@@ -51,6 +51,17 @@ struct machine {
 MUST_USE struct error *machine_describe(struct machine *out);
 void machine_fini(struct machine *machine);
 
+struct machine_cpu {
+	int number;
+	bool is_allowed; // by this thread's affinity
+};
+
+typedef VEC(struct machine_cpu) cpu_list;
+
+/* Appends the CPUs that are online. Those that we may run on are always among them, though a
+ * container may lack /sys or show made-up numbers there. False without memory. */
+MUST_USE bool machine_list_cpus(cpu_list *out);
+
 /* The values that formulas may name, each quick to find: "cpus", "cpu-mhz" and
  * "cache-line-bytes". The list ends with a NULL name. */
 struct machine_constant {

@@ -41,16 +41,18 @@ const char *native_events_missing(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_once(&once, load_library);
-	return pfm.is_usable ? NULL : "native events need libpfm4, which is not installed";
+	return pfm.is_usable ? NULL : "native events need libpfm4, which cannot be loaded";
 }
 
 /* Steps *pmu on to the next one of this CPU's cores. */
 static bool next_core_pmu(int *pmu, pfm_pmu_info_t *info)
 {
-	while (!native_events_missing() && ++*pmu < PFM_PMU_MAX) {
+	// The library may know more of them than our header's PFM_PMU_MAX.
+	for (int code = PFM_SUCCESS;
+	     !native_events_missing() && (code == PFM_SUCCESS || code == PFM_ERR_NOTSUPP);) {
 		*info = (pfm_pmu_info_t){.size = sizeof(*info)};
-		if (pfm.get_pmu_info(*pmu, info) == PFM_SUCCESS && info->is_present &&
-		    info->type == PFM_PMU_TYPE_CORE)
+		code = pfm.get_pmu_info(++*pmu, info);
+		if (code == PFM_SUCCESS && info->is_present && info->type == PFM_PMU_TYPE_CORE)
 			return true;
 	}
 	return false;
@@ -120,7 +122,10 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 	if (code == PFM_ERR_NOTFOUND || code == PFM_ERR_INVAL || code == PFM_ERR_NOTSUPP)
 		return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
 	if (code != PFM_SUCCESS)
-		return refuse_attributes(name, code);
+		return code == PFM_ERR_NOMEM ? error_no_memory() : refuse_attributes(name, code);
+	if (attr.exclude_host || (attr.exclude_user && attr.exclude_kernel))
+		return error_new(ERROR_UNSUPPORTED,
+				 "event '%s': a guest or a hypervisor cannot be counted", name);
 	*out = (struct event_term){attr.config, attr.config1, attr.config2, attr.type, 1};
 	if (attr.exclude_user != attr.exclude_kernel)
 		*domain = attr.exclude_user ? EVENT_DOMAIN_KERNEL : EVENT_DOMAIN_USER;

@@ -6,6 +6,8 @@
 
 #include "events/sysfs.h"
 
+#define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+
 struct perf_event_attr perf_event_software(enum perf_sw_ids id)
 {
 	return (struct perf_event_attr){
@@ -54,7 +56,7 @@ bool perf_event_has_hardware(void)
 
 long perf_event_paranoid(void)
 {
-	return strtol(sysfs_read("/proc/sys/kernel/perf_event_paranoid").text, NULL, 10);
+	return strtol(sysfs_read(PARANOID).text, NULL, 10);
 }
 
 struct error *perf_event_refusal(int errnum)
@@ -63,6 +65,8 @@ struct error *perf_event_refusal(int errnum)
 	long paranoid = perf_event_paranoid();
 	if (errnum == EMFILE)
 		return error_advise(err, "it needs a higher 'ulimit -n'");
+	if (access(PARANOID, F_OK) != 0 && (errnum == ENOSYS || errnum == ENODEV))
+		return error_advise(err, "it needs a kernel with CONFIG_PERF_EVENTS");
 	if (errnum != EPERM && errnum != EACCES && errnum != ENOSYS)
 		return err;
 	if (paranoid > 2)
@@ -82,7 +86,7 @@ static bool is_denial(int errnum)
 struct error *perf_event_explain(const struct perf_event_attr *attr, uint32_t tid, int errnum)
 {
 	struct perf_event_attr harmless = perf_event_software(PERF_COUNT_SW_DUMMY);
-	int general = perf_event_probe(&harmless, 0);
+	int general = errnum == EMFILE ? errnum : perf_event_probe(&harmless, 0);
 	if (general)
 		return perf_event_refusal(general);
 	if (tid && is_denial(perf_event_probe(&harmless, tid)))

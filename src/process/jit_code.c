@@ -10,6 +10,7 @@
 #include "binary/jitdump.h"
 
 #define READ_SIZE (1U << 20)
+#define LARGEST_RECORD (256U << 20)
 #define COMPARED_BYTES 16
 
 /* Epochs grow with the run, so that their number stays small. */
@@ -68,6 +69,9 @@ static struct error *read_up_to(struct jit_code *jit, uint64_t file_size)
 			break;
 		if (jit->history.bytes_read == offset) // one record is larger than that
 			wanted *= 2;
+		if (wanted > LARGEST_RECORD)
+			return error_new(ERROR_LIMIT, "a record is larger than %u MB",
+					 LARGEST_RECORD >> 20);
 	}
 	return NULL;
 }

@@ -4,7 +4,6 @@
 #include "profile/profile.h"
 #include "symbols/path_rules.h"
 
-/* Changes rows in place, so no writer may have been made for the profile yet. `rules` may be NULL.
- */
+/* Changes rows in place, so the profile must have no writer yet. `rules` may be NULL. */
 MUST_USE struct error *profile_move_sources(struct profile *profile,
 					    const struct path_rules *rules);

@@ -246,11 +246,33 @@ static struct error *name_frames(struct resolver *resolver, struct job *job)
 	return NULL;
 }
 
+/* If a file turns out to have been written to meanwhile, none of its answers can be trusted. */
+static struct error *name_frames_surely(struct resolver *resolver, struct job *job)
+{
+	if (!job->module)
+		return name_frames(resolver, job);
+	struct profile *profile = resolver->profile;
+	SCOPED(vec_fini) VEC(struct profile_frame) before = {0};
+	vec_each(row, &job->frames)
+		if (!vec_push(&before, profile->frames.items[*row]))
+			return error_no_memory();
+	TRY(name_frames(resolver, job));
+	job->failure = module_check_unchanged(job->module);
+	if (!job->failure)
+		return NULL;
+
+	log_at(LOG_NOTICE, "%s", job->failure->message);
+	for (uint32_t i = 0; i < before.count; i++)
+		profile->frames.items[job->frames.items[i]] = before.items[i];
+	job->module = NULL;
+	return name_frames(resolver, job);
+}
+
 static struct gap find_gap(const struct resolver *resolver, const struct job *job, enum lack lack)
 {
 	switch (job_row(resolver, job)->kind) {
 	case PROFILE_MODULE_FILE:
-		if (job->module || job->owned_module)
+		if (!job->failure && (job->module || job->owned_module))
 			return gap_in_module(job->module ?: job->owned_module, lack);
 		return job->has_new_frames ? gap_without_file(lack, job->failure)
 					   : gap_after_maps(lack);
@@ -301,7 +323,7 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	TRY(plan_jobs(&resolver));
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
-		TRY(name_frames(&resolver, job));
+		TRY(name_frames_surely(&resolver, job));
 	tell_unused_sources(profile, resolver.settings);
 	if (options->splits)
 		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings, options->splits));

@@ -21,8 +21,7 @@ struct unwind_generated {
 		uint8_t bytes[GENERATED_PAGE_SIZE + GENERATED_PAGE_OVERLAP];
 	} pages[GENERATED_PAGE_COUNT];
 
-	/* Reading instructions is dear, so an expired rule is renewed if its code looks the same.
-	 */
+	// Reading instructions is dear, so an expired rule is renewed if its code looks the same.
 	struct generated_guess {
 		uint64_t code_hash;
 		struct unwind_rule rule;

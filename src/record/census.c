@@ -44,14 +44,15 @@ static struct error *visit(const struct census *census, uint32_t pid, pid_list *
 	TRY(census->catch_up(census->sink.context));
 	bool is_new = !id_table_get(&census->known->processes, pid);
 	vec_each(tid, &threads) {
-		if (!procfs_list_children(pid, *tid, queue))
-			return error_no_memory();
 		if (tasks_find(census->known, *tid))
 			continue;
 		*found_new = true;
 		TRY(census_announce_thread(pid, *tid, census->sink));
 		TRY(census->follow(census->sink.context, pid, *tid));
 	}
+	// Last, since from here on the threads report their new children themselves.
+	if (!procfs_list_children(pid, queue))
+		return error_no_memory();
 	return is_new ? announce_maps(pid, &threads, census->sink) : NULL;
 }
 

@@ -1,23 +1,26 @@
 #include "record/launcher.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "base/log.h"
+#include "record/foreground.h"
 #include "record/procfs.h"
 
 enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
 
+// No signal says that a process has changed its group.
+enum { GROUP_WATCH_MS = 100 };
+
 __attribute__((noreturn)) static void become_program(int channel_fd, char *const *command,
 						     const struct signal_relay *relay)
 {
-	// If the recorder is killed before it speaks, the program runs all the same.
-	char go;
-	(void)!read(channel_fd, &go, 1);
+	// The end of the input says to go, so the program runs also if the recorder is killed.
+	char nothing;
+	(void)!read(channel_fd, &nothing, 1);
 	signal_relay_restore(relay);
 	execvp(command[0], command);
 	int errnum = errno;
@@ -41,7 +44,10 @@ struct error *launch_prepare(struct launch *launch, char *const *command,
 		become_program(theirs, command, relay);
 	}
 	log_at(LOG_STEPS, "process %d waits to run %s", pid, command[0]);
-	*launch = (struct launch){.pid = pid, .name = command[0], .channel_fd = TAKE_FD(ours)};
+	*launch = (struct launch){.pid = pid,
+				  .name = command[0],
+				  .channel_fd = TAKE_FD(ours),
+				  .may_take_foreground = foreground_may_be_lent()};
 	return NULL;
 }
 
@@ -49,15 +55,17 @@ static void reap(struct launch *launch)
 {
 	TEMP_FAILURE_RETRY(wait4(launch->pid, &launch->wait_status, 0, &launch->usage));
 	launch->has_ended = true;
+	if (launch->may_take_foreground)
+		foreground_pass(launch->pid, getpgrp());
 }
 
 struct error *launch_release(struct launch *launch)
 {
 	AUTO(close) int fd = TAKE_FD(launch->channel_fd);
 	int errnum;
+	shutdown(fd, SHUT_WR);
 	// A successful exec closes the other end.
-	if (write(fd, "", 1) != 1 ||
-	    TEMP_FAILURE_RETRY(read(fd, &errnum, sizeof(errnum))) != sizeof(errnum))
+	if (TEMP_FAILURE_RETRY(read(fd, &errnum, sizeof(errnum))) != sizeof(errnum))
 		return NULL;
 	reap(launch);
 	if (errnum == ENOENT && !strchr(launch->name, '/')) {
@@ -82,34 +90,56 @@ void launch_cancel(struct launch *launch)
 }
 
 /* Were the program to stop without us, the shell would never take its terminal back. */
-static bool concerns_shell(int stop_signal)
+static bool concerns_shell(const struct launch *launch, int stop_signal)
 {
-	if (signal_is_job_stop(stop_signal))
-		return true;
-	AUTO(close) int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	return tcgetpgrp(terminal) == getpgrp() && getpgrp() != getsid(0);
+	return signal_is_job_stop(stop_signal) ||
+	       (getpgrp() != getsid(0) &&
+		(foreground_is(getpgrp()) ||
+		 (launch->may_take_foreground && foreground_is(launch->pid))));
+}
+
+/* For kill(): the program, with its group if it leads one. */
+static pid_t whole_job(const struct launch *launch)
+{
+	return getpgid(launch->pid) == launch->pid ? -launch->pid : launch->pid;
+}
+
+/* Some of its group may have been stopped meanwhile, for reading the terminal. */
+static bool lend_foreground(const struct launch *launch)
+{
+	return launch->may_take_foreground && whole_job(launch) < 0 &&
+	       foreground_pass(getpgrp(), launch->pid) && kill(-launch->pid, SIGCONT) == 0;
 }
 
 bool launch_poll(struct launch *launch)
 {
 	siginfo_t info = {0};
 	if (launch->has_ended ||
-	    waitid(P_PID, launch->pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
-	    !info.si_pid)
+	    waitid(P_PID, launch->pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
 		return launch->has_ended;
-	if (info.si_code == CLD_STOPPED)
-		launch->stop_signal = concerns_shell(info.si_status) ? info.si_status : 0;
-	else if (info.si_code != CLD_TRAPPED)
+	if (!info.si_pid || info.si_code == CLD_TRAPPED)
+		lend_foreground(launch);
+	else if (info.si_code != CLD_STOPPED)
 		reap(launch);
+	else if ((info.si_status != SIGTTIN && info.si_status != SIGTTOU) ||
+		 !lend_foreground(launch))
+		launch->stop_signal = concerns_shell(launch, info.si_status) ? info.si_status : 0;
 	return launch->has_ended;
+}
+
+int launch_patience_ms(const struct launch *launch)
+{
+	return launch->may_take_foreground ? GROUP_WATCH_MS : -1;
 }
 
 void launch_pass_on(struct launch *launch, const struct relayed_signal *signal)
 {
 	if (!launch_is_running(launch))
 		launch->stop_signal = signal_is_job_stop(signal->number) ? signal->number : 0;
-	else if (signal->is_for_us || getpgid(launch->pid) != getpgrp())
+	else if (signal->is_for_us)
 		kill(launch->pid, signal->number);
+	else if (getpgid(launch->pid) != getpgrp())
+		kill(whole_job(launch), signal->number);
 }
 
 void launch_follow_stop(struct launch *launch, const struct signal_relay *relay)
@@ -120,7 +150,7 @@ void launch_follow_stop(struct launch *launch, const struct signal_relay *relay)
 	// The SIGCONT may have been for us alone.
 	if (number && signal_relay_suspend(relay, number, program) && program &&
 	    procfs_is_stopped(program))
-		kill(program, SIGCONT);
+		kill(whole_job(launch), SIGCONT);
 }
 
 /* Without perf_event we adopt the program's orphans, and it may be waiting for one to vanish. */
@@ -141,7 +171,7 @@ int launch_wait(struct launch *launch, struct signal_relay *relay)
 		struct relayed_signal signal;
 		reap_orphans(launch);
 		launch_follow_stop(launch, relay);
-		poll(&(struct pollfd){relay->fd, POLLIN}, 1, -1);
+		poll(&(struct pollfd){relay->fd, POLLIN}, 1, launch_patience_ms(launch));
 		if (signal_relay_next(relay, &signal) && signal.number != SIGCHLD &&
 		    signal.number != SIGNAL_FROM_DESCRIPTOR)
 			launch_pass_on(launch, &signal);
@@ -151,6 +181,11 @@ int launch_wait(struct launch *launch, struct signal_relay *relay)
 
 int launch_exit_status(const struct launch *launch)
 {
-	int status = launch->wait_status;
-	return WIFSIGNALED(status) ? KILLED + WTERMSIG(status) : WEXITSTATUS(status);
+	int signal = launch_signal(launch);
+	return signal ? KILLED + signal : WEXITSTATUS(launch->wait_status);
+}
+
+int launch_signal(const struct launch *launch)
+{
+	return WIFSIGNALED(launch->wait_status) ? WTERMSIG(launch->wait_status) : 0;
 }

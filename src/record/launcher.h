@@ -9,8 +9,9 @@
 struct launch {
 	pid_t pid; // 0 if nothing was launched
 	const char *name;
-	int channel_fd;	 // -1 once it has been released
-	int stop_signal; // that we should stop with, for the shell to see; or 0
+	int channel_fd;		  // -1 once it has been released
+	int stop_signal;	  // that we should stop with, for the shell to see; or 0
+	bool may_take_foreground; // see foreground.h
 	bool has_ended;
 	int wait_status;     // once it has ended,
 	struct rusage usage; // with that of the children that it waited for
@@ -26,9 +27,11 @@ MUST_USE struct error *launch_release(struct launch *launch);
 /* Ends a program that was never released. */
 void launch_cancel(struct launch *launch);
 
-/* Whether it has ended; it may set `stop_signal`. Leaves any ptrace stop to be found by the tracer.
- */
+/* Whether it has ended. It may set `stop_signal`, and leaves any ptrace stop to the tracer. */
 bool launch_poll(struct launch *launch);
+
+/* For poll(): how long may pass before the next launch_poll if no SIGCHLD comes. */
+int launch_patience_ms(const struct launch *launch);
 
 static inline bool launch_is_running(const struct launch *launch)
 {
@@ -46,3 +49,6 @@ int launch_wait(struct launch *launch, struct signal_relay *relay);
 
 /* As a shell gives it: 128 + N for signal N. */
 int launch_exit_status(const struct launch *launch);
+
+/* The signal that killed it, or 0. */
+int launch_signal(const struct launch *launch);

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "record/procfs.h"
 
-enum { MOST_SEGMENTS = 64, LARGEST_IMAGE = 1 << 30 };
+enum { MOST_SEGMENTS = 64, LARGEST_IMAGE = 256 << 20 };
 
 struct headers {
 	Elf64_Ehdr file;

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "record/loaded_image.h"
 #include "record/procfs.h"
+#include "record/shortage.h"
 
 static const char deleted_suffix[] = " (deleted)";
 
@@ -53,7 +54,10 @@ static struct error *open_regular(const char *candidate, const char *path, int *
 	if (!S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", path);
 	*fd = safe_open(candidate, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0);
-	return *fd < 0 ? error_system(errno, "%s", path) : NULL;
+	if (*fd >= 0)
+		return NULL;
+	shortage_remember(errno);
+	return error_system(errno, "%s", path);
 }
 
 static struct error *open_candidate(const char *candidate, const char *path,

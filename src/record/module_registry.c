@@ -1,29 +1,41 @@
 #include "record/module_registry.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/file_map.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "record/mapped_file.h"
-#include "record/procfs.h"
+#include "record/shortage.h"
 
 enum { LARGEST_COPY = 32 << 20, ALL_COPIES = 128 << 20 };
 
+static void open_debug_files(void *context, const char *root)
+{
+	const struct module_registry *registry = context;
+	vec_each(entry, &registry->modules)
+		if (entry->is_sampled && module_settings(entry->module)->search.root == root)
+			module_debug_image(entry->module);
+}
+
+void module_registry_init(struct module_registry *registry, struct profile *profile,
+			  const struct symbol_settings *settings)
+{
+	*registry =
+		(struct module_registry){profile, settings, .roots = {open_debug_files, registry}};
+}
+
 void module_registry_fini(struct module_registry *registry)
 {
-	vec_each(entry, &registry->modules)
+	vec_each(entry, &registry->modules) {
+		// If it mattered that one was truncated, its frames have said so.
+		error_free(entry->module ? module_check_unchanged(entry->module) : NULL);
 		module_free(entry->module);
-	vec_each(root, &registry->roots) {
-		close(root->namespace_fd);
-		close(root->root_fd);
-		free(root->path);
 	}
 	vec_fini(&registry->modules);
-	vec_fini(&registry->roots);
+	foreign_roots_fini(&registry->roots);
 	hash_index_fini(&registry->by_path);
 }
 
@@ -57,27 +69,13 @@ struct error *module_registry_special(struct module_registry *registry, const ch
 	return add_row(registry, name, kind, out);
 }
 
-/* A path to the root of a process in another mount namespace that outlasts it, or NULL. */
-static const char *foreign_root_of(struct module_registry *registry, uint32_t pid)
+static bool is_intact(const struct module *module)
 {
-	AUTO(close) int namespace_fd = procfs_open(pid, "ns/mnt", O_RDONLY);
-	struct stat theirs, ours;
-	if (fstat(namespace_fd, &theirs) != 0 || stat("/proc/self/ns/mnt", &ours) != 0 ||
-	    theirs.st_ino == ours.st_ino)
-		return NULL;
-	AUTO(close) int root_fd = procfs_open(pid, "root", O_PATH);
-	vec_each(root, &registry->roots)
-		if (root->inode == theirs.st_ino) // the container may have changed its root since
-			return dup3(root_fd, root->root_fd, O_CLOEXEC) < 0 ? NULL : root->path;
-	AUTO(free) char *path = text_format("/proc/self/fd/%d", root_fd);
-	if (root_fd < 0 || !path || !vec_reserve(&registry->roots, 1))
-		return NULL;
-	registry->roots.items[registry->roots.count++] = (struct foreign_root){
-		theirs.st_ino, TAKE_FD(namespace_fd), TAKE_FD(root_fd), TAKE(path)};
-	return vec_last(&registry->roots)->path;
+	AUTO(error_free) struct error *err = elf_image_check_unchanged(module_image(module));
+	return !err;
 }
 
-/* `cp` writes into the very file that we have mapped. */
+/* `cp` keeps the inode, which is all that tells files without a build id apart. */
 static bool was_overwritten(const struct elf_image *image)
 {
 	struct stat now;
@@ -95,6 +93,8 @@ static bool row_serves(const struct module_registry *registry, uint32_t row,
 	if (stored->kind == PROFILE_MODULE_VDSO)
 		return !entry->module ||
 		       module_image(entry->module)->is_64bit == (map->start > UINT32_MAX);
+	if (entry->module && !registry->past && !is_intact(entry->module))
+		return false;
 	char id[BUILD_ID_TEXT_SIZE];
 	if (map->build_id.size)
 		return text_equal(build_id_format(map->build_id, id),
@@ -113,7 +113,8 @@ static struct error *add_file(struct module_registry *registry, uint32_t pid, co
 	AUTO(module_free) struct module *module = NULL;
 	if (image) {
 		struct symbol_settings settings = *registry->settings;
-		settings.search.root = registry->past ? NULL : foreign_root_of(registry, pid);
+		settings.search.root =
+			registry->past ? NULL : foreign_roots_find(&registry->roots, pid);
 		TRY(module_new(image, &settings, &module));
 	}
 	TRY(add_row(registry, path, path[0] == '/' ? PROFILE_MODULE_FILE : PROFILE_MODULE_VDSO,
@@ -162,6 +163,7 @@ static struct error *find_file(struct module_registry *registry, uint32_t pid,
 	}
 	struct elf_image *image = NULL;
 	AUTO(error_free) struct error *err = open_image(registry, pid, map, &image);
+	shortage_remember_error(err);
 	if (err && !map->build_id.size && !text_equal(path, map->path) &&
 	    (text_starts_with(path, "/memfd:") || text_starts_with(path, "/dev/shm/")))
 		return NULL;
@@ -207,23 +209,6 @@ struct error *module_registry_anonymous(struct module_registry *registry,
 	return NULL;
 }
 
-/* Puts a private copy in place of a file's mapping, at the same address. */
-static bool copy_in_place(struct bytes mapped)
-{
-	void *copy = mmap(NULL, mapped.size, PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	if (copy == MAP_FAILED)
-		return false;
-	// Unlike memcpy, this fails without a signal if the file is being truncated.
-	if (procfs_read_memory(getpid(), (uintptr_t)mapped.data, copy, mapped.size) ==
-		    mapped.size &&
-	    mremap(copy, mapped.size, mapped.size, MREMAP_MAYMOVE | MREMAP_FIXED, mapped.data) !=
-		    MAP_FAILED)
-		return true;
-	munmap(copy, mapped.size);
-	return false;
-}
-
 void module_registry_note_sampled(struct module_registry *registry, uint32_t row)
 {
 	struct registered_module *entry = &registry->modules.items[row];
@@ -236,16 +221,13 @@ void module_registry_note_sampled(struct module_registry *registry, uint32_t row
 	    image->bytes.size > LARGEST_COPY ||
 	    registry->copied_bytes + image->bytes.size > ALL_COPIES)
 		return;
-	entry->is_copied = copy_in_place(image->bytes) && !was_overwritten(image);
-	registry->copied_bytes += image->bytes.size;
+	if (is_intact(entry->module) && file_mapping_detach(image->bytes))
+		registry->copied_bytes += image->bytes.size;
 }
 
 struct module *module_registry_held(const struct module_registry *registry, uint32_t row)
 {
 	const struct registered_module *entry =
 		row < registry->modules.count ? &registry->modules.items[row] : NULL;
-	if (!entry || !entry->module ||
-	    (!entry->is_copied && was_overwritten(module_image(entry->module))))
-		return NULL;
-	return entry->module;
+	return entry && entry->module && is_intact(entry->module) ? entry->module : NULL;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/hash_index.h"
+#include "record/foreign_roots.h"
 #include "record/past_run.h"
 #include "record/tasks.h"
 #include "symbols/module.h"
@@ -12,27 +13,22 @@
 struct registered_module {
 	struct module *module;	// NULL unless the row is of a file that could be read
 	uint64_t device, inode; // as the kernel reported them
-	bool is_sampled, is_copied;
+	bool is_sampled;
 };
 
-/* A mount namespace other than ours, which we keep alive for its debug files. */
-struct foreign_root {
-	uint64_t inode;
-	int namespace_fd, root_fd;
-	char *path;
-};
-
-/* Zeroed but for its first two fields, it is empty. */
 struct module_registry {
 	struct profile *profile;
 	const struct symbol_settings *settings;
 	const struct past_run *past;	       // NULL while the processes live
 	VEC(struct registered_module) modules; // by row
-	VEC(struct foreign_root) roots;
+	struct foreign_roots roots;
 	struct hash_index by_path;
 	uint64_t copied_bytes;
 };
 
+/* It must not move. */
+void module_registry_init(struct module_registry *registry, struct profile *profile,
+			  const struct symbol_settings *settings);
 void module_registry_fini(struct module_registry *registry);
 
 /* Turns the kernel's account of a mapping into ours, all but its `row`. */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -45,19 +46,33 @@ void own_process_prepare_to_record(void)
 	ask_for_short_slices();
 }
 
+/* Our own all have FD_CLOEXEC, which none that came through an exec has. */
+static void close_above_streams(bool only_inherited, int kept_fd)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		if (fd > STDERR_FILENO && fd != kept_fd && fd != dirfd(folder) &&
+		    (!only_inherited || fcntl(fd, F_GETFD) == 0))
+			close(fd);
+	}
+	closedir(folder);
+}
+
 void own_process_give_up_streams(void)
 {
 	AUTO(close) int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	dup2(null_fd, STDIN_FILENO);
 	dup2(null_fd, STDOUT_FILENO);
-	DIR *folder = opendir("/proc/self/fd");
-	if (!folder)
-		return;
-	// Our own all have FD_CLOEXEC, which none that came through an exec has.
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-		if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
-			close(fd);
-	}
-	closedir(folder);
+	close_above_streams(true, -1);
+}
+
+void own_process_close_all_but(int kept_fd)
+{
+	close(STDERR_FILENO);
+	close_above_streams(false, kept_fd);
+	close(STDOUT_FILENO);
+	close(STDIN_FILENO);
 }

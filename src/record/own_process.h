@@ -11,3 +11,6 @@ void own_process_prepare_to_record(void);
 /* Lets go of all inherited descriptors but standard error, so that a pipe ends, and a lock is
  * freed, when the program closes it. */
 void own_process_give_up_streams(void);
+
+/* For a helper that we have forked. */
+void own_process_close_all_but(int kept_fd);

@@ -1,8 +1,10 @@
 #include "record/procfs.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
@@ -10,6 +12,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "record/shortage.h"
 
 enum { LARGEST_FILE = 256 << 20, EXITING_FLAG = 4 /* PF_EXITING */ };
 
@@ -17,7 +20,10 @@ int procfs_open(uint32_t pid, const char *name, int flags)
 {
 	char path[128];
 	snprintf(path, sizeof(path), "/proc/%u/%s", pid, name);
-	return open(path, flags | O_CLOEXEC);
+	int fd = open(path, flags | O_CLOEXEC);
+	if (fd < 0)
+		shortage_remember(errno);
+	return fd;
 }
 
 int procfs_open_thread(uint32_t pid, uint32_t tid, const char *name)
@@ -35,7 +41,9 @@ static const char *read_all(int opened, struct buffer *buffer)
 		return NULL;
 	buffer->size = 0;
 	AUTO(error_free) struct error *err = file_read_fd(fd, "/proc", LARGEST_FILE, buffer);
-	return err ? NULL : buffer_text(buffer);
+	const char *text = err ? NULL : buffer_text(buffer);
+	shortage_remember_error(buffer->failed ? error_no_memory() : err);
+	return text;
 }
 
 const char *procfs_read(uint32_t pid, const char *name, struct buffer *buffer)
@@ -74,8 +82,11 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 	enum {
 		PPID = 4,
 		FLAGS = 9,
+		MINOR_FAULTS,
+		MAJOR_FAULTS = 12,
 		UTIME = 14,
 		STIME,
+		THREADS = 20,
 		START_TIME = 22,
 		START_CODE = 26,
 		END_CODE,
@@ -84,7 +95,7 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 	enum { EXIT_SIGNAL = 38, PROCESSOR };
 	// The name may hold parentheses and spaces itself.
 	char *open = strchr(text, '('), *close = strrchr(text, ')');
-	if (!open || !close || strlen(close) < 3)
+	if (!open || !close || close < open || strlen(close) < 3)
 		return false;
 	uint64_t fields[PROCESSOR + 1], tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
 	char *rest = close + 3;
@@ -94,6 +105,9 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 		.state = close[2],
 		.parent_pid = fields[PPID],
 		.cpu = fields[PROCESSOR],
+		.thread_count = fields[THREADS],
+		.minor_faults = fields[MINOR_FAULTS],
+		.major_faults = fields[MAJOR_FAULTS],
 		.is_exiting = fields[FLAGS] & EXITING_FLAG,
 		.exit_signal = fields[EXIT_SIGNAL],
 		.user_ns = fields[UTIME] * tick_ns,
@@ -135,36 +149,63 @@ bool procfs_is_stopped(uint32_t pid)
 
 bool procfs_is_alive(uint32_t pid)
 {
-	SCOPED(buffer_fini) struct buffer buffer = {0};
-	const char *status = procfs_read(pid, "status", &buffer);
+	struct procfs_stat stat;
+	AUTO(close) int fd = procfs_open(pid, "stat", O_RDONLY);
+	if (fd < 0)
+		return shortage_remember(errno) && kill((pid_t)pid, 0) == 0;
 	// A leader that has exited stays a zombie while its other threads run.
-	return status && (!strstr(status, "\nState:\tZ") ||
-			  procfs_status_number(status, "Threads:", 10, 0) > 1);
+	return procfs_read_stat(fd, &stat) && (stat.state != 'Z' || stat.thread_count > 1);
+}
+
+/* Appends the names in a folder that are numbers. */
+static bool list_ids(const char *path, pid_list *out)
+{
+	DIR *folder = opendir(path);
+	if (!folder) {
+		shortage_remember(errno);
+		return true;
+	}
+	bool has_memory = true;
+	for (struct dirent *entry; has_memory && (entry = readdir(folder));) {
+		uint32_t id = strtoul(entry->d_name, NULL, 10);
+		has_memory = !id || vec_push(out, id);
+	}
+	closedir(folder);
+	return has_memory;
 }
 
 bool procfs_list_threads(uint32_t pid, pid_list *out)
 {
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/%u/task", pid);
-	DIR *folder = opendir(path);
-	if (!folder)
-		return true;
-	bool has_memory = true;
-	for (struct dirent *entry; has_memory && (entry = readdir(folder));)
-		if (entry->d_name[0] != '.')
-			has_memory = vec_push(out, strtoul(entry->d_name, NULL, 10));
-	closedir(folder);
+	return list_ids(path, out);
+}
+
+/* For a kernel without CONFIG_PROC_CHILDREN. */
+static bool search_for_children(uint32_t pid, pid_list *out)
+{
+	SCOPED(vec_fini) pid_list all = {0};
+	bool has_memory = list_ids("/proc", &all);
+	struct procfs_stat stat;
+	vec_each(other, &all)
+		if (procfs_stat_of(*other, &stat) && stat.parent_pid == pid)
+			has_memory = has_memory && vec_push(out, *other);
 	return has_memory;
 }
 
-bool procfs_list_children(uint32_t pid, uint32_t tid, pid_list *out)
+bool procfs_list_children(uint32_t pid, pid_list *out)
 {
+	if (access("/proc/thread-self/children", F_OK) != 0)
+		return search_for_children(pid, out);
+	SCOPED(vec_fini) pid_list threads = {0};
 	SCOPED(buffer_fini) struct buffer buffer = {0};
-	char *rest = (char *)read_all(procfs_open_thread(pid, tid, "children"), &buffer);
-	for (uint32_t child; rest && (child = strtoul(rest, &rest, 10));)
-		if (!vec_push(out, child))
-			return false;
-	return !buffer.failed;
+	bool has_memory = procfs_list_threads(pid, &threads);
+	vec_each(tid, &threads) {
+		char *rest = (char *)read_all(procfs_open_thread(pid, *tid, "children"), &buffer);
+		for (uint32_t child; rest && (child = strtoul(rest, &rest, 10));)
+			has_memory = has_memory && vec_push(out, child);
+	}
+	return has_memory;
 }
 
 bool procfs_next_map(char **text, struct raw_map *map, bool *is_executable)
@@ -185,6 +226,7 @@ bool procfs_next_map(char **text, struct raw_map *map, bool *is_executable)
 
 size_t procfs_read_memory(uint32_t pid, uint64_t runtime_addr, void *buffer, size_t size)
 {
+	// The manual promises no partial copy of one range, but the kernel makes it page by page.
 	struct iovec local = {buffer, size}, remote = {(void *)runtime_addr, size};
 	ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
 	return MAX(got, 0);

@@ -1,5 +1,5 @@
 /* What /proc says of a process. Any of it may be gone by the time that we
- * look, so a miss is no error. A thread's id serves as `pid` too. */
+ * look, so a miss is no error; but see shortage.h. A thread's id serves as `pid` too. */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,8 +11,7 @@ typedef VEC(uint32_t) pid_list;
 /* Opens /proc/PID/NAME, or gives -1. */
 int procfs_open(uint32_t pid, const char *name, int flags);
 
-/* The same for /proc/PID/task/TID/NAME, read-only. Only there do figures leave out other threads.
- */
+/* The same for /proc/PID/task/TID/NAME, read-only, whose figures leave out other threads. */
 int procfs_open_thread(uint32_t pid, uint32_t tid, const char *name);
 
 /* The whole of /proc/PID/NAME as a string in `buffer`, or NULL. */
@@ -30,7 +29,8 @@ long procfs_setting(const char *path, long otherwise);
 struct procfs_stat {
 	char name[64];
 	char state;
-	uint32_t parent_pid, cpu;
+	uint32_t parent_pid, cpu, thread_count;
+	uint64_t minor_faults, major_faults;
 	int exit_signal;
 	bool is_exiting;
 	uint64_t user_ns, system_ns;
@@ -55,7 +55,7 @@ bool procfs_is_alive(uint32_t pid);
 
 /* These append, and are false without memory. */
 MUST_USE bool procfs_list_threads(uint32_t pid, pid_list *out);
-MUST_USE bool procfs_list_children(uint32_t pid, uint32_t tid, pid_list *out);
+MUST_USE bool procfs_list_children(uint32_t pid, pid_list *out);
 
 /* Takes the next line from the text of a maps file, which it cuts up. False at the end. */
 bool procfs_next_map(char **text, struct raw_map *map, bool *is_executable);

@@ -22,6 +22,7 @@ struct recorder {
 	struct unwind_frame lone_frame;
 	recorder_gate *gate;
 	void *gate_context;
+	struct stack_builder stacks;
 };
 
 struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
@@ -30,8 +31,9 @@ struct error *recorder_new(struct profile *profile, const struct symbol_settings
 	AUTO(recorder_free) struct recorder *recorder = calloc(1, sizeof(*recorder));
 	if (!recorder)
 		return error_no_memory();
-	recorder->profile = recorder->tasks.profile = recorder->modules.profile = profile;
-	recorder->modules.settings = settings;
+	recorder->profile = recorder->tasks.profile = profile;
+	module_registry_init(&recorder->modules, profile, settings);
+	recorder->stacks.modules = &recorder->modules;
 	TRY(unwinder_new(&recorder->unwinder));
 	*out = TAKE(recorder);
 	return NULL;
@@ -168,7 +170,7 @@ struct error *recorder_intern(struct recorder *recorder, const struct raw_event 
 				       .time = event->time,
 				       .weight = event->sample.weight,
 				       .cpu = event->sample.cpu};
-	return stack_build(&recorder->modules, thread, stack, &event->sample, &out->activity.stack);
+	return stack_build(&recorder->stacks, thread, stack, &event->sample, &out->activity.stack);
 }
 
 struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample)
@@ -226,15 +228,11 @@ struct error *recorder_note(struct recorder *recorder, const char *reason, const
 			    const char *format, ...)
 {
 	struct profile *profile = recorder->profile;
-	struct profile_note note = {0};
-	TRY(profile_intern_string(profile, reason, &note.reason));
 	vec_each(earlier, &profile->notes)
-		if (earlier->reason == note.reason)
+		if (text_equal(profile_text(profile, earlier->reason), reason))
 			return NULL;
 	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
-	TRY(profile_intern_string(profile, text, &note.text));
-	TRY(profile_intern_string(profile, advice, &note.advice));
-	return text && vec_push(&profile->notes, note) ? NULL : error_no_memory();
+	return text ? profile_add_note(profile, 0, reason, text, advice) : error_no_memory();
 }
 
 struct error *recorder_flush(struct recorder *recorder)

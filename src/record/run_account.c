@@ -1,26 +1,21 @@
 #include "record/run_account.h"
 
-#include <stdio.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 
+#include "base/buffer_text.h"
 #include "base/clock.h"
 
-static struct error *store_command(struct profile *profile, const struct record_options *options,
-				   profile_string *out)
+const char *run_account_command(char *const *command, const pid_list *pids, struct buffer *line)
 {
-	SCOPED(buffer_fini) struct buffer line = {0};
-	for (char *const *word = options->command; word && *word; word++) {
-		buffer_put_text(&line, word == options->command ? "" : " ");
-		buffer_put_text(&line, *word);
+	for (char *const *word = command; word && *word; word++) {
+		buffer_put_text(line, word == command ? "" : " ");
+		buffer_put_text(line, *word);
 	}
-	vec_each(pid, &options->pids) {
-		char word[32];
-		snprintf(word, sizeof(word), "%s%u", line.size ? "," : "-p ", *pid);
-		buffer_put_text(&line, word);
+	vec_each(pid, pids) {
+		buffer_put_text(line, line->size ? "," : "-p ");
+		buffer_put_decimal(line, *pid);
 	}
-	const char *text = buffer_text(&line);
-	return text ? profile_intern_string(profile, text, out) : error_no_memory();
+	return buffer_text(line);
 }
 
 struct error *run_account_begin(struct profile *profile, const struct record_options *options)
@@ -31,7 +26,9 @@ struct error *run_account_begin(struct profile *profile, const struct record_opt
 	struct profile_event event = {.unit = PROFILE_UNIT_NANOSECONDS};
 	struct utsname system = {0};
 	uname(&system);
-	TRY(store_command(profile, options, &run.command));
+	SCOPED(buffer_fini) struct buffer line = {0};
+	const char *command = run_account_command(options->command, &options->pids, &line);
+	TRY(command ? profile_intern_string(profile, command, &run.command) : error_no_memory());
 	TRY(profile_intern_string(profile, "sonde " SONDE_VERSION, &run.recorder));
 	TRY(profile_intern_string(profile, system.machine, &run.arch));
 	TRY(profile_intern_string(profile, "cpu-clock", &event.name));
@@ -43,6 +40,15 @@ struct error *run_account_begin(struct profile *profile, const struct record_opt
 static uint64_t nanoseconds(struct timeval time)
 {
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
+}
+
+void run_account_ending(struct profile_run *run, const struct launch *launch)
+{
+	run->flags |= PROFILE_RUN_EXITED;
+	run->exit_status = launch_exit_status(launch);
+	run->signal = launch_signal(launch);
+	run->user_ns = nanoseconds(launch->usage.ru_utime);
+	run->system_ns = nanoseconds(launch->usage.ru_stime);
 }
 
 static uint64_t sampled_ns(const struct profile *profile)
@@ -104,13 +110,8 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 {
 	struct profile_run *run = &profile->runs.items[0];
 	run->flags |= PROFILE_RUN_CPU_TIME;
-	if (launch->has_ended) {
-		run->flags |= PROFILE_RUN_EXITED;
-		run->exit_status = launch_exit_status(launch);
-		run->signal = WIFSIGNALED(launch->wait_status) ? WTERMSIG(launch->wait_status) : 0;
-	}
-	run->user_ns = nanoseconds(launch->usage.ru_utime);
-	run->system_ns = nanoseconds(launch->usage.ru_stime);
+	if (launch->has_ended)
+		run_account_ending(run, launch);
 	settle_periods(profile);
 	// Only a clock's samples can be set against time.
 	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS) {
@@ -134,10 +135,12 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);
 		run->user_ns = cpu_ns - run->system_ns;
 	}
-	// Threads that we only poll can also be missed in user code, which is no system time.
-	if (is_whole && is_polled)
+	// Polling misses time in user code too, and so does a timer that a hypervisor holds back.
+	// The margin is for the kernel's own split of the time, which it only samples at its ticks.
+	uint64_t margin_ns = is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS;
+	if (is_whole)
 		run->unsampled_system_ns =
-			MIN(run->unsampled_system_ns, run->system_ns + cpu_ns / 20);
+			MIN(run->unsampled_system_ns, run->system_ns + margin_ns);
 	TRY(note_shortfall(recorder, cpu_ns,
 			   excess(cpu_ns, explained_ns + run->unsampled_system_ns)));
 	return note_short_lives(profile, recorder, cpu_ns, excess(cpu_ns, explained_ns));

@@ -5,6 +5,12 @@
 #include "record/options.h"
 #include "record/recorder.h"
 
+/* What a run is called: its words, or "-p 1,2". The text is in `line`; NULL without memory. */
+const char *run_account_command(char *const *command, const pid_list *pids, struct buffer *line);
+
+/* Stores the status and the CPU time of a program that has ended. */
+void run_account_ending(struct profile_run *run, const struct launch *launch);
+
 /* Adds the run and its event to an empty profile. */
 MUST_USE struct error *run_account_begin(struct profile *profile,
 					 const struct record_options *options);

@@ -6,22 +6,39 @@
 
 #include "events/perf_open.h"
 #include "record/procfs.h"
+#include "record/trace/schedstat.h"
 
-static struct error *not_ours(int errnum, uint32_t pid)
+struct error *sampler_support_explain(struct error *err)
 {
-	return error_advise(error_system(errnum, "process %u", pid),
+	if (err->errnum == EMFILE)
+		return error_advise(err, "it needs a higher 'ulimit -Hn'");
+	if (err->errnum != EACCES && err->errnum != EPERM)
+		return err;
+	return error_advise(err,
 			    "only your own processes can be recorded, and none that is set-uid");
 }
 
-struct error *sampler_support_process(uint32_t pid)
+static struct error *not_ours(int errnum, uint32_t pid)
+{
+	return sampler_support_explain(error_system(errnum, "process %u", pid));
+}
+
+struct error *sampler_support_pid(uint32_t pid)
 {
 	SCOPED(buffer_fini) struct buffer buffer = {0};
-	uint32_t leader = procfs_status_number(procfs_read(pid, "status", &buffer), "Tgid:", 10, 0);
+	uint32_t leader =
+		procfs_status_number(procfs_read(pid, "status", &buffer), "Tgid:", 10, pid);
 	if (!procfs_is_alive(pid) || pid == (uint32_t)getpid())
 		return error_new(ERROR_NOT_FOUND, "there is no process %u", pid);
 	if (leader != pid)
 		return error_new(ERROR_NOT_FOUND,
 				 "%u is a thread; attach to its process with -p %u", pid, leader);
+	return NULL;
+}
+
+struct error *sampler_support_process(uint32_t pid)
+{
+	TRY(sampler_support_pid(pid));
 	AUTO(close) int fd = procfs_open(pid, "maps", O_RDONLY);
 	return fd < 0 ? not_ours(errno, pid) : NULL;
 }
@@ -29,9 +46,8 @@ struct error *sampler_support_process(uint32_t pid)
 struct error *sampler_support_copy(void)
 {
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
-	attr.disabled = 1;
-	AUTO(close) int fd = perf_event_open_on(&attr, 0, -1);
-	return fd < 0 ? perf_event_refusal(errno) : NULL;
+	int errnum = perf_event_probe(&attr, 0);
+	return errnum ? perf_event_refusal(errnum) : NULL;
 }
 
 static struct error *filtered(const char *call)
@@ -41,7 +57,16 @@ static struct error *filtered(const char *call)
 		"it needs a seccomp profile that allows the call (in Docker, --cap-add SYS_PTRACE)");
 }
 
-struct error *sampler_support_wall(uint32_t pid)
+static bool descends_from_us(uint32_t pid)
+{
+	struct procfs_stat stat = {.parent_pid = pid};
+	while (stat.parent_pid != (uint32_t)getpid())
+		if (!procfs_stat_of(stat.parent_pid, &stat))
+			return false;
+	return true;
+}
+
+static struct error *check_memory(uint32_t pid)
 {
 	char self[16] = "", probe = 0;
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
@@ -56,13 +81,16 @@ struct error *sampler_support_wall(uint32_t pid)
 	int errnum = errno;
 	if (fd >= 0 || (pid && errnum == ESRCH))
 		return NULL;
+	if (pid && errnum != EACCES && errnum != EPERM)
+		return not_ours(errnum, pid);
 	long scope = procfs_setting("/proc/sys/kernel/yama/ptrace_scope", 0);
-	long highest_scope = geteuid() == 0 ? 2 : !pid;
+	long highest_scope = geteuid() == 0 ? 2 : !pid || descends_from_us(pid);
 	if (scope > highest_scope)
 		return error_new(
 			ERROR_OTHER,
-			"ptrace is restricted; it needs 'sysctl kernel.yama.ptrace_scope=%ld', which is now %ld",
-			highest_scope, scope);
+			"ptrace is restricted; it needs 'sysctl kernel.yama.ptrace_scope=%ld', which is now %ld%s",
+			highest_scope, scope,
+			scope > 2 ? " and can only be lowered by a reboot" : "");
 	return pid ? not_ours(errnum, pid) : NULL;
 }
 
@@ -71,5 +99,30 @@ struct error *sampler_support_stop(uint32_t pid)
 	// No process has the id 0, so any other answer comes from a filter.
 	if (ptrace(PTRACE_SEIZE, 0, NULL, NULL) != 0 && errno != ESRCH)
 		return filtered("ptrace");
-	return sampler_support_wall(pid);
+	return check_memory(pid);
+}
+
+/* An older kernel that does not keep the figures may still have the file, with zeros. */
+static struct error *check_scheduler_figures(void)
+{
+	SCOPED(thread_file_close)
+	struct thread_file file = thread_file_named(getpid(), gettid(), "schedstat");
+	struct schedstat own = {0};
+	if (!schedstat_read(&file, &own) && errno != ENOENT)
+		return sampler_support_explain(error_system(errno, "/proc/self/schedstat"));
+	return own.runs
+		       ? NULL
+		       : error_new(
+				 ERROR_UNSUPPORTED,
+				 "/proc/PID/schedstat is missing or empty; it needs a kernel with CONFIG_SCHEDSTATS");
+}
+
+struct error *sampler_support_polling(uint32_t pid)
+{
+	return sampler_support_stop(pid) ?: check_scheduler_figures();
+}
+
+struct error *sampler_support_wall(uint32_t pid)
+{
+	return check_memory(pid) ?: check_scheduler_figures();
 }

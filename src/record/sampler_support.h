@@ -6,7 +6,13 @@
 
 #include "base/error.h"
 
-/* Whether a running process is ours to look into at all. */
+/* Adds what to do to a system's error in following a process. Takes it over. */
+MUST_USE struct error *sampler_support_explain(struct error *err);
+
+/* Whether the id is that of a running process. */
+MUST_USE struct error *sampler_support_pid(uint32_t pid);
+
+/* Whether it is also ours to look into at all. */
 MUST_USE struct error *sampler_support_process(uint32_t pid);
 
 /* perf_event, which `copy` needs and which gives `stop` its precise trigger. */
@@ -14,6 +20,9 @@ MUST_USE struct error *sampler_support_copy(void);
 
 /* ptrace, which `stop` needs: of our own children or, if `pid` is not 0, of that process. */
 MUST_USE struct error *sampler_support_stop(uint32_t pid);
+
+/* What `stop` needs where there is no perf_event. */
+MUST_USE struct error *sampler_support_polling(uint32_t pid);
 
 /* Reading the memory of such a process, which --wall needs. */
 MUST_USE struct error *sampler_support_wall(uint32_t pid);

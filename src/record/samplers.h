@@ -1,5 +1,4 @@
-/* The samplers of one recording, behind one face. It chooses among them by what
- * was asked for and what is allowed here, and routes each event to all that need it.
+/* The samplers of one recording, behind one face. It routes each event to all that need it.
  *
  * From samplers_work to samplers_settle, calls come from one tracer's thread: see
  * trace/tracer_thread.h. */

@@ -10,6 +10,7 @@
 #include "record/run_account.h"
 #include "record/sampler_support.h"
 #include "record/samplers.h"
+#include "record/shortage.h"
 #include "record/stragglers.h"
 #include "record/trace/tracer_thread.h"
 
@@ -55,7 +56,8 @@ static struct error *watch_signals(struct session *session)
 {
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = session->relay.fd};
 	session->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (epoll_ctl(session->epoll_fd, EPOLL_CTL_ADD, session->relay.fd, &wanted) != 0)
+	if (session->epoll_fd < 0 ||
+	    epoll_ctl(session->epoll_fd, EPOLL_CTL_ADD, session->relay.fd, &wanted) != 0)
 		return error_system(errno, "epoll");
 	return NULL;
 }
@@ -79,14 +81,14 @@ struct error *session_new(const struct record_options *options, struct session *
 		return error_no_memory();
 	session->options = *options;
 	session->options.paused |= options->delay_ns != 0;
-	session->epoll_fd = -1;
+	session->epoll_fd = session->relay.fd = session->relay.witness_fd = -1;
 	own_process_fill_closed_streams();
+	// Before signals are blocked, since opening a named pipe waits for its reader.
+	TRY(open_output(session));
 	TRY(signal_relay_open(&session->relay));
 	if (options->command)
 		TRY(launch_prepare(&session->launch, options->command, &session->relay));
 	own_process_prepare_to_record();
-
-	TRY(open_output(session));
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
 	TRY(profile_new(&session->profile));
@@ -150,6 +152,10 @@ static struct error *flush(struct session *session)
 	uint64_t now = clock_now();
 	run->duration_ns = now - run->start_time;
 	session->flush_at = now + session->options.flush_ns;
+	const struct shortage *shortage = shortage_seen();
+	if (shortage)
+		TRY(recorder_note(session->recorder, shortage->reason, shortage->advice, "%s",
+				  shortage->text));
 	return recorder_flush(session->recorder);
 }
 
@@ -267,7 +273,13 @@ struct error *session_record(struct session *session, struct session_result *out
 {
 	struct error *err = record(session);
 	samplers_free(TAKE(session->samplers));
-	TRY(err);
+	if (err) {
+		// The fault need not have been the file's, and a pipe's reader is waiting for its
+		// end.
+		error_free(session->writer ? flush(session) : NULL);
+		error_free(output_file_close(&session->output));
+		return err;
+	}
 
 	log_at(LOG_STEPS, "looking up %u addresses", session->profile->frames.count);
 	TRY(recorder_resolve(session->recorder));

@@ -47,8 +47,7 @@ __attribute__((noreturn)) static void bear_witness(int fd)
 	// `pkill sonde` must not look like a signal to the group.
 	prctl(PR_SET_NAME, "signal-witness");
 	memset(program_invocation_name, '-', strlen(program_invocation_name));
-	own_process_give_up_streams();
-	close(STDERR_FILENO);
+	own_process_close_all_but(fd);
 
 	for (struct request request; read(fd, &request, sizeof(request)) == sizeof(request);) {
 		wake_recorder_with(request.watched, fd);
@@ -70,6 +69,8 @@ static struct error *start_witness(struct signal_relay *relay)
 	relay->witness_fd = ends[0];
 	AUTO(close) int theirs = ends[1];
 	relay->witness_pid = fork();
+	if (relay->witness_pid < 0)
+		return error_system(errno, "fork");
 	if (relay->witness_pid == 0) {
 		close(relay->witness_fd);
 		bear_witness(theirs);
@@ -77,7 +78,7 @@ static struct error *start_witness(struct signal_relay *relay)
 	// It may have been stopped on its own.
 	setsockopt(relay->witness_fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1},
 		   sizeof(struct timeval));
-	return relay->witness_pid < 0 ? error_system(errno, "fork") : NULL;
+	return NULL;
 }
 
 struct error *signal_relay_open(struct signal_relay *relay)

@@ -15,9 +15,18 @@ static struct error *intern_unknown_caller(struct module_registry *modules, uint
 	return profile_intern_location(profile, &location, &profile->frames.items[*out].location);
 }
 
-static struct error *intern_user_frame(struct module_registry *modules, struct address_space *space,
+static struct error *intern_user_frame(struct stack_builder *builder, struct address_space *space,
 				       struct unwind_frame frame, uint32_t *out)
 {
+	uint64_t key = frame.runtime_addr ^ (uint64_t)frame.origin << 56;
+	struct frame_memo *memo =
+		&builder->memo[(key + space->generation) * UINT64_C(0x9e3779b97f4a7c15) >>
+			       (64 - FRAME_MEMO_BITS)];
+	*out = memo->frame;
+	if (memo->key == key && memo->generation == (uint32_t)space->generation)
+		return NULL;
+
+	struct module_registry *modules = builder->modules;
 	const struct mapping *mapping = address_space_find(space, frame.runtime_addr);
 	if (!mapping && frame.runtime_addr == STACK_UNKNOWN_CALLER &&
 	    frame.origin == FRAME_FRAME_POINTER)
@@ -33,8 +42,11 @@ static struct error *intern_user_frame(struct module_registry *modules, struct a
 		return jit_code_intern_frame(space->jit, modules->profile, mapping->module_row,
 					     frame.runtime_addr, frame.origin, out);
 	module_registry_note_sampled(modules, mapping->module_row);
-	return profile_intern_frame(modules->profile, mapping->module_row,
-				    frame.runtime_addr - mapping->bias, 0, frame.origin, out);
+	TRY(profile_intern_frame(modules->profile, mapping->module_row,
+				 frame.runtime_addr - mapping->bias, 0, frame.origin, out));
+	if (!mapping->is_anonymous)
+		*memo = (struct frame_memo){key, space->generation, *out};
+	return NULL;
 }
 
 static size_t count_unchanged(const struct task_thread *thread, const struct unwind_stack *user)
@@ -49,7 +61,7 @@ static size_t count_unchanged(const struct task_thread *thread, const struct unw
 	return count;
 }
 
-static struct error *add_user_frames(struct module_registry *modules, struct task_thread *thread,
+static struct error *add_user_frames(struct stack_builder *builder, struct task_thread *thread,
 				     const struct unwind_stack *user, uint32_t *stack)
 {
 	struct address_space *space = &thread->process->space;
@@ -66,8 +78,8 @@ static struct error *add_user_frames(struct module_registry *modules, struct tas
 	for (size_t i = user->count - unchanged; i-- > 0;) {
 		struct unwind_frame frame = user->frames[i];
 		uint32_t interned;
-		TRY(intern_user_frame(modules, space, frame, &interned));
-		TRY(profile_intern_call(modules->profile, *stack, interned, stack));
+		TRY(intern_user_frame(builder, space, frame, &interned));
+		TRY(profile_intern_call(builder->modules->profile, *stack, interned, stack));
 		if (!vec_push(&thread->previous.frames,
 			      (struct remembered_frame){frame.runtime_addr, frame.origin, *stack}))
 			return error_no_memory();
@@ -90,14 +102,14 @@ static struct error *add_kernel_frames(struct module_registry *modules,
 	return NULL;
 }
 
-struct error *stack_build(struct module_registry *modules, struct task_thread *thread,
+struct error *stack_build(struct stack_builder *builder, struct task_thread *thread,
 			  const struct unwind_stack *user, const struct raw_sample *sample,
 			  uint32_t *out)
 {
-	TRY(profile_intern_root(modules->profile, user->end, out));
-	TRY(add_user_frames(modules, thread, user, out));
+	TRY(profile_intern_root(builder->modules->profile, user->end, out));
+	TRY(add_user_frames(builder, thread, user, out));
 	// An address that is in no mapping yet can be in one by the next sample.
 	if (user->end == STACK_CUT_UNMAPPED)
 		thread->previous.frames.count = 0;
-	return sample->kernel_depth ? add_kernel_frames(modules, sample, out) : NULL;
+	return sample->kernel_depth ? add_kernel_frames(builder->modules, sample, out) : NULL;
 }

@@ -34,7 +34,7 @@ static void remove_process(struct tasks *tasks, struct task_process *process, ui
 static void remove_thread(struct tasks *tasks, struct task_thread *thread, uint64_t time)
 {
 	thread_row(tasks, thread)->end_time = time;
-	thread->process->thread_count--;
+	LIST_REMOVE(thread, siblings);
 	id_table_remove(&tasks->threads, thread->tid);
 	vec_fini(&thread->previous.frames);
 	free(thread);
@@ -47,7 +47,7 @@ void tasks_exit(struct tasks *tasks, uint32_t tid, uint64_t time)
 		return;
 	struct task_process *process = thread->process;
 	remove_thread(tasks, thread, time);
-	if (!process->thread_count)
+	if (LIST_EMPTY(&process->threads))
 		remove_process(tasks, process, time);
 }
 
@@ -56,9 +56,8 @@ void tasks_end_process(struct tasks *tasks, uint32_t pid, uint64_t time)
 	struct task_process *process = id_table_get(&tasks->processes, pid);
 	if (!process)
 		return;
-	id_table_each(struct task_thread, thread, &tasks->threads)
-		if (thread->process == process)
-			remove_thread(tasks, thread, time);
+	while (!LIST_EMPTY(&process->threads))
+		remove_thread(tasks, LIST_FIRST(&process->threads), time);
 	remove_process(tasks, process, time);
 }
 
@@ -120,7 +119,7 @@ struct error *tasks_get(struct tasks *tasks, const struct raw_event *event,
 	thread->tid = event->tid;
 	thread->row = tasks->profile->threads.count - 1;
 	thread->process = process;
-	process->thread_count++;
+	LIST_INSERT_HEAD(&process->threads, thread, siblings);
 	*out = thread;
 	return NULL;
 }

@@ -2,6 +2,8 @@
  * Events get lost, so whatever is unknown is made when it is first asked for. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "process/address_space.h"
 #include "profile/profile.h"
 #include "record/id_table.h"
@@ -10,7 +12,7 @@
 /* One image of a process: exec replaces it. */
 struct task_process {
 	uint32_t pid, row;
-	uint32_t thread_count;
+	LIST_HEAD(, task_thread) threads;
 	uint32_t anonymous_row; // the module of its anonymous code, or NO_INDEX
 	bool is_described;	// see tasks_describe
 	struct address_space space;
@@ -25,6 +27,7 @@ struct remembered_frame {
 struct task_thread {
 	uint32_t tid, row;
 	struct task_process *process;
+	LIST_ENTRY(task_thread) siblings;
 	struct {
 		VEC(struct remembered_frame) frames; // outermost first
 		uint32_t root;

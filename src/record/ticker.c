@@ -31,6 +31,17 @@ void ticker_close(struct ticker *ticker)
 	close_at(&ticker->fd);
 }
 
+void ticker_run(struct ticker *ticker, bool runs)
+{
+	if (runs == (ticker->due_at != UINT64_MAX))
+		return;
+	ticker->due_at = runs ? 0 : UINT64_MAX;
+	if (runs)
+		wind(ticker, clock_now());
+	else
+		timerfd_settime(ticker->fd, 0, &(struct itimerspec){0}, NULL);
+}
+
 bool ticker_is_due(struct ticker *ticker)
 {
 	uint64_t now = clock_now();

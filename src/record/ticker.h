@@ -16,5 +16,8 @@ struct ticker {
 MUST_USE struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_fd);
 void ticker_close(struct ticker *ticker);
 
+/* Stops it or, as it is when opened, lets it run. */
+void ticker_run(struct ticker *ticker, bool runs);
+
 /* True once for each tick. */
 bool ticker_is_due(struct ticker *ticker);

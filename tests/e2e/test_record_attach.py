@@ -109,3 +109,22 @@ def test_a_containers_perf_map_and_debug_files_are_read_after_it_is_gone(anyone,
     rows = anyone.rows()
     assert rows["made_up"]["self_share"] > 0.2
     assert rows["heavy"]["file"].endswith("lives.c")
+
+
+def test_of_many_containers_only_so_many_are_held(sonde):
+    build(sonde, "lives.c")
+    sonde.command(require("objcopy"), "--only-keep-debug", "lives", "lives.debug")
+    sonde.command("objcopy", "--strip-all", "--add-gnu-debuglink=lives.debug", "lives")
+    unshare = " ".join(container(sonde))
+    # Each waits until the recorder has opened its program, which is a file of its own.
+    script = f"""
+        {unshare} sh -c 'mount -t tmpfs none /tmp; mv lives* /tmp; /tmp/lives shares 0.2'
+        for i in $(seq 70); do
+            cp /bin/cat cat-$i
+            while kill -0 $PPID && ! grep -q "module .*/cat-$i," log; do sleep 0.01; done |
+                {unshare} ./cat-$i
+        done
+        ls -l /proc/$PPID/fd | grep -c mnt:"""
+    with open(sonde.dir / "log", "w") as log:
+        assert sonde.record("sh", "-c", script, options=["-vv"], stderr=log).stdout == "done\n64\n"
+    assert sonde.rows()["heavy"]["file"].endswith("lives.c")

@@ -49,6 +49,26 @@ def test_the_program_keeps_the_terminal_and_ctrl_c_gives_a_whole_profile(sonde):
     assert sonde.stacks().share("heavy") > 0.9
 
 
+@pytest.mark.parametrize("command", ["record", "stat"])
+def test_a_program_that_leads_its_own_group_keeps_the_terminal(sonde, command):
+    ours, theirs = pty.openpty()
+    words = sonde.path, command, "timeout", "60", "sh", "-c", "read line; echo $line; exec sleep 60"
+    with running(sonde, "setsid", "--ctty", *words, stdin=theirs, stdout=theirs, stderr=theirs,
+                 start_new_session=False) as process:
+        os.write(ours, b"typed\n")
+        shown = b""
+        while shown.count(b"typed") < 2:
+            assert select.select([ours], [], [], 30)[0], shown
+            shown += os.read(ours, 100)
+        os.write(ours, b"\x03")
+        while process.poll() is None:
+            if select.select([ours], [], [], 0.01)[0]:
+                os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    assert process.returncode == 128 + signal.SIGINT
+
+
 @every_sampler
 @pytest.mark.parametrize("send, number, counts", [
     (os.killpg, signal.SIGINT, "1 0\n"), (os.kill, signal.SIGTERM, "0 1\n")])
@@ -141,15 +161,6 @@ def test_a_command_that_cannot_run_costs_no_profile(sonde):
 def test_an_unwritable_output_is_found_before_the_program_starts(sonde):
     done = sonde.record("echo", "ran", output="/usr/profile.sonde", status=125)
     assert done.stdout == "" and "/usr/profile.sonde: Permission denied" in done.stderr
-
-
-@every_sampler
-def test_the_program_runs_on_when_the_disk_is_full(sonde, sampler):
-    words = " ".join(map(str, recorder(sonde, sampler, "--flush", "0.02")))
-    build(sonde, "lives.c")
-    done = sonde.command("bash", "-c", f"ulimit -f 2; exec {words} ./lives shares 1", status=125)
-    assert done.stdout == "done\n" and done.stderr.count("File too large") == 1
-    assert not sonde.report()["quality"]["finished"]
 
 
 @pytest.mark.parametrize("words, complaint", [

@@ -11,7 +11,10 @@ static struct error *report(const struct metric_table *metrics, enum report_form
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(profile_new(&profile));
 	TRY(count_rows_add_events(profile, &(struct event_list){0}, NULL));
-	TRY(count_rows_begin_run(profile, "command", 1, "name"));
+	// Not by count_rows_begin_run, which asks the machine about itself and takes a millisecond.
+	if (!vec_resize(&profile->runs, 1) || !vec_resize(&profile->processes, 1))
+		return error_no_memory();
+	TRY(count_rows_add_fact(profile, "cpus", "2"));
 	for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
 		TRY(count_rows_add(profile, NO_INDEX, kind, (struct reading){kind, 4, kind}, NULL));
 	TRY(count_rows_add_metrics(profile, metrics));

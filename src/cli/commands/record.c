@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -133,8 +134,7 @@ static struct error *plan_job(const struct settings *settings, struct plan *plan
 	if (!number_list_is_valid(settings->ranks))
 		return error_new(ERROR_USAGE, "--ranks takes numbers such as 7 or 0-3,7, not '%s'",
 				 settings->ranks);
-	// The last rank would otherwise run unrecorded like all the others, and nobody would say
-	// so.
+	// Only the last rank can tell that no rank speaks.
 	if (plan->job.rank + 1 == plan->job.size && plan->job.size &&
 	    own_job_is_first(&plan->job, settings->ranks) &&
 	    !number_list_has(settings->ranks, plan->job.rank))
@@ -169,6 +169,22 @@ static void print_as_argument(const char *path)
 	fputs(is_plain ? "" : "'", stderr);
 }
 
+static bool mostly_has_lines(const struct profile *profile)
+{
+	uint64_t with_line = 0, without = 0;
+	vec_each(total, &profile->totals) {
+		const struct profile_stack *stack = &profile->stacks.items[total->activity.stack];
+		uint32_t location = stack->parent == NO_INDEX
+					    ? NO_INDEX
+					    : profile->frames.items[stack->frame].location;
+		if (location != NO_INDEX && profile->locations.items[location].line)
+			with_line += total->samples;
+		else
+			without += total->samples;
+	}
+	return with_line >= without;
+}
+
 static struct error *print_closing_lines(const struct session_result *result,
 					 const struct launcher_job *job)
 {
@@ -185,11 +201,21 @@ static struct error *print_closing_lines(const struct session_result *result,
 			sigabbrev_np(signal) ?: "RT", strsignal(signal));
 	fputs("Wrote ", stderr);
 	text_write_printable(stderr, result->path);
-	fprintf(stderr, " (%.0f KB). Next: sonde report --by line ",
-		(double)MAX(result->file_size, 1000) / 1000);
+	fprintf(stderr, " (%.0f KB). Next: sonde report %s ",
+		(double)MAX(result->file_size, 1000) / 1000,
+		mostly_has_lines(result->profile) ? "--by line" : "--tree");
 	print_as_argument(operand);
 	fputc('\n', stderr);
 	return NULL;
+}
+
+/* The fault may be a lack of memory. */
+static void print_failure(const struct error *err)
+{
+	char line[2 * PATH_MAX];
+	snprintf(line, sizeof(line), "%s; the profile ends here, and the program is left to run",
+		 err->message);
+	console_message(line);
 }
 
 static struct error *run(struct invocation *invocation)
@@ -218,10 +244,10 @@ static struct error *run(struct invocation *invocation)
 	TRY(session_start(session, &invocation->exit_status));
 	struct session_result result;
 	AUTO(error_free) struct error *err = session_record(session, &result);
-	if (!err && speaks)
-		err = print_closing_lines(&result, &plan.job);
 	// Said at once: the program may run on for hours.
 	if (err)
+		print_failure(err);
+	else if (speaks && (err = print_closing_lines(&result, &plan.job)))
 		console_message(err->message);
 	int program_status = session_wait(session);
 	invocation->exit_status = err ? EXIT_STATUS_OWN_FAILURE : program_status;
@@ -235,8 +261,13 @@ const struct command command_record = {
 	.details =
 		"Threads and child processes are included. The exit status is the command's,\n"
 		"or 125 for a failure of Sonde's own.\n"
-		"Under mpirun or srun each rank writes a file into one folder, which -o names.\n",
-	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
+		"Under mpirun or srun each rank writes a file into one folder, which -o names.\n\n"
+		"Examples:\n"
+		"  sonde record -- ./sim input.dat\n"
+		"  sonde record --wall -- ./server\n"
+		"  sonde record -p 4711 --duration 10\n"
+		"  mpirun -n 64 sonde record -o job/ -- ./sim\n",
+	.groups = (const struct option_group[]){{"Recording", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.runs_program = true,
 	.run = run,

@@ -3,10 +3,10 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "events/sysfs.h"
 #include "record/count/live_usage.h"
 #include "record/count/totals.h"
 #include "record/process_job.h"
+#include "record/sampler_support.h"
 
 enum { ATTEMPTS = 5 };
 
@@ -43,10 +43,11 @@ void attached_free(struct attached *attached)
 static struct error *attach_thread(struct attached *attached, uint32_t pid, uint32_t tid)
 {
 	struct attached_thread thread = {{.process = attached->processes.count - 1, .tid = tid}};
+	// First, so that a descriptor is still to be had when the counters have taken all others.
+	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	AUTO(counters_free) struct counters *counters = NULL;
 	TRY(counters_open(attached->options->events, COUNT_THREAD_TREE, tid, &counters));
 	struct procfs_stat stat;
-	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	// Its refusal to be counted says nothing of the others.
 	if (!procfs_read_stat(fd, &stat) || stat.state == 'Z' || stat.state == 'X')
 		return NULL;
@@ -86,14 +87,9 @@ static struct error *attach_process(struct attached *attached, uint32_t pid)
 	vec_each(known, &attached->processes)
 		if (known->pid == pid)
 			return NULL;
-	struct procfs_stat stat;
-	if (!procfs_stat_of(pid, &stat) || !procfs_is_alive(pid))
-		return error_new(ERROR_NOT_FOUND, "there is no process %u", pid);
-	uint32_t owner =
-		sysfs_amount(sysfs_field(sysfs_read("/proc/%u/status", pid).text, "Tgid").text);
-	if (owner != pid)
-		return error_new(ERROR_NOT_FOUND, "%u is a thread of process %u; give that", pid,
-				 owner);
+	TRY(sampler_support_pid(pid));
+	struct procfs_stat stat = {0};
+	procfs_stat_of(pid, &stat);
 
 	struct profile *profile = attached->profile;
 	if (attached->processes.count)

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/wait.h>
 
-#include "base/buffer_text.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -13,6 +11,8 @@
 #include "record/count/totals.h"
 #include "record/launcher.h"
 #include "record/own_process.h"
+#include "record/run_account.h"
+#include "record/shortage.h"
 
 enum { LOOK_EVERY_MS = 50 };
 
@@ -48,15 +48,7 @@ static struct error *begin_run(struct counting *counting, uint32_t pid, uint32_t
 {
 	const struct count_options *options = counting->options;
 	SCOPED(buffer_fini) struct buffer line = {0};
-	for (char *const *word = options->command; word && *word; word++) {
-		buffer_put_text(&line, word == options->command ? "" : " ");
-		buffer_put_text(&line, *word);
-	}
-	vec_each(each, &options->pids) {
-		buffer_put_text(&line, line.size ? "," : "-p ");
-		buffer_put_decimal(&line, *each);
-	}
-	const char *command = buffer_text(&line);
+	const char *command = run_account_command(options->command, &options->pids, &line);
 	if (!command)
 		return error_no_memory();
 	TRY(count_rows_begin_run(counting->profile, command, pid,
@@ -64,11 +56,6 @@ static struct error *begin_run(struct counting *counting, uint32_t pid, uint32_t
 	char number[16];
 	snprintf(number, sizeof(number), "%u", repeat);
 	return count_rows_add_fact(counting->profile, FACT_REPEAT, number);
-}
-
-static uint64_t nanoseconds(struct timeval time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
 /* One run of the command. The counters are our own, idle, and the command inherits them. */
@@ -105,17 +92,14 @@ static struct error *store_repeat(struct counting *counting, struct repeat *repe
 	struct profile_run *run = vec_last(&profile->runs);
 	run->start_unix_ns -= run->start_time - repeat->start_time;
 	run->start_time = vec_last(&profile->processes)->start_time = repeat->start_time;
-	run->flags |= PROFILE_RUN_EXITED;
-	run->exit_status = launch_exit_status(&repeat->launch);
-	run->signal =
-		WIFSIGNALED(repeat->launch.wait_status) ? WTERMSIG(repeat->launch.wait_status) : 0;
+	run_account_ending(run, &repeat->launch);
 
 	const struct rusage *used = &repeat->launch.usage;
 	const uint64_t usage[USAGE_KINDS] = {
 		[USAGE_WALL_TIME] = repeat->end_time - repeat->start_time,
-		[USAGE_CPU_TIME] = nanoseconds(used->ru_utime) + nanoseconds(used->ru_stime),
-		[USAGE_USER_TIME] = nanoseconds(used->ru_utime),
-		[USAGE_SYSTEM_TIME] = nanoseconds(used->ru_stime),
+		[USAGE_CPU_TIME] = run->user_ns + run->system_ns,
+		[USAGE_USER_TIME] = run->user_ns,
+		[USAGE_SYSTEM_TIME] = run->system_ns,
 		[USAGE_PEAK_MEMORY] = (uint64_t)used->ru_maxrss << 10,
 		[USAGE_MINOR_FAULTS] = used->ru_minflt,
 		[USAGE_MAJOR_FAULTS] = used->ru_majflt,
@@ -163,7 +147,8 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 	while (!launch_poll(&repeat->launch)) {
 		if (repeat->log)
 			error_keep_first(&err, thread_log_drain(repeat->log));
-		doze(counting, &repeat->launch, repeat->log ? LOOK_EVERY_MS : -1);
+		doze(counting, &repeat->launch,
+		     repeat->log ? LOOK_EVERY_MS : launch_patience_ms(&repeat->launch));
 	}
 	repeat->end_time = clock_now();
 	return err;
@@ -178,7 +163,7 @@ static struct error *count_command(struct counting *counting, int *exit_status)
 			*exit_status = launch_exit_status(&repeat.launch);
 		TRY(err);
 		doze(counting, &repeat.launch, 0);
-		bool was_cut = counting->was_asked_to_end || WIFSIGNALED(repeat.launch.wait_status);
+		bool was_cut = counting->was_asked_to_end || launch_signal(&repeat.launch);
 		if (was_cut && number)
 			return count_rows_add_note(counting->profile, "repeats-ended",
 						   "a signal ended run %u, which is left out",
@@ -221,11 +206,14 @@ struct error *count_program(const struct count_options *options, struct profile 
 	SCOPED(counting_fini) struct counting counting = {options, .epoll_fd = -1};
 	TRY(signal_relay_open(&counting.relay));
 	counting.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	if (epoll_ctl(counting.epoll_fd, EPOLL_CTL_ADD, counting.relay.fd,
-		      &(struct epoll_event){.events = EPOLLIN}) != 0)
+	if (counting.epoll_fd < 0 || epoll_ctl(counting.epoll_fd, EPOLL_CTL_ADD, counting.relay.fd,
+					       &(struct epoll_event){.events = EPOLLIN}) != 0)
 		return error_system(errno, "epoll");
 	TRY(profile_new(&counting.profile));
 	TRY(options->command ? count_command(&counting, exit_status) : count_processes(&counting));
+	const struct shortage *shortage = shortage_seen();
+	if (shortage)
+		TRY(count_rows_add_note(counting.profile, shortage->reason, "%s", shortage->text));
 	*out = TAKE(counting.profile);
 	return NULL;
 }

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "events/sysfs.h"
 #include "record/procfs.h"
 
 void live_usage_fini(struct live_usage *usage)
@@ -31,27 +30,14 @@ static bool look_at_thread(struct live_usage *usage, uint32_t tid, struct buffer
 		return false;
 	struct thread_switches *before = &usage->switches.items[id_map_get(&usage->threads, tid)];
 	struct thread_switches now = {
-		sysfs_amount(sysfs_field(status, "voluntary_ctxt_switches").text),
-		sysfs_amount(sysfs_field(status, "nonvoluntary_ctxt_switches").text)};
+		procfs_status_number(status, "voluntary_ctxt_switches:", 10, 0),
+		procfs_status_number(status, "nonvoluntary_ctxt_switches:", 10, 0)};
 	usage->last[USAGE_VOLUNTARY_SWITCHES] += growth(before->voluntary, now.voluntary);
 	usage->last[USAGE_INVOLUNTARY_SWITCHES] += growth(before->involuntary, now.involuntary);
 	usage->last[USAGE_PEAK_MEMORY] = MAX(usage->last[USAGE_PEAK_MEMORY],
-					     sysfs_amount(sysfs_field(status, "VmHWM").text));
+					     procfs_status_number(status, "VmHWM:", 10, 0) << 10);
 	*before = now;
 	return true;
-}
-
-static void look_at_faults(struct live_usage *usage, struct buffer *text)
-{
-	// Numbered as in proc(5), where the name is field 2.
-	enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12 };
-	const char *at = strrchr(procfs_read(usage->pid, "stat", text) ?: "", ')');
-	for (int field = 3; at && (at = strchr(at + 1, ' ')) && field <= MAJOR_FAULTS; field++) {
-		if (field == MINOR_FAULTS)
-			usage->last[USAGE_MINOR_FAULTS] = sysfs_amount(at);
-		if (field == MAJOR_FAULTS)
-			usage->last[USAGE_MAJOR_FAULTS] = sysfs_amount(at);
-	}
 }
 
 struct error *live_usage_look(struct live_usage *usage)
@@ -62,6 +48,8 @@ struct error *live_usage_look(struct live_usage *usage)
 		usage->has_ended = true;
 		return NULL;
 	}
+	usage->last[USAGE_MINOR_FAULTS] = stat.minor_faults;
+	usage->last[USAGE_MAJOR_FAULTS] = stat.major_faults;
 	usage->last[USAGE_USER_TIME] = stat.user_ns;
 	usage->last[USAGE_SYSTEM_TIME] = stat.system_ns;
 	clockid_t clock;
@@ -70,7 +58,7 @@ struct error *live_usage_look(struct live_usage *usage)
 
 	SCOPED(buffer_fini) struct buffer text = {0};
 	SCOPED(vec_fini) pid_list tids = {0};
-	look_at_faults(usage, &text);
+
 	if (!procfs_list_threads(usage->pid, &tids))
 		return error_no_memory();
 	vec_each(tid, &tids)

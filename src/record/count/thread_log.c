@@ -6,10 +6,9 @@
 
 #include "base/cursor.h"
 #include "base/id_map.h"
-#include "base/number_list.h"
 #include "base/sort.h"
+#include "events/machine.h"
 #include "events/perf_open.h"
-#include "events/sysfs.h"
 #include "record/count/thread_rows.h"
 #include "record/perf/ring.h"
 #include "record/process_job.h"
@@ -38,8 +37,7 @@ struct thread_log {
 	int anchor_fd;
 	thread_entries entries;
 	struct id_map gathering; // by thread, event and term: the entry that is adding up its CPUs
-	uint32_t first_unranked; // the entries from here on may be execs whose rank is still to be
-				 // read
+	uint32_t first_unranked; // execs from this entry on may still lack their ranks
 	bool has_lost;
 	uint8_t spare[UINT16_MAX];
 };
@@ -142,10 +140,11 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 	struct perf_event_attr anchor = perf_event_software(PERF_COUNT_SW_DUMMY);
 	if ((log->anchor_fd = perf_event_open_on(&anchor, 0, -1)) < 0)
 		return perf_event_refusal(errno);
-	struct sysfs_value online = sysfs_read("/sys/devices/system/cpu/online");
-	for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++)
-		if (!*online.text || number_list_has(online.text, cpu))
-			TRY(open_cpu(log, cpu));
+	SCOPED(vec_fini) cpu_list online = {0};
+	if (!machine_list_cpus(&online))
+		return error_no_memory();
+	vec_each(cpu, &online)
+		TRY(open_cpu(log, cpu->number));
 	TRY(map_largest_rings(log));
 	vec_each(source, &log->sources)
 		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, source->fd,

@@ -10,6 +10,7 @@
 #include "record/perf/decode.h"
 #include "record/perf/ring_set.h"
 #include "record/perf/sample_attr.h"
+#include "record/sampler_support.h"
 
 // What the rings are sized for when an event has a fixed period, and so an unknown rate.
 static const uint64_t presumed_period_ns = 100 * NS_PER_US;
@@ -78,12 +79,8 @@ static struct error *open_into(const struct perf_event_attr *attr, uint32_t tid,
 			       const struct ring *ring, int *out)
 {
 	AUTO(close) int fd = perf_event_open_on(attr, tid, cpu);
-	if (fd < 0 && (errno == EACCES || errno == EPERM))
-		return error_advise(
-			error_system(errno, "following thread %u", tid),
-			"only your own processes can be recorded, and none that is set-uid");
 	if (fd < 0)
-		return perf_event_refusal(errno);
+		return sampler_support_explain(error_system(errno, "following thread %u", tid));
 	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
 		return error_system(errno, "directing a perf event to its ring");
 	*out = TAKE_FD(fd);
@@ -223,9 +220,4 @@ uint64_t copy_sampler_counted_ns(const struct copy_sampler *sampler)
 uint32_t copy_sampler_copy_bytes(const struct copy_sampler *sampler)
 {
 	return sampler->rings.plan.copy_bytes;
-}
-
-bool copy_sampler_sees_kernel(const struct copy_sampler *sampler)
-{
-	return !sampler->sampling.items[0].exclude_kernel;
 }

@@ -47,6 +47,3 @@ MUST_USE struct error *copy_sampler_finish(struct copy_sampler *sampler, struct 
 uint64_t copy_sampler_counted_ns(const struct copy_sampler *sampler);
 
 uint32_t copy_sampler_copy_bytes(const struct copy_sampler *sampler);
-
-/* Whether event 0 is sampled there. */
-bool copy_sampler_sees_kernel(const struct copy_sampler *sampler);

@@ -27,8 +27,7 @@ static struct ring_plan plan_around(uint32_t ring_bytes, const struct ring_needs
 {
 	uint32_t smallest = MAX(SMALLEST_RING, needs->page_size);
 	uint64_t per_drain = MAX(drain_interval_ns / needs->period_ns, 1);
-	// A fast rate gives up the copy's last part, which few stacks need, before it loses
-	// samples.
+	// A fast rate gives up the copy's last part, which few stacks need, to lose no samples.
 	uint64_t room = MAX(ring_bytes / per_drain, USUAL_COPY + SAMPLE_OVERHEAD);
 	room = MIN(room, MIN(ring_bytes / FEWEST_SLOTS, RING_FULL_COPY + SAMPLE_OVERHEAD));
 	uint32_t copy_bytes = (room - MIN(room / 2, SAMPLE_OVERHEAD)) & ~7U;

@@ -1,16 +1,13 @@
 #include "record/perf/ring_set.h"
 
-#include <sched.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "events/machine.h"
 #include "record/perf/decode.h"
 #include "record/procfs.h"
-
-enum { MOST_CPUS = 8192 };
 
 static void close_rings(struct ring_set *set)
 {
@@ -27,27 +24,19 @@ void ring_set_fini(struct ring_set *set)
 	vec_fini(&set->filled);
 }
 
-/* The program inherits our affinity. The list reads like "0-3,8". */
+/* The program inherits our affinity. */
 static struct error *list_cpus(struct ring_set *set, struct ring_needs *needs)
 {
-	cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
-	sched_getaffinity(0, sizeof(allowed), allowed);
-	SCOPED(buffer_fini) struct buffer online = {0};
-	TRY(file_read("/sys/devices/system/cpu/online", 1 << 16, &online));
-	for (char *text = (char *)buffer_text(&online); text && *text; text += *text != 0) {
-		long first = strtol(text, &text, 10),
-		     last = *text == '-' ? strtol(text + 1, &text, 10) : first;
-		for (int cpu = first; cpu <= last; cpu++) {
-			bool is_busy = CPU_ISSET_S(cpu, sizeof(allowed), allowed);
-			if (!vec_push(&set->cpus, (struct cpu_rings){cpu, is_busy}))
-				return error_no_memory();
-			needs->busy_cpu_count += is_busy;
-		}
+	SCOPED(vec_fini) cpu_list online = {0};
+	if (!machine_list_cpus(&online))
+		return error_no_memory();
+	vec_each(cpu, &online) {
+		if (!vec_push(&set->cpus, (struct cpu_rings){cpu->number, cpu->is_allowed}))
+			return error_no_memory();
+		needs->busy_cpu_count += cpu->is_allowed;
 	}
 	needs->cpu_count = set->cpus.count;
-	return set->cpus.count && vec_reserve(&set->filled, 2 * set->cpus.count)
-		       ? NULL
-		       : error_no_memory();
+	return vec_reserve(&set->filled, 2 * set->cpus.count) ? NULL : error_no_memory();
 }
 
 /* All of a user's processes share the first part, so less may really be left. */

@@ -56,8 +56,9 @@ uint64_t safe_period(uint64_t wanted_ns)
 {
 	long most_per_second =
 		procfs_setting("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
-	uint64_t period_ns =
-		MAX(wanted_ns, MAX(SHORTEST_PERIOD_NS, NS_PER_SECOND / MAX(most_per_second, 1)));
+	// Rounded up, since the kernel refuses a frequency that is even 1 Hz too high.
+	uint64_t allowed_ns = howmany(NS_PER_SECOND, MAX(most_per_second, 1));
+	uint64_t period_ns = MAX(wanted_ns, MAX(SHORTEST_PERIOD_NS, allowed_ns));
 	if (period_ns >= SURELY_SAFE_NS)
 		return period_ns;
 	uint64_t cost_ns = measure_sample_cost() + UNWINDING_NS;

@@ -7,7 +7,7 @@
  * is seized its copy samples are dropped, so that no time is counted twice. */
 #pragma once
 
-#include "record/trace/pace.h"
+#include "record/trace/stop_roster.h"
 #include "record/trace/tracee.h"
 
 struct stop_options {
@@ -27,28 +27,14 @@ MUST_USE struct error *stop_sampler_new(const struct stop_options *options,
 					struct stop_sampler **out);
 void stop_sampler_free(struct stop_sampler *sampler);
 
-/* Every event but samples, after the recorder has had it. */
-MUST_USE struct error *stop_sampler_observe(struct stop_sampler *sampler,
-					    const struct raw_event *event);
-
-/* Whether a copy sample's moment is ours to sample. */
-bool stop_sampler_covers(const struct stop_sampler *sampler, const struct raw_event *event);
-
-/* Judges a thread by a copy sample that was used. */
-MUST_USE struct error *stop_sampler_judge(struct stop_sampler *sampler,
-					  const struct raw_event *event, enum stack_end end);
-
-/* For a SIGNAL_FROM_DESCRIPTOR. */
-void stop_sampler_hear_bell(struct stop_sampler *sampler, int fd);
+/* It is to be told of the copy sampler's events. */
+struct stop_roster *stop_sampler_roster(struct stop_sampler *sampler);
 
 /* The rest are for the tracer's thread. This one seizes, samples, and lets go. */
 MUST_USE struct error *stop_sampler_work(struct stop_sampler *sampler, bool has_stops);
 
 /* How long may pass before the next stop_sampler_work. */
 uint64_t stop_sampler_patience_ns(const struct stop_sampler *sampler);
-
-/* Whether the tracer's thread should end, to let go of threads that rest. */
-bool stop_sampler_wants_new_tracer(const struct stop_sampler *sampler);
 
 /* Makes it safe for the tracer's thread to end, also when it fails. */
 MUST_USE struct error *stop_sampler_settle(struct stop_sampler *sampler);

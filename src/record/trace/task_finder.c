@@ -35,8 +35,7 @@ void task_finder_fini(struct task_finder *finder)
 struct error *task_finder_adopt_orphans(struct task_finder *finder)
 {
 	finder->adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-	return procfs_list_children(getpid(), getpid(), &finder->own_children) ? NULL
-									       : error_no_memory();
+	return procfs_list_children(getpid(), &finder->own_children) ? NULL : error_no_memory();
 }
 
 static bool is_orphan(const struct task_finder *finder, uint32_t child)
@@ -72,11 +71,11 @@ static struct error *search_process(const struct tasks *known, uint32_t pid, pid
 				    found_tasks *out)
 {
 	SCOPED(vec_fini) pid_list threads = {0}, children = {0};
-	bool has_memory = procfs_list_threads(pid, &threads);
+	bool has_memory =
+		procfs_list_threads(pid, &threads) && procfs_list_children(pid, &children);
 	vec_each(tid, &threads)
-		has_memory =
-			has_memory && procfs_list_children(pid, *tid, &children) &&
-			(tasks_find(known, *tid) || vec_push(out, (struct found_task){pid, *tid}));
+		has_memory = has_memory && (tasks_find(known, *tid) ||
+					    vec_push(out, (struct found_task){pid, *tid}));
 	vec_each(child, &children)
 		if (!id_table_get(&known->processes, *child) && *child != (uint32_t)getpid())
 			has_memory = has_memory && vec_push(queue, *child);
@@ -87,7 +86,7 @@ static struct error *queue_orphans(const struct task_finder *finder, const struc
 				   pid_list *queue)
 {
 	SCOPED(vec_fini) pid_list children = {0};
-	if (finder->adopts && !procfs_list_children(getpid(), getpid(), &children))
+	if (finder->adopts && !procfs_list_children(getpid(), &children))
 		return error_no_memory();
 	vec_each(child, &children) {
 		if (!is_orphan(finder, *child) || id_table_get(&known->processes, *child))

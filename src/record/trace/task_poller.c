@@ -6,7 +6,7 @@
 
 enum { IDLE_LOOKS_PER_TICK = 16 };
 
-static const uint64_t lately_ns = 50 * NS_PER_MS;
+static const uint64_t lately_ns = 50 * NS_PER_MS, brief_ns = 2 * NS_PER_MS;
 
 void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink)
 {
@@ -51,6 +51,7 @@ static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid
 					 tid,
 					 thread_file_named(pid, tid, "stat"),
 					 thread_file_named(pid, tid, "schedstat"),
+					 .found_at = now,
 					 .looked_at = now,
 					 .ran_at = now,
 					 .is_running = true,
@@ -112,6 +113,8 @@ static struct error *end_thread(struct task_poller *poller, struct polled_thread
 				uint64_t now)
 {
 	uint32_t pid = thread->pid;
+	if (thread->tid == pid && now - thread->found_at < brief_ns)
+		poller->brief_life_at = now;
 	struct error *err = emit(poller, thread, (struct raw_event){RAW_EXIT, .time = now});
 	forget(poller, thread);
 	TRY(err);
@@ -151,8 +154,7 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 	TRY(report_changes(poller, thread, &stat, now));
 
 	if (!thread->is_running) {
-		// When it woke is unknown: no sooner than our last look, and in time to use that
-		// CPU.
+		// It woke no sooner than our last look, and in time to use that much CPU.
 		uint64_t used_ns = MIN(thread->sched.cpu_ns - before.cpu_ns, now - looked_at);
 		bool was_looked_at_often = now - thread->ran_at < lately_ns;
 		TRY(emit(poller, thread,
@@ -185,4 +187,14 @@ struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
 	if (poller->next_idle >= idle_count)
 		poller->next_idle = 0;
 	return NULL;
+}
+
+struct error *task_poller_glance(struct task_poller *poller)
+{
+	uint64_t now = clock_now();
+	// The young may have called exec since, and have another name.
+	id_table_each(struct polled_thread, thread, &poller->threads)
+		if (!thread->is_held && now - thread->found_at < brief_ns)
+			TRY(look_at(poller, thread, now));
+	return follow_new(poller, false, poller->ticked_at ?: now);
 }

@@ -14,7 +14,7 @@ struct polled_thread {
 	struct thread_file stat_file, schedstat_file;
 	struct procfs_stat stat; // as last read
 	struct schedstat sched;
-	uint64_t looked_at, ran_at;
+	uint64_t found_at, looked_at, ran_at;
 	bool is_running;
 
 	// The timer sampler's. While `is_held`, the poller leaves the thread alone.
@@ -32,7 +32,8 @@ struct task_poller {
 	struct id_table threads;
 	uint32_t next_idle;
 	uint64_t ticked_at;
-	uint64_t counted_ns; // CPU time that it has seen used
+	uint64_t brief_life_at; // when a process last ended that might as well have been missed
+	uint64_t counted_ns;	// CPU time that it has seen used
 };
 
 void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink);
@@ -42,6 +43,9 @@ void task_poller_fini(struct task_poller *poller);
 MUST_USE struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint32_t tid);
 
 MUST_USE struct error *task_poller_tick(struct task_poller *poller, bool thoroughly);
+
+/* Between ticks: looks only for new threads, and at the youngest. */
+MUST_USE struct error *task_poller_glance(struct task_poller *poller);
 
 /* Brings a thread's `sched` up to date. False if it is gone. */
 bool task_poller_count(struct task_poller *poller, struct polled_thread *thread);

@@ -10,15 +10,20 @@
 
 static const uint64_t retry_ns = 100 * NS_PER_MS, longest_settling_ns = 200 * NS_PER_MS;
 
-void timer_sampler_init(struct timer_sampler *sampler, struct raw_sink sink)
+// Starting and ending the smallest program takes about three times the first.
+static const uint64_t glance_period_ns = 150 * NS_PER_US, glancing_ns = 20 * NS_PER_MS;
+
+struct error *timer_sampler_init(struct timer_sampler *sampler, struct raw_sink sink, int epoll_fd)
 {
 	task_poller_init(&sampler->poller, recorder_tasks(sampler->recorder), sink);
 	sampler->maps.sink = sink;
 	sampler->cpu_count = get_nprocs();
+	return ticker_open(&sampler->glances, glance_period_ns, epoll_fd);
 }
 
 void timer_sampler_fini(struct timer_sampler *sampler)
 {
+	ticker_close(&sampler->glances);
 	task_poller_fini(&sampler->poller);
 	map_tracker_fini(&sampler->maps);
 	id_map_fini(&sampler->leak_checkers.by_module_row);
@@ -39,10 +44,8 @@ static bool is_checking_for_leaks(struct timer_sampler *sampler, const struct po
 	const struct task_thread *task = tasks_find(sampler->poller.known, thread->tid);
 	if (!task || !leak_checkers_in(&sampler->leak_checkers, &task->process->space))
 		return false;
-	SCOPED(vec_fini) pid_list threads = {0}, children = {0};
-	bool is_unsure = !procfs_list_threads(thread->pid, &threads);
-	vec_each(tid, &threads)
-		is_unsure |= !procfs_list_children(thread->pid, *tid, &children);
+	SCOPED(vec_fini) pid_list children = {0};
+	bool is_unsure = !procfs_list_children(thread->pid, &children);
 	struct procfs_stat stat;
 	vec_each(child, &children)
 		if (procfs_stat_of(*child, &stat) && stat.exit_signal == 0)
@@ -78,6 +81,14 @@ static struct error *poll_tasks(struct timer_sampler *sampler, bool thoroughly)
 struct error *timer_sampler_survey(struct timer_sampler *sampler)
 {
 	return poll_tasks(sampler, true);
+}
+
+struct error *timer_sampler_glance(struct timer_sampler *sampler)
+{
+	bool is_needed =
+		!sampler->is_paused && clock_now() - sampler->poller.brief_life_at < glancing_ns;
+	ticker_run(&sampler->glances, is_needed);
+	return ticker_is_due(&sampler->glances) ? task_poller_glance(&sampler->poller) : NULL;
 }
 
 /* One that has not had a CPU since our last visit would never get anywhere if we came again. */

@@ -6,6 +6,7 @@
  * A stop inside a system call is system time, and no function's self time. */
 #pragma once
 
+#include "record/ticker.h"
 #include "record/trace/leak_checkers.h"
 #include "record/trace/map_tracker.h"
 #include "record/trace/task_poller.h"
@@ -16,6 +17,7 @@ struct timer_sampler {
 	struct launch *launch;
 	struct pace_policy pace;
 	struct task_poller poller;
+	struct ticker glances;
 	struct map_tracker maps;
 	struct leak_checkers leak_checkers;
 	unsigned running_count, cpu_count;
@@ -24,8 +26,10 @@ struct timer_sampler {
 	bool is_paused;
 };
 
-/* Its `recorder`, `launch` and `pace` must be set, and the rest zeroed. */
-void timer_sampler_init(struct timer_sampler *sampler, struct raw_sink sink);
+/* Its `recorder`, `launch` and `pace` must be set, and the rest zeroed. It needs its fini also
+ * after a failure. */
+MUST_USE struct error *timer_sampler_init(struct timer_sampler *sampler, struct raw_sink sink,
+					  int epoll_fd);
 void timer_sampler_fini(struct timer_sampler *sampler);
 
 void timer_sampler_observe(struct timer_sampler *sampler, const struct raw_event *event);
@@ -36,6 +40,9 @@ MUST_USE struct error *timer_sampler_take_stops(struct timer_sampler *sampler);
 
 /* Waits briefly for the stops that are due, so that the tracer's thread can end. */
 MUST_USE struct error *timer_sampler_settle(struct timer_sampler *sampler);
+
+/* While processes come and go within a tick, this looks for them in between, when that is due. */
+MUST_USE struct error *timer_sampler_glance(struct timer_sampler *sampler);
 
 /* Looks at every thread, and for new ones, without sampling. */
 MUST_USE struct error *timer_sampler_survey(struct timer_sampler *sampler);

@@ -41,8 +41,7 @@ bool tracee_next(struct launch *launch, struct tracee_stop *out)
 	if (info.si_code == CLD_TRAPPED) {
 		out->kind = classify(out->tid, info.si_status);
 		out->signal = out->kind == TRACEE_SIGNALLED ? info.si_status : 0;
-		// If the thread's id may have changed, ptrace refuses it until the stop is
-		// collected.
+		// Its id may have changed, and ptrace refuses it until the stop is collected.
 		if (out->kind == TRACEE_EXECUTED)
 			waitid(P_PID, out->tid, &info, WSTOPPED | WNOHANG | __WALL);
 	} else if (info.si_pid == launch->pid && !launch->has_ended) {

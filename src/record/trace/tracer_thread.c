@@ -21,7 +21,7 @@ static _Atomic uint32_t seizing;
 bool tracer_thread_seize(uint32_t pid, uint32_t tid)
 {
 	seizing = pid;
-	bool is_seized = ptrace(PTRACE_SEIZE, tid, NULL, PTRACE_O_TRACEEXEC) == 0;
+	bool is_seized = ptrace(PTRACE_SEIZE, tid, NULL, (long)PTRACE_O_TRACEEXEC) == 0;
 	seizing = 0;
 	return is_seized;
 }
@@ -61,7 +61,8 @@ struct error *tracer_thread_run(struct error *(*work)(void *context), void *cont
 	pthread_t thread;
 	int errnum = pthread_create(&thread, NULL, run_job, &job);
 	if (errnum)
-		return error_system(errnum, "starting the recorder's thread");
+		return error_advise(error_system(errnum, "starting the recorder's thread"),
+				    "it needs more memory or a higher 'ulimit -u'");
 	void *result;
 	for (struct timespec until = soon(); pthread_timedjoin_np(thread, &result, &until);
 	     until = soon())

@@ -116,8 +116,7 @@ void trigger_set_bell(struct trigger *trigger)
 
 void trigger_silence(struct trigger *trigger)
 {
-	// The kernel holds the owner's lock while it sends, which disabling alone would not wait
-	// for.
+	// This waits for a signal that is being sent, which disabling alone would not.
 	fcntl(trigger->fd, F_SETOWN, 0);
 	ioctl(trigger->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -126,7 +125,14 @@ bool trigger_is_pending(const struct trigger *trigger)
 {
 	SCOPED(buffer_fini) struct buffer buffer = {0};
 	const char *status = procfs_read(trigger->tid, "status", &buffer);
+	if (!status)
+		return tgkill((pid_t)trigger->pid, (pid_t)trigger->tid, 0) == 0;
 	return procfs_status_number(status, "SigPnd:", 16, 0) & 1ULL << (SIGSTOP - 1);
+}
+
+void trigger_discard(const struct trigger *trigger)
+{
+	kill((pid_t)trigger->pid, SIGCONT);
 }
 
 void trigger_stand_down(struct trigger *trigger)

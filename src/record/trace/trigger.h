@@ -33,7 +33,12 @@ uint64_t trigger_time_left(const struct trigger *trigger);
 
 /* No signal is sent after this returns, but one may be pending. */
 void trigger_silence(struct trigger *trigger);
+
+/* Also true if that cannot be found out, since a SIGSTOP that we miss would stop the program. */
 bool trigger_is_pending(const struct trigger *trigger);
+
+/* Clears a pending signal in the only way there is: the program gets a SIGCONT. */
+void trigger_discard(const struct trigger *trigger);
 
 /* For a silent trigger, once the thread can no longer meet a SIGSTOP of ours. */
 void trigger_stand_down(struct trigger *trigger);

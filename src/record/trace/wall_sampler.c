@@ -59,8 +59,7 @@ static struct error *record_until(struct wall_sampler *sampler, struct waiter *w
 {
 	if (!waiter->has_stack)
 		return NULL;
-	// If it woke before we read it, the stack is of a later wait: a sample of that moment
-	// alone.
+	// If it woke before we read it, the stack is of a later wait, and stands for one period.
 	uint64_t length_ns = time >= waiter->sample.time ? time - waiter->blocked_at : 0;
 	length_ns = MAX(length_ns, sampler->period_ns);
 	if (length_ns <= waiter->recorded_ns)

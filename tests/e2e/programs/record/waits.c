@@ -149,6 +149,17 @@ static void many_threads(char **arguments)
 		pthread_join(threads[i], NULL);
 }
 
+static void idle_threads(char **arguments)
+{
+	static int ends[2];
+	EXPECT(pipe(ends) == 0);
+	pthread_t thread;
+	for (long left = strtol(arguments[0], NULL, 10); left; left--)
+		EXPECT(pthread_create(&thread, NULL, idles, &ends[0]) == 0);
+	say("ready");
+	pause();
+}
+
 static void *works_and_naps(void *unused)
 {
 	int epoll_fd = epoll_create1(0);
@@ -177,4 +188,4 @@ static void hidden(char **unused)
 }
 
 MAIN(MODE(quarters), MODE(hidden), MODE(nappers), MODE(undisturbed), MODE(ignored_signals),
-     MODE(long_write), MODE(many_threads))
+     MODE(long_write), MODE(many_threads), MODE(idle_threads))
