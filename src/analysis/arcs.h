@@ -2,18 +2,18 @@
  * its cost is that of those stacks: nothing is apportioned. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/flat.h"
 
 struct arc {
 	uint32_t caller; // a group: "[cut: REASON]" above a cut stack, NO_INDEX above a whole one
 	uint32_t callee;
+	uint8_t flags;		// enum call_flag
+	uint64_t entering_self; // the part of entering.weight that is the callee's own
+
 	/* The samples in which this call is the callee's outermost. Over all the arcs into a
 	 * function these add up to its total. */
 	struct cost entering;
-	/* The samples with this call anywhere, each once. It is more than that only in recursion.
-	 */
-	struct cost total;
-	uint8_t flags; // enum call_flag
+	struct cost total; // with this call anywhere, each once: more than that only in recursion
 };
 
 struct arcs {
@@ -23,5 +23,7 @@ struct arcs {
 	uint32_t *first_in, *first_out;
 };
 
-struct error *arcs_init(struct arcs *arcs, const struct call_tree *tree);
+/* Also does what flat_init() would, in the same walk. `by` must group code. */
+struct error *arcs_init(struct arcs *arcs, struct flat *flat, const struct view *view,
+			enum group_by by);
 void arcs_fini(struct arcs *arcs);

@@ -22,7 +22,7 @@ static void builder_fini(struct builder *builder)
 	vec_fini(&builder->chains);
 }
 
-static struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t group)
+static inline struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t group)
 {
 	bool added =
 		vec_push(&tree->nodes, (struct call_node){parent, NO_INDEX, NO_INDEX, group}) &&
@@ -31,7 +31,8 @@ static struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t 
 }
 
 /* Moves *at to its child of this group. Most nodes have one child, which needs no hashing. */
-static inline struct error *descend(struct builder *builder, uint32_t *at, uint32_t group)
+static inline __attribute__((always_inline)) struct error *descend(struct builder *builder,
+								   uint32_t *at, uint32_t group)
 {
 	struct call_tree *tree = builder->tree;
 	struct call_node *nodes = tree->nodes.items;
@@ -58,8 +59,7 @@ static inline struct error *descend(struct builder *builder, uint32_t *at, uint3
 
 /* What building needs of a frame, packed so that one fetch from memory brings it all. */
 struct frame_step {
-	uint32_t groups[3]; // of its chain, outermost first; for a longer one, where that is in
-			    // `chains`
+	uint32_t groups[3]; // of its chain, outermost first; or a longer one's place in `chains`
 	uint16_t length;
 	uint8_t flags;
 	bool is_inferred;
@@ -141,7 +141,9 @@ static struct error *build_nodes(struct call_tree *tree, const struct profile *p
 	SCOPED(builder_fini) struct builder builder = {tree, profile};
 	uint32_t count = profile->stacks.count;
 	uint32_t *node_of = tree->node_of_stack = large_calloc(count, sizeof(uint32_t));
-	if (!node_of || !large_reserve(&tree->nodes, count + count / 2ULL))
+	uint64_t likely = count + count / 2ULL;
+	if (!node_of || !large_reserve(&tree->nodes, likely) ||
+	    !large_reserve(&tree->flags, likely))
 		return error_no_memory();
 	vec_each(total, &profile->totals)
 		node_of[total->activity.stack] = NO_INDEX;
@@ -166,6 +168,9 @@ static struct error *sum_totals(struct call_tree *tree, const struct profile *pr
 	if (!tree->totals || !tree->has_self)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
+		const struct profile_total *coming =
+			total + MIN(vec_last(&profile->totals) - total, FETCH_AHEAD);
+		__builtin_prefetch(&tree->totals[tree->node_of_stack[coming->activity.stack]]);
 		uint32_t node = tree->node_of_stack[total->activity.stack];
 		cost_add(&tree->totals[node], cost_of(total));
 		tree->has_self[node] = true;
@@ -186,7 +191,7 @@ static int compare_siblings(const void *left, const void *right)
 	return COMPARE(b->weight, a->weight) ?: COMPARE(a->group, b->group);
 }
 
-static struct error *sort_children(struct call_tree *tree)
+struct error *call_tree_sort(struct call_tree *tree)
 {
 	SCOPED(vec_fini) VEC(struct sibling) siblings = {0};
 	struct call_node *nodes = tree->nodes.items;
@@ -210,14 +215,19 @@ static struct error *sort_children(struct call_tree *tree)
 	return NULL;
 }
 
-struct error *call_tree_init(struct call_tree *tree, const struct view *view, enum group_by by)
+struct error *call_tree_init_unsorted(struct call_tree *tree, const struct view *view,
+				      enum group_by by)
 {
 	progress_post("adding up stacks", 0, 0);
 	*tree = (struct call_tree){0};
 	TRY(groups_init(&tree->groups, view->profile, by));
 	TRY(build_nodes(tree, view->profile));
-	TRY(sum_totals(tree, view->profile));
-	return sort_children(tree);
+	return sum_totals(tree, view->profile);
+}
+
+struct error *call_tree_init(struct call_tree *tree, const struct view *view, enum group_by by)
+{
+	return call_tree_init_unsorted(tree, view, by) ?: call_tree_sort(tree);
 }
 
 void call_tree_fini(struct call_tree *tree)

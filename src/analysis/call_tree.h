@@ -13,7 +13,8 @@ enum call_flag {
 	CALL_INFERRED = 1 << 2, // the caller was found by a heuristic
 };
 
-/* A parent comes before its children. Those are linked with the largest total first. */
+/* A parent comes before its children. Once sorted, those are linked with the largest total first.
+ */
 struct call_node {
 	uint32_t parent, first_child, next_sibling; // or NO_INDEX
 	uint32_t group;
@@ -34,6 +35,11 @@ struct call_tree {
 /* `by` must group code. The view's profile must outlive the tree. */
 struct error *call_tree_init(struct call_tree *tree, const struct view *view, enum group_by by);
 void call_tree_fini(struct call_tree *tree);
+
+/* Its two halves. Sums need no order. */
+struct error *call_tree_init_unsorted(struct call_tree *tree, const struct view *view,
+				      enum group_by by);
+struct error *call_tree_sort(struct call_tree *tree);
 
 struct cost call_tree_self(const struct call_tree *tree, uint32_t node);
 

@@ -2,34 +2,38 @@
 
 #include "base/large.h"
 
-struct group_sum {
-	struct cost total;
-	uint64_t on_stack;
-};
-
-static struct error *sum_code(struct flat *flat)
+static struct error *walk_for_totals(__attribute__((unused)) void *context,
+				     const struct call_tree *tree, struct flat_row *rows)
 {
-	const struct call_tree *tree = &flat->tree;
-	AUTO(free) struct group_sum *sums = large_calloc(flat->rows.count, sizeof(*sums));
+	struct {
+		struct cost total;
+		uint64_t on_path;
+	} *sums = large_calloc(tree->groups.list.count, sizeof(*sums));
 	if (!sums)
 		return error_no_memory();
 	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
 		uint32_t group = tree->nodes.items[walk.node].group;
-		if (walk.leaving) {
-			sums[group].on_stack--;
-			continue;
-		}
-		__builtin_prefetch(
-			&sums[tree->nodes.items[call_tree_ahead(tree, walk.node)].group]);
-		if (tree->has_self[walk.node])
-			cost_add(&flat->rows.items[group].self, call_tree_self(tree, walk.node));
-		if (!sums[group].on_stack++)
+		if (!walk.leaving) {
+			sums[group].on_path++;
+			__builtin_prefetch(&tree->totals[walk.node]);
+		} else if (!--sums[group].on_path) {
 			cost_add(&sums[group].total, tree->totals[walk.node]);
+		}
 	}
-	for (uint32_t group = 0; group < flat->rows.count; group++)
-		flat->rows.items[group].total = sums[group].total;
-	flat->whole = tree->totals[CALL_TREE_ROOT];
+	for (uint32_t group = 0; group < tree->groups.list.count; group++)
+		rows[group].total = sums[group].total;
+	free(sums);
 	return NULL;
+}
+
+static void sum_selves(struct flat *flat)
+{
+	const struct call_tree *tree = &flat->tree;
+	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++)
+		if (tree->has_self[node])
+			cost_add(&flat->rows.items[tree->nodes.items[node].group].self,
+				 call_tree_self(tree, node));
+	flat->whole = tree->totals[CALL_TREE_ROOT];
 }
 
 static void sum_threads(struct flat *flat, const struct profile *profile)
@@ -60,17 +64,20 @@ static int compare_by_total(const void *left, const void *right)
 							   COMPARE(a->group, b->group);
 }
 
-struct error *flat_init(struct flat *flat, const struct view *view, enum group_by by)
+struct error *flat_init_by(struct flat *flat, const struct view *view, enum group_by by,
+			   flat_totaller *add_totals, void *context)
 {
 	*flat = (struct flat){0};
-	TRY(group_by_is_code(by) ? call_tree_init(&flat->tree, view, by)
+	TRY(group_by_is_code(by) ? call_tree_init_unsorted(&flat->tree, view, by)
 				 : groups_init(&flat->tree.groups, view->profile, by));
 	if (!vec_resize(&flat->rows, flat->tree.groups.list.count))
 		return error_no_memory();
-	if (group_by_is_code(by))
-		TRY(sum_code(flat));
-	else
+	if (group_by_is_code(by)) {
+		sum_selves(flat);
+		TRY(add_totals(context, &flat->tree, flat->rows.items));
+	} else {
 		sum_threads(flat, view->profile);
+	}
 	uint32_t kept = 0;
 	for (uint32_t group = 0; group < flat->rows.count; group++) {
 		struct flat_row row = flat->rows.items[group];
@@ -81,6 +88,11 @@ struct error *flat_init(struct flat *flat, const struct view *view, enum group_b
 	flat->rows.count = kept;
 	vec_sort(&flat->rows, compare_by_self);
 	return NULL;
+}
+
+struct error *flat_init(struct flat *flat, const struct view *view, enum group_by by)
+{
+	return flat_init_by(flat, view, by, walk_for_totals, NULL);
 }
 
 void flat_fini(struct flat *flat)

@@ -1,15 +1,21 @@
 #include "analysis/rewrite.h"
 
 #include "analysis/groups.h"
+#include "analysis/view.h"
 #include "base/large.h"
 
 /* The most functions in a cycle that is folded. */
 enum { MAX_CYCLE = sizeof(uint64_t) };
 
+/* A frame that replaces a part of an old one. */
+struct step {
+	uint32_t frame;
+	uint32_t group; // its function, when folding
+};
+
 struct rewriter {
 	struct profile *profile;
-	struct groups functions;  // when folding
-	VEC(uint32_t) steps;	  // the frames that replace the old ones, outermost first
+	VEC(struct step) steps;	  // outermost first
 	VEC(uint32_t) first_step; // by old frame, with one more at the end
 	VEC(uint32_t) group_of_frame;
 	VEC(uint64_t) recent; // by new stack: a byte of each of its last groups, to rule cycles out
@@ -18,7 +24,6 @@ struct rewriter {
 
 static void rewriter_fini(struct rewriter *rewriter)
 {
-	groups_fini(&rewriter->functions);
 	vec_fini(&rewriter->steps);
 	vec_fini(&rewriter->first_step);
 	vec_fini(&rewriter->group_of_frame);
@@ -54,12 +59,12 @@ static struct error *plan_frame(struct rewriter *rewriter, uint32_t frame, const
 	for (size_t i = 0; i < length; i++)
 		split |= hidden[profile->locations.items[chain[i]].function];
 	if (!split)
-		return vec_push(&rewriter->steps, frame) ? NULL : error_no_memory();
+		return vec_push(&rewriter->steps, (struct step){frame}) ? NULL : error_no_memory();
 	while (length--) {
 		if (hidden[profile->locations.items[chain[length]].function])
 			continue;
 		TRY(split_off(profile, frame, chain[length]));
-		if (!vec_push(&rewriter->steps, profile->frames.count - 1))
+		if (!vec_push(&rewriter->steps, (struct step){profile->frames.count - 1}))
 			return error_no_memory();
 	}
 	return NULL;
@@ -77,48 +82,49 @@ static struct error *plan_frames(struct rewriter *rewriter, const bool *hidden, 
 	}
 	if (!fold)
 		return NULL;
-	TRY(groups_init(&rewriter->functions, profile, GROUP_BY_FUNCTION));
+	SCOPED(groups_fini) struct groups functions = {0};
+	TRY(groups_init(&functions, profile, GROUP_BY_FUNCTION));
 	vec_each(frame, &profile->frames)
-		if (!vec_push(&rewriter->group_of_frame, rewriter->functions.of[frame->location]))
+		if (!vec_push(&rewriter->group_of_frame, functions.of[frame->location]))
 			return error_no_memory();
+	vec_each(step, &rewriter->steps)
+		step->group = rewriter->group_of_frame.items[step->frame];
 	return NULL;
 }
 
-/* Equal stacks are not joined, since every view does that anyway. */
-static struct error *push(struct profile *profile, uint32_t *stack, uint32_t frame)
+/* Equal stacks are not joined, since every view does that anyway. False without memory. */
+static inline bool push(struct profile *profile, uint32_t *stack, uint32_t frame)
 {
-	if (!vec_push(&profile->stacks, (struct profile_stack){*stack, {frame}}))
-		return error_no_memory();
-	*stack = profile->stacks.count - 1;
-	return NULL;
+	struct profile_stack row = {*stack, {frame}};
+	*stack = profile->stacks.count;
+	return vec_push(&profile->stacks, row);
 }
 
-static struct error *push_remembering(struct rewriter *rewriter, uint32_t *stack, uint32_t frame)
+static inline bool push_remembering(struct rewriter *rewriter, uint32_t *stack, struct step step)
 {
-	uint64_t before = *stack < rewriter->recent.count ? rewriter->recent.items[*stack] : 0;
-	TRY(push(rewriter->profile, stack, frame));
-	if (!vec_resize(&rewriter->recent, *stack + 1ULL))
-		return error_no_memory();
-	rewriter->recent.items[*stack] =
-		before << 8 | (uint8_t)rewriter->group_of_frame.items[frame];
-	return NULL;
+	uint64_t before = *stack == NO_INDEX ? 0 : rewriter->recent.items[*stack];
+	return push(rewriter->profile, stack, step.frame) &&
+	       vec_push(&rewriter->recent, before << 8 | (uint8_t)step.group);
+}
+
+static inline bool has_byte(uint64_t word, uint8_t byte)
+{
+	const uint64_t ones = 0x0101010101010101;
+	word ^= byte * ones;
+	return (word - ones) & ~word & ones << 7;
 }
 
 /* Pushes a frame. Where the stack would then end in the same functions twice over, it keeps only
  * the inner turn of the cycle: no function loses any self or total time by that. */
-static struct error *push_folding(struct rewriter *rewriter, uint32_t *stack, uint32_t frame)
+static bool push_turn(struct rewriter *rewriter, uint32_t *stack, struct step step)
 {
 	const struct profile_stack *stacks = rewriter->profile->stacks.items;
-	const uint32_t *group_of = rewriter->group_of_frame.items;
-	if (*stack >= rewriter->recent.count ||
-	    !memchr(&rewriter->recent.items[*stack], (uint8_t)group_of[frame], MAX_CYCLE))
-		return push_remembering(rewriter, stack, frame);
-	uint32_t frames[2 * MAX_CYCLE] = {frame}, groups[2 * MAX_CYCLE] = {group_of[frame]};
+	uint32_t frames[2 * MAX_CYCLE] = {step.frame}, groups[2 * MAX_CYCLE] = {step.group};
 	size_t depth = 1, cycle = 1;
 	for (uint32_t at = *stack; depth < COUNT_OF(frames) && stacks[at].parent != NO_INDEX;
 	     at = stacks[at].parent) {
 		frames[depth] = stacks[at].frame;
-		groups[depth++] = group_of[stacks[at].frame];
+		groups[depth++] = rewriter->group_of_frame.items[stacks[at].frame];
 		if (depth % 2 == 0 &&
 		    memcmp(groups, groups + depth / 2, depth / 2 * sizeof(*groups)) == 0) {
 			cycle = depth / 2;
@@ -127,8 +133,36 @@ static struct error *push_folding(struct rewriter *rewriter, uint32_t *stack, ui
 		}
 	}
 	while (cycle--)
-		TRY(push_remembering(rewriter, stack, frames[cycle]));
-	return NULL;
+		if (!push_remembering(rewriter, stack, (struct step){frames[cycle], groups[cycle]}))
+			return false;
+	return true;
+}
+
+static inline bool push_step(struct rewriter *rewriter, uint32_t *stack, struct step step,
+			     bool fold)
+{
+	if (!fold)
+		return push(rewriter->profile, stack, step.frame);
+	bool may_repeat =
+		*stack != NO_INDEX && has_byte(rewriter->recent.items[*stack], step.group);
+	return may_repeat ? push_turn(rewriter, stack, step)
+			  : push_remembering(rewriter, stack, step);
+}
+
+static void fetch_ahead(const struct rewriter *rewriter, const uint32_t *new_stacks, uint32_t row)
+{
+	if (row + 2ULL * FETCH_AHEAD >= rewriter->old_stacks.count)
+		return;
+	struct profile_stack near = rewriter->old_stacks.items[row + FETCH_AHEAD];
+	struct profile_stack far = rewriter->old_stacks.items[row + 2 * FETCH_AHEAD];
+	if (far.parent == NO_INDEX || near.parent == NO_INDEX)
+		return;
+	__builtin_prefetch(&rewriter->first_step.items[far.frame]);
+	__builtin_prefetch(&new_stacks[far.parent]);
+	if (rewriter->steps.count)
+		__builtin_prefetch(&rewriter->steps.items[rewriter->first_step.items[near.frame]]);
+	if (rewriter->recent.count && near.parent < row)
+		__builtin_prefetch(&rewriter->recent.items[new_stacks[near.parent]]);
 }
 
 struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool fold_recursion,
@@ -145,20 +179,21 @@ struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool f
 		return error_no_memory();
 
 	for (uint32_t i = 0; i < rewriter.old_stacks.count; i++) {
+		fetch_ahead(&rewriter, new_stacks, i);
 		struct profile_stack old = rewriter.old_stacks.items[i];
-		uint32_t *stack = &new_stacks[i];
-		if (old.parent == NO_INDEX) {
-			*stack = NO_INDEX;
-			TRY(push(profile, stack, old.end));
-			continue;
-		}
-		*stack = new_stacks[old.parent];
-		const uint32_t *first = &rewriter.first_step.items[old.frame];
-		for (uint32_t step = first[0]; step < first[1]; step++) {
-			uint32_t frame = rewriter.steps.items[step];
-			TRY(fold_recursion ? push_folding(&rewriter, stack, frame)
-					   : push(profile, stack, frame));
-		}
+		uint32_t stack = old.parent == NO_INDEX ? NO_INDEX : new_stacks[old.parent];
+		bool pushed = true;
+		if (old.parent == NO_INDEX)
+			pushed = push_step(&rewriter, &stack, (struct step){old.end},
+					   fold_recursion);
+		else
+			for (uint32_t step = rewriter.first_step.items[old.frame];
+			     pushed && step < rewriter.first_step.items[old.frame + 1]; step++)
+				pushed = push_step(&rewriter, &stack, rewriter.steps.items[step],
+						   fold_recursion);
+		if (!pushed)
+			return error_no_memory();
+		new_stacks[i] = stack;
 	}
 	return NULL;
 }

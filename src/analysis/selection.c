@@ -8,6 +8,7 @@
 #include "base/number_list.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "events/event.h"
 
 static struct error *check_numbers(const char *option, const filter_list *lists)
 {
@@ -41,6 +42,10 @@ static struct error *choose_event(const struct profile *profile, const char *nam
 			return NULL;
 		nearest_offer(&nearest, known);
 	}
+	for (*out = 0; *out < profile->events.count; ++*out)
+		if (event_names_match(profile_text(profile, profile->events.items[*out].name),
+				      name))
+			return NULL;
 	return nearest_advise(&nearest,
 			      error_new(ERROR_NOT_FOUND, "no event '%s' was recorded", name));
 }
@@ -158,10 +163,10 @@ static struct named_rows functions_of(const struct profile *profile)
 	return (struct named_rows){"function", profile->functions.count, function_name};
 }
 
-enum { IN_FOCUS = 1 << 0, IN_MODULE = 1 << 1 };
+enum { IN_FOCUS = 1 << 0, IN_MODULE = 1 << 1, IS_STATE = 1 << 2 };
 
-/* Stores for each stack which of those tests it passes. */
-static struct error *test_stacks(const struct profile *profile, const struct filter *filter,
+/* Stores for each frame which of those it is. */
+static struct error *test_frames(const struct profile *profile, const struct filter *filter,
 				 uint8_t *passed)
 {
 	AUTO(free) bool *functions = NULL;
@@ -179,20 +184,32 @@ static struct error *test_stacks(const struct profile *profile, const struct fil
 		chains[location - profile->locations.items] =
 			functions[location->function] ||
 			(location->caller != NO_INDEX && chains[location->caller]);
+	vec_each(frame, &profile->frames)
+		*passed++ = (chains[frame->location] ? IN_FOCUS : 0) |
+			    (modules[frame->module] ? IN_MODULE : 0) |
+			    (profile_module_is_state(profile, frame->module) ? IS_STATE : 0);
+	return NULL;
+}
 
+/* Stores for each stack which of the two tests it passes. */
+static struct error *test_stacks(const struct profile *profile, const struct filter *filter,
+				 uint8_t *passed)
+{
 	uint8_t given =
 		(filter->focus.count ? 0 : IN_FOCUS) | (filter->modules.count ? 0 : IN_MODULE);
+	memset(passed, given, profile->stacks.count);
+	if (given == (IN_FOCUS | IN_MODULE))
+		return NULL;
+	AUTO(free) uint8_t *frames = large_calloc(profile->frames.count, sizeof(*frames));
+	TRY(frames ? test_frames(profile, filter, frames) : error_no_memory());
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		struct profile_stack stack = profile->stacks.items[i];
-		passed[i] = given;
 		if (stack.parent == NO_INDEX)
 			continue;
-		const struct profile_frame *frame = &profile->frames.items[stack.frame];
 		// A wait belongs to the module that made the call.
-		bool is_state = profile_module_is_state(profile, frame->module);
-		passed[i] |= passed[stack.parent] & (is_state ? IN_FOCUS | IN_MODULE : IN_FOCUS);
-		passed[i] |= (chains[frame->location] ? IN_FOCUS : 0) |
-			     (modules[frame->module] ? IN_MODULE : 0);
+		uint8_t own = frames[stack.frame];
+		uint8_t inherited = own & IS_STATE ? IN_FOCUS | IN_MODULE : IN_FOCUS;
+		passed[i] |= (passed[stack.parent] & inherited) | (own & ~IS_STATE);
 	}
 	return NULL;
 }

@@ -9,8 +9,7 @@ static void index_rows(struct call_graph *graph)
 struct error *call_graph_init(struct call_graph *graph, const struct view *view)
 {
 	*graph = (struct call_graph){0};
-	TRY(flat_init(&graph->flat, view, GROUP_BY_FUNCTION));
-	TRY(arcs_init(&graph->arcs, &graph->flat.tree));
+	TRY(arcs_init(&graph->arcs, &graph->flat, view, GROUP_BY_FUNCTION));
 	graph->row_of_group = calloc(graph->flat.tree.groups.list.count + 1ULL, sizeof(uint32_t));
 	if (!graph->row_of_group)
 		return error_no_memory();

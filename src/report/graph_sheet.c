@@ -1,4 +1,3 @@
-#include "analysis/arcs.h"
 #include "report/sheet.h"
 
 #define ROOT_NAME "[root]"
@@ -156,19 +155,18 @@ static void record_json_side(struct sheet *sheet, struct side side)
 
 struct error *sheet_write_graph(struct sheet *sheet)
 {
-	SCOPED(arcs_fini) struct arcs arcs = {0};
-	TRY(arcs_init(&arcs, &sheet->flat.tree));
+	const struct arcs *arcs = &sheet->arcs;
 	if (sheet->options->order == REPORT_BY_TOTAL)
 		flat_sort_by_total(&sheet->flat);
 	uint32_t dropped;
 	sheet_trim_rows(sheet, &dropped);
 	if (sheet->options->format == REPORT_TEXT)
-		return write_text(sheet, &arcs, dropped);
+		return write_text(sheet, arcs, dropped);
 
 	if (records_begin_rows(&sheet->records))
 		record_csv_arc(sheet, &(struct arc){NO_INDEX, NO_INDEX});
 	vec_each(row, &sheet->flat.rows) {
-		struct side callers = side_of(&arcs, row->group, true);
+		struct side callers = side_of(arcs, row->group, true);
 		if (sheet->options->format == REPORT_CSV) {
 			for (uint32_t at = callers.first; at < callers.end; at++)
 				record_csv_arc(sheet, side_arc(callers, at));
@@ -177,7 +175,7 @@ struct error *sheet_write_graph(struct sheet *sheet)
 		records_begin_row(&sheet->records);
 		sheet_record_row(sheet, row);
 		record_json_side(sheet, callers);
-		record_json_side(sheet, side_of(&arcs, row->group, false));
+		record_json_side(sheet, side_of(arcs, row->group, false));
 		records_end_row(&sheet->records);
 	}
 	return NULL;

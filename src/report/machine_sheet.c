@@ -22,9 +22,11 @@ static struct error *add(struct machine_sheet *sheet, ability_list *list, struct
 	return added ? NULL : error_no_memory();
 }
 
-static const char *library_missing(const char *file)
+static const char *library_missing(struct machine_sheet *sheet, const char *file)
 {
-	return dlopen(file, RTLD_LAZY) ? NULL : "it is not installed";
+	if (dlopen(file, RTLD_LAZY))
+		return NULL;
+	return arena_strdup(&sheet->text, dlerror()) ?: "it cannot be loaded";
 }
 
 static const char *capstone_missing(void)
@@ -36,10 +38,10 @@ static const char *capstone_missing(void)
 	return why;
 }
 
-static const char *expat_missing(void)
+static const char *expat_missing(__attribute__((unused)) struct machine_sheet *sheet)
 {
 #ifdef HAVE_EXPAT
-	return library_missing("libexpat.so.1");
+	return library_missing(sheet, "libexpat.so.1");
 #else
 	return "this Sonde was built without it";
 #endif
@@ -50,10 +52,10 @@ static struct error *list_parts(struct machine_sheet *sheet)
 	const struct ability parts[] = {
 		{"libpfm4", "native event names", .unavailable = native_events_missing()},
 		{"libdebuginfod", "debug data from servers",
-		 .unavailable = library_missing("libdebuginfod.so.1")},
+		 .unavailable = library_missing(sheet, "libdebuginfod.so.1")},
 		{"capstone", "disassembly, and unwinding without tables",
 		 .unavailable = capstone_missing()},
-		{"expat", "PerfSuite's XML", .unavailable = expat_missing()},
+		{"expat", "PerfSuite's XML", .unavailable = expat_missing(sheet)},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		TRY(add(sheet, &sheet->parts, parts[i]));

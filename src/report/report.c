@@ -10,6 +10,7 @@ static void sheet_fini(struct sheet *sheet)
 {
 	quality_fini(&sheet->quality);
 	flat_fini(&sheet->flat);
+	arcs_fini(&sheet->arcs);
 	records_fini(&sheet->records);
 }
 
@@ -23,8 +24,13 @@ static void analyse(void *context, size_t item, unsigned worker)
 	(void)worker;
 	struct analyses *analyses = context;
 	struct sheet *sheet = analyses->sheet;
-	analyses->errors[item] = item ? quality_init(&sheet->quality, sheet->view)
-				      : flat_init(&sheet->flat, sheet->view, sheet->options->by);
+	enum group_by by = sheet->options->by;
+	if (item)
+		analyses->errors[1] = quality_init(&sheet->quality, sheet->view);
+	else if (sheet->options->shape == REPORT_GRAPH)
+		analyses->errors[0] = arcs_init(&sheet->arcs, &sheet->flat, sheet->view, by);
+	else
+		analyses->errors[0] = flat_init(&sheet->flat, sheet->view, by);
 }
 
 static struct error *sheet_analyse(struct sheet *sheet)

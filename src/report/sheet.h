@@ -1,7 +1,7 @@
 /* What the shapes of `sonde report` share. */
 #pragma once
 
-#include "analysis/flat.h"
+#include "analysis/arcs.h"
 #include "analysis/quality.h"
 #include "report/report.h"
 #include "report/table.h"
@@ -13,6 +13,7 @@ struct sheet {
 	FILE *stream;
 	struct quality quality;
 	struct flat flat;
+	struct arcs arcs;	// for a graph
 	struct records records; // unless the format is text
 	bool is_summary;
 };

@@ -107,6 +107,8 @@ static struct error *write_text(struct sheet *sheet)
 
 struct error *sheet_write_tree(struct sheet *sheet)
 {
+	if (sheet->options->shape == REPORT_TOP_DOWN)
+		TRY(call_tree_sort(&sheet->flat.tree));
 	if (sheet->options->format == REPORT_TEXT)
 		return write_text(sheet);
 	if (records_begin_rows(&sheet->records))
