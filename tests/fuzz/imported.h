@@ -18,7 +18,7 @@
 /* A disk that is soon full, since a few samples can stand for millions of rows. */
 static inline FILE *open_small_disk(void)
 {
-	static char room[256 << 10];
+	static char room[64 << 10];
 	return fmemopen(room, sizeof(room), "w");
 }
 
