@@ -1,6 +1,7 @@
 /* Decimal digits, straight into memory: for output that is little else than numbers. */
 #pragma once
 
+#include <endian.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -16,17 +17,31 @@ static inline unsigned digits_count(uint64_t value)
 	return guess + (value >= powers[guess]);
 }
 
-/* Stores the last `count` digits, with zeros before a shorter number, and returns their end. */
-static inline uint8_t *digits_put(uint8_t *at, uint64_t value, unsigned count)
+/* The same as digits_put for a value below 10^8. It splits the value into halves, those into pairs
+ * and those into digits, each step on all lanes at once, and so has no branch to mispredict. */
+static inline uint8_t *digits_put_short(uint8_t *at, uint64_t value, unsigned least)
 {
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
-	uint8_t *end = at + count;
-	for (; count >= 2; count -= 2, value /= 100)
-		memcpy(at + count - 2, &pairs[value % 100 * 2], 2);
-	if (count)
-		*at = '0' + value % 10;
-	return end;
+	uint64_t halves = value / 10000 | value % 10000 << 32;
+	uint64_t hundreds = (halves * 10486 >> 20) & 0x0000007f0000007f;
+	uint64_t pairs = hundreds | (halves - 100 * hundreds) << 16;
+	uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000f;
+	uint64_t digits = tens | (pairs - 10 * tens) << 8;
+	unsigned zeros = __builtin_ctzll(digits | 1ULL << 8 * (8 - least)) / 8;
+	uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * zeros);
+	memcpy(at, &text, sizeof(text));
+	return at + 8 - zeros;
+}
+
+/* Stores a number, with zeros before it up to `least` digits (1 to 8), and returns its end. It needs
+ * room for DIGITS_MAX bytes, however short the number is. */
+static inline uint8_t *digits_put(uint8_t *at, uint64_t value, unsigned least)
+{
+	const uint64_t eight = 100000000;
+	if (value < eight)
+		return digits_put_short(at, value, least);
+	uint64_t upper = value / eight;
+	if (upper >= eight)
+		at = digits_put_short(at, upper / eight, 1);
+	at = digits_put_short(at, upper % eight, upper >= eight ? 8 : 1);
+	return digits_put_short(at, value % eight, 8);
 }

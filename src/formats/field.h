@@ -20,20 +20,22 @@ static inline void field_put_spaces(struct buffer *out, int count)
 	}
 }
 
-/* With zeros before it up to that many digits. */
+/* With zeros before it up to that many digits, 8 at most. */
 static inline void field_put_digits(struct buffer *out, uint64_t value, unsigned least)
 {
 	uint8_t *room = buffer_room(out, DIGITS_MAX);
 	if (room)
-		out->size = digits_put(room, value, MAX(digits_count(value), least)) - out->data;
+		out->size = digits_put(room, value, least) - out->data;
 }
 
 /* `width` is as in printf: the spaces go before the number, or if it is negative, after. */
 static inline void field_put_number(struct buffer *out, uint64_t value, int width)
 {
-	field_put_spaces(out, width - (int)digits_count(value));
+	if (width > 0)
+		field_put_spaces(out, width - (int)digits_count(value));
 	field_put_digits(out, value, 1);
-	field_put_spaces(out, -width - (int)digits_count(value));
+	if (width < 0)
+		field_put_spaces(out, -width - (int)digits_count(value));
 }
 
 /* The last `decimals` digits of `value` come after a point. */

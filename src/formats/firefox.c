@@ -1,11 +1,11 @@
 #include "formats/firefox.h"
 
+#include "base/digits.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "base/large.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "formats/field.h"
 #include "formats/nominal.h"
 #include "formats/output.h"
 #include "formats/timelines.h"
@@ -13,6 +13,8 @@
 /* Long waits could ask for any number of rows. Past this many more than there are samples, the
  * interval grows instead. */
 enum { MOST_ADDED_ROWS = 4000000 };
+
+enum { LONGEST_ROW = 4 * DIGITS_MAX };
 
 enum category { CATEGORY_OTHER, CATEGORY_USER, CATEGORY_KERNEL, CATEGORY_JIT, CATEGORY_BLOCKED };
 
@@ -81,19 +83,26 @@ static void end_table(struct json *json)
 }
 
 /* The samples and the stacks are nearly all of the file, so their rows are put together by hand.
- * Each begins with a node's stack row. */
-static void begin_row(struct gecko *out, uint32_t node)
+ * Each begins with a node's stack row. Returns where the rest goes, or NULL without memory. */
+static inline uint8_t *begin_row(struct gecko *out, uint32_t node)
 {
-	struct buffer *text = &out->rows.text;
-	if (out->json.after_value)
-		buffer_put_u8(text, ',');
+	uint8_t *at = buffer_room(&out->rows.text, LONGEST_ROW);
+	if (!at)
+		return NULL;
+	*at = ',';
+	at += out->json.after_value;
 	out->json.after_value = true;
-	buffer_put_u8(text, '[');
-	if (node == CALL_TREE_ROOT)
-		buffer_put_text(text, "null");
-	else
-		field_put_number(text, out->stack_numbers[node] - out->first_stack, 0);
-	buffer_put_u8(text, ',');
+	*at++ = '[';
+	at = node == CALL_TREE_ROOT ? mempcpy(at, "null", 4)
+				    : digits_put(at, out->stack_numbers[node] - out->first_stack, 1);
+	*at++ = ',';
+	return at;
+}
+
+static void end_row(struct gecko *out, uint8_t *at)
+{
+	*at++ = ']';
+	out->rows.text.size = at - out->rows.text.data;
 }
 
 /* A caller's row must come before its callee's. */
@@ -111,9 +120,10 @@ static struct error *write_stack(struct gecko *out, uint32_t node)
 			return error_no_memory();
 		*frame_row = *frame_row ?: out->groups.count;
 		out->stack_numbers[node] = out->next_stack++;
-		begin_row(out, nodes[node].parent);
-		field_put_number(&out->rows.text, *frame_row - 1, 0);
-		buffer_put_u8(&out->rows.text, ']');
+		uint8_t *at = begin_row(out, nodes[node].parent);
+		if (!at)
+			return error_no_memory();
+		end_row(out, digits_put(at, *frame_row - 1, 1));
 	}
 	return output_pass_on(&out->rows);
 }
@@ -124,8 +134,9 @@ static struct error *write_stacks(struct gecko *out, const struct timeline *time
 	begin_table(&out->json, "stackTable", (const char *[]){"prefix", "frame", NULL});
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
 		for (uint32_t i = 0; i < walk.count; i++) {
-			__builtin_prefetch(&out->stack_numbers[walk.samples[i].node]);
-			__builtin_prefetch(&nodes[walk.samples[i].node]);
+			uint32_t node = walk.samples[i].node;
+			__builtin_prefetch(&out->stack_numbers[node]);
+			__builtin_prefetch(&nodes[node]);
 		}
 		for (uint32_t i = 0; i < walk.count; i++)
 			TRY(write_stack(out, walk.samples[i].node));
@@ -141,20 +152,24 @@ struct resampling {
 	uint64_t time;
 };
 
-static struct error *write_sample(struct gecko *out, struct timed_node sample, struct resampling *at)
+static struct error *write_sample(struct gecko *out, struct timed_node sample, struct resampling *so_far)
 {
 	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
 	uint64_t rows = sample.weight / out->period, rest = sample.weight % out->period;
-	if (rest >= out->period - at->carried) {
+	if (rest >= out->period - so_far->carried) {
 		rows++;
-		at->carried -= out->period;
+		so_far->carried -= out->period;
 	}
-	at->carried += rest;
+	so_far->carried += rest;
 	while (rows--) {
-		at->time = MAX(at->time, sample.time - MIN(rows * step, sample.time));
-		begin_row(out, sample.node);
-		field_put_fixed(&out->rows.text, at->time / NS_PER_US, 3, 0); // in milliseconds
-		buffer_put_text(&out->rows.text, ",0]");
+		so_far->time = MAX(so_far->time, sample.time - MIN(rows * step, sample.time));
+		uint8_t *at = begin_row(out, sample.node);
+		if (!at)
+			return error_no_memory();
+		at = digits_put(at, so_far->time / NS_PER_MS, 1);
+		*at++ = '.';
+		at = digits_put(at, so_far->time % NS_PER_MS / NS_PER_US, 3);
+		end_row(out, mempcpy(at, ",0", 2));
 		TRY(output_pass_on(&out->rows));
 	}
 	return NULL;

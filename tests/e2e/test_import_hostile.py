@@ -8,7 +8,7 @@ import pytest
 from export_cases import FORMATS
 from foreign_files import PerfData, bare_pprof, message, named_pprof, perf_record_of, pprof_sample
 from harness import SANITIZED, require
-from synthetic import varint
+from synthetic import HEADER, varint
 
 MIB = 1 << 20
 DEEPEST = 2 * MIB
@@ -42,6 +42,7 @@ def forks_of_a_large_process():
 TOO_LARGE = "unpacks to more than the limit of 384 MiB plus 32 times its size"
 PAST_A_LIMIT = {
     "gzip": (lambda: packed(b"main 1\n", b"\n" * MIB, 3000), TOO_LARGE),
+    "gzip-of-our-own": (lambda: packed(HEADER, bytes(MIB), 9), "inflates more than 32 times"),
     "zstd": (lambda: PERF.pipe(PERF.compressed(perf_record_of(99, bytes(65000)) * 300, 3000)),
              "records inflate to more than the limit"),
     "zstd-of-small-records": (lambda: PERF.pipe(PERF.compressed(PERF.sample(9) * 10 ** 5, 999)),

@@ -13,6 +13,9 @@
 #include "formats/perfsuite/import.h"
 #include "profile/reader.h"
 
+/* Our own files are compressed already. */
+enum { OWN_FILE_RATIO = 32 };
+
 /* The text formats come last, because their tests are the loosest. */
 static const struct importer {
 	bool (*recognizes)(struct bytes file);
@@ -88,6 +91,9 @@ static struct error *write_converted(struct import import, int fd)
 	import.most_memory = import_most_memory(import.file.size);
 	if (gzip_is(import.file)) {
 		TRY(gunzip(import.file, &inflated));
+		// Its own limits go by its size, which must not be a bomb's.
+		if (profile_file_is(buffer_bytes(&inflated)) && inflated.size / OWN_FILE_RATIO > import.file.size)
+			return error_new(ERROR_LIMIT, "it inflates more than %d times, as no recording does; gunzip it first", OWN_FILE_RATIO);
 		import.file = buffer_bytes(&inflated);
 		import.most_memory -= inflated.size;
 	}
