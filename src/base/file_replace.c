@@ -3,11 +3,34 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/safe_open.h"
 #include "base/text.h"
+
+static const char *_Atomic unfinished;
+
+static void discard_and_end(int number)
+{
+	const char *temporary = unfinished;
+	if (temporary)
+		unlink(temporary);
+	raise(number);
+}
+
+/* O_TMPFILE would need no handler, but clusters' file systems lack it. */
+static void discard_on_signals(const char *temporary)
+{
+	static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+	struct sigaction old, discard = {.sa_handler = discard_and_end, .sa_flags = SA_RESETHAND};
+
+	unfinished = temporary;
+	for (size_t i = 0; i < COUNT_OF(endings); i++)
+		if (sigaction(endings[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+			sigaction(endings[i], &discard, NULL);
+}
 
 static struct error *write_error(int errnum, const char *path)
 {
@@ -46,6 +69,7 @@ struct error *file_replacement_begin(struct file_replacement *replacement, const
 	if (replacement->fd < 0)
 		return write_error(errno, path);
 	replacement->temporary = TAKE(temporary);
+	discard_on_signals(replacement->temporary);
 	if (!exists)
 		return NULL;
 	// A file that cannot be given away is no less good for being ours.
@@ -61,6 +85,7 @@ struct error *file_replacement_commit(struct file_replacement *replacement)
 	if (fsync(replacement->fd) || close(TAKE_FD(replacement->fd)) ||
 	    rename(replacement->temporary, replacement->path))
 		return error_system(errno, "writing %s", replacement->path);
+	unfinished = NULL;
 	free(TAKE(replacement->temporary));
 	return NULL;
 }
@@ -70,6 +95,7 @@ void file_replacement_fini(struct file_replacement *replacement)
 	if (replacement->temporary) {
 		close_at(&replacement->fd);
 		unlink(replacement->temporary);
+		unfinished = NULL;
 	}
 	free(TAKE(replacement->temporary));
 	free(TAKE(replacement->path));

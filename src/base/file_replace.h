@@ -1,6 +1,8 @@
 /* Replaces a file all at once: readers see the old one or the new one, and a
  * failure loses nothing. The new file keeps the old one's mode and, where we may
- * set it, its owner; a link to it stays a link. Root follows only the links that safe_open does. */
+ * set it, its owner; a link to it stays a link. Root follows only the links that safe_open does.
+ *
+ * For programs only, and one at a time: it catches Ctrl-C and the like, to leave nothing behind. */
 #pragma once
 
 #include "base/error.h"
