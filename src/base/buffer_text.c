@@ -1,30 +1,26 @@
 #include "base/buffer_text.h"
 
 #include "base/cleanup.h"
+#include "base/digits.h"
 #include "base/json.h"
-
-static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned base)
-{
-	unsigned length = 1;
-	for (uint64_t rest = value; rest >= base; rest /= base)
-		length++;
-	uint8_t *room = buffer_room(buffer, length);
-	if (!room)
-		return;
-	buffer->size += length;
-	for (; length--; value /= base)
-		room[length] = "0123456789abcdef"[value % base];
-}
 
 void buffer_put_decimal(struct buffer *buffer, uint64_t value)
 {
-	put_digits(buffer, value, 10);
+	uint8_t *room = buffer_room(buffer, DIGITS_MAX);
+	if (room)
+		buffer->size += digits_put(room, value, digits_count(value)) - room;
 }
 
 void buffer_put_hex(struct buffer *buffer, uint64_t value)
 {
+	unsigned length = (63 - __builtin_clzll(value | 1)) / 4 + 1;
 	buffer_put_text(buffer, "0x");
-	put_digits(buffer, value, 16);
+	uint8_t *room = buffer_room(buffer, length);
+	if (!room)
+		return;
+	buffer->size += length;
+	for (; length--; value >>= 4)
+		room[length] = "0123456789abcdef"[value & 15];
 }
 
 typedef int8_t block __attribute__((vector_size(16)));

@@ -2,20 +2,21 @@
 
 #include <math.h>
 
+#include "base/digits.h"
+
 enum { DECIMALS = 9, SCALE = 1000000000 };
 
-static void write_digits(FILE *stream, uint64_t value, int least)
+static void write_digits(FILE *stream, uint64_t value, unsigned count)
 {
-	char digits[20], *end = digits + sizeof(digits), *first = end;
-	for (; value || least > 0; value /= 10, least--)
-		*--first = (char)('0' + value % 10);
-	for (; first < end; first++)
-		putc_unlocked(*first, stream);
+	uint8_t digits[DIGITS_MAX];
+	digits_put(digits, value, count);
+	for (unsigned i = 0; i < count; i++)
+		putc_unlocked(digits[i], stream);
 }
 
 void decimal_write_unsigned(FILE *stream, uint64_t value)
 {
-	write_digits(stream, value, 1);
+	write_digits(stream, value, digits_count(value));
 }
 
 void decimal_write(FILE *stream, double value)
@@ -30,10 +31,10 @@ void decimal_write(FILE *stream, double value)
 	fraction %= SCALE;
 	if (value < 0 && (whole || fraction))
 		putc_unlocked('-', stream);
-	write_digits(stream, whole, 1);
+	decimal_write_unsigned(stream, whole);
 	if (!fraction)
 		return;
-	int decimals = DECIMALS;
+	unsigned decimals = DECIMALS;
 	for (; fraction % 10 == 0; fraction /= 10)
 		decimals--;
 	putc_unlocked('.', stream);

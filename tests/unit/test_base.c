@@ -1,7 +1,11 @@
 #include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
 
-#include "base/buffer.h"
+#include "base/buffer_text.h"
 #include "base/cursor.h"
+#include "base/file_replace.h"
 #include "base/id_map.h"
 #include "base/interner.h"
 #include "base/parallel.h"
@@ -93,6 +97,42 @@ TEST(parallel_for_visits_each_item_once)
 		assert_int_equal(visits[i], 1);
 }
 
+TEST(numbers_of_every_length_read_as_printf_writes_them)
+{
+	for (uint64_t base = 2; base <= 10; base += 8) {
+		for (uint64_t power = 1, step = 0; step < 64; step++, power *= base) {
+			SCOPED(buffer_fini) struct buffer written = {0};
+			char expected[96];
+			snprintf(expected, sizeof(expected),
+				 "%" PRIu64 "0x%" PRIx64 "%" PRIu64 "0x%" PRIx64, power - 1,
+				 power - 1, power, power);
+			for (uint64_t value = power - 1; value != power + 1; value++) {
+				buffer_put_decimal(&written, value);
+				buffer_put_hex(&written, value);
+			}
+			assert_string_equal(buffer_text(&written), expected);
+		}
+	}
+}
+
+TEST(an_interrupted_replacement_leaves_no_file_behind)
+{
+	char folder[] = "/tmp/sonde-replaced-XXXXXX";
+	assert_non_null(mkdtemp(folder));
+	pid_t child = fork();
+	if (child == 0) {
+		struct file_replacement replacement = {0};
+		signal(SIGTERM, SIG_DFL);
+		if (chdir(folder) == 0 && !file_replacement_begin(&replacement, "new"))
+			raise(SIGTERM);
+		_exit(1);
+	}
+	int status;
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(WTERMSIG(status), SIGTERM);
+	assert_int_equal(rmdir(folder), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -102,6 +142,8 @@ int main(void)
 		cmocka_unit_test(maps_keep_their_keys_as_they_grow),
 		cmocka_unit_test(an_impossible_size_fails_cleanly),
 		cmocka_unit_test(escape_sequences_and_bad_utf8_are_shown_as_text),
+		cmocka_unit_test(numbers_of_every_length_read_as_printf_writes_them),
+		cmocka_unit_test(an_interrupted_replacement_leaves_no_file_behind),
 		cmocka_unit_test(parallel_for_visits_each_item_once),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
