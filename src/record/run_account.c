@@ -136,8 +136,11 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 		run->user_ns = cpu_ns - run->system_ns;
 	}
 	// Polling misses time in user code too, and so does a timer that a hypervisor holds back.
-	// The margin is for the kernel's own split of the time, which it only samples at its ticks.
-	uint64_t margin_ns = is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS;
+	// The margin is for the kernel's own split of the time, which it only samples at its ticks,
+	// and for threads that end within a period.
+	uint64_t last_periods_ns = profile->threads.count * profile->events.items[0].period;
+	uint64_t margin_ns =
+		is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS + last_periods_ns;
 	if (is_whole)
 		run->unsampled_system_ns =
 			MIN(run->unsampled_system_ns, run->system_ns + margin_ns);
