@@ -5,6 +5,7 @@
 #include "process/address_space.h"
 #include "process/unwinder.h"
 #include "symbols/module.h"
+#include "unwind/arch/x86_64_decoder.h"
 
 #define STACK 0x7f0000000000
 #define SAMPLES 16
@@ -46,6 +47,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct elf_image *image = NULL;
 	AUTO(error_free)
 	struct error *err = elf_image_open_memory((struct bytes){data, size}, "fuzz", &image);
+
+	// It keeps Capstone loaded, which otherwise would take most of each run.
+	static struct decoder *volatile held;
+	held = held ?: decoder_new();
 
 	address_space_init(&space);
 	if (err || (err = module_new(image, &settings, &module)) || (err = unwinder_new(&unwinder)))
