@@ -1,6 +1,7 @@
 #include "cli/address_input.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 
 #include "base/hex.h"
@@ -19,9 +20,15 @@ void address_batch_fini(struct address_batch *batch)
 	arena_fini(&batch->text);
 }
 
+/* Spreadsheets put quotes around an address, and backtraces put brackets. */
 static bool is_separator(char c)
 {
-	return c == ' ' || c == '\t' || c == '\r' || c == ',' || c == ';' || c == ':';
+	static const bool separators[UCHAR_MAX + 1] = {
+		[' '] = true, ['\t'] = true, ['\r'] = true, [','] = true,
+		[';'] = true, [':'] = true,  ['"'] = true,  ['\''] = true,
+		['['] = true, [']'] = true,  ['<'] = true,  ['>'] = true,
+	};
+	return separators[(unsigned char)c];
 }
 
 static const char *skip_separators(const char *pos, const char *end)
@@ -31,9 +38,17 @@ static const char *skip_separators(const char *pos, const char *end)
 	return pos;
 }
 
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+/* The line holds more than blanks. */
 static bool add_bad_input(struct address_batch *batch, const char *line, const char *end)
 {
-	while (is_separator(end[-1]))
+	while (is_blank(*line))
+		line++;
+	while (is_blank(end[-1]))
 		end--;
 	const char *copy = arena_copy(&batch->text, line, MIN(end - line, MAX_SHOWN));
 	return copy &&
@@ -46,9 +61,12 @@ bool address_batch_add(struct address_batch *batch, const char *line, size_t len
 	const char *end = line + length;
 	if (length >= 3 && !memcmp(line, "\xef\xbb\xbf", 3))
 		line += 3;
-	line = skip_separators(line, end);
 	uint32_t count_before = batch->addrs.count;
-	for (const char *pos = line; pos < end && *pos != '#'; pos = skip_separators(pos, end)) {
+	for (const char *pos = line; (pos = skip_separators(pos, end)) < end;) {
+		if (*pos == '#') { // a lone CR ends the lines of some files
+			pos = memchr(pos, '\r', end - pos) ?: end;
+			continue;
+		}
 		uint64_t addr;
 		if (!hex_parse(&pos, end, &addr) || (pos < end && !is_separator(*pos))) {
 			batch->addrs.count = count_before;

@@ -15,11 +15,12 @@
 struct plain_string {
 	const char *key, *second_key; // the provider's own strings that it comes from
 	const char *text;
+	size_t length;
 };
 
 /* A batch is answered in the order of its addresses, so most repeat the work of the last few. */
 static _Thread_local struct {
-	struct plain_string strings[128];
+	struct plain_string strings[256];
 	const struct symbol *aliased; // what `aliases` is for, with the name that was shown
 	const char *aliased_name;
 	struct aliases aliases;
@@ -66,14 +67,14 @@ static inline void put_plain(const struct reply *reply, const struct plain_strin
 	bool is_json = reply->printer->format == ANSWER_JSON;
 	if (is_json)
 		buffer_put_u8(&reply->output->text, '"');
-	batch_lend(reply->output, string->text);
+	batch_lend(reply->output, string->text, string->length);
 	if (is_json)
 		buffer_put_u8(&reply->output->text, '"');
 }
 
 static void put_and_remember(const struct reply *reply, struct plain_string string)
 {
-	if (!text_is_plain(string.text, strlen(string.text))) {
+	if (!text_is_plain(string.text, string.length)) {
 		put_copy(reply, string.text);
 		return;
 	}
@@ -95,26 +96,36 @@ static inline void put_function(const struct reply *reply, const struct symbol_f
 {
 	const char *key = frame->linkage_name ?: frame->name;
 	const struct plain_string *known = recent_slot(key);
-	if (!key)
+	if (!key) {
 		put_unnamed(reply);
-	else if (known->key == key && known->second_key == frame->name)
+	} else if (known->key == key && known->second_key == frame->name) {
+		put_plain(reply, known);
+	} else {
+		const char *name = name_cache_frame(reply->printer->names, frame);
+		put_and_remember(reply,
+				 (struct plain_string){key, frame->name, name, strlen(name)});
+	}
+}
+
+/* For a string that lives as long as its module, or NULL. */
+static inline void put_lasting(const struct reply *reply, const char *text)
+{
+	const struct plain_string *known = recent_slot(text);
+	if (!text)
+		put_copy(reply, text);
+	else if (known->key == text && known->text == text)
 		put_plain(reply, known);
 	else
-		put_and_remember(reply, (struct plain_string){
-						key, frame->name,
-						name_cache_frame(reply->printer->names, frame)});
+		put_and_remember(reply, (struct plain_string){text, text, text, strlen(text)});
 }
 
 static inline void put_file(struct reply *reply, const char *file)
 {
 	const struct path_rules *rules = reply->printer->target->settings->path_rules;
-	const struct plain_string *known = recent_slot(file);
-	if (rules || !file)
+	if (rules)
 		put_copy(reply, path_rules_apply(rules, file, &reply->scratch));
-	else if (known->key == file && known->text == file)
-		put_plain(reply, known);
 	else
-		put_and_remember(reply, (struct plain_string){file, file, file});
+		put_lasting(reply, file);
 }
 
 static void put_text_frame(struct reply *reply, const struct symbol_frame *frame,
@@ -178,11 +189,12 @@ static void put_json_frame(struct reply *reply, const struct symbol_frame *frame
 	buffer_put_text(out, "}");
 }
 
-static void put_json_aliases(const struct aliases *aliases, struct buffer *out)
+static void put_json_aliases(const struct reply *reply, struct buffer *out)
 {
+	const struct aliases *aliases = reply->aliases;
 	for (uint32_t i = 0; i < aliases->count; i++) {
 		buffer_put_text(out, i ? ", " : ", \"aliases\": [");
-		buffer_put_json(out, aliases->names[i]);
+		put_lasting(reply, aliases->names[i]);
 	}
 	if (aliases->count)
 		buffer_put_text(out, aliases->folded ? "], \"folded\": true" : "]");
@@ -195,7 +207,7 @@ static void put_json_members(struct reply *reply, struct buffer *out)
 	buffer_put_text(out, "{\"address\": \"");
 	buffer_put_hex(out, reply->place.addr);
 	buffer_put_text(out, "\", \"module\": ");
-	buffer_put_json(out, reply->module_name);
+	put_lasting(reply, reply->module_name);
 	if (has_range(reply)) {
 		buffer_put_text(out, ", \"symbol_address\": \"");
 		buffer_put_hex(out, reply->place.addr - symbol_offset(reply));
@@ -203,7 +215,7 @@ static void put_json_members(struct reply *reply, struct buffer *out)
 	} else {
 		buffer_put_text(out, ", \"symbol_address\": null, \"provider\": ");
 	}
-	buffer_put_json(out, reply->choice.found ? answer->provider : NULL);
+	put_lasting(reply, reply->choice.found ? answer->provider : NULL);
 	buffer_put_text(out, ", \"frames\": [");
 	for (uint32_t i = 0; reply->choice.found && i < answer->frame_count; i++) {
 		if (i)
@@ -211,11 +223,11 @@ static void put_json_members(struct reply *reply, struct buffer *out)
 		put_json_frame(reply, &answer->frames[i], out);
 	}
 	buffer_put_text(out, "]");
-	put_json_aliases(reply->aliases, out);
+	put_json_aliases(reply, out);
 	if (reply->gap.reason) {
 		buffer_put_text(out, choice_has_name(&reply->choice) ? ", \"line_reason\": "
 								     : ", \"reason\": ");
-		buffer_put_json(out, reply->gap.reason);
+		put_lasting(reply, reply->gap.reason);
 	}
 }
 

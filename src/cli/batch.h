@@ -21,9 +21,8 @@ struct batch_output {
 };
 
 /* Appends a string that stays valid until batch_write returns. */
-static inline void batch_lend(struct batch_output *out, const char *text)
+static inline void batch_lend(struct batch_output *out, const char *text, size_t size)
 {
-	size_t size = strlen(text);
 	if (size > 2 * sizeof(struct batch_loan) &&
 	    vec_push(&out->loans, (struct batch_loan){text, size, out->text.size}))
 		out->lent_size += size;

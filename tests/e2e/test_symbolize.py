@@ -153,3 +153,12 @@ def test_verbose_levels_show_files_and_then_addresses(sonde):
 def test_wrong_use_gets_one_message(sonde, words, status, message):
     done = sonde.run("symbolize", *words, "1000", status=status)
     assert message in done.stderr and done.stderr.count("\n") == 1 and not done.stdout
+
+
+@pytest.mark.parametrize("text", [
+    '\ufeff"0x1004"\r\n""\r\n"0x1024"', "[0x1004]\n[<1024>]\n", "['0x1004', '0X1024']\n",
+    "# from the log\r1004\r\r1024 # hot\r", "\t1004;1024;\n\n"])
+def test_addresses_as_people_save_them(sonde, text):
+    (sonde.dir / "code.map").write_text("1000 20 first\n1020 20 second\n")
+    assert sonde.run("symbolize", "--map", "code.map", input=text).stdout == (
+        "0x1004 first+0x4\n0x1024 second+0x4\n")

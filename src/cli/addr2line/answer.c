@@ -54,7 +54,7 @@ static inline void put_name(const struct answerer *answerer, const char *name,
 	if (answerer->style.for_terminal)
 		escape_printable(&out->text, name);
 	else
-		batch_lend(out, name);
+		batch_lend(out, name, strlen(name));
 }
 
 /* Ends a part of the answer: with `joint` where a frame is one line, else with a new line. */
