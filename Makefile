@@ -51,11 +51,7 @@ test:
 
 # Stores the libraries' interfaces, which the tests compare each build with.
 abi: all
-	@for name in sonde pshwpc perfsuite; do \
-		abidw --headers-dir include --drop-private-types --exported-interfaces-only \
-			--no-corpus-path --no-comp-dir-path --no-show-locs --no-elf-needed --short-locs \
-			--type-id-style hash --out-file tests/abi/lib$$name.abi $(BUILD)/lib/lib$$name.so || exit; \
-	done
+	@scripts/describe-abi $(BUILD) tests/abi
 
 # ONLY=test_NAME runs one program.
 check-unit: configure
