@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "events/count_rows.h"
+#include "lib/write_signals.h"
 #include "record/job_output.h"
 
 /* `paths` holds those of the nodes before this one. */
@@ -78,6 +79,7 @@ static struct error *describe(struct profile *profile, const struct region_resul
 
 struct error *region_file_write(const struct region_results *results, const char *wanted)
 {
+	WITHOUT_WRITE_SIGNALS;
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(profile_new(&profile));
 	TRY(describe(profile, results));

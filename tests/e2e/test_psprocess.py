@@ -5,7 +5,8 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import public_data
+from faults import failing_allocations
+from harness import SANITIZED, public_data
 from perfsuite_files import (COUNTS, MAPPED, METRICS, dotted, functions, mapped, metric,
                              raw_profile, samples_by, summary)
 
@@ -72,6 +73,14 @@ def test_reports_combine_into_one_document(sonde):
                                                          status=2).stderr
 
 
+def test_a_folder_stands_for_its_xml_files(sonde):
+    (sonde.dir / "job").mkdir()
+    assert "no .xml file" in sonde.command("psprocess", "job", status=1).stderr
+    names = [write(sonde, COUNTS.replace(">7<", f">{pid}<"), f"job/a.{pid}.xml") for pid in (9, 10)]
+    write(sonde, "other", "job/a.sonde")
+    assert sonde.command("psprocess", "job").stdout == sonde.command("psprocess", *names).stdout
+
+
 def test_a_mapped_profile_is_summarised_and_timed(sonde):
     text = sonde.command("psprocess", "-t", 20, write(sonde, MAPPED)).stdout
     assert "      30   30.00%   90.00%  sum<int>:größe.cc:4\n" in text
@@ -110,6 +119,41 @@ def test_bad_xml_is_refused_with_file_and_line(sonde, text, line, cause):
     for command in ["psprocess"], ["sonde", "report"]:
         done = sonde.command(*command, write(sonde, text), status=1)
         assert f"in.xml:{line}: " in done.stderr and cause in done.stderr
+
+
+LINE = '<line lineno="3">60</line>'
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need more address space than the cap")
+@pytest.mark.parametrize("text, cause", [
+    (lambda: MAPPED.replace("sum", "x" * 2**20), "longer than 1 MB"),
+    (lambda: MAPPED.replace("sum", "x" * 10**6).replace(LINE, LINE * 10**5), "names of all"),
+    (lambda: f'<!DOCTYPE hwpcreport [<!ATTLIST a b CDATA "{"x" * 10**6}">]>'
+             f'<hwpcreport>{"<a/>" * 10**5}</hwpcreport>', "MB of memory"),
+    (lambda: MAPPED.replace("<hwpcprofile>", "<hwpcprofile/>" * 64 + "<hwpcprofile>"), "at most"),
+], ids=["name", "repeated-name", "default-attribute", "profiles"])
+def test_xml_that_would_swell_is_refused_within_1_gb(sonde, text, cause):
+    name = write(sonde, text())
+    for command in ["psprocess"], ["sonde", "report"]:
+        assert cause in sonde.command("prlimit", f"--as={2**30}", *command, name, status=1).stderr
+
+
+@pytest.mark.parametrize("text", [COUNTS, MAPPED], ids=["counts", "mapped"])
+def test_psprocess_is_right_or_says_why_when_memory_runs_out(sonde, text):
+    words = "-m", write(sonde, METRICS, "m.xml"), write(sonde, text)
+    clean = sonde.command("psprocess", *words).stdout
+    for done in failing_allocations(sonde, *words, program="psprocess", limit=10):
+        if done.returncode:
+            assert done.stderr.count("\n") == 1, done.fault
+        else:
+            assert done.stdout == clean, done.fault
+
+
+def test_a_failed_write_leaves_the_earlier_output(sonde):
+    sonde.command("psprocess", "-x", "-o", "out.xml", write(sonde, MAPPED))
+    before = (sonde.dir / "out.xml").read_text()
+    done = sonde.command("prlimit", "--fsize=100", "psprocess", "-o", "out.xml", "in.xml", status=1)
+    assert "File too large" in done.stderr and (sonde.dir / "out.xml").read_text() == before
 
 
 @pytest.mark.parametrize("flags, base, offset, reading", [

@@ -1,18 +1,21 @@
+#include <dirent.h>
 #include <errno.h>
 #include <glob.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/output_file.h"
 #include "cli/perfsuite/front.h"
 #include "cli/symbol_options.h"
 #include "formats/perfsuite/import.h"
 #include "formats/perfsuite/read.h"
 #include "formats/perfsuite/text.h"
 #include "formats/perfsuite/write.h"
+#include "formats/perfsuite/xml_tree.h"
 #include "profile/reader.h"
 
-enum { LARGEST_FILE = 1 << 30, WIDEST_INDENT = 16 };
+enum { WIDEST_INDENT = 16 };
 
 struct settings {
 	bool maps_to_xml, combines;
@@ -68,7 +71,7 @@ static struct error *read_input(const struct job *job, const char *path, struct 
 	if (job->settings->output && is_same_file(path, job->settings->output))
 		return error_new(ERROR_OTHER, "%s is both input and output; give -o another name",
 				 path);
-	return file_read(path, LARGEST_FILE, out);
+	return file_read(path, XML_MAX_FILE, out);
 }
 
 static struct error *read_report(struct job *job, const char *path)
@@ -82,10 +85,38 @@ static struct error *read_report(struct job *job, const char *path)
 	return ps_document_read(&job->document, buffer_bytes(&file), path);
 }
 
+static int is_xml(const struct dirent *entry)
+{
+	return text_ends_with(entry->d_name, ".xml");
+}
+
+/* A file, or a folder of them. */
+static struct error *read_operand(struct job *job, const char *operand)
+{
+	AUTO(free) struct dirent **entries = NULL;
+	int count = scandir(operand, &entries, is_xml, versionsort);
+	if (count < 0)
+		return errno == ENOTDIR ? read_report(job, operand)
+					: error_system(errno, "%s", operand);
+	struct error *err =
+		count ? NULL
+		      : error_new(ERROR_NOT_FOUND, "%s: the folder holds no .xml file", operand);
+	for (int i = 0; i < count; i++) {
+		AUTO(free) char *path = text_format("%s/%s", operand, entries[i]->d_name);
+		if (!err)
+			err = path ? read_report(job, path) : error_no_memory();
+		free(entries[i]);
+	}
+	return err;
+}
+
 static struct error *read_matching(struct job *job, const char *pattern)
 {
 	SCOPED(globfree) glob_t found = {0};
-	if (glob(pattern, 0, NULL, &found) != 0)
+	int failure = glob(pattern, 0, NULL, &found);
+	if (failure == GLOB_NOSPACE)
+		return error_no_memory();
+	if (failure)
 		return error_new(ERROR_NOT_FOUND, "no file matches '%s'", pattern);
 	for (size_t i = 0; i < found.gl_pathc; i++)
 		TRY(read_report(job, found.gl_pathv[i]));
@@ -157,8 +188,9 @@ static bool writes_xml(const struct settings *settings)
 	return settings->maps_to_xml || settings->combines;
 }
 
-static struct error *write_reports(const struct job *job, FILE *stream)
+static struct error *write_reports(void *context, FILE *stream)
 {
+	const struct job *job = context;
 	const struct ps_document *document = &job->document;
 	if (writes_xml(job->settings)) {
 		ps_write_xml(document->reports.items, document->reports.count,
@@ -174,26 +206,16 @@ static struct error *write_reports(const struct job *job, FILE *stream)
 	return NULL;
 }
 
-static struct error *write_file(const struct job *job, const char *path)
-{
-	FILE *stream = fopen(path, "we");
-	if (!stream)
-		return error_system(errno, "cannot write %s", path);
-	struct error *err = write_reports(job, stream);
-	bool failed = ferror(stream);
-	if ((fclose(stream) != 0 || failed) && !err)
-		err = error_system(errno, "writing %s", path);
-	return err;
-}
-
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
 	front_apply_debug_level();
 	SCOPED(job_fini) struct job job = {settings};
 	TRY(read_indent(&job.indent));
+	if (settings->output)
+		TRY(output_file_check(settings->output));
 	for (int i = 0; i < invocation->operand_count; i++)
-		TRY(read_report(&job, invocation->operands[i]));
+		TRY(read_operand(&job, invocation->operands[i]));
 	vec_each(pattern, &settings->patterns)
 		TRY(read_matching(&job, *pattern));
 	if (!job.document.reports.count)
@@ -204,13 +226,13 @@ static struct error *run(struct invocation *invocation)
 		TRY(map(&job));
 	if (writes_xml(settings))
 		TRY(check_one_kind(&job.document));
-	return settings->output ? write_file(&job, settings->output) : write_reports(&job, stdout);
+	return output_file_write(settings->output, write_reports, &job);
 }
 
 static const struct command command = {
 	.name = "psprocess",
 	.summary = "Report on the XML files of psrun and libpshwpc, as PerfSuite's psprocess did",
-	.usage = "[OPTION...] FILE...",
+	.usage = "[OPTION...] (FILE | FOLDER)...",
 	.details =
 		"A profile's names come from the .sonde file beside it, or else from the\n"
 		"binaries. PSPROCESS_MAPPER=addr2line asks binutils for them, and\n"

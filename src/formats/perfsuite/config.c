@@ -8,9 +8,10 @@
 #include "base/nearest.h"
 #include "base/text.h"
 #include "events/perf_open.h"
+#include "formats/perfsuite/document.h"
 #include "formats/perfsuite/xml_tree.h"
 
-enum { LARGEST_CONFIG = 1 << 20, TIMER_TICK_US = 10000, USUAL_THRESHOLD = 1000000 };
+enum { LARGEST_CONFIG = 1 << 20, USUAL_THRESHOLD = 1000000 };
 static const uint64_t largest_threshold = UINT64_C(1000000000000);
 
 static const struct {
@@ -33,7 +34,7 @@ static int find_word(const char *const *words, const char *word)
 
 static const char *variable(const char *name)
 {
-	const char *value = getenv(name);
+	const char *value = secure_getenv(name);
 	return value && *value ? value : NULL;
 }
 
@@ -131,7 +132,7 @@ static struct error *add_timer(struct ps_config *config, const struct xml_node *
 		config->domain = EVENT_DOMAIN_USER;
 	if (!text_equal(config->class, "profil"))
 		config->class = "itimer";
-	config->period = (config->period ?: TIMER_TICK_US) * NS_PER_US;
+	config->period = (config->period ?: PS_TIMER_TICK_US) * NS_PER_US;
 	return add_event(config, where, "task-clock", timers[timer]);
 }
 

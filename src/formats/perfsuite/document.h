@@ -13,6 +13,8 @@
 #define PS_GENERATOR "sonde " SONDE_VERSION
 #define PS_UNKNOWN "??" // as a file or function
 
+enum { PS_TIMER_TICK_US = 10000 }; // the period of a timer, unless another is given
+
 /* Texts that a file lacks are NULL, and numbers NO_INDEX or NaN. */
 struct ps_run {
 	const char *date, *host, *domain_name, *user, *command, *annotation;

@@ -11,9 +11,8 @@ void frame_importer_fini(struct frame_importer *importer)
 {
 	companion_fini(&importer->companion);
 	interner_fini(&importer->module_keys);
-	vec_each(module, &importer->opened)
-		module_free(*module);
-	vec_fini(&importer->opened);
+	for (size_t i = 0; i < COUNT_OF(importer->opened); i++)
+		module_free(importer->opened[i].module);
 	id_map_fini(&importer->notes);
 }
 
@@ -42,8 +41,7 @@ static struct error *intern_module(struct frame_importer *importer, struct profi
 	*out = interner_add(&importer->module_keys, key, sizeof(key));
 	if (*out < importer->profile->modules.count)
 		return NULL;
-	return *out != NO_INDEX && vec_push(&importer->profile->modules, module) &&
-			       vec_push(&importer->opened, NULL)
+	return *out != NO_INDEX && vec_push(&importer->profile->modules, module)
 		       ? NULL
 		       : error_no_memory();
 }
@@ -215,7 +213,11 @@ static struct error *find_bias(struct frame_importer *importer, uint32_t row,
 			       const struct ps_sample *samples, size_t count, uint64_t *bias)
 {
 	const struct profile *profile = importer->profile;
-	struct module **module = &importer->opened.items[row];
+	struct opened_module *place = &importer->opened[row % COUNT_OF(importer->opened)];
+	struct module **module = &place->module;
+	if (place->row != row)
+		module_free(TAKE(*module));
+	place->row = row;
 	if (!*module)
 		error_free(module_open(profile_text(profile, profile->modules.items[row].path),
 				       NULL, module));

@@ -12,7 +12,11 @@ struct frame_importer {
 
 	struct companion companion;
 	struct interner module_keys; // numbered as the profile's modules are
-	VEC(struct module *) opened; // likewise; NULL unless its addresses had to be tried
+	// The last few files whose addresses had to be tried, each in the place of its number.
+	struct opened_module {
+		struct module *module;
+		uint32_t row;
+	} opened[64];
 	struct id_map notes;
 };
 

@@ -11,7 +11,9 @@ static double number_in(const char *text)
 
 static double child_number(const struct xml_node *node, const char *name)
 {
-	return number_in(xml_child_text(node, name));
+	// Of "1,995.000", the 1 must not be taken for the number.
+	const char *text = xml_child_text(node, name) ?: "";
+	return strchr(text, ',') ? 0 : number_in(text);
 }
 
 static uint32_t number_after(const char *text, const char *label)
@@ -58,13 +60,13 @@ static bool read_caches(const struct xml_node *cpu, struct machine *out)
 	return true;
 }
 
-struct error *ps_machine_read(const struct xml_node *node, struct machine *out)
+struct error *ps_machine_read(const struct xml_node *node, struct arena *texts, struct machine *out)
 {
 	const struct xml_node *cpu = xml_child(node, "cpuinfo");
 	const char *cpuid = xml_child_text(cpu, "cpuidinfo");
 	out->cpus = child_number(node, "cpucount");
-	out->vendor = arena_strdup(&out->text, xml_child_text(cpu, "vendor") ?: "");
-	out->brand = arena_strdup(&out->text, xml_child_text(cpu, "brand") ?: "");
+	out->vendor = arena_strdup(texts, xml_child_text(cpu, "vendor") ?: "");
+	out->brand = arena_strdup(texts, xml_child_text(cpu, "brand") ?: "");
 	out->family = number_after(cpuid, "family:");
 	out->model = number_after(cpuid, "model:");
 	out->stepping = child_number(cpu, "revision");

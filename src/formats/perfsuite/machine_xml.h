@@ -8,7 +8,8 @@
 enum { KB = 1 << 10, MB = 1 << 20 };
 
 /* `out` must be zeroed. It gets its own copy of the texts. */
-MUST_USE struct error *ps_machine_read(const struct xml_node *node, struct machine *out);
+MUST_USE struct error *ps_machine_read(const struct xml_node *node, struct arena *texts,
+				       struct machine *out);
 
 void ps_machine_write(struct xml_writer *xml, const struct machine *machine);
 

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "events/launcher_job.h"
@@ -93,6 +94,21 @@ static struct error *write_report(struct ps_report *report, bool as_text, FILE *
 	return ps_write_text(report, &(struct ps_text_options){0}, stream);
 }
 
+/* By way of memory, since stdio goes on after a write that failed. */
+static struct error *fill(int fd, const char *path, struct ps_report *report, bool as_text)
+{
+	AUTO(free) char *text = NULL;
+	size_t size = 0;
+	FILE *stream = open_memstream(&text, &size);
+	if (!stream)
+		return error_no_memory();
+	struct error *err = write_report(report, as_text, stream);
+	bool failed = ferror(stream);
+	if (fclose(stream) != 0 || failed || !text)
+		return err ?: error_no_memory();
+	return err ?: file_write_all(fd, path, (struct bytes){(const uint8_t *)text, size});
+}
+
 struct error *ps_save_report(struct ps_report *report, const struct ps_settings *settings,
 			     const char *stem)
 {
@@ -100,14 +116,12 @@ struct error *ps_save_report(struct ps_report *report, const struct ps_settings 
 	AUTO(free) char *path = NULL;
 	AUTO(close) int fd = -1;
 	TRY(create(stem, as_text ? "txt" : "xml", &path, &fd));
-	FILE *stream = fdopen(fd, "w");
-	if (!stream)
-		return error_no_memory();
-	fd = -1;
-	struct error *err = write_report(report, as_text, stream);
-	bool failed = ferror(stream);
-	if ((fclose(stream) != 0 || failed) && !err)
+	struct error *err = fill(fd, path, report, as_text);
+	if (!err && close(TAKE_FD(fd)) != 0)
 		err = error_system(errno, "writing %s", path);
+	// Half a report would only mislead.
+	if (err)
+		unlink(path);
 	return err;
 }
 
@@ -119,7 +133,7 @@ struct error *ps_create_companion(const char *stem, char **path)
 
 struct error *ps_fill_companion(const char *path, struct profile *profile, uint32_t tid)
 {
-	AUTO(close) int fd = open(path, O_WRONLY | O_CLOEXEC);
+	AUTO(close) int fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
 		return error_system(errno, "cannot write %s", path);
 	AUTO(profile_writer_free) struct profile_writer *writer = NULL;

@@ -4,7 +4,11 @@
 
 #include "formats/perfsuite/machine_xml.h"
 
-enum { TIMER_TICK_US = 10000 };
+enum {
+	MOST_EVENTS = 1000,	     // of a report
+	MOST_PROFILES = 64,	     // likewise
+	MOST_NAME_BYTES = 256 << 20, // of a file's samples: what a name costs grows with its lines
+};
 
 /* So that no sum of samples, or of their nanoseconds, overflows. */
 static const uint64_t most_samples = UINT64_C(1) << 40;
@@ -14,6 +18,7 @@ struct reader {
 	struct ps_document *document;
 	const char *path;
 	uint64_t sample_sum; // of the last report
+	size_t name_bytes;
 	bool is_out_of_memory;
 };
 
@@ -80,7 +85,8 @@ static struct error *read_run(struct reader *reader, const struct xml_node *node
 	if (machine_node) {
 		struct machine *machine = ps_document_add_machine(reader->document);
 		report->machine = machine;
-		TRY(machine ? ps_machine_read(machine_node, machine) : error_no_memory());
+		TRY(machine ? ps_machine_read(machine_node, &reader->document->text, machine)
+			    : error_no_memory());
 	}
 	return read_times(node, report);
 }
@@ -130,8 +136,8 @@ static struct error *read_counts(struct reader *reader, const struct xml_node *d
 	for (const struct xml_node *node = data->first_child; node; node = node->next) {
 		if (!xml_is(node, "hwpcevent") && !xml_is(node, "?sonde-unavailable"))
 			continue;
-		if (report->counts.count == 1000)
-			return xml_fault(node, "a report can have at most 1,000 events");
+		if (report->counts.count == MOST_EVENTS)
+			return xml_fault(node, "a report can have at most %d events", MOST_EVENTS);
 		if (!vec_push(&report->counts, (struct ps_event){0}))
 			return error_no_memory();
 		TRY(read_count(reader, node, vec_last(&report->counts)));
@@ -146,7 +152,7 @@ static struct error *read_event(struct reader *reader, const struct xml_node *ev
 	report->event = keep_attribute(reader, event, "name", report->class);
 	TRY(xml_integer(period, NULL, 10, &report->period));
 	if (ps_report_is_timer(report) && !report->period)
-		report->period = TIMER_TICK_US;
+		report->period = PS_TIMER_TICK_US;
 	return report->period > most_samples ? xml_fault(period, "the period is too large") : NULL;
 }
 
@@ -159,6 +165,11 @@ static struct error *add_sample(struct reader *reader, const struct xml_node *no
 		return xml_fault(node, "there are too many samples");
 	reader->sample_sum += sample.count;
 	sample.module = report->modules.count - 1;
+	reader->name_bytes += strlen(vec_last(&report->modules)->path) + strlen(sample.file ?: "") +
+			      strlen(sample.function ?: "");
+	if (reader->name_bytes > MOST_NAME_BYTES)
+		return xml_fault(node, "the names of all samples come to more than %d MB",
+				 MOST_NAME_BYTES >> 20);
 	return !sample.count || vec_push(&report->samples, sample) ? NULL : error_no_memory();
 }
 
@@ -268,7 +279,11 @@ static struct error *read_mapped(struct reader *reader, const struct xml_node *r
 {
 	const struct xml_node *first;
 	TRY(xml_require(root, "hwpcprofile", &first));
+	unsigned count = 0;
 	xml_each(data, root, "hwpcprofile") {
+		if (++count > MOST_PROFILES)
+			return xml_fault(data, "a report can have at most %d profiles",
+					 MOST_PROFILES);
 		struct ps_report *report;
 		TRY(add_report(reader, PS_MAPPED, root, &report));
 		if (data == first) {

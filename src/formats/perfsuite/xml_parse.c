@@ -8,8 +8,9 @@
 #include <pthread.h>
 
 #include "base/buffer.h"
+#include "base/text.h"
 
-enum { FEED_BYTES = 64 << 20 };
+enum { FEED_BYTES = 16 << 20 };
 
 // clang-format off
 #define EXPAT_FUNCTIONS(F) \
@@ -41,6 +42,7 @@ struct builder {
 	struct arena *arena;
 	const char *path;
 	unsigned lines_skipped, depth;
+	size_t tree_bytes;
 	struct xml_node *root;
 	struct open_element open[XML_MAX_DEPTH];
 	struct buffer text; // of all the open elements
@@ -59,16 +61,35 @@ static void stop(struct builder *builder, struct error *err)
 	expat.StopParser(builder->parser, XML_FALSE);
 }
 
+/* NULL once the parser has been stopped. */
+static void *allocate(struct builder *builder, size_t size)
+{
+	if ((builder->tree_bytes += size + sizeof(void *) / 2) > XML_MAX_TREE)
+		stop(builder,
+		     error_new(
+			     ERROR_LIMIT,
+			     "the elements would take more than %d MB of memory; give the reports as separate files",
+			     XML_MAX_TREE >> 20));
+	void *memory = builder->err ? NULL : arena_alloc(builder->arena, size);
+	if (!memory)
+		stop(builder, error_no_memory());
+	return memory;
+}
+
 static const char *keep_trimmed(struct builder *builder, const char *text, size_t size)
 {
 	for (; size && isspace((unsigned char)*text); size--)
 		text++;
 	while (size && isspace((unsigned char)text[size - 1]))
 		size--;
-	const char *copy = size ? arena_copy(builder->arena, text, size) : "";
+	if (size > XML_MAX_TEXT)
+		stop(builder, error_new(ERROR_LIMIT, "a name or text is longer than %d MB",
+					XML_MAX_TEXT >> 20));
+	char *copy = size ? allocate(builder, size + 1) : NULL;
 	if (!copy)
-		stop(builder, error_no_memory());
-	return copy ?: "";
+		return "";
+	copy[size] = '\0';
+	return memcpy(copy, text, size);
 }
 
 static const char *keep(struct builder *builder, const char *text)
@@ -78,11 +99,9 @@ static const char *keep(struct builder *builder, const char *text)
 
 static struct xml_node *add_node(struct builder *builder, const char *name)
 {
-	struct xml_node *node = arena_alloc(builder->arena, sizeof(*node));
-	if (!node || !name) {
-		stop(builder, error_no_memory());
+	struct xml_node *node = allocate(builder, sizeof(*node));
+	if (!node)
 		return NULL;
-	}
 	*node = (struct xml_node){name, "", .path = builder->path, .line = current_line(builder)};
 	if (!builder->depth)
 		return builder->root = node;
@@ -96,13 +115,9 @@ static void keep_attributes(struct builder *builder, struct xml_node *node, cons
 	size_t count = 0;
 	while (attributes[count])
 		count++;
-	node->attributes = arena_calloc(builder->arena, count + 1, sizeof(const char *));
-	if (!node->attributes) {
-		stop(builder, error_no_memory());
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		node->attributes[i] = keep(builder, attributes[i]);
+	node->attributes = count ? allocate(builder, (count + 1) * sizeof(const char *)) : NULL;
+	for (size_t i = 0; node->attributes && i <= count; i++)
+		node->attributes[i] = i < count ? keep(builder, attributes[i]) : NULL;
 }
 
 static void on_start(void *context, const char *name, const char **attributes)
@@ -112,8 +127,7 @@ static void on_start(void *context, const char *name, const char **attributes)
 		stop(builder, error_new(ERROR_LIMIT, "elements are nested more than %d deep",
 					XML_MAX_DEPTH));
 	const char *colon = strchr(name, ':');
-	struct xml_node *node =
-		builder->err ? NULL : add_node(builder, keep(builder, colon ? colon + 1 : name));
+	struct xml_node *node = add_node(builder, keep(builder, colon ? colon + 1 : name));
 	if (!node)
 		return;
 	keep_attributes(builder, node, attributes);
@@ -141,9 +155,11 @@ static void on_text(void *context, const char *text, int size)
 static void on_instruction(void *context, const char *target, const char *text)
 {
 	struct builder *builder = context;
+	AUTO(free) char *name = text_format("?%s", target);
+	if (!name)
+		stop(builder, error_no_memory());
 	struct xml_node *node =
-		builder->depth ? add_node(builder, arena_format(builder->arena, "?%s", target))
-			       : NULL;
+		name && builder->depth ? add_node(builder, keep(builder, name)) : NULL;
 	if (node)
 		node->text = keep(builder, text);
 }
@@ -167,6 +183,8 @@ static void on_entity(void *builder, const char *name, int is_parameter, const c
 static struct error *describe_failure(const struct builder *builder)
 {
 	enum XML_Error code = expat.GetErrorCode(builder->parser);
+	if (code == XML_ERROR_NO_MEMORY)
+		return error_no_memory();
 	struct error *err = error_new(ERROR_DAMAGED, "%s:%u: bad XML: %s", builder->path,
 				      current_line(builder), expat.ErrorString(code));
 	if (code == XML_ERROR_UNKNOWN_ENCODING || code == XML_ERROR_INCORRECT_ENCODING)
@@ -182,8 +200,7 @@ static struct error *describe_failure(const struct builder *builder)
 
 static struct error *feed(struct builder *builder, struct bytes file)
 {
-	// A script's here-document often leaves space before the declaration, where XML allows
-	// none.
+	// A script's here-document often has space before the declaration. XML allows none.
 	size_t at = 0;
 	for (; at + 1 < file.size && isspace(file.data[at]) && file.data[at + 1]; at++)
 		builder->lines_skipped += file.data[at] == '\n';
@@ -206,6 +223,10 @@ struct error *xml_parse(struct bytes file, const char *path, struct arena *arena
 		return error_new(ERROR_UNSUPPORTED, "%s: reading XML needs libexpat.so.1", path);
 	if (!file.size)
 		return error_new(ERROR_DAMAGED, "%s:1: the file is empty", path);
+	if (file.size > XML_MAX_FILE)
+		return error_new(ERROR_LIMIT,
+				 "%s: XML is read up to %d MB; give the reports as separate files",
+				 path, XML_MAX_FILE >> 20);
 	struct builder builder = {.arena = arena, .path = arena_strdup(arena, path)};
 	if (!builder.path || !(builder.parser = expat.ParserCreate(NULL)))
 		return error_no_memory();

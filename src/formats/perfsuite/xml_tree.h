@@ -11,12 +11,17 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-enum { XML_MAX_DEPTH = 64 };
+enum {
+	XML_MAX_DEPTH = 64,
+	XML_MAX_TEXT = 1 << 20, // bytes of a name, a value, or the text of an element
+	XML_MAX_FILE = 256 << 20,
+	XML_MAX_TREE = 384 << 20, // in memory, where a DOCTYPE's default attributes count each time
+};
 
 /* A processing instruction is a node too: <?note a b?> has the name "?note" and the text "a b". */
 struct xml_node {
 	const char *name, *text;
-	const char **attributes; // name, value, ..., NULL
+	const char **attributes; // name, value, ..., NULL; may be NULL
 	const struct xml_node *first_child, *next;
 	const char *path; // of the file
 	unsigned line;

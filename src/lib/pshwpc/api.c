@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/log.h"
 #include "lib/pshwpc/measurement.h"
+#include "lib/write_signals.h"
 #include "pshwpc.h"
 
 /* A thread holds the lock for reading while it works on its own measurement, and for writing to
@@ -254,6 +255,7 @@ static int act(struct measurement *own, enum action action, const char *prefix)
 		return PS_SUCCESS;
 	}
 	IN_C_LOCALE;
+	WITHOUT_WRITE_SIGNALS;
 	struct error *err = measurement_save(own, prefix, library.threads_numbered > 1);
 	if (!err && action == STOP)
 		own->state = STOPPED;
