@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <signal.h>
 
 #include "base/file_map.h"
 #include "base/log.h"
@@ -15,9 +16,22 @@ void console_message(const char *message)
 	funlockfile(stderr);
 }
 
+static void do_nothing(__attribute__((unused)) int number)
+{
+}
+
+/* So that a write past `ulimit -f` fails as on a full disk. Unlike ignoring the signal, a handler
+ * is not passed on to the programs that we run. */
+static void survive_file_size_limit(void)
+{
+	if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+		signal(SIGXFSZ, SIG_IGN);
+}
+
 void console_start(unsigned verbosity)
 {
 	file_guard_mappings();
+	survive_file_size_limit();
 	// One write a line, so that ours and a profiled program's do not mix.
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	unsigned long from_environment = strtoul(getenv("SONDE_DEBUG") ?: "0", NULL, 10);

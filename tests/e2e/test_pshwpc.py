@@ -6,6 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
+from faults import failing_allocations
 from harness import BUILD, ROOT, SANITIZED, require
 from perfsuite_files import (build_plugin, counting_config, counts, functions, profile_config,
                              reports)
@@ -92,7 +93,22 @@ def test_any_event_can_be_profiled(sonde, calls):
 
 
 def test_the_profiler_does_not_outlive_the_program_s_threads(sonde, calls):
-    sonde.command(calls, "leave", env=PROFILING | {"LSAN_OPTIONS": "detect_leaks=0"}, timeout=30)
+    sonde.command(calls, "leave", env=PROFILING, timeout=30)
+
+
+@either_mode
+def test_a_report_that_does_not_fit_is_an_error_code(sonde, calls, env):
+    done = sonde.command("prlimit", "--fsize=200", calls, "once", env=env, status=1)
+    assert "the report cannot be written" in done.stderr and not list(sonde.dir.glob("out.*"))
+
+
+@either_mode
+def test_without_memory_a_call_fails_and_the_program_goes_on(sonde, calls, env):
+    for done in failing_allocations(sonde, "once", program=calls, env=env, limit=3):
+        assert re.fullmatch(r"(line \d+: .*\n)?", done.stderr), done.fault
+        for report in reports(sonde):
+            assert ElementTree.parse(report).getroot().tag == "hwpcreport"
+            report.unlink()
 
 
 def test_a_bad_configuration_is_an_error_code(sonde, calls):

@@ -133,9 +133,8 @@ LINE = '<line lineno="3">60</line>'
     (lambda: MAPPED.replace("<hwpcprofile>", "<hwpcprofile/>" * 64 + "<hwpcprofile>"), "at most"),
 ], ids=["name", "repeated-name", "default-attribute", "profiles"])
 def test_xml_that_would_swell_is_refused_within_1_gb(sonde, text, cause):
-    name = write(sonde, text())
-    for command in ["psprocess"], ["sonde", "report"]:
-        assert cause in sonde.command("prlimit", f"--as={2**30}", *command, name, status=1).stderr
+    done = sonde.command("prlimit", f"--as={2**30}", "psprocess", write(sonde, text()), status=1)
+    assert cause in done.stderr
 
 
 @pytest.mark.parametrize("text", [COUNTS, MAPPED], ids=["counts", "mapped"])

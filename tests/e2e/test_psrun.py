@@ -10,6 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from faults import failing_allocations
 from harness import PROGRAMS, require
 from perfsuite_files import (build_plugin, counting_config, counts, dotted, functions, mapped,
                              profile_config, reports, samples_by, summary)
@@ -308,3 +309,23 @@ def test_psinv_describes_this_machine(sonde):
     assert re.search(rf"Node CPUs +: {os.cpu_count()}\n", plain) and platform.release() in plain
     assert sonde.run("--version").stdout in extended
     assert "Instructions completed" in sonde.command("psinv", "-p").stdout
+
+
+@pytest.mark.parametrize("config", ["default.xml", "itimer.xml"])
+def test_on_a_full_disk_the_command_runs_on_and_no_half_report_is_left(sonde, config):
+    done = sonde.command("prlimit", "--fsize=1500", "psrun", "-c", config, "echo", "ran",
+                         status=125)
+    assert done.stdout == "ran\n" and done.stderr.count("File too large") == 1
+    assert reports(sonde) == []
+
+
+@pytest.mark.parametrize("config", ["null.xml", "itimer.xml"])
+def test_without_memory_psrun_says_so_or_writes_a_whole_report(sonde, config):
+    for done in failing_allocations(sonde, "-c", config, "true", program="psrun", limit=6):
+        if done.returncode:
+            assert done.returncode == 125 and done.stderr, done.fault
+        else:
+            assert [ElementTree.parse(path).getroot().tag for path in reports(sonde)][:1] == [
+                "hwpcreport"], done.fault
+        for path in reports(sonde):
+            path.unlink()

@@ -54,6 +54,14 @@ def test_a_call_out_of_order_returns_a_status_and_changes_nothing(sonde, program
     assert entries(sonde.report()) == {"a": 1, "a/b": 1}
 
 
+@pytest.mark.parametrize("limit", ["--fsize=20", "--nofile=4"])
+def test_the_program_ends_well_under_tight_limits(sonde, program, limit):
+    if SANITIZED and "nofile" in limit:
+        pytest.skip("the sanitizers need descriptors of their own")
+    done = sonde.command("prlimit", limit, program, "nested")
+    assert done.stdout + done.stderr == ""
+
+
 def test_a_recursion_counts_once_however_deep(sonde, program):
     assert int(sonde.command(program, "recursion").stdout) == near(5000, SLACK)
     assert [path.name for path in sonde.dir.glob("*.sonde")] == ["chosen.sonde"]

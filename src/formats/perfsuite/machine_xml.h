@@ -7,7 +7,7 @@
 
 enum { KB = 1 << 10, MB = 1 << 20 };
 
-/* `out` must be zeroed. It gets its own copy of the texts. */
+/* `out` must be zeroed. Its texts are copied to `texts`. */
 MUST_USE struct error *ps_machine_read(const struct xml_node *node, struct arena *texts,
 				       struct machine *out);
 

@@ -14,11 +14,22 @@
 #include "formats/perfsuite/write.h"
 #include "profile/writer.h"
 
+/* NULL without memory. glibc's name service loads modules into the measured program, and crashes
+ * if an allocation fails, so it is asked only about users whom /etc/passwd does not list. */
 static const char *user_name(struct arena *arena)
 {
 	struct passwd entry, *found = NULL;
 	char storage[4096];
-	getpwuid_r(getuid(), &entry, storage, sizeof(storage), &found);
+	FILE *local = fopen("/etc/passwd", "re");
+	if (!local && errno == ENOMEM)
+		return NULL;
+	while (local && fgetpwent_r(local, &entry, storage, sizeof(storage), &found) == 0 &&
+	       entry.pw_uid != getuid())
+		continue;
+	if (local)
+		fclose(local);
+	if (!found)
+		getpwuid_r(getuid(), &entry, storage, sizeof(storage), &found);
 	return found ? arena_strdup(arena, found->pw_name) : arena_format(arena, "%u", getuid());
 }
 

@@ -126,13 +126,17 @@ static struct error *save(const struct saving *saving, struct ps_document *docum
 	AUTO(free) char *companion = NULL;
 	if (!stem)
 		return error_no_memory();
-	if (profile) {
-		profile->runs.items[0].duration_ns = measurement->sum.ns[WALL_CLOCK];
-		TRY(ps_create_companion(stem, &companion));
-		TRY(ps_fill_companion(companion, profile, measurement->tid));
-		report->companion = text_base_name(companion);
-	}
-	return ps_save_report(report, &settings, stem);
+	if (!profile)
+		return ps_save_report(report, &settings, stem);
+	profile->runs.items[0].duration_ns = measurement->sum.ns[WALL_CLOCK];
+	TRY(ps_create_companion(stem, &companion));
+	report->companion = text_base_name(companion);
+	struct error *err = ps_fill_companion(companion, profile, measurement->tid)
+				    ?: ps_save_report(report, &settings, stem);
+	// The program may try again, and must then get the same names.
+	if (err)
+		unlink(companion);
+	return err;
 }
 
 static struct error *save_profile(void *context, struct profile *profile)

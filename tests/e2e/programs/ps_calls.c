@@ -28,6 +28,8 @@ __attribute__((no_sanitize("address"))) static void touch_pages(size_t count)
 {
 	size_t size = count * 4096;
 	char *pages = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (pages == MAP_FAILED)
+		return;
 	madvise(pages, size, MADV_NOHUGEPAGE);
 	for (size_t at = 0; at < size; at += 4096)
 		pages[at] = 1;
