@@ -20,7 +20,7 @@ static inline void field_put_spaces(struct buffer *out, int count)
 	}
 }
 
-/* With zeros before it up to that many digits, 8 at most. */
+/* With zeros before it up to that many digits. */
 static inline void field_put_digits(struct buffer *out, uint64_t value, unsigned least)
 {
 	uint8_t *room = buffer_room(out, DIGITS_MAX);

@@ -8,9 +8,10 @@
 static void assert_as_printf(struct buffer *out, uint64_t value)
 {
 	char expected[160];
+	int least = 1 + hash_u64(value) % DIGITS_MAX;
 	snprintf(expected, sizeof(expected),
-		 "%" PRIu64 "|%9" PRIu64 "|%-11" PRIu64 "|%03" PRIu64 "|%4" PRIu64 ".%06" PRIu64,
-		 value, value, value, value, value / 1000000, value % 1000000);
+		 "%" PRIu64 "|%9" PRIu64 "|%-11" PRIu64 "|%0*" PRIu64 "|%4" PRIu64 ".%06" PRIu64,
+		 value, value, value, least, value, value / 1000000, value % 1000000);
 	out->size = 0;
 	field_put_number(out, value, 0);
 	buffer_put_u8(out, '|');
@@ -18,7 +19,7 @@ static void assert_as_printf(struct buffer *out, uint64_t value)
 	buffer_put_u8(out, '|');
 	field_put_number(out, value, -11);
 	buffer_put_u8(out, '|');
-	field_put_digits(out, value, 3);
+	field_put_digits(out, value, least);
 	buffer_put_u8(out, '|');
 	field_put_fixed(out, value, 6, 11);
 	assert_string_equal(buffer_text(out), expected);
