@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -69,8 +68,6 @@ static struct error *write_special(const char *path, filler *fill, void *context
 
 struct error *output_file_write(const char *path, filler *fill, void *context)
 {
-	// Past `ulimit -f`, a write is to fail as on a full disk, and not to kill us.
-	signal(SIGXFSZ, SIG_IGN);
 	if (!path) {
 		progress_post_writing();
 		return write_descriptor(STDOUT_FILENO, "standard output", fill, context);

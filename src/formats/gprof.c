@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/id_map.h"
 #include "base/sort.h"
 #include "formats/call_graph.h"
 #include "formats/field.h"
@@ -23,7 +22,6 @@ struct gprof {
 	uint64_t period;
 	struct call_graph graph;
 	VEC(uint32_t) cycle_of_group;
-	VEC(uint64_t) arc_self; // the part of each arc's entering weight that is its callee's own
 	struct snippets references; // by group: "NAME <cycle N> [INDEX]"
 };
 
@@ -33,42 +31,13 @@ static void gprof_fini(struct gprof *gprof)
 	snippets_fini(&gprof->references);
 	call_graph_fini(&gprof->graph);
 	vec_fini(&gprof->cycle_of_group);
-	vec_fini(&gprof->arc_self);
-}
-
-/* A sample's self time goes to the arc by which its function was first entered. */
-static struct error *sum_arc_self(struct gprof *gprof)
-{
-	const struct call_tree *tree = &gprof->graph.flat.tree;
-	const struct arcs *arcs = &gprof->graph.arcs;
-	SCOPED(id_map_fini) struct id_map arc_rows = {0};
-	AUTO(free) uint32_t *outermost = calloc(tree->groups.list.count + 1ULL, sizeof(uint32_t));
-	if (!outermost || !vec_resize(&gprof->arc_self, arcs->list.count))
-		return error_no_memory();
-	vec_each(arc, &arcs->list)
-		if (!id_map_set(&arc_rows, (uint64_t)arc->caller << 32 | arc->callee,
-				arc - arcs->list.items))
-			return error_no_memory();
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
-		uint32_t group = tree->nodes.items[walk.node].group, *entry = &outermost[group];
-		if (walk.leaving) {
-			*entry = *entry == walk.node ? CALL_TREE_ROOT : *entry;
-			continue;
-		}
-		*entry = *entry ?: walk.node;
-		uint64_t self = call_tree_self(tree, walk.node).weight;
-		if (!self || !arc_rows.entries.items)
-			continue;
-		uint64_t caller = tree->nodes.items[tree->nodes.items[*entry].parent].group;
-		gprof->arc_self.items[id_map_get(&arc_rows, caller << 32 | group)] += self;
-	}
-	return NULL;
 }
 
 static void put_percent(struct gprof *gprof, uint64_t weight, int decimals, int width)
 {
 	double share = share_of(weight, gprof->graph.flat.whole.weight);
-	field_put_fixed(&gprof->out.text, llrint(share * (decimals == 1 ? 1e3 : 1e4)), decimals, width);
+	field_put_fixed(&gprof->out.text, llrint(share * (decimals == 1 ? 1e3 : 1e4)), decimals,
+			width);
 }
 
 /* Each of these two begins with a space. */
@@ -124,10 +93,10 @@ static struct error *write_flat_profile(struct gprof *gprof)
 	struct buffer *text = &gprof->out.text;
 	const char *unit = view_unit(gprof->view);
 	field_put_format(text,
-		"Flat profile:\n\nEach sample counts as %.9g %s.\n"
-		"  %%     cumulative        self              self     total\n"
-		" time  %11s %11s    calls  Ts/call  Ts/call  name\n",
-		view_amount(gprof->view, gprof->period), unit, unit, unit);
+			 "Flat profile:\n\nEach sample counts as %.9g %s.\n"
+			 "  %%     cumulative        self              self     total\n"
+			 " time  %11s %11s    calls  Ts/call  Ts/call  name\n",
+			 view_amount(gprof->view, gprof->period), unit, unit, unit);
 	uint64_t cumulative = 0;
 	vec_each(row, &gprof->graph.flat.rows) {
 		if (!row->self.weight)
@@ -160,11 +129,10 @@ static struct error *write_arc(struct gprof *gprof, const struct arc *arc, uint3
 		put_count(gprof, arc->total);
 		return end_line(gprof, 13, named);
 	}
-	uint64_t self = gprof->arc_self.items[arc - gprof->graph.arcs.list.items];
 	uint64_t of_callee = call_graph_row(&gprof->graph, arc->callee)->total.weight;
 	field_put_spaces(text, 12);
-	put_amount(gprof, self);
-	put_amount(gprof, arc->entering.weight - self);
+	put_amount(gprof, arc->entering_self);
+	put_amount(gprof, arc->entering.weight - arc->entering_self);
 	put_count(gprof, arc->total);
 	buffer_put_u8(text, '/');
 	field_put_number(text, nominal_samples(of_callee, gprof->period), -11);
@@ -190,7 +158,8 @@ static void put_primary(struct gprof *gprof, struct primary primary)
 	put_count(gprof, primary.total);
 	if (primary.recursive.weight) {
 		buffer_put_u8(text, '+');
-		field_put_number(text, nominal_samples(primary.recursive.weight, gprof->period), -7);
+		field_put_number(text, nominal_samples(primary.recursive.weight, gprof->period),
+				 -7);
 	} else {
 		field_put_spaces(text, 8);
 	}
@@ -235,7 +204,7 @@ static struct error *write_cycle(struct gprof *gprof, const struct member *membe
 	}
 	put_primary(gprof, primary);
 	field_put_format(&gprof->out.text, "<cycle %" PRIu64 " as a whole> [%u]\n", members->cycle,
-		primary.index);
+			 primary.index);
 	for (const struct member *member = members; member < members + size; member++) {
 		const struct flat_row *row = call_graph_row(graph, member->group);
 		field_put_spaces(&gprof->out.text, 12);
@@ -278,11 +247,12 @@ struct error *gprof_write(const struct view *view, FILE *stream)
 
 	call_graph_sort_by_total(graph);
 	TRY(call_graph_find_cycles(graph, gprof.cycle_of_group.items));
-	TRY(sum_arc_self(&gprof));
 	TRY(prepare_references(&gprof));
-	buffer_put_text(&gprof.out.text, "\f\n\t\t\tCall graph\n\n"
-	      "The 'called' column counts samples in which the call was on the stack, not calls.\n\n"
-	      "index % time        self    children   called         name\n");
+	buffer_put_text(
+		&gprof.out.text,
+		"\f\n\t\t\tCall graph\n\n"
+		"The 'called' column counts samples in which the call was on the stack, not calls.\n\n"
+		"index % time        self    children   called         name\n");
 	vec_each(row, &graph->flat.rows)
 		TRY(write_function(&gprof, row));
 	TRY(write_cycles(&gprof));

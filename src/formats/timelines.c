@@ -64,7 +64,8 @@ static struct error *add_totals(struct timelines *timelines)
 		struct timeline *timeline = &timelines->threads.items[total->activity.thread];
 		uint64_t duration =
 			view_is_timed(view) ? total->weight : total->samples * NS_PER_MS;
-		TRY(append(timelines, total->activity.thread,
+		TRY(append(
+			timelines, total->activity.thread,
 			(struct timed_node){timeline->last.time + duration, total->weight,
 					    timelines->tree.node_of_stack[total->activity.stack]}));
 	}
@@ -74,7 +75,7 @@ static struct error *add_totals(struct timelines *timelines)
 struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
 {
 	*timelines = (struct timelines){loaded_view(loaded)};
-	TRY(call_tree_init(&timelines->tree, timelines->view, GROUP_BY_FUNCTION));
+	TRY(call_tree_init_unsorted(&timelines->tree, timelines->view, GROUP_BY_FUNCTION));
 	if (!vec_resize(&timelines->threads, timelines->view->profile->threads.count))
 		return error_no_memory();
 	return loaded_has_timeline(loaded) ? loaded_stream(loaded, add_samples, timelines)

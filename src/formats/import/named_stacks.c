@@ -11,6 +11,7 @@ enum { LONGEST_MARKER = 128 };
 void named_stacks_fini(struct named_stacks *stacks)
 {
 	vec_fini(&stacks->frames);
+	vec_fini(&stacks->previous);
 	id_map_fini(&stacks->modules);
 	hash_index_fini(&stacks->processes);
 	hash_index_fini(&stacks->threads);
@@ -44,8 +45,8 @@ static enum profile_module_kind kind_of(struct bytes path)
 	return path.data[0] == '[' ? PROFILE_MODULE_UNKNOWN : PROFILE_MODULE_FILE;
 }
 
-struct error *named_module(struct named_stacks *stacks, struct named_text *path, struct named_text *build_id,
-			   uint32_t *out)
+struct error *named_module(struct named_stacks *stacks, struct named_text *path,
+			   struct named_text *build_id, uint32_t *out)
 {
 	struct profile *profile = stacks->import->profile;
 	struct named_text unknown = {text_bytes("[unknown]")};
@@ -85,13 +86,14 @@ struct error *named_frame(struct named_stacks *stacks, uint32_t module, uint64_t
 {
 	struct profile *profile = stacks->import->profile;
 	if (count > PROFILE_MAX_CHAIN)
-		return error_new(ERROR_LIMIT, "calls are inlined deeper than the limit of %d levels",
+		return error_new(ERROR_LIMIT,
+				 "calls are inlined deeper than the limit of %d levels",
 				 PROFILE_MAX_CHAIN);
 	// Frames are one when their addresses are, here and in a merge. The names must count too.
 	uint64_t digest = 0;
 	for (size_t i = 0; i < count; i++)
 		digest = hash_pair(hash_pair(digest, hash_of(calls[i].name)),
-			calls[i].line ? calls[i].line + hash_of(calls[i].file) : 0);
+				   calls[i].line ? calls[i].line + hash_of(calls[i].file) : 0);
 	TRY(profile_intern_frame(profile, module, address ?: digest >> 32, (uint32_t)digest,
 				 FRAME_TABLES, out));
 	if (profile->frames.items[*out].location != NO_INDEX)
@@ -164,8 +166,10 @@ static struct bytes marker_of(const struct profile *profile, uint32_t frame)
 		location == NO_INDEX
 			? ""
 			: profile_text(profile, profile_function_at(profile, location)->name);
-	struct bytes marker = {(const uint8_t *)name, *name == '[' ? strnlen(name, LONGEST_MARKER) : 0};
-	return piece_take_prefix(&marker, "[") && piece_take_suffix(&marker, "]") ? marker : text_bytes("");
+	struct bytes marker = {(const uint8_t *)name,
+			       *name == '[' ? strnlen(name, LONGEST_MARKER) : 0};
+	return piece_take_prefix(&marker, "[") && piece_take_suffix(&marker, "]") ? marker
+										  : text_bytes("");
 }
 
 static bool find_cut(struct bytes marker, enum stack_end *out)
@@ -193,6 +197,25 @@ static struct error *find_state(struct profile *profile, struct bytes marker,
 	return intern(profile, &(struct named_text){piece_trim(marker)}, &activity->syscall);
 }
 
+/* Neighbours share most of their stacks, and that part needs no looking up. */
+static struct error *intern_stack(struct named_stacks *stacks, enum stack_end end,
+				  const uint32_t *frames, uint32_t count, uint32_t *out)
+{
+	struct profile *profile = stacks->import->profile;
+	uint32_t known = stacks->previous.count;
+	if (!vec_resize(&stacks->previous, count))
+		return error_no_memory();
+	TRY(profile_intern_root(profile, end, out));
+	for (uint32_t depth = 0; depth < count; depth++) {
+		uint32_t frame = frames[count - 1 - depth], *row = &stacks->previous.items[depth];
+		if (depth >= known || profile->stacks.items[*row].parent != *out ||
+		    profile->stacks.items[*row].frame != frame)
+			TRY(profile_intern_call(profile, *out, frame, row));
+		*out = *row;
+	}
+	return NULL;
+}
+
 struct error *named_stack(struct named_stacks *stacks, enum stack_end end,
 			  struct profile_activity *activity)
 {
@@ -208,7 +231,7 @@ struct error *named_stack(struct named_stacks *stacks, enum stack_end end,
 		frames++;
 		count--;
 	}
-	TRY(profile_intern_stack(profile, end, frames, count, &activity->stack));
+	TRY(intern_stack(stacks, end, frames, count, &activity->stack));
 	return import_check_memory(stacks->import, stacks->own_memory);
 }
 

@@ -16,9 +16,10 @@ struct named_text {
 /* Zeroed but for `import`, it is ready. */
 struct named_stacks {
 	struct import *import;
-	uint64_t own_memory;   // the importer's, which counts against the limit
-	VEC(uint32_t) frames;  // the stack in hand, innermost first
-	struct id_map modules; // by path and build id
+	uint64_t own_memory;	// the importer's, which counts against the limit
+	VEC(uint32_t) frames;	// the stack in hand, innermost first
+	VEC(uint32_t) previous; // the rows of the stack before, outermost first
+	struct id_map modules;	// by path and build id
 	struct hash_index processes, threads;
 };
 

@@ -1,11 +1,10 @@
 #include "record/perf/decode.h"
 
-#include <sys/sysmacros.h>
-
 #include "base/cursor.h"
 #include "record/arch/registers.h"
+#include "record/perf/task_events.h"
 
-enum { IDENTITY_SIZE = 32, BUILD_ID_ROOM = 20, PREFETCHED_STACK = 8 << 10, CACHE_LINE = 64 };
+enum { IDENTITY_SIZE = 32, PREFETCHED_STACK = 8 << 10, CACHE_LINE = 64 };
 
 static uint32_t read_identity(struct cursor *c, struct raw_event *event)
 {
@@ -45,47 +44,10 @@ static void read_user_state(struct cursor *c, struct raw_sample *sample)
 		__builtin_prefetch(reserved.data + at);
 }
 
-static void read_map(struct cursor *c, uint16_t misc, struct raw_map *map)
-{
-	cursor_skip(c, 8); // pid and tid
-	map->start = cursor_le64(c);
-	map->end = map->start + cursor_le64(c);
-	map->file_offset = cursor_le64(c);
-	struct cursor identity = cursor_sub(c, 24);
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		uint8_t size = cursor_le32(&identity);
-		map->build_id = cursor_bytes(&identity, MIN(size, BUILD_ID_ROOM));
-	} else {
-		uint32_t major = cursor_le32(&identity), minor = cursor_le32(&identity);
-		map->device = makedev(major, minor);
-		map->inode = cursor_le64(&identity);
-	}
-	cursor_skip(c, 8); // protection and flags
-	map->path = cursor_string(c);
-}
-
 static bool read_side_band(struct cursor *c, const struct perf_event_header *header,
 			   struct raw_event *event)
 {
 	switch (header->type) {
-	case PERF_RECORD_MMAP2:
-		event->kind = RAW_MAP;
-		read_map(c, header->misc, &event->map);
-		return true;
-	case PERF_RECORD_COMM:
-		event->kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? RAW_EXEC : RAW_RENAME;
-		event->pid = cursor_le32(c);
-		event->tid = cursor_le32(c);
-		event->name = cursor_string(c);
-		return true;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		event->kind = header->type == PERF_RECORD_FORK ? RAW_FORK : RAW_EXIT;
-		event->pid = cursor_le32(c);
-		event->parent.pid = cursor_le32(c);
-		event->tid = cursor_le32(c);
-		event->parent.tid = cursor_le32(c);
-		return true;
 	case PERF_RECORD_LOST:
 		event->kind = RAW_LOST;
 		cursor_skip(c, 8); // the event's id
@@ -100,7 +62,7 @@ static bool read_side_band(struct cursor *c, const struct perf_event_header *hea
 				    !(header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 		return true;
 	default:
-		return false;
+		return task_event_decode(header->type, header->misc, *c, event);
 	}
 }
 

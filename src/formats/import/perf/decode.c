@@ -1,11 +1,9 @@
 #include "formats/import/perf/decode.h"
 
-#include <sys/sysmacros.h>
-
 /* Newer than some linux/perf_event.h. */
 enum { FORMAT_LOST = 1 << 4, BRANCH_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
 
-enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3, FILE_IDENTITY_SIZE = 24, BUILD_ID_ROOM = 20 };
+enum { WORD = sizeof(uint64_t), BRANCH_WORDS = 3 };
 
 #define TRAILER_FIELDS                                                                 \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
@@ -136,58 +134,4 @@ bool perf_decode_sample(const struct perf_header *header, struct perf_record rec
 	uint64_t filled = word_if(c, out->stack.size, 0);
 	out->stack.size = MIN(out->stack.size, filled);
 	return !c->failed;
-}
-
-static void read_map(struct perf_record *record, struct raw_map *map)
-{
-	struct cursor *c = &record->body;
-	map->start = cursor_le64(c);
-	uint64_t size = cursor_le64(c);
-	map->end = map->start + MIN(size, UINT64_MAX - map->start);
-	map->file_offset = cursor_le64(c);
-	if (record->type == PERF_RECORD_MMAP2) {
-		struct cursor identity = cursor_sub(c, FILE_IDENTITY_SIZE);
-		uint32_t first = cursor_le32(&identity);
-		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-			map->build_id = cursor_bytes(&identity, MIN(first & 0xff, BUILD_ID_ROOM));
-		} else {
-			map->device = makedev(first, cursor_le32(&identity));
-			map->inode = cursor_le64(&identity);
-		}
-		cursor_skip(c, WORD); // protection and flags
-	}
-	map->path = cursor_string(c);
-}
-
-bool perf_decode_task_event(struct perf_record record, struct raw_event *out)
-{
-	struct cursor *c = &record.body;
-	memset(out, 0, sizeof(*out));
-	out->pid = cursor_le32(c);
-	switch (record.type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		out->kind = RAW_MAP;
-		out->tid = cursor_le32(c);
-		read_map(&record, &out->map);
-		return !c->failed && out->map.start < out->map.end &&
-		       !(record.misc & PERF_RECORD_MISC_MMAP_DATA);
-	case PERF_RECORD_COMM:
-		out->kind = record.misc & PERF_RECORD_MISC_COMM_EXEC ? RAW_EXEC : RAW_RENAME;
-		out->tid = cursor_le32(c);
-		out->name = cursor_string(c);
-		return !c->failed;
-	case PERF_RECORD_FORK:
-	case PERF_RECORD_EXIT:
-		out->kind = record.type == PERF_RECORD_FORK ? RAW_FORK : RAW_EXIT;
-		out->parent.pid = cursor_le32(c);
-		out->tid = cursor_le32(c);
-		out->parent.tid = cursor_le32(c);
-		// So perf tells of a process that was already running, and shares no mappings.
-		if (record.misc & PERF_RECORD_MISC_FORK_EXEC)
-			out->parent.tid = out->tid;
-		return !c->failed;
-	default:
-		return false;
-	}
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "formats/import/perf/header.h"
-#include "record/raw_event.h"
 
 /* What a sample says, or the trailer that other records may have. */
 struct perf_sample {
@@ -27,6 +26,3 @@ bool perf_decode_sample(const struct perf_header *header, struct perf_record rec
 
 /* Steps through the counters that were read with a sample: each one's id, and its sum so far. */
 bool perf_next_counter(struct cursor *counters, uint64_t read_format, uint64_t *id, uint64_t *sum);
-
-/* False for a record that the recorder has no use for. The time is left to the caller. */
-bool perf_decode_task_event(struct perf_record record, struct raw_event *out);

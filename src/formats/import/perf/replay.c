@@ -3,12 +3,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "events/known_events.h"
 #include "formats/import/importers.h"
 #include "formats/import/lines.h"
 #include "formats/import/perf/files.h"
 #include "formats/import/perf/samples.h"
 #include "formats/import/perf/stream.h"
 #include "process/jit_code.h"
+#include "record/perf/task_events.h"
 
 /* A thread runs on in the kernel after the record of its exit, and is sampled there. */
 #define EXIT_DELAY (100 * NS_PER_MS)
@@ -65,9 +67,12 @@ static void end_threads(struct replay *replay, uint64_t time)
 	replay->exits.count = replay->exits_done = 0;
 }
 
-static struct error *take_map(struct replay *replay, struct raw_event *event, uint16_t mode)
+static struct error *take_map(struct replay *replay, struct raw_event *event, uint16_t misc)
 {
 	struct raw_map *map = &event->map;
+	uint16_t mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (misc & PERF_RECORD_MISC_MMAP_DATA)
+		return NULL;
 	if (mode == PERF_RECORD_MISC_KERNEL)
 		perf_files_map_kernel(&replay->files, map);
 	if (mode != PERF_RECORD_MISC_USER)
@@ -106,8 +111,9 @@ static bool has_times(const struct perf_header *header)
 
 static struct error *take_task_event(struct replay *replay, struct raw_event *event, uint16_t misc)
 {
-	/* Without times, each CPU's records come in a row, so an exit or exec can come before samples
-	 * and mappings that it followed. As in perf, it then takes nothing from the process. */
+	/* Without times, each CPU's records come in a row, so an exit or exec can come before
+	 * samples and mappings that it followed. As in perf, it then takes nothing from the
+	 * process. */
 	if (!has_times(&replay->header) && event->kind == RAW_EXIT)
 		return NULL;
 	if (!has_times(&replay->header) && event->kind == RAW_EXEC)
@@ -115,7 +121,7 @@ static struct error *take_task_event(struct replay *replay, struct raw_event *ev
 	if (event->kind == RAW_FORK)
 		count_mappings(replay, event);
 	if (event->kind == RAW_MAP)
-		return take_map(replay, event, misc & PERF_RECORD_MISC_CPUMODE_MASK);
+		return take_map(replay, event, misc);
 	if (event->kind != RAW_EXIT)
 		return recorder_take(replay->recorder, event);
 	const struct task_thread *thread = tasks_find(recorder_tasks(replay->recorder), event->tid);
@@ -149,7 +155,7 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 	end_threads(replay, time - MIN(time, EXIT_DELAY));
 	TRY(import_check_memory(replay->import, replay->mappings_size));
 
-	struct raw_event event;
+	struct raw_event event = {.time = time};
 	switch (record.type) {
 	case PERF_RECORD_SAMPLE:
 		TRY(add_events(replay));
@@ -168,9 +174,8 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 		replay->samples.unsupported = "deferred call chains";
 		return NULL;
 	default:
-		if (!perf_decode_task_event(record, &event))
+		if (!task_event_decode(record.type, record.misc, record.body, &event))
 			return NULL;
-		event.time = time;
 		return take_task_event(replay, &event, record.misc);
 	}
 }
@@ -178,14 +183,9 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 /* For a file that has lost its names, or never had any. */
 static const char *generic_name(const struct perf_event_attr *attr)
 {
-	static const char *const hardware[] = {"cycles",       "instructions", "cache-references",
-					       "cache-misses", "branches",     "branch-misses"};
-	static const char *const software[] = {"cpu-clock", "task-clock", "page-faults",
-					       "context-switches", "cpu-migrations"};
-	if (attr->type == PERF_TYPE_HARDWARE && attr->config < COUNT_OF(hardware))
-		return hardware[attr->config];
-	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < COUNT_OF(software))
-		return software[attr->config];
+	for (const struct generic_event *event = generic_events; event->name; event++)
+		if (event->type == attr->type && event->config == attr->config)
+			return event->name;
 	return NULL;
 }
 
@@ -228,8 +228,7 @@ static struct error *describe_command(struct profile *profile, struct cursor wor
 	const char *text = buffer_text(&command);
 	if (!text)
 		return error_no_memory();
-	return profile_intern_string(profile, text,
-				     &profile->runs.items[0].command);
+	return profile_intern_string(profile, text, &profile->runs.items[0].command);
 }
 
 static struct error *describe_run(struct replay *replay)
@@ -267,8 +266,9 @@ static struct error *warn_of_omissions(const struct replay *replay)
 				"%s are not supported, so some samples lack callers",
 				replay->samples.unsupported));
 	if (!has_times(&replay->header))
-		TRY(recorder_note(replay->recorder, "no-times", "record without --no-timestamp",
-				  "the records have no times, so a sample can come before the mapping that names it"));
+		TRY(recorder_note(
+			replay->recorder, "no-times", "record without --no-timestamp",
+			"the records have no times, so a sample can come before the mapping that names it"));
 	if (!replay->throttles)
 		return NULL;
 	return recorder_note(replay->recorder, "throttled", "record at a lower rate",
