@@ -37,9 +37,7 @@ struct hunt {
 
 static struct cursor section_cursor(const struct elf_image *image, const char *name)
 {
-	struct bytes data;
-	error_free(elf_image_section_data(image, elf_image_find_section(image, name), &data));
-	return cursor_over(data);
+	return elf_image_section_cursor(image, elf_image_find_section(image, name));
 }
 
 /* dwz names its file in GNU's way or, with --dwarf-5, in the standard's. */

@@ -10,7 +10,7 @@
 #include <elf.h>
 #include <stdbool.h>
 
-#include "base/bytes.h"
+#include "base/cursor.h"
 #include "base/error.h"
 
 enum { BUILD_ID_MAX = 64, BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX + 1 };
@@ -95,6 +95,10 @@ const struct elf_section *elf_image_find_section_type(const struct elf_image *im
  * are also relocated. Empty for NULL and for SHT_NOBITS. An error names the section. */
 MUST_USE struct error *elf_image_section_data(const struct elf_image *image,
 					      const struct elf_section *section, struct bytes *out);
+
+/* The same for a section whose loss needs no message: empty if it cannot be read. */
+struct cursor elf_image_section_cursor(const struct elf_image *image,
+				       const struct elf_section *section);
 
 /* Of the sections that have been inflated so far. */
 uint64_t elf_image_inflated_size(const struct elf_image *image);

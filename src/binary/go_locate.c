@@ -1,6 +1,6 @@
 /* Finds Go's table in an image, and the two addresses that only the runtime's
  * `moduledata` holds. Stripping leaves no symbol for either. */
-#include "base/cursor.h"
+#include "binary/elf_entries.h"
 #include "binary/go_table.h"
 
 /* The words of moduledata that we need. */
@@ -107,29 +107,23 @@ static bool is_module(struct search *search, struct bytes from_here,
 	return !c.failed && use_module_words(search, words);
 }
 
-static bool next_relocation(struct cursor *c, uint64_t *place, uint64_t *addend)
-{
-	*place = cursor_le64(c);
-	cursor_skip(c, 8);
-	*addend = cursor_le64(c);
-	return !c->failed;
-}
-
 /* lld leaves the pointers of a position-independent file zero until it is loaded. */
 static bool find_relocated_module(struct search *search)
 {
-	const struct elf_section *section = elf_image_find_section(search->image, ".rela.dyn");
-	if (!section || !search->image->is_64bit)
+	const struct elf_image *image = search->image;
+	const struct elf_section *section = elf_image_find_section(image, ".rela.dyn");
+	if (!section || !image->is_64bit)
 		return false;
 
-	struct bytes all = bytes_slice(search->image->bytes, section->file_offset, section->size);
-	uint64_t module_addr = 0, words[WORD_COUNT] = {0}, place, addend;
-	for (struct cursor c = cursor_over(all); next_relocation(&c, &place, &addend);)
-		if (addend == search->names_addr)
-			module_addr = place - WORD_NAMES * sizeof(uint64_t);
-	for (struct cursor c = cursor_over(all); next_relocation(&c, &place, &addend);)
-		if (place - module_addr < sizeof(words))
-			words[(place - module_addr) / sizeof(uint64_t)] = addend;
+	const struct cursor all = elf_image_section_cursor(image, section);
+	struct elf_relocation entry;
+	uint64_t module_addr = 0, words[WORD_COUNT] = {0};
+	for (struct cursor c = all; elf_relocation_next(image, section, &c, &entry);)
+		if (entry.addend == search->names_addr)
+			module_addr = entry.place - WORD_NAMES * sizeof(uint64_t);
+	for (struct cursor c = all; elf_relocation_next(image, section, &c, &entry);)
+		if (entry.place - module_addr < sizeof(words))
+			words[(entry.place - module_addr) / sizeof(uint64_t)] = entry.addend;
 	return use_module_words(search, words);
 }
 

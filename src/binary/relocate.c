@@ -1,6 +1,6 @@
 #include "binary/relocate.h"
 
-#include "binary/elf_symbol.h"
+#include "binary/elf_entries.h"
 
 /* Other types, such as offsets of thread-local variables, touch nothing that we read. */
 static const struct {
@@ -24,27 +24,21 @@ static bool apply_table(const struct elf_image *image, const struct elf_section 
 	if (table->link >= image->section_count)
 		return false;
 	struct bytes symbols = stored_bytes(image, &image->sections[table->link]);
-	size_t word = image->is_64bit ? 8 : 4;
 	struct cursor c = cursor_over(stored_bytes(image, table));
-	while (cursor_left(&c)) {
-		uint64_t offset = cursor_le(&c, word);
-		uint64_t info = cursor_le(&c, word);
-		uint64_t addend = table->type == SHT_RELA ? cursor_le(&c, word) : 0;
-		uint32_t type = image->is_64bit ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
-		uint32_t index = image->is_64bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-		size_t width = type == absolute_types[machine].type_64 ? 8 : 4;
-		if (width == 4 && type != absolute_types[machine].type_32)
+	for (struct elf_relocation entry; elf_relocation_next(image, table, &c, &entry);) {
+		size_t width = entry.type == absolute_types[machine].type_64 ? 8 : 4;
+		if (width == 4 && entry.type != absolute_types[machine].type_32)
 			continue;
 
-		struct cursor place = cursor_at((struct bytes){data, size}, offset);
+		struct cursor place = cursor_at((struct bytes){data, size}, entry.place);
 		uint64_t stored = cursor_le(&place, width);
-		struct elf_symbol symbol;
-		if (place.failed || !elf_symbol_read(image, symbols, index, &symbol) ||
-		    symbol.section == SHN_XINDEX)
+		Elf64_Sym symbol;
+		if (place.failed || !elf_symbol_read(image, symbols, entry.symbol, &symbol) ||
+		    symbol.st_shndx == SHN_XINDEX)
 			return false;
-		uint64_t value =
-			htole64(symbol.elf_addr + (table->type == SHT_RELA ? addend : stored));
-		memcpy(data + offset, &value, width);
+		uint64_t value = htole64(symbol.st_value +
+					 (table->type == SHT_RELA ? entry.addend : stored));
+		memcpy(data + entry.place, &value, width);
 	}
 	return !c.failed;
 }

@@ -200,3 +200,11 @@ struct error *elf_image_section_data(const struct elf_image *image,
 	*out = (struct bytes){slot->data, slot->size};
 	return NULL;
 }
+
+struct cursor elf_image_section_cursor(const struct elf_image *image,
+				       const struct elf_section *section)
+{
+	struct bytes data;
+	error_free(elf_image_section_data(image, section, &data));
+	return cursor_over(data);
+}

@@ -3,14 +3,10 @@
 #include "base/cursor.h"
 #include "base/once.h"
 #include "base/text.h"
+#include "binary/elf_entries.h"
 #include "symbols/symbol_table.h"
 
 enum { MAX_SCANS = 4 };
-
-static size_t entry_size(const struct elf_image *image)
-{
-	return image->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-}
 
 static struct elf_symbols table_over(const struct elf_image *image, struct bytes entries,
 				     struct bytes strings)
@@ -79,21 +75,8 @@ static struct elf_symbols table_of_dynamic_segment(const struct elf_image *image
 		else if (tag == DT_GNU_HASH && !count)
 			count = count_by_gnu_hash(target, image->is_64bit);
 	}
-	return table_over(image, bytes_slice(entries, 0, count * entry_size(image)),
+	return table_over(image, bytes_slice(entries, 0, count * elf_symbol_size(image)),
 			  bytes_slice(strings, 0, strings_size));
-}
-
-static inline Elf64_Sym read_entry(const struct elf_symbols *table, uint64_t index)
-{
-	Elf64_Sym wide;
-	Elf32_Sym narrow;
-	if (table->image->is_64bit) {
-		memcpy(&wide, table->entries.data + index * sizeof(wide), sizeof(wide));
-		return wide;
-	}
-	memcpy(&narrow, table->entries.data + index * sizeof(narrow), sizeof(narrow));
-	return (Elf64_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
-			   narrow.st_shndx, narrow.st_value, narrow.st_size};
 }
 
 static const char *entry_name(const struct elf_symbols *table, const Elf64_Sym *entry)
@@ -103,12 +86,12 @@ static const char *entry_name(const struct elf_symbols *table, const Elf64_Sym *
 	return (const char *)table->strings.data + entry->st_name;
 }
 
-const char *elf_symbols_name(const struct elf_symbols *table, uint64_t index)
+const char *elf_symbols_name(const struct elf_symbols *table, uint32_t index)
 {
-	if (index >= table->entries.size / entry_size(table->image))
-		return NULL;
-	Elf64_Sym entry = read_entry(table, index);
-	return entry_name(table, &entry);
+	Elf64_Sym entry;
+	return elf_symbol_read(table->image, table->entries, index, &entry)
+		       ? entry_name(table, &entry)
+		       : NULL;
 }
 
 /* Assemblers' own labels, ARM's marks of code and data, and mold's names for PLT stubs. */
@@ -145,8 +128,6 @@ static bool make_symbol(const struct elf_symbols *table, const Elf64_Sym *entry,
 		return false;
 
 	uint64_t start = entry->st_value;
-	if (image->type == ET_REL && section)
-		start += section->elf_addr;
 	if (image->machine == EM_ARM && is_function)
 		start &= ~UINT64_C(1); // set for Thumb code
 	*out = (struct symbol){start, start + entry->st_size, entry_name(table, entry)};
@@ -179,11 +160,12 @@ static struct error *gather(const struct elf_provider *elf, const uint64_t *hold
 {
 	const struct elf_symbols *table = &elf->symbols;
 	SCOPED(symbol_list_fini) struct symbol_list list = {0};
-	size_t count = table->entries.size / entry_size(table->image);
+	size_t count = table->entries.size / elf_symbol_size(table->image);
 	if (!holding && !symbol_list_reserve(&list, count))
 		return error_no_memory();
-	for (size_t i = 0; i < count; i++) {
-		Elf64_Sym entry = read_entry(table, i);
+	Elf64_Sym entry;
+	for (uint32_t i = 0;
+	     i < NO_INDEX && elf_symbol_read(table->image, table->entries, i, &entry); i++) {
 		struct symbol symbol;
 		if (holding && *holding - entry.st_value >= entry.st_size)
 			continue;
@@ -195,8 +177,7 @@ static struct error *gather(const struct elf_provider *elf, const uint64_t *hold
 
 static struct provider *scan(struct elf_provider *elf, uint64_t elf_addr)
 {
-	const struct elf_image *image = elf->symbols.image;
-	bool values_are_addresses = image->type != ET_REL && image->machine != EM_ARM;
+	bool values_are_addresses = elf->symbols.image->machine != EM_ARM; // see make_symbol
 	unsigned turn = values_are_addresses && !elf->sorting.done ? elf->scan_count++ : MAX_SCANS;
 	if (turn >= MAX_SCANS)
 		return NULL;

@@ -16,7 +16,7 @@ struct elf_symbols elf_symbols_of_section(const struct elf_image *image,
 					  const struct elf_section *section);
 
 /* The name of one entry; NULL if there is none. */
-const char *elf_symbols_name(const struct elf_symbols *table, uint64_t index);
+const char *elf_symbols_name(const struct elf_symbols *table, uint32_t index);
 
 /* The image's .symtab, under the provider name given. */
 MUST_USE struct error *symtab_provider_open(const struct elf_image *image, const char *name,

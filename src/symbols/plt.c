@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/id_map.h"
 #include "base/text.h"
+#include "binary/elf_entries.h"
 #include "symbols/aliases.h"
 #include "symbols/arch/stubs.h"
 #include "symbols/elf_symbols.h"
@@ -33,14 +34,6 @@ static void plt_reader_fini(struct plt_reader *reader)
 	symbol_list_fini(&reader->stubs);
 }
 
-static struct cursor section_cursor(const struct elf_image *image,
-				    const struct elf_section *section)
-{
-	struct bytes data = {0};
-	error_free(elf_image_section_data(image, section, &data));
-	return cursor_over(data);
-}
-
 static bool read_relocations(struct plt_reader *reader, const struct elf_section *section)
 {
 	const struct elf_image *image = reader->image;
@@ -51,25 +44,22 @@ static bool read_relocations(struct plt_reader *reader, const struct elf_section
 	size_t word = image->is_64bit ? 8 : 4;
 	bool is_indexed = text_ends_with(section->name, ".plt");
 
-	struct cursor c = section_cursor(image, section);
-	for (uint64_t index = 0; cursor_left(&c); index++) {
-		uint64_t slot = cursor_le(&c, word);
-		uint64_t info = cursor_le(&c, word);
-		uint64_t addend = section->type == SHT_RELA ? cursor_le(&c, word) : 0;
-		uint32_t type = image->is_64bit ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
+	struct cursor c = elf_image_section_cursor(image, section);
+	struct elf_relocation entry;
+	for (uint64_t index = 0; elf_relocation_next(image, section, &c, &entry); index++) {
 		struct callee callee = {0};
-		if (type == arch->jump_slot || type == arch->glob_dat) {
-			callee.name = elf_symbols_name(
-				&symbols, image->is_64bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info));
-		} else if (type == arch->irelative) {
-			struct cursor in_place = cursor_over(elf_image_bytes_at(image, slot));
-			callee.resolver_addr = addend ?: cursor_le(&in_place, word);
+		if (entry.type == arch->jump_slot || entry.type == arch->glob_dat) {
+			callee.name = elf_symbols_name(&symbols, entry.symbol);
+		} else if (entry.type == arch->irelative) {
+			struct cursor in_place =
+				cursor_over(elf_image_bytes_at(image, entry.place));
+			callee.resolver_addr = entry.addend ?: cursor_le(&in_place, word);
 		}
 		if (!callee.name && !callee.resolver_addr)
 			continue;
 		uint32_t row = reader->callees.count;
 		if (!vec_push(&reader->callees, callee) ||
-		    !id_map_set(&reader->by_slot, slot, row) ||
+		    !id_map_set(&reader->by_slot, entry.place, row) ||
 		    (is_indexed && !id_map_set(&reader->by_index, index, row)))
 			return false;
 	}
@@ -116,7 +106,7 @@ static bool add_stub(struct plt_reader *reader, struct symbol stub)
 static bool read_stubs(struct plt_reader *reader, const struct elf_section *section,
 		       uint64_t got_addr)
 {
-	struct cursor c = section_cursor(reader->image, section);
+	struct cursor c = elf_image_section_cursor(reader->image, section);
 	uint64_t section_end = section->elf_addr + cursor_left(&c);
 	if (section_end < section->elf_addr)
 		return true;

@@ -1,6 +1,8 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 
+#include "base/buffer.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "binary/elf_image.h"
 #include "check.h"
@@ -169,6 +171,59 @@ TEST(small_rules_do_what_whole_rows_do)
 	assert_true(small > 10000 && others < small / 100);
 }
 
+static uint64_t random_below(uint64_t *seed, uint64_t bound)
+{
+	return hash_u64(++*seed) % bound;
+}
+
+/* One instruction, most often of a kind that a small rule can hold, and near the edges of those. */
+static void put_random_instruction(struct buffer *program, uint64_t *seed)
+{
+	enum { ADVANCE = 0x40, OFFSET_SF = 0x11, DEF_CFA_SF = 0x12, VAL_OFFSET_SF = 0x15 };
+	static const uint8_t opcodes[] = {OFFSET_SF, OFFSET_SF,	 OFFSET_SF,
+					  OFFSET_SF, DEF_CFA_SF, VAL_OFFSET_SF};
+	static const uint8_t without_operand[] = {0x06, 0x07, 0x08, 0x0d}; // but a register
+	static const int16_t offsets[] = {-16, -24, -56, -8, -12, 0, 8, 4096, -2040, -2048};
+
+	bool has_offset = random_below(seed, 4);
+	buffer_put_u8(program,
+		      has_offset ? opcodes[random_below(seed, COUNT_OF(opcodes))]
+				 : without_operand[random_below(seed, COUNT_OF(without_operand))]);
+	buffer_put_uleb(program, random_below(seed, CFI_COLUMNS + 1));
+	if (has_offset)
+		buffer_put_sleb(program, offsets[random_below(seed, COUNT_OF(offsets))]);
+	buffer_put_u8(program, ADVANCE | 1);
+}
+
+TEST(small_rules_do_what_whole_rows_do_for_random_tables)
+{
+	enum { TABLES = 3000, LENGTH = 12 };
+	static const uint8_t at_entry[] = {0x0c, ARCH_SP, 8, 0x11, ARCH_PC, 0x78};
+	struct buffer program = {0};
+	unsigned small = 0;
+
+	for (uint64_t table = 0, seed = 0; table < TABLES; table++) {
+		program.size = 0;
+		for (int i = 0; i < LENGTH; i++)
+			put_random_instruction(&program, &seed);
+		const struct cfi_fde fde = {
+			.end = LENGTH,
+			.program = buffer_bytes(&program),
+			.cie = {{at_entry, sizeof(at_entry)}, 1, 1, ARCH_PC},
+		};
+		for (uint64_t addr = 0; addr < LENGTH; addr++) {
+			struct unwind_row row;
+			struct unwind_rule rule = rule_from_fde(&fde, addr);
+			assert_true(unwind_row_find(&fde, addr, &row));
+			if (rule.kind == RULE_OFFSETS)
+				assert_same_step(&row, &rule);
+			small += rule.kind == RULE_OFFSETS;
+		}
+	}
+	buffer_fini(&program);
+	assert_in_range(small, TABLES * LENGTH / 5, TABLES * LENGTH * 4 / 5);
+}
+
 static bool register_times_ten(__attribute__((unused)) void *context, uint64_t number,
 			       uint64_t *out)
 {
@@ -273,6 +328,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rows_agree_with_readelf),
 		cmocka_unit_test(small_rules_do_what_whole_rows_do),
+		cmocka_unit_test(small_rules_do_what_whole_rows_do_for_random_tables),
 		cmocka_unit_test(expressions_compute),
 		cmocka_unit_test(bad_expressions_are_refused),
 		cmocka_unit_test(damage_costs_only_what_it_touches),

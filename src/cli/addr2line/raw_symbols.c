@@ -1,7 +1,7 @@
 #include "cli/addr2line/raw_symbols.h"
 
 #include "base/text.h"
-#include "binary/elf_symbol.h"
+#include "binary/elf_entries.h"
 #include "symbols/demangle.h"
 
 void raw_symbols_fini(struct raw_symbols *symbols)
@@ -22,10 +22,11 @@ static struct elf_symbols table_of(struct module *module)
 
 static void index_names(struct raw_symbols *symbols, const struct elf_symbols *table)
 {
-	struct elf_symbol symbol;
+	Elf64_Sym symbol;
 	for (uint32_t i = 0; elf_symbol_read(table->image, table->entries, i, &symbol); i++) {
 		const char *name = elf_symbols_name(table, i);
-		if (name && *name && symbol.section != SHN_UNDEF && symbol.type != STT_FILE &&
+		if (name && *name && symbol.st_shndx != SHN_UNDEF &&
+		    ELF64_ST_TYPE(symbol.st_info) != STT_FILE &&
 		    !hash_index_add(&symbols->by_name, hash_bytes(name, strlen(name)), i))
 			symbols->lacked_memory = true;
 	}
@@ -34,11 +35,11 @@ static void index_names(struct raw_symbols *symbols, const struct elf_symbols *t
 static uint32_t find_demangled(const struct elf_symbols *table, const char *wanted)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
-	struct elf_symbol symbol;
+	Elf64_Sym symbol;
 	for (uint32_t i = 0; elf_symbol_read(table->image, table->entries, i, &symbol); i++) {
 		const char *name = elf_symbols_name(table, i);
 		text.size = 0;
-		if (name && symbol.section != SHN_UNDEF && demangle(name, &text) &&
+		if (name && symbol.st_shndx != SHN_UNDEF && demangle(name, &text) &&
 		    text_equal(buffer_text(&text) ?: "", wanted))
 			return i;
 	}
@@ -59,24 +60,24 @@ bool raw_symbols_find(struct raw_symbols *symbols, const char *name, uint64_t *e
 	// Only a name with a scope or parameters can be a demangled one.
 	if (first == NO_INDEX && strpbrk(name, ":("))
 		first = find_demangled(&table, name);
-	struct elf_symbol symbol;
+	Elf64_Sym symbol;
 	if (!elf_symbol_read(table.image, table.entries, first, &symbol))
 		return false;
-	*elf_addr = symbol.elf_addr;
+	*elf_addr = symbol.st_value;
 	return true;
 }
 
 static void index_files(struct raw_symbols *symbols, const struct elf_symbols *table)
 {
 	uint32_t file = NO_INDEX;
-	struct elf_symbol symbol;
+	Elf64_Sym symbol;
 	for (uint32_t i = 0; elf_symbol_read(table->image, table->entries, i, &symbol) &&
-			     symbol.binding == STB_LOCAL;
+			     ELF64_ST_BIND(symbol.st_info) == STB_LOCAL;
 	     i++) {
-		if (symbol.type == STT_FILE)
+		if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE)
 			file = i;
-		else if (symbol.type != STT_SECTION &&
-			 !id_map_set(&symbols->file_by_addr, symbol.elf_addr, file))
+		else if (ELF64_ST_TYPE(symbol.st_info) != STT_SECTION &&
+			 !id_map_set(&symbols->file_by_addr, symbol.st_value, file))
 			symbols->lacked_memory = true;
 	}
 }
