@@ -5,6 +5,9 @@
 #include "base/hex.h"
 #include "base/text.h"
 
+/* Link-time optimization leaves such symbols. Their values are offsets in the debug data. */
+#define DEBUGGING_TYPE 'N'
+
 /* What is left of a line. It has no blanks at either end. */
 struct span {
 	char *pos, *end;
@@ -126,7 +129,7 @@ static bool parse_nm_line(struct span line, struct symbol *out)
 	char type = take_type(&line);
 	if (!type && take_number(&line, &size))
 		type = take_type(&line);
-	if (!type)
+	if (!type || type == DEBUGGING_TYPE)
 		return false;
 	*line.end = '\0';
 	// After a tab, kallsyms gives a module and nm -l a source line.
@@ -154,6 +157,11 @@ static bool is_harmless(struct span line, bool before_symbols)
 		return true;
 	if (strchr("Uwv", *line.pos) && (length == 1 || is_blank(line.pos[1])))
 		return true; // an undefined symbol
+	struct span rest = line;
+	uint64_t value;
+	if (take_number(&rest, &value) && *rest.pos == DEBUGGING_TYPE &&
+	    (rest.end - rest.pos == 1 || is_blank(rest.pos[1])))
+		return true;
 	return before_symbols && !isdigit((unsigned char)*line.pos);
 }
 

@@ -214,3 +214,11 @@ def test_record_does_not_trust_whatever_lies_in_tmp(root_sonde, plant, objection
     os.unlink(f"/tmp/perf-{done.stdout.split()[0]}.map")
     assert objection in done.stderr
     assert "planted" not in root_sonde.rows(done.profile)
+
+
+def test_debugging_symbols_in_a_listing_name_no_code(sonde):
+    (sonde.dir / "lto.nm").write_text(
+        "0000000000001008 N \n0000000000001000 T solve\n0000000000001010 N solve.c.5d1e77a0\n"
+        "0000000000001040 T main\n")
+    done = sonde.run("symbolize", "--map", "lto.nm", "1020")
+    assert (done.stdout, done.stderr) == ("0x1020 solve+0x20\n", "")
