@@ -13,9 +13,7 @@ struct error *annotator_init(struct annotator *annotator, const struct view *vie
 {
 	*annotator = (struct annotator){view};
 	TRY(flat_init(&annotator->functions, view, GROUP_BY_FUNCTION));
-
 	flat_sort_by_total(&annotator->functions);
-
 	return NULL;
 }
 
@@ -93,6 +91,8 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 				return error_no_memory();
 		}
 	}
+	if (scratch.failed)
+		return error_no_memory();
 	if (out->count)
 		return NULL;
 	return nearest_advise(&nearest,

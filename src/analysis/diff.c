@@ -142,6 +142,29 @@ static void allow_for_drift(const struct diff_row *whole, struct diff_row *row)
 	row->amount.significant = row->amount.low > 0 || row->amount.high < 0;
 }
 
+/* Several runs a side vary mostly with the machine's speed, which moves all rows alike and leaves
+ * their shares alone. Where the rest of the program has only drifted, a row's share is the finer
+ * measure: the interval then holds its change both with and without the rest's drift. */
+static void compare_with_rest(const struct diff *diff, struct diff_row *row, double risk)
+{
+	struct estimate amount = row->amount, whole = diff->whole.amount;
+	double share = (row->share.before + row->share.after) / 2;
+	double drift = (whole.after - amount.after) / (whole.before - amount.before) - 1;
+	double change = amount.after - amount.before, shift = drift * amount.before;
+	double usual = 2 * estimate_noise(diff->whole.amounts, diff->runs);
+	if (!(fabs(drift) < fmin(usual, MOST_DRIFT) && fabs(shift) < fabs(change)))
+		return;
+	struct estimate shares =
+		estimate_change(row->shares, diff->runs, risk, LEAST_NOISE * (1 - share));
+	double margin = (shares.high - shares.low) / 2 / (share * (1 - share)) *
+			(amount.before + amount.after) / 2;
+	amount.low = change - fmax(shift, 0) - margin;
+	amount.high = change - fmin(shift, 0) + margin;
+	amount.significant = amount.low > 0 || amount.high < 0;
+	if (amount.significant && !row->amount.significant)
+		row->amount = amount;
+}
+
 void diff_finish(struct diff *diff)
 {
 	diff->whole.amount =
@@ -157,9 +180,11 @@ void diff_finish(struct diff *diff)
 		struct estimate own = estimate_change(row->amounts, diff->runs, risk, LEAST_NOISE);
 		struct estimate common = estimate_change(row->amounts, diff->runs, risk, noise);
 		row->amount = own.high > common.high ? own : common;
+		row->share = estimate_change(row->shares, diff->runs, risk, 0);
 		if (diff->runs[DIFF_BEFORE] + diff->runs[DIFF_AFTER] == 2)
 			allow_for_drift(&diff->whole, row);
-		row->share = estimate_change(row->shares, diff->runs, risk, 0);
+		else
+			compare_with_rest(diff, row, risk);
 	}
 	vec_sort(&diff->rows, compare_rows);
 }

@@ -2,6 +2,7 @@
 
 #include "base/id_map.h"
 #include "base/large.h"
+#include "base/text.h"
 
 /* What a stack inherits from its callers. */
 struct ancestry {
@@ -19,9 +20,13 @@ struct cut {
 	uint64_t weight;
 };
 
+/* Of either the running or the blocked samples. Threads that sleep, in well-described libraries,
+ * would otherwise hide whatever is unknown about those that work. */
 struct tally {
 	struct quality *quality;
 	const struct profile *profile;
+	bool is_of_blocked;
+	uint64_t whole;
 	struct ancestry *stacks;
 	uint64_t *weights; // by stack
 	struct module_gaps *modules;
@@ -122,7 +127,9 @@ static struct error *tally_stacks(struct tally *tally)
 	if (!faults || !tally->stacks || !tally->weights || !tally->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		cost_add(&tally->quality->whole, cost_of(total));
+		if ((total->activity.state == PROFILE_STATE_BLOCKED) != tally->is_of_blocked)
+			continue;
+		tally->whole += total->weight;
 		tally->stacks[total->activity.stack].is_sampled = true;
 		tally->weights[total->activity.stack] += total->weight;
 	}
@@ -145,6 +152,45 @@ static struct error *add_note(struct quality *quality, struct quality_note note)
 	return note.text && vec_push(&quality->notes, note) ? NULL : error_no_memory();
 }
 
+/* A note with a share says so if that is not of the running time. */
+static const char *prefix_of(const struct tally *tally)
+{
+	return tally->is_of_blocked ? "while blocked, " : "";
+}
+
+static bool tracing_failed(const struct profile *profile)
+{
+	vec_each(note, &profile->notes) {
+		const char *reason = profile_text(profile, note->reason);
+		if (text_equal(reason, "not-traced") || text_equal(reason, "leak-sanitizer") ||
+		    text_equal(reason, "few-descriptors"))
+			return true;
+	}
+	return false;
+}
+
+static bool chose_stop_sampler(const struct profile *profile)
+{
+	return profile->runs.count &&
+	       text_equal(profile_text(profile, profile->runs.items[0].sampler), "stop");
+}
+
+/* The usual advice, unless the profile shows that it cannot help. */
+static const char *advice_on_cut(const struct profile *profile, const struct cut *cut)
+{
+	if (cut->end == STACK_CUT_NO_TABLES && cut->module != NO_INDEX &&
+	    profile->modules.items[cut->module].kind == PROFILE_MODULE_ANONYMOUS)
+		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer) or "
+		       "write unwind data (node --perf-prof --perf-prof-unwinding-info)";
+	if (cut->end == STACK_CUT_COPY_ENDED && tracing_failed(profile))
+		return "deeper stacks need ptrace, and another note says why it was not used";
+	if (cut->end == STACK_CUT_COPY_ENDED && chose_stop_sampler(profile))
+		return "these samples came while the thread could not be stopped";
+	if (cut->end == STACK_CUT_NO_REGISTER && chose_stop_sampler(profile))
+		return stack_end_advice(STACK_CUT_BAD_TABLES);
+	return stack_end_advice(cut->end);
+}
+
 static struct error *note_cuts(const struct tally *tally)
 {
 	struct quality *quality = tally->quality;
@@ -153,11 +199,11 @@ static struct error *note_cuts(const struct tally *tally)
 					     ? NULL
 					     : profile_module_name(tally->profile, cut->module);
 		const char *text =
-			arena_format(&quality->texts, "stacks are cut%s%s: %s",
+			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(tally),
 				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
-		TRY(add_note(quality, (struct quality_note){
-					      "cut-stack", module, text, stack_end_advice(cut->end),
-					      share_of(cut->weight, quality->whole.weight)}));
+		TRY(add_note(quality, (struct quality_note){"cut-stack", module, text,
+							    advice_on_cut(tally->profile, cut),
+							    share_of(cut->weight, tally->whole)}));
 	}
 	return NULL;
 }
@@ -168,14 +214,14 @@ static struct error *note_module(const struct tally *tally, uint32_t row)
 	const struct profile_module *module = &profile->modules.items[row];
 	const struct module_gaps *gaps = &tally->modules[row];
 	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
-	if (!weight && !(gaps->has_unnamed && module->symbol_reason))
+	if (!weight && (tally->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
 		return NULL;
 	struct quality_note note = {
 		profile_text(profile, module->symbol_reason),
 		profile_module_name(profile, row),
 		profile_text(profile, module->symbol_detail),
 		profile_text(profile, module->symbol_advice),
-		share_of(weight, tally->quality->whole.weight),
+		share_of(weight, tally->whole),
 	};
 	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
 		note.reason = "no-symbol";
@@ -187,7 +233,8 @@ static struct error *note_module(const struct tally *tally, uint32_t row)
 		note.advice =
 			"build all of it with -g; code that the compiler or linker made up has none";
 	}
-	note.text = arena_format(&tally->quality->texts, "%s %s", note.module, note.text);
+	note.text = arena_format(&tally->quality->texts, "%s%s %s", prefix_of(tally), note.module,
+				 note.text);
 	return add_note(tally->quality, note);
 }
 
@@ -220,21 +267,33 @@ static void join_notes(struct quality *quality)
 	vec_sort(&quality->notes, compare_shares);
 }
 
-static struct error *gather_notes(const struct tally *tally)
+static struct error *copy_stored_notes(struct quality *quality, const struct profile *profile)
 {
-	const struct profile *profile = tally->profile;
 	vec_each(note, &profile->notes) {
 		double share = (double)note->share_ppm / 1e6 / profile->runs.count;
-		TRY(add_note(tally->quality,
-			     (struct quality_note){profile_text(profile, note->reason), NULL,
-						   profile_text(profile, note->text),
-						   profile_text(profile, note->advice),
-						   note->share_ppm ? share : NAN}));
+		TRY(add_note(quality, (struct quality_note){profile_text(profile, note->reason),
+							    NULL, profile_text(profile, note->text),
+							    profile_text(profile, note->advice),
+							    note->share_ppm ? share : NAN}));
 	}
-	TRY(note_cuts(tally));
+	return NULL;
+}
+
+static struct error *judge_samples(struct quality *quality, const struct profile *profile,
+				   bool is_of_blocked)
+{
+	SCOPED(tally_fini) struct tally tally = {quality, profile, is_of_blocked};
+	TRY(tally_stacks(&tally));
+	TRY(note_cuts(&tally));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
-		TRY(note_module(tally, module));
-	join_notes(tally->quality);
+		TRY(note_module(&tally, module));
+	if (is_of_blocked && quality->whole.blocked < quality->whole.weight)
+		return NULL;
+	double whole = tally.whole ? (double)tally.whole : NAN;
+	quality->complete_stacks = (double)tally.complete / whole;
+	quality->inferred_stacks = (double)tally.inferred / whole;
+	quality->named = (double)tally.named / whole;
+	quality->with_line = (double)tally.with_line / whole;
 	return NULL;
 }
 
@@ -250,7 +309,6 @@ static void sum_runs(struct quality *quality, const struct profile *profile)
 	vec_each(run, &profile->runs) {
 		quality->lost_samples += run->lost_samples;
 		quality->throttled_samples += run->throttled_samples;
-
 		quality->has_wall_time |= !!(run->flags & PROFILE_RUN_WALL);
 		has_cpu_time &= !!(run->flags & PROFILE_RUN_CPU_TIME);
 		quality->cpu_seconds += seconds(run->user_ns + run->system_ns);
@@ -263,7 +321,7 @@ static void sum_runs(struct quality *quality, const struct profile *profile)
 		quality->elapsed_seconds = NAN;
 }
 
-static struct error *count_threads(struct quality *quality, const struct profile *profile)
+static struct error *count_samples(struct quality *quality, const struct profile *profile)
 {
 	AUTO(free) bool *threads = large_calloc(profile->threads.count, sizeof(bool));
 	AUTO(free) bool *processes = large_calloc(profile->processes.count, sizeof(bool));
@@ -272,6 +330,7 @@ static struct error *count_threads(struct quality *quality, const struct profile
 	vec_each(total, &profile->totals) {
 		uint32_t thread = total->activity.thread;
 		uint32_t process = profile->threads.items[thread].process;
+		cost_add(&quality->whole, cost_of(total));
 		quality->threads += !threads[thread];
 		quality->processes += !processes[process];
 		threads[thread] = processes[process] = true;
@@ -282,17 +341,13 @@ static struct error *count_threads(struct quality *quality, const struct profile
 struct error *quality_init(struct quality *quality, const struct view *view)
 {
 	*quality = (struct quality){0};
-	SCOPED(tally_fini) struct tally tally = {quality, view->profile};
-	TRY(tally_stacks(&tally));
-	TRY(gather_notes(&tally));
-	TRY(count_threads(quality, view->profile));
+	TRY(count_samples(quality, view->profile));
+	TRY(copy_stored_notes(quality, view->profile));
+	TRY(judge_samples(quality, view->profile, false));
+	if (quality->whole.blocked)
+		TRY(judge_samples(quality, view->profile, true));
+	join_notes(quality);
 	sum_runs(quality, view->profile);
-
-	double whole = quality->whole.weight ? (double)quality->whole.weight : NAN;
-	quality->complete_stacks = (double)tally.complete / whole;
-	quality->inferred_stacks = (double)tally.inferred / whole;
-	quality->named = (double)tally.named / whole;
-	quality->with_line = (double)tally.with_line / whole;
 	quality->has_wall_time |= quality->whole.blocked > 0;
 	quality->sampled_seconds =
 		view_is_timed(view) ? seconds(quality->whole.weight - quality->whole.blocked) : NAN;

@@ -8,10 +8,10 @@ struct quality_note {
 	const char *module; // the last part of its path, or NULL
 	const char *text;   // for people; it names the module
 	const char *advice; // or NULL
-	double share;	    // of the view; NaN for a note on the whole recording
+	double share;	    // of the running or the blocked time; NaN if on the whole recording
 };
 
-/* Shares are of the weight, from 0 to 1. What is unknown is NaN. */
+/* Shares are of the running weight, or of the blocked if that is all. What is unknown is NaN. */
 struct quality {
 	struct cost whole;
 	uint64_t lost_samples, throttled_samples;
@@ -22,8 +22,8 @@ struct quality {
 	double named, with_line; // of the sampled instructions
 	double sampled_seconds;	 // on the CPU
 	double unsampled_system_seconds, cpu_seconds, elapsed_seconds; // whatever the filters
-	VEC(struct quality_note)
-	notes; // those on the whole recording, then the largest share first
+	/* Those on the whole recording, then the largest share first. */
+	VEC(struct quality_note) notes;
 	struct arena texts;
 };
 

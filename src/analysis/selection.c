@@ -124,6 +124,8 @@ static struct error *mark_rows(const struct profile *profile, struct named_rows 
 	uint32_t misses = 0;
 	vec_each(entry, entries) {
 		AUTO(error_free) struct error *err = mark_entry(profile, &rows, *entry, *out);
+		if (err && err->code == ERROR_NO_MEMORY)
+			return TAKE(err);
 		if (err && must_match && ++misses == entries->count)
 			return TAKE(err);
 		if (err)

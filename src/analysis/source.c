@@ -1,11 +1,11 @@
 #include "analysis/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-
 #include "base/text.h"
 
 enum { MAX_SOURCE_SIZE = 64 << 20, MD5_SIZE = 16 };
@@ -24,23 +24,35 @@ static bool is_named_like_source(const char *path)
 		" l y ll yy rl pd gperf ";
 	const char *dot = strrchr(text_base_name(path), '.');
 	if (!dot) // as the C++ library's headers are
-		return strstr(path, "/include/") && !strstr(path, "/..");
+		return strstr(path, "/include/");
 	char word[16];
 	return snprintf(word, sizeof(word), " %s ", dot + 1) < (int)sizeof(word) &&
 	       !strchr(dot, ' ') && strcasestr(suffixes, word);
 }
 
+static struct error *not_source(const char *path)
+{
+	return error_new(ERROR_UNSUPPORTED, "%s does not look like a source file", path);
+}
+
 static struct error *read_text(const char *path, struct source *source, uint64_t *mtime_ns)
 {
-	struct buffer *text = &source->text;
+	// The name comes first, or a page would tell which other files exist.
+	if (!is_named_like_source(path))
+		return not_source(path);
 	const char *real = source->path = realpath(path, NULL);
 	if (!real)
-		return error_system(errno, "%s", path);
+		return errno == ENOMEM ? error_no_memory() : error_system(errno, "%s", path);
+	// Opening a device can act on it, and the file may become a FIFO after this check.
 	struct stat status;
-	if (stat(real, &status) != 0 || !S_ISREG(status.st_mode) || !is_named_like_source(real))
-		return error_new(ERROR_UNSUPPORTED, "%s does not look like a source file", path);
+	if (!is_named_like_source(real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+		return not_source(path);
+	AUTO(close) int fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
+	if (fd < 0)
+		return error_system(errno, "%s", path);
 	*mtime_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
-	TRY(file_read(real, MAX_SOURCE_SIZE, text));
+	struct buffer *text = &source->text;
+	TRY(file_read_fd(fd, path, MAX_SOURCE_SIZE, text));
 	if (!buffer_text(text))
 		return error_no_memory();
 	if (strlen((char *)text->data) != text->size)
@@ -88,6 +100,8 @@ struct error *source_read(const struct profile *profile, uint32_t function, cons
 {
 	const char *sysroot = settings ? settings->search.sysroot : NULL;
 	AUTO(free) char *rooted = sysroot ? text_format("%s/%s", sysroot, path) : NULL;
+	if (sysroot && !rooted)
+		return error_no_memory();
 	uint64_t mtime_ns = 0;
 	TRY(read_text(rooted && access(rooted, F_OK) == 0 ? rooted : path, out, &mtime_ns));
 	out->state = judge(profile, function, path, buffer_bytes(&out->text), mtime_ns);

@@ -31,24 +31,30 @@ static uint32_t hash_module(const struct profile_module *module)
 {
 	uint64_t build =
 		module->build_id ?: hash_pair(module->inode, module->mtime_ns + module->size);
-	return hash_pair((uint64_t)module->path << 32 | module->process, build);
+	uint64_t kinds = (uint64_t)module->kind << 32 | module->address_kind;
+	return hash_pair(hash_pair((uint64_t)module->path << 32 | module->process, kinds), build);
+}
+
+static uint32_t find_module(const struct profile *profile, const struct profile_module *module)
+{
+	hash_index_each(row, &profile->module_index.hashes, hash_module(module))
+		if (is_same_module(&profile->modules.items[row], module))
+			return row;
+	return NO_INDEX;
 }
 
 static struct error *intern_module(struct profile *profile, const struct profile_module *module,
 				   uint32_t *out)
 {
-	struct hash_index *index = &profile->module_index;
-	for (uint32_t row; (row = index->count) < profile->modules.count;) {
-		const struct profile_module *known = &profile->modules.items[row];
-		if (!hash_index_add(index, hash_module(known), row))
+	struct row_index *index = &profile->module_index;
+	for (; index->rows_seen < profile->modules.count; index->rows_seen++) {
+		const struct profile_module *known = &profile->modules.items[index->rows_seen];
+		if (find_module(profile, known) == NO_INDEX &&
+		    !hash_index_add(&index->hashes, hash_module(known), index->rows_seen))
 			return error_no_memory();
 	}
-	hash_index_each(row, index, hash_module(module)) {
-		if (is_same_module(&profile->modules.items[row], module)) {
-			*out = row;
-			return NULL;
-		}
-	}
+	if ((*out = find_module(profile, module)) != NO_INDEX)
+		return NULL;
 	*out = profile->modules.count;
 	return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
 }

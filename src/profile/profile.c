@@ -26,13 +26,14 @@ struct error *profile_new(struct profile **out)
 
 void profile_drop_indices(struct profile *profile)
 {
-	hash_index_fini(&profile->string_index);
-	hash_index_fini(&profile->function_index);
-	hash_index_fini(&profile->location_index);
-	hash_index_fini(&profile->frame_index);
-	hash_index_fini(&profile->stack_index);
-	hash_index_fini(&profile->total_index);
-	hash_index_fini(&profile->module_index);
+	struct row_index *indices[] = {
+		&profile->string_index, &profile->function_index, &profile->location_index,
+		&profile->frame_index, &profile->stack_index, &profile->total_index, &profile->module_index,
+	};
+	for (size_t i = 0; i < COUNT_OF(indices); i++) {
+		hash_index_fini(&indices[i]->hashes);
+		indices[i]->rows_seen = 0;
+	}
 }
 
 void profile_free(struct profile *profile)
@@ -52,33 +53,43 @@ void profile_free(struct profile *profile)
 	free(profile);
 }
 
+static uint32_t find_string(const struct profile *profile, const char *bytes, size_t size,
+			    uint32_t hash)
+{
+	hash_index_each(row, &profile->string_index.hashes, hash) {
+		const char *text = profile_text(profile, row);
+		if (strncmp(text, bytes, size) == 0 && !text[size])
+			return row;
+	}
+	return NO_INDEX;
+}
+
 struct error *profile_intern_bytes(struct profile *profile, const char *bytes, size_t size,
 				   profile_string *out)
 {
-	struct hash_index *index = &profile->string_index;
-	while (index->count < profile->strings.count) {
-		const char *text = profile_text(profile, index->count);
-		if (!hash_index_add(index, hash_bytes(text, strlen(text)), index->count))
-			return error_no_memory();
-	}
 	size = size ? strnlen(bytes, size) : 0;
 	if (!size) {
 		*out = 0;
 		return NULL;
 	}
-	uint32_t hash = hash_bytes(bytes, size);
-	hash_index_each(row, index, hash) {
-		const char *text = profile_text(profile, row);
-		if (strncmp(text, bytes, size) == 0 && !text[size]) {
-			*out = row;
-			return NULL;
-		}
+	struct row_index *index = &profile->string_index;
+	for (; index->rows_seen < profile->strings.count; index->rows_seen++) {
+		const char *text = profile_text(profile, index->rows_seen);
+		size_t length = strlen(text);
+		uint32_t hash = hash_bytes(text, length);
+		if (find_string(profile, text, length, hash) == NO_INDEX &&
+		    !hash_index_add(&index->hashes, hash, index->rows_seen))
+			return error_no_memory();
 	}
-	const char *copy = arena_copy(&profile->text, bytes, size);
-	if (!copy || !vec_push(&profile->strings, copy) ||
-	    !hash_index_add(index, hash, index->count))
-		return error_no_memory();
-	*out = profile->strings.count - 1;
+	uint32_t hash = hash_bytes(bytes, size), row = find_string(profile, bytes, size, hash);
+	if (row == NO_INDEX) {
+		const char *copy = arena_copy(&profile->text, bytes, size);
+		if (!copy || !vec_push(&profile->strings, copy) ||
+		    !hash_index_add(&index->hashes, hash, index->rows_seen))
+			return error_no_memory();
+		row = index->rows_seen++;
+	}
+	*out = row;
 	return NULL;
 }
 
@@ -98,22 +109,31 @@ static inline uint32_t hash_key(const void *key, size_t size)
 	return hash;
 }
 
-/* Gives the row with this key. If there is none it gives `count`, which it has put in the index,
- * or NO_INDEX without memory. The reader fills tables without indexing them, since most views
- * intern nothing, so the index first catches up. */
+/* Gives the row with this key. If there is none it gives rows_seen, which it has put in the index,
+ * or NO_INDEX without memory. */
 static inline __attribute__((always_inline)) uint32_t
-find_or_index(struct hash_index *index, const char *rows, uint32_t count, size_t row_size,
-	      const void *key, size_t key_size)
+find_or_add(struct row_index *index, const char *rows, size_t row_size, const void *key,
+	    size_t key_size)
 {
-	while (UNLIKELY(index->count < count))
-		if (!hash_index_add(index, hash_key(rows + index->count * row_size, key_size),
-				    index->count))
-			return NO_INDEX;
 	uint32_t hash = hash_key(key, key_size);
-	hash_index_each(row, index, hash)
+	hash_index_each(row, &index->hashes, hash)
 		if (memcmp(rows + row * row_size, key, key_size) == 0)
 			return row;
-	return hash_index_add(index, hash, count) ? count : NO_INDEX;
+	return hash_index_add(&index->hashes, hash, index->rows_seen) ? index->rows_seen : NO_INDEX;
+}
+
+/* The same, once the index has caught up with `count` rows. */
+static inline __attribute__((always_inline)) uint32_t
+find_or_index(struct row_index *index, const char *rows, uint32_t count, size_t row_size,
+	      const void *key, size_t key_size)
+{
+	for (; UNLIKELY(index->rows_seen < count); index->rows_seen++)
+		if (find_or_add(index, rows, row_size, rows + index->rows_seen * row_size,
+				key_size) == NO_INDEX)
+			return NO_INDEX;
+	uint32_t row = find_or_add(index, rows, row_size, key, key_size);
+	index->rows_seen += row == count;
+	return row;
 }
 
 /* Stores in *out the index of the row with the key of `row`, which is added if there is none. */

@@ -16,6 +16,13 @@
 #include "base/vec.h"
 #include "profile/rows.h"
 
+/* The reader fills tables without indexing them, since most views intern nothing, so an index first
+ * catches up. It holds only the first of equal rows, of which a damaged file has many. */
+struct row_index {
+	struct hash_index hashes;
+	uint32_t rows_seen;
+};
+
 struct profile {
 	// Plain tables.
 	VEC(struct profile_run) runs;
@@ -39,7 +46,7 @@ struct profile {
 
 	// Private.
 	struct arena text;
-	struct hash_index string_index, function_index, location_index, frame_index, stack_index,
+	struct row_index string_index, function_index, location_index, frame_index, stack_index,
 		total_index, module_index;
 };
 

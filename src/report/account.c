@@ -1,7 +1,7 @@
 #include "report/account.h"
 
-#include "base/escape.h"
 #include "base/text.h"
+#include "report/records.h"
 #include "report/shorten.h"
 
 enum { MAX_NOTES = 8 };
@@ -33,13 +33,12 @@ static void write_command(const struct profile_run *run, const struct profile *p
 		say(&end, " (killed by signal %u)", run->signal);
 	else if (run->flags & PROFILE_RUN_EXITED && run->exit_status)
 		say(&end, " (exit status %u)", run->exit_status);
-	SCOPED(buffer_fini) struct buffer command = {0};
-	escape_printable(&command, profile_text(profile, run->command));
-	if (!run->command || !buffer_text(&command))
-		return;
+	struct paragraph command;
+	paragraph_make_printable(&command, profile_text(profile, run->command));
 	if (style.width)
-		shorten_end((char *)command.data, style.width - 10);
-	paragraph_write(stream, style, "Command", "%s%s", command.data, end.text);
+		shorten_end(command.text, style.width - 10);
+	if (run->command)
+		paragraph_write(stream, style, "Command", "%s%s", command.text, end.text);
 }
 
 void account_write_head(const struct view *view, const struct quality *quality, FILE *stream,
@@ -85,7 +84,10 @@ static void write_samples(const struct quality *quality, FILE *stream, struct te
 	if (quality->throttled_samples)
 		say(&line, ", %s throttled", figure_count(quality->throttled_samples).text);
 	if (quality->whole.weight) {
-		say(&line, "; stacks %s complete", percent(quality->complete_stacks).text);
+		bool is_mixed =
+			quality->whole.blocked && quality->whole.blocked < quality->whole.weight;
+		say(&line, "; %sstacks %s complete", is_mixed ? "while running, " : "",
+		    percent(quality->complete_stacks).text);
 		if (quality->inferred_stacks > 0)
 			say(&line, " (%s with an inferred caller)",
 			    percent(quality->inferred_stacks).text);
@@ -95,27 +97,33 @@ static void write_samples(const struct quality *quality, FILE *stream, struct te
 	paragraph_write(stream, style, "Quality", "%s", line.text);
 }
 
-static void write_note(const struct quality_note *note, FILE *stream, struct text_style style)
+static void write_note(const struct quality_note *note, const char *advice, FILE *stream,
+		       struct text_style style)
 {
 	struct sentence label = {""};
 	if (note->share > 0)
 		say(&label, "%7s", percent(note->share).text);
 	else // a share of 0 is a module without names that is seen only among the callers
 		say(&label, "%s", isnan(note->share) ? "Note" : "Callers");
-	paragraph_write(stream, style, label.text, "%s%s%s", note->text, note->advice ? "; " : "",
-			note->advice ?: "");
+	paragraph_write(stream, style, label.text, "%s%s%s", note->text, advice ? "; " : "",
+			advice ?: "");
 }
 
 static void write_notes(const struct quality *quality, enum notes_shown notes, FILE *stream,
 			struct text_style style)
 {
+	const char *given[MAX_NOTES];
 	uint32_t shown = 0;
 	vec_each(note, &quality->notes) {
 		bool is_minor = notes == NOTES_IN_BRIEF && note->module && note->share < 0.02;
-		if (shown < MAX_NOTES && !is_minor) {
-			write_note(note, stream, style);
-			shown++;
-		}
+		if (shown == MAX_NOTES || is_minor)
+			continue;
+		const char *advice = note->advice;
+		for (uint32_t i = 0; advice && i < shown; i++)
+			if (text_equal(given[i], advice))
+				advice = "the fix is as above";
+		given[shown++] = note->advice ?: "";
+		write_note(note, advice, stream, style);
 	}
 	uint32_t rest = quality->notes.count - shown;
 	if (rest && notes == NOTES_IN_FULL)
@@ -159,8 +167,7 @@ void account_write_json(const struct view *view, const struct quality *quality, 
 				      : 1);
 	json_begin_array(json, "notes");
 	vec_each(note, &quality->notes) {
-		json_break_line(json);
-		json_begin_object(json, NULL);
+		records_begin_line(json);
 		json_string(json, "reason", note->reason);
 		json_string(json, "module", note->module);
 		json_number(json, "share", note->share);

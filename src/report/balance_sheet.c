@@ -215,8 +215,7 @@ void balance_write_json(struct sheet *sheet, const struct balance *balance)
 	json_end_object(json);
 	json_begin_array(json, "mpi_calls");
 	vec_each(call, &balance->mpi_calls) {
-		json_break_line(json);
-		json_begin_object(json, NULL);
+		records_begin_line(json);
 		json_string(json, "name", flat_group(&sheet->flat, call->group)->name);
 		write_json_part(sheet, balance, call->weight, balance->of_mpi_call, call->group);
 	}

@@ -230,8 +230,7 @@ static void write_json_head(const struct page *page, struct records *records)
 	json_end_object(json);
 	json_begin_array(json, "runs");
 	vec_each(run, &comparison->runs) {
-		json_break_line(json);
-		json_begin_object(json, NULL);
+		records_begin_line(json);
 		json_string(json, "profile", run->title);
 		json_string(json, "side", side_names[run->side]);
 		json_number(json, "total", run->amount);
@@ -260,7 +259,7 @@ struct error *comparison_write(const struct comparison *comparison,
 	vec_each(row, &comparison->diff.rows)
 		if (page_shows(&page, row))
 			record_row(&records, row);
-	records_end(&records);
+	TRY(records_end(&records));
 	if (options->format == REPORT_CSV && fflush(stream) == 0)
 		write_runs(&page, aside, (struct text_style){options->style.width});
 	return NULL;

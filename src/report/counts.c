@@ -72,6 +72,5 @@ struct error *counts_write(const struct profile *profile, const struct counts_op
 		for (uint32_t i = 0; i < scope->figure_count; i++)
 			write_record(&records, scope,
 				     &tally.figures.items[scope->first_figure + i]);
-	records_end(&records);
-	return NULL;
+	return records_end(&records);
 }

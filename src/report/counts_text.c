@@ -184,7 +184,9 @@ static struct error *write_reason(const struct page *page, const char *reason)
 		if (!figure->unavailable || !text_equal(root_reason(figure), reason))
 			continue;
 		uint32_t count = names.strings.count;
-		if (interner_add(&names, figure->name, strlen(figure->name)) == count) {
+		uint32_t number = interner_add(&names, figure->name, strlen(figure->name));
+		list.failed |= number == NO_INDEX;
+		if (number == count) {
 			buffer_put_text(&list, count ? ", " : "");
 			buffer_put_text(&list, figure->name);
 		}

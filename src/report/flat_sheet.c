@@ -51,7 +51,7 @@ static struct error *write_waits_text(const struct sheet *sheet, const wait_list
 	return table_write(&table, sheet->stream, sheet->options->style);
 }
 
-static void write_folded_notes(const struct sheet *sheet)
+static struct error *write_folded_notes(const struct sheet *sheet)
 {
 	const struct profile *profile = sheet->view->profile;
 	SCOPED(id_map_fini) struct id_map said = {0};
@@ -59,9 +59,10 @@ static void write_folded_notes(const struct sheet *sheet)
 		const struct group *group = flat_group(&sheet->flat, row->group);
 		const struct profile_function *function = sheet_function(sheet, group);
 		if (!(function->flags & PROFILE_FUNCTION_FOLDED) ||
-		    id_map_get(&said, function->name) != NO_INDEX ||
-		    !id_map_set(&said, function->name, 0))
+		    id_map_get(&said, function->name) != NO_INDEX)
 			continue;
+		if (!id_map_set(&said, function->name, 0))
+			return error_no_memory();
 		const char *aliases = profile_text(profile, function->aliases);
 		size_t first = strcspn(aliases, "\n");
 		paragraph_write(
@@ -69,6 +70,7 @@ static void write_folded_notes(const struct sheet *sheet)
 			"[folded] %s shares its code with %.*s%s (identical functions, or aliases)",
 			group->name, (int)first, aliases, aliases[first] ? " and others" : "");
 	}
+	return NULL;
 }
 
 static struct error *write_text(struct sheet *sheet, const struct balance *balance,
@@ -88,7 +90,7 @@ static struct error *write_text(struct sheet *sheet, const struct balance *balan
 			figure_count(dropped).text, plural(dropped),
 			100 * sheet_share(sheet, rest));
 	if (!sheet->is_summary)
-		write_folded_notes(sheet);
+		TRY(write_folded_notes(sheet));
 	TRY(balance_write_mpi_calls(sheet, balance));
 	return write_waits_text(sheet, waits);
 }
@@ -101,8 +103,7 @@ static void write_waits_json(struct sheet *sheet, const wait_list *waits)
 	vec_each(wait, waits) {
 		const struct group *waiter =
 			wait->waiter == NO_INDEX ? &nobody : flat_group(&sheet->flat, wait->waiter);
-		json_break_line(json);
-		json_begin_object(json, NULL);
+		records_begin_line(json);
 		json_string(json, "syscall", wait->call);
 		json_string(json, "name", waiter->name);
 		json_string(json, "module", waiter->module);

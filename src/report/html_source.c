@@ -6,8 +6,8 @@
 /* As in viewer/src/source.js. */
 enum { LINES_AROUND = 6, LONGEST_HEAD = 60 };
 
-/* The hottest files come first, and no further one is begun once the text is this large. */
-enum { TEXT_BUDGET = 2 << 20, LONGEST_LINE = 400 };
+/* The hottest files come first, and no further one is begun once this much is quoted, or read. */
+enum { TEXT_BUDGET = 2 << 20, READING_BUDGET = 512 << 20, LONGEST_LINE = 400 };
 
 struct file_site {
 	uint64_t file;
@@ -24,7 +24,7 @@ struct quoter {
 	struct html_page *page;
 	const struct html_forest *forest;
 	struct json *json;
-	size_t quoted;
+	size_t quoted, read;
 };
 
 static void mark_lines(const struct html_forest *forest, const struct html_site *site, bool *wanted,
@@ -76,7 +76,7 @@ static struct error *write_excerpts(struct quoter *quoter, const struct file *fi
 static struct error *read_file(struct quoter *quoter, const struct html_site *site,
 			       struct source *source)
 {
-	if (quoter->quoted > TEXT_BUDGET)
+	if (quoter->quoted > TEXT_BUDGET || quoter->read > READING_BUDGET)
 		return error_new(ERROR_LIMIT, "it was left out to keep the page small");
 	const struct loaded *run = quoter->page->runs.items[site->run];
 	return source_read(loaded_view(run)->profile, site->row,
@@ -89,6 +89,9 @@ static struct error *write_file(struct quoter *quoter, const struct file *file)
 	const struct html_site *site = file->sites[0].site;
 	SCOPED(source_fini) struct source source = {0};
 	AUTO(error_free) struct error *unread = read_file(quoter, site, &source);
+	if (unread && unread->code == ERROR_NO_MEMORY)
+		return TAKE(unread);
+	quoter->read += source.text.size;
 	struct json *json = quoter->json;
 	json_begin_object(json, NULL);
 	json_unsigned(json, "file", site->file);

@@ -30,6 +30,7 @@ struct listing {
 	struct table table;
 	struct source source;
 	const char *source_path; // of the latest attempt to read one
+	const char *named_path;	 // the latest that the listing has named
 };
 
 static void listing_fini(struct listing *listing)
@@ -70,10 +71,17 @@ static void add_gap(struct listing *listing)
 	table_end_row(&listing->table);
 }
 
-static void open_source(struct listing *listing, const char *path)
+static void name_file(struct listing *listing, const char *path)
+{
+	paragraph_write(listing->stream, listing->options->style, "File", "%s", path);
+	listing->named_path = path;
+}
+
+/* No text is quoted from a file without its true name, whatever links or rules led there. */
+static struct error *open_source(struct listing *listing, const char *path)
 {
 	if (listing->source_path && text_equal(listing->source_path, path))
-		return;
+		return NULL;
 	listing->source_path = path;
 	source_fini(&listing->source);
 	listing->source = (struct source){0};
@@ -81,12 +89,19 @@ static void open_source(struct listing *listing, const char *path)
 	struct error *err = source_read(listing->annotator->view->profile, listing->function->row,
 					path, listing->options->symbols, &listing->source);
 	struct text_style style = listing->options->style;
-	if (err)
+	if (err && err->code == ERROR_NO_MEMORY)
+		return TAKE(err);
+	if (err) {
 		paragraph_write(listing->stream, style, "No source",
 				"%s; if it has moved, use --source-path OLD=NEW", err->message);
-	else if (source_warning(&listing->source))
+		return NULL;
+	}
+	if (!text_equal(listing->source.path, listing->named_path ?: ""))
+		paragraph_write(listing->stream, style, "Read from", "%s", listing->source.path);
+	if (source_warning(&listing->source))
 		paragraph_write(listing->stream, style, "Warning", "%s %s", path,
 				source_warning(&listing->source));
+	return NULL;
 }
 
 static const char *source_line(const struct listing *listing, uint64_t line)
@@ -103,6 +118,7 @@ static void add_source_text(struct listing *listing, enum tone tone, const char 
 			buffer_put_u8(&spaced, *text == '\t' || *text == '\f' ? ' ' : *text);
 		while (*text == '\t' && spaced.size % TAB_WIDTH && !spaced.failed);
 	table_add(&listing->table, tone, buffer_text(&spaced));
+	listing->table.texts.failed |= spaced.failed;
 }
 
 static void add_line(struct listing *listing, uint64_t line, uint64_t self, uint64_t total)
@@ -174,9 +190,9 @@ static struct error *write_file(struct listing *listing, const struct annotated_
 	struct text_style style = listing->options->style;
 	size_t skipped = lines[0].line ? 0 : 1;
 	if (lines[0].file && (lines[0].is_elsewhere || !listing->function->file))
-		paragraph_write(listing->stream, style, "File", "%s", lines[0].file);
+		name_file(listing, lines[0].file);
 	if (lines[0].file && count > skipped)
-		open_source(listing, lines[0].file);
+		TRY(open_source(listing, lines[0].file));
 	if (listing->source.lines.count && lines[count - 1].line > listing->source.lines.count &&
 	    !source_warning(&listing->source))
 		paragraph_write(listing->stream, style, "Warning",
@@ -228,6 +244,7 @@ static void add_origin(struct listing *listing, const struct instruction_row *ro
 	add_shares(listing, 0, 0);
 	table_add(&listing->table, TONE_PLAIN, NULL);
 	add_source_text(listing, TONE_BOLD, origin ?: "");
+	listing->table.texts.failed |= !origin;
 }
 
 static bool is_near_hot(const struct listing *listing, const struct disassembly *code, uint32_t at)
@@ -262,6 +279,7 @@ static void add_instructions(struct listing *listing, const struct disassembly *
 		char *marked =
 			row->inlined ? text_format("%-36s # in %s", row->text, row->inlined) : NULL;
 		add_address(listing, row->address, row->self, row->total, marked ?: row->text);
+		listing->table.texts.failed |= row->inlined && !marked;
 		host = NULL;
 		last = row;
 	}
@@ -273,6 +291,8 @@ static struct error *write_code(struct listing *listing)
 	AUTO(error_free)
 	struct error *err = disassemble(listing->annotator->view->profile, listing->function,
 					&listing->annotation, listing->options->symbols, &code);
+	if (err && err->code == ERROR_NO_MEMORY)
+		return TAKE(err);
 	begin_table(listing, "Address", "Code");
 	if (err) {
 		paragraph_write(listing->stream, listing->options->style, "No code", "%s",
@@ -281,7 +301,7 @@ static struct error *write_code(struct listing *listing)
 			add_address(listing, at->address, at->self, at->total, NULL);
 	} else {
 		if (listing->annotation.lines.count && listing->annotation.lines.items[0].file)
-			open_source(listing, listing->annotation.lines.items[0].file);
+			TRY(open_source(listing, listing->annotation.lines.items[0].file));
 		add_instructions(listing, &code);
 	}
 	fputc('\n', listing->stream);
@@ -300,7 +320,7 @@ static struct error *write_function(struct listing *listing)
 	paragraph_write(listing->stream, style, "Function", "%s, in %s", function->name,
 			function->module);
 	if (function->file)
-		paragraph_write(listing->stream, style, "File", "%s", function->file);
+		name_file(listing, function->file);
 	paragraph_write(listing->stream, style, "Cost",
 			"%s self, %s total (%s); all shares are of the profile",
 			figure_amount(view, view_amount(view, self.weight)).text,

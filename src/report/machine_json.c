@@ -12,12 +12,6 @@ static void put_amount(struct json *json, const char *key, double amount)
 	json_number(json, key, amount ?: NAN);
 }
 
-static void begin_line(struct json *json)
-{
-	json_break_line(json);
-	json_begin_object(json, NULL);
-}
-
 static void put_ways(struct json *json, uint32_t ways)
 {
 	put_amount(json, "ways", ways == FULLY_ASSOCIATIVE ? 0 : ways);
@@ -46,7 +40,7 @@ static void write_caches(struct json *json, const struct machine *machine)
 {
 	json_begin_array(json, "caches");
 	vec_each(cache, &machine->caches) {
-		begin_line(json);
+		records_begin_line(json);
 		json_unsigned(json, "level", cache->level);
 		json_string(json, "kind", cache_kind_names[cache->kind]);
 		put_amount(json, "bytes", (double)cache->bytes);
@@ -58,7 +52,7 @@ static void write_caches(struct json *json, const struct machine *machine)
 	json_end_array(json);
 	json_begin_array(json, "tlbs");
 	vec_each(tlb, &machine->tlbs) {
-		begin_line(json);
+		records_begin_line(json);
 		json_unsigned(json, "level", tlb->level);
 		json_string(json, "kind", cache_kind_names[tlb->kind]);
 		json_unsigned(json, "entries", tlb->entries);
@@ -73,7 +67,7 @@ static void write_memory(struct json *json, const struct machine *machine)
 {
 	json_begin_array(json, "numa_nodes");
 	vec_each(node, &machine->nodes) {
-		begin_line(json);
+		records_begin_line(json);
 		json_unsigned(json, "node", node->number);
 		json_unsigned(json, "bytes", node->memory_bytes);
 		json_string(json, "cpus", node->cpus);
@@ -94,7 +88,7 @@ static void write_abilities(struct json *json, const char *key, const ability_li
 {
 	json_begin_array(json, key);
 	vec_each(ability, list) {
-		begin_line(json);
+		records_begin_line(json);
 		json_string(json, "name", ability->name);
 		json_bool(json, "available", !ability->unavailable);
 		json_string(json, "unavailable", ability->unavailable);

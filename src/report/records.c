@@ -34,10 +34,8 @@ bool records_begin_rows(struct records *records)
 
 void records_begin_row(struct records *records)
 {
-	if (records->format == REPORT_JSON) {
-		json_break_line(&records->json);
-		json_begin_object(&records->json, NULL);
-	}
+	if (records->format == REPORT_JSON)
+		records_begin_line(&records->json);
 }
 
 /* Returns whether the value is still to be written. */
@@ -76,8 +74,7 @@ void records_text(struct records *records, const char *key, const char *text)
 	} else if (begin_cell(records, key) && text) {
 		records->scratch.size = 0;
 		escape_printable(&records->scratch, text);
-		write_csv_text(records->json.stream,
-			       buffer_text(&records->scratch) ?: "(out of memory)");
+		write_csv_text(records->json.stream, buffer_text(&records->scratch) ?: "");
 	}
 }
 
@@ -106,11 +103,12 @@ void records_end_row(struct records *records)
 	records->wants_keys = records->in_row = false;
 }
 
-void records_end(struct records *records)
+struct error *records_end(struct records *records)
 {
 	if (records->format == REPORT_JSON) {
 		json_end_array(&records->json);
 		json_end_object(&records->json);
 		json_finish(&records->json);
 	}
+	return records->scratch.failed ? error_no_memory() : NULL;
 }

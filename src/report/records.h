@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/json.h"
 
 enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON };
@@ -22,6 +23,13 @@ struct records {
 void records_init(struct records *records, enum report_format format, FILE *stream);
 void records_fini(struct records *records);
 
+/* Begins an object of a JSON array, on a line of its own. */
+static inline void records_begin_line(struct json *json)
+{
+	json_break_line(json);
+	json_begin_object(json, NULL);
+}
+
 /* Starts the rows. If it returns true, the first must be a dummy, of which CSV writes the keys. */
 MUST_USE bool records_begin_rows(struct records *records);
 
@@ -31,5 +39,5 @@ void records_number(struct records *records, const char *key, double value);   /
 void records_bool(struct records *records, const char *key, bool value);
 void records_end_row(struct records *records);
 
-/* Ends the rows and the outer object. */
-void records_end(struct records *records);
+/* Ends the rows and the outer object, and fails if memory lacked for any cell. */
+MUST_USE struct error *records_end(struct records *records);

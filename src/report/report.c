@@ -86,7 +86,7 @@ struct error *report_write(const struct view *view, const struct report_options 
 		account_write_json(view, &sheet.quality, json, "quality");
 	}
 	TRY(write_shape(&sheet));
-	records_end(&sheet.records);
+	TRY(records_end(&sheet.records));
 	if (options->format == REPORT_CSV && fflush(stream) == 0)
 		account_write_quality(view, &sheet.quality, NOTES_IN_BRIEF, aside,
 				      (struct text_style){options->style.width});

@@ -104,6 +104,7 @@ static void add_details(const struct sheet *sheet, struct table *table, const st
 	case GROUP_BY_FILE: {
 		const char *file = group->file ?: "";
 		AUTO(free) char *folder = strndup(file, text_base_name(file) - file);
+		table->texts.failed |= !folder;
 		table_add(table, TONE_FAINT, folder);
 		break;
 	}

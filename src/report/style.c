@@ -89,12 +89,26 @@ static void write_wrapped(FILE *stream, const char *text, size_t room, int inden
 	fprintf(stream, "%s\n", text);
 }
 
+void paragraph_make_printable(struct paragraph *out, const char *text)
+{
+	char start[PARAGRAPH_MAX + 1];
+	bool is_cut = snprintf(start, sizeof(start), "%s", text) > PARAGRAPH_MAX;
+	struct buffer printable = {(uint8_t *)out->text, .capacity = sizeof(out->text)};
+	escape_printable(&printable, start);
+	buffer_put_text(&printable, is_cut ? "..." : "");
+	out->text[printable.size] = '\0';
+}
+
 void paragraph_write(FILE *stream, struct text_style style, const char *label, const char *format,
 		     ...)
 {
-	AUTO(free) char *text = TEXT_FORMAT_ARGUMENTS(format);
-	SCOPED(buffer_fini) struct buffer printable = {0};
-	escape_printable(&printable, text ?: "(out of memory)");
+	char text[PARAGRAPH_MAX + 2];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	struct paragraph printable;
+	paragraph_make_printable(&printable, text);
 
 	int indent = label ? LABEL_WIDTH : 0;
 	if (label) {
@@ -102,6 +116,5 @@ void paragraph_write(FILE *stream, struct text_style style, const char *label, c
 		fprintf(stream, "%-*s", indent, label);
 		tone_end(stream, style, TONE_BOLD);
 	}
-	write_wrapped(stream, buffer_text(&printable) ?: "(out of memory)",
-		      style.width ? style.width - indent : 0, indent);
+	write_wrapped(stream, printable.text, style.width ? style.width - indent : 0, indent);
 }

@@ -34,6 +34,16 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* Text for people, which ends in "..." after this many bytes. It needs no memory that could lack.
+ */
+enum { PARAGRAPH_MAX = 8192 };
+
+struct paragraph {
+	char text[4 * PARAGRAPH_MAX + 8]; // a byte becomes four at most
+};
+
+void paragraph_make_printable(struct paragraph *out, const char *text);
+
 /* Writes a labelled paragraph, made printable, and wrapped under its own first word. */
 PRINTF_LIKE(4, 5)
 void paragraph_write(FILE *stream, struct text_style style, const char *label, const char *format,

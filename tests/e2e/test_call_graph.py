@@ -144,7 +144,7 @@ def test_filters_work_alike_in_exports_and_reports(sonde, mixed, arguments, expe
 
 @pytest.mark.parametrize("arguments, hint", [
     ("--focus slove", "'solve'"), ("--module libn.so", "'libm.so'"), ("--region fase", "'phase'"),
-    ("--event faults", "'page-faults'"), ("--thread wroker", "'worker 1'"), ("--pid 7", "'7'")])
+    ("--event page-fault", "'page-faults'"), ("--thread wroker", "'worker 1'"), ("--pid 7", "'7'")])
 def test_a_filter_that_matches_nothing_suggests_what_would(sonde, mixed, arguments, hint):
     assert hint in sonde.run("report", *arguments.split(), mixed, status=1).stderr
 

@@ -59,6 +59,16 @@ def test_a_tenth_more_in_5000_samples_is_found(sonde, runs):
     assert sum("hot" in trial(sonde, chance, runs, 1.1) for _ in range(40)) >= 34
 
 
+def test_a_machine_whose_speed_varies_does_not_hide_that_change(sonde):
+    chance = random.Random(3)
+    assert sum("hot" in trial(sonde, chance, 3, 1.1, 0.05) for _ in range(40)) >= 30
+
+
+def test_a_gain_in_one_function_is_no_loss_in_the_others(sonde):
+    chance = random.Random(4)
+    assert sum(trial(sonde, chance, 3, 0.5, 0.05) == {"hot"} for _ in range(40)) >= 35
+
+
 def test_a_program_that_is_much_slower_all_over_is_no_drift(sonde):
     rows = diff(sonde, write(sonde, "a", {"x": 2000, "y": 2000}),
                 write(sonde, "b", {"x": 2500, "y": 2500}))["rows"]

@@ -15,7 +15,8 @@ import termios
 import pytest
 from pytest import approx
 
-from synthetic import BLOCKED, BY_FRAME_POINTER, CUT_NO_TABLES, MS, SYSTEM, Frame, Synthetic
+from synthetic import (BLOCKED, BY_FRAME_POINTER, CUT_COPY_ENDED, CUT_NO_TABLES, MS, NOTES, SYSTEM,
+                       Frame, Synthetic)
 
 LONG_NAME = ("std::vector<std::pair<std::basic_string<char, std::char_traits<char> >, int>, "
              "std::allocator<std::pair<int, int> > >::operator<<(std::pair<int, int> const&)")
@@ -127,6 +128,34 @@ def test_quality_names_the_module_the_reason_and_the_fix(sonde):
     assert all(note["reason"] and note["advice"] for note in quality["notes"])
     assert "stacks are cut in libfast.so: no unwind tables" in sonde.run("report", path).stdout
     assert sonde.stacks(path)["[cut: no unwind tables]", "asm"] == 20 * MS
+
+
+def test_sleeping_threads_do_not_dilute_the_quality(sonde):
+    profile = Synthetic().add("main;solve", 3).add("odd@libodd.so", 1, end=CUT_NO_TABLES)
+    profile.add("idle", weight=900 * MS, state=BLOCKED, syscall="futex", tid=101)
+    profile.add("nap@libnap.so", weight=100 * MS, state=BLOCKED, end=CUT_NO_TABLES, tid=102)
+    quality = sonde.report(profile.write(sonde.dir / "p.sonde"))["quality"]
+    assert quality["complete_stacks"] == 0.75
+    assert [(note["share"], note["text"]) for note in quality["notes"]] == [
+        (0.25, "stacks are cut in libodd.so: no unwind tables"),
+        (0.1, "while blocked, stacks are cut in libnap.so: no unwind tables")]
+    text = sonde.run("report", "p.sonde").stdout
+    assert "while running, stacks 75.0% complete" in text
+    assert text.count("-fasynchronous-unwind-tables") == 1
+
+
+@pytest.mark.parametrize("refused", [False, True])
+def test_the_stop_sampler_is_not_advised_where_tracing_was_refused(sonde, refused):
+    profile = Synthetic().add("deep", end=CUT_COPY_ENDED)
+    if refused:
+        profile.row(NOTES, 0, profile.text("not-traced"), profile.text("it could not be traced"))
+    text = sonde.run("report", profile.write(sonde.dir / "p.sonde")).stdout
+    assert ("--sampler stop" in text) != refused
+
+
+def test_an_event_is_chosen_by_any_of_its_names(sonde):
+    profile = Synthetic().add("timed").add("faulting", event="page-faults")
+    assert set(sonde.rows("--event", "faults", profile.write(sonde.dir / "p.sonde"))) == {"faulting"}
 
 
 def test_namesakes_in_other_files_or_modules_stay_apart(sonde):

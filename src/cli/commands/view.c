@@ -1,6 +1,10 @@
+#include <limits.h>
+#include <sys/stat.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/browser.h"
+#include "cli/console.h"
 #include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
@@ -52,10 +56,19 @@ static struct error *load_runs(const struct invocation *invocation,
 static char *default_path(const struct invocation *invocation, const struct html_page *page)
 {
 	const char *name = invocation->operands[0] ?: loaded_view(*vec_last(&page->runs))->title;
-	AUTO(free) char *real = realpath(name, NULL);
-	name = text_base_name(real ?: "profile");
+	char real[PATH_MAX];
+	name = text_base_name(realpath(name, real) ?: "profile");
 	return text_format("%s%s%s.html", name, text_ends_with(name, ".sonde") ? "" : ".sonde",
 			   page->base_runs ? ".diff" : "");
+}
+
+/* The folder may have come from a stranger, with a link or a FIFO where the page would go. */
+static struct error *check_default_path(const char *path)
+{
+	struct stat status;
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return error_new(ERROR_OTHER, "%s is not a plain file; remove it, or use -o", path);
+	return NULL;
 }
 
 static struct error *write_page(void *page, FILE *stream)
@@ -73,17 +86,15 @@ static void name_sources(const struct html_page *page)
 		       "the page holds parts of %u source file%s (--no-source omits them):", count,
 		       plural(count));
 	for (uint32_t at = 0; at < count;) {
-		SCOPED(buffer_fini) struct buffer line = {0};
 		const char *first = paths[at++];
 		size_t folder = text_base_name(first) - first;
-		buffer_put_text(&line, first);
-		for (; at < count && line.size < SOURCE_LINE_SIZE &&
+		char line[PATH_MAX + SOURCE_LINE_SIZE + 8] = "  "; // they are from realpath()
+		char *end = stpcpy(line + strlen(line), first);
+		for (; at < count && end - line < SOURCE_LINE_SIZE &&
 		       strncmp(paths[at], first, folder) == 0 && !strchr(paths[at] + folder, '/');
-		     at++) {
-			buffer_put_text(&line, ", ");
-			buffer_put_text(&line, paths[at] + folder);
-		}
-		log_at(LOG_NOTICE, "  %s", buffer_text(&line) ?: first);
+		     at++)
+			end = stpcpy(stpcpy(end, ", "), paths[at] + folder);
+		console_message(line);
 	}
 }
 
@@ -103,6 +114,8 @@ static struct error *run(struct invocation *invocation)
 	char *path = settings->output ? strdup(settings->output) : default_path(invocation, &page);
 	if (!path)
 		return error_no_memory();
+	if (!settings->output)
+		TRY(check_default_path(path));
 	TRY(output_file_write(path, write_page, &page));
 	terminal_progress_end(&progress);
 	name_sources(&page);
