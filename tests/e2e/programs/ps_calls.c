@@ -21,6 +21,7 @@ static void expect(int status, int wanted, int line)
 	if (status == wanted)
 		return;
 	fprintf(stderr, "line %d: %s\n", line, ps_strerror(status));
+	ps_hwpc_shutdown();
 	exit(1);
 }
 
