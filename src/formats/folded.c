@@ -10,6 +10,8 @@
 /* A small profile can have one long name at each step of a deep stack. */
 enum { LONGEST_LINE_MB = 128 };
 
+enum { STEPS = 64 };
+
 struct folded {
 	struct output out;
 	struct call_tree tree;
@@ -42,27 +44,45 @@ static struct error *prepare_names(struct folded *folded)
 	return NULL;
 }
 
-static void fetch_names_ahead(const struct folded *folded, uint32_t node)
+/* A node that the walk has entered. */
+struct step {
+	uint32_t node, depth;
+	struct bytes name;
+};
+
+/* Takes the walk's next steps together, so that their names are fetched from memory together. */
+static size_t walk_on(const struct folded *folded, struct call_walk *walk, struct step *steps)
 {
-	const struct call_tree *tree = &folded->tree;
-	uint32_t near = call_tree_ahead(tree, node), far = call_tree_ahead(tree, near);
-	__builtin_prefetch(&folded->names.ends.items[tree->nodes.items[far].group]);
-	__builtin_prefetch(snippets_at(&folded->names, tree->nodes.items[near].group).data);
+	const struct call_node *nodes = folded->tree.nodes.items;
+	size_t count = 0;
+	while (count < STEPS && call_walk_next(walk)) {
+		if (walk->leaving)
+			continue;
+		steps[count++] = (struct step){walk->node, walk->depth};
+		__builtin_prefetch(&folded->names.ends.items[nodes[walk->node].group]);
+		__builtin_prefetch(&folded->tree.has_self[walk->node]);
+		__builtin_prefetch(&folded->tree.totals[walk->node]);
+	}
+	for (struct step *step = steps; step < steps + count; step++) {
+		step->name = snippets_at(&folded->names, nodes[step->node].group);
+		__builtin_prefetch(step->name.data);
+		__builtin_prefetch(step->name.data + step->name.size);
+	}
+	return count;
 }
 
-static struct error *enter(struct folded *folded, uint32_t node, uint32_t depth)
+static struct error *write_step(struct folded *folded, struct step step)
 {
 	struct buffer *line = &folded->line, *text = &folded->out.text;
-	fetch_names_ahead(folded, node);
-	line->size = folded->line_sizes.items[depth - 1];
-	snippets_copy(&folded->names, folded->tree.nodes.items[node].group, line);
+	line->size = folded->line_sizes.items[step.depth - 1];
+	buffer_put(line, step.name.data, step.name.size);
 	if (line->size > (size_t)LONGEST_LINE_MB << 20)
 		return error_new(ERROR_LIMIT, "the names of one stack exceed the limit of %d MiB",
 				 LONGEST_LINE_MB);
-	folded->line_sizes.count = depth;
+	folded->line_sizes.count = step.depth;
 	if (line->failed || !vec_push(&folded->line_sizes, line->size))
 		return error_no_memory();
-	uint64_t self = call_tree_self(&folded->tree, node).weight;
+	uint64_t self = call_tree_self(&folded->tree, step.node).weight;
 	if (!self)
 		return NULL;
 	buffer_put(text, line->data, line->size - 1);
@@ -80,8 +100,12 @@ struct error *folded_write(const struct view *view, FILE *stream)
 	if (!vec_push(&folded.line_sizes, 0))
 		return error_no_memory();
 	progress_post("writing", 0, 0);
-	for (struct call_walk walk = {&folded.tree}; call_walk_next(&walk);)
-		if (!walk.leaving)
-			TRY(enter(&folded, walk.node, walk.depth));
+	struct call_walk walk = {&folded.tree};
+	struct step steps[STEPS];
+	for (size_t count = STEPS; count == STEPS;) {
+		count = walk_on(&folded, &walk, steps);
+		for (size_t i = 0; i < count; i++)
+			TRY(write_step(&folded, steps[i]));
+	}
 	return output_flush(&folded.out);
 }

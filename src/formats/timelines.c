@@ -76,6 +76,7 @@ struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
 {
 	*timelines = (struct timelines){loaded_view(loaded)};
 	TRY(call_tree_init_unsorted(&timelines->tree, timelines->view, GROUP_BY_FUNCTION));
+	free(TAKE(timelines->tree.totals)); // which makes room for the samples
 	if (!vec_resize(&timelines->threads, timelines->view->profile->threads.count))
 		return error_no_memory();
 	return loaded_has_timeline(loaded) ? loaded_stream(loaded, add_samples, timelines)

@@ -21,9 +21,9 @@ struct timeline {
 
 struct timelines {
 	const struct view *view;
-	struct call_tree tree;	      // by function
+	struct call_tree tree;	      // by function, without its totals
 	VEC(struct timeline) threads; // by row
-	uint64_t weight; // of them all
+	uint64_t weight;	      // of them all
 };
 
 /* Where the profile has only totals, each thread's are laid end to end, and a notice says so. */
