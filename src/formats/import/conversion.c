@@ -15,7 +15,7 @@ struct error *import_warn(struct import *import, const char *reason, const char 
 	AUTO(free) char *text = what ? text_format("%s: %s", import->path, what) : NULL;
 	if (!text)
 		return error_no_memory();
-	log_at(LOG_NOTICE, "%s; %s", text, advice);
+	log_at(LOG_NOTICE, "%s%s%s", text, *advice ? "; " : "", advice);
 	return profile_add_note(import->profile, 0, reason, text, advice);
 }
 

@@ -1,8 +1,9 @@
-/* Finds the files that a perf.data tells of: binaries, perf maps and the kernel's symbols.
+/* Finds the files that a perf.data tells of: binaries and perf maps.
  *
  * Each is taken only on evidence that it is the one from the recording. A path is none. */
 #pragma once
 
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "binary/elf_image.h"
@@ -15,12 +16,6 @@ struct perf_files {
 	const struct perf_header *header;
 	struct timespec written; // when the perf.data last was; now, for a pipe
 	uid_t owner;		 // of the perf.data
-
-	/* The kernel's own code, and where one of its symbols lay. Zero if the file does not say.
-	 */
-	struct raw_map kernel;
-	char kernel_symbol[32];
-	uint8_t kernel_build_id[BUILD_ID_MAX];
 };
 
 void perf_files_init(struct perf_files *files, const struct import *import,
@@ -33,9 +28,7 @@ MUST_USE struct error *perf_files_open(const struct perf_files *files, const str
 /* The process's /tmp/perf-PID.map, for the caller to close, or -1. */
 int perf_files_open_map(const struct perf_files *files, uint32_t pid);
 
-/* Takes note of a mapping of the kernel's. */
-void perf_files_map_kernel(struct perf_files *files, const struct raw_map *map);
+bool perf_is_this_machine(const struct perf_header *header);
 
-/* Gives every frame of the kernel a location: by the running kernel's symbols if it is the same
- * build, or by the copy in perf's cache, or else one without a name. */
-MUST_USE struct error *perf_files_name_kernel(const struct perf_files *files);
+/* Where perf's cache would have a file of that build. False if there is no such path. */
+bool perf_cache_path(struct bytes build_id, const char *name, char out[static PATH_MAX]);

@@ -6,11 +6,12 @@
 #include "events/known_events.h"
 #include "formats/import/importers.h"
 #include "formats/import/lines.h"
-#include "formats/import/perf/files.h"
+#include "formats/import/perf/kernel.h"
 #include "formats/import/perf/samples.h"
 #include "formats/import/perf/stream.h"
 #include "process/jit_code.h"
 #include "record/perf/task_events.h"
+#include "record/shortage.h"
 
 /* A thread runs on in the kernel after the record of its exit, and is sampled there. */
 #define EXIT_DELAY (100 * NS_PER_MS)
@@ -26,6 +27,7 @@ struct replay {
 	struct import *import;
 	struct perf_header header;
 	struct perf_files files;
+	struct perf_kernel kernel;
 	struct past_run past;
 	struct recorder *recorder;
 	struct perf_samples samples;
@@ -74,7 +76,7 @@ static struct error *take_map(struct replay *replay, struct raw_event *event, ui
 	if (misc & PERF_RECORD_MISC_MMAP_DATA)
 		return NULL;
 	if (mode == PERF_RECORD_MISC_KERNEL)
-		perf_files_map_kernel(&replay->files, map);
+		perf_kernel_map(&replay->kernel, map);
 	if (mode != PERF_RECORD_MISC_USER)
 		return NULL;
 	// A jitdump's times are of no use beside those of perf's own clock.
@@ -265,6 +267,9 @@ static struct error *warn_of_omissions(const struct replay *replay)
 		TRY(import_warn(import, "unsupported", "give Sonde the output of 'perf script'",
 				"%s are not supported, so some samples lack callers",
 				replay->samples.unsupported));
+	const struct shortage *shortage = shortage_seen();
+	if (shortage)
+		TRY(import_warn(import, shortage->reason, shortage->advice, "%s", shortage->text));
 	if (!has_times(&replay->header))
 		TRY(recorder_note(
 			replay->recorder, "no-times", "record without --no-timestamp",
@@ -292,6 +297,6 @@ struct error *perf_data_import(struct import *import)
 	TRY(describe_run(&replay));
 	TRY(warn_of_omissions(&replay));
 	TRY(tasks_name_generated_code(recorder_tasks(replay.recorder)));
-	TRY(perf_files_name_kernel(&replay.files));
+	TRY(perf_kernel_name_frames(&replay.kernel, &replay.header, import->profile));
 	return recorder_resolve(replay.recorder);
 }
