@@ -6,7 +6,8 @@ import re
 
 import pytest
 from export_cases import FORMATS
-from foreign_files import PerfData, bare_pprof, message, named_pprof, perf_record_of, pprof_sample
+from foreign_files import (PerfData, bare_pprof, message, named_pprof, perf_record_of, pprof_sample,
+                           words)
 from harness import SANITIZED, require
 from synthetic import HEADER, varint
 
@@ -39,6 +40,11 @@ def forks_of_a_large_process():
                      *(PERF.fork(pid) for pid in range(8, 8000)))
 
 
+def events_that_all_claim_the_whole_file():
+    events = (PERF.attribute + words(0, MIB)) * 1000
+    return b"PERFILE2" + words(104, 144, 104, len(events), *[0] * 8) + events + bytes(MIB)
+
+
 TOO_LARGE = "unpacks to more than the limit of 384 MiB plus 32 times its size"
 PAST_A_LIMIT = {
     "gzip": (lambda: packed(b"main 1\n", b"\n" * MIB, 3000), TOO_LARGE),
@@ -49,6 +55,7 @@ PAST_A_LIMIT = {
                               "records inflate to more than the limit"),
     "forks": (forks_of_a_large_process, TOO_LARGE),
     "perf-events": (lambda: PERF.pipe(perf_record_of(64, PERF.attribute) * 1024), "1024 events"),
+    "perf-ids": (events_that_all_claim_the_whole_file, "ids of its events overlap"),
     "pprof-strings": (lambda: packed(named_pprof(b"f"), message((6, b"")) * MIB, 40), TOO_LARGE),
     "pprof-stacks": (distinct_deep_stacks, TOO_LARGE),
     "pprof-depth": (lambda: named_pprof(b"f", pprof_sample(b"\1" * (DEEPEST + 1))), "deeper than"),

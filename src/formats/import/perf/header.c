@@ -184,6 +184,20 @@ static struct error *read_features(struct perf_header *header, struct bytes file
 	return NULL;
 }
 
+static struct error *read_events(struct perf_header *header, struct bytes file, struct cursor table,
+				 uint64_t entry_size)
+{
+	for (uint64_t ids_size = 0; cursor_left(&table);) {
+		struct bytes attr = cursor_bytes(&table, entry_size - SECTION_SIZE);
+		struct cursor ids = read_section(&table, file);
+		ids_size += cursor_left(&ids);
+		if (ids_size > file.size)
+			return error_new(ERROR_DAMAGED, "the ids of its events overlap");
+		TRY(add_event(header, attr, ids));
+	}
+	return NULL;
+}
+
 static struct error *read_file_header(struct bytes file, struct cursor c, struct perf_header *out)
 {
 	uint64_t entry_size = cursor_le64(&c);
@@ -197,10 +211,7 @@ static struct error *read_file_header(struct bytes file, struct cursor c, struct
 			ERROR_DAMAGED,
 			"the header of this perf.data is damaged, or cut short at offset %zu",
 			file.size);
-	while (cursor_left(&events)) {
-		struct bytes attr = cursor_bytes(&events, entry_size - SECTION_SIZE);
-		TRY(add_event(out, attr, read_section(&events, file)));
-	}
+	TRY(read_events(out, file, events, entry_size));
 	out->is_unfinished = !records_size;
 	out->is_cut = records_size > cursor_left(&rest);
 	if (out->is_unfinished || out->is_cut) {
