@@ -91,7 +91,8 @@ def recordings(module_sonde):
 
 @pytest.mark.parametrize("kind", ["chains", "flat"])
 @pytest.mark.parametrize("options", [
-    [], ["--header", "--ns", "-F", "+pid"], ["--show-mmap-events", "--show-task-events"],
+    [], ["--header", "--ns", "-F", "+pid,+misc"],
+    ["--show-mmap-events", "--show-task-events", "--show-round-events"],
     ["-F", "comm,tid,time,period,event,ip,sym"], ["-F", "comm,pid,tid,cpu,time,ip,sym,dso"],
     ["-F", "comm,tid,period,event,ip,sym"],
 ], ids=" ".join)

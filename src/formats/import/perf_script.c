@@ -121,7 +121,7 @@ static struct error *read_line(struct script *script, struct lines *lines)
 	struct bytes line = lines->line;
 	struct script_head head;
 	struct script_frame frame;
-	if (!line.size)
+	if (!line.size || piece_is(line, "PERF_RECORD_FINISHED_ROUND"))
 		return end_sample(script);
 	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a head.
 	bool is_timed = script->is_in_sample && script->head.has_time;

@@ -56,6 +56,15 @@ static bool parse_who(struct bytes who, struct script_head *out)
 	return has_task;
 }
 
+/* The field `misc`, which may follow those, is a few letters. */
+static void parse_who_and_mode(struct bytes who, struct script_head *out)
+{
+	struct bytes before = who, mode = piece_take_last_word(&before);
+	bool is_mode = mode.size && mode.size <= 3 && mode.data[0] && strchr("KUHGgMES", mode.data[0]);
+	if (!is_mode || !parse_who(before, out))
+		parse_who(who, out);
+}
+
 /* Reads [PERIOD] [EVENT:] [REST]. */
 static void parse_what(struct bytes what, struct script_head *out)
 {
@@ -96,7 +105,7 @@ bool script_parse_head(struct bytes line, struct script_head *out)
 	for (struct bytes rest = line; rest.size;) {
 		struct bytes word = piece_take_word(&rest);
 		if (parse_time(word, &out->time)) {
-			parse_who(piece_between(line.data, word.data), out);
+			parse_who_and_mode(piece_between(line.data, word.data), out);
 			parse_what(rest, out);
 			return out->has_time = true;
 		}

@@ -4,7 +4,7 @@
 
 #include "formats/import/named_stacks.h"
 
-/* NAME [PID/]TID [[CPU]] [TIME:] [PERIOD] [EVENT:] [REST] */
+/* NAME [PID/]TID [[CPU]] [MODE] [TIME:] [PERIOD] [EVENT:] [REST] */
 struct script_head {
 	struct bytes name, event, rest;
 	uint64_t time, period;
