@@ -12,7 +12,7 @@
 
 /* A line's own cost, or that of its calls to one function. */
 struct entry {
-	uint64_t order; // its function, then its line, which is a group of the tree
+	uint64_t order;	 // its function, then its line, which is a group of the tree
 	uint32_t callee; // a function, or NO_INDEX
 	bool is_used;
 	uint64_t calls, weight, samples;
@@ -29,8 +29,8 @@ struct callgrind {
 	struct call_tree tree; // by line
 	struct groups functions;
 	VEC(uint32_t) function_of_line;
-	/* Few lines call two functions. So there are two for each line, its own and that of its first
-	 * callee, and only the rest need looking up. */
+	/* Few lines call two functions. So there are two for each line, its own and that of its
+	 * first callee, and only the rest need looking up. */
 	VEC(struct entry) entries;
 	struct id_map further_calls; // entries, by line and callee
 	struct interner objects, files;
@@ -80,14 +80,18 @@ static struct entry *find_entry(struct callgrind *grind, uint32_t line, uint32_t
 	return added ? vec_last(&grind->entries) : NULL;
 }
 
-static struct error *add_cost(struct callgrind *grind, uint32_t line, uint32_t callee, uint64_t calls,
-			      struct cost cost)
+static struct error *add_cost(struct callgrind *grind, uint32_t line, uint32_t callee,
+			      uint64_t calls, struct cost cost)
 {
 	struct entry *entry = find_entry(grind, line, callee);
 	if (!entry)
 		return error_no_memory();
-	*entry = (struct entry){(uint64_t)grind->function_of_line.items[line] << 32 | line, callee, true,
-		entry->calls + calls, entry->weight + cost.weight, entry->samples + cost.samples};
+	*entry = (struct entry){(uint64_t)grind->function_of_line.items[line] << 32 | line,
+				callee,
+				true,
+				entry->calls + calls,
+				entry->weight + cost.weight,
+				entry->samples + cost.samples};
 	return NULL;
 }
 
@@ -121,7 +125,8 @@ static struct error *add_up(struct callgrind *grind)
 static struct error *collect(struct callgrind *grind)
 {
 	uint64_t count = 2ULL * grind->function_of_line.count;
-	if (!large_reserve(&grind->entries, count + count / 2) || !vec_resize(&grind->entries, count))
+	if (!large_reserve(&grind->entries, count + count / 2) ||
+	    !vec_resize(&grind->entries, count))
 		return error_no_memory();
 	TRY(add_up(grind));
 	uint32_t used = 0;
@@ -222,14 +227,16 @@ static struct error *write_entries(struct callgrind *grind)
 static void put_head(struct buffer *text, const struct view *view, struct cost whole)
 {
 	const struct profile *profile = view->profile;
-	buffer_put_text(text, "# callgrind format\nversion: 1\ncreator: sonde " SONDE_VERSION "\ncmd: ");
+	buffer_put_text(text,
+			"# callgrind format\nversion: 1\ncreator: sonde " SONDE_VERSION "\ncmd: ");
 	field_put_text(text, profile_text(profile, profile->runs.items[0].command), "");
 	buffer_put_text(text, "\ndesc: Event: ");
 	field_put_text(text, view_event_name(view), "");
 	field_put_format(text,
-		"\ndesc: Calls: counted in samples\npositions: line\n"
-		"events: %s samples\nsummary: %" PRIu64 " %" PRIu64 "\n",
-		view_is_timed(view) ? "nanoseconds" : view_unit(view), whole.weight, whole.samples);
+			 "\ndesc: Calls: counted in samples\npositions: line\n"
+			 "events: %s samples\nsummary: %" PRIu64 " %" PRIu64 "\n",
+			 view_is_timed(view) ? "nanoseconds" : view_unit(view), whole.weight,
+			 whole.samples);
 }
 
 struct error *callgrind_write(const struct view *view, FILE *stream)

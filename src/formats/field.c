@@ -26,7 +26,8 @@ size_t field_put_text(struct buffer *out, const char *text, const char *reserved
 			continue;
 		}
 		uint8_t byte = *at;
-		char escape[] = {'\\', 'x', "0123456789abcdef"[byte >> 4], "0123456789abcdef"[byte & 15]};
+		char escape[] = {'\\', 'x', "0123456789abcdef"[byte >> 4],
+				 "0123456789abcdef"[byte & 15]};
 		buffer_put(out, pending, at - pending);
 		buffer_put(out, escape, sizeof(escape));
 		characters += sizeof(escape);

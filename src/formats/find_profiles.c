@@ -36,7 +36,8 @@ static struct error *add_folder(struct profile_paths *paths, const char *folder,
 	const char *slash = !*prefix || text_ends_with(prefix, "/") ? "" : "/";
 	bool added = true;
 	for (int i = 0; i < count; i++) {
-		const char *path = arena_format(&paths->names, "%s%s%s", prefix, slash, entries[i]->d_name);
+		const char *path =
+			arena_format(&paths->names, "%s%s%s", prefix, slash, entries[i]->d_name);
 		added = added && path && vec_push(&paths->files, (struct input){path, folder});
 		free(entries[i]);
 	}

@@ -11,7 +11,8 @@ struct profile_paths {
 };
 
 /* A folder stands for the .sonde files in it, or if it has none for its .xml files, in the order of
- * their names; no operand at all for the newest .sonde file in the current folder. Borrows the operands. `out` must be zeroed. */
+ * their names; no operand at all for the newest .sonde file in the current folder. Borrows the
+ * operands. `out` must be zeroed. */
 struct error *find_profiles(char *const *operands, size_t count, struct profile_paths *out);
 
 /* Closes the inputs too. */

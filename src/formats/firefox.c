@@ -34,8 +34,8 @@ struct gecko {
 	uint64_t period;
 	VEC(uint32_t) groups; // by row of the frame table
 	uint32_t *frame_rows; // by group: its row plus 1, or 0
-	/* Stack rows are counted on from thread to thread, so that a node's number from an earlier one
-	 * need not be cleared. This thread's rows are those from `first_stack` on. */
+	/* Stack rows are counted on from thread to thread, so that a node's number from an earlier
+	 * one need not be cleared. This thread's rows are those from `first_stack` on. */
 	uint32_t *stack_numbers; // by node
 	uint32_t first_stack, next_stack;
 	VEC(uint32_t) path;
@@ -93,8 +93,9 @@ static inline uint8_t *begin_row(struct gecko *out, uint32_t node)
 	at += out->json.after_value;
 	out->json.after_value = true;
 	*at++ = '[';
-	at = node == CALL_TREE_ROOT ? mempcpy(at, "null", 4)
-				    : digits_put(at, out->stack_numbers[node] - out->first_stack, 1);
+	at = node == CALL_TREE_ROOT
+		     ? mempcpy(at, "null", 4)
+		     : digits_put(at, out->stack_numbers[node] - out->first_stack, 1);
 	*at++ = ',';
 	return at;
 }
@@ -152,7 +153,8 @@ struct resampling {
 	uint64_t time;
 };
 
-static struct error *write_sample(struct gecko *out, struct timed_node sample, struct resampling *so_far)
+static struct error *write_sample(struct gecko *out, struct timed_node sample,
+				  struct resampling *so_far)
 {
 	uint64_t step = view_is_timed(out->timelines.view) ? out->period : 0;
 	uint64_t rows = sample.weight / out->period, rest = sample.weight % out->period;

@@ -37,7 +37,8 @@ static void opreport_fini(struct opreport *report)
 
 static void put_name(struct buffer *text, const struct group *group, uint32_t namesakes)
 {
-	size_t width = field_put_text(text, group->module && *group->module ? group->module : "-", " ");
+	size_t width =
+		field_put_text(text, group->module && *group->module ? group->module : "-", " ");
 	field_put_spaces(text, IMAGE_WIDTH - (int)MIN(width, IMAGE_WIDTH - 1));
 	field_put_text(text, group->name, text_ends_with(group->name, "[self]") ? "[" : "");
 	if (namesakes)
@@ -87,7 +88,7 @@ static void put_percent(struct buffer *text, double share)
 }
 
 static struct error *write_row(struct opreport *report, int indent, struct neighbour row,
-		      uint64_t whole)
+			       uint64_t whole)
 {
 	struct buffer *text = &report->out.text;
 	field_put_spaces(text, indent);
@@ -115,7 +116,7 @@ static struct error *write_neighbours(struct opreport *report, bool are_callers)
 	vec_sort(&report->neighbours, compare_neighbours);
 	for (uint32_t i = 0, count = report->neighbours.count; i < count; i++)
 		TRY(write_row(report, 2, report->neighbours.items[are_callers ? count - 1 - i : i],
-			  whole));
+			      whole));
 	report->neighbours.count = 0;
 	return NULL;
 }
@@ -132,7 +133,7 @@ static struct error *write_block(struct opreport *report, const struct flat_row 
 	}
 	TRY(write_neighbours(report, true));
 	TRY(write_row(report, 0, (struct neighbour){row->self.weight, row->group},
-		  graph->flat.whole.weight));
+		      graph->flat.whole.weight));
 
 	if (!vec_push(&report->neighbours, (struct neighbour){row->self.weight, row->group, true}))
 		return error_no_memory();
@@ -156,9 +157,9 @@ struct error *oprofile_write(const struct view *view, FILE *stream)
 	buffer_put_text(text, "CPU: unknown, speed 0 MHz (estimated)\nCounted ");
 	field_put_text(text, view_event_name(view), " ");
 	field_put_format(text,
-		" events (%s) with a unit mask of 0x00 (No unit mask) count %" PRIu64 "\n"
-		"samples  %%        image name               symbol name\n" RULE,
-		view_is_timed(view) ? "nanoseconds" : view_unit(view), report.period);
+			 " events (%s) with a unit mask of 0x00 (No unit mask) count %" PRIu64 "\n"
+			 "samples  %%        image name               symbol name\n" RULE,
+			 view_is_timed(view) ? "nanoseconds" : view_unit(view), report.period);
 	vec_each(row, &report.graph.flat.rows)
 		TRY(write_block(&report, row));
 	return output_flush(&report.out);

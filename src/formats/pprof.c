@@ -56,8 +56,8 @@ static struct error *flush_member(struct pprof *pprof)
 	uint8_t *packed = buffer_room(&pprof->packed.text, room);
 	if (!packed || pprof->out.failed)
 		return error_no_memory();
-	pprof->packed.text.size = libdeflate_gzip_compress(pprof->compressor, pprof->out.data, pprof->out.size,
-					       packed, room);
+	pprof->packed.text.size = libdeflate_gzip_compress(pprof->compressor, pprof->out.data,
+							   pprof->out.size, packed, room);
 	pprof->out.size = 0;
 	return output_flush(&pprof->packed);
 }

@@ -35,9 +35,10 @@ def pprof_sample(locations, *fields):
 
 def zstd(data):
     library = ctypes.CDLL("libzstd.so.1")
+    library.ZSTD_compress.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2 + [ctypes.c_int]
     library.ZSTD_compress.restype = ctypes.c_size_t
     out = ctypes.create_string_buffer(len(data) + 1024)
-    size = library.ZSTD_compress(out, ctypes.c_size_t(len(out)), data, ctypes.c_size_t(len(data)), 1)
+    size = library.ZSTD_compress(out, len(out), data, len(data), 1)
     return out[:size]
 
 
@@ -102,7 +103,8 @@ class PerfData:
     @staticmethod
     def compressed(records, times=1):
         data = zstd(records) * times
-        return b"".join(perf_record_of(81, data[at:at + 60000]) for at in range(0, len(data), 60000))
+        pieces = (data[at:at + 60000] for at in range(0, len(data), 60000))
+        return b"".join(perf_record_of(81, piece) for piece in pieces)
 
     def pipe(self, *records):
         return b"PERFILE2" + words(16) + perf_record_of(64, self.attribute) + b"".join(records)

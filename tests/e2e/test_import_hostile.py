@@ -103,8 +103,8 @@ def test_a_path_that_names_no_binary_is_not_read(sonde, name, kind):
     mapped = PERF.pipe(PERF.build_id(path, "ab" * 20), PERF.map(path, 0x1000), PERF.sample(0x1010))
     for data in mapped, bare_pprof(path, "ab" * 20, 0x1010):
         (sonde.dir / "input").write_bytes(data)
-        done = sonde.command(require("strace"), "-f", "-o", "calls", "-e", "open,openat", sonde.path,
-                             "report", "input", env={"ASAN_OPTIONS": "detect_leaks=0"})
+        done = sonde.command(require("strace"), "-f", "-o", "calls", "-e", "open,openat",
+                             sonde.path, "report", "input", env={"ASAN_OPTIONS": "detect_leaks=0"})
         assert "+0x" in done.stdout and "secret" not in done.stdout + done.stderr
         opened = re.findall(rf'{name}", (?!.*O_PATH).*', (sonde.dir / "calls").read_text())
         assert kind == "private" or not opened
@@ -117,7 +117,7 @@ ESCAPE = b"\x1b]0;x\x07\x9b2J"
     PERF.pipe(PERF.exec(ESCAPE), PERF.map(b"/" + ESCAPE, 0x1000), PERF.sample(0x1010)),
     named_pprof(ESCAPE, (1, message((1, 2))), (3, message((1, 0), (5, 2), (6, 2))),
                 pprof_sample(b"\1", (2, 1))),
-    ESCAPE + b" 7 1.0: 1 " + ESCAPE + b":\n\t1 " + ESCAPE + b" (" + ESCAPE + b")\n " + ESCAPE + b":1",
+    b"@ 7 1.0: 1 @:\n\t1 @ (@)\n @:1".replace(b"@", ESCAPE),
 ], ids=["perf.data", "pprof", "perf-script"])
 def test_no_escape_sequence_reaches_the_terminal(sonde, data):
     (sonde.dir / "input").write_bytes(data)

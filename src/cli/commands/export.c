@@ -124,7 +124,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
 	TRY(check_samples(loaded_view(loaded)));
-	return output_file_write(output_path(settings), write_stream, &(struct job){settings, loaded});
+	return output_file_write(output_path(settings), write_stream,
+				 &(struct job){settings, loaded});
 }
 
 const struct command command_export = {

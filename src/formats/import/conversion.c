@@ -73,7 +73,8 @@ uint64_t import_most_memory(size_t stored_size)
 
 struct error *import_error_too_large(void)
 {
-	return error_new(ERROR_LIMIT, "it unpacks to more than the limit of %d MiB plus %d times its size",
+	return error_new(ERROR_LIMIT,
+			 "it unpacks to more than the limit of %d MiB plus %d times its size",
 			 BASE_MEMORY_MB, MEMORY_A_BYTE);
 }
 
@@ -84,9 +85,10 @@ struct error *import_check_memory(struct import *import, uint64_t besides)
 	const struct profile *profile = import->profile;
 	while (import->texts_measured < profile->strings.count)
 		import->text_size += strlen(profile_text(profile, import->texts_measured++));
-	uint64_t size = import->text_size + SIZE_OF(profile->strings) + SIZE_OF(profile->processes) +
-			SIZE_OF(profile->threads) + SIZE_OF(profile->modules) + SIZE_OF(profile->mappings) +
-			SIZE_OF(profile->functions) + SIZE_OF(profile->locations) + SIZE_OF(profile->frames) +
-			SIZE_OF(profile->stacks) + SIZE_OF(profile->totals);
+	uint64_t size =
+		import->text_size + SIZE_OF(profile->strings) + SIZE_OF(profile->processes) +
+		SIZE_OF(profile->threads) + SIZE_OF(profile->modules) + SIZE_OF(profile->mappings) +
+		SIZE_OF(profile->functions) + SIZE_OF(profile->locations) +
+		SIZE_OF(profile->frames) + SIZE_OF(profile->stacks) + SIZE_OF(profile->totals);
 	return size + besides > import->most_memory ? import_error_too_large() : NULL;
 }

@@ -42,9 +42,9 @@ struct error *gunzip(struct bytes file, struct buffer *out)
 		return error_no_memory();
 	for (struct cursor rest = cursor_over(file); cursor_left(&rest);) {
 		size_t used, made;
-		enum libdeflate_result result =
-			libdeflate_gzip_decompress_ex(inflater, rest.pos, cursor_left(&rest), out->data + out->size,
-						      out->capacity - out->size, &used, &made);
+		enum libdeflate_result result = libdeflate_gzip_decompress_ex(
+			inflater, rest.pos, cursor_left(&rest), out->data + out->size,
+			out->capacity - out->size, &used, &made);
 		if (result == LIBDEFLATE_SUCCESS) {
 			cursor_skip(&rest, used);
 			out->size += made;

@@ -68,12 +68,12 @@ static const struct wrapping {
 	{0, "\xff\xfe", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8'"},
 	{0, "\xfe\xff", "text in UTF-16", "convert it with 'iconv -f UTF-16 -t UTF-8'"},
 	{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first"},
-	{0, "\xfd" "7zXZ", "compressed with xz", "unpack it first"},
+	{0, "\3757zXZ", "compressed with xz", "unpack it first"},
 	{4, "1AY&SY", "compressed with bzip2", "unpack it first"},
 	{0, "\x1f\x8b\x08", "compressed with gzip twice", "unpack it first"},
 	{0, "PK\3\4", "a zip archive", "unpack it first"},
 	{257, "ustar", "a tar archive", "unpack it first"},
-	{0, "\x7f" "ELF", "a program and not a profile", "profile it with 'sonde record'"},
+	{0, "\177ELF", "a program and not a profile", "profile it with 'sonde record'"},
 };
 
 static struct error *explain_unknown(struct bytes file)
@@ -85,18 +85,25 @@ static struct error *explain_unknown(struct bytes file)
 					"script, folded stacks, pprof or PerfSuite's XML");
 }
 
+static struct error *inflate(struct import *import, struct buffer *out)
+{
+	size_t stored_size = import->file.size;
+	TRY(gunzip(import->file, out));
+	import->file = buffer_bytes(out);
+	import->most_memory -= out->size;
+	// The limits on a file of ours go by its size, which must not be a bomb's.
+	if (profile_file_is(import->file) && out->size / OWN_FILE_RATIO > stored_size)
+		return error_new(ERROR_LIMIT, "it inflates more than %d times; gunzip it first",
+				 OWN_FILE_RATIO);
+	return NULL;
+}
+
 static struct error *write_converted(struct import import, int fd)
 {
 	SCOPED(buffer_fini) struct buffer inflated = {0};
 	import.most_memory = import_most_memory(import.file.size);
-	if (gzip_is(import.file)) {
-		TRY(gunzip(import.file, &inflated));
-		// Its own limits go by its size, which must not be a bomb's.
-		if (profile_file_is(buffer_bytes(&inflated)) && inflated.size / OWN_FILE_RATIO > import.file.size)
-			return error_new(ERROR_LIMIT, "it inflates more than %d times, as no recording does; gunzip it first", OWN_FILE_RATIO);
-		import.file = buffer_bytes(&inflated);
-		import.most_memory -= inflated.size;
-	}
+	if (gzip_is(import.file))
+		TRY(inflate(&import, &inflated));
 	if (needs_no_conversion(import.file))
 		return file_write_all(fd, "its inflated copy", import.file);
 	for (size_t i = 0; i < COUNT_OF(importers); i++)

@@ -76,7 +76,8 @@ struct bytes piece_take_last_word(struct bytes *piece);
 /* False unless it is all decimal digits, and fits. */
 bool piece_to_number(struct bytes piece, uint64_t *out);
 
-/* The lines of a text, which end in \n, \r\n or \r, with an account of those that its reader could make nothing of. */
+/* The lines of a text, which end in \n, \r\n or \r, with an account of those that its reader could
+ * make nothing of. */
 struct lines {
 	struct bytes rest;
 	struct bytes before_feed; // what is left of the piece before the next \n

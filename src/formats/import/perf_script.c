@@ -63,8 +63,9 @@ static struct error *find_event(struct script *script, uint16_t *out)
 static struct error *push_frames(struct script *script)
 {
 	vec_each(frame, &script->frames) {
-		if (!vec_push(&script->calls, (struct named_call){&frame->name, .file = &frame->file,
-								  .line = frame->line}))
+		if (!vec_push(&script->calls,
+			      (struct named_call){&frame->name, .file = &frame->file,
+						  .line = frame->line}))
 			return error_no_memory();
 		if (frame->is_inlined && frame < vec_last(&script->frames) &&
 		    frame[1].address == frame->address)
@@ -108,7 +109,8 @@ static struct error *end_sample(struct script *script)
 		return error_no_memory();
 
 	struct profile_activity activity = {0};
-	struct named_thread thread = {.name = &(struct named_text){head->name}, head->pid, head->tid, NO_INDEX};
+	struct named_thread thread = {
+		.name = &(struct named_text){head->name}, head->pid, head->tid, NO_INDEX};
 	TRY(find_event(script, &activity.event));
 	TRY(named_thread(&script->stacks, thread, &activity.thread));
 	TRY(push_frames(script));
@@ -123,7 +125,8 @@ static struct error *read_line(struct script *script, struct lines *lines)
 	struct script_frame frame;
 	if (!line.size || piece_is(line, "PERF_RECORD_FINISHED_ROUND"))
 		return end_sample(script);
-	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a head.
+	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a
+	// head.
 	bool is_timed = script->is_in_sample && script->head.has_time;
 	if (script_parse_head(line, &head) && (head.has_time || !is_timed)) {
 		TRY(end_sample(script));

@@ -122,7 +122,8 @@ static bool index_field(struct pprof *pprof, const struct protobuf_field *field)
 	case PPROF_MAPPING:
 		return table_add(&pprof->mappings, field->body);
 	case PPROF_LOCATION:
-		return id_map_set(&pprof->location_of_id, numbers_in(field->body).of[PPROF_LOCATION_ID],
+		return id_map_set(&pprof->location_of_id,
+				  numbers_in(field->body).of[PPROF_LOCATION_ID],
 				  pprof->locations.count) &&
 		       vec_push(&pprof->locations, (struct location){body, NO_INDEX});
 	case PPROF_FUNCTION:
@@ -198,8 +199,10 @@ static struct error *add_events(struct pprof *pprof)
 	TRY(add_event(pprof, shown));
 	pprof->samples_column = NO_INDEX;
 	for (uint32_t i = 0; i < count; i++) {
-		bool is_count = pprof->samples_column == NO_INDEX &&
-			piece_is(text_at(pprof, pprof->types.items[i].of[PPROF_TYPE_NAME])->bytes, "samples");
+		bool is_count =
+			pprof->samples_column == NO_INDEX &&
+			piece_is(text_at(pprof, pprof->types.items[i].of[PPROF_TYPE_NAME])->bytes,
+				 "samples");
 		pprof->samples_column = is_count ? i : pprof->samples_column;
 		if (i != shown && is_count)
 			pprof->columns.items[i].event = NO_INDEX;
@@ -319,7 +322,8 @@ static struct error *add_totals(struct pprof *pprof, struct named_thread thread)
 		struct value_column column = pprof->columns.items[i];
 		total.activity.event = column.event;
 		if (__builtin_mul_overflow(values[i], column.scale, &total.weight))
-			return error_new(ERROR_LIMIT, "a time has more nanoseconds than 64 bits hold");
+			return error_new(ERROR_LIMIT,
+					 "a time has more nanoseconds than 64 bits hold");
 		if (column.event != NO_INDEX && total.weight)
 			TRY(named_total(&pprof->stacks, &total));
 	}

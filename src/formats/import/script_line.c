@@ -60,7 +60,8 @@ static bool parse_who(struct bytes who, struct script_head *out)
 static void parse_who_and_mode(struct bytes who, struct script_head *out)
 {
 	struct bytes before = who, mode = piece_take_last_word(&before);
-	bool is_mode = mode.size && mode.size <= 3 && mode.data[0] && strchr("KUHGgMES", mode.data[0]);
+	bool is_mode =
+		mode.size && mode.size <= 3 && mode.data[0] && strchr("KUHGgMES", mode.data[0]);
 	if (!is_mode || !parse_who(before, out))
 		parse_who(who, out);
 }

@@ -18,7 +18,7 @@ bool script_parse_head(struct bytes line, struct script_head *out);
 struct script_frame {
 	uint64_t address;
 	struct named_text name, module; // empty if unknown
-	struct named_text file;	   // this and `line` come on a line of their own
+	struct named_text file;		// this and `line` come on a line of their own
 	uint32_t line;
 	bool is_inlined;
 };

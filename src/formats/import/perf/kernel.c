@@ -16,8 +16,7 @@ void perf_kernel_map(struct perf_kernel *kernel, const struct raw_map *map)
 {
 	if (!text_starts_with(map->path, KERNEL_NAME))
 		return;
-	snprintf(kernel->symbol, sizeof(kernel->symbol), " %s\n",
-		 map->path + strlen(KERNEL_NAME));
+	snprintf(kernel->symbol, sizeof(kernel->symbol), " %s\n", map->path + strlen(KERNEL_NAME));
 	kernel->start = map->start;
 	kernel->end = map->end;
 	kernel->symbol_address = map->file_offset;
@@ -51,15 +50,16 @@ static bool is_the_running_kernel(const struct perf_header *header, struct bytes
 }
 
 /* *slide is how much higher the symbols lie than in the recording: each boot moves the kernel. */
-static struct error *open_symbols(const struct perf_kernel *kernel, const struct perf_header *header, struct provider **out,
-					 uint64_t *slide)
+static struct error *open_symbols(const struct perf_kernel *kernel,
+				  const struct perf_header *header, struct provider **out,
+				  uint64_t *slide)
 {
-	struct bytes build_id = kernel->build_id_size ? (struct bytes){kernel->build_id, kernel->build_id_size}
+	struct bytes build_id = kernel->build_id_size
+					? (struct bytes){kernel->build_id, kernel->build_id_size}
 					: perf_header_build_id(header, KERNEL_NAME);
 	char cached[PATH_MAX];
-	uint64_t address = is_the_running_kernel(header, build_id)
-				   ? find_symbol(kernel, RUNNING_KALLSYMS)
-				   : 0;
+	uint64_t address =
+		is_the_running_kernel(header, build_id) ? find_symbol(kernel, RUNNING_KALLSYMS) : 0;
 	bool is_running = address;
 	if (!address && perf_cache_path(build_id, "kallsyms", cached))
 		address = find_symbol(kernel, cached);
@@ -74,8 +74,9 @@ static struct error *open_symbols(const struct perf_kernel *kernel, const struct
 	return map_file_read(fd, cached, out);
 }
 
-static struct error *name_module(const struct perf_kernel *kernel, struct profile *profile, uint32_t module,
-					struct provider *symbols, uint64_t slide, enum lack *lack)
+static struct error *name_module(const struct perf_kernel *kernel, struct profile *profile,
+				 uint32_t module, struct provider *symbols, uint64_t slide,
+				 enum lack *lack)
 {
 	SCOPED(frame_namer_fini) struct frame_namer namer = {0};
 	TRY(frame_namer_init(&namer, profile));
@@ -85,8 +86,8 @@ static struct error *name_module(const struct perf_kernel *kernel, struct profil
 		struct symbol_answer answer;
 		struct choice choice = {.addr = frame->address, .best = &answer};
 		// Its modules do not move by the same amount.
-		if (symbols && (!slide || (kernel->start <= frame->address &&
-					   frame->address < kernel->end)))
+		if (symbols &&
+		    (!slide || (kernel->start <= frame->address && frame->address < kernel->end)))
 			choice_ask(&choice, symbols->ops->name, symbols, slide);
 		TRY(frame_namer_apply(&namer, &choice, 0, frame));
 		*lack = MAX(*lack, choice_has_name(&choice) ? LACKS_LINE : LACKS_NAME);
@@ -94,7 +95,8 @@ static struct error *name_module(const struct perf_kernel *kernel, struct profil
 	return NULL;
 }
 
-struct error *perf_kernel_name_frames(const struct perf_kernel *kernel, const struct perf_header *header, struct profile *profile)
+struct error *perf_kernel_name_frames(const struct perf_kernel *kernel,
+				      const struct perf_header *header, struct profile *profile)
 {
 	vec_each(module, &profile->modules) {
 		if (module->kind != PROFILE_MODULE_KERNEL)
@@ -105,7 +107,7 @@ struct error *perf_kernel_name_frames(const struct perf_kernel *kernel, const st
 		AUTO(error_free)
 		struct error *why_not = open_symbols(kernel, header, &symbols, &slide);
 		struct error *err = name_module(kernel, profile, module - profile->modules.items,
-						       symbols, slide, &lack);
+						symbols, slide, &lack);
 		provider_free(symbols);
 		TRY(err);
 		struct gap gap = gap_in_kernel(lack, NULL);

@@ -1,5 +1,5 @@
-/* Names the kernel's frames in a perf.data: by the running kernel's symbols if it is the same build,
- * or by the copy in perf's cache. */
+/* Names the kernel's frames in a perf.data: by the running kernel's symbols if it is the same
+ * build, or by the copy in perf's cache. */
 #pragma once
 
 #include "formats/import/perf/files.h"
@@ -17,4 +17,5 @@ void perf_kernel_map(struct perf_kernel *kernel, const struct raw_map *map);
 
 /* Gives every frame of the kernel a location, if only one without a name. */
 MUST_USE struct error *perf_kernel_name_frames(const struct perf_kernel *kernel,
-					       const struct perf_header *header, struct profile *profile);
+					       const struct perf_header *header,
+					       struct profile *profile);

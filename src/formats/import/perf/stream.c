@@ -117,9 +117,10 @@ static struct error *check_ratio(uint64_t compressed, uint64_t inflated)
 {
 	if (inflated <= ((uint64_t)BASE_INFLATED_MB << 20) + compressed * HIGHEST_RATIO)
 		return NULL;
-	return error_new(ERROR_LIMIT,
-			 "its records inflate to more than the limit of %d MiB plus %d times their size",
-			 BASE_INFLATED_MB, HIGHEST_RATIO);
+	return error_new(
+		ERROR_LIMIT,
+		"its records inflate to more than the limit of %d MiB plus %d times their size",
+		BASE_INFLATED_MB, HIGHEST_RATIO);
 }
 
 /* All the compressed records together are one zstd stream, cut without regard to its contents. */
