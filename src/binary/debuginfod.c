@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 
-enum { DEFAULT_TIMEOUT_SECONDS = 10, LEAST_SHOWN = 100000 };
+enum { DEFAULT_TIMEOUT_SECONDS = 10, SURELY_BYTES = 100000 };
 
 struct debuginfod_client;
 typedef int progress_callback(struct debuginfod_client *client, long received, long total);
@@ -32,7 +32,7 @@ struct download {
 	const char *name;
 	long received;
 	uint64_t timeout, last_change, last_message;
-	bool timed_out;
+	bool has_spoken, timed_out;
 };
 
 #define BIND(handle, function) (library.function = dlsym(handle, "debuginfod_" #function))
@@ -53,6 +53,9 @@ static int on_progress(struct debuginfod_client *client, long received, long tot
 {
 	struct download *download = library.get_user_data(client);
 	uint64_t now = clock_now();
+	// Until a server answers, libdebuginfod counts its own polls in place of bytes.
+	if (total <= 0 && received < SURELY_BYTES)
+		received = 0;
 	if (received != download->received) {
 		download->received = received;
 		download->last_change = now;
@@ -62,12 +65,13 @@ static int on_progress(struct debuginfod_client *client, long received, long tot
 		if (total > 0)
 			log_at(LOG_NOTICE, "downloading debug data for %s: %.1f of %.1f MB",
 			       download->name, received / 1e6, total / 1e6);
-		else if (received >= LEAST_SHOWN) // a server need not tell the size
+		else if (received) // a server need not tell the size
 			log_at(LOG_NOTICE, "downloading debug data for %s: %.1f MB", download->name,
 			       received / 1e6);
-		else
+		else if (!download->has_spoken)
 			log_at(LOG_NOTICE, "asking DEBUGINFOD_URLS for the debug data of %s",
 			       download->name);
+		download->has_spoken = true;
 	}
 	download->timed_out = download->timeout && now - download->last_change > download->timeout;
 	return download->timed_out;
@@ -109,8 +113,8 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 		close(fd);
 		return NULL;
 	}
-	// ETIME after much data is DEBUGINFOD_MAXTIME, and says nothing of the next file.
-	if (!download.timed_out && (fd != -ETIME || download.received >= LEAST_SHOWN))
+	// ETIME after some data is DEBUGINFOD_MAXTIME, and says nothing of the next file.
+	if (!download.timed_out && (fd != -ETIME || download.received))
 		return fd == -ENOENT ? error_new(ERROR_NOT_FOUND, "no server has it")
 				     : error_system(-fd, "no answer");
 	if (!atomic_exchange(&has_timed_out, true))

@@ -136,7 +136,7 @@ bool dwarf_function_read(struct die_ref entry, enum language_family language,
 		out->decl_md5 = lines->files[chain.decl_file].md5;
 	if (language == LANGUAGE_FLAT)
 		out->qualified_name = chain.name;
-	else if (chain.name && !(out->is_mangled && chain.linkage_name) &&
+	else if (chain.name && chain.last.unit && !(out->is_mangled && chain.linkage_name) &&
 		 dwarf_store_spend(chain.last.unit->file->store, strlen(chain.name)))
 		out->qualified_name = is_symbol_name(chain.name) ? chain.name : qualify(&chain);
 	return chain.is_whole;

@@ -73,8 +73,8 @@ static bool read_lists(struct line_header *header, struct dwarf_encoding encodin
 
 	header->directories = pool_alloc(&store->pool, directories.count * sizeof(char *));
 	header->files = pool_copy_vec(&store->pool, &files);
-	if (!dwarf_store_note(store, header->directories && header->files))
-		return false;
+	if (!header->directories || !header->files)
+		return dwarf_store_note(store, false);
 	vec_each(directory, &directories)
 		header->directories[header->directory_count++] = directory->name;
 	header->file_count = files.count;

@@ -105,6 +105,13 @@ static bool read_frame(struct addr2line *mapper)
 	return vec_push(&mapper->frames, frame);
 }
 
+/* A function's name can begin with "0x" too. */
+static bool is_echo(const char *line, uint64_t elf_addr)
+{
+	char *end;
+	return text_starts_with(line, "0x") && strtoull(line, &end, 16) == elf_addr && !*end;
+}
+
 /* Nothing marks the end of an inline chain. So the address is asked twice: its second echo ends
  * the first answer, which tells how long the second is. */
 static bool converse(struct addr2line *mapper, uint64_t elf_addr, struct chain *chain)
@@ -114,11 +121,11 @@ static bool converse(struct addr2line *mapper, uint64_t elf_addr, struct chain *
 	int size = snprintf(request, sizeof(request), "%" PRIx64 "\n%" PRIx64 "\n", elf_addr,
 			    elf_addr);
 	if (send(fileno(child->stream), request, size, MSG_NOSIGNAL) != size ||
-	    !child_read_line(child))
+	    !child_read_line(child) || !is_echo(child->line, elf_addr))
 		return false;
 	for (*chain = (struct chain){mapper->frames.count}; child_read_line(child);
 	     chain->count++) {
-		if (text_starts_with(child->line, "0x"))
+		if (is_echo(child->line, elf_addr))
 			break;
 		if (chain->count == SYMBOL_MAX_FRAMES || !read_frame(mapper))
 			return false;

@@ -84,7 +84,8 @@ static bool binds_many_lifetimes(const char *name, struct buffer *scratch)
  * before it prints any of it. */
 static bool may_search_long(const char *name)
 {
-	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ") && !strstr(name, "sP"))
+	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ") &&
+	    !strstr(name, "sP"))
 		return false;
 	unsigned back_references = 0;
 	for (const char *s = name; (s = strchr(s + 1, 'S'));)
@@ -153,7 +154,8 @@ bool demangle(const char *name, struct buffer *out)
 	if (name[0] != '_' || strnlen(name, MAX_MANGLED) == MAX_MANGLED)
 		return false;
 	if (name[1] == 'R')
-		return !binds_many_lifetimes(name, out) && print_within_limit(print_rust, name, out);
+		return !binds_many_lifetimes(name, out) &&
+		       print_within_limit(print_rust, name, out);
 	// Rust's older names are valid C++ names too, but for a hash that ends them.
 	return (strstr(name, "17h") && print_within_limit(print_rust, name, out)) ||
 	       demangle_cxx(name, out);

@@ -120,7 +120,7 @@ PRINTF_LIKE(2, 3) static void try_object(struct object_hunt *hunt, const char *f
 	}
 	pthread_mutex_lock(&hunt->files->lock);
 	if (dwarf_store_note(hunt->skeleton->file->store, vec_push(&hunt->files->objects, image))) {
-		hunt->files->has_mapped_objects |= !file_mapping_is_detached(image->bytes);
+		hunt->files->has_mapped_objects |= image && !file_mapping_is_detached(image->bytes);
 		image = NULL;
 		hunt->found = unit;
 	}

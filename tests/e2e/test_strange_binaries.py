@@ -116,6 +116,15 @@ def test_no_name_or_path_in_a_binary_can_drive_the_terminal(sonde):
         assert "[2J" in shown and "]0;" in shown and shown.replace("\n", "").isprintable()
 
 
+@pytest.mark.parametrize("name", [b"0x12\0", b"a\n0x1", b"\n:\n:\n"])
+def test_no_name_puts_the_addr2line_mapper_out_of_step(sonde, name):
+    program = build(sonde, "gcc", "plain.c")
+    addresses = [function_range(program, function).start for function in ("outer", "main")]
+    program.write_bytes(program.read_bytes().replace(b"outer", name))
+    done = sonde.run("symbolize", "--mapper", "addr2line", "-e", program, *map(hex, addresses))
+    assert f"\n{addresses[1]:#x} main" in done.stdout
+
+
 def sound_index(sonde):
     program = build(sonde, "gcc", "plain.c")
     index = sonde.dir / sonde.run("symbols", "index", program).stdout.strip()
