@@ -268,7 +268,8 @@ struct elf_image *debug_file_find(const struct elf_image *image, const struct de
 {
 	struct hunt hunt = {search, image, .build_id = image->build_id,
 			    .link = read_debug_link(image)};
-	return run_hunt(hunt, refusal);
+	AUTO(error_free) struct error *unwanted = NULL;
+	return run_hunt(hunt, refusal ?: &unwanted);
 }
 
 struct error *debug_file_find_shared(const struct elf_image *debug,

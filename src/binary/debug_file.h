@@ -21,7 +21,7 @@ struct debug_search {
 };
 
 /* The image's debug file, for the caller to free, or NULL. One with DWARF is
- * preferred to one with only symbols. `refusal` receives the reason
+ * preferred to one with only symbols. `refusal`, if given, receives the reason
  * why the first file that existed would not do, or is left alone. */
 struct elf_image *debug_file_find(const struct elf_image *image, const struct debug_search *search,
 				  struct error **refusal);

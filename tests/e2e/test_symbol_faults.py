@@ -4,7 +4,8 @@ import os
 import subprocess
 
 import pytest
-from debug_data import LIBC, as_input, build, code_addresses, function_range, libc_debug_file
+from debug_data import (LIBC, as_input, build, build_id_path, code_addresses, function_range,
+                        libc_debug_file)
 from faults import failing_allocations, failing_writes
 from harness import SANITIZED, require
 from symbol_tools import stripped
@@ -133,3 +134,13 @@ def test_a_full_output_disk_gives_one_message(spread_out, asker):
         done = sonde.command(*ASKERS[asker], *question, stdout=full, status=1)
     [message] = done.stderr.splitlines()
     assert "No space left on device" in message
+
+
+def test_a_missing_binary_with_a_damaged_debug_file_is_still_reported(sonde):
+    program = sonde.compile("two_loops.c", "-g0")
+    profile = sonde.record(program).profile
+    damaged = sonde.dir / "debug" / build_id_path(program)
+    damaged.parent.mkdir(parents=True)
+    damaged.write_text("no ELF file")
+    program.unlink()
+    assert "not an ELF file" in sonde.run("report", "-vv", "--debug-dir", "debug", profile).stderr
