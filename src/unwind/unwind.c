@@ -10,20 +10,28 @@
 /* Callers lie higher up, except where a signal or a coroutine changes stacks. */
 #define MAX_STACK_CHANGES 64
 
-struct unwind_workspace {
+/* Mapped, so that it is aligned and zeroed, and a short run touches little of it. */
+struct large_parts {
 	struct unwind_cache cache;
 	uint8_t fetch_buffer[WALK_FETCH_BUFFER_SIZE];
+};
+
+/* On the heap, where a leak checker in the host program looks for the pointer to the frames. */
+struct unwind_workspace {
+	struct large_parts *large;
 	VEC(struct unwind_frame) frames;
 };
 
 struct error *unwind_workspace_new(struct unwind_workspace **out)
 {
-	// Mapped, so that it is aligned and zeroed, and a short run touches little of it.
-	void *memory = mmap(NULL, sizeof(**out), PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (memory == MAP_FAILED)
+	AUTO(free) struct unwind_workspace *workspace = calloc(1, sizeof(*workspace));
+	if (!workspace)
 		return error_no_memory();
-	*out = memory;
+	workspace->large = mmap(NULL, sizeof(*workspace->large), PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (workspace->large == MAP_FAILED)
+		return error_no_memory();
+	*out = TAKE(workspace);
 	return NULL;
 }
 
@@ -32,7 +40,8 @@ void unwind_workspace_free(struct unwind_workspace *workspace)
 	if (!workspace)
 		return;
 	vec_fini(&workspace->frames);
-	munmap(workspace, sizeof(*workspace));
+	munmap(workspace->large, sizeof(*workspace->large));
+	free(workspace);
 }
 
 static bool step_after_clone(struct walk *walk, const struct unwind_rule *rule)
@@ -155,8 +164,8 @@ struct error *unwind(struct unwind_workspace *workspace, const struct unwind_sou
 		.sampled = registers,
 		.memory = memory,
 		.source = source,
-		.cache = &workspace->cache,
-		.fetch_buffer = workspace->fetch_buffer,
+		.cache = &workspace->large->cache,
+		.fetch_buffer = workspace->large->fetch_buffer,
 	};
 	memcpy(walk.registers.value, registers->value, sizeof(walk.registers.value));
 
