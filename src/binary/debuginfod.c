@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "binary/elf_image.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 10, SURELY_BYTES = 100000 };
 
@@ -85,6 +87,29 @@ static uint64_t timeout_setting(void)
 	return seconds > 0 ? MIN(seconds, INT32_MAX) * NS_PER_SECOND : 0;
 }
 
+/* Up to 0.188, libdebuginfod takes a cancelled request for a miss, and leaves an empty file that
+ * keeps every program from asking again for ten minutes. The places are those of its manual. */
+static void forget_miss(struct bytes build_id)
+{
+	static const char *const places[][2] = {
+		{"DEBUGINFOD_CACHE_PATH", ""},
+		{"HOME", "/.debuginfod_client_cache"},
+		{"XDG_CACHE_HOME", "/debuginfod_client"},
+		{"HOME", "/.cache/debuginfod_client"},
+	};
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		char id[BUILD_ID_TEXT_SIZE];
+		const char *base = getenv(places[i][0]);
+		AUTO(free)
+		char *path = base ? text_format("%s%s/%s/debuginfo", base, places[i][1],
+						build_id_format(build_id, id))
+				  : NULL;
+		struct stat status;
+		if (path && lstat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size)
+			unlink(path);
+	}
+}
+
 bool debuginfod_is_wanted(void)
 {
 	const char *urls = getenv("DEBUGINFOD_URLS");
@@ -113,6 +138,8 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 		close(fd);
 		return NULL;
 	}
+	if (download.timed_out)
+		forget_miss(build_id);
 	// ETIME after some data is DEBUGINFOD_MAXTIME, and says nothing of the next file.
 	if (!download.timed_out && (fd != -ETIME || download.received))
 		return fd == -ENOENT ? error_new(ERROR_NOT_FOUND, "no server has it")

@@ -120,9 +120,12 @@ def test_a_silent_debuginfod_server_times_out(sonde, listener):
     require("debuginfod")
     address = strip(sonde)
     (sonde.dir / "program.debug").unlink()
-    done = addr2line(sonde, "program", [address],
-                     env={"DEBUGINFOD_URLS": url_of(listener), "DEBUGINFOD_TIMEOUT": "1"})
-    assert not is_answered(done) and "timed out" in done.stderr
+    # Left to itself, libdebuginfod would try a hundred times. A time-out is not kept as a miss.
+    env = {"DEBUGINFOD_URLS": url_of(listener), "DEBUGINFOD_TIMEOUT": "1",
+           "DEBUGINFOD_RETRY_LIMIT": "100"}
+    for _ in range(2):
+        done = addr2line(sonde, "program", [address], env=env, timeout=60)
+        assert not is_answered(done) and "timed out" in done.stderr
 
 
 @pytest.mark.parametrize("tells_size", [True, False])
