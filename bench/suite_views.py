@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness import BUILD, SONDE, in_turn, output_of, print_table
+from generated import print_totals_table
 
 VIEWS = [
     "report",
@@ -16,18 +16,9 @@ VIEWS = [
     "report --hide at",
     "report --fold-recursion",
     "annotate step0",
-    "export -f folded",
 ]
 
 
 def run(scratch: Path) -> None:
-    rows = [[f"`{view}`"] for view in VIEWS]
-    profile = scratch / "generated.sonde"
-    for scale, runs in (1, 3), (10, 1):
-        output_of([BUILD / "bench" / "generate_profile", profile, str(10_000_000 * scale),
-                   str(200_000 * scale)])
-        costs = in_turn({view: [SONDE, *view.split(), profile] for view in VIEWS}, runs)
-        for row, cost in zip(rows, costs.values()):
-            row += [f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"]
-    print_table("Views of 10 million samples in 200,000 stacks (targets: 1 s, 300 MB)",
-                ["Command", "Seconds", "MB", "Ten times: seconds", "MB"], rows)
+    print_totals_table("Views", {view: view.split() for view in VIEWS},
+                       larger=["report", "report --graph"])

@@ -30,9 +30,10 @@ struct error *html_write_block(FILE *stream, const char *name, struct bytes data
 	libdeflate_free_compressor(compressor);
 	if (!packed)
 		return error_no_memory();
-	fprintf(stream, "<script type=\"text/plain\" data-block=\"%s\">", name);
+	// Browsers parse an element's text faster than a script's.
+	fprintf(stream, "<div hidden data-block=\"%s\">", name);
 	write_base64(stream, (struct bytes){packed, size});
-	fputs("</script>\n", stream);
+	fputs("</div>\n", stream);
 	return NULL;
 }
 

@@ -1,6 +1,12 @@
 // Reads the page's data: named blocks, each deflated and in base64. One is JSON, and the others are
 // columns of unsigned LEB128 numbers.
 
+/** Even numbers stand for 0, 1, 2 and so on, and odd ones for -1, -2. @param {number} value */
+export function signedOf(value) {
+  const half = Math.floor(value / 2);
+  return value === 2 * half ? half : -half - 1;
+}
+
 export class Column {
   /** @param {Uint8Array} bytes */
   constructor(bytes) {
@@ -23,16 +29,20 @@ export class Column {
     }
   }
 
-  /** Even numbers stand for 0, 1, 2 and so on, and odd ones for -1, -2. */
   nextSigned() {
-    const value = this.next();
-    return value % 2 ? -(value + 1) / 2 : value / 2;
+    return signedOf(this.next());
   }
 
   /** @param {number} count */
   take(count) {
-    const values = new Int32Array(count);
-    for (let i = 0; i < count; i++) values[i] = this.next();
+    return this.fill(new Int32Array(count));
+  }
+
+  /** @template {Int32Array | Float64Array} T @param {T} values */
+  fill(values) {
+    // Where every number is one byte, the browser can copy them.
+    if (this.bytes.length === values.length) values.set(this.bytes);
+    else for (let i = 0; i < values.length; i++) values[i] = this.next();
     return values;
   }
 
@@ -47,12 +57,17 @@ export class Column {
 /** @typedef {Record<string, Column>} Columns */
 
 /** @param {string} base64 */
-async function inflate(base64) {
+function bytesOf(base64) {
   const binary = atob(base64);
   const packed = new Uint8Array(binary.length);
   for (let i = 0; i < binary.length; i++) packed[i] = binary.charCodeAt(i);
+  return packed;
+}
+
+/** @param {string} base64 */
+async function inflate(base64) {
   const inflater = new DecompressionStream("deflate");
-  const stream = new Response(packed).body?.pipeThrough(inflater);
+  const stream = new Response(bytesOf(base64)).body?.pipeThrough(inflater);
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 

@@ -49,23 +49,31 @@ export class Forest {
   /** @param {Details} details @param {Functions} functions @param {Columns} columns */
   constructor(details, functions, columns) {
     this.count = details.nodes;
-    this.fn = new Int32Array(this.count);
-    this.site = new Int32Array(this.count);
-    this.parent = new Int32Array(this.count);
+    // These three begin as their columns, and are decoded in place.
+    this.parent = columns["node.shape"].take(this.count);
+    this.fn = columns["node.callee"].take(this.count);
+    this.site = columns["node.site"].take(this.count);
     /** The node after the last descendant. */
-    this.end = new Int32Array(this.count).fill(this.count);
+    this.end = new Int32Array(this.count);
     this.firstLeaf = new Int32Array(this.count + 1);
     this.leafNode = new Int32Array(details.runs.reduce((sum, run) => sum + run.leaves, 0));
-    this.readShape(columns["node.shape"]);
-    this.readCalls(details.sites, functions.firstSite, columns);
+    this.decodeShape();
+    for (let open = this.count - 1; open !== NONE; open = this.parent[open])
+      this.end[open] = this.count;
+    const firstCallee = columns["site.callees"].takeOffsets(details.sites + 1);
+    const callees = columns["callee.function"].take(firstCallee[details.sites + 1]);
+    this.decodeSites(
+      firstCallee,
+      callees.map((fn) => functions.firstSite[fn]),
+    );
+    this.findFunctions(functions.firstSite);
   }
 
-  /** @param {import("./blocks.js").Column} shapes */
-  readShape(shapes) {
+  decodeShape() {
     const { count, parent, end, firstLeaf, leafNode } = this;
     let leaves = 0;
     for (let node = 0; node < count; node++) {
-      const shape = shapes.next();
+      const shape = parent[node];
       let above = node - 1;
       for (let ascents = shape >> 1; ascents > 0; ascents--) {
         end[above] = node;
@@ -77,17 +85,28 @@ export class Forest {
     }
   }
 
-  /** @param {number} sites @param {Int32Array} firstSite @param {Columns} columns */
-  readCalls(sites, firstSite, columns) {
-    const { count, parent, fn, site } = this;
-    const firstCallee = columns["site.callees"].takeOffsets(sites + 1);
-    const callees = columns["callee.function"].take(firstCallee[sites + 1]);
-    const [calleeChoices, siteChoices] = [columns["node.callee"], columns["node.site"]];
+  /**
+   * Each node waits for its parent's site, so the usual case takes a single step through memory.
+   *
+   * @param {Int32Array} firstCallee By site. @param {Int32Array} callees The first site of each.
+   */
+  decodeSites(firstCallee, callees) {
+    const { count, parent, fn: choices, site } = this;
+    const usual = firstCallee.map((first) => callees[Math.min(first, callees.length - 1)]);
+    const aboveRoots = firstCallee.length - 2;
     for (let node = 0; node < count; node++) {
-      const caller = parent[node] === NONE ? sites : site[parent[node]];
-      fn[node] = callees[firstCallee[caller] + calleeChoices.next()];
-      site[node] = firstSite[fn[node]] + siteChoices.next();
+      const caller = parent[node] === NONE ? aboveRoots : site[parent[node]];
+      site[node] += choices[node] ? callees[firstCallee[caller] + choices[node]] : usual[caller];
     }
+  }
+
+  /** @param {Int32Array} firstSite By function. */
+  findFunctions(firstSite) {
+    const { count, fn, site } = this;
+    const ofSite = new Int32Array(firstSite[firstSite.length - 1]);
+    for (let id = 0; id + 1 < firstSite.length; id++)
+      ofSite.fill(id, firstSite[id], firstSite[id + 1]);
+    for (let node = 0; node < count; node++) fn[node] = ofSite[site[node]];
   }
 
   /** A function's nodes, in order. @param {number} fn */

@@ -1,5 +1,6 @@
 // All that the page was given. None of it changes.
 
+import { signedOf } from "./blocks.js";
 import { Forest, Functions, Kind, Sites } from "./forest.js";
 
 /** @import { Columns } from "./blocks.js" */
@@ -15,17 +16,27 @@ class Entries {
     this.tick = new Int32Array(count);
     /** How many ticks the weight is spread over. Only a wait has more than one. */
     this.span = columns["entry.span"].take(count);
-    this.samples = new Float64Array(count);
-    this.weight = new Float64Array(count);
-    const places = columns["entry.place"];
-    const [samples, weights] = [columns["entry.samples"], columns["entry.weight"]];
-    for (let leaf = 0, entry = 0; leaf < leaves; leaf++) {
-      for (let place = 0; entry < this.first[leaf + 1]; entry++) {
+    this.samples = columns["entry.samples"].fill(new Float64Array(count));
+    this.weight = columns["entry.weight"].fill(new Float64Array(count));
+    this.decodeWeights(details.period);
+    this.decodePlaces(columns["entry.place"], ticks);
+  }
+
+  /** @param {number} period */
+  decodeWeights(period) {
+    const { samples, weight } = this;
+    for (let entry = 0; entry < weight.length; entry++)
+      weight[entry] = samples[entry] * period + signedOf(weight[entry]);
+  }
+
+  /** @param {import("./blocks.js").Column} places @param {number} ticks */
+  decodePlaces(places, ticks) {
+    const { first, lane, tick } = this;
+    for (let leaf = 0, entry = 0; leaf + 1 < first.length; leaf++) {
+      for (let place = 0; entry < first[leaf + 1]; entry++) {
         place += places.next();
-        this.lane[entry] = place / ticks;
-        this.tick[entry] = place - this.lane[entry] * ticks;
-        this.samples[entry] = samples.next();
-        this.weight[entry] = this.samples[entry] * details.period + weights.nextSigned();
+        lane[entry] = place / ticks;
+        tick[entry] = place - lane[entry] * ticks;
       }
     }
   }
@@ -40,9 +51,12 @@ export class Profile {
     this.forest = new Forest(details, this.functions, columns);
     this.leaves = this.forest.leafNode.length;
     this.entries = new Entries(details, this.leaves, columns);
-    this.leafIsBlocked = new Uint8Array(this.leaves).map((_, leaf) =>
-      Number(this.functions.kind[this.forest.fn[this.forest.leafNode[leaf]]] === Kind.BLOCKED),
-    );
+    const { kind } = this.functions;
+    this.leafIsBlocked = new Uint8Array(this.leaves);
+    if (kind.includes(Kind.BLOCKED))
+      this.forest.leafNode.forEach((node, leaf) => {
+        this.leafIsBlocked[leaf] = Number(kind[this.forest.fn[node]] === Kind.BLOCKED);
+      });
     this.hasBlocked = this.leafIsBlocked.includes(1);
 
     this.baseRuns = details.runs.filter((run) => run.is_base);

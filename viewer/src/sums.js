@@ -45,47 +45,53 @@ const largestFirst = (a, b) =>
 /** @typedef {{ weight: number, before: number, blocked: number }} Amounts */
 /** @typedef {{ id: number, self: Amounts, total: Amounts }} FunctionSum */
 
-const [SELF, TOTAL, BLOCKED, COUNTED_UNTIL, SLOTS] = [0, 1, 2, 3, 4];
-
 /**
- * Sum.add over some whole trees, in one flat array: this loop sees every node of the page.
+ * By function, the totals of running sums by leaf, over some whole trees. This loop sees every node
+ * of the page, so it does what Sum.add does in flat arrays.
  *
- * @param {Tally} tally @param {number} from @param {number} to
+ * @param {Tally} tally @param {Float64Array} sums @param {number} from @param {number} to
  */
-function sumTrees({ forest, profile, weight, blocked }, from, to) {
+function sumTotals({ forest, profile }, sums, from, to) {
   const { fn, end, firstLeaf } = forest;
-  const slots = new Float64Array(profile.functions.count * SLOTS);
+  const totals = new Float64Array(profile.functions.count);
+  const countedUntil = new Int32Array(profile.functions.count);
   for (let node = from; node < to; node++) {
-    const first = firstLeaf[node];
-    const last = firstLeaf[end[node]];
-    const at = fn[node] * SLOTS;
-    slots[at + SELF] += weight[firstLeaf[node + 1]] - weight[first];
-    if (node < slots[at + COUNTED_UNTIL]) continue;
-    slots[at + COUNTED_UNTIL] = end[node];
-    slots[at + TOTAL] += weight[last] - weight[first];
-    slots[at + BLOCKED] += blocked[last] - blocked[first];
+    const id = fn[node];
+    if (node < countedUntil[id]) continue;
+    countedUntil[id] = end[node];
+    totals[id] += sums[firstLeaf[end[node]]] - sums[firstLeaf[node]];
   }
-  return slots;
+  return totals;
+}
+
+/** By function, over some leaves. @param {Tally} tally @param {number} from @param {number} to */
+function sumSelves({ forest, profile, weight }, from, to) {
+  const { fn, leafNode } = forest;
+  const selves = new Float64Array(profile.functions.count);
+  for (let leaf = from; leaf < to; leaf++)
+    selves[fn[leafNode[leaf]]] += weight[leaf + 1] - weight[leaf];
+  return selves;
 }
 
 /** By function. @param {Tally} tally @returns {FunctionSum[]} */
 export function sumFunctions(tally) {
-  const { forest, functions, baseLeaves, baseRuns, ownRuns } = tally.profile;
+  const { forest, functions, leaves, baseLeaves, baseRuns, ownRuns, hasBlocked } = tally.profile;
   const baseNodes = baseLeaves ? forest.leafNode[baseLeaves - 1] + 1 : 0;
-  const [base, own] = [sumTrees(tally, 0, baseNodes), sumTrees(tally, baseNodes, forest.count)];
-  /** @param {number} at @param {number} blocked */
-  const amounts = (at, blocked) => ({
-    weight: own[at] / ownRuns.length,
-    before: base[at] / (baseRuns.length || 1),
-    blocked: blocked / ownRuns.length,
+  const self = sumSelves(tally, baseLeaves, leaves);
+  const selfBefore = sumSelves(tally, 0, baseLeaves);
+  const total = sumTotals(tally, tally.weight, baseNodes, forest.count);
+  const totalBefore = sumTotals(tally, tally.weight, 0, baseNodes);
+  const blocked = sumTotals(tally, tally.blocked, baseNodes, hasBlocked ? forest.count : 0);
+  /** @param {number} weight @param {number} before @param {number} waited */
+  const means = (weight, before, waited) => ({
+    weight: weight / ownRuns.length,
+    before: before / (baseRuns.length || 1),
+    blocked: waited / ownRuns.length,
   });
   return functions.name.map((_, id) => ({
     id,
-    self: amounts(
-      id * SLOTS + SELF,
-      functions.kind[id] === Kind.BLOCKED ? own[id * SLOTS + SELF] : 0,
-    ),
-    total: amounts(id * SLOTS + TOTAL, own[id * SLOTS + BLOCKED]),
+    self: means(self[id], selfBefore[id], functions.kind[id] === Kind.BLOCKED ? self[id] : 0),
+    total: means(total[id], totalBefore[id], blocked[id]),
   }));
 }
 
