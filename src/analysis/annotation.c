@@ -26,6 +26,9 @@ void annotator_fini(struct annotator *annotator)
 static const char *bare_name(const char *name, struct buffer *bare)
 {
 	bare->size = 0;
+	const char *last_scope = name;
+	for (const char *at = name; (at = strstr(at, "::")); at++)
+		last_scope = at;
 	int depth = 0;
 	for (const char *at = name; *at; at++) {
 		if (!depth && text_starts_with(at, "operator")) {
@@ -35,7 +38,7 @@ static const char *bare_name(const char *name, struct buffer *bare)
 			break;
 		}
 		if (!depth && (*at == '<' || *at == '(') && at != name && at[-1] != ':' &&
-		    at[-1] != '.' && !strstr(at, "::"))
+		    at[-1] != '.' && at > last_scope)
 			break;
 		depth += *at == '<' || *at == '(';
 		if (!depth)
@@ -108,6 +111,13 @@ static int compare_lines(const void *left, const void *right)
 		       ?: COMPARE(a->line, b->line);
 }
 
+/* A stack whose innermost frame is in the function. With a root at 0, these form a tree. */
+struct visit {
+	uint32_t frame;
+	uint32_t parent, first_child, next_sibling; // 0 for none
+	uint64_t self, total;
+};
+
 /* One function's annotation in the making. */
 struct marker {
 	const struct profile *profile;
@@ -115,17 +125,17 @@ struct marker {
 	uint32_t function;
 	struct annotation *out;
 	uint32_t *address_of_frame, *line_of_location; // rows of `out`, or NO_INDEX
-	uint32_t *nearest; // by stack: the first from it upwards that is in the function
-	VEC(uint32_t) address_stamps, line_stamps; // the stack that each row last counted
+	VEC(struct visit) visits;
+	VEC(uint32_t) address_on_path, line_on_path; // how often the walk has each row above it
 };
 
 static void marker_fini(struct marker *marker)
 {
 	free(marker->address_of_frame);
 	free(marker->line_of_location);
-	free(marker->nearest);
-	vec_fini(&marker->address_stamps);
-	vec_fini(&marker->line_stamps);
+	vec_fini(&marker->visits);
+	vec_fini(&marker->address_on_path);
+	vec_fini(&marker->line_on_path);
 }
 
 static struct error *list_lines(struct marker *marker)
@@ -153,7 +163,7 @@ static struct error *list_lines(struct marker *marker)
 			return error_no_memory();
 		marker->line_of_location[i] = id_map_get(&rows, key);
 	}
-	return vec_resize(&marker->line_stamps, marker->out->lines.count) ? NULL
+	return vec_resize(&marker->line_on_path, marker->out->lines.count) ? NULL
 									  : error_no_memory();
 }
 
@@ -174,55 +184,76 @@ static struct error *list_addresses(struct marker *marker)
 			return error_no_memory();
 		marker->address_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
 	}
-	return vec_resize(&marker->address_stamps, out->addresses.count) ? NULL : error_no_memory();
+	return vec_resize(&marker->address_on_path, out->addresses.count) ? NULL : error_no_memory();
 }
 
-/* Counts a stack at one of its frames, unless recursion has already brought it to that place. */
-static void count_frame(struct marker *marker, uint32_t frame, uint32_t stack, bool is_leaf,
-			uint64_t weight)
-{
-	uint32_t row = marker->address_of_frame[frame];
-	assert(marker->address_stamps.items && marker->line_stamps.items);
-	if (marker->address_stamps.items[row] != stack) {
-		marker->address_stamps.items[row] = stack;
-		marker->out->addresses.items[row].total += weight;
-		marker->out->addresses.items[row].self += is_leaf ? weight : 0;
-	}
-	uint32_t chain[PROFILE_MAX_CHAIN];
-	size_t length = profile_chain(marker->profile,
-				      marker->profile->frames.items[frame].location, chain);
-	for (size_t i = 0; i < length; i++) {
-		row = marker->line_of_location[chain[i]];
-		if (row == NO_INDEX || marker->line_stamps.items[row] == stack)
-			continue;
-		marker->line_stamps.items[row] = stack;
-		marker->out->lines.items[row].total += weight;
-		marker->out->lines.items[row].self += is_leaf && i == 0 ? weight : 0;
-	}
-}
-
-static struct error *count_stacks(struct marker *marker)
+static struct error *list_visits(struct marker *marker)
 {
 	const struct profile *profile = marker->profile;
-	const struct profile_stack *stacks = profile->stacks.items;
-	AUTO(free) uint64_t *weights = large_calloc(profile->stacks.count, sizeof(*weights));
-	uint32_t *nearest = marker->nearest = large_calloc(profile->stacks.count, sizeof(*nearest));
-	if (!weights || !nearest)
+	// By stack: the first visit from it upwards.
+	AUTO(free) uint32_t *nearest = large_calloc(profile->stacks.count, sizeof(*nearest));
+	if (!nearest || !vec_resize(&marker->visits, 1))
 		return error_no_memory();
-	vec_each(total, &profile->totals)
-		weights[total->activity.stack] += total->weight;
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		if (stacks[i].parent == NO_INDEX)
-			nearest[i] = NO_INDEX;
-		else
-			nearest[i] = marker->address_of_frame[stacks[i].frame] == NO_INDEX
-					     ? nearest[stacks[i].parent]
-					     : i;
-		for (uint32_t at = nearest[i]; weights[i] && at != NO_INDEX;
-		     at = nearest[stacks[at].parent])
-			count_frame(marker, stacks[at].frame, i, at == i, weights[i]);
+		struct profile_stack stack = profile->stacks.items[i];
+		if (stack.parent == NO_INDEX)
+			continue;
+		uint32_t parent = nearest[i] = nearest[stack.parent];
+		if (marker->address_of_frame[stack.frame] == NO_INDEX)
+			continue;
+		struct visit visit = {stack.frame, parent, 0, marker->visits.items[parent].first_child};
+		nearest[i] = marker->visits.items[parent].first_child = marker->visits.count;
+		if (!vec_push(&marker->visits, visit))
+			return error_no_memory();
 	}
+	struct visit *visits = marker->visits.items;
+	vec_each(total, &profile->totals) {
+		uint32_t at = total->activity.stack;
+		bool is_self = nearest[at] && nearest[at] != nearest[profile->stacks.items[at].parent];
+		visits[nearest[at]].total += total->weight;
+		visits[nearest[at]].self += is_self ? total->weight : 0;
+	}
+	for (uint32_t i = marker->visits.count - 1; i > 0; i--)
+		visits[visits[i].parent].total += visits[i].total;
 	return NULL;
+}
+
+/* A visit's total counts at each of its places, unless recursion has brought the walk there before. */
+static void pass_visit(struct marker *marker, const struct visit *visit, bool leaving)
+{
+	assert(marker->address_on_path.items && marker->line_on_path.items);
+	uint32_t row = marker->address_of_frame[visit->frame];
+	struct annotated_address *address = &marker->out->addresses.items[row];
+	uint32_t *on_path = &marker->address_on_path.items[row];
+	*on_path += leaving ? -1U : 1;
+	address->total += *on_path ? 0 : visit->total;
+	address->self += leaving ? visit->self : 0;
+
+	uint32_t chain[PROFILE_MAX_CHAIN];
+	size_t length = profile_chain(marker->profile,
+				      marker->profile->frames.items[visit->frame].location, chain);
+	for (size_t i = 0; i < length; i++) {
+		if ((row = marker->line_of_location[chain[i]]) == NO_INDEX)
+			continue;
+		struct annotated_line *line = &marker->out->lines.items[row];
+		on_path = &marker->line_on_path.items[row];
+		*on_path += leaving ? -1U : 1;
+		line->total += *on_path ? 0 : visit->total;
+		line->self += leaving && i == 0 ? visit->self : 0;
+	}
+}
+
+static void walk_visits(struct marker *marker)
+{
+	const struct visit *visits = marker->visits.items;
+	bool leaving = false;
+	for (uint32_t at = visits[0].first_child; at;) {
+		const struct visit *visit = &visits[at];
+		pass_visit(marker, visit, leaving);
+		uint32_t next = leaving ? visit->next_sibling : visit->first_child;
+		at = next ?: leaving ? visit->parent : at;
+		leaving = !next;
+	}
 }
 
 /* Filters leave rows that have no samples. */
@@ -250,7 +281,8 @@ struct error *annotator_annotate(const struct annotator *annotator, uint32_t fun
 		return error_no_memory();
 	TRY(list_lines(&marker));
 	TRY(list_addresses(&marker));
-	TRY(count_stacks(&marker));
+	TRY(list_visits(&marker));
+	walk_visits(&marker);
 	DROP_UNSAMPLED(&out->lines);
 	DROP_UNSAMPLED(&out->addresses);
 	vec_sort(&out->lines, compare_lines);

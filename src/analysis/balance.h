@@ -16,11 +16,9 @@ struct balance {
 	/* By group: its self weight in each pursuit. NULL without MPI and OpenMP. */
 	uint64_t (*self_in)[PURSUIT_COUNT];
 	VEC(struct mpi_call) mpi_calls; // the longest first; only when grouping by function
-	bool *is_inside_mpi; // with those, by group: it is hardly ever on a stack outside a call of
-			     // MPI
+	bool *is_inside_mpi; // with those, by group: it is hardly ever outside a call of MPI
 
-	/* The spreads are NULL unless there are several members. Rows have them if they are code.
-	 */
+	/* The spreads are NULL without several members. Rows have them if they are code. */
 	struct members members;
 	struct spread *of_pursuit, *of_self, *of_mpi_call; // the last two by group
 };

@@ -207,7 +207,8 @@ static int compare_candidates(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 	int order = compare_but_number(a, b) ?: COMPARE(a->number, b->number);
 	// The first speaks for its group, and an absolute path is the likelier to be found.
-	return order ?: is_absolute(b->group.file) - is_absolute(a->group.file) ?: compare_text(a->group.file, b->group.file);
+	order = order ?: is_absolute(b->group.file) - is_absolute(a->group.file);
+	return order ?: compare_text(a->group.file, b->group.file);
 }
 
 /* Gives each candidate's group, by its source. */
@@ -242,7 +243,6 @@ static struct error *make_groups(struct grouping *grouping)
 {
 	const struct profile *profile = grouping->profile;
 	struct groups *groups = grouping->groups;
-
 	uint32_t members =
 		group_by_is_code(groups->by) ? profile->locations.count : profile->threads.count;
 	uint32_t sources = members;

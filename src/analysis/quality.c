@@ -22,7 +22,7 @@ struct cut {
 
 /* Of either the running or the blocked samples. Threads that sleep, in well-described libraries,
  * would otherwise hide whatever is unknown about those that work. */
-struct tally {
+struct audit {
 	struct quality *quality;
 	const struct profile *profile;
 	bool is_of_blocked;
@@ -35,20 +35,20 @@ struct tally {
 	uint64_t complete, inferred, named, with_line;
 };
 
-static void tally_fini(struct tally *tally)
+static void audit_fini(struct audit *audit)
 {
-	free(tally->stacks);
-	free(tally->weights);
-	free(tally->modules);
-	vec_fini(&tally->cuts);
-	id_map_fini(&tally->cut_index);
+	free(audit->stacks);
+	free(audit->weights);
+	free(audit->modules);
+	vec_fini(&audit->cuts);
+	id_map_fini(&audit->cut_index);
 }
 
 enum frame_fault { FRAME_IS_INFERRED = 1 << 0, FRAME_IS_UNNAMED = 1 << 1 };
 
-static void trace_ancestry(struct tally *tally, uint8_t *faults)
+static void trace_ancestry(struct audit *audit, uint8_t *faults)
 {
-	const struct profile *profile = tally->profile;
+	const struct profile *profile = audit->profile;
 	const struct profile_stack *stacks = profile->stacks.items;
 	for (uint32_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
@@ -57,34 +57,34 @@ static void trace_ancestry(struct tally *tally, uint8_t *faults)
 			faults[i] |= FRAME_IS_UNNAMED;
 	}
 	for (uint32_t i = profile->stacks.count; i--;)
-		if (tally->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
-			tally->stacks[stacks[i].parent].is_sampled = true;
+		if (audit->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
+			audit->stacks[stacks[i].parent].is_sampled = true;
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		struct ancestry *own = &tally->stacks[i];
+		struct ancestry *own = &audit->stacks[i];
 		own->outermost = i;
 		own->is_root = stacks[i].parent == NO_INDEX;
 		if (!own->is_sampled || own->is_root)
 			continue;
-		const struct ancestry *caller = &tally->stacks[stacks[i].parent];
+		const struct ancestry *caller = &audit->stacks[stacks[i].parent];
 		uint32_t frame = stacks[i].frame;
 		if (!caller->is_root)
 			own->outermost = caller->outermost;
 		own->is_inferred = caller->is_inferred || faults[frame] & FRAME_IS_INFERRED;
 		if (faults[frame] & FRAME_IS_UNNAMED)
-			tally->modules[profile->frames.items[frame].module].has_unnamed = true;
+			audit->modules[profile->frames.items[frame].module].has_unnamed = true;
 	}
 }
 
-static struct error *tally_end(struct tally *tally, uint32_t stack, uint64_t weight)
+static struct error *audit_end(struct audit *audit, uint32_t stack, uint64_t weight)
 {
-	const struct profile *profile = tally->profile;
-	struct profile_stack outermost = profile->stacks.items[tally->stacks[stack].outermost];
+	const struct profile *profile = audit->profile;
+	struct profile_stack outermost = profile->stacks.items[audit->stacks[stack].outermost];
 	struct cut cut = {outermost.end, NO_INDEX};
 	if (outermost.parent != NO_INDEX)
 		cut = (struct cut){profile->stacks.items[outermost.parent].end,
 				   profile->frames.items[outermost.frame].module};
 	if (cut.end == STACK_COMPLETE) {
-		tally->complete += weight;
+		audit->complete += weight;
 		return NULL;
 	}
 	// Where the stack merely ran out, the module of its last frame is not to blame.
@@ -93,54 +93,54 @@ static struct error *tally_end(struct tally *tally, uint32_t stack, uint64_t wei
 		cut.module = NO_INDEX;
 	uint32_t path = cut.module == NO_INDEX ? NO_INDEX : profile->modules.items[cut.module].path;
 	uint64_t key = (uint64_t)cut.end << 32 | path;
-	if (id_map_get(&tally->cut_index, key) == NO_INDEX &&
-	    !(id_map_set(&tally->cut_index, key, tally->cuts.count) && vec_push(&tally->cuts, cut)))
+	if (id_map_get(&audit->cut_index, key) == NO_INDEX &&
+	    !(id_map_set(&audit->cut_index, key, audit->cuts.count) && vec_push(&audit->cuts, cut)))
 		return error_no_memory();
-	tally->cuts.items[id_map_get(&tally->cut_index, key)].weight += weight;
+	audit->cuts.items[id_map_get(&audit->cut_index, key)].weight += weight;
 	return NULL;
 }
 
-static void tally_leaf(struct tally *tally, uint32_t stack, uint64_t weight)
+static void audit_leaf(struct audit *audit, uint32_t stack, uint64_t weight)
 {
-	const struct profile *profile = tally->profile;
+	const struct profile *profile = audit->profile;
 	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
 	     at = profile->stacks.items[at.parent]) {
 		const struct profile_frame *frame = &profile->frames.items[at.frame];
 		uint32_t flags = profile_function_at(profile, frame->location)->flags;
 		if (profile_module_is_state(profile, frame->module))
 			continue;
-		struct module_gaps *gaps = &tally->modules[frame->module];
+		struct module_gaps *gaps = &audit->modules[frame->module];
 		bool has_line = profile->locations.items[frame->location].line;
-		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &tally->named) += weight;
-		*(has_line ? &tally->with_line : &gaps->without_line) += weight;
+		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &audit->named) += weight;
+		*(has_line ? &audit->with_line : &gaps->without_line) += weight;
 		return;
 	}
 }
 
-static struct error *tally_stacks(struct tally *tally)
+static struct error *audit_stacks(struct audit *audit)
 {
-	const struct profile *profile = tally->profile;
-	tally->stacks = large_calloc(profile->stacks.count, sizeof(*tally->stacks));
-	tally->weights = large_calloc(profile->stacks.count, sizeof(*tally->weights));
-	tally->modules = large_calloc(profile->modules.count, sizeof(*tally->modules));
+	const struct profile *profile = audit->profile;
+	audit->stacks = large_calloc(profile->stacks.count, sizeof(*audit->stacks));
+	audit->weights = large_calloc(profile->stacks.count, sizeof(*audit->weights));
+	audit->modules = large_calloc(profile->modules.count, sizeof(*audit->modules));
 	AUTO(free) uint8_t *faults = large_calloc(profile->frames.count, sizeof(*faults));
-	if (!faults || !tally->stacks || !tally->weights || !tally->modules)
+	if (!faults || !audit->stacks || !audit->weights || !audit->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		if ((total->activity.state == PROFILE_STATE_BLOCKED) != tally->is_of_blocked)
+		if ((total->activity.state == PROFILE_STATE_BLOCKED) != audit->is_of_blocked)
 			continue;
-		tally->whole += total->weight;
-		tally->stacks[total->activity.stack].is_sampled = true;
-		tally->weights[total->activity.stack] += total->weight;
+		audit->whole += total->weight;
+		audit->stacks[total->activity.stack].is_sampled = true;
+		audit->weights[total->activity.stack] += total->weight;
 	}
-	trace_ancestry(tally, faults);
+	trace_ancestry(audit, faults);
 	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-		uint64_t weight = tally->weights[stack];
+		uint64_t weight = audit->weights[stack];
 		if (!weight)
 			continue;
-		TRY(tally_end(tally, stack, weight));
-		tally_leaf(tally, stack, weight);
-		tally->inferred += tally->stacks[stack].is_inferred ? weight : 0;
+		TRY(audit_end(audit, stack, weight));
+		audit_leaf(audit, stack, weight);
+		audit->inferred += audit->stacks[stack].is_inferred ? weight : 0;
 	}
 	return NULL;
 }
@@ -153,9 +153,9 @@ static struct error *add_note(struct quality *quality, struct quality_note note)
 }
 
 /* A note with a share says so if that is not of the running time. */
-static const char *prefix_of(const struct tally *tally)
+static const char *prefix_of(const struct audit *audit)
 {
-	return tally->is_of_blocked ? "while blocked, " : "";
+	return audit->is_of_blocked ? "while blocked, " : "";
 }
 
 static bool tracing_failed(const struct profile *profile)
@@ -191,37 +191,37 @@ static const char *advice_on_cut(const struct profile *profile, const struct cut
 	return stack_end_advice(cut->end);
 }
 
-static struct error *note_cuts(const struct tally *tally)
+static struct error *note_cuts(const struct audit *audit)
 {
-	struct quality *quality = tally->quality;
-	vec_each(cut, &tally->cuts) {
+	struct quality *quality = audit->quality;
+	vec_each(cut, &audit->cuts) {
 		const char *module = cut->module == NO_INDEX
 					     ? NULL
-					     : profile_module_name(tally->profile, cut->module);
+					     : profile_module_name(audit->profile, cut->module);
 		const char *text =
-			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(tally),
+			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(audit),
 				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
 		TRY(add_note(quality, (struct quality_note){"cut-stack", module, text,
-							    advice_on_cut(tally->profile, cut),
-							    share_of(cut->weight, tally->whole)}));
+							    advice_on_cut(audit->profile, cut),
+							    share_of(cut->weight, audit->whole)}));
 	}
 	return NULL;
 }
 
-static struct error *note_module(const struct tally *tally, uint32_t row)
+static struct error *note_module(const struct audit *audit, uint32_t row)
 {
-	const struct profile *profile = tally->profile;
+	const struct profile *profile = audit->profile;
 	const struct profile_module *module = &profile->modules.items[row];
-	const struct module_gaps *gaps = &tally->modules[row];
+	const struct module_gaps *gaps = &audit->modules[row];
 	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
-	if (!weight && (tally->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
+	if (!weight && (audit->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
 		return NULL;
 	struct quality_note note = {
 		profile_text(profile, module->symbol_reason),
 		profile_module_name(profile, row),
 		profile_text(profile, module->symbol_detail),
 		profile_text(profile, module->symbol_advice),
-		share_of(weight, tally->whole),
+		share_of(weight, audit->whole),
 	};
 	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
 		note.reason = "no-symbol";
@@ -233,9 +233,9 @@ static struct error *note_module(const struct tally *tally, uint32_t row)
 		note.advice =
 			"build all of it with -g; code that the compiler or linker made up has none";
 	}
-	note.text = arena_format(&tally->quality->texts, "%s%s %s", prefix_of(tally), note.module,
+	note.text = arena_format(&audit->quality->texts, "%s%s %s", prefix_of(audit), note.module,
 				 note.text);
-	return add_note(tally->quality, note);
+	return add_note(audit->quality, note);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -282,18 +282,18 @@ static struct error *copy_stored_notes(struct quality *quality, const struct pro
 static struct error *judge_samples(struct quality *quality, const struct profile *profile,
 				   bool is_of_blocked)
 {
-	SCOPED(tally_fini) struct tally tally = {quality, profile, is_of_blocked};
-	TRY(tally_stacks(&tally));
-	TRY(note_cuts(&tally));
+	SCOPED(audit_fini) struct audit audit = {quality, profile, is_of_blocked};
+	TRY(audit_stacks(&audit));
+	TRY(note_cuts(&audit));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
-		TRY(note_module(&tally, module));
+		TRY(note_module(&audit, module));
 	if (is_of_blocked && quality->whole.blocked < quality->whole.weight)
 		return NULL;
-	double whole = tally.whole ? (double)tally.whole : NAN;
-	quality->complete_stacks = (double)tally.complete / whole;
-	quality->inferred_stacks = (double)tally.inferred / whole;
-	quality->named = (double)tally.named / whole;
-	quality->with_line = (double)tally.with_line / whole;
+	double whole = audit.whole ? (double)audit.whole : NAN;
+	quality->complete_stacks = (double)audit.complete / whole;
+	quality->inferred_stacks = (double)audit.inferred / whole;
+	quality->named = (double)audit.named / whole;
+	quality->with_line = (double)audit.with_line / whole;
 	return NULL;
 }
 

@@ -9,8 +9,8 @@ struct members {
 	enum across across;
 	/* Ranks in ascending order, with samples or without; or the rows of the sampled threads. */
 	VEC(uint32_t) ids;
-	/* Member m's totals are the profile's totals.items[totals[i]], for first[m] <= i < first[m
-	 * + 1]. Processes without a rank, such as a launcher, are no members. */
+	/* From first[m] up to first[m + 1], `totals` has the rows of member m's totals. Processes
+	 * without a rank, such as a launcher, are no members. */
 	uint32_t *first, *totals;
 };
 

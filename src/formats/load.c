@@ -161,7 +161,6 @@ static struct error *resolve(struct loaded *loaded)
 {
 	progress_post("looking up symbols", 0, 0);
 	const struct load_request *request = &loaded->request;
-
 	struct resolve_options options = {&loaded->sources.settings, .again = true,
 					  .splits = &loaded->splits, .refused = request->refused,
 					  .context = request->context};

@@ -47,7 +47,6 @@ struct error *profile_writer_new(struct profile *profile, int fd, const char *na
 	if (!writer)
 		return error_no_memory();
 	*writer = (struct profile_writer){profile, fd, name, .written[TABLE_STRINGS] = 1};
-
 	buffer_put(&writer->packer.chunks, PROFILE_MAGIC, PROFILE_MAGIC_SIZE);
 	buffer_put_le(&writer->packer.chunks, PROFILE_VERSION, sizeof(uint32_t));
 	TRY(write_output(writer, &writer->packer.chunks));

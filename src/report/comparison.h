@@ -30,8 +30,7 @@ void comparison_fini(struct comparison *comparison);
 
 struct comparison_options {
 	enum report_format format;
-	double threshold; // rows with a smaller share on both sides are left out, unless
-			  // significant
+	double threshold; // the least share, on either side, of a row that is not significant
 	uint64_t limit;	  // on rows that are not significant; 0 for none
 	struct text_style style;
 };

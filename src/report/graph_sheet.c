@@ -100,7 +100,8 @@ static struct error *write_text(struct sheet *sheet, const struct arcs *arcs, ui
 		fputc('\n', sheet->stream);
 		paragraph_write(
 			sheet->stream, style, NULL,
-			"Again: time in a recursive call, of a function that was already on the stack. It is part of a total that another call has counted.");
+			"Again: time in a recursive call, of a function that was already on the stack. "
+"It is part of a total that another call has counted.");
 	}
 	if (dropped) {
 		fputc('\n', sheet->stream);

@@ -89,6 +89,13 @@ def test_source_stays_text_and_other_files_stay_unread(sonde):
     assert "secret" not in listing(sonde, b"secret\n", {1: 1}, name="link.c")
 
 
+def test_a_line_counts_once_however_deep_it_recurses(sonde):
+    profile = Synthetic().add("f:1;g;f:1;f:2", 4).add("f:1;f:3*;f:3*", 2).add("f:2;g", 3).add("g")
+    text = sonde.run("annotate", "f", profile.write(sonde.dir / "p.sonde")).stdout
+    assert re.findall(r"^ *(\S+) +(\S+%) +(\d)$", text, re.MULTILINE) == [
+        ("-", "60.0%", "1"), ("40.0%", "70.0%", "2"), ("20.0%", "20.0%", "3")]
+
+
 def test_a_long_function_shows_its_hot_parts(sonde):
     source = "".join(f"text {line}\n" for line in range(1, 1001)).encode()
     counts = {100: 3000, 102: 1, 500: 1, 900: 1998, 0: 5000}
