@@ -141,10 +141,10 @@ def test_shells_offer_exactly_the_options_of_the_help(shell, helps):
     ("sonde report --focus sol\t", ["report", "--focus", "sol"]),
     ("sonde report --debug-dir deb\tx", ["report", "--debug-dir", "debug files/x"]),
     ("sonde symbols rem\tru\t", ["symbols", "remove", "run one.sonde"]),
-    ("sonde record -o ru\t--wall -- ./sol\t", ["record", "-o", "run one.sonde", "--wall", "--",
-                                              "./solver"]),
-    ("sonde stat -e cycles:u psproc\tru\t", ["stat", "-e", "cycles:u", "psprocess",
-                                            "run one.sonde"]),
+    ("sonde record -o ru\t--wall -- ./sol\t",
+     ["record", "-o", "run one.sonde", "--wall", "--", "./solver"]),
+    ("sonde stat -e cycles:u psproc\tru\t",
+     ["stat", "-e", "cycles:u", "psprocess", "run one.sonde"]),
     ("psrun -d ker\t", ["-d", "kernel"]),
 ])
 def test_shells_complete_values_and_operands(shell, keys, words):

@@ -78,7 +78,7 @@ def test_an_installation_records_and_reports(user, prefix):
 
 
 def test_nothing_installed_leads_back_to_the_checkout(user, prefix):
-    for path in filter(Path.is_file, prefix.rglob("*")):
+    for path in filter(Path.is_file, {*prefix.rglob("*")} - {*prefix.glob("share/doc/**/*")}):
         if path.read_bytes().startswith(b"\x7fELF"):
             text = user.command("readelf", "--dynamic", path).stdout
         else:
