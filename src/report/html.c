@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/buffer_stream.h"
 #include "base/progress.h"
 #include "report/account.h"
 #include "report/comparison.h"
@@ -139,20 +140,19 @@ struct error *html_page_write(struct html_page *page, FILE *stream)
 	const char *mark = strstr(template, DATA_MARK);
 	fwrite(template, 1, mark - template, stream);
 
-	AUTO(free) char *details = NULL;
-	size_t size = 0;
-	struct html_output output = {stream, {open_memstream(&details, &size)}};
+	SCOPED(buffer_fini) struct buffer details = {0};
+	struct html_output output = {stream, {buffer_open_stream(&details)}};
 	if (!output.details.stream)
 		return error_no_memory();
 	json_begin_object(&output.details, NULL);
 	struct error *err = write_parts(page, &output);
 	json_end_object(&output.details);
-	bool failed = ferror(output.details.stream);
-	if ((fclose(output.details.stream) != 0 || failed) && !err)
-		err = error_no_memory();
+	fclose(output.details.stream);
 	TRY(err);
+	if (details.failed)
+		return error_no_memory();
 	// It comes last, so that its absence tells of a page that was cut short.
-	TRY(html_write_block(stream, "details", (struct bytes){(uint8_t *)details, size}));
+	TRY(html_write_block(stream, "details", buffer_bytes(&details)));
 	fputs(mark + strlen(DATA_MARK), stream);
 	return NULL;
 }

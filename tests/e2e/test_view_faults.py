@@ -9,7 +9,7 @@ from faults import failing_allocations, failing_writes
 from harness import require
 from synthetic import BLOCKED, CUT_NO_TABLES, Frame, Synthetic
 
-LIMIT = int(os.environ.get("SONDE_FAULTS", 6))
+LIMIT = int(os.environ.get("SONDE_FAULTS", 6))  # a large number tries every place
 COMMANDS = [
     "report job", "report --graph --fold-recursion --hide=dot --time=0-9 job",
     "report --by=file -f csv job", "report --bottom-up job", "annotate solve job", "diff job job",
