@@ -1,10 +1,11 @@
 """What the stop sampler and --wall cost, and whether their time adds up."""
 
+import statistics
 from pathlib import Path
 
-from harness import WORKLOADS, Command, print_table
-from recording import (compiled, report_of, run_under, slowdowns, sonde_record, spin,
-                       without_perf_event)
+from harness import RUNS, WORKLOADS, Command, print_table
+from recording import (TEST_PROGRAMS, compiled, report_of, run_under, slowdowns, sonde_record,
+                       spin, without_perf_event)
 
 
 def accounted_share(recorder: Command, program: Command, scratch: Path) -> str:
@@ -33,6 +34,20 @@ def measure_crowds(crowd: Path, scratch: Path) -> None:
     print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "Listed"], rows)
 
 
+def measure_change_over(scratch: Path) -> None:
+    deep = compiled(TEST_PROGRAMS / "record" / "deep.c", scratch)
+    rows = []
+    for name, arguments in (("One stretch of 0.5 s", ["recursion", "2000", "0.5"]),
+                            ("20 bursts of 20 ms", ["bursts"])):
+        cut_ms = []
+        for _ in range(RUNS):
+            run_under(sonde_record(), [deep, *arguments], scratch)
+            quality = report_of(scratch)["quality"]
+            cut_ms.append((1 - quality["complete_stacks"]) * quality["sampled_seconds"] * 1000)
+        rows.append([name, f"{statistics.median(cut_ms):.0f} ms", f"{max(cut_ms):.0f} ms"])
+    print_table("Time with cut stacks under auto, at 2,000 frames", ["", "Median", "Most"], rows)
+
+
 def run(scratch: Path) -> None:
     recorders = {
         "auto": sonde_record(),
@@ -53,3 +68,4 @@ def run(scratch: Path) -> None:
         [name, *(accounted_share(recorder, program, scratch) for recorder in recorders.values())]
         for name, program in programs.items()])
     measure_crowds(crowd, scratch)
+    measure_change_over(scratch)

@@ -82,7 +82,8 @@ void counters_free(struct counters *counters)
 
 static bool starts_at_exec(const struct counters *counters)
 {
-	return counters->scope == COUNT_NEXT_EXEC || counters->scope == COUNT_EACH_EXIT;
+	return counters->scope == COUNT_ONE_PROGRAM || counters->scope == COUNT_NEXT_EXEC ||
+	       counters->scope == COUNT_EACH_EXIT;
 }
 
 static struct perf_event_attr attr_of(const struct counters *counters, uint32_t index,
@@ -96,7 +97,8 @@ static struct perf_event_attr attr_of(const struct counters *counters, uint32_t 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leads;
 	attr.enable_on_exec = leads && starts_at_exec(counters);
-	attr.inherit = counters->scope != COUNT_THIS_THREAD;
+	attr.inherit = counters->scope == COUNT_THREAD_TREE || counters->scope == COUNT_NEXT_EXEC ||
+		       counters->scope == COUNT_EACH_EXIT;
 	if (counters->scope == COUNT_THIS_THREAD)
 		attr.read_format |= PERF_FORMAT_GROUP;
 	if (counters->scope == COUNT_EACH_EXIT) {
@@ -211,7 +213,7 @@ struct error *counters_open(const struct event_list *events, enum counter_scope 
 	struct counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct counter));
 	if (!counters)
 		return error_no_memory();
-	*counters = (struct counters){events, scope, scope == COUNT_THREAD_TREE ? where : 0,
+	*counters = (struct counters){events, scope, scope == COUNT_EACH_EXIT ? 0 : where,
 				      scope == COUNT_EACH_EXIT ? (int)where : -1};
 	bool may_enter_kernel = perf_event_may_enter_kernel();
 	for (uint32_t i = 0; i < count; i++)

@@ -27,13 +27,16 @@ static inline void reading_add_between(struct reading *sum, struct reading befor
 enum counter_scope {
 	COUNT_THIS_THREAD, // from now on; all software events are read in one system call
 	COUNT_THREAD_TREE, // a thread and all that it starts, from now on
+	COUNT_ONE_THREAD,  // a thread alone, from now on
+	COUNT_ONE_PROGRAM, // the same from its next exec
 	COUNT_NEXT_EXEC,   // the children that we fork from now on, each from its exec
 	COUNT_EACH_EXIT,   // the same on one CPU, and every thread reports its counts as it exits
 };
 
 struct counters;
 
-/* `events` must outlive the result. `where` is the thread or the CPU of a scope that has one. */
+/* `events` must outlive the result. `where` is the thread or the CPU of a scope that has one,
+ * and else 0. */
 MUST_USE struct error *counters_open(const struct event_list *events, enum counter_scope scope,
 				     uint32_t where, struct counters **out);
 void counters_free(struct counters *counters);

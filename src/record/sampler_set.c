@@ -82,6 +82,11 @@ static struct error *set_up_perf(struct sampler_set *set, int epoll_fd)
 				    set->options->sampler == SAMPLER_STOP,
 				    set->catch_up,
 				    set->sink.context};
+	AUTO(error_free) struct error *why_not = sampler_support_trigger();
+	if (why_not)
+		return stop.takes_all ? TAKE(why_not)
+				      : recorder_note(set->recorder, "not-traced", "",
+						      "deep stacks stay cut: %s", why_not->message);
 	if (stop.takes_all)
 		TRY(check_targets(set, sampler_support_stop));
 	return stop_sampler_new(&stop, &set->stop);

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
+#include <sys/utsname.h>
 
+#include "base/text.h"
 #include "events/perf_open.h"
 #include "record/procfs.h"
 #include "record/trace/schedstat.h"
@@ -48,6 +50,15 @@ struct error *sampler_support_copy(void)
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	int errnum = perf_event_probe(&attr, 0);
 	return errnum ? perf_event_refusal(errnum) : NULL;
+}
+
+struct error *sampler_support_trigger(void)
+{
+	struct utsname system = {0};
+	uname(&system);
+	if (!text_starts_with(system.release, "4.20."))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED, "Linux 4.20 does not tell a tracer who sent a SIGSTOP");
 }
 
 static struct error *filtered(const char *call)

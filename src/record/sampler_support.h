@@ -18,6 +18,9 @@ MUST_USE struct error *sampler_support_process(uint32_t pid);
 /* perf_event, which `copy` needs and which gives `stop` its precise trigger. */
 MUST_USE struct error *sampler_support_copy(void);
 
+/* Whether that trigger's signal can be told from a real one. */
+MUST_USE struct error *sampler_support_trigger(void);
+
 /* ptrace, which `stop` needs: of our own children or, if `pid` is not 0, of that process. */
 MUST_USE struct error *sampler_support_stop(uint32_t pid);
 

@@ -85,15 +85,16 @@ struct error *signal_relay_open(struct signal_relay *relay)
 {
 	*relay = (struct signal_relay){.fd = -1, .witness_fd = -1};
 	sigset_t watched = only(SIGCHLD);
+	sigaddset(&watched, SIGNAL_FROM_DESCRIPTOR);
 	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
 		sigaddset(&watched, number);
 	for (size_t i = 0; i < COUNT_OF(relayed); i++)
 		sigaddset(&watched, relayed[i]);
-	// Blocked, the first two become errors of write. SIGIO says that the signal queue is full.
+	// Blocked, the first two become errors of write.
 	sigset_t blocked = watched;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	sigaddset(&blocked, SIGIO);
+
 	sigaddset(&blocked, SIGCONT); // see signal_relay_suspend
 	sigprocmask(SIG_BLOCK, &blocked, &relay->inherited_mask);
 	// An ignored SIGCHLD would throw the program's exit status away.

@@ -25,8 +25,9 @@ struct relayed_signal {
 	bool is_for_us; // it was sent to us, and not to our group
 };
 
-/* For descriptors with O_ASYNC. */
-#define SIGNAL_FROM_DESCRIPTOR SIGRTMAX
+/* For descriptors with O_ASYNC. Real-time signals would pile up while we are held up, and use up a
+ * quota that the program shares. This one merges, so its sender must repeat it. */
+#define SIGNAL_FROM_DESCRIPTOR SIGIO
 
 /* Blocks the signals for the rest of this process's life. Call it before any thread starts. */
 MUST_USE struct error *signal_relay_open(struct signal_relay *relay);

@@ -2,10 +2,12 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
-from recording import (about, build, child_named, cpu_seconds_of, every_sampler, plugin, recorder,
-                       running, wait_until)
+from counting import near, totals, values
+from recording import (about, build, child_named, cpu_seconds_of, every_sampler, plugin, reasons,
+                       recorder, running, wait_until)
 
 
 def on_old_kernel(sonde, words, without=""):
@@ -52,8 +54,32 @@ def test_threads_are_counted_apart(sonde):
     family = sonde.compile("count/family.c", "-pthread")
     words = [sonde.path, "stat", "-e", "faults", "--by", "thread", "-o", "counts.json", family]
     sonde.command(*on_old_kernel(sonde, words))
-    rows = json.loads((sonde.dir / "counts.json").read_text())["rows"]
-    assert len([row for row in rows if row["name"] == "page-faults" and row["value"]]) == 1 + 4
+    result = json.loads((sonde.dir / "counts.json").read_text())
+    assert sum(values(result, "page-faults", "thread").values()) == near(15000, 500)
+
+
+def test_threads_are_counted_apart_where_exits_bring_no_counts(sonde):
+    family = sonde.compile("count/family.c", "-pthread")
+    words = [sonde.path, "stat", "-v", "-e", "faults", "--by", "thread", "-o", "counts.json",
+             family, "wait"]
+    with running(sonde, *on_old_kernel(sonde, words, without="inherit_stat"),
+                 stdin=subprocess.PIPE) as process:
+        for _ in range(3):
+            while "counting thread" not in (line := process.stderr.readline()):
+                assert line
+        process.communicate("\n", timeout=60)
+    result = json.loads((sonde.dir / "counts.json").read_text())
+    counts = values(result, "page-faults", "thread")
+    assert (counts.pop("child") or 0) < 8250
+    assert counts == {"family": near(1000), "first": near(2000), "second": near(4000)}
+    assert totals(result)["page-faults"]["value"] == near(15000, 500)
+    assert [note["reason"] for note in result["notes"]] == ["threads-counted-late"]
+
+
+def test_nothing_is_traced_where_our_stops_look_like_real_ones(sonde):
+    sonde.command(*on_old_kernel(sonde, recorder(sonde, "auto"), without="siginfo"),
+                  build(sonde, "deep.c"), "recursion", "2000", "0.1")
+    assert reasons(sonde.report()) & {"not-traced", "stop-sampler"} == {"not-traced"}
 
 
 @pytest.mark.parametrize("sampler, options", [("denied", []), ("auto", ["--wall"])])

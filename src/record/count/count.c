@@ -21,6 +21,7 @@ struct counting {
 	struct profile *profile;
 	struct signal_relay relay;
 	int epoll_fd;
+	struct rlimit files; // as we inherited it
 	bool was_asked_to_end;
 };
 
@@ -114,18 +115,21 @@ static struct error *store_repeat(struct counting *counting, struct repeat *repe
 	return repeat->log ? thread_log_store(repeat->log, profile) : NULL;
 }
 
-/* On a large machine this needs more descriptors than the limit, which the command must inherit
- * unchanged. A few low ones are kept free for what we open afterwards. */
+/* Counting threads apart may need more descriptors than the command is to be allowed. */
+static void limit_files(const struct counting *counting, bool is_for_command)
+{
+	rlim_t most = counting->files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, is_for_command ? &counting->files : &(struct rlimit){most, most});
+}
+
+/* A few low descriptors are kept free for what we open under the command's limit. */
 static struct error *open_thread_log(struct counting *counting, struct thread_log **out)
 {
 	int kept_free[8];
 	for (size_t i = 0; i < COUNT_OF(kept_free); i++)
 		kept_free[i] = dup(counting->epoll_fd);
-	struct rlimit files = {0};
-	getrlimit(RLIMIT_NOFILE, &files);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+	limit_files(counting, false);
 	struct error *err = thread_log_new(counting->options->events, counting->epoll_fd, out);
-	setrlimit(RLIMIT_NOFILE, &files);
 	for (size_t i = 0; i < COUNT_OF(kept_free); i++)
 		close_at(&kept_free[i]);
 	return err;
@@ -138,7 +142,11 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 		repeat->why_no_log = open_thread_log(counting, &repeat->log);
 	if (!repeat->log)
 		TRY(counters_open(options->events, COUNT_NEXT_EXEC, 0, &repeat->counters));
+	limit_files(counting, true);
 	TRY(launch_prepare(&repeat->launch, options->command, &counting->relay));
+	limit_files(counting, false);
+	if (repeat->log)
+		TRY(thread_log_follow(repeat->log, repeat->launch.pid));
 	if (repeat->number + 1 >= options->repeats)
 		own_process_give_up_streams();
 	repeat->start_time = clock_now();
@@ -204,6 +212,7 @@ struct error *count_program(const struct count_options *options, struct profile 
 	*exit_status = 0;
 	own_process_fill_closed_streams();
 	SCOPED(counting_fini) struct counting counting = {options, .epoll_fd = -1};
+	getrlimit(RLIMIT_NOFILE, &counting.files);
 	TRY(signal_relay_open(&counting.relay));
 	counting.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (counting.epoll_fd < 0 || epoll_ctl(counting.epoll_fd, EPOLL_CTL_ADD, counting.relay.fd,

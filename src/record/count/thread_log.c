@@ -7,8 +7,10 @@
 #include "base/cursor.h"
 #include "base/id_map.h"
 #include "base/sort.h"
+#include "events/count_rows.h"
 #include "events/machine.h"
 #include "events/perf_open.h"
+#include "record/count/late_counters.h"
 #include "record/count/thread_rows.h"
 #include "record/perf/ring.h"
 #include "record/process_job.h"
@@ -39,6 +41,8 @@ struct thread_log {
 	struct id_map gathering; // by thread, event and term: the entry that is adding up its CPUs
 	uint32_t first_unranked; // execs from this entry on may still lack their ranks
 	bool has_lost;
+	bool is_late; // `late` counts the threads, and `cpus` only the totals
+	struct late_counters late;
 	uint8_t spare[UINT16_MAX];
 };
 
@@ -53,6 +57,7 @@ void thread_log_free(struct thread_log *log)
 	}
 	vec_each(counters, &log->cpus)
 		counters_free(*counters);
+	late_counters_fini(&log->late);
 	close_at(&log->anchor_fd);
 	vec_fini(&log->sources);
 	vec_fini(&log->cpus);
@@ -74,6 +79,7 @@ static struct error *open_dummy(struct thread_log *log, int cpu, uint32_t role)
 		1;
 	attr.task = attr.comm = attr.comm_exec = role == TRACKER;
 	attr.inherit_stat = role == STOPWATCH;
+	attr.wakeup_watermark = role == TRACKER && log->is_late; // at once, or else when half full
 	attr.sample_type = PERF_SAMPLE_TIME;
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	int fd = perf_event_open_on(&attr, 0, cpu);
@@ -134,17 +140,23 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 	AUTO(thread_log_free) struct thread_log *log = calloc(1, sizeof(*log));
 	if (!log)
 		return error_no_memory();
-	log->events = events;
+	log->events = log->late.events = events;
 	// The kernel swaps the counters of a parent and a child whose sets are alike, and only an
 	// inherited counter reports at exit. An event that is not inherited keeps ours with us.
 	struct perf_event_attr anchor = perf_event_software(PERF_COUNT_SW_DUMMY);
 	if ((log->anchor_fd = perf_event_open_on(&anchor, 0, -1)) < 0)
 		return perf_event_refusal(errno);
 	SCOPED(vec_fini) cpu_list online = {0};
-	if (!machine_list_cpus(&online))
+	if (!machine_list_cpus(&online) || !online.count)
 		return error_no_memory();
+	TRY(late_counters_are_needed(online.items[0].number, &log->is_late));
 	vec_each(cpu, &online)
-		TRY(open_cpu(log, cpu->number));
+		TRY(log->is_late ? open_dummy(log, cpu->number, TRACKER)
+				 : open_cpu(log, cpu->number));
+	if (log->is_late)
+		TRY(vec_push(&log->cpus, NULL)
+			    ? counters_open(events, COUNT_NEXT_EXEC, 0, log->cpus.items)
+			    : error_no_memory());
 	TRY(map_largest_rings(log));
 	vec_each(source, &log->sources)
 		if (epoll_ctl(epoll_fd, EPOLL_CTL_ADD, source->fd,
@@ -152,6 +164,11 @@ struct error *thread_log_new(const struct event_list *events, int epoll_fd, stru
 			return error_system(errno, "epoll");
 	*out = TAKE(log);
 	return NULL;
+}
+
+struct error *thread_log_follow(struct thread_log *log, uint32_t pid)
+{
+	return log->is_late ? late_counters_follow(&log->late, pid, COUNT_ONE_PROGRAM) : NULL;
 }
 
 /* linux/perf_event.h gives the layouts. False for a record of no interest. */
@@ -163,8 +180,8 @@ static bool decode(const struct perf_event_header *header, struct bytes record,
 	out->time = cursor_le64(&trailer);
 	out->pid = cursor_le32(&c);
 	out->tid = cursor_le32(&c);
-	if (header->type == PERF_RECORD_FORK) {
-		out->kind = THREAD_BORN;
+	if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT) {
+		out->kind = header->type == PERF_RECORD_FORK ? THREAD_BORN : THREAD_ENDED;
 		out->tid = cursor_le32(&c);
 		out->parent_tid = cursor_le32(&c);
 	} else if (header->type == PERF_RECORD_COMM) {
@@ -185,6 +202,8 @@ static bool decode(const struct perf_event_header *header, struct bytes record,
 
 static bool keep(struct thread_log *log, struct thread_entry entry)
 {
+	if (entry.kind == THREAD_ENDED && !log->is_late)
+		return true;
 	if (entry.kind != THREAD_COUNTED)
 		return vec_push(&log->entries, entry);
 	uint64_t key = (uint64_t)entry.tid << 32 | (entry.event * EVENT_MAX_TERMS + entry.term);
@@ -215,6 +234,22 @@ static void read_ranks(struct thread_log *log, uint32_t first_new)
 	log->first_unranked = first_new;
 }
 
+static struct error *count_late(struct thread_log *log, uint32_t first_new)
+{
+	// Births first, since a thread's end may have come from another CPU's ring before them.
+	uint32_t end = log->entries.count;
+	for (uint32_t i = first_new; i < end; i++)
+		if (log->entries.items[i].kind == THREAD_BORN)
+			TRY(late_counters_follow(&log->late, log->entries.items[i].tid,
+						 COUNT_ONE_THREAD));
+	for (uint32_t i = first_new; i < end; i++) {
+		struct thread_entry entry = log->entries.items[i];
+		if (entry.kind == THREAD_ENDED)
+			TRY(late_counters_collect(&log->late, &entry, &log->entries));
+	}
+	return NULL;
+}
+
 struct error *thread_log_drain(struct thread_log *log)
 {
 	uint32_t first_new = log->entries.count;
@@ -232,12 +267,16 @@ struct error *thread_log_drain(struct thread_log *log)
 				return error_no_memory();
 		}
 	}
+	if (log->is_late)
+		TRY(count_late(log, first_new));
 	read_ranks(log, first_new);
 	return NULL;
 }
 
 bool thread_log_read_totals(const struct thread_log *log, struct reading *readings)
 {
+	if (log->is_late)
+		return counters_read(log->cpus.items[0], readings);
 	struct reading terms[TRACKER + 1][EVENT_MAX_TERMS] = {0};
 	vec_each(source, &log->sources) {
 		struct reading one;
@@ -256,6 +295,19 @@ struct error *thread_log_store(struct thread_log *log, struct profile *profile)
 	TRY(thread_log_drain(log));
 	if (!sort_by_key(log->entries.items, log->entries.count, sizeof(struct thread_entry)))
 		return error_no_memory();
-	return thread_rows_store(profile, &log->entries, log->events, thread_log_counters(log),
-				 log->has_lost);
+	const char *why_unknown =
+		log->is_late	? "a thread ended before it could be counted, or was still running"
+		: log->has_lost ? "a thread's record was lost, or it was still running"
+				: "a thread was still running, and is only in the total";
+	TRY(thread_rows_store(profile, &log->entries, log->events, thread_log_counters(log),
+			      why_unknown));
+	if (log->is_late)
+		TRY(count_rows_add_note(
+			profile, "threads-counted-late",
+			"this kernel does not report a thread's counts as it exits, so each but the first is counted from when Sonde saw it start; the totals are whole"));
+	if (!log->has_lost)
+		return NULL;
+	return count_rows_add_note(
+		profile, "lost-threads",
+		"threads came and went too fast for all to be listed; the totals include them");
 }

@@ -20,6 +20,9 @@ DEFINE_AUTO(thread_log_free, struct thread_log)
 /* One CPU's, which say for all what is unavailable. */
 const struct counters *thread_log_counters(const struct thread_log *log);
 
+/* For the command, before its exec. */
+MUST_USE struct error *thread_log_follow(struct thread_log *log, uint32_t pid);
+
 MUST_USE struct error *thread_log_drain(struct thread_log *log);
 
 /* As counters_read. Threads that are still running are included. */

@@ -66,6 +66,10 @@ static struct error *take(struct history *history, const struct thread_entry *en
 	uint32_t row = id_map_get(&history->threads, entry->tid);
 	struct profile_thread *thread = &history->profile->threads.items[row];
 	struct profile_process *process = &history->profile->processes.items[thread->process];
+	if (entry->kind == THREAD_ENDED) {
+		thread->end_time = entry->time;
+		return NULL;
+	}
 	if (entry->kind == THREAD_COUNTED) {
 		struct term_count *count = counts_of(history, row, entry->event) + entry->term;
 		reading_add_between(&count->reading, (struct reading){0}, entry->reading);
@@ -122,7 +126,7 @@ static struct error *store_thread(const struct history *history, const struct co
 
 struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
 				const struct event_list *events, const struct counters *counters,
-				bool some_are_lost)
+				const char *why_unknown)
 {
 	SCOPED(history_fini)
 	struct history history = {profile, events, profile->processes.count - 1,
@@ -139,13 +143,6 @@ struct error *thread_rows_store(struct profile *profile, const thread_entries *e
 	vec_each(entry, entries)
 		TRY(take(&history, entry));
 	for (uint32_t row = history.first_thread; row < profile->threads.count; row++)
-		TRY(store_thread(&history, counters, row,
-				 some_are_lost
-					 ? "a thread's record was lost, or it was still running"
-					 : "a thread was still running, and is only in the total"));
-	if (!some_are_lost)
-		return NULL;
-	return count_rows_add_note(profile, "lost-threads",
-				   "threads came and went too fast for all to be listed; "
-				   "the totals include them");
+		TRY(store_thread(&history, counters, row, why_unknown));
+	return NULL;
 }

@@ -10,7 +10,7 @@ enum { STOPWATCH = EVENT_LIST_MAX };
 
 struct thread_entry {
 	uint64_t time;
-	enum { THREAD_BORN, THREAD_NAMED, THREAD_EXECUTED, THREAD_COUNTED } kind;
+	enum { THREAD_BORN, THREAD_NAMED, THREAD_EXECUTED, THREAD_COUNTED, THREAD_ENDED } kind;
 	uint32_t pid, tid;
 	uint32_t event, term; // that was counted
 	union {
@@ -32,7 +32,8 @@ typedef VEC(struct thread_entry) thread_entries;
 struct reading thread_rows_join(const struct event *event, struct reading *terms,
 				struct reading stopwatch);
 
-/* The entries are in the order of time. The last run's only process is the command. */
+/* The entries are in the order of time. The last run's only process is the command. `why_unknown`
+ * is for a thread without counts. */
 MUST_USE struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
 					 const struct event_list *events,
-					 const struct counters *counters, bool some_are_lost);
+					 const struct counters *counters, const char *why_unknown);

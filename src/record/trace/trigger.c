@@ -10,7 +10,8 @@
 #include "record/signal_relay.h"
 #include "record/trace/thread_file.h"
 
-static const uint64_t bell_period_ns = 100 * NS_PER_US;
+// Until it rings, the thread has only the copy sampler. After that, each ring costs it 7 µs.
+static const uint64_t bell_period_ns = 30 * NS_PER_US;
 
 /* Takes `fd`, and gives it a number above *floor, which becomes that number. */
 static int place_above(int fd, int *floor)

@@ -43,5 +43,5 @@ void trigger_discard(const struct trigger *trigger);
 /* For a silent trigger, once the thread can no longer meet a SIGSTOP of ours. */
 void trigger_stand_down(struct trigger *trigger);
 
-/* After standing down: SIGNAL_FROM_DESCRIPTOR comes to us when the thread runs. */
+/* After standing down: SIGNAL_FROM_DESCRIPTOR comes to us for as long as the thread runs. */
 void trigger_set_bell(struct trigger *trigger);

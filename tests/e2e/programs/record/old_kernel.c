@@ -1,6 +1,7 @@
 /* A preloaded library that makes the kernel seem to be Linux 4.18, built without
- * CONFIG_PROC_CHILDREN, in a container without /sys. Files that have the name in the
- * variable WITHOUT are missing too. It appends each refusal to the file "refusals". */
+ * CONFIG_PROC_CHILDREN, in a container without /sys. The variable WITHOUT names one more
+ * thing that is missing: a file, "inherit_stat", or "siginfo", which makes it Linux 4.20.
+ * It appends each refusal to the file "refusals". */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
@@ -30,6 +32,18 @@ static int refuse(const char *what, int errnum)
 	close(fd);
 	errno = errnum;
 	return -1;
+}
+
+static bool is_without(const char *name)
+{
+	return strcmp(name, getenv("WITHOUT") ?: "/") == 0;
+}
+
+int uname(struct utsname *name)
+{
+	int result = NEXT(uname)(name);
+	snprintf(name->release, sizeof(name->release), is_without("siginfo") ? "4.20.1" : "4.18.0");
+	return result;
 }
 
 static int check(const struct perf_event_attr *attr)
@@ -60,8 +74,14 @@ long syscall(long number, ...)
 	va_end(arguments);
 	if (number > SYS_rseq)
 		return refuse("system call", ENOSYS);
-	if (number == SYS_perf_event_open && check((const void *)words[0]) != 0)
-		return -1;
+	struct perf_event_attr attr;
+	if (number == SYS_perf_event_open) {
+		attr = *(const struct perf_event_attr *)words[0];
+		if (check(&attr) != 0)
+			return -1;
+		attr.inherit_stat &= !is_without("inherit_stat");
+		words[0] = (long)&attr;
+	}
 	return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
@@ -69,7 +89,7 @@ static bool is_missing(const char *path)
 {
 	const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 	return strncmp(path, "/sys/", 5) == 0 || strcmp(name, "children") == 0 ||
-	       strcmp(name, "timens_offsets") == 0 || strcmp(name, getenv("WITHOUT") ?: "/") == 0;
+	       strcmp(name, "timens_offsets") == 0 || is_without(name);
 }
 
 int open(const char *path, int flags, ...)
