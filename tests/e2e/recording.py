@@ -84,8 +84,9 @@ def cpu_seconds_of(pid):
 
 def child_named(pid, name):
     for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-        if status_of(child, "Name") == name:
-            return int(child)
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if status_of(child, "Name") == name:
+                return int(child)
     return None
 
 

@@ -4,6 +4,7 @@ import os
 import pty
 import select
 import signal
+import subprocess
 import time
 
 import pytest
@@ -99,17 +100,18 @@ def test_all_but_the_last_moment_survives_sigkill(sonde):
 
 
 def test_samples_lost_while_the_recorder_is_held_up_are_counted(sonde):
-    with running(sonde, *recorder(sonde, "copy"), build(sonde, "lives.c"), "forever",
-                 "1") as process:
+    with running(sonde, *recorder(sonde, "copy"), build(sonde, "lives.c"), "on_demand",
+                 stdin=subprocess.PIPE) as process:
         process.stdout.readline()
-        program = child_named(process.pid, "lives")
         process.send_signal(signal.SIGSTOP)
-        wait_until(lambda: cpu_seconds_of(program) > 1)
+        for _ in range(4):
+            print("heavy", file=process.stdin, flush=True)
+            process.stdout.readline()
         process.send_signal(signal.SIGCONT)
-        process.communicate(timeout=60)
+        process.communicate("", timeout=60)
     quality = sonde.report()["quality"]
     assert quality["lost_samples"] > 200
-    assert quality["samples"] + quality["lost_samples"] == about(1200)
+    assert quality["samples"] + quality["lost_samples"] == about(800)
 
 
 @every_sampler
@@ -174,11 +176,12 @@ def test_wrong_usage_is_explained(sonde, words, complaint):
 @every_sampler
 @pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGTSTP])
 def test_job_control_stops_and_continues_the_program(anyone, sampler, number):
-    command = recorder(anyone, sampler) + [build(anyone, "lives.c"), "forever", "1"]
+    command = recorder(anyone, sampler) + [build(anyone, "lives.c"), "counts_interrupts"]
     # Not a session of its own: an orphaned group ignores SIGTSTP.
     with running(anyone, *command, start_new_session=False, process_group=0) as process:
         process.stdout.readline()
         program = child_named(process.pid, "lives")
+        wait_until(lambda: cpu_seconds_of(program) > 0.05)
         ctrl_z = number == signal.SIGTSTP
         send, target = (os.killpg, process.pid) if ctrl_z else (os.kill, program)
         send(target, number)
@@ -188,9 +191,10 @@ def test_job_control_stops_and_continues_the_program(anyone, sampler, number):
         time.sleep(0.2)
         assert cpu_seconds_of(program) - used < 0.01
         send(target, signal.SIGCONT)
-        process.communicate(timeout=60)
+        os.kill(program, signal.SIGTERM)
+        assert process.communicate(timeout=60)[0] == "0 1\n"
     assert process.returncode == 0
-    assert anyone.rows()["heavy"]["total"] == about(1.2, 0.3)
+    assert anyone.rows()["heavy"]["total"] == about(0.3, 0.4)
 
 
 @pytest.mark.parametrize("continued", ["recorder", "program"])
