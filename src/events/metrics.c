@@ -164,6 +164,9 @@ static struct error *parse_line(struct metric_table *table, struct bytes line,
 	char *copy = arena_copy(&table->text, line.data, line.size);
 	if (!copy)
 		return error_no_memory();
+	// Text that is copied from a web page has no-break spaces.
+	for (char *space = copy; (space = strstr(space, "\xc2\xa0"));)
+		memset(space, ' ', 2);
 	struct metric metric = {0};
 	TRY(split_line(copy, &metric));
 	if (!metric.name)

@@ -53,7 +53,8 @@ static struct elf_image *find_by_build_id(const struct wanted *wanted)
 		id[i] = strtoul(digits, NULL, 16);
 	}
 	struct elf_image stand_in = {.path = (char *)wanted->path, .build_id = {id, size}};
-	return debug_file_find(&stand_in, wanted->search, NULL);
+	AUTO(error_free) struct error *refusal = NULL;
+	return debug_file_find(&stand_in, wanted->search, &refusal);
 }
 
 struct error *module_find(const struct profile *profile, uint32_t row,

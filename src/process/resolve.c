@@ -22,7 +22,9 @@ struct job {
 	bool has_new_frames; // some have no location yet
 	bool has_maps;	     // of its own, among the settings
 	int perf_map_fd;
-	struct module *module, *owned_module;
+	struct module *found; // by path or build id
+	bool owns_found;
+	struct module *module;	// to ask: one that is held for us, or that one
 	struct provider *table; // kallsyms or a perf map
 	struct error *failure;	// why there is neither
 	enum lack lack_before;
@@ -43,7 +45,7 @@ static void resolver_fini(struct resolver *resolver)
 	vec_each(job, &resolver->jobs) {
 		vec_fini(&job->frames);
 		close_at(&job->perf_map_fd);
-		module_free(job->owned_module);
+		module_free(job->owns_found ? job->found : NULL);
 		provider_free(job->table);
 		error_free(job->failure);
 	}
@@ -125,23 +127,64 @@ static bool is_due(const struct resolver *resolver, const struct profile_frame *
 	return frame->location == NO_INDEX || resolver->options->again;
 }
 
-/* Every report comes here, so a module that has all it can have must cost next to nothing. */
-static void find_module(const struct resolver *resolver, struct job *job)
+static bool needs_module(const struct resolver *resolver, const struct job *job)
 {
-	const char *reason = profile_text(resolver->profile, job_row(resolver, job)->symbol_reason);
-	bool needed = job->has_new_frames || job->has_maps ||
-		      (resolver->options->again && resolver->settings->mapper != MAPPER_BUILTIN);
-	if (!needed && !(resolver->options->again && gap_may_close(reason)))
+	return job->has_new_frames || job->has_maps ||
+	       (resolver->options->again && resolver->settings->mapper != MAPPER_BUILTIN);
+}
+
+static const char *job_reason(const struct resolver *resolver, const struct job *job)
+{
+	return profile_text(resolver->profile, job_row(resolver, job)->symbol_reason);
+}
+
+/* Every report comes here, so a module that has all it can have must cost next to nothing. */
+static void find_module(void *context, size_t item, __attribute__((unused)) unsigned worker)
+{
+	const struct resolver *resolver = context;
+	struct job *job = &resolver->jobs.items[item];
+	enum profile_module_kind kind = job_row(resolver, job)->kind;
+	if (!job->frames.count || kind > PROFILE_MODULE_VDSO || job->module ||
+	    !(needs_module(resolver, job) ||
+	      (resolver->options->again && gap_may_close(job_reason(resolver, job)))))
 		return;
-	job->failure =
-		module_find(resolver->profile, job->row, resolver->settings, &job->owned_module);
-	struct module *found = job->owned_module;
-	if (!found && resolver->settings->mapper != MAPPER_BUILTIN &&
-	    job_row(resolver, job)->kind == PROFILE_MODULE_FILE)
+	job->failure = module_find(resolver->profile, job->row, resolver->settings, &job->found);
+	job->owns_found = true;
+	if (!job->found && resolver->settings->mapper != MAPPER_BUILTIN &&
+	    kind == PROFILE_MODULE_FILE)
 		log_at(LOG_NOTICE, "addr2line is not asked: %s", job->failure->message);
-	if (found && (needed || gap_is_missing_file(reason) || module_has_lines(found) ||
-		      module_debug_image(found) || module_refusal(found)))
-		job->module = found;
+}
+
+/* A file is parsed once, under however many paths the profile has it. */
+static struct error *share_modules(struct resolver *resolver)
+{
+	SCOPED(hash_index_fini) struct hash_index owners = {0};
+	vec_each(job, &resolver->jobs) {
+		if (!job->found)
+			continue;
+		struct file_identity file = module_image(job->found)->identity;
+		uint32_t hash = hash_pair(file.device, file.inode);
+		hash_index_each(row, &owners, hash) {
+			struct module *earlier = resolver->jobs.items[row].found;
+			const struct file_identity *other = &module_image(earlier)->identity;
+			if (job->owns_found && other->device == file.device &&
+			    other->inode == file.inode) {
+				module_free(job->found);
+				job->found = earlier;
+				job->owns_found = false;
+			}
+		}
+		if (job->owns_found && !hash_index_add(&owners, hash, job->row))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static bool may_tell_more(const struct resolver *resolver, const struct job *job)
+{
+	return needs_module(resolver, job) || gap_is_missing_file(job_reason(resolver, job)) ||
+	       module_has_lines(job->found) || module_debug_image(job->found) ||
+	       module_refusal(job->found);
 }
 
 /* Has the module parse all that its frames need, and demangles the names. */
@@ -188,8 +231,8 @@ static void read_sources(void *context, size_t item, __attribute__((unused)) uns
 	else if (kind == PROFILE_MODULE_KERNEL && job->has_new_frames &&
 		 resolver->options->held_module)
 		job->failure = kallsyms_read(&job->table);
-	else if (kind <= PROFILE_MODULE_VDSO && !job->module)
-		find_module(resolver, job);
+	else if (job->found && may_tell_more(resolver, job))
+		job->module = job->found;
 	if (job->module)
 		warm_module(resolver, job);
 }
@@ -272,8 +315,8 @@ static struct gap find_gap(const struct resolver *resolver, const struct job *jo
 {
 	switch (job_row(resolver, job)->kind) {
 	case PROFILE_MODULE_FILE:
-		if (!job->failure && (job->module || job->owned_module))
-			return gap_in_module(job->module ?: job->owned_module, lack);
+		if (!job->failure && (job->module || job->found))
+			return gap_in_module(job->module ?: job->found, lack);
 		return job->has_new_frames ? gap_without_file(lack, job->failure)
 					   : gap_after_maps(lack);
 	case PROFILE_MODULE_VDSO:
@@ -321,6 +364,8 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	struct resolver resolver = {profile, options, options->settings ?: &defaults};
 	TRY(frame_namer_init(&resolver.namer, profile));
 	TRY(plan_jobs(&resolver));
+	parallel_for(resolver.jobs.count, find_module, &resolver);
+	TRY(share_modules(&resolver));
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
 		TRY(name_frames_surely(&resolver, job));
