@@ -140,6 +140,16 @@ def test_an_import_looks_at_no_live_process(sonde, recording):
     assert "two_calls" in calls and not re.search(r'"/proc/\d|process_vm_readv', calls)
 
 
+def test_with_few_descriptors_an_import_is_whole_or_says_that_it_is_not(sonde, recording):
+    expected = sonde.run("export", "-f", "folded", recording).stdout
+    for limit in range(4, 9):
+        done = sonde.command(require("prlimit"), f"--nofile={limit}", sonde.path, "export", "-f",
+                             "folded", recording, status=None,
+                             env={"ASAN_OPTIONS": "detect_leaks=0"})
+        assert done.returncode in (0, 1)
+        assert done.stdout == expected or re.search("descriptors|Too many open", done.stderr)
+
+
 def rewritten(sonde, data):
     (sonde.dir / "changed.data").write_bytes(data)
     return "changed.data"

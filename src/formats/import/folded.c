@@ -41,15 +41,20 @@ static bool has_two_counts_throughout(struct bytes file)
 
 static struct error *push_frames(struct named_stacks *stacks, struct bytes names, uint32_t module)
 {
-	for (const uint8_t *end = piece_end(names), *semicolon = end; semicolon; end = semicolon) {
-		semicolon = memrchr(names.data, ';', end - names.data);
-		struct named_text name = {
-			piece_trim(piece_between(semicolon ? semicolon + 1 : names.data, end))};
+	while (names.size) {
+		struct named_text name = {piece_trim(piece_take_until(&names, ';'))};
 		uint32_t frame;
 		if (!name.bytes.size)
 			continue;
 		TRY(named_frame(stacks, module, 0, &(struct named_call){&name}, 1, &frame));
 		TRY(named_push(stacks, frame));
+	}
+	// The stack in hand has its innermost frame first.
+	uint32_t *frames = stacks->frames.items;
+	for (uint32_t outer = 0, end = stacks->frames.count; outer + 1 < end; outer++, end--) {
+		uint32_t frame = frames[outer];
+		frames[outer] = frames[end - 1];
+		frames[end - 1] = frame;
 	}
 	return NULL;
 }
