@@ -71,8 +71,9 @@ def test_our_own_exports_come_back_whole(sonde, kind):
     sonde.run("export", "-f", kind, "-o", "out", original)
     assert sonde.stacks("out") == sonde.stacks(original)
     ours, again = sonde.report(original), sonde.report("out")
-    assert again["quality"]["complete_stacks"] == ours["quality"]["complete_stacks"] < 1
-    if kind != "folded":
+    assert again["quality"]["complete_stacks"] < 1
+    if kind != "folded":  # which has no unit, and so no blocked time
+        assert again["quality"]["complete_stacks"] == ours["quality"]["complete_stacks"]
         assert again["quality"]["samples"] == ours["quality"]["samples"]
         for filters in ["--thread", "101"], ["--no-inlines"], ["--module", "libm"]:
             assert sonde.stacks(*filters, "out") == sonde.stacks(*filters, original)
