@@ -27,6 +27,11 @@ def job(sonde):
         profile.add("odd", end=CUT_NO_TABLES).write(sonde.dir / "job" / f"{rank}.sonde")
 
 
+def keep_to_one_cpu():
+    """Without threads the order is fixed, and ASan needs no memory to start them."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 def result(sonde, done):
     """What a run made, which is then removed."""
     output = sonde.dir / "out"
@@ -52,7 +57,8 @@ def check_each(sonde, words, runs, cause):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_without_memory(sonde, job, command):
     words = command.split()
-    check_each(sonde, words, failing_allocations(sonde, *words, limit=LIMIT), "memory")
+    runs = failing_allocations(sonde, *words, limit=LIMIT, preexec_fn=keep_to_one_cpu)
+    check_each(sonde, words, runs, "memory")
 
 
 @pytest.mark.parametrize("command", ["report job", "view -o out job", "merge -o out job"])
@@ -82,6 +88,6 @@ def test_a_closed_pipe_ends_a_report_quietly(sonde, job):
 def test_eight_descriptors_and_a_read_only_home_are_enough(sonde, job, command):
     expected = result(sonde, sonde.run(*command.split()))
     (sonde.dir / "home").chmod(0o555)
-    done = sonde.command(require("taskset"), "-c", min(os.sched_getaffinity(0)),
-                         require("prlimit"), "--nofile=8", sonde.path, *command.split())
+    done = sonde.command(require("prlimit"), "--nofile=8", sonde.path, *command.split(),
+                         preexec_fn=keep_to_one_cpu)
     assert result(sonde, done) == expected
