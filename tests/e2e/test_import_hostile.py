@@ -1,6 +1,7 @@
 """A stranger's perf.data, pprof or text: past the limits it is refused, and it is only data."""
 
 import gzip
+import json
 import os
 import re
 
@@ -88,6 +89,25 @@ def test_a_long_name_costs_its_length_only_once(sonde):
 def test_a_stack_of_long_names_is_no_folded_line(sonde):
     data = named_pprof(b"f" * 4000, pprof_sample(b"\1" * 10 ** 6))
     assert "names of one stack exceed" in capped(sonde, data, "export", "-f", "folded").stderr
+
+
+@pytest.mark.parametrize("kind", ["perf.data", "pprof"])
+def test_one_library_under_many_paths_is_read_once(sonde, kind):
+    libc = os.path.realpath(sonde.command("gcc", "-print-file-name=libc.so.6").stdout.strip())
+    build_id = re.search(r"Build ID: (\w+)", sonde.command("readelf", "-n", libc).stdout)[1]
+    address = int(re.search(r"(\w+) T qsort@", sonde.command("nm", "-D", libc).stdout)[1], 16)
+    paths = {number: ("/." * number + libc).encode() for number in range(1, 51)}
+    if kind == "pprof":
+        data = message((1, message((1, 1))), (6, b""), (6, build_id.encode())) + b"".join(message(
+            (6, path), (3, message((1, number), (5, number + 1), (6, 1))),
+            (4, message((1, number), (2, number), (3, address))), pprof_sample(varint(number)))
+            for number, path in paths.items())
+    else:
+        data = PERF.pipe(*(PERF.build_id(path, build_id) + PERF.map(path, number << 24, 1 << 22)
+                           + PERF.sample((number << 24) + address)
+                           for number, path in paths.items()))
+    rows = json.loads(capped(sonde, data, "report", "--format=json", status=0).stdout)["rows"]
+    assert sum(row["self_samples"] for row in rows if "qsort" in row["name"]) == 50
 
 
 @pytest.mark.parametrize("name", ["sim", "jit-7.dump"])
