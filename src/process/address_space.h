@@ -37,8 +37,7 @@ MUST_USE struct error *address_space_inherit(struct address_space *space,
 					     const struct address_space *parent);
 
 /* Adds a mapping, in place of whatever it overlaps. An empty one changes nothing. */
-MUST_USE struct error *address_space_map(struct address_space *space,
-					 const struct mapping *added);
+MUST_USE struct error *address_space_map(struct address_space *space, const struct mapping *added);
 
 /* Takes a new generation, for code that changed within a mapping. */
 void address_space_invalidate(struct address_space *space);

@@ -8,9 +8,10 @@
 /* Generations of JIT code count up from 0; those of split frames start here. */
 #define FIRST_SPLIT_GENERATION 0x80000000U
 
-struct process_total {
+/* A total or a mapping. */
+struct process_row {
 	uint64_t process;
-	uint32_t total;
+	uint32_t row;
 };
 
 /* What a row became for the process being worked on. Any other's is out of date. */
@@ -32,7 +33,8 @@ struct map_pass {
 	struct frame_namer *namer;
 	struct profile *profile;
 	const struct map_set *maps;
-	VEC(struct process_total) totals; // sorted
+	VEC(struct process_row) totals, all_mappings; // sorted
+	uint32_t next_mapping;
 	VEC(struct frame_state) frames;
 	VEC(struct outcome) stacks;
 	VEC(struct map_use) uses;
@@ -45,6 +47,7 @@ struct map_pass {
 static void map_pass_fini(struct map_pass *pass)
 {
 	vec_fini(&pass->totals);
+	vec_fini(&pass->all_mappings);
 	vec_fini(&pass->frames);
 	vec_fini(&pass->stacks);
 	vec_fini(&pass->uses);
@@ -184,22 +187,28 @@ static struct error *translate_stack(struct map_pass *pass, uint32_t stack, uint
 	return NULL;
 }
 
+/* Processes come in the order of their rows. */
 static bool enter_process(struct map_pass *pass, uint32_t process)
 {
 	pass->process = process;
 	pass->mappings.count = 0;
-	vec_each(mapping, &pass->profile->mappings)
-		if (mapping->process == process && !vec_push(&pass->mappings, *mapping))
+	for (; pass->next_mapping < pass->all_mappings.count; pass->next_mapping++) {
+		struct process_row next = pass->all_mappings.items[pass->next_mapping];
+		if (next.process > process)
+			break;
+		if (next.process == process &&
+		    !vec_push(&pass->mappings, pass->profile->mappings.items[next.row]))
 			return false;
+	}
 	return true;
 }
 
-static struct error *translate_total(struct map_pass *pass, const struct process_total *entry,
+static struct error *translate_total(struct map_pass *pass, const struct process_row *entry,
 				     struct stack_splits *splits)
 {
 	if (entry->process != pass->process && !enter_process(pass, entry->process))
 		return error_no_memory();
-	struct profile_activity *activity = &pass->profile->totals.items[entry->total].activity;
+	struct profile_activity *activity = &pass->profile->totals.items[entry->row].activity;
 	uint32_t before = activity->stack, after = before;
 	TRY(translate_stack(pass, before, &after));
 	activity->stack = after;
@@ -212,14 +221,20 @@ static struct error *translate_total(struct map_pass *pass, const struct process
 static bool prepare_pass(struct map_pass *pass)
 {
 	const struct profile *profile = pass->profile;
-	if (!vec_resize(&pass->totals, profile->totals.count))
+	if (!vec_resize(&pass->totals, profile->totals.count) ||
+	    !vec_resize(&pass->all_mappings, profile->mappings.count))
 		return false;
+	for (uint32_t row = 0; row < pass->all_mappings.count; row++)
+		pass->all_mappings.items[row] =
+			(struct process_row){profile->mappings.items[row].process, row};
 	for (uint32_t row = 0; row < pass->totals.count; row++) {
 		uint32_t thread = profile->totals.items[row].activity.thread;
 		pass->totals.items[row] =
-			(struct process_total){profile->threads.items[thread].process, row};
+			(struct process_row){profile->threads.items[thread].process, row};
 	}
-	return sort_by_key(pass->totals.items, pass->totals.count, sizeof(struct process_total)) &&
+	return sort_by_key(pass->totals.items, pass->totals.count, sizeof(struct process_row)) &&
+	       sort_by_key(pass->all_mappings.items, pass->all_mappings.count,
+			   sizeof(struct process_row)) &&
 	       vec_resize(&pass->frames, profile->frames.count) &&
 	       vec_resize(&pass->stacks, profile->stacks.count) &&
 	       vec_resize(&pass->uses, pass->maps->maps.count);

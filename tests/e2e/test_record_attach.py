@@ -3,8 +3,6 @@
 import signal
 import subprocess
 
-import pytest
-
 from harness import require
 from recording import (about, build, child_named, container, cpu_seconds_of, default_samplers,
                        every_sampler, record, recorder, running, status_of, wait_until)

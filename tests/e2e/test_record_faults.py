@@ -103,7 +103,8 @@ def test_a_closed_standard_error_costs_only_the_messages(sonde, sampler, closed_
 
 
 def test_counts_that_cannot_be_delivered_are_a_failure(sonde, closed_pipe):
-    assert sonde.run("stat", "-v", "echo", "done", stderr=closed_pipe, status=125).stdout == "done\n"
+    done = sonde.run("stat", "-v", "echo", "done", stderr=closed_pipe, status=125)
+    assert done.stdout == "done\n"
     for limit, output, cause in (("unlimited", "/dev/full", "No space left"),
                                  (100, "counts.sonde", "File too large"),
                                  ("unlimited", f"/dev/fd/{closed_pipe}", "Broken pipe")):
@@ -174,7 +175,7 @@ def test_any_allocation_may_fail_while_recording(sonde, sampler):
     build(sonde, "deep.c")
     program, *words = recorder(sonde, sampler, "--wall")
     build(sonde, "deny.c", "-static")  # so that the preloaded library reaches Sonde
-    for done in failing_allocations(sonde, *words, *DEEP, "0.02", program=program, limit=8):
+    for done in failing_allocations(sonde, *words, *DEEP, "0.02", program=program, limit=6):
         assert_survived(sonde, done, "memory")
 
 

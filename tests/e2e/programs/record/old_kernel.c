@@ -64,25 +64,25 @@ static int check(const struct perf_event_attr *attr)
 	return 0;
 }
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
 	long words[6];
 	va_list arguments;
-	va_start(arguments, number);
+	va_start(arguments, sysno);
 	for (int i = 0; i < 6; i++)
 		words[i] = va_arg(arguments, long);
 	va_end(arguments);
-	if (number > SYS_rseq)
+	if (sysno > SYS_rseq)
 		return refuse("system call", ENOSYS);
 	struct perf_event_attr attr;
-	if (number == SYS_perf_event_open) {
+	if (sysno == SYS_perf_event_open) {
 		attr = *(const struct perf_event_attr *)words[0];
 		if (check(&attr) != 0)
 			return -1;
 		attr.inherit_stat &= !is_without("inherit_stat");
 		words[0] = (long)&attr;
 	}
-	return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+	return NEXT(syscall)(sysno, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
 static bool is_missing(const char *path)
@@ -92,16 +92,16 @@ static bool is_missing(const char *path)
 	       strcmp(name, "timens_offsets") == 0 || is_without(name);
 }
 
-int open(const char *path, int flags, ...)
+int open(const char *file, int oflag, ...)
 {
 	va_list arguments;
-	va_start(arguments, flags);
-	int mode = flags & O_CREAT ? va_arg(arguments, int) : 0;
+	va_start(arguments, oflag);
+	int mode = oflag & O_CREAT ? va_arg(arguments, int) : 0;
 	va_end(arguments);
-	return is_missing(path) ? refuse(path, ENOENT) : NEXT(open)(path, flags, mode);
+	return is_missing(file) ? refuse(file, ENOENT) : NEXT(open)(file, oflag, mode);
 }
 
-int access(const char *path, int mode)
+int access(const char *name, int type)
 {
-	return is_missing(path) ? refuse(path, ENOENT) : NEXT(access)(path, mode);
+	return is_missing(name) ? refuse(name, ENOENT) : NEXT(access)(name, type);
 }

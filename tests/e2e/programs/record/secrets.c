@@ -32,6 +32,7 @@ static NOINLINE void holds(const char *secret)
 int main(void)
 {
 	const char *secret = getenv("SECRET");
+	EXPECT(secret);
 	uint64_t as_address = 0;
 	memcpy(&as_address, secret, 5);
 	holds(secret);
