@@ -162,7 +162,7 @@ const struct command command_symbols = {
 		   "  apply [PROFILE] [WHAT...]  store better symbols in the profile itself\n"
 		   "\n"
 		   "WHAT is a mapping file, a debug file, a folder of debug files, OLD=NEW for\n"
-		   "source files that have moved, or one of the options above.\n"
+		   "source files that have moved, or one of the options.\n"
 		   "\n"
 		   "Examples:\n"
 		   "  sonde symbols add sim.debug\n"
