@@ -164,7 +164,7 @@ static struct error *list_lines(struct marker *marker)
 		marker->line_of_location[i] = id_map_get(&rows, key);
 	}
 	return vec_resize(&marker->line_on_path, marker->out->lines.count) ? NULL
-									  : error_no_memory();
+									   : error_no_memory();
 }
 
 static struct error *list_addresses(struct marker *marker)
@@ -184,7 +184,8 @@ static struct error *list_addresses(struct marker *marker)
 			return error_no_memory();
 		marker->address_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
 	}
-	return vec_resize(&marker->address_on_path, out->addresses.count) ? NULL : error_no_memory();
+	return vec_resize(&marker->address_on_path, out->addresses.count) ? NULL
+									  : error_no_memory();
 }
 
 static struct error *list_visits(struct marker *marker)
@@ -201,7 +202,8 @@ static struct error *list_visits(struct marker *marker)
 		uint32_t parent = nearest[i] = nearest[stack.parent];
 		if (marker->address_of_frame[stack.frame] == NO_INDEX)
 			continue;
-		struct visit visit = {stack.frame, parent, 0, marker->visits.items[parent].first_child};
+		struct visit visit = {stack.frame, parent, 0,
+				      marker->visits.items[parent].first_child};
 		nearest[i] = marker->visits.items[parent].first_child = marker->visits.count;
 		if (!vec_push(&marker->visits, visit))
 			return error_no_memory();
@@ -209,7 +211,8 @@ static struct error *list_visits(struct marker *marker)
 	struct visit *visits = marker->visits.items;
 	vec_each(total, &profile->totals) {
 		uint32_t at = total->activity.stack;
-		bool is_self = nearest[at] && nearest[at] != nearest[profile->stacks.items[at].parent];
+		bool is_self =
+			nearest[at] && nearest[at] != nearest[profile->stacks.items[at].parent];
 		visits[nearest[at]].total += total->weight;
 		visits[nearest[at]].self += is_self ? total->weight : 0;
 	}
@@ -218,7 +221,8 @@ static struct error *list_visits(struct marker *marker)
 	return NULL;
 }
 
-/* A visit's total counts at each of its places, unless recursion has brought the walk there before. */
+/* A visit's total counts at each of its places, unless recursion has brought the walk there before.
+ */
 static void pass_visit(struct marker *marker, const struct visit *visit, bool leaving)
 {
 	assert(marker->address_on_path.items && marker->line_on_path.items);

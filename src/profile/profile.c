@@ -28,7 +28,8 @@ void profile_drop_indices(struct profile *profile)
 {
 	struct row_index *indices[] = {
 		&profile->string_index, &profile->function_index, &profile->location_index,
-		&profile->frame_index, &profile->stack_index, &profile->total_index, &profile->module_index,
+		&profile->frame_index,	&profile->stack_index,	  &profile->total_index,
+		&profile->module_index,
 	};
 	for (size_t i = 0; i < COUNT_OF(indices); i++) {
 		hash_index_fini(&indices[i]->hashes);
@@ -111,9 +112,9 @@ static inline uint32_t hash_key(const void *key, size_t size)
 
 /* Gives the row with this key. If there is none it gives rows_seen, which it has put in the index,
  * or NO_INDEX without memory. */
-static inline __attribute__((always_inline)) uint32_t
-find_or_add(struct row_index *index, const char *rows, size_t row_size, const void *key,
-	    size_t key_size)
+static inline __attribute__((always_inline)) uint32_t find_or_add(struct row_index *index,
+								  const char *rows, size_t row_size,
+								  const void *key, size_t key_size)
 {
 	uint32_t hash = hash_key(key, key_size);
 	hash_index_each(row, &index->hashes, hash)

@@ -101,7 +101,7 @@ static struct error *write_text(struct sheet *sheet, const struct arcs *arcs, ui
 		paragraph_write(
 			sheet->stream, style, NULL,
 			"Again: time in a recursive call, of a function that was already on the stack. "
-"It is part of a total that another call has counted.");
+			"It is part of a total that another call has counted.");
 	}
 	if (dropped) {
 		fputc('\n', sheet->stream);

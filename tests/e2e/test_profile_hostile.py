@@ -92,7 +92,8 @@ def test_a_chunk_that_claims_gigabytes_is_only_damage(sonde):
 def test_a_million_equal_rows_take_no_longer_than_different_ones(sonde):
     profile = Synthetic().add("solve", state=BLOCKED)
     data = profile.bytes()
-    data += chunk(synthetic.STRINGS, varint(len(profile.tables[synthetic.STRINGS])) + b"a\0" * 10**6)
+    first = len(profile.tables[synthetic.STRINGS])
+    data += chunk(synthetic.STRINGS, varint(first) + b"a\0" * 10**6)
     assert "solve" in capped(sonde, data, status=0).stdout
 
 
@@ -113,8 +114,8 @@ def test_no_text_of_a_profile_acts_on_the_terminal_even_in_a_message(sonde):
             (0, "report", "--graph", "-f", "json"), (0, "annotate", "solve"),
             (0, "annotate", "-d", "solve"), (0, "diff", name), (0, "view", "-vvv"),
             (0, "merge", "-v", "-o", "merged"), (1, "annotate", "slove"),
-            (1, "report", "--focus=slove"), (1, "report", "--thread=x"), (1, "report", "--region=x"),
-            (1, "report", "--module=x")]:
+            (1, "report", "--focus=slove"), (1, "report", "--thread=x"),
+            (1, "report", "--region=x"), (1, "report", "--module=x")]:
         done = sonde.run(*words, name, status=status, errors="strict")
         shown = done.stdout + done.stderr
         assert r"\x1b[2J" in shown and not ACTS_ON_A_TERMINAL.search(shown), words

@@ -155,7 +155,8 @@ def test_the_stop_sampler_is_not_advised_where_tracing_was_refused(sonde, refuse
 
 def test_an_event_is_chosen_by_any_of_its_names(sonde):
     profile = Synthetic().add("timed").add("faulting", event="page-faults")
-    assert set(sonde.rows("--event", "faults", profile.write(sonde.dir / "p.sonde"))) == {"faulting"}
+    profile.write(sonde.dir / "p.sonde")
+    assert set(sonde.rows("--event", "faults")) == {"faulting"}
 
 
 def test_namesakes_in_other_files_or_modules_stay_apart(sonde):

@@ -22,7 +22,8 @@ def job(sonde):
     (sonde.dir / "solve.c").write_text("int line;\n" * 20)
     solve = Frame("solve", file=str(sonde.dir / "solve.c"))
     for rank in range(2):
-        profile = Synthetic(rank=rank, job="7", size=2).add(["main", solve, solve, "dot*"], 9 + rank)
+        profile = Synthetic(rank=rank, job="7", size=2)
+        profile.add(["main", solve, solve, "dot*"], 9 + rank)
         profile.add("main;MPI_Wait@libmpi.so", state=BLOCKED, syscall="poll")
         profile.add("odd", end=CUT_NO_TABLES).write(sonde.dir / "job" / f"{rank}.sonde")
 
