@@ -93,8 +93,7 @@ def test_any_event_can_be_profiled(sonde, calls):
 
 
 def test_the_profiler_does_not_outlive_the_program_s_threads(sonde, calls):
-    # Without a shutdown, the leak checker misses what only the unwinder's mapped memory refers to.
-    sonde.command(calls, "leave", env=PROFILING | {"LSAN_OPTIONS": "detect_leaks=0"}, timeout=30)
+    sonde.command(calls, "leave", env=PROFILING, timeout=30)
 
 
 @either_mode

@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <sys/utsname.h>
 
+#include "base/buffer_stream.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -108,16 +109,15 @@ static struct error *write_report(struct ps_report *report, bool as_text, FILE *
 /* By way of memory, since stdio goes on after a write that failed. */
 static struct error *fill(int fd, const char *path, struct ps_report *report, bool as_text)
 {
-	AUTO(free) char *text = NULL;
-	size_t size = 0;
-	FILE *stream = open_memstream(&text, &size);
+	SCOPED(buffer_fini) struct buffer text = {0};
+	FILE *stream = buffer_open_stream(&text);
 	if (!stream)
 		return error_no_memory();
 	struct error *err = write_report(report, as_text, stream);
-	bool failed = ferror(stream);
-	if (fclose(stream) != 0 || failed || !text)
-		return err ?: error_no_memory();
-	return err ?: file_write_all(fd, path, (struct bytes){(const uint8_t *)text, size});
+	fclose(stream);
+	return err
+		       ?: text.failed ? error_no_memory()
+				      : file_write_all(fd, path, buffer_bytes(&text));
 }
 
 struct error *ps_save_report(struct ps_report *report, const struct ps_settings *settings,
