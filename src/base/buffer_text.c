@@ -1,6 +1,6 @@
 #include "base/buffer_text.h"
 
-#include "base/cleanup.h"
+#include "base/buffer_stream.h"
 #include "base/digits.h"
 #include "base/json.h"
 
@@ -54,14 +54,10 @@ bool text_is_plain(const char *text, size_t length)
 
 static void put_escaped_json(struct buffer *buffer, const char *text)
 {
-	AUTO(free) char *written = NULL;
-	size_t size = 0;
-	FILE *stream = open_memstream(&written, &size);
+	FILE *stream = buffer_open_stream(buffer);
 	if (stream)
 		json_string(&(struct json){stream}, NULL, text);
-	if (stream && fclose(stream) == 0)
-		buffer_put(buffer, written, size);
-	else
+	if (!stream || fclose(stream) != 0)
 		buffer->failed = true;
 }
 

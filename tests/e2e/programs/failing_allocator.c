@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ static long seen, fail_at;
 static bool persistent;
 static pid_t target;
 static const char *count_path;
+static __thread __attribute__((tls_model("initial-exec"))) bool is_spared;
 
 #define NEXT(function)                                       \
 	({                                                   \
@@ -46,7 +48,7 @@ __attribute__((destructor)) static void write_count(void)
 
 static bool fails(void)
 {
-	if (!target || getpid() != target)
+	if (!target || is_spared || getpid() != target)
 		return false;
 	long number = __atomic_add_fetch(&seen, 1, __ATOMIC_RELAXED);
 	if (!fail_at || number < fail_at || (number > fail_at && !persistent))
@@ -80,4 +82,13 @@ void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 	if ((flags & MAP_ANONYMOUS) && fails())
 		return MAP_FAILED;
 	return NEXT(mmap)(addr, len, prot, flags, fd, offset);
+}
+
+/* ASan calls this as a thread starts, and aborts if it fails. */
+int pthread_getattr_np(pthread_t th, pthread_attr_t *attr)
+{
+	is_spared = true;
+	int result = NEXT(pthread_getattr_np)(th, attr);
+	is_spared = false;
+	return result;
 }
