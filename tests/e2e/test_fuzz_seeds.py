@@ -12,7 +12,8 @@ def test_an_entry_takes_its_seeds(sonde, name):
     entry = BUILD / "fuzz" / f"fuzz_{name}"
     if not entry.exists():
         pytest.skip("the fuzz entries are built with the unit tests")
-    generate(name, sonde, sonde.dir / "seeds")
-    seeds = sorted((sonde.dir / "seeds").iterdir())
+    corpus = sonde.dir / "corpus" / name
+    generate(name, sonde, corpus)
+    seeds = sorted(corpus.iterdir())
     assert seeds
     sonde.command(shutil.copy(entry, sonde.dir), *seeds)
