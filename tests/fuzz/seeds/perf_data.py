@@ -20,7 +20,7 @@ def generate(sonde, out):
     for name, (options, pipe) in MODES.items():
         path = perf_record(sonde, "-N", "--all-user", "--synth=no", *options, "-F", "200", "--",
                            program, output=name, pipe=pipe)
-        shutil.copy(path, out)
+        shutil.copyfile(path, out / name)
 
     for name, perf in ("timed", PerfData(monotonic=True)), ("untimed", PerfData(timed=False)):
         kernel = 0xffffffff81000000
