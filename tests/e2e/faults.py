@@ -49,10 +49,15 @@ def failing_writes(sonde, *arguments, limit=10, error="ENOSPC", **options):
     run()
     made = re.findall(r"^(\w+)\((\d+),", log.read_text(), re.MULTILINE)
     places = [place for place, (_, descriptor) in enumerate(made) if descriptor != "2"]
+    failed = 0
     for number in spread(len(places), limit):
         earlier = [call for call, _ in made[:places[number - 1] + 1]]
         fault = f"inject={earlier[-1]}:error={error}:when={earlier.count(earlier[-1])}"
         done = run("-e", fault)
         done.fault = fault
         assert done.returncode >= 0, (fault, done.stderr)
-        yield done
+        # A recording does not make the same number of writes each time.
+        if re.search(r"^\w+\((?!2,).*\(INJECTED\)$", log.read_text(), re.MULTILINE):
+            failed += 1
+            yield done
+    assert failed

@@ -103,7 +103,6 @@ def test_a_report_that_does_not_fit_is_an_error_code(sonde, calls, env):
 
 
 @either_mode
-@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer aborts if a new thread cannot allocate")
 def test_without_memory_a_call_fails_and_the_program_goes_on(sonde, calls, env):
     for done in failing_allocations(sonde, "once", program=calls, env=env, limit=3):
         assert re.fullmatch(r"(line \d+: .*\n)?", done.stderr), done.fault

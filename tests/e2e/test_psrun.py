@@ -320,7 +320,6 @@ def test_on_a_full_disk_the_command_runs_on_and_no_half_report_is_left(sonde, co
 
 
 @pytest.mark.parametrize("config", ["null.xml", "itimer.xml"])
-@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer aborts if a new thread cannot allocate")
 def test_without_memory_psrun_says_so_or_writes_a_whole_report(sonde, config):
     for done in failing_allocations(sonde, "-c", config, "true", program="psrun", limit=6):
         if done.returncode:

@@ -26,6 +26,7 @@ struct stop_thread {
 	uint64_t period_ns;    // in force, and so the next sample's weight
 	uint64_t time_left_ns; // of that period, when it was last let go
 	uint64_t seized_at, freed_at, active_at;
+	uint64_t asleep_at; // when it was first found asleep, if that is after active_at
 };
 
 /* Zeroed but for its first two fields, it is empty. */

@@ -178,14 +178,20 @@ static struct error *handle_stops(struct stop_sampler *sampler)
 	return err;
 }
 
-/* On a crowded machine a thread also goes without samples while it waits for a CPU, or for us. */
+/* On a crowded machine a thread also goes without samples while it waits for a CPU, or for us, and
+ * may have only just fallen asleep. So it must be found asleep at two reviews. */
 static bool is_at_rest(struct stop_thread *thread, uint64_t now)
 {
-	if (now < thread->active_at + rest_ns)
+	if (now < thread->active_at + rest_ns * 2 / 3)
 		return false;
-	thread->active_at = now;
 	char state = procfs_thread_state(thread->pid, thread->tid);
-	return state != 'R' && state != 't';
+	if (state == 'R' || state == 't')
+		thread->active_at = now;
+	else if (thread->asleep_at <= thread->active_at)
+		thread->asleep_at = now;
+	else
+		return now >= thread->asleep_at + rest_ns / 3;
+	return false;
 }
 
 static struct error *review(struct stop_sampler *sampler, uint64_t now)

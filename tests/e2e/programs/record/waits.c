@@ -95,7 +95,7 @@ static void ignored_signals(char **unused)
 	signal(SIGALRM, SIG_IGN);
 	pid_t parent = getpid(), pest = fork();
 	while (pest == 0)
-		if (usleep(5000) != 0 || kill(parent, SIGALRM) != 0)
+		if (usleep(1000) != 0 || kill(parent, SIGALRM) != 0)
 			_exit(0);
 	int epoll_fd = epoll_create1(0);
 	for (int round = 0; round < 8; round++) {
