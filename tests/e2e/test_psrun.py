@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 from faults import failing_allocations
-from harness import PROGRAMS, SANITIZED, require
+from harness import PROGRAMS, require
 from perfsuite_files import (build_plugin, counting_config, counts, dotted, functions, mapped,
                              profile_config, reports, samples_by, summary)
 from recording import build
