@@ -6,6 +6,7 @@
 #define RECORD_HEAD_SIZE 16
 #define LINE_HEAD_SIZE 16
 #define MAX_PADDING 8
+#define SAME_FILE "\xff"
 #define FLAG_COUNTER_TIMES 1
 
 bool jitdump_recognize(struct bytes start)
@@ -109,11 +110,12 @@ bool jitdump_lines_next(struct jitdump_lines *lines)
 	lines->offset = cursor_le64(c) - lines->code_addr;
 	lines->line = cursor_le32(c);
 	cursor_skip(c, 4); // a discriminator, or from V8 a column
-	if (lines->has_junk_names) {
+	if (lines->junk_names) {
+		lines->junk_names--;
 		cursor_skip(c, lines->file.size + 1);
 	} else {
 		const char *file = cursor_string(c);
-		if (strcmp(file, "\xff") != 0) // which stands for the same file again
+		if (strcmp(file, SAME_FILE) != 0)
 			lines->file = (struct bytes){(const uint8_t *)file, strlen(file)};
 	}
 	if (c->failed || !lines->file.data || lines->offset > JITDUMP_MAX_RECORD_SIZE)
@@ -129,28 +131,40 @@ static bool are_lines_sound(struct jitdump_lines lines)
 	return !lines.left && cursor_left(&lines.entries) < MAX_PADDING;
 }
 
-/* The length of the text without the ":NUMBER" at its end, or 0. */
+/* The length of the text without a ":NUMBER" at its end. */
 static size_t without_number(const char *text, size_t size)
 {
-	while (size && text[size - 1] >= '0' && text[size - 1] <= '9')
-		size--;
-	return size && text[size - 1] == ':' ? size - 1 : 0;
+	size_t end = size;
+
+	while (end && text[end - 1] >= '0' && text[end - 1] <= '9')
+		end--;
+	return end && end < size && text[end - 1] == ':' ? end - 1 : size;
 }
 
-/* V8 can take a file's name from freed memory, which puts NULs in it. It still has
- * the right length, and the code's own name ends with " FILE:LINE:COLUMN". */
+/* Whether the entries fill their record if so many have a name as long as `file`. */
+static bool fits_with_names(const struct jitdump_lines *lines, uint64_t names)
+{
+	uint64_t size = lines->left * LINE_HEAD_SIZE + names * (lines->file.size + 1) +
+			(lines->left - names) * sizeof(SAME_FILE);
+
+	return cursor_left(&lines->entries) - size < MAX_PADDING;
+}
+
+/* V8 can take a file's name from freed memory, which puts NULs in it. It still has the right
+ * length, and the code's own name ends with " FILE:LINE:COLUMN". Up to Node.js 18 there is no
+ * column, and only the first entry has the name. */
 static bool recover_file(struct jitdump_lines *lines, const char *code_name)
 {
-	size_t end = without_number(code_name, without_number(code_name, strlen(code_name)));
+	size_t size = strlen(code_name);
+	size_t end = without_number(code_name, without_number(code_name, size));
 
-	lines->has_junk_names = true;
-	for (size_t start = 1; start < end; start++) {
-		size_t entry_size = LINE_HEAD_SIZE + end - start + 1;
-
+	for (size_t start = 1; start < end && end < size; start++) {
+		if (code_name[start - 1] != ' ')
+			continue;
 		lines->file = (struct bytes){(const uint8_t *)code_name + start, end - start};
-		if (code_name[start - 1] == ' ' &&
-		    cursor_left(&lines->entries) - lines->left * entry_size < MAX_PADDING)
-			return are_lines_sound(*lines);
+		lines->junk_names = fits_with_names(lines, lines->left) ? lines->left : 1;
+		if (fits_with_names(lines, lines->junk_names) && are_lines_sound(*lines))
+			return true;
 	}
 	return false;
 }

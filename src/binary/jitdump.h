@@ -54,7 +54,7 @@ struct jitdump_lines {
 
 	struct cursor entries;
 	uint64_t code_addr, left;
-	bool has_junk_names;
+	uint64_t junk_names; // so many entries still have one in the place of `file`
 };
 
 /* `code_name` is from the load that the record belongs to. False if the entries make no sense. */

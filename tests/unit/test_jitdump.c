@@ -137,6 +137,19 @@ TEST(a_junk_file_name_is_recovered_or_its_lines_dropped)
 	assert_null(frame_at(CODE + 125, 1).file);
 }
 
+TEST(a_junk_file_name_that_stands_once_is_recovered)
+{
+	put_head(JITDUMP_LINES, 16 + 21 + 18, 0);
+	put(CODE, 8), put(2, 8);
+	put(CODE + 64, 8), put(1, 4), put(0, 4), buffer_put(&dump, "\1\0\0x", 5);
+	put(CODE + 74, 8), put(2, 4), put(0, 4), buffer_put(&dump, "\xff", 2);
+	put_load(1, CODE, 100, "LazyCompile:*f b.js:7");
+	assert_ok(read_up_to(dump.size));
+
+	assert_string_equal(frame_at(CODE + 15, 1).file, "b.js");
+	assert_int_equal(frame_at(CODE + 15, 1).line, 2);
+}
+
 TEST(records_on_another_clock_count_from_when_they_are_read)
 {
 	const uint64_t calendar_time = UINT64_C(1800000000000000000);
@@ -177,6 +190,7 @@ int main(void)
 		DUMP_TEST(a_dump_may_grow_by_any_amount),
 		DUMP_TEST(line_addresses_that_are_shifted_for_perf_are_shifted_back),
 		DUMP_TEST(a_junk_file_name_is_recovered_or_its_lines_dropped),
+		DUMP_TEST(a_junk_file_name_that_stands_once_is_recovered),
 		DUMP_TEST(records_on_another_clock_count_from_when_they_are_read),
 		DUMP_TEST(damage_keeps_what_came_before),
 		DUMP_TEST(foreign_headers_are_refused),
