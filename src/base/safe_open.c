@@ -137,10 +137,12 @@ static bool is_planted(const struct walk *walk, const struct stat *file)
 	struct stat folder;
 	if (walk->is_magic || S_ISDIR(file->st_mode))
 		return false;
-	if (file->st_nlink > 1 && is_under_shared(walk->folder_fd))
+	if (fstatat(walk->folder_fd, ".", &folder, 0) != 0)
 		return true;
-	return file->st_uid != 0 &&
-	       (fstatat(walk->folder_fd, ".", &folder, 0) != 0 || is_shared(&folder));
+	bool is_open_to_others = folder.st_uid != 0 || (folder.st_mode & (S_IWGRP | S_IWOTH));
+	if (file->st_nlink > 1 && is_open_to_others && is_under_shared(walk->folder_fd))
+		return true;
+	return file->st_uid != 0 && is_shared(&folder);
 }
 
 static int open_last(const struct walk *walk, int flags, mode_t mode)

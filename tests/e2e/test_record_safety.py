@@ -116,6 +116,13 @@ def test_root_still_follows_its_own_links(root_sonde, shared):
     assert "wall-time" in root_sonde.run("stat", "-f", "csv", "-o", "/dev/stdout", "true").stdout
 
 
+def test_root_writes_to_a_hard_link_where_only_it_can_make_one(root_sonde, shared):
+    (shared / "roots").mkdir(mode=0o755)
+    os.link(root_sonde.dir / "own/precious", shared / "roots/hard")
+    root_sonde.record("true", output="shared/roots/hard")
+    assert root_sonde.report("own/precious")["quality"]["finished"]
+
+
 @pytest.mark.parametrize("owner", [0, NOBODY])
 def test_root_reads_a_jitdump_through_no_link_of_another_user(root_sonde, shared, owner):
     # The recorder is held up, so that the swap comes before it opens the dump.
