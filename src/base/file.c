@@ -50,3 +50,25 @@ struct error *file_write_all(int fd, const char *name, struct bytes data)
 	}
 	return NULL;
 }
+
+static bool leads_to(const char *path, const struct stat *file)
+{
+	struct stat found;
+	return stat(path, &found) == 0 && found.st_dev == file->st_dev &&
+	       found.st_ino == file->st_ino;
+}
+
+bool file_is_same(const char *a, const char *b)
+{
+	struct stat file;
+	return stat(a, &file) == 0 && leads_to(b, &file);
+}
+
+int file_redirected_stream(const char *path)
+{
+	struct stat stream;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fd, &stream) == 0 && S_ISREG(stream.st_mode) && leads_to(path, &stream))
+			return fd;
+	return -1;
+}

@@ -9,6 +9,13 @@
 /* Opens a regular file to read, and refuses anything else without opening it. */
 MUST_USE struct error *file_open_regular(const char *path, int *fd);
 
+/* Whether both paths lead to one file. */
+bool file_is_same(const char *a, const char *b);
+
+/* Standard output or error, if it is redirected to the regular file at `path`; otherwise -1.
+ * To empty or replace that file, as -o /dev/stdout would, loses what others wrote to it. */
+int file_redirected_stream(const char *path);
+
 /* Appends all that is left to read, from a pipe or from /proc too, and refuses
  * more than `limit` bytes. */
 MUST_USE struct error *file_read(const char *path, size_t limit, struct buffer *out);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/safe_open.h"
 #include "base/text.h"
 
@@ -17,8 +18,12 @@ static bool open_path(struct output_file *file, char *path, bool may_replace)
 	file->path = path;
 	file->fd = path ? safe_open(path, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
 	file->is_new = file->fd >= 0;
-	if (path && !file->is_new && errno == EEXIST && may_replace)
-		file->fd = safe_open(path, O_WRONLY | O_CREAT | O_NOCTTY, 0666);
+	if (!path || file->is_new || errno != EEXIST || !may_replace)
+		return file->is_new;
+	int stream_fd = file_redirected_stream(path);
+	file->is_stream = stream_fd >= 0;
+	file->fd = file->is_stream ? fcntl(stream_fd, F_DUPFD_CLOEXEC, 0)
+				   : safe_open(path, O_WRONLY | O_CREAT | O_NOCTTY, 0666);
 	return file->fd >= 0;
 }
 
@@ -68,7 +73,7 @@ struct error *output_file_begin(struct output_file *file)
 {
 	file->is_begun = true;
 	// EINVAL is for a pipe or a device, which has no old contents.
-	if (!file->is_new && ftruncate(file->fd, 0) != 0 && errno != EINVAL)
+	if (!file->is_new && !file->is_stream && ftruncate(file->fd, 0) != 0 && errno != EINVAL)
 		return error_system(errno, "emptying %s", file->path);
 	return NULL;
 }

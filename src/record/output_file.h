@@ -10,6 +10,7 @@ struct output_file {
 	char *path; // NULL until it is open
 	int fd;
 	bool is_new, is_begun;
+	bool is_stream; // standard output or error goes to it too
 };
 
 /* One that exists is no error. */

@@ -48,6 +48,16 @@ def test_a_full_disk_fails_an_export_and_spares_the_earlier_one(sonde, large, ki
     assert done.stderr == "sonde: writing /dev/full: No space left on device\n"
 
 
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+@pytest.mark.parametrize("command, result", [("export -f folded -o {} {}", "main;"),
+                                             ("stat -f csv -o {} true", "wall-time")])
+def test_an_output_that_is_a_jobs_log_keeps_the_rest_of_it(sonde, large, stream, command, result):
+    command = command.format(f"/dev/{stream}", large)
+    sonde.command("sh", "-c", f"(echo first; sonde {command}; echo last) > log 2>&1")
+    log = (sonde.dir / "log").read_text()
+    assert log.startswith("first\n") and result in log and log.endswith("\nlast\n")
+
+
 def test_a_limit_on_file_size_is_a_full_disk(sonde, large):
     output = earlier_output(sonde)
     done = sonde.command(require("prlimit"), "--fsize=9000", sonde.path, "export", "-f", "folded",

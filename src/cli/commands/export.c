@@ -1,7 +1,7 @@
 #include "formats/perfsuite/export.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/output_file.h"
+#include "cli/result_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "events/count_rows.h"
@@ -96,7 +96,7 @@ static struct error *check(const struct export_settings *settings)
 				 name);
 	if (format->is_binary && !output_path(settings) && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "%s is not text; name a file with -o", name);
-	return output_path(settings) ? output_file_check(settings->output) : NULL;
+	return output_path(settings) ? result_file_check(settings->output) : NULL;
 }
 
 static struct error *check_samples(const struct view *view)
@@ -124,7 +124,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
 	TRY(check_samples(loaded_view(loaded)));
-	return output_file_write(output_path(settings), write_stream,
+	return result_file_write(output_path(settings), write_stream,
 				 &(struct job){settings, loaded});
 }
 

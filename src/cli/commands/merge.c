@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/file_replace.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -23,13 +24,6 @@ static const struct option_spec options[] = {
 	{0},
 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static bool is_folder(const char *path)
 {
 	struct stat status;
@@ -39,7 +33,7 @@ static bool is_folder(const char *path)
 static struct error *check_outside_inputs(const char *folder, const struct invocation *invocation)
 {
 	for (int i = 0; i < invocation->operand_count; i++)
-		if (is_same_file(folder, invocation->operands[i]))
+		if (file_is_same(folder, invocation->operands[i]))
 			return error_new(
 				ERROR_USAGE,
 				"the output would lie in %s, whose samples would then count twice",

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/browser.h"
 #include "cli/console.h"
-#include "cli/output_file.h"
+#include "cli/result_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
 #include "report/html.h"
@@ -102,7 +102,7 @@ static struct error *run(struct invocation *invocation)
 {
 	const struct page_settings *settings = invocation->settings;
 	if (settings->output)
-		TRY(output_file_check(settings->output));
+		TRY(result_file_check(settings->output));
 	struct view_settings view = settings->view;
 	view.filter.may_match_nothing = settings->bases.count; // a function may be new, or gone
 	SCOPED(html_page_fini) struct html_page page = {.has_source = !settings->no_source};
@@ -116,7 +116,7 @@ static struct error *run(struct invocation *invocation)
 		return error_no_memory();
 	if (!settings->output)
 		TRY(check_default_path(path));
-	TRY(output_file_write(path, write_page, &page));
+	TRY(result_file_write(path, write_page, &page));
 	terminal_progress_end(&progress);
 	name_sources(&page);
 	AUTO(error_free) struct error *unopened = settings->output ? NULL : browser_open(path);

@@ -5,8 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/output_file.h"
 #include "cli/perfsuite/front.h"
+#include "cli/result_file.h"
 #include "cli/symbol_options.h"
 #include "formats/perfsuite/import.h"
 #include "formats/perfsuite/read.h"
@@ -59,16 +59,9 @@ static void job_fini(struct job *job)
 	ps_metrics_fini(&job->metrics);
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static struct error *read_input(const struct job *job, const char *path, struct buffer *out)
 {
-	if (job->settings->output && is_same_file(path, job->settings->output))
+	if (job->settings->output && file_is_same(path, job->settings->output))
 		return error_new(ERROR_OTHER, "%s is both input and output; give -o another name",
 				 path);
 	return file_read(path, XML_MAX_FILE, out);
@@ -213,7 +206,7 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(job_fini) struct job job = {settings};
 	TRY(read_indent(&job.indent));
 	if (settings->output)
-		TRY(output_file_check(settings->output));
+		TRY(result_file_check(settings->output));
 	for (int i = 0; i < invocation->operand_count; i++)
 		TRY(read_operand(&job, invocation->operands[i]));
 	vec_each(pattern, &settings->patterns)
@@ -226,7 +219,7 @@ static struct error *run(struct invocation *invocation)
 		TRY(map(&job));
 	if (writes_xml(settings))
 		TRY(check_one_kind(&job.document));
-	return output_file_write(settings->output, write_reports, &job);
+	return result_file_write(settings->output, write_reports, &job);
 }
 
 static const struct command command = {

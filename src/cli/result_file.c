@@ -1,4 +1,4 @@
-#include "cli/output_file.h"
+#include "cli/result_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@ static bool is_special(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-struct error *output_file_check(const char *path)
+struct error *result_file_check(const char *path)
 {
 	SCOPED(file_unmap) struct bytes file = {0};
 	if (!is_special(path))
@@ -66,12 +66,15 @@ static struct error *write_special(const char *path, filler *fill, void *context
 	return write_descriptor(fd, path, fill, context);
 }
 
-struct error *output_file_write(const char *path, filler *fill, void *context)
+struct error *result_file_write(const char *path, filler *fill, void *context)
 {
 	if (!path) {
 		progress_post_writing();
 		return write_descriptor(STDOUT_FILENO, "standard output", fill, context);
 	}
+	int stream_fd = file_redirected_stream(path);
+	if (stream_fd >= 0)
+		return write_descriptor(stream_fd, path, fill, context);
 	if (is_special(path))
 		return write_special(path, fill, context);
 	SCOPED(file_replacement_fini) struct file_replacement replacement = {0};
