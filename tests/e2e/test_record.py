@@ -198,5 +198,6 @@ def test_verbosity_rises_from_steps_to_files_to_addresses(sonde):
             for flags in ([], ["-v"], ["-vv"], ["-vvv"])]
     assert ["runs lives" in log for log in logs] == [False, True, True, True]
     assert ["tried" in log for log in logs] == [False, False, True, True]
-    assert len(logs[3].splitlines()) > len(logs[2].splitlines())
+    assert [bool(re.search(r"0x[0-9a-f]+ in \S*lives: ", log)) for log in logs] == [
+        False, False, False, True]
     assert "runs lives" in sonde.record(lives, "shares", "0", env={"SONDE_DEBUG": "1"}).stderr

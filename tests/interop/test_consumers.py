@@ -110,30 +110,35 @@ def gprof2dot(sonde, kind, *arguments):
     return shares, {(names[caller], names[callee]): label for caller, callee, label in edges}
 
 
-def assert_gprof2dot_agrees(sonde, kind, period, *arguments):
+def assert_gprof2dot_agrees(sonde, kind, *arguments, about=lambda name: True):
+    """Compares the self shares of the functions that `about` picks, and the arcs into them."""
     stacks = sonde.stacks(*arguments)
     shares, edges = gprof2dot(sonde, kind, *arguments)
-    assert shares == pytest.approx({name: 100 * own / stacks.total
-                                    for name, (own, _) in costs(stacks).items()}, abs=0.006)
-    assert set(edges) == set(arcs(stacks))
+    assert {name: share for name, share in shares.items() if about(name)} == pytest.approx(
+        {name: 100 * own / stacks.total for name, (own, _) in costs(stacks).items() if about(name)},
+        abs=0.006)
+    edges = {arc: label for arc, label in edges.items() if about(arc[1])}
+    ours = {arc: weight / MS for arc, weight in arcs(stacks).items() if about(arc[1])}
+    assert set(edges) == set(ours)
     if kind == "gprof":
         counts = {arc: int(re.search(r"(\d+)\u00d7", label)[1]) for arc, label in edges.items()}
-        assert counts == pytest.approx({arc: weight / period
-                                        for arc, weight in arcs(stacks).items()}, abs=0.51)
+        assert counts == pytest.approx(ours, abs=0.51)
     return edges
 
 
 @pytest.mark.parametrize("filters", FILTERS, ids=" ".join)
 @pytest.mark.parametrize("kind", ["gprof", "oprofile", "callgrind"])
 def test_gprof2dot_finds_our_arcs_and_self_shares(sonde, kind, filters):
-    assert_gprof2dot_agrees(sonde, kind, MS, *filters, tangle(sonde.dir / "p.sonde"))
+    assert_gprof2dot_agrees(sonde, kind, *filters, tangle(sonde.dir / "p.sonde"))
 
 
 @pytest.mark.parametrize("kind", ["gprof", "oprofile"])
 def test_gprof2dot_draws_a_recorded_chain_without_a_false_arc(sonde, kind):
     profile = sonde.record(sonde.compile("two_calls.c"), options=["-c", MS]).profile
-    edges = assert_gprof2dot_agrees(sonde, kind, MS, "--focus", "^fn[12]$", profile)
-    assert {arc for arc in edges if arc[1] in ("fn1", "fn2")} == {("main", "fn2"), ("fn2", "fn1")}
+    # Other names may stand for two functions, as clock_gettime does in libc and the vDSO.
+    edges = assert_gprof2dot_agrees(sonde, kind, "--focus", "^fn[12]$", profile,
+                                    about=lambda name: name in ("fn1", "fn2"))
+    assert set(edges) == {("main", "fn2"), ("fn2", "fn1")}
 
 
 @pytest.mark.parametrize("kind", ["gprof", "oprofile", "callgrind", "perf-script"])
