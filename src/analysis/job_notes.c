@@ -1,5 +1,7 @@
 #include "analysis/job_notes.h"
 
+#include <signal.h>
+
 #include "base/buffer_text.h"
 #include "base/number_list.h"
 #include "base/text.h"
@@ -155,4 +157,29 @@ struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 		       "recorded more than once: ", "the recordings are added up"));
 	return note_ranks(profile, &census.missing, "missing-ranks",
 			  "missing: ", "the figures are those of the other ranks");
+}
+
+static bool is_flaw(const char *reason)
+{
+	return text_equal(reason, "unfinished") || text_equal(reason, "killed-ranks") ||
+	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks");
+}
+
+void job_put_flaws(const struct profile *profile, struct buffer *text)
+{
+	const char *separator = "";
+	// Those two are how a server's run is meant to end.
+	uint32_t signal = profile->runs.count == 1 ? profile->runs.items[0].signal : 0;
+	if (signal && signal != SIGINT && signal != SIGTERM) {
+		buffer_put_text(text, "the program was killed by signal ");
+		buffer_put_decimal(text, signal);
+		separator = "; ";
+	}
+	vec_each(note, &profile->notes) {
+		if (!is_flaw(profile_text(profile, note->reason)))
+			continue;
+		buffer_put_text(text, separator);
+		buffer_put_text(text, profile_text(profile, note->text));
+		separator = "; ";
+	}
 }

@@ -1,5 +1,6 @@
 #include "report/comparison.h"
 
+#include "analysis/job_notes.h"
 #include "analysis/quality.h"
 #include "base/text.h"
 #include "report/table.h"
@@ -46,12 +47,19 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 	};
 	if (!comparison->event || !vec_push(&comparison->runs, run))
 		return error_no_memory();
+	SCOPED(buffer_fini) struct buffer flaws = {0};
+	job_put_flaws(view->profile, &flaws);
+	if (!buffer_text(&flaws) ||
+	    (flaws.size && !(vec_last(&comparison->runs)->flaws = strdup(buffer_text(&flaws)))))
+		return error_no_memory();
 	return diff_add_run(&comparison->diff, side, view);
 }
 
 void comparison_fini(struct comparison *comparison)
 {
 	diff_fini(&comparison->diff);
+	vec_each(run, &comparison->runs)
+		free(run->flaws);
 	vec_fini(&comparison->runs);
 	free(TAKE(comparison->event));
 }
@@ -86,6 +94,8 @@ static void write_runs(const struct page *page, FILE *stream, struct text_style 
 				run->lost_samples ? figure_count(run->lost_samples).text : "none",
 				run->samples ? 100 * run->named : 0,
 				run->finished ? "" : ", UNFINISHED");
+		if (run->flaws)
+			paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
 	}
 }
 
@@ -237,6 +247,7 @@ static void write_json_head(const struct page *page, struct records *records)
 		json_unsigned(json, "samples", run->samples);
 		json_unsigned(json, "lost_samples", run->lost_samples);
 		json_bool(json, "finished", run->finished);
+		json_string(json, "flaws", run->flaws);
 		json_number(json, "complete_stacks", run->complete_stacks);
 		json_number(json, "named", run->named);
 		json_end_object(json);

@@ -12,6 +12,7 @@ struct compared_run {
 	uint64_t samples, lost_samples;
 	double amount, complete_stacks, named;
 	bool finished;
+	char *flaws; // why it is not one whole run, or NULL
 };
 
 /* Zero it, and set the diff's own first fields. */

@@ -132,3 +132,15 @@ def test_runs_that_cannot_be_compared_are_refused(sonde):
     assert "'solve'" in sonde.run("diff", "--focus", "slove", timed, timed, status=1).stderr
     for arguments in [timed], [timed] * 3, ["--vs", timed, timed], [timed, "--vs"]:
         sonde.run("diff", *arguments, status=2)
+
+
+@pytest.mark.parametrize("keywords, flaw", [
+    ({}, None), ({"signal": 2}, None), ({"signal": 11}, "killed by signal 11"),
+    ({"finished": False}, "unfinished")])
+def test_a_run_that_ended_early_does_not_pass_for_a_faster_one(sonde, keywords, flaw):
+    before = write(sonde, "before.sonde", {"work": 1000})
+    after = Synthetic(**keywords).add("main;work", 400).write(sonde.dir / "after.sonde")
+    flaws = [run["flaws"] for run in diff(sonde, before, after)["runs"]]
+    assert flaws[0] is None and (flaw in flaws[1] if flaw else flaws[1] is None)
+    done = sonde.run("diff", "--fail-above", "5", before, after, status=1 if flaw else 0)
+    assert ("cannot judge" in done.stderr) == ("NOT A WHOLE RUN" in done.stdout) == bool(flaw)

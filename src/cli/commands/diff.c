@@ -93,6 +93,17 @@ static bool name_regressions(const struct diff *diff, double percent)
 	return named;
 }
 
+/* A run that crashed half-way looks fast, and must not pass for that. */
+static struct error *check_whole_runs(const struct comparison *comparison)
+{
+	vec_each(run, &comparison->runs)
+		if (run->flaws)
+			return error_new(ERROR_OTHER,
+					 "--fail-above cannot judge %s (%s); record it again",
+					 run->title, run->flaws);
+	return NULL;
+}
+
 static struct error *compare(struct invocation *invocation, const struct runs *runs)
 {
 	const struct diff_settings *settings = invocation->settings;
@@ -111,8 +122,10 @@ static struct error *compare(struct invocation *invocation, const struct runs *r
 		output.style.width = 0;
 	progress_post_writing();
 	TRY(comparison_write(&comparison, &output, stdout, stderr));
-	if (settings->fail_above != UNSET && fflush(stdout) == 0 &&
-	    name_regressions(&comparison.diff, settings->fail_above))
+	if (settings->fail_above == UNSET || fflush(stdout) != 0)
+		return NULL;
+	TRY(check_whole_runs(&comparison));
+	if (name_regressions(&comparison.diff, settings->fail_above))
 		invocation->exit_status = EXIT_STATUS_REGRESSION;
 	return NULL;
 }
