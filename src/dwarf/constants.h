@@ -108,6 +108,7 @@ enum dwarf_language {
 	DW_LANG_C_plus_plus = 0x04,
 	DW_LANG_Fortran77 = 0x07,
 	DW_LANG_Fortran90 = 0x08,
+	DW_LANG_Pascal83 = 0x09,
 	DW_LANG_Fortran95 = 0x0e,
 	DW_LANG_C_plus_plus_03 = 0x19,
 	DW_LANG_C_plus_plus_11 = 0x1a,

@@ -117,10 +117,29 @@ static bool is_symbol_name(const char *name)
 	return text_starts_with(name, "_Z") || strstr(name, "._omp_") || strstr(name, "._loopfn.");
 }
 
+/* GCC says where a lambda stands only in the class around its call operator. Without that, the
+ * lambdas of one function could not be told apart. */
+static void place_lambda(struct chain *chain)
+{
+	if (chain->decl_line || !chain->name || !text_starts_with(chain->name, "operator()") ||
+	    !chain->last.unit)
+		return;
+	uint64_t ancestors[MAX_ANCESTORS];
+	unsigned count = die_find_ancestors(chain->last, ancestors);
+	if (!count)
+		return;
+	struct chain closure =
+		follow_chain((struct die_ref){chain->last.unit, ancestors[count - 1]});
+	chain->decl_unit = closure.decl_unit;
+	chain->decl_file = closure.decl_file;
+	chain->decl_line = closure.decl_line;
+}
+
 bool dwarf_function_read(struct die_ref entry, enum language_family language,
 			 struct dwarf_function *out)
 {
 	struct chain chain = follow_chain(entry);
+	place_lambda(&chain);
 	// After link-time optimization, only the declaration's unit knows the language.
 	if (chain.last.unit && chain.last.unit->has_language)
 		language = chain.last.unit->language;

@@ -37,7 +37,8 @@ static enum language_family language_family(uint64_t language)
 	case DW_LANG_Fortran03:
 	case DW_LANG_Fortran08:
 	case DW_LANG_Fortran18:
-		return LANGUAGE_FORTRAN;
+	case DW_LANG_Pascal83:
+		return LANGUAGE_SCOPED;
 	default:
 		return LANGUAGE_FLAT;
 	}

@@ -16,7 +16,7 @@ struct unit_header {
 };
 
 /* How a language nests its functions and names them to the linker. */
-enum language_family { LANGUAGE_FLAT, LANGUAGE_CXX, LANGUAGE_RUST, LANGUAGE_FORTRAN };
+enum language_family { LANGUAGE_FLAT, LANGUAGE_CXX, LANGUAGE_RUST, LANGUAGE_SCOPED };
 
 struct dwarf_unit {
 	const struct dwarf_file *file;

@@ -13,7 +13,7 @@
 
 /* An index is only a cache. Count up for any change to the format, and also for
  * any change to the DWARF reader that alters an answer. */
-enum { INDEX_VERSION = 3 };
+enum { INDEX_VERSION = 4 };
 
 enum { INDEX_STRING_PAGE = 4096 };
 

@@ -41,3 +41,11 @@ def test_a_recording_cut_anywhere_reports_all_its_whole_chunks(sonde):
     assert list(counts.values()) == sorted(set(counts.values()))
     assert counts[len(ends)] == whole["quality"]["samples"]
     assert sonde.stacks("profile.sonde") == sonde.stacks("--time", "0-", "profile.sonde")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_two_lambdas_of_one_function_are_two_rows(sonde, compiler, level):
+    sonde.record(sonde.compile("two_lambdas.cc", level, compiler=compiler))
+    rows = [row for row in sonde.report()["rows"] if "operator()" in row["name"]]
+    assert [row["line"] for row in rows] == [7, 11]
