@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analysis/bare_name.h"
 #include "base/buffer.h"
 #include "base/interner.h"
 #include "base/large.h"
@@ -22,41 +23,6 @@ void annotator_fini(struct annotator *annotator)
 	flat_fini(&annotator->functions);
 }
 
-/* Makes "a::f<int>(char) const" into "a::f". NULL without memory. */
-static const char *bare_name(const char *name, struct buffer *bare)
-{
-	bare->size = 0;
-	const char *last_scope = name;
-	for (const char *at = name; (at = strstr(at, "::")); at++)
-		last_scope = at;
-	int depth = 0;
-	for (const char *at = name; *at; at++) {
-		if (!depth && text_starts_with(at, "operator")) {
-			size_t length =
-				strlen("operator") + (text_starts_with(at, "operator()") ? 2 : 0);
-			buffer_put(bare, at, length + strcspn(at + length, "("));
-			break;
-		}
-		if (!depth && (*at == '<' || *at == '(') && at != name && at[-1] != ':' &&
-		    at[-1] != '.' && at > last_scope)
-			break;
-		depth += *at == '<' || *at == '(';
-		if (!depth)
-			buffer_put_u8(bare, *at);
-		depth -= depth && (*at == '>' || *at == ')');
-	}
-	return buffer_text(bare);
-}
-
-/* Whether `wanted` is the name, or the name without some outer scopes or a return type. */
-static bool is_tail(const char *name, const char *wanted)
-{
-	if (!text_ends_with(name, wanted))
-		return false;
-	size_t start = strlen(name) - strlen(wanted);
-	return start == 0 || strchr(":. ", name[start - 1]);
-}
-
 enum closeness { EXACT, SAME_TAIL, SAME_BARE_TAIL, SAME_LETTERS, CLOSENESS_END };
 
 static bool is_meant(const struct profile *profile, const struct group *group, const char *wanted,
@@ -67,12 +33,10 @@ static bool is_meant(const struct profile *profile, const struct group *group, c
 	if (closeness == EXACT)
 		return text_equal(group->name, wanted) || (*linkage && text_equal(linkage, wanted));
 	if (closeness == SAME_TAIL)
-		return is_tail(group->name, wanted);
-	const char *bare = bare_name(group->name, scratch) ?: "";
-	if (closeness == SAME_BARE_TAIL)
-		return is_tail(bare, wanted);
+		return name_ends_with(group->name, wanted, strcmp);
 	// Fortran's names have no letter case.
-	return strcasecmp(strrchr(bare, ':') ? strrchr(bare, ':') + 1 : bare, wanted) == 0;
+	return name_ends_with(name_make_bare(group->name, scratch) ?: "", wanted,
+			      closeness == SAME_BARE_TAIL ? strcmp : strcasecmp);
 }
 
 struct error *annotator_find(const struct annotator *annotator, const char *name,

@@ -121,6 +121,19 @@ def test_a_function_is_found_by_its_plain_name(sonde, wanted, meant):
     assert re.findall(r"^Function  (.*), in program", text, re.M) == meant
 
 
+@pytest.mark.parametrize("wanted, name", [
+    ("C::get", "C::get(n::A) const"), ("label", "label[abi:cxx11](int)"),
+    ("apply_operator", "apply_operator(int)"), ("operators::add", "operators::add<int>(int)"),
+    ("sum", "decltype ({parm#1}->n>(0)) sum<A>(A*)"), ("Solver::Relax", "solver::relax"),
+    ("operator<", "bool operator< <int>(A<int>, A<int>)"), ("A::operator[]", "A::operator[](int)"),
+    ("operator new[]", "operator new[](unsigned long)"), ("f::B::g", "f(n::A) const::B::g()"),
+    ("operator()", "f()::{lambda(n::A)#1}::operator()(n::A) const"),
+    ("Push", "main.(*Heap[go.shape.int]).Push"), ("fmt", "<fn() -> T as Debug>::fmt")])
+def test_a_plain_name_leaves_out_whatever_a_language_adds(sonde, wanted, name):
+    path = Synthetic().add([Frame(name)]).write(sonde.dir / "p.sonde")
+    assert f"Function  {name}," in sonde.run("annotate", wanted, path).stdout
+
+
 def test_an_unknown_function_gets_the_nearest_names(sonde):
     path = Synthetic().add("main;solve_grid").write(sonde.dir / "p.sonde")
     assert "nearest: 'solve_grid'" in sonde.run("annotate", "solve_gird", path, status=1).stderr
