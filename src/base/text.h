@@ -34,6 +34,12 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Also a carriage return, which is left of a Windows line end. */
+static inline bool is_blank(uint8_t c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 /* What follows the last slash of path. */

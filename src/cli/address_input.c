@@ -5,6 +5,7 @@
 #include <poll.h>
 
 #include "base/hex.h"
+#include "base/text.h"
 
 enum {
 	MAX_BATCH_BYTES = 16 << 20,
@@ -36,11 +37,6 @@ static const char *skip_separators(const char *pos, const char *end)
 	while (pos < end && is_separator(*pos))
 		pos++;
 	return pos;
-}
-
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
 }
 
 /* The line holds more than blanks. */

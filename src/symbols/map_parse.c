@@ -18,11 +18,6 @@ struct lines {
 	char separator;
 };
 
-static bool is_blank(char c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
-}
-
 static void skip_blanks(struct span *span)
 {
 	while (span->pos < span->end && is_blank(*span->pos))
@@ -121,16 +116,57 @@ static enum symbol_binding binding_of_type(char type)
 	return islower((unsigned char)type) ? BINDING_LOCAL : BINDING_GLOBAL;
 }
 
-static bool parse_nm_line(struct span line, struct symbol *out)
+/* nm lists thread-local variables as data, at their offsets from 0, which can fall among code. */
+struct nm_layout {
+	uint64_t first_code, last_code;
+	bool has_data_at_zero;
+	VEC(uint32_t) data; // indices of symbols
+};
+
+static void nm_layout_fini(struct nm_layout *layout)
+{
+	vec_fini(&layout->data);
+}
+
+static bool nm_layout_add(struct nm_layout *layout, char type, uint64_t start, uint32_t index)
+{
+	if (type == 'T' || type == 't') {
+		layout->first_code = MIN(layout->first_code, start);
+		layout->last_code = MAX(layout->last_code, start);
+	}
+	if (!strchr("BbDd", type) || start > UINT32_MAX)
+		return true;
+	layout->has_data_at_zero |= !start;
+	return vec_push(&layout->data, index);
+}
+
+static void drop_thread_locals(const struct nm_layout *layout, struct symbol_list *list)
+{
+	if (!layout->has_data_at_zero)
+		return;
+	vec_each(index, &layout->data) {
+		struct symbol *symbol = &list->symbols.items[*index];
+		if (symbol->start >= layout->first_code && symbol->start <= layout->last_code)
+			symbol->name = NULL;
+	}
+	uint32_t kept = 0;
+	vec_each(symbol, &list->symbols)
+		if (symbol->name)
+			list->symbols.items[kept++] = *symbol;
+	list->symbols.count = kept;
+}
+
+/* Returns the line's type, or 0 if it has no symbol. */
+static char parse_nm_line(struct span line, struct symbol *out)
 {
 	uint64_t start, size = 0;
 	if (!take_number(&line, &start))
-		return false;
+		return 0;
 	char type = take_type(&line);
 	if (!type && take_number(&line, &size))
 		type = take_type(&line);
 	if (!type || type == DEBUGGING_TYPE)
-		return false;
+		return 0;
 	*line.end = '\0';
 	// After a tab, kallsyms gives a module and nm -l a source line.
 	char *tab = strchr(line.pos, '\t');
@@ -146,7 +182,7 @@ static bool parse_nm_line(struct span line, struct symbol *out)
 		out->end = is_point ? range_end(start, 1) : UINT64_MAX;
 		out->flags = SYMBOL_UNSIZED;
 	}
-	return true;
+	return type;
 }
 
 /* Whether a line without a symbol is one that mapping files are expected to have. */
@@ -199,17 +235,24 @@ struct error *map_parse(struct buffer *text, struct symbol_list *list, struct ma
 		return error_no_memory();
 	struct lines lines = lines_of(list->text, size);
 	*summary = (struct map_summary){detect_format(lines)};
+	SCOPED(nm_layout_fini) struct nm_layout layout = {.first_code = UINT64_MAX};
 	struct span line;
 	for (uint32_t number = 1; next_line(&lines, &line); number++) {
 		struct symbol symbol;
-		if (summary->format == MAP_NM ? parse_nm_line(line, &symbol)
+		char type = '\0';
+		if (summary->format == MAP_NM ? (type = parse_nm_line(line, &symbol))
 					      : parse_perf_line(line, &symbol)) {
 			summary->usable_lines++;
-			if (symbol.end > symbol.start && !vec_push(&list->symbols, symbol))
+			if (symbol.end <= symbol.start)
+				continue;
+			if ((type &&
+			     !nm_layout_add(&layout, type, symbol.start, list->symbols.count)) ||
+			    !vec_push(&list->symbols, symbol))
 				return error_no_memory();
 		} else if (!is_harmless(line, !summary->usable_lines) && !summary->bad_lines++) {
 			summary->first_bad_line = number;
 		}
 	}
+	drop_thread_locals(&layout, list);
 	return list->symbols.count ? NULL : refuse(list->text, size);
 }

@@ -36,6 +36,17 @@ def test_every_form_of_nm_output_gives_the_same_names(sonde, flags):
     assert done.stderr == ""
 
 
+@pytest.mark.parametrize("flags", [[], ["-S"]])
+def test_thread_local_variables_do_not_name_code(sonde, flags):
+    write(sonde, "tls.c", "int work(int n) { return n * n; }\nint last(void) { return 0; }\n"
+          + "".join(f"__thread char local{number}[4];\n" for number in range(20000)))
+    sonde.command("gcc", "-shared", "-fPIC", "-fvisibility=hidden", "-o", "tls.so", "tls.c")
+    write(sonde, "list", sonde.command("nm", *flags, "tls.so").stdout)
+    work = addresses(sonde, "tls.so")["work"]
+    assert work < 4 * 20000
+    assert names(sonde, "--map", "list", *range(work, work + 8)) == ["work"] * 8
+
+
 def test_perf_map_ranges_are_half_open_and_nest(sonde):
     write(sonde, "m", "1000 100 outer\n1010 10 inner one\n2000 40 stale\n2000 20 fresh\n")
     assert names(sonde, "--map", "m", 0xfff, 0x1000, 0x1010, 0x101f, 0x1020, 0x10ff, 0x1100,

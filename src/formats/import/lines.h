@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/text.h"
 
 static inline struct bytes text_bytes(const char *text)
 {
@@ -21,11 +22,6 @@ static inline struct bytes piece_between(const uint8_t *begin, const uint8_t *en
 static inline const uint8_t *piece_end(struct bytes piece)
 {
 	return piece.data + piece.size;
-}
-
-static inline bool is_blank(uint8_t c)
-{
-	return c == ' ' || c == '\t' || c == '\r';
 }
 
 static inline struct bytes piece_trim_end(struct bytes piece)
