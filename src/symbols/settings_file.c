@@ -170,6 +170,14 @@ static void drop_setting(struct settings_file *file, uint32_t index)
 	memmove(place, place + 1, (--file->settings.count - index) * sizeof(*place));
 }
 
+/* There is one sysroot, and one rule for each OLD of OLD=NEW. */
+static bool is_replaced_by(const struct setting *old, const char *value)
+{
+	if (old->kind == SETTING_SOURCE_PATH)
+		return strncmp(old->value, value, strcspn(value, "=") + 1) == 0;
+	return old->kind == SETTING_SYSROOT;
+}
+
 struct error *settings_file_add(struct settings_file *file, enum setting_kind kind,
 				const char *value, struct setting *added)
 {
@@ -184,7 +192,7 @@ struct error *settings_file_add(struct settings_file *file, enum setting_kind ki
 		const struct setting *old = &file->settings.items[i];
 		if (old->kind == kind && text_equal(old->value, added->value))
 			return NULL;
-		if (old->kind == kind && kind == SETTING_SYSROOT)
+		if (old->kind == kind && is_replaced_by(old, added->value))
 			drop_setting(file, i);
 	}
 	added->line = arena_format(&file->text, "%s %s", setting_kind_name(kind), added->value);

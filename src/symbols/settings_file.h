@@ -42,7 +42,8 @@ MUST_USE struct error *settings_file_parse(struct settings_file *file, struct by
 void settings_file_fini(struct settings_file *file);
 
 /* Relative paths in `value` start from the current folder. What is there already is not added
- * again, and a sysroot replaces the last. *added is the setting as it is kept. */
+ * again. A sysroot replaces the last, and a source path one with the same OLD. *added is the
+ * setting as it is kept. */
 MUST_USE struct error *settings_file_add(struct settings_file *file, enum setting_kind kind,
 					 const char *value, struct setting *added);
 

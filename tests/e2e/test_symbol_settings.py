@@ -225,3 +225,10 @@ def test_report_can_ask_addr2line_and_starts_it_once_a_module(sonde):
     assert has_lines(sonde, "--mapper", "addr2line", profile)
     done = sonde.run("report", "--mapper", "addr2line", profile, env={"PATH": "/none"}, status=1)
     assert "install binutils" in done.stderr
+
+
+def test_a_corrected_source_path_replaces_the_rule_for_that_folder(sonde):
+    for rule in "/build=/usr", "/build/lib=/etc", "/build=/var":
+        sonde.run("symbols", "add", "--source-path", rule)
+    listed = sonde.run("symbols", "list").stdout
+    assert [word for word in listed.split() if "=" in word] == ["/build/lib=/etc", "/build=/var"]
