@@ -101,16 +101,21 @@ void flat_fini(struct flat *flat)
 	vec_fini(&flat->rows);
 }
 
-struct error *flat_add_unsampled(struct flat *flat)
+struct error *flat_add_unsampled(struct flat *flat, const struct view *view)
 {
 	uint32_t count = flat->tree.groups.list.count;
-	AUTO(free) bool *listed = large_calloc(count, sizeof(bool));
-	if (!listed)
+	AUTO(free) bool *wanted = large_calloc(count, sizeof(bool));
+	if (!wanted)
 		return error_no_memory();
+	if (group_by_is_code(flat->tree.groups.by))
+		memset(wanted, true, count);
+	else
+		for (uint32_t thread = 0; thread < view->profile->threads.count; thread++)
+			wanted[flat->tree.groups.of[thread]] |= view->kept_threads[thread];
 	vec_each(row, &flat->rows)
-		listed[row->group] = true;
+		wanted[row->group] = false;
 	for (uint32_t group = 0; group < count; group++)
-		if (!listed[group] && flat_group(flat, group)->kind == GROUP_REAL &&
+		if (wanted[group] && flat_group(flat, group)->kind == GROUP_REAL &&
 		    !vec_push(&flat->rows, (struct flat_row){group}))
 			return error_no_memory();
 	return NULL;

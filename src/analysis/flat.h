@@ -27,7 +27,7 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 			   flat_totaller *add_totals, void *context);
 
 /* Appends a row for each module, thread, process or rank that has no samples. */
-struct error *flat_add_unsampled(struct flat *flat);
+struct error *flat_add_unsampled(struct flat *flat, const struct view *view);
 
 void flat_sort_by_total(struct flat *flat);
 

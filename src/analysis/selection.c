@@ -56,6 +56,8 @@ struct named_rows {
 	uint32_t count;
 	const char *(*name)(const struct profile *profile, uint32_t row);
 	uint32_t (*number)(const struct profile *profile, uint32_t row);
+	const char *(*path)(const struct profile *profile,
+			    uint32_t row); // for an entry with a slash
 };
 
 static const char *function_name(const struct profile *profile, uint32_t row)
@@ -97,9 +99,10 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 	SCOPED(pattern_fini) struct pattern pattern = {0};
 	pattern_init(&pattern, entry);
 	bool by_number = rows->number && number_list_is_valid(entry), any = false;
+	__auto_type name = rows->path && strchr(entry, '/') ? rows->path : rows->name;
 	for (uint32_t row = 0; row < rows->count; row++) {
 		bool matches = by_number ? number_list_has(entry, rows->number(profile, row))
-					 : pattern_matches(&pattern, rows->name(profile, row));
+					 : pattern_matches(&pattern, name(profile, row));
 		marks[row] |= matches;
 		any |= matches;
 	}
@@ -107,7 +110,7 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 		return NULL;
 	struct nearest nearest = {entry};
 	for (uint32_t row = 0; !by_number && row < rows->count; row++)
-		nearest_offer(&nearest, rows->name(profile, row));
+		nearest_offer(&nearest, name(profile, row));
 	return nearest_advise(
 		&nearest,
 		error_new(ERROR_NOT_FOUND, "no %s in the profile matches '%s'", rows->noun, entry));
@@ -176,9 +179,8 @@ static struct error *test_frames(const struct profile *profile, const struct fil
 	AUTO(free) bool *chains = large_calloc(profile->locations.count, sizeof(bool));
 	if (!chains)
 		return error_no_memory();
-	struct named_rows module_rows = {"module", profile->modules.count, module_path};
-	if (!filter->modules.count || !strchr(filter->modules.items[0], '/'))
-		module_rows.name = profile_module_name;
+	struct named_rows module_rows = {"module", profile->modules.count, profile_module_name,
+					 .path = module_path};
 	bool must_match = !filter->may_match_nothing;
 	TRY(mark_rows(profile, functions_of(profile), &filter->focus, must_match, &functions));
 	TRY(mark_rows(profile, module_rows, &filter->modules, must_match, &modules));

@@ -135,7 +135,7 @@ struct error *sheet_write_flat(struct sheet *sheet)
 	if (options->order == REPORT_BY_TOTAL)
 		flat_sort_by_total(&sheet->flat);
 	if (options->lists_unsampled)
-		TRY(flat_add_unsampled(&sheet->flat));
+		TRY(flat_add_unsampled(&sheet->flat, sheet->view));
 	if (options->format == REPORT_TEXT)
 		return write_text(sheet, &balance, &waits);
 
