@@ -8,6 +8,7 @@
 #include "base/file_replace.h"
 #include "base/progress.h"
 #include "base/safe_open.h"
+#include "base/text.h"
 #include "formats/import/importers.h"
 #include "profile/reader.h"
 
@@ -19,8 +20,15 @@ static bool is_special(const char *path)
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+bool result_file_is_stdout(const char *path)
+{
+	return !path || text_equal(path, "-");
+}
+
 struct error *result_file_check(const char *path)
 {
+	if (result_file_is_stdout(path))
+		return NULL;
 	SCOPED(file_unmap) struct bytes file = {0};
 	if (!is_special(path))
 		error_free(file_map(path, &file));
@@ -68,7 +76,7 @@ static struct error *write_special(const char *path, filler *fill, void *context
 
 struct error *result_file_write(const char *path, filler *fill, void *context)
 {
-	if (!path) {
+	if (result_file_is_stdout(path)) {
 		progress_post_writing();
 		return write_descriptor(STDOUT_FILENO, "standard output", fill, context);
 	}

@@ -59,6 +59,9 @@ struct error *output_file_make_folder(const char *path)
 struct error *output_file_open(struct output_file *file, const char *wanted, const char *program)
 {
 	*file = (struct output_file){.fd = -1};
+	if (wanted && text_equal(wanted, "-"))
+		return error_new(ERROR_USAGE,
+				 "standard output is the program's; name a file with -o");
 	if (wanted && text_ends_with(wanted, "/"))
 		TRY(output_file_make_folder(wanted));
 	struct stat status;
@@ -67,6 +70,16 @@ struct error *output_file_open(struct output_file *file, const char *wanted, con
 		      : open_path(file, strdup(wanted), true))
 		return NULL;
 	return file->path ? refusal("write", file->path) : error_no_memory();
+}
+
+struct error *output_file_open_stdout(struct output_file *file)
+{
+	*file = (struct output_file){
+		.fd = -1, .is_stream = true, .path = strdup("standard output")};
+	if (!file->path)
+		return error_no_memory();
+	file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	return file->fd < 0 ? refusal("write", file->path) : NULL;
 }
 
 struct error *output_file_begin(struct output_file *file)

@@ -20,6 +20,7 @@ MUST_USE struct error *output_file_make_folder(const char *path);
  * gets an unused name after `program`. */
 MUST_USE struct error *output_file_open(struct output_file *file, const char *wanted,
 					const char *program);
+MUST_USE struct error *output_file_open_stdout(struct output_file *file);
 
 /* Drops the old contents. */
 MUST_USE struct error *output_file_begin(struct output_file *file);

@@ -93,11 +93,11 @@ def test_merging_in_any_grouping_reports_as_the_originals_do(sonde, job):
     sonde.run("merge", "-o", "all.sonde", job)
     sonde.run("merge", "-o", "left.sonde", files[3], files[0])
     sonde.run("merge", "-o", "right.sonde", files[1], files[2])
-    sonde.run("merge", "-o", "right.sonde", "right.sonde", "left.sonde")
+    sonde.run("merge", "-o", "both.sonde", "right.sonde", "left.sonde")
     for options in [], ["--time", "0.05-0.15"]:
         expected = views(sonde, job, *options)
         assert views(sonde, "all.sonde", *options) == expected
-        assert views(sonde, "right.sonde", *options) == expected
+        assert views(sonde, "both.sonde", *options) == expected
     assert notes(sonde, "left.sonde")["missing-ranks"].endswith("ranks 1-2")
 
 
@@ -142,3 +142,19 @@ def test_a_failed_merge_loses_nothing(sonde, job):
     assert "empty" in sonde.run("merge", "-o", "all.sonde", job, "empty", status=1).stderr
     assert (sonde.dir / "all.sonde").read_bytes() == before
     assert "count twice" in sonde.run("merge", "-o", job / "all.sonde", job, status=2).stderr
+    assert "both the output and an input" in sonde.run(
+        "merge", "-o", "all.sonde", "./all.sonde", job / "0.sonde", status=2).stderr
+    assert (sonde.dir / "all.sonde").read_bytes() == before
+
+
+def test_merging_says_that_saved_settings_stay_behind(sonde, job):
+    assert not sonde.run("merge", "-o", "all.sonde", job).stderr
+    (job / "all.symbols").write_text("debug-dir /usr\n")
+    assert "all.symbols stays" in sonde.run("merge", "-o", "all.sonde", job).stderr
+
+
+def test_a_comparison_and_an_export_name_a_missing_rank(sonde, job):
+    sonde.run("merge", "-o", "whole.sonde", job)
+    (job / "2.sonde").unlink()
+    assert "NOT A WHOLE RUN: missing: rank 2" in sonde.run("diff", "whole.sonde", job).stdout
+    assert "missing: rank 2" in sonde.run("export", "-f", "folded", job).stderr

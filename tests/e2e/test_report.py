@@ -245,3 +245,23 @@ def test_one_file_is_one_row_however_its_path_is_spelled(sonde):
     rows = sonde.rows("--by", "file", profile.write(sonde.dir / "p.sonde"))
     assert {name: row["self_samples"] for name, row in rows.items()} == {
         "/p/x.h": 3, "../../y.h": 2}
+
+
+def test_unsampled_rows_obey_the_filters(sonde, simple):
+    rows = sonde.report("--by", "thread", "--unsampled", "--pid", "200", simple)["rows"]
+    assert [row["tid"] for row in rows] == [200]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_module_filter_is_a_name_or_a_path_by_itself(sonde, simple, order):
+    first, second = ["^libm", "synthetic/program"][::order]
+    rows = sonde.rows("--by", "module", "--module", first, "--module", second, simple)
+    assert set(rows) == {"program", "libm.so"}
+
+
+def test_a_dash_is_never_a_file(sonde, simple):
+    assert "</html>" in sonde.run("view", "-o", "-", simple).stdout
+    assert "wall-time" in sonde.run("stat", "-o", "-", "true").stdout
+    assert "name a file" in sonde.run("merge", "-o", "-", simple, status=2).stderr
+    assert "name a file" in sonde.run("record", "-o", "-", "true", status=None).stderr
+    assert not (sonde.dir / "-").exists()

@@ -1,6 +1,6 @@
 #include "formats/perfsuite/export.h"
+#include "analysis/job_notes.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/result_file.h"
 #include "cli/terminal.h"
 #include "cli/view_options.h"
@@ -79,12 +79,6 @@ static struct error *write_stream(void *context, FILE *stream)
 	return format->above_threshold(loaded_view(loaded), percent / 100, stream);
 }
 
-/* NULL for standard output. */
-static const char *output_path(const struct export_settings *settings)
-{
-	return settings->output && !text_equal(settings->output, "-") ? settings->output : NULL;
-}
-
 static struct error *check(const struct export_settings *settings)
 {
 	if (settings->format == UNSET)
@@ -94,9 +88,9 @@ static struct error *check(const struct export_settings *settings)
 	if (settings->threshold >= 0 && !format->above_threshold)
 		return error_new(ERROR_USAGE, "--threshold is for dot; %s holds every function",
 				 name);
-	if (format->is_binary && !output_path(settings) && isatty(STDOUT_FILENO))
+	if (format->is_binary && result_file_is_stdout(settings->output) && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "%s is not text; name a file with -o", name);
-	return output_path(settings) ? result_file_check(settings->output) : NULL;
+	return result_file_check(settings->output);
 }
 
 static struct error *check_samples(const struct view *view)
@@ -111,6 +105,13 @@ static struct error *check_samples(const struct view *view)
 		       view->is_filtered ? "the filters leave no samples of %s to export"
 					 : "%s has no samples to export",
 		       view->title);
+	// Most formats have no place for this.
+	SCOPED(buffer_fini) struct buffer flaws = {0};
+	job_put_flaws(view->profile, &flaws);
+	if (!buffer_text(&flaws))
+		return error_no_memory();
+	if (flaws.size)
+		log_at(LOG_NOTICE, "%s is not a whole run: %s", view->title, buffer_text(&flaws));
 	return NULL;
 }
 
@@ -124,8 +125,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
 		      formats[settings->format].from_timeline, &loaded));
 	TRY(check_samples(loaded_view(loaded)));
-	return result_file_write(output_path(settings), write_stream,
-				 &(struct job){settings, loaded});
+	return result_file_write(settings->output, write_stream, &(struct job){settings, loaded});
 }
 
 const struct command command_export = {

@@ -6,10 +6,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/symbol_options.h"
 #include "cli/terminal.h"
 #include "events/launcher_job.h"
 #include "formats/find_profiles.h"
 #include "formats/merger.h"
+#include "symbols/settings_file.h"
 
 struct merge_settings {
 	const char *output;
@@ -39,6 +41,34 @@ static struct error *check_outside_inputs(const char *folder, const struct invoc
 				"the output would lie in %s, whose samples would then count twice",
 				invocation->operands[i]);
 	return NULL;
+}
+
+/* As when `merge -o all.sonde *.sonde` is typed twice. */
+static struct error *check_no_input(const char *output, const struct profile_paths *paths)
+{
+	vec_each(input, &paths->files)
+		if (file_is_same(output, input->path))
+			return error_new(
+				ERROR_USAGE,
+				"%s is both the output and an input; choose another name, or "
+				"remove it if it is from an earlier merge",
+				input->path);
+	return NULL;
+}
+
+static void warn_of_own_settings(const struct profile_paths *paths)
+{
+	vec_each(place, &paths->places) {
+		SCOPED(settings_file_fini) struct settings_file file = {0};
+		error_free(settings_file_read(&file, *place));
+		if (file.settings.count) {
+			log_at(LOG_NOTICE,
+			       "%s stays with the originals; 'sonde symbols apply' on them "
+			       "before merging keeps its names",
+			       file.path);
+			return;
+		}
+	}
 }
 
 static struct error *write_file(const struct merge_settings *settings, struct input *inputs,
@@ -85,6 +115,9 @@ static struct error *run(struct invocation *invocation)
 	const struct merge_settings *settings = invocation->settings;
 	if (!settings->output || !invocation->operand_count)
 		return error_new(ERROR_USAGE, "name the output with -o, and the profiles to merge");
+	if (text_equal(settings->output, "-"))
+		return error_new(ERROR_USAGE,
+				 "a profile cannot go to standard output; name a file");
 	struct launcher_job job;
 	if (!launcher_job_find(environ, &job))
 		job = (struct launcher_job){.size = 1};
@@ -104,6 +137,16 @@ static struct error *run(struct invocation *invocation)
 	terminal_progress_begin(&progress);
 	SCOPED(profile_paths_fini) struct profile_paths paths = {0};
 	TRY(find_profiles(invocation->operands, invocation->operand_count, &paths));
+	if (!in_parts)
+		TRY(check_no_input(settings->output, &paths));
+	if (!job.rank)
+		warn_of_own_settings(&paths);
+	// An import is named as it is read, by the same settings as in a report.
+	SCOPED(symbol_sources_fini) struct symbol_sources sources = {0};
+	TRY(symbol_options_load(&(struct symbol_options){0}, paths.places.items, paths.places.count,
+				&sources));
+	vec_each(input, &paths.files)
+		input->symbols = &sources.settings;
 	TRY(in_parts
 		    ? write_part(settings, &paths, &job)
 		    : write_file(settings, paths.files.items, paths.files.count, settings->output));

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/pid_option.h"
+#include "cli/result_file.h"
 #include "cli/terminal.h"
 #include "events/count_rows.h"
 #include "record/count/count.h"
@@ -134,8 +135,9 @@ static void choose_format(const struct settings *settings, struct plan *plan)
 	for (size_t i = 0; path && i < COUNT_OF(endings); i++)
 		if ((int)plan->format == UNSET && text_ends_with(path, endings[i]))
 			plan->format = i;
-	plan->saves = path && ((int)plan->format == UNSET || text_ends_with(path, ".sonde") ||
-			       text_ends_with(path, "/"));
+	plan->saves = !result_file_is_stdout(path) &&
+		      ((int)plan->format == UNSET || text_ends_with(path, ".sonde") ||
+		       text_ends_with(path, "/"));
 	if ((int)plan->format == UNSET)
 		plan->format = REPORT_TEXT;
 }
@@ -146,6 +148,8 @@ static struct error *open_output(const struct invocation *invocation, struct pla
 {
 	const char *wanted = ((const struct settings *)invocation->settings)->output;
 	const char *program = invocation->operands[0] ?: "attached";
+	if (wanted && result_file_is_stdout(wanted))
+		return output_file_open_stdout(&plan->output);
 	if (!own_job_is_parallel(&plan->job))
 		return wanted ? output_file_open(&plan->output, wanted, program) : NULL;
 	plan->saves |= !wanted;

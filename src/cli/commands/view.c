@@ -101,8 +101,7 @@ static void name_sources(const struct html_page *page)
 static struct error *run(struct invocation *invocation)
 {
 	const struct page_settings *settings = invocation->settings;
-	if (settings->output)
-		TRY(result_file_check(settings->output));
+	TRY(result_file_check(settings->output));
 	struct view_settings view = settings->view;
 	view.filter.may_match_nothing = settings->bases.count; // a function may be new, or gone
 	SCOPED(html_page_fini) struct html_page page = {.has_source = !settings->no_source};
@@ -123,7 +122,7 @@ static struct error *run(struct invocation *invocation)
 	if (unopened)
 		log_at(LOG_NOTICE, "wrote %s; open it in any browser (%s)", path,
 		       unopened->message);
-	else
+	else if (!result_file_is_stdout(path))
 		log_at(LOG_NOTICE, "wrote %s", path);
 	return NULL;
 }

@@ -205,8 +205,7 @@ static struct error *run(struct invocation *invocation)
 	front_apply_debug_level();
 	SCOPED(job_fini) struct job job = {settings};
 	TRY(read_indent(&job.indent));
-	if (settings->output)
-		TRY(result_file_check(settings->output));
+	TRY(result_file_check(settings->output));
 	for (int i = 0; i < invocation->operand_count; i++)
 		TRY(read_operand(&job, invocation->operands[i]));
 	vec_each(pattern, &settings->patterns)
