@@ -13,7 +13,7 @@ MUST_USE struct error *file_open_regular(const char *path, int *fd);
 bool file_is_same(const char *a, const char *b);
 
 /* Standard output or error, if it is redirected to the regular file at `path`; otherwise -1.
- * To empty or replace that file, as -o /dev/stdout would, loses what others wrote to it. */
+ * To empty or replace that file because -o leads to it loses what others wrote there. */
 int file_redirected_stream(const char *path);
 
 /* Appends all that is left to read, from a pipe or from /proc too, and refuses
