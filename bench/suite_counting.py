@@ -60,6 +60,7 @@ def regions(scratch: Path) -> None:
         "five software events": [
             "SONDE_REGION_EVENTS=task-clock,page-faults,minor-faults,major-faults,cs"],
         "task-clock, with marks": ["SONDE_REGION_EVENTS=task-clock", "SONDE_REGION_MARKS=1"],
+        "two bare reads of task-clock": ["BARE_READS=1"],
     }
     print_table("An empty region, µs (target: 2, without marks)", ["Events", "begin and end"], [
         [name, f"{int(output_of(pinned(['env', *variables, program]), scratch)) / 1e3:.2f}"]
