@@ -26,10 +26,11 @@ def perf_record(sonde, *words, output="perf.data", pipe=False):
     return sonde.dir / output
 
 
-def perf_report(sonde, path, key="sym"):
+def perf_report(sonde, path, key="sym", pipe=False):
     """For each event, the self samples and weight of each function, or whatever `key` is."""
+    ungroup = [] if pipe else ["--no-group"]  # perf 6.1 can crash on it in pipe mode
     text = sonde.command("perf", "report", "-f", "-i", path, "--stdio", "--no-children",
-                         "--no-group", "--no-inline", "-g", "none", "-t", "|", "--sort", key,
+                         *ungroup, "--no-inline", "-g", "none", "-t", "|", "--sort", key,
                          "-F", f"sample,period,{key}").stdout
     events = {}
     for event, body in re.findall(r"^# Samples: .*? of events? '(.*?)'$((?:\n(?!# Samples).*)*)",

@@ -37,7 +37,7 @@ def notes(report):
 ], ids=str)
 def test_samples_and_weights_equal_perf_reports(sonde, chain, options, pipe):
     path = perf_record(sonde, *options, "--", chain, pipe=pipe)
-    events = perf_report(sonde, path)
+    events = perf_report(sonde, path, pipe=pipe)
     assert events and not sonde.run("report", path).stderr
     for event, theirs in events.items():
         ours = self_costs(sonde, "--event", event.split("/")[0], path)
