@@ -187,6 +187,7 @@ def test_any_allocation_may_fail_while_counting(sonde):
 
 def test_any_write_may_fail(sonde):
     words = "record", "-o", "profile.sonde", "echo", "done"
-    for done in failing_writes(sonde, *words):
+    # A sample in libc would add a write to the cache, which may fail without a word.
+    for done in failing_writes(sonde, *words, env={"SONDE_NO_CACHE": "1"}):
         assert done.stdout == "done\n" and len(complaints(done)) == 1
         assert_survived(sonde, done, "no space left")
