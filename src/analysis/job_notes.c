@@ -165,21 +165,23 @@ static bool is_flaw(const char *reason)
 	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks");
 }
 
-void job_put_flaws(const struct profile *profile, struct buffer *text)
+struct error *job_find_flaws(const struct profile *profile, char **out)
 {
-	const char *separator = "";
-	// Those two are how a server's run is meant to end.
+	SCOPED(buffer_fini) struct buffer text = {0};
 	uint32_t signal = profile->runs.count == 1 ? profile->runs.items[0].signal : 0;
+	// SIGINT and SIGTERM are how a server's run is meant to end.
 	if (signal && signal != SIGINT && signal != SIGTERM) {
-		buffer_put_text(text, "the program was killed by signal ");
-		buffer_put_decimal(text, signal);
-		separator = "; ";
+		buffer_put_text(&text, "the program was killed by signal ");
+		buffer_put_decimal(&text, signal);
 	}
 	vec_each(note, &profile->notes) {
 		if (!is_flaw(profile_text(profile, note->reason)))
 			continue;
-		buffer_put_text(text, separator);
-		buffer_put_text(text, profile_text(profile, note->text));
-		separator = "; ";
+		buffer_put_text(&text, text.size ? "; " : "");
+		buffer_put_text(&text, profile_text(profile, note->text));
 	}
+	if (!buffer_text(&text))
+		return error_no_memory();
+	*out = text.size ? (char *)TAKE(text.data) : NULL;
+	return NULL;
 }

@@ -2,7 +2,6 @@
  * view and never stored, since a part of a job may yet be merged with the rest. */
 #pragma once
 
-#include "base/buffer.h"
 #include "profile/profile.h"
 
 /* Names the ranks that are unfinished, were killed, are there twice or, in a whole job, are
@@ -10,5 +9,5 @@
 struct error *job_add_notes(struct profile *profile, bool is_whole_job);
 
 /* Why the profile's amounts are not those of one whole run, from those notes and from a crash.
- * Appends nothing if they are. */
-void job_put_flaws(const struct profile *profile, struct buffer *text);
+ * *out is for the caller to free, and NULL if they are. */
+struct error *job_find_flaws(const struct profile *profile, char **out);

@@ -106,12 +106,10 @@ static struct error *check_samples(const struct view *view)
 					 : "%s has no samples to export",
 		       view->title);
 	// Most formats have no place for this.
-	SCOPED(buffer_fini) struct buffer flaws = {0};
-	job_put_flaws(view->profile, &flaws);
-	if (!buffer_text(&flaws))
-		return error_no_memory();
-	if (flaws.size)
-		log_at(LOG_NOTICE, "%s is not a whole run: %s", view->title, buffer_text(&flaws));
+	AUTO(free) char *flaws = NULL;
+	TRY(job_find_flaws(view->profile, &flaws));
+	if (flaws)
+		log_at(LOG_NOTICE, "%s is not a whole run: %s", view->title, flaws);
 	return NULL;
 }
 
