@@ -72,7 +72,7 @@ static struct error *set_up_perf(struct sampler_set *set, int epoll_fd)
 			copy_bytes));
 	if (set->launch->pid)
 		TRY(copy_sampler_attach(set->copy, set->launch->pid));
-	if (set->options->sampler == SAMPLER_COPY || !set->events.has_clock ||
+	if (set->options->sampler != SAMPLER_STOP || !set->events.has_clock ||
 	    set->events.list[0].domain == EVENT_DOMAIN_KERNEL)
 		return NULL;
 	struct stop_options stop = {set->recorder,

@@ -58,13 +58,11 @@ def test_fortran_with_megabytes_of_local_arrays(anyone):
     assert stacks.complete_share() > 0.8
 
 
-def test_a_thread_is_traced_only_while_its_stacks_are_deep(sonde):
+def test_by_default_no_thread_is_ever_traced(sonde):
     done = sonde.record(build(sonde, "deep.c"), "comes_and_goes")
-    before, during, after = map(int, done.stdout.split())
-    assert (before, after) == (0, 0) and during >= 10
-    report = sonde.report()
-    assert "stop-sampler" in reasons(report)
-    assert report["quality"]["sampled_seconds"] == about(report["quality"]["cpu_seconds"], 0.12)
+    assert done.stdout == "0 0 0\n"
+    quality = sonde.report()["quality"]
+    assert quality["sampled_seconds"] == about(quality["cpu_seconds"], 0.12)
 
 
 def test_a_thread_that_rests_between_deep_bursts_is_taken_up_again(sonde):
