@@ -44,7 +44,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/SyscallNames.cmake)
 
 # Every layer below the public library and the command line.
-set(layers base binary dwarf unwind symbols process profile events record analysis formats report)
+set(layers base arch binary dwarf unwind symbols profile process os events recorder counting
+           sampling analysis formats report)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
 add_library(sonde_core STATIC ${core_sources})

@@ -6,7 +6,7 @@
 #include "base/number_list.h"
 #include "base/text.h"
 #include "events/count_rows.h"
-#include "events/own_job.h"
+#include "os/job/own_job.h"
 
 enum {
 	MAX_RANGES_NAMED = 20,
@@ -57,26 +57,25 @@ static struct error *note_ranks(struct profile *profile, const rank_list *ranks,
 	return profile_add_note(profile, 0, reason, buffer_text(&text), advice);
 }
 
-struct census {
+struct proc_scan {
 	uint32_t *rank_of_run; // that of its first process, which is NO_INDEX for a launcher
 	rank_list present, unfinished, killed, repeated, missing;
 	bool has_other_unfinished;
 };
 
-static void census_fini(struct census *census)
+static void census_fini(struct proc_scan *scan)
 {
-	free(census->rank_of_run);
-	vec_fini(&census->present);
-	vec_fini(&census->unfinished);
-	vec_fini(&census->killed);
-	vec_fini(&census->repeated);
-	vec_fini(&census->missing);
+	free(scan->rank_of_run);
+	vec_fini(&scan->present);
+	vec_fini(&scan->unfinished);
+	vec_fini(&scan->killed);
+	vec_fini(&scan->repeated);
+	vec_fini(&scan->missing);
 }
 
-static struct error *count_runs(struct census *census, const struct profile *profile)
+static struct error *count_runs(struct proc_scan *scan, const struct profile *profile)
 {
-	uint32_t *ranks = census->rank_of_run =
-		malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
+	uint32_t *ranks = scan->rank_of_run = malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
 	if (!ranks)
 		return error_no_memory();
 	memset(ranks, 0xff, profile->runs.count * sizeof(*ranks));
@@ -90,19 +89,19 @@ static struct error *count_runs(struct census *census, const struct profile *pro
 	for (uint32_t i = 0; i < profile->runs.count; i++) {
 		bool finished = profile->runs.items[i].flags & PROFILE_RUN_FINISHED;
 		if (ranks[i] == NO_INDEX) {
-			census->has_other_unfinished |= !finished;
+			scan->has_other_unfinished |= !finished;
 			continue;
 		}
-		stored = stored && vec_push(&census->present, ranks[i]) &&
-			 (finished || vec_push(&census->unfinished, ranks[i])) &&
-			 (!profile->runs.items[i].signal || vec_push(&census->killed, ranks[i]));
+		stored = stored && vec_push(&scan->present, ranks[i]) &&
+			 (finished || vec_push(&scan->unfinished, ranks[i])) &&
+			 (!profile->runs.items[i].signal || vec_push(&scan->killed, ranks[i]));
 	}
-	vec_sort(&census->present, compare_ranks);
-	vec_sort(&census->unfinished, compare_ranks);
-	vec_sort(&census->killed, compare_ranks);
-	for (uint32_t i = 1; i < census->present.count; i++)
-		if (census->present.items[i] == census->present.items[i - 1])
-			stored = stored && vec_push(&census->repeated, census->present.items[i]);
+	vec_sort(&scan->present, compare_ranks);
+	vec_sort(&scan->unfinished, compare_ranks);
+	vec_sort(&scan->killed, compare_ranks);
+	for (uint32_t i = 1; i < scan->present.count; i++)
+		if (scan->present.items[i] == scan->present.items[i - 1])
+			stored = stored && vec_push(&scan->repeated, scan->present.items[i]);
 	return stored ? NULL : error_no_memory();
 }
 
@@ -114,14 +113,14 @@ static const char *recorded_ranks(const struct profile *profile)
 	return NULL;
 }
 
-static struct error *find_missing(struct census *census, const struct profile *profile)
+static struct error *find_missing(struct proc_scan *scan, const struct profile *profile)
 {
 	uint32_t size = 0;
 	vec_each(run, &profile->runs)
 		size = MAX(size, MIN(run->job_size, MAX_JOB_SIZE));
 	// A launcher that tells no size still numbers its ranks from 0.
-	if (!size && census->present.count)
-		size = MIN(*vec_last(&census->present), MAX_JOB_SIZE);
+	if (!size && scan->present.count)
+		size = MIN(*vec_last(&scan->present), MAX_JOB_SIZE);
 	AUTO(free) bool *seen = calloc(size + 1ULL, sizeof(bool));
 	if (!seen)
 		return error_no_memory();
@@ -132,30 +131,30 @@ static struct error *find_missing(struct census *census, const struct profile *p
 		return NULL;
 	for (uint32_t rank = 0; rank < size; rank++)
 		if (!seen[rank] && (!wanted || number_list_has(wanted, rank)) &&
-		    !vec_push(&census->missing, rank))
+		    !vec_push(&scan->missing, rank))
 			return error_no_memory();
 	return NULL;
 }
 
 struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 {
-	SCOPED(census_fini) struct census census = {0};
-	TRY(count_runs(&census, profile));
+	SCOPED(census_fini) struct proc_scan scan = {0};
+	TRY(count_runs(&scan, profile));
 	if (is_whole_job)
-		TRY(find_missing(&census, profile));
-	if (census.has_other_unfinished)
+		TRY(find_missing(&scan, profile));
+	if (scan.has_other_unfinished)
 		TRY(profile_add_note(
 			profile, 0, "unfinished",
 			"the recording is unfinished: its recorder was killed or still runs",
 			"all up to its last flush is used"));
-	TRY(note_ranks(profile, &census.unfinished, "unfinished",
+	TRY(note_ranks(profile, &scan.unfinished, "unfinished",
 		       "unfinished, as when killed or still running: ",
 		       "all up to the last flush is used"));
-	TRY(note_ranks(profile, &census.killed, "killed-ranks",
+	TRY(note_ranks(profile, &scan.killed, "killed-ranks",
 		       "killed by a signal: ", "all up to then is used"));
-	TRY(note_ranks(profile, &census.repeated, "repeated-ranks",
+	TRY(note_ranks(profile, &scan.repeated, "repeated-ranks",
 		       "recorded more than once: ", "the recordings are added up"));
-	return note_ranks(profile, &census.missing, "missing-ranks",
+	return note_ranks(profile, &scan.missing, "missing-ranks",
 			  "missing: ", "the figures are those of the other ranks");
 }
 

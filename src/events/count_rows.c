@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "events/machine.h"
-#include "events/own_job.h"
+#include "os/job/own_job.h"
 #include "profile/writer.h"
 
 struct error *count_rows_add_fact(struct profile *profile, const char *key, const char *value)

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 
+#include "arch/processor.h"
 #include "base/text.h"
 #include "events/known_events.h"
 #include "events/native_events.h"
 #include "events/pmu_events.h"
-#include "events/processor.h"
 
 enum { LONGEST_NAME = 255 };
 

@@ -3,10 +3,10 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "arch/processor.h"
 #include "base/number_list.h"
 #include "base/text.h"
-#include "events/processor.h"
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
@@ -164,7 +164,7 @@ struct error *machine_describe(struct machine *out)
 	bool described = keep(out, system.nodename, &out->host) &&
 			 keep(out, system.machine, &out->arch) &&
 			 keep(out, system.release, &out->kernel) && describe_processor(out) &&
-			 list_caches(out) && processor_list_tlbs(out) && list_nodes(out) &&
+			 list_caches(out) && processor_list_tlbs(&out->tlbs) && list_nodes(out) &&
 			 describe_memory(out);
 	return described ? NULL : error_no_memory();
 }

@@ -2,28 +2,19 @@
  * an empty string. */
 #pragma once
 
+#include "arch/processor.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
 
-enum cache_kind { CACHE_DATA, CACHE_INSTRUCTION, CACHE_UNIFIED };
-
 /* "data", "instruction", "unified". */
 extern const char *const cache_kind_names[];
-
-#define FULLY_ASSOCIATIVE UINT32_MAX // as `ways`
 
 struct machine_cache {
 	enum cache_kind kind;
 	uint32_t level, line_bytes, ways;
 	uint64_t bytes;
 	const char *cpus; // those that share the first CPU's: "0-3"
-};
-
-struct machine_tlb {
-	enum cache_kind kind;
-	uint32_t level, entries, ways;
-	const char *pages; // their sizes: "4K", "2M/4M"
 };
 
 struct machine_node {
@@ -42,7 +33,7 @@ struct machine {
 	uint64_t memory_bytes, available_bytes, page_bytes;
 	const char *huge_pages; // the policy for transparent ones: "madvise"
 	VEC(struct machine_cache) caches;
-	VEC(struct machine_tlb) tlbs;
+	tlb_list tlbs;
 	VEC(struct machine_node) nodes;
 	struct arena text;
 };

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/text.h"
-#include "events/sysfs.h"
+#include "os/sysfs.h"
 
 struct pmu {
 	const char *folder, *name;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "events/count_rows.h"
 #include "lib/write_signals.h"
-#include "record/job_output.h"
+#include "os/job/job_output.h"
 
 /* `paths` holds those of the nodes before this one. */
 static struct error *intern_path(struct profile *profile, const struct region_node *node,

@@ -2,11 +2,11 @@
 
 #include <sys/uio.h>
 
+#include "arch/stubs.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "process/address_space.h"
 #include "process/jit_code.h"
-#include "unwind/arch/stubs.h"
 
 #define ANSWER_LIFETIME (200 * NS_PER_MS)
 

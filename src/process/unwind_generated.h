@@ -2,7 +2,8 @@
  * data of a jitdump, or else from the instructions in the running process. */
 #pragma once
 
-#include "unwind/arch/analysis.h"
+#include "arch/analysis.h"
+#include "unwind/source.h"
 
 #define GENERATED_PAGE_SIZE 4096
 #define GENERATED_PAGE_OVERLAP 32 // so that every instruction lies within one copy

@@ -1,9 +1,9 @@
 #include "process/unwind_module.h"
 
+#include "arch/stubs.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "symbols/module.h"
-#include "unwind/arch/stubs.h"
 #include "unwind/go_rule.h"
 
 /* How far from the entry point the program's first function can reach, when no symbol says. */

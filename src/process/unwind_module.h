@@ -3,8 +3,9 @@
  * .debug_frame, and last the instructions. Each is opened when first needed. */
 #pragma once
 
+#include "arch/analysis.h"
 #include "binary/go_table.h"
-#include "unwind/arch/analysis.h"
+#include "unwind/source.h"
 
 struct cfi_table;
 struct module;

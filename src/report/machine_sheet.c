@@ -2,12 +2,12 @@
 
 #include <dlfcn.h>
 
+#include "arch/x86_64/decoder.h"
 #include "events/counters.h"
 #include "events/metrics.h"
 #include "events/native_events.h"
 #include "events/perf_open.h"
-#include "record/sampler_support.h"
-#include "unwind/arch/x86_64_decoder.h"
+#include "sampling/sampler_support.h"
 
 static bool keep(struct machine_sheet *sheet, const char **text)
 {

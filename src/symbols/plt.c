@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
+#include "arch/plt_stubs.h"
 #include "base/cursor.h"
 #include "base/id_map.h"
 #include "base/text.h"
 #include "binary/elf_entries.h"
 #include "symbols/aliases.h"
-#include "symbols/arch/stubs.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/symbol_table.h"
 
@@ -138,7 +138,8 @@ struct error *plt_provider_open(const struct elf_image *image, struct provider *
 						  ".rel.plt",  ".rel.dyn",  ".rel.iplt"};
 	static const char *const stubs[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 	*out = NULL;
-	SCOPED(plt_reader_fini) struct plt_reader reader = {image, plt_arch_of(image), symbols};
+	SCOPED(plt_reader_fini)
+	struct plt_reader reader = {image, plt_arch_of(image->machine), symbols};
 	if (!reader.arch)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(relocations); i++) {

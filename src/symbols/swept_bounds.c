@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
+#include "arch/sweep.h"
+#include "arch/x86_64/abi.h"
 #include "base/id_map.h"
 #include "symbols/unwind_bounds.h"
-#include "unwind/arch/sweep.h"
-#include "unwind/arch/x86_64.h"
 
 /* Code is swept a block at a time, starting early to fall in step with its functions. */
 enum { BLOCK_SIZE = 8192, LEAD = 16384 };

@@ -1,7 +1,7 @@
 #include "symbols/vdso.h"
 
+#include "arch/plt_stubs.h"
 #include "base/text.h"
-#include "symbols/arch/stubs.h"
 #include "symbols/symbol_table.h"
 
 bool image_is_vdso(const struct elf_image *image)
@@ -22,7 +22,7 @@ struct error *vdso_provider_open(const struct elf_image *image, struct provider 
 			continue;
 		struct bytes code =
 			bytes_slice(elf_image_bytes_at(image, elf_addr), 0, entry.end - elf_addr);
-		if (!stub_is_only_a_jump(image, code, elf_addr, &target) ||
+		if (!stub_is_only_a_jump(image->machine, code, elf_addr, &target) ||
 		    !provider_lookup(bounds, target, 0, &body) || body.start != target)
 			continue;
 		if (!vec_push(&list.symbols,

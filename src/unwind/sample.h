@@ -4,15 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arch/abi.h"
 #include "base/stack_kinds.h"
-#include "unwind/arch/x86_64.h"
-
-struct unwind_registers {
-	uint64_t value[ARCH_REGISTER_COUNT];
-	uint32_t known; // bit n is set if value[n] holds; pc and sp always must
-};
-
-#define UNWIND_ALL_REGISTERS ((1u << ARCH_REGISTER_COUNT) - 1)
 
 /* Copies up to `size` bytes of the program's memory and returns how many it got:
  * fewer if it meets a page that cannot be read. */

@@ -1,33 +1,7 @@
 /* What the unwinder asks about a program's code. The answers are cached. */
 #pragma once
 
-#include "unwind/rule.h"
-
-enum return_site_kind {
-	RETURN_SITE_NONE,
-	RETURN_SITE_GENERATED, // follows no visible call, but JIT compilers push such addresses
-	RETURN_SITE_CALL,      // follows a call, or is one that the kernel or libc plants
-};
-
-/* Whether a word on the stack can be a return address. */
-struct return_site {
-	uint8_t kind;	       // enum return_site_kind
-	int32_t callee_offset; // from the site to what a direct call calls, or 0
-};
-
-enum frame_size_kind {
-	FRAME_SIZE_UNKNOWN, // and so is the function's start
-	FRAME_SIZE_EXACT,
-	FRAME_SIZE_ALIGNED, // plus what realigning the stack took
-	FRAME_SIZE_DYNAMIC, // any amount, as with alloca
-};
-
-/* How far above the stack pointer a function keeps its frame pointer. */
-struct frame_size {
-	uint8_t kind; // enum frame_size_kind
-	uint32_t bytes;
-	int32_t entry_offset; // from the address to the function's first instruction
-};
+#include "unwind/row.h"
 
 enum unwind_question {
 	ASK_RULE,	 // for an instruction that is about to run

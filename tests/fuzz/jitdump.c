@@ -3,7 +3,7 @@
 #include "dwarf/cfi.h"
 #include "entry.h"
 #include "symbols/jit_history.h"
-#include "unwind/rule.h"
+#include "unwind/row.h"
 #include "use.h"
 
 static void use_unwind_data(const struct jit_piece *piece)

@@ -5,11 +5,11 @@
 
 #include "base/cleanup.h"
 #include "entry.h"
-#include "events/launcher_job.h"
 #include "events/mark.h"
+#include "os/job/launcher_job.h"
+#include "os/procfs.h"
 #include "process/address_space.h"
-#include "record/mapped_file.h"
-#include "record/procfs.h"
+#include "recorder/mapped_file.h"
 
 static void use_as_maps(char *text)
 {

@@ -1,11 +1,11 @@
 /* An ELF file, unwound on made-up stacks: call frame information,
  * Go's table, the reading of instructions, and every kind of step. */
+#include "arch/x86_64/decoder.h"
 #include "base/hash.h"
 #include "entry.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"
 #include "symbols/module.h"
-#include "unwind/arch/x86_64_decoder.h"
 
 #define STACK 0x7f0000000000
 #define SAMPLES 16

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "arch/x86_64/encoding.h"
 #include "base/text.h"
 #include "check.h"
-#include "unwind/arch/x86_64_encoding.h"
 
 /* A line is "ADDRESS:\tBYTES\tTEXT". False for any other, and for what objdump cannot read. */
 static bool check_line(char *line)

@@ -11,7 +11,7 @@
 #include "events/mark.h"
 #include "events/native_events.h"
 #include "events/pmu_events.h"
-#include "record/perf/ring_plan.h"
+#include "sampling/perf/ring_plan.h"
 
 /* "TYPE:CONFIG*WEIGHT+... " for each event, with its domain's letter and its group. */
 static char *describe(const char *text)

@@ -1,9 +1,9 @@
 /* The parts of recording that need no kernel. */
 #include "base/clock.h"
 #include "check.h"
-#include "record/perf/ring_plan.h"
-#include "record/recorder.h"
-#include "record/trace/depth_score.h"
+#include "recorder/recorder.h"
+#include "sampling/perf/ring_plan.h"
+#include "sampling/ptrace/depth_score.h"
 
 static const uint64_t default_period_ns = NS_PER_SECOND / 997;
 

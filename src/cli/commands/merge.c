@@ -8,9 +8,9 @@
 #include "cli/command.h"
 #include "cli/symbol_options.h"
 #include "cli/terminal.h"
-#include "events/launcher_job.h"
 #include "formats/find_profiles.h"
 #include "formats/merger.h"
+#include "os/job/launcher_job.h"
 #include "symbols/settings_file.h"
 
 struct merge_settings {

@@ -11,9 +11,9 @@
 #include "cli/pid_option.h"
 #include "cli/symbol_options.h"
 #include "cli/terminal.h"
-#include "record/job_output.h"
-#include "record/session.h"
+#include "os/job/job_output.h"
 #include "report/report.h"
+#include "sampling/session.h"
 
 // A prime, so that sampling does not fall into step with the program's own timers.
 enum { DEFAULT_FREQUENCY = 997 };

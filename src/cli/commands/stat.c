@@ -7,10 +7,10 @@
 #include "cli/pid_option.h"
 #include "cli/result_file.h"
 #include "cli/terminal.h"
+#include "counting/count.h"
 #include "events/count_rows.h"
-#include "record/count/count.h"
-#include "record/job_output.h"
-#include "record/own_process.h"
+#include "os/job/job_output.h"
+#include "os/own_process.h"
 #include "report/counts.h"
 
 #define UNSET (-1)

@@ -10,7 +10,7 @@
 #include "cli/symbol_options.h"
 #include "formats/load.h"
 #include "process/recorded_target.h"
-#include "record/live_target.h"
+#include "recorder/live_target.h"
 
 struct settings {
 	const char *binary, *profile;

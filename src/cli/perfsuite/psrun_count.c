@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/perfsuite/psrun.h"
+#include "counting/count.h"
 #include "formats/perfsuite/output.h"
-#include "record/count/count.h"
 
 /* One event in one report. */
 struct sum {

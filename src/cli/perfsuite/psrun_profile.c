@@ -5,7 +5,7 @@
 #include "cli/perfsuite/psrun.h"
 #include "cli/symbol_options.h"
 #include "formats/perfsuite/export.h"
-#include "record/session.h"
+#include "sampling/session.h"
 
 static void tell_quality(const struct profile *profile)
 {

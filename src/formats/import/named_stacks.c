@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "profile/limits.h"
-#include "record/past_run.h"
+#include "recorder/past_run.h"
 
 enum { LONGEST_MARKER = 128 };
 

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "events/event.h"
-#include "record/options.h"
+#include "sampling/options.h"
 
 /* NULL or 0 for what was not given. */
 struct ps_settings {

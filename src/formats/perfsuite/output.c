@@ -9,10 +9,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "events/launcher_job.h"
 #include "formats/perfsuite/split.h"
 #include "formats/perfsuite/text.h"
 #include "formats/perfsuite/write.h"
+#include "os/job/launcher_job.h"
 #include "profile/writer.h"
 
 /* NULL without memory. glibc's name service loads modules into the measured program, and crashes

@@ -8,10 +8,10 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "record/perf/copy_sampler.h"
-#include "record/perf/safe_period.h"
-#include "record/run_account.h"
-#include "record/sampled_events.h"
+#include "sampling/perf/copy_sampler.h"
+#include "sampling/perf/safe_period.h"
+#include "sampling/run_account.h"
+#include "sampling/sampled_events.h"
 
 enum { LONGEST_SLEEP_MS = 100 };
 

@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "events/machine.h"
 #include "lib/pshwpc/fortran_text.h"
+#include "os/procfs.h"
 #include "perfsuite.h"
-#include "record/procfs.h"
 
 static const double bytes_per_mb = 1 << 20;
 

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "record/mapped_file.h"
+#include "recorder/mapped_file.h"
 #include "symbols/map_file.h"
 
 enum {

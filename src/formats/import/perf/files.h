@@ -9,7 +9,7 @@
 #include "binary/elf_image.h"
 #include "formats/import/conversion.h"
 #include "formats/import/perf/header.h"
-#include "record/raw_event.h"
+#include "recorder/raw_event.h"
 
 struct perf_files {
 	const struct import *import;

@@ -9,9 +9,9 @@
 #include "formats/import/perf/kernel.h"
 #include "formats/import/perf/samples.h"
 #include "formats/import/perf/stream.h"
+#include "os/resource_errors.h"
 #include "process/jit_code.h"
-#include "record/perf/task_events.h"
-#include "record/shortage.h"
+#include "recorder/task_events.h"
 
 /* A thread runs on in the kernel after the record of its exit, and is sampled there. */
 #define EXIT_DELAY (100 * NS_PER_MS)
@@ -267,9 +267,10 @@ static struct error *warn_of_omissions(const struct replay *replay)
 		TRY(import_warn(import, "unsupported", "give Sonde the output of 'perf script'",
 				"%s are not supported, so some samples lack callers",
 				replay->samples.unsupported));
-	const struct shortage *shortage = shortage_seen();
-	if (shortage)
-		TRY(import_warn(import, shortage->reason, shortage->advice, "%s", shortage->text));
+	const struct resource_error *exhausted = resource_errors_latest();
+	if (exhausted)
+		TRY(import_warn(import, exhausted->reason, exhausted->advice, "%s",
+				exhausted->text));
 	if (!has_times(&replay->header))
 		TRY(recorder_note(
 			replay->recorder, "no-times", "record without --no-timestamp",

@@ -1,7 +1,7 @@
 #include "formats/import/perf/samples.h"
 
+#include "arch/registers.h"
 #include "base/text.h"
-#include "record/arch/registers.h"
 
 void perf_samples_fini(struct perf_samples *samples)
 {

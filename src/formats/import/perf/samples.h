@@ -4,8 +4,8 @@
 
 #include "formats/import/conversion.h"
 #include "formats/import/perf/decode.h"
-#include "record/pointer_chain.h"
-#include "record/recorder.h"
+#include "recorder/pointer_chain.h"
+#include "recorder/recorder.h"
 
 /* Set the first three fields, and zero the rest. */
 struct perf_samples {

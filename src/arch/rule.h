@@ -1,0 +1,110 @@
+/* A rule says how to get from a frame to its caller.
+ *
+ * Nearly all rows of call frame information say the same few things: the
+ * canonical frame address (CFA) is a register plus an offset, the return address
+ * lies just under it, and some preserved registers lie under that. A rule holds
+ * exactly this in 20 bytes, so that it can be cached and applied without a branch. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "arch/abi.h"
+#include "base/macros.h"
+#include "base/stack_kinds.h"
+
+enum rule_kind {
+	RULE_OFFSETS, // the offsets hold
+	RULE_ROW,     // they cannot say it: evaluate the whole row
+	RULE_END,     // there is no caller to find, for the reason in `end`
+	RULE_SIGNAL,  // the kernel's signal frame lies at the stack pointer
+	RULE_CLONE,   // just after clone: the offsets hold for the parent, and the child ends
+	RULE_GUESS,   // no tables: try the offsets, if there are any
+	RULE_GO, // the offsets hold, and the frame pointer may be saved under the return address
+	RULE_GO_SWITCH, // a function of Go's runtime that may have moved to another stack
+};
+
+enum rule_flag {
+	RULE_CALLER_INTERRUPTED = 1 << 0, // what looks like a return address follows no call
+	RULE_NOT_CALLING = 1 << 1,	  // this frame's address was planted, and follows no call
+	RULE_GENERATED = 1 << 2,	  // in code that a JIT compiler wrote
+	RULE_HAS_GUESS = 1 << 3,	  // a RULE_GUESS has offsets
+	RULE_DOUBTFUL = 1 << 4,		  // believe the offsets only if they lead to a visible call
+	RULE_RETURN_IN_REGISTER = 1 << 5, // and not under the CFA
+	RULE_OR_FRAME_POINTER = 1 << 6,	  // if the offsets fail, follow the frame pointer
+	RULE_IS_PROLOGUE = 1 << 7,	  // it builds its caller's frame, and has not yet begun to
+};
+
+struct unwind_rule {
+	int32_t cfa_offset;
+	uint16_t kept, saved;		     // masks of registers; those in neither are lost
+	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
+	uint8_t cfa_register, return_register;
+	uint8_t kind;  // enum rule_kind
+	uint8_t flags; // enum rule_flag
+	uint8_t end;   // enum stack_end
+	/* Only in a RULE_GUESS. If it is not 0, register + offset is the address of a saved stack
+	 * pointer, and the CFA lies one less than this many words above that. */
+	uint8_t indirect_words;
+};
+
+/* Notes that arch_preserved[index] is saved at CFA + offset. False, and the
+ * register is lost, if a rule cannot hold that. */
+static inline bool rule_save(struct unwind_rule *rule, unsigned index, int64_t offset)
+{
+	if (offset >= 0 || offset < -UINT8_MAX * ARCH_WORD_SIZE || offset % ARCH_WORD_SIZE)
+		return false;
+	rule->slots[index] = -offset / ARCH_WORD_SIZE;
+	rule->saved |= 1U << arch_preserved[index];
+	return true;
+}
+
+static inline struct unwind_rule rule_end(enum stack_end end)
+{
+	return (struct unwind_rule){.kind = RULE_END, .end = end};
+}
+
+/* For code that has saved nothing, and has `pushed` bytes under its return address. */
+static inline struct unwind_rule rule_frameless(int32_t pushed)
+{
+	return (struct unwind_rule){
+		.cfa_register = ARCH_SP,
+		.cfa_offset = pushed + ARCH_WORD_SIZE,
+		.kept = ARCH_PRESERVED_MASK,
+	};
+}
+
+static inline struct unwind_rule rule_frame_pointer(void)
+{
+	return (struct unwind_rule){
+		.cfa_register = ARCH_FP,
+		.cfa_offset = 2 * ARCH_WORD_SIZE,
+		.saved = 1U << ARCH_FP,
+		.slots = {2},
+	};
+}
+
+enum return_site_kind {
+	RETURN_SITE_NONE,
+	RETURN_SITE_GENERATED, // follows no visible call, but JIT compilers push such addresses
+	RETURN_SITE_CALL,      // follows a call, or is one that the kernel or libc plants
+};
+
+/* Whether a word on the stack can be a return address. */
+struct return_site {
+	uint8_t kind;	       // enum return_site_kind
+	int32_t callee_offset; // from the site to what a direct call calls, or 0
+};
+
+enum frame_size_kind {
+	FRAME_SIZE_UNKNOWN, // and so is the function's start
+	FRAME_SIZE_EXACT,
+	FRAME_SIZE_ALIGNED, // plus what realigning the stack took
+	FRAME_SIZE_DYNAMIC, // any amount, as with alloca
+};
+
+/* How far above the stack pointer a function keeps its frame pointer. */
+struct frame_size {
+	uint8_t kind; // enum frame_size_kind
+	uint32_t bytes;
+	int32_t entry_offset; // from the address to the function's first instruction
+};

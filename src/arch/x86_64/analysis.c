@@ -1,0 +1,293 @@
+#include <stdlib.h>
+
+#include "arch/stubs.h"
+#include "arch/x86_64/explorer.h"
+
+struct analyzer {
+	bool has_tried_decoder;
+	struct explorer explorer;
+};
+
+struct analyzer *analyzer_new(void)
+{
+	return calloc(1, sizeof(struct analyzer));
+}
+
+void analyzer_free(struct analyzer *analyzer)
+{
+	if (analyzer)
+		decoder_free(analyzer->explorer.decoder);
+	free(analyzer);
+}
+
+static bool run(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
+		unsigned flags, path_visitor *visit, void *context)
+{
+	if (!analyzer->has_tried_decoder)
+		analyzer->explorer.decoder = decoder_new();
+	analyzer->has_tried_decoder = true;
+
+	return analyzer->explorer.decoder &&
+	       explore(&analyzer->explorer, place, from, flags, visit, context);
+}
+
+/* Onward, to where the function is left. */
+
+struct exit_search {
+	bool is_generated;
+	struct unwind_rule found, doubtful;
+	bool has_returned;
+	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
+};
+
+/* Where the return address is now, judging by the machine that is about to use it. */
+static bool locate_return_address(const struct machine *machine, struct unwind_rule *rule)
+{
+	const struct value popped_frame_pointer = {ARCH_FP, .is_loaded = true};
+	struct value sp = machine->registers[ARCH_SP];
+	struct value target = machine_load(machine, sp), slot = target;
+
+	if (target.symbol >= (target.is_loaded ? FIRST_UNKNOWN : ARCH_PC) ||
+	    (!target.is_loaded && target.offset))
+		return false;
+	rule->flags = RULE_HAS_GUESS;
+	if (!target.is_loaded) {
+		// If arguments are dropped meanwhile, the caller has a frame pointer to go by.
+		slot = sp.symbol < ARCH_PC ? sp
+					   : (struct value){ARCH_SP, .offset = -ARCH_WORD_SIZE};
+		rule->return_register = target.symbol;
+		rule->flags |= RULE_RETURN_IN_REGISTER;
+	} else if (target.symbol == ARCH_SP &&
+		   value_equal(machine->registers[ARCH_FP], popped_frame_pointer)) {
+		// The same slot, from the register by which the saved frame pointer is known.
+		slot = (struct value){ARCH_FP, .offset = ARCH_WORD_SIZE};
+	}
+	rule->cfa_register = slot.symbol;
+	return !__builtin_add_overflow(slot.offset, ARCH_WORD_SIZE, &rule->cfa_offset);
+}
+
+/* V8 has one shared prologue that functions call, and that returns with their frame set up. */
+static void note_prologue(struct value final_fp, struct unwind_rule *rule)
+{
+	if (!value_is_near(final_fp, ARCH_SP) || rule->cfa_register != ARCH_SP ||
+	    rule->indirect_words || final_fp.offset > 0)
+		return;
+	rule->cfa_offset = final_fp.offset + ARCH_WORD_SIZE;
+	rule->kept |= 1U << ARCH_FP;
+	rule->flags |= RULE_IS_PROLOGUE;
+}
+
+static bool go_through_saved_sp(const struct machine *machine, struct unwind_rule *rule)
+{
+	int32_t words = rule->cfa_offset / ARCH_WORD_SIZE;
+
+	if (words < 0 || words >= UINT8_MAX || rule->cfa_offset % ARCH_WORD_SIZE)
+		return false;
+	rule->indirect_words = words + 1;
+	rule->cfa_register = machine->saved_sp.symbol;
+	rule->cfa_offset = machine->saved_sp.offset;
+	return true;
+}
+
+static struct unwind_rule rule_at_exit(const struct machine *machine)
+{
+	struct unwind_rule rule = {.kind = RULE_GUESS};
+
+	if (!locate_return_address(machine, &rule))
+		return (struct unwind_rule){.kind = RULE_GUESS};
+	for (unsigned reg = 0; reg < ARCH_PC; reg++)
+		if (reg != ARCH_SP && value_equal(machine->registers[reg], value_at_start(reg)))
+			rule.kept |= 1U << reg;
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		struct value value = machine->registers[arch_preserved[i]];
+
+		if (value.is_loaded && value.symbol == rule.cfa_register)
+			rule_save(&rule, i, (int64_t)value.offset - rule.cfa_offset);
+	}
+	if (rule.cfa_register == SYMBOL_SAVED_SP && !go_through_saved_sp(machine, &rule))
+		return (struct unwind_rule){.kind = RULE_GUESS};
+	return rule;
+}
+
+static bool has_popped_frame_pointer(const struct machine *machine)
+{
+	struct value sp = machine->registers[ARCH_SP], fp = machine->registers[ARCH_FP];
+	return fp.is_loaded && fp.symbol == sp.symbol &&
+	       (int64_t)fp.offset + ARCH_WORD_SIZE == sp.offset;
+}
+
+static bool visit_for_exit(void *context, const struct path *path,
+			   const struct instruction *instruction)
+{
+	struct exit_search *search = context;
+	const struct machine *machine = &path->machine;
+
+	// A loop that HotSpot compiled while it ran has no return. Its only epilogue jumps to the
+	// runtime, which takes the return address off the stack.
+	bool is_tail_call = search->is_generated && instruction->operation == OPERATION_JUMP &&
+			    has_popped_frame_pointer(machine);
+	if (instruction->operation != OPERATION_RETURN &&
+	    instruction->operation != OPERATION_DISPATCH && !is_tail_call)
+		return false;
+
+	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
+	// to return from there is to have run on into the next function.
+	if (instruction->operation == OPERATION_DISPATCH ||
+	    (machine->has_called &&
+	     value_equal(machine->registers[ARCH_SP], machine->sp_at_call))) {
+		if (!(search->doubtful.flags & RULE_HAS_GUESS))
+			search->doubtful = rule_at_exit(machine);
+		return false;
+	}
+	search->found = rule_at_exit(machine);
+	if (!machine->has_called)
+		note_prologue(machine->registers[ARCH_FP], &search->found);
+	search->has_returned = true;
+	search->keeps_frame_pointer =
+		value_equal(machine->registers[ARCH_FP], value_at_start(ARCH_FP));
+	return search->found.flags & RULE_HAS_GUESS;
+}
+
+static bool find_exit(struct analyzer *analyzer, const struct code_place *place, unsigned flags,
+		      struct exit_search *search)
+{
+	flags |= place->is_return ? EXPLORE_AFTER_CALL : 0;
+	flags |= place->is_generated ? 0 : EXPLORE_TRUST_CALLS;
+	if ((place->is_return && place->pc == place->function_end) ||
+	    !run(analyzer, place, place->pc, flags, visit_for_exit, search))
+		return false;
+	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
+	return true;
+}
+
+/* From the function's start, to the place. */
+
+struct place_search {
+	const struct code_place *place;
+	bool has_machine;
+	struct machine machine; // at the place, or else at the first dispatch
+};
+
+static bool visit_for_place(void *context, const struct path *path,
+			    const struct instruction *instruction)
+{
+	struct place_search *search = context;
+	const struct code_place *place = search->place;
+	bool is_there = place->pc - place->is_return - path->addr < instruction->size;
+
+	if (is_there || (instruction->operation == OPERATION_DISPATCH && !search->has_machine)) {
+		search->machine = path->machine;
+		search->has_machine = true;
+	}
+	return is_there;
+}
+
+static bool has_frame_pointer(const struct machine *machine)
+{
+	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
+			   value_at_start(ARCH_FP));
+}
+
+/* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
+static int find_cfa_register(const struct machine *machine, bool is_calling)
+{
+	if (has_frame_pointer(machine) && value_is_near(machine->registers[ARCH_FP], ARCH_SP))
+		return ARCH_FP;
+	if (value_is_near(machine->registers[ARCH_SP], ARCH_SP))
+		return ARCH_SP;
+	for (int reg = 0; reg < ARCH_PC; reg++)
+		if (value_is_near(machine->registers[reg], ARCH_SP) &&
+		    (!is_calling || ARCH_PRESERVED_MASK >> reg & 1))
+			return reg;
+	return NO_REGISTER;
+}
+
+static void find_saved_copy(const struct machine *machine, unsigned index, struct unwind_rule *rule)
+{
+	for (unsigned i = 0; i < machine->store_count && !rule->slots[index]; i++) {
+		struct value address = machine->stores[i].address;
+
+		if (value_equal(machine->stores[i].content,
+				value_at_start(arch_preserved[index])) &&
+		    value_is_near(address, ARCH_SP))
+			rule_save(rule, index, (int64_t)address.offset - ARCH_WORD_SIZE);
+	}
+}
+
+static bool rule_at_place(const struct machine *machine, bool is_calling, struct unwind_rule *out)
+{
+	int base = find_cfa_register(machine, is_calling);
+	if (base == NO_REGISTER)
+		return false;
+
+	*out = (struct unwind_rule){
+		.kind = RULE_GUESS, .flags = RULE_HAS_GUESS, .cfa_register = base};
+	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+		if (value_equal(machine->registers[arch_preserved[i]],
+				value_at_start(arch_preserved[i])))
+			out->kept |= 1U << arch_preserved[i];
+		else
+			find_saved_copy(machine, i, out);
+	}
+	return !__builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
+				       &out->cfa_offset);
+}
+
+static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_search *search)
+{
+	return from && run(analyzer, search->place, from, 0, visit_for_place, search);
+}
+
+struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
+{
+	struct exit_search onward = {place->is_generated, .doubtful.kind = RULE_GUESS};
+	struct place_search search = {.place = place};
+	struct unwind_rule rule;
+
+	if (place->function_start && place->function_start == place->program_entry)
+		return rule_end(STACK_COMPLETE);
+	if (place->is_generated && !place->is_return &&
+	    arch_precedes_shared_prologue(place->code, place->pc)) {
+		rule = rule_frameless(0);
+		rule.kind = RULE_GUESS;
+		rule.flags = RULE_HAS_GUESS;
+		return rule;
+	}
+	if (find_exit(analyzer, place, 0, &onward))
+		return onward.found;
+
+	bool is_reached = find_place(analyzer, place->function_start, &search);
+	if (is_reached && rule_at_place(&search.machine, place->is_return, &rule))
+		return rule;
+	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
+		return rule_end(STACK_COMPLETE);
+	if (!place->is_generated && find_exit(analyzer, place, EXPLORE_CASES, &onward))
+		return onward.found;
+
+	// Compiled code that returns from somewhere unknown has realigned its stack, so its
+	// frame pointer would give the right return address with a wrong stack pointer.
+	bool misleads = onward.keeps_frame_pointer ||
+			(onward.has_returned && !place->is_generated) ||
+			(is_reached && !has_frame_pointer(&search.machine));
+	onward.doubtful.flags |= RULE_DOUBTFUL | (misleads ? 0 : RULE_OR_FRAME_POINTER);
+	return onward.doubtful;
+}
+
+struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place)
+{
+	struct place_search search = {.place = place};
+	const struct machine *machine = &search.machine;
+	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
+
+	// The cases of a switch cannot be reached, but have the frame that it was entered with.
+	find_place(analyzer, place->function_start, &search);
+
+	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
+	if (search.has_machine && has_frame_pointer(machine) && fp.offset >= sp.offset) {
+		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : machine->sp_bound;
+		size.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset;
+	} else {
+		size.kind = FRAME_SIZE_DYNAMIC;
+	}
+	return size;
+}

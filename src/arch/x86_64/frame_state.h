@@ -1,0 +1,64 @@
+/* Runs instructions on symbols in place of numbers, to learn what a stretch of
+ * code does to the stack whatever its data may be. */
+#pragma once
+
+#include "arch/rule.h"
+#include "arch/x86_64/abi.h"
+#include "arch/x86_64/decoder.h"
+
+#define MACHINE_MAX_STORES 24
+
+/* The word that the stack pointer was restored from, in code that had realigned its stack. */
+#define SYMBOL_SAVED_SP ARCH_PC
+#define FIRST_UNKNOWN (SYMBOL_SAVED_SP + 1)
+
+/* symbol + offset, or the word that was at that address when the run began. A
+ * symbol under ARCH_PC is what that register held then. */
+struct value {
+	uint16_t symbol;
+	bool is_loaded;
+	int32_t offset;
+};
+
+struct machine {
+	struct value registers[ARCH_PC];
+	struct {
+		struct value address, content;
+	} stores[MACHINE_MAX_STORES];
+	uint8_t store_count;
+	uint16_t next_unknown;
+	struct value saved_sp; // what SYMBOL_SAVED_SP stands for, if is_loaded
+
+	/* When the stack pointer is moved down by an unknown amount it gets a new symbol
+	 * and keeps its offset, which so remains a bound. This says how good a one. */
+	uint8_t sp_bound; // enum frame_size_kind
+
+	bool calls_keep_registers; // all but the result's
+
+	bool has_released; // some of the stack, since the last call
+	bool has_called;
+	struct value sp_at_call;
+};
+
+void machine_init(struct machine *machine);
+
+/* Applies all but the instruction's effect on the flow of control. */
+void machine_execute(struct machine *machine, const struct instruction *instruction);
+
+struct value machine_load(const struct machine *machine, struct value address);
+
+static inline struct value value_at_start(unsigned reg)
+{
+	return (struct value){.symbol = reg};
+}
+
+static inline bool value_equal(struct value a, struct value b)
+{
+	return a.symbol == b.symbol && a.is_loaded == b.is_loaded && a.offset == b.offset;
+}
+
+/* Whether the value is an offset from what a register held at the start. */
+static inline bool value_is_near(struct value value, unsigned reg)
+{
+	return value.symbol == reg && !value.is_loaded;
+}

@@ -1,0 +1,118 @@
+#include <cpuid.h>
+
+#include "arch/processor.h"
+
+struct leaf {
+	uint32_t eax, ebx, ecx, edx;
+};
+
+/* Zeros for a leaf that the processor lacks. */
+static struct leaf ask(uint32_t number, uint32_t part)
+{
+	struct leaf leaf = {0};
+	__get_cpuid_count(number, part, &leaf.eax, &leaf.ebx, &leaf.ecx, &leaf.edx);
+	return leaf;
+}
+
+bool processor_is_intel(void)
+{
+	return ask(0, 0).ebx == signature_INTEL_ebx;
+}
+
+bool processor_is_virtual(void)
+{
+	return ask(1, 0).ecx >> 31;
+}
+
+static bool add(tlb_list *tlbs, struct machine_tlb tlb)
+{
+	return !tlb.entries || vec_push(tlbs, tlb);
+}
+
+/* Leaf 0x18, from Ice Lake on. TLBs for loads only and for stores only are both data TLBs. */
+static bool list_intel_parameters(tlb_list *tlbs)
+{
+	static const char *const pages[] = {
+		"",   "4K",    "2M",	"4K/2M",    "4M",    "4K/4M",	 "2M/4M",    "4K/2M/4M",
+		"1G", "4K/1G", "2M/1G", "4K/2M/1G", "4M/1G", "4K/4M/1G", "2M/4M/1G", "4K/2M/4M/1G",
+	};
+	enum { NONE, INSTRUCTION = 2, UNIFIED, MOST_PARTS = 64 };
+	uint32_t last = MIN(ask(0x18, 0).eax, MOST_PARTS);
+	for (uint32_t part = 0; part <= last; part++) {
+		struct leaf leaf = ask(0x18, part);
+		uint32_t type = leaf.edx & 0x1f, ways = leaf.ebx >> 16;
+		struct machine_tlb tlb = {CACHE_DATA, leaf.edx >> 5 & 7, ways * leaf.ecx,
+					  leaf.edx & 0x100 ? FULLY_ASSOCIATIVE : ways,
+					  pages[leaf.ebx & 0xf]};
+		if (type == INSTRUCTION || type == UNIFIED)
+			tlb.kind = type == UNIFIED ? CACHE_UNIFIED : CACHE_INSTRUCTION;
+		if (type != NONE && !add(tlbs, tlb))
+			return false;
+	}
+	return true;
+}
+
+/* The descriptors of leaf 2 that the cores from Nehalem to Cascade Lake give. */
+static const struct {
+	uint8_t code;
+	struct machine_tlb tlb;
+} intel_descriptors[] = {
+	{0x03, {CACHE_DATA, 1, 64, 4, "4K"}},
+	{0x55, {CACHE_INSTRUCTION, 1, 7, FULLY_ASSOCIATIVE, "2M/4M"}},
+	{0x5a, {CACHE_DATA, 1, 32, 4, "2M/4M"}},
+	{0x63, {CACHE_DATA, 1, 32, 4, "2M/4M"}},
+	{0x63, {CACHE_DATA, 1, 4, 4, "1G"}},
+	{0x76, {CACHE_INSTRUCTION, 1, 8, FULLY_ASSOCIATIVE, "2M/4M"}},
+	{0xb2, {CACHE_INSTRUCTION, 1, 64, 4, "4K"}},
+	{0xb5, {CACHE_INSTRUCTION, 1, 64, 8, "4K"}},
+	{0xb6, {CACHE_INSTRUCTION, 1, 128, 8, "4K"}},
+	{0xc1, {CACHE_UNIFIED, 2, 1024, 8, "4K/2M"}},
+	{0xc3, {CACHE_UNIFIED, 2, 1536, 6, "4K/2M"}},
+	{0xc3, {CACHE_UNIFIED, 2, 16, 4, "1G"}},
+	{0xca, {CACHE_UNIFIED, 2, 512, 4, "4K"}},
+};
+
+static bool list_intel_descriptors(tlb_list *tlbs)
+{
+	struct leaf leaf = ask(2, 0);
+	// The lowest byte is a count, and a register with its top bit set holds no descriptors.
+	uint32_t words[] = {leaf.eax & ~0xffU, leaf.ebx, leaf.ecx, leaf.edx};
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		words[i] = words[i] >> 31 ? 0 : words[i];
+	for (size_t i = 0; i < COUNT_OF(intel_descriptors); i++)
+		if (memchr(words, intel_descriptors[i].code, sizeof(words)) &&
+		    !add(tlbs, intel_descriptors[i].tlb))
+			return false;
+	return true;
+}
+
+/* Each register holds a data TLB in its upper half, and an instruction TLB in its lower. */
+static bool add_amd_pair(tlb_list *tlbs, uint32_t level, uint32_t word, const char *pages)
+{
+	// A second-level TLB gives the least of a range of ways.
+	static const uint32_t coded_ways[16] = {0,  1, 2,  3,  4,  6,  8,   0,
+						16, 0, 32, 48, 64, 96, 128, FULLY_ASSOCIATIVE};
+	for (enum cache_kind kind = CACHE_DATA; kind <= CACHE_INSTRUCTION; kind++) {
+		uint32_t half = kind == CACHE_DATA ? word >> 16 : word & 0xffff;
+		struct machine_tlb tlb = {kind, level, half & 0xfff, coded_ways[half >> 12], pages};
+		if (level == 1) {
+			tlb.entries = half & 0xff;
+			tlb.ways = half >> 8 == 0xff ? FULLY_ASSOCIATIVE : half >> 8;
+		}
+		// From Zen 5 on, one bit says that this size is in units of 32.
+		if (level == 2 && kind == CACHE_DATA && ask(0x80000021, 0).eax >> 14 & 1)
+			tlb.entries *= 32;
+		if (!add(tlbs, tlb))
+			return false;
+	}
+	return true;
+}
+
+bool processor_list_tlbs(tlb_list *tlbs)
+{
+	if (processor_is_intel())
+		return list_intel_parameters(tlbs) && (tlbs->count || list_intel_descriptors(tlbs));
+	struct leaf first = ask(0x80000005, 0), second = ask(0x80000006, 0);
+	return add_amd_pair(tlbs, 1, first.ebx, "4K") && add_amd_pair(tlbs, 1, first.eax, "2M") &&
+	       add_amd_pair(tlbs, 2, second.ebx, "4K") && add_amd_pair(tlbs, 2, second.eax, "2M");
+}

@@ -1,0 +1,28 @@
+#include "counting/totals.h"
+
+struct error *totals_store(struct profile *profile, const struct event_list *events,
+			   const struct counters *counters, const struct reading *readings,
+			   const uint64_t usage[static USAGE_KINDS])
+{
+	for (uint32_t i = 0; i < events->events.count; i++) {
+		const char *unavailable = counters_unavailable(counters, i);
+		// The kernel accounts the same switches for any user.
+		if (unavailable && counters_domain(counters, i) != EVENT_DOMAIN_USER &&
+		    event_is_software(&events->events.items[i], PERF_COUNT_SW_CONTEXT_SWITCHES))
+			TRY(count_rows_add(profile, NO_INDEX, i,
+					   (struct reading){usage[USAGE_VOLUNTARY_SWITCHES] +
+							    usage[USAGE_INVOLUNTARY_SWITCHES]},
+					   NULL));
+		else
+			TRY(count_rows_add(profile, NO_INDEX, i, readings[i], unavailable));
+	}
+	for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
+		TRY(count_rows_add(profile, NO_INDEX, count_rows_usage_event(profile, kind),
+				   (struct reading){usage[kind]}, NULL));
+	struct profile_run *run = vec_last(&profile->runs);
+	run->flags |= PROFILE_RUN_CPU_TIME;
+	run->duration_ns = usage[USAGE_WALL_TIME];
+	run->user_ns = usage[USAGE_USER_TIME];
+	run->system_ns = usage[USAGE_SYSTEM_TIME];
+	return NULL;
+}

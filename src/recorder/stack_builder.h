@@ -1,0 +1,29 @@
+/* Interns an unwound stack: run-time addresses become frames of modules.
+ *
+ * A thread's outer frames seldom change between samples, so those that equal
+ * its previous sample's cost one comparison each. That only saves look-ups:
+ * every frame compared comes from this sample's own unwinding. */
+#pragma once
+
+#include "recorder/module_registry.h"
+
+/* The address of a frame that stands for callers that a walk stepped over. */
+#define STACK_UNKNOWN_CALLER UINT64_MAX
+
+enum { FRAME_MEMO_BITS = 12 };
+
+/* Zeroed but for `modules`, it is ready. */
+struct stack_builder {
+	struct module_registry *modules;
+	// The latest frames of files. The profile's own index of them is too large for the CPU's
+	// cache.
+	struct frame_memo {
+		uint64_t key;
+		uint32_t generation, frame;
+	} memo[1 << FRAME_MEMO_BITS];
+};
+
+/* Gives the profile's stack for the user frames, with the sample's kernel chain inside them. */
+MUST_USE struct error *stack_build(struct stack_builder *builder, struct task_thread *thread,
+				   const struct unwind_stack *user, const struct raw_sample *sample,
+				   uint32_t *out);

@@ -1,0 +1,31 @@
+/* What to record, and how. Everything pointed to outlives the recording. */
+#pragma once
+
+#include "events/event.h"
+#include "os/job/own_job.h"
+#include "os/procfs.h"
+#include "symbols/settings.h"
+
+enum sampler_choice {
+	SAMPLER_AUTO,
+	SAMPLER_COPY,
+	SAMPLER_STOP,
+};
+
+static const char *const sampler_names[] = {"auto", "copy", "stop", NULL};
+
+struct record_options {
+	char *const *command; // or NULL, to attach to
+	pid_list pids;
+	const char *output; // as for job_output_open
+	enum sampler_choice sampler;
+	const struct event_list *events; // NULL for cpu-clock
+	uint64_t period_ns;		 // of a clock
+	uint64_t event_period;		 // of other events; 0 to sample them as often as a clock
+	uint64_t flush_ns;
+	uint64_t delay_ns, duration_ns; // 0 for none
+	bool wall, paused;
+	const struct launcher_job *job; // our own; NULL to act as if outside any
+	const char *ranks;		// a list of those to keep; NULL for all
+	const struct symbol_settings *symbols;
+};

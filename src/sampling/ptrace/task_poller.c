@@ -1,0 +1,200 @@
+#include "sampling/ptrace/task_poller.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "recorder/proc_scan.h"
+
+enum { IDLE_LOOKS_PER_TICK = 16 };
+
+static const uint64_t lately_ns = 50 * NS_PER_MS, brief_ns = 2 * NS_PER_MS;
+
+void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink)
+{
+	*poller = (struct task_poller){known, sink};
+	task_finder_init(&poller->finder);
+}
+
+static void forget(struct task_poller *poller, struct polled_thread *thread)
+{
+	thread_file_close(&thread->stat_file);
+	thread_file_close(&thread->schedstat_file);
+	id_table_remove(&poller->threads, thread->tid);
+	free(thread);
+}
+
+void task_poller_fini(struct task_poller *poller)
+{
+	id_table_each(struct polled_thread, thread, &poller->threads)
+		forget(poller, thread);
+	id_table_fini(&poller->threads);
+	task_finder_fini(&poller->finder);
+}
+
+static struct error *emit(struct task_poller *poller, const struct polled_thread *thread,
+			  struct raw_event event)
+{
+	event.pid = thread->pid;
+	event.tid = thread->tid;
+	return poller->sink.take(poller->sink.context, &event);
+}
+
+static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid, uint32_t tid)
+{
+	struct polled_thread *thread = id_table_get(&poller->threads, tid);
+	if (thread)
+		forget(poller, thread);
+	thread = id_table_add(&poller->threads, tid, sizeof(*thread));
+	if (!thread)
+		return NULL;
+	uint64_t now = clock_now();
+	*thread = (struct polled_thread){pid,
+					 tid,
+					 thread_file_named(pid, tid, "stat"),
+					 thread_file_named(pid, tid, "schedstat"),
+					 .found_at = now,
+					 .looked_at = now,
+					 .ran_at = now,
+					 .is_running = true,
+					 .running_since = now};
+	thread_file_read_stat(&thread->stat_file, &thread->stat);
+	return thread;
+}
+
+struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint32_t tid)
+{
+	struct polled_thread *thread = add_thread(poller, pid, tid);
+	if (!thread)
+		return error_no_memory();
+	schedstat_read(&thread->schedstat_file, &thread->sched);
+	thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
+	thread->accounted_ns = thread->sched.cpu_ns;
+	return NULL;
+}
+
+static bool has_exited(const struct procfs_stat *stat)
+{
+	return !stat->state || stat->state == 'Z' || stat->state == 'X';
+}
+
+static struct error *follow_new(struct task_poller *poller, bool thoroughly, uint64_t tick_began_at)
+{
+	SCOPED(vec_fini) found_tasks found = {0};
+	TRY(task_finder_look(&poller->finder, poller->known, thoroughly, &found));
+	vec_each(task, &found) {
+		struct polled_thread *thread = add_thread(poller, task->pid, task->tid);
+		if (!thread)
+			return error_no_memory();
+		if (has_exited(&thread->stat)) {
+			forget(poller, thread);
+			continue;
+		}
+		// It was born some time after the last tick, and all its CPU time is ours.
+		thread->running_since = tick_began_at;
+		TRY(proc_scan_announce_thread(task->pid, task->tid, poller->sink));
+	}
+	return NULL;
+}
+
+bool task_poller_count(struct task_poller *poller, struct polled_thread *thread)
+{
+	uint64_t before_ns = thread->sched.cpu_ns;
+	if (!schedstat_read(&thread->schedstat_file, &thread->sched))
+		return false;
+	// After an exec from another thread, the leader's id is that thread's.
+	if (thread->sched.cpu_ns < before_ns) {
+		thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
+		thread->accounted_ns = before_ns = thread->sched.cpu_ns;
+	}
+	poller->counted_ns += thread->sched.cpu_ns - before_ns;
+	return true;
+}
+
+static struct error *end_thread(struct task_poller *poller, struct polled_thread *thread,
+				uint64_t now)
+{
+	uint32_t pid = thread->pid;
+	if (thread->tid == pid && now - thread->found_at < brief_ns)
+		poller->brief_life_at = now;
+	struct error *err = emit(poller, thread, (struct raw_event){RAW_EXIT, .time = now});
+	forget(poller, thread);
+	TRY(err);
+	// Its last known thread is gone, but it may have left others, or taken the leader's id.
+	if (id_table_get(&poller->known->processes, pid) || !procfs_is_alive(pid))
+		return NULL;
+	TRY(proc_scan_announce_thread(pid, pid, poller->sink));
+	poller->finder.search_at = 0;
+	return task_poller_follow(poller, pid, pid);
+}
+
+static struct error *report_changes(struct task_poller *poller, struct polled_thread *thread,
+				    struct procfs_stat *stat, uint64_t now)
+{
+	bool has_executed = thread->tid == thread->pid && stat->layout && thread->stat.layout &&
+			    stat->layout != thread->stat.layout;
+	if (has_executed || !text_equal(stat->name, thread->stat.name))
+		TRY(emit(poller, thread,
+			 (struct raw_event){has_executed ? RAW_EXEC : RAW_RENAME, .time = now,
+					    .name = stat->name}));
+	stat->layout = stat->layout ?: thread->stat.layout;
+	thread->stat = *stat;
+	return NULL;
+}
+
+static struct error *look_at(struct task_poller *poller, struct polled_thread *thread, uint64_t now)
+{
+	struct schedstat before = thread->sched;
+	uint64_t looked_at = thread->looked_at;
+	thread->looked_at = now;
+	bool exists = task_poller_count(poller, thread);
+	if (exists && !thread->is_running && !schedstat_has_run(&before, &thread->sched))
+		return NULL;
+	struct procfs_stat stat;
+	if (!exists || !thread_file_read_stat(&thread->stat_file, &stat) || has_exited(&stat))
+		return end_thread(poller, thread, now);
+	TRY(report_changes(poller, thread, &stat, now));
+
+	if (!thread->is_running) {
+		// It woke no sooner than our last look, and in time to use that much CPU.
+		uint64_t used_ns = MIN(thread->sched.cpu_ns - before.cpu_ns, now - looked_at);
+		bool was_looked_at_often = now - thread->ran_at < lately_ns;
+		TRY(emit(poller, thread,
+			 (struct raw_event){RAW_SWITCH,
+					    .time = was_looked_at_often ? now : now - used_ns}));
+		thread->running_since = looked_at;
+	}
+	thread->ran_at = now;
+	thread->is_running = stat.state == 'R';
+	return thread->is_running
+		       ? NULL
+		       : emit(poller, thread,
+			      (struct raw_event){RAW_SWITCH, .time = now, .is_blocked = true});
+}
+
+struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
+{
+	uint64_t now = clock_now();
+	TRY(follow_new(poller, thoroughly, poller->ticked_at ?: now));
+	poller->ticked_at = now = clock_now();
+	uint32_t idle_count = 0;
+	id_table_each(struct polled_thread, thread, &poller->threads) {
+		bool is_idle = !thread->is_running && now - thread->ran_at >= lately_ns;
+		bool has_its_turn =
+			is_idle && idle_count++ - poller->next_idle < IDLE_LOOKS_PER_TICK;
+		if (!thread->is_held && (!is_idle || has_its_turn || thoroughly))
+			TRY(look_at(poller, thread, now));
+	}
+	poller->next_idle += IDLE_LOOKS_PER_TICK;
+	if (poller->next_idle >= idle_count)
+		poller->next_idle = 0;
+	return NULL;
+}
+
+struct error *task_poller_glance(struct task_poller *poller)
+{
+	uint64_t now = clock_now();
+	// The young may have called exec since, and have another name.
+	id_table_each(struct polled_thread, thread, &poller->threads)
+		if (!thread->is_held && now - thread->found_at < brief_ns)
+			TRY(look_at(poller, thread, now));
+	return follow_new(poller, false, poller->ticked_at ?: now);
+}

@@ -1,0 +1,51 @@
+/* Follows threads by polling /proc, where perf_event is denied. It makes the
+ * events that the kernel would have sent, and says which threads are running.
+ *
+ * Threads that have run lately are looked at on every tick. The others take
+ * turns, a few a tick, so that hundreds of idle threads cost little. */
+#pragma once
+
+#include "os/schedstat.h"
+#include "sampling/ptrace/pace.h"
+#include "sampling/ptrace/task_finder.h"
+
+struct polled_thread {
+	uint32_t pid, tid;
+	struct thread_file stat_file, schedstat_file;
+	struct procfs_stat stat; // as last read
+	struct schedstat sched;
+	uint64_t found_at, looked_at, ran_at;
+	bool is_running;
+
+	// The timer sampler's. While `is_held`, the poller leaves the thread alone.
+	bool is_held;
+	uint64_t running_since, next_visit_at, accounted_ns, spared_until_cpu_ns;
+	uint64_t waking_ns; // spent waiting for a CPU after waking, as far as samples show
+	struct schedstat sched_at_visit, sched_at_weighing;
+	struct pace pace;
+};
+
+struct task_poller {
+	const struct tasks *known; // which the sink keeps up to date
+	struct raw_sink sink;
+	struct task_finder finder;
+	struct id_table threads;
+	uint32_t next_idle;
+	uint64_t ticked_at;
+	uint64_t brief_life_at; // when a process last ended that might as well have been missed
+	uint64_t counted_ns;	// CPU time that it has seen used
+};
+
+void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink);
+void task_poller_fini(struct task_poller *poller);
+
+/* Follows a thread that the sink has been told of, and counts its CPU time from now. */
+MUST_USE struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint32_t tid);
+
+MUST_USE struct error *task_poller_tick(struct task_poller *poller, bool thoroughly);
+
+/* Between ticks: looks only for new threads, and at the youngest. */
+MUST_USE struct error *task_poller_glance(struct task_poller *poller);
+
+/* Brings a thread's `sched` up to date. False if it is gone. */
+bool task_poller_count(struct task_poller *poller, struct polled_thread *thread);
