@@ -1,6 +1,8 @@
 /* What recording needs to know of the CPU: registers and system calls. */
 #pragma once
 
+#include <sys/user.h>
+
 #include "arch/abi.h"
 #include "base/cursor.h"
 
@@ -13,10 +15,7 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out);
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out);
 
-/* The first is number 0. */
-uint64_t syscall_argument(const struct unwind_registers *all, unsigned number);
-
-/* Of a thread in a ptrace stop. */
+/* Of a thread that is not running. */
 struct stopped_thread {
 	struct unwind_registers registers;
 	bool is_32bit;
@@ -24,12 +23,30 @@ struct stopped_thread {
 	long syscall_result;
 };
 
-bool registers_of_tracee(uint32_t tid, struct stopped_thread *out);
-void registers_set_syscall_result(uint32_t tid, long result);
+/* All of a thread's general registers, as the kernel lays them out for a tracer. */
+typedef struct user_regs_struct register_set;
 
-/* Makes a thread that is stopped at the end of an exec do it again, with the same
- * arguments and environment and the file at `path`, as soon as it runs. */
-bool registers_repeat_exec(uint32_t tid, const char *path);
+struct stopped_thread registers_describe(const register_set *all);
+
+struct system_call {
+	long number; // -1 for none
+	uint64_t arguments[6];
+};
+
+/* The call that the thread is entering or leaving. */
+struct system_call registers_system_call(const register_set *all);
+
+/* For a thread that is leaving a call. The kernel acts on a result that asks for a restart. */
+void registers_set_result(register_set *all, long result);
+
+/* The same for a result that is final, whatever signal comes. */
+void registers_end_call(register_set *all, long result);
+
+/* Has a thread that is leaving a call go back, and make this one with the same instruction. */
+void registers_make_call(register_set *all, const struct system_call *call);
+
+/* Has a thread that is entering a call make this one instead. */
+void registers_replace_call(register_set *all, const struct system_call *call);
 
 /* "read", or NULL for a number that we do not know. */
 const char *syscall_name(long number);

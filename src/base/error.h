@@ -22,7 +22,7 @@ enum error_code {
 
 struct error {
 	enum error_code code;
-	int errnum; // 0 unless code is ERROR_SYSTEM
+	int errnum; // of the system call that failed, or 0
 	char *message;
 };
 

@@ -6,7 +6,7 @@ static const struct {
 	const char *name, *advice;
 } ends[] = {
 	[STACK_COMPLETE] = {"complete", ""},
-	[STACK_CUT_COPY_ENDED] = {"stack deeper than the copy", "record with --sampler stop"},
+	[STACK_CUT_COPY_ENDED] = {"stack deeper than the copy", "record with --sampler preempt"},
 	[STACK_CUT_NO_TABLES] =
 		{"no unwind tables",
 		 "build with -fasynchronous-unwind-tables, or install the debug file"},

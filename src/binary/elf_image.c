@@ -395,3 +395,14 @@ bool build_id_equal(struct bytes a, struct bytes b)
 {
 	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
+
+bool elf_image_is_same(const struct elf_image *a, const struct elf_image *b)
+{
+	if (a->bytes.size != b->bytes.size)
+		return false;
+	if (a->build_id.size)
+		return build_id_equal(a->build_id, b->build_id);
+	return a->identity.inode && a->identity.inode == b->identity.inode &&
+	       a->identity.device == b->identity.device &&
+	       a->identity.modified_ns == b->identity.modified_ns;
+}

@@ -109,3 +109,7 @@ bool elf_section_is_compressed(const struct elf_section *section);
 const char *build_id_format(struct bytes build_id, char text[BUILD_ID_TEXT_SIZE]);
 
 bool build_id_equal(struct bytes a, struct bytes b);
+
+/* Whether they are one file, or copies of one build. Stripping keeps the build id, but not the
+ * size. */
+bool elf_image_is_same(const struct elf_image *a, const struct elf_image *b);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/help/help.h"
+#include "os/own_process.h"
 
 enum { MAX_GROUPS = 10, MAX_COMMANDS = 16 };
 
@@ -159,6 +160,8 @@ int command_main(const struct command *command, int argc, char **argv)
 	// A command of the program's has had its say, about the output too.
 	if (!err && !(command->commands && invocation.exit_status))
 		err = console_flush_output();
+	if (!err && invocation.fatal_signal)
+		own_process_die_of(invocation.fatal_signal);
 	if (!err)
 		return invocation.exit_status;
 

@@ -15,7 +15,8 @@ struct invocation {
 	void *settings;
 	char **operands; // the words that are not options; ends with NULL
 	int operand_count;
-	int exit_status; // for run to set; left at 0, it follows from the error returned
+	int exit_status;  // for run to set; left at 0, it follows from the error returned
+	int fatal_signal; // that the command's program died of, and so we do
 };
 
 struct command {

@@ -71,7 +71,7 @@ struct repeat {
 
 static void repeat_fini(struct repeat *repeat)
 {
-	launch_cancel(&repeat->launch);
+	launch_fini(&repeat->launch);
 	thread_log_free(repeat->log);
 	error_free(repeat->why_no_log);
 	counters_free(repeat->counters);
@@ -143,7 +143,7 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 	if (!repeat->log)
 		TRY(counters_open(options->events, COUNT_NEXT_EXEC, 0, &repeat->counters));
 	limit_files(counting, true);
-	TRY(launch_prepare(&repeat->launch, options->command, &counting->relay));
+	TRY(launch_prepare(&repeat->launch, options->command, &counting->relay, NULL));
 	limit_files(counting, false);
 	if (repeat->log)
 		TRY(thread_log_follow(repeat->log, repeat->launch.pid));
@@ -162,16 +162,16 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 	return err;
 }
 
-static struct error *count_command(struct counting *counting, int *exit_status)
+static struct error *count_command(struct counting *counting, struct launch_ending *ending)
 {
 	for (uint32_t number = 0; number < MAX(counting->options->repeats, 1); number++) {
 		SCOPED(repeat_fini) struct repeat repeat = {number};
 		struct error *err = run_repeat(counting, &repeat);
-		if (repeat.launch.has_ended && !*exit_status)
-			*exit_status = launch_exit_status(&repeat.launch);
+		if (repeat.launch.has_ended && !ending->status)
+			*ending = launch_ending(&repeat.launch);
 		TRY(err);
 		doze(counting, &repeat.launch, 0);
-		bool was_cut = counting->was_asked_to_end || launch_signal(&repeat.launch);
+		bool was_cut = counting->was_asked_to_end || launch_ending(&repeat.launch).signal;
 		if (was_cut && number)
 			return count_rows_add_note(counting->profile, "repeats-ended",
 						   "a signal ended run %u, which is left out",
@@ -207,9 +207,9 @@ static struct error *count_processes(struct counting *counting)
 }
 
 struct error *count_program(const struct count_options *options, struct profile **out,
-			    int *exit_status)
+			    struct launch_ending *ending)
 {
-	*exit_status = 0;
+	*ending = (struct launch_ending){0};
 	own_process_fill_closed_streams();
 	SCOPED(counting_fini) struct counting counting = {options, .epoll_fd = -1};
 	getrlimit(RLIMIT_NOFILE, &counting.files);
@@ -219,7 +219,7 @@ struct error *count_program(const struct count_options *options, struct profile 
 					       &(struct epoll_event){.events = EPOLLIN}) != 0)
 		return error_system(errno, "epoll");
 	TRY(profile_new(&counting.profile));
-	TRY(options->command ? count_command(&counting, exit_status) : count_processes(&counting));
+	TRY(options->command ? count_command(&counting, ending) : count_processes(&counting));
 	const struct resource_error *exhausted = resource_errors_latest();
 	if (exhausted)
 		TRY(count_rows_add_note(counting.profile, exhausted->reason, "%s",

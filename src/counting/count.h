@@ -6,6 +6,7 @@
 #pragma once
 
 #include "events/event.h"
+#include "os/launcher.h"
 #include "os/procfs.h"
 #include "profile/profile.h"
 
@@ -18,8 +19,8 @@ struct count_options {
 	uint64_t duration_ns; // of attaching; 0: until they end, or we are interrupted
 };
 
-/* Returns when the command has ended, with its first status other than 0, as a shell gives it; that
+/* Returns when the command has ended, with its first ending other than status 0; that
  * is also set, to 126 or 127, with the error for one that cannot be run. Signals are passed on to
  * the command, and stay blocked afterwards. Call it before any thread starts. */
 MUST_USE struct error *count_program(const struct count_options *options, struct profile **out,
-				     int *exit_status);
+				     struct launch_ending *ending);

@@ -57,8 +57,7 @@ static uint32_t last_of(const char *list)
 
 bool machine_list_cpus(cpu_list *out)
 {
-	enum { MOST_CPUS = 8192 }; // the kernel's own limit
-	cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
+	cpu_set_t allowed[MACHINE_MOST_CPUS / CPU_SETSIZE] = {0};
 	sched_getaffinity(0, sizeof(allowed), allowed);
 	struct sysfs_value online = sysfs_read(CPU_FOLDER "/online");
 	int allowed_left = CPU_COUNT_S(sizeof(allowed), allowed);

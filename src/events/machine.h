@@ -42,6 +42,8 @@ struct machine {
 MUST_USE struct error *machine_describe(struct machine *out);
 void machine_fini(struct machine *machine);
 
+enum { MACHINE_MOST_CPUS = 8192 }; // the kernel's own limit
+
 struct machine_cpu {
 	int number;
 	bool is_allowed; // by this thread's affinity

@@ -24,10 +24,12 @@ struct error *ring_map(struct ring *ring, int fd, uint32_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 	uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (memory == MAP_FAILED && (errno == EPERM || errno == ENOMEM))
-		return error_new(ERROR_LIMIT, "past the limit on locked memory");
-	if (memory == MAP_FAILED)
-		return error_system(errno, "mapping a perf_event ring");
+	if (memory == MAP_FAILED) {
+		struct error *err = error_system(errno, "mapping a perf_event ring");
+		if (err->code == ERROR_SYSTEM && (err->errnum == EPERM || err->errnum == ENOMEM))
+			err->code = ERROR_LIMIT;
+		return err;
+	}
 	*ring = (struct ring){fd, (void *)memory, memory + page, size};
 	return NULL;
 }

@@ -18,7 +18,7 @@ struct ring {
 	bool owns_fd;
 };
 
-/* `size` is a power of two. EPERM or ENOMEM from mmap gives ERROR_LIMIT. */
+/* `size` is a power of two. EPERM or ENOMEM from mmap gives ERROR_LIMIT with that errnum. */
 MUST_USE struct error *ring_open(struct ring *ring, int cpu, uint32_t size, uint32_t watermark);
 
 /* The same on an event that stays the caller's. */
@@ -28,6 +28,13 @@ void ring_close(struct ring *ring);
 
 /* Notices what the kernel has written since. */
 void ring_refresh(struct ring *ring);
+
+/* On any thread: whether something has been written and not consumed. */
+static inline bool ring_has_records(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) !=
+	       __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+}
 
 /* The size of the oldest record, or 0 if there is none. */
 size_t ring_peek(const struct ring *ring, struct perf_event_header *header);

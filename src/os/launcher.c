@@ -7,10 +7,9 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "os/foreground.h"
 #include "os/procfs.h"
 
-enum { CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
+enum { STATUS_UNKNOWN = 125, CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED = 128 };
 
 // No signal says that a process has changed its group.
 enum { GROUP_WATCH_MS = 100 };
@@ -29,14 +28,17 @@ __attribute__((noreturn)) static void become_program(int channel_fd, char *const
 }
 
 struct error *launch_prepare(struct launch *launch, char *const *command,
-			     const struct signal_relay *relay)
+			     const struct signal_relay *relay, launch_guardian *guardian)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return error_system(errno, "socketpair");
 	AUTO(close) int ours = ends[0];
 	AUTO(close) int theirs = ends[1];
-	pid_t pid = fork();
+	struct launch prepared = {.name = command[0], .guardian_fd = -1, .report_fd = -1};
+	pid_t pid = guardian ? guardian_fork(guardian, &prepared.guardian_pid,
+					     &prepared.guardian_fd, &prepared.report_fd)
+			     : fork();
 	if (pid < 0)
 		return error_system(errno, "fork");
 	if (pid == 0) {
@@ -44,19 +46,49 @@ struct error *launch_prepare(struct launch *launch, char *const *command,
 		become_program(theirs, command, relay);
 	}
 	log_at(LOG_STEPS, "process %d waits to run %s", pid, command[0]);
-	*launch = (struct launch){.pid = pid,
-				  .name = command[0],
-				  .channel_fd = TAKE_FD(ours),
-				  .may_take_foreground = foreground_may_be_lent()};
+	prepared.pid = pid;
+	prepared.channel_fd = TAKE_FD(ours);
+	prepared.foreground = foreground_find();
+	*launch = prepared;
 	return NULL;
+}
+
+/* False if it has neither stopped nor ended since the last call. */
+static bool next_report(struct launch *launch, bool waits, struct launch_report *out)
+{
+	if (launch->report_fd >= 0) {
+		ssize_t size = TEMP_FAILURE_RETRY(
+			recv(launch->report_fd, out, sizeof(*out), waits ? 0 : MSG_DONTWAIT));
+		if (size > 0 || (size < 0 && errno == EAGAIN))
+			return size > 0;
+		// The guardian has been killed, and its orphan is ours if anyone's.
+		close(TAKE_FD(launch->report_fd));
+	}
+	pid_t found = TEMP_FAILURE_RETRY(wait4(launch->pid, &out->wait_status,
+					       WUNTRACED | (waits ? 0 : WNOHANG), &out->usage));
+	if (found < 0)
+		*out = (struct launch_report){.wait_status = W_EXITCODE(STATUS_UNKNOWN, 0)};
+	return found != 0;
+}
+
+static void take_ending(struct launch *launch, const struct launch_report *report)
+{
+	launch->has_ended = true;
+	launch->wait_status = report->wait_status;
+	launch->usage = report->usage;
+	// The keys that end a job have reached only the side of a pipeline that had the terminal.
+	int signal = launch_ending(launch).signal;
+	if (foreground_take_back(&launch->foreground, launch->pid) &&
+	    launch->foreground.is_shared && (signal == SIGINT || signal == SIGQUIT))
+		kill(0, signal);
 }
 
 static void reap(struct launch *launch)
 {
-	TEMP_FAILURE_RETRY(wait4(launch->pid, &launch->wait_status, 0, &launch->usage));
-	launch->has_ended = true;
-	if (launch->may_take_foreground)
-		foreground_pass(launch->pid, getpgrp());
+	struct launch_report report;
+	while (!next_report(launch, true, &report) || WIFSTOPPED(report.wait_status))
+		;
+	take_ending(launch, &report);
 }
 
 struct error *launch_release(struct launch *launch)
@@ -80,13 +112,17 @@ struct error *launch_release(struct launch *launch)
 	return error_system(errnum, "cannot run %s", launch->name);
 }
 
-void launch_cancel(struct launch *launch)
+void launch_fini(struct launch *launch)
 {
-	if (!launch->pid || launch->channel_fd < 0)
+	if (!launch->pid)
 		return;
-	kill(launch->pid, SIGKILL);
-	reap(launch);
-	close(TAKE_FD(launch->channel_fd));
+	close_at(&launch->guardian_fd);
+	if (launch->channel_fd >= 0) {
+		kill(launch->pid, SIGKILL);
+		reap(launch);
+		close(launch->channel_fd);
+	}
+	close_at(&launch->report_fd);
 }
 
 /* Were the program to stop without us, the shell would never take its terminal back. */
@@ -95,7 +131,7 @@ static bool concerns_shell(const struct launch *launch, int stop_signal)
 	return signal_is_job_stop(stop_signal) ||
 	       (getpgrp() != getsid(0) &&
 		(foreground_is(getpgrp()) ||
-		 (launch->may_take_foreground && foreground_is(launch->pid))));
+		 (launch->foreground.may_be_lent && foreground_is(launch->pid))));
 }
 
 /* For kill(): the program, with its group if it leads one. */
@@ -104,37 +140,39 @@ static pid_t whole_job(const struct launch *launch)
 	return getpgid(launch->pid) == launch->pid ? -launch->pid : launch->pid;
 }
 
-/* Some of its group may have been stopped meanwhile, for reading the terminal. */
-static bool lend_foreground(const struct launch *launch)
-{
-	return launch->may_take_foreground && whole_job(launch) < 0 &&
-	       foreground_pass(getpgrp(), launch->pid) && kill(-launch->pid, SIGCONT) == 0;
-}
-
 bool launch_poll(struct launch *launch)
 {
-	siginfo_t info = {0};
-	if (launch->has_ended ||
-	    waitid(P_PID, launch->pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT) != 0)
-		return launch->has_ended;
-	if (!info.si_pid || info.si_code == CLD_TRAPPED)
-		lend_foreground(launch);
-	else if (info.si_code != CLD_STOPPED)
-		reap(launch);
-	else if ((info.si_status != SIGTTIN && info.si_status != SIGTTOU) ||
-		 !lend_foreground(launch))
-		launch->stop_signal = concerns_shell(launch, info.si_status) ? info.si_status : 0;
-	return launch->has_ended;
+	struct launch_report report;
+	int stop_signal = 0;
+	while (!launch->has_ended && next_report(launch, false, &report)) {
+		if (WIFSTOPPED(report.wait_status))
+			stop_signal = WSTOPSIG(report.wait_status);
+		else
+			take_ending(launch, &report);
+	}
+	if (launch->has_ended)
+		return true;
+	bool may_wait_for_terminal =
+		!stop_signal || stop_signal == SIGTTIN || stop_signal == SIGTTOU;
+	bool is_continued =
+		may_wait_for_terminal && foreground_lend(&launch->foreground, launch->pid);
+	if (stop_signal && !is_continued && concerns_shell(launch, stop_signal))
+		launch->stop_signal = stop_signal;
+	return false;
 }
 
 int launch_patience_ms(const struct launch *launch)
 {
-	return launch->may_take_foreground ? GROUP_WATCH_MS : -1;
+	return launch->foreground.may_be_lent ? GROUP_WATCH_MS : -1;
 }
 
 void launch_pass_on(struct launch *launch, const struct relayed_signal *signal)
 {
-	if (!launch_is_running(launch))
+	bool is_terminal_wanted =
+		signal->is_from_kernel && (signal->number == SIGTTIN || signal->number == SIGTTOU);
+	if (is_terminal_wanted && foreground_take_back(&launch->foreground, launch->pid))
+		kill(0, SIGCONT);
+	else if (!launch_is_running(launch))
 		launch->stop_signal = signal_is_job_stop(signal->number) ? signal->number : 0;
 	else if (signal->is_for_us)
 		kill(launch->pid, signal->number);
@@ -147,6 +185,11 @@ void launch_follow_stop(struct launch *launch, const struct signal_relay *relay)
 	int number = launch->stop_signal;
 	pid_t program = launch_is_running(launch) ? launch->pid : 0;
 	launch->stop_signal = 0;
+	// The shell waits for the whole of a pipeline to stop. Our own copy is discarded as we go
+	// on.
+	if (number && launch->foreground.is_shared &&
+	    foreground_take_back(&launch->foreground, launch->pid))
+		kill(0, SIGTSTP);
 	// The SIGCONT may have been for us alone.
 	if (number && signal_relay_suspend(relay, number, program) && program &&
 	    procfs_is_stopped(program))
@@ -165,7 +208,7 @@ static void reap_orphans(const struct launch *launch)
 	}
 }
 
-int launch_wait(struct launch *launch, struct signal_relay *relay)
+void launch_wait(struct launch *launch, struct signal_relay *relay)
 {
 	while (!launch_poll(launch)) {
 		struct relayed_signal signal;
@@ -176,16 +219,11 @@ int launch_wait(struct launch *launch, struct signal_relay *relay)
 		    signal.number != SIGNAL_FROM_DESCRIPTOR)
 			launch_pass_on(launch, &signal);
 	}
-	return launch_exit_status(launch);
 }
 
-int launch_exit_status(const struct launch *launch)
+struct launch_ending launch_ending(const struct launch *launch)
 {
-	int signal = launch_signal(launch);
-	return signal ? KILLED + signal : WEXITSTATUS(launch->wait_status);
-}
-
-int launch_signal(const struct launch *launch)
-{
-	return WIFSIGNALED(launch->wait_status) ? WTERMSIG(launch->wait_status) : 0;
+	int signal = WIFSIGNALED(launch->wait_status) ? WTERMSIG(launch->wait_status) : 0;
+	return (struct launch_ending){signal ? KILLED + signal : WEXITSTATUS(launch->wait_status),
+				      signal};
 }

@@ -4,30 +4,35 @@
 
 #include <sys/resource.h>
 
+#include "os/foreground.h"
+#include "os/guardian.h"
 #include "os/signal_relay.h"
 
 struct launch {
 	pid_t pid; // 0 if nothing was launched
 	const char *name;
-	int channel_fd;		  // -1 once it has been released
-	int stop_signal;	  // that we should stop with, for the shell to see; or 0
-	bool may_take_foreground; // see foreground.h
+	int channel_fd;	 // -1 once it has been released
+	int stop_signal; // that we should stop with, for the shell to see; or 0
+	struct foreground foreground;
+	pid_t guardian_pid;	    // 0 if we are the program's parent ourselves
+	int guardian_fd, report_fd; // the first is for its owner to take
 	bool has_ended;
 	int wait_status;     // once it has ended,
 	struct rusage usage; // with that of the children that it waited for
 };
 
-/* Call it before changing any limit or policy of our own, which the program would inherit. */
+/* Call it before changing any limit or policy of our own, which the program would inherit.
+ * `guardian` may be NULL. */
 MUST_USE struct error *launch_prepare(struct launch *launch, char *const *command,
-				      const struct signal_relay *relay);
+				      const struct signal_relay *relay, launch_guardian *guardian);
 
 /* Lets it exec. If that fails, it ends with a shell's status of 126 or 127. */
 MUST_USE struct error *launch_release(struct launch *launch);
 
-/* Ends a program that was never released. */
-void launch_cancel(struct launch *launch);
+/* Ends a program that was never released, and leaves any other to run. */
+void launch_fini(struct launch *launch);
 
-/* Whether it has ended. It may set `stop_signal`, and leaves any ptrace stop to the tracer. */
+/* Whether it has ended. It may set `stop_signal`. */
 bool launch_poll(struct launch *launch);
 
 /* For poll(): how long may pass before the next launch_poll if no SIGCHLD comes. */
@@ -44,11 +49,12 @@ void launch_pass_on(struct launch *launch, const struct relayed_signal *signal);
 /* If there is a `stop_signal`: stops us too, and returns when either of us is continued. */
 void launch_follow_stop(struct launch *launch, const struct signal_relay *relay);
 
-/* Passes signals on until it has ended, and gives its exit status. */
-int launch_wait(struct launch *launch, struct signal_relay *relay);
+/* Passes signals on until it has ended. */
+void launch_wait(struct launch *launch, struct signal_relay *relay);
 
-/* As a shell gives it: 128 + N for signal N. */
-int launch_exit_status(const struct launch *launch);
+struct launch_ending {
+	int status; // as a shell gives it: 128 + N for signal N
+	int signal; // that killed it, or 0
+};
 
-/* The signal that killed it, or 0. */
-int launch_signal(const struct launch *launch);
+struct launch_ending launch_ending(const struct launch *launch);

@@ -3,9 +3,12 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/safe_open.h"
 #include "base/text.h"
 
@@ -18,12 +21,14 @@ static bool open_path(struct output_file *file, char *path, bool may_replace)
 	file->path = path;
 	file->fd = path ? safe_open(path, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
 	file->is_new = file->fd >= 0;
-	if (!path || file->is_new || errno != EEXIST || !may_replace)
-		return file->is_new;
-	int stream_fd = file_redirected_stream(path);
-	file->is_stream = stream_fd >= 0;
-	file->fd = file->is_stream ? fcntl(stream_fd, F_DUPFD_CLOEXEC, 0)
-				   : safe_open(path, O_WRONLY | O_CREAT | O_NOCTTY, 0666);
+	if (path && !file->is_new && errno == EEXIST && may_replace) {
+		int stream_fd = file_redirected_stream(path);
+		file->is_stream = stream_fd >= 0;
+		file->fd = file->is_stream ? fcntl(stream_fd, F_DUPFD_CLOEXEC, 0)
+					   : safe_open(path, O_WRONLY | O_CREAT | O_NOCTTY, 0666);
+	}
+	if (file->fd >= 0 && !file->absolute_path)
+		file->absolute_path = realpath(path, NULL);
 	return file->fd >= 0;
 }
 
@@ -56,6 +61,22 @@ struct error *output_file_make_folder(const char *path)
 							      : NULL;
 }
 
+static bool is_own_regular_file(const struct output_file *file, struct stat *status)
+{
+	return !file->is_stream && fstat(file->fd, status) == 0 && S_ISREG(status->st_mode);
+}
+
+/* A file system that has no locks is no reason to refuse. */
+static struct error *lock(struct output_file *file)
+{
+	if (!is_own_regular_file(file, &(struct stat){0}) ||
+	    flock(file->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		return NULL;
+	file->is_new = false;
+	return error_new(ERROR_OTHER, "another Sonde is writing %s; name another file with -o",
+			 file->path);
+}
+
 struct error *output_file_open(struct output_file *file, const char *wanted, const char *program)
 {
 	*file = (struct output_file){.fd = -1};
@@ -68,6 +89,15 @@ struct error *output_file_open(struct output_file *file, const char *wanted, con
 	bool is_folder = !wanted || (stat(wanted, &status) == 0 && S_ISDIR(status.st_mode));
 	if (is_folder ? open_unused_name(file, wanted ?: "", program)
 		      : open_path(file, strdup(wanted), true))
+		return lock(file);
+	return file->path ? refusal("write", file->path) : error_no_memory();
+}
+
+struct error *output_file_open_in_folder(struct output_file *file, const char *folder,
+					 const char *stem)
+{
+	*file = (struct output_file){.fd = -1};
+	if (open_unused_name(file, folder, stem))
 		return NULL;
 	return file->path ? refusal("write", file->path) : error_no_memory();
 }
@@ -91,17 +121,104 @@ struct error *output_file_begin(struct output_file *file)
 	return NULL;
 }
 
+/* The descriptor is only for writing, and its path may be gone. */
+static void path_of_descriptor(int fd, char path[static 32])
+{
+	snprintf(path, 32, "/proc/self/fd/%d", fd);
+}
+
+bool output_file_is_intact(const struct output_file *file, struct bytes start, uint64_t size)
+{
+	struct stat status;
+	if (!is_own_regular_file(file, &status))
+		return true;
+	char path[32], found[start.size];
+	path_of_descriptor(file->fd, path);
+	AUTO(close) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return (uint64_t)status.st_size == size &&
+	       (read(fd, found, start.size) < 0 || memcmp(found, start.data, start.size) == 0);
+}
+
+/* All the folders that lead to a file. */
+static void make_folders(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = 0;
+		safe_mkdir(path, 0777);
+		*slash = '/';
+	}
+}
+
+/* Under its own name if that is free. */
+static struct error *open_again(struct output_file *file)
+{
+	AUTO(free) char *folder = strdup(file->absolute_path ?: "/");
+	if (!folder)
+		return error_no_memory();
+	make_folders(folder);
+	if (open_path(file, strdup(folder), false))
+		return NULL;
+	char *name = strrchr(folder, '/');
+	*name++ = 0;
+	*(strrchr(name, '.') ?: strchr(name, 0)) = 0;
+	const char *const places[] = {folder, "", getenv("HOME") ?: "", getenv("TMPDIR") ?: "/tmp"};
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (open_unused_name(file, places[i], name))
+			return NULL;
+	return error_system(errno,
+			    "the output was deleted or overwritten, and no other can be made");
+}
+
+struct error *output_file_start_over(struct output_file *file)
+{
+	close(TAKE_FD(file->fd));
+	return open_again(file);
+}
+
+static struct error *put_back(struct output_file *file, const char *own_path)
+{
+	AUTO(close) __attribute__((unused)) int deleted_fd = TAKE_FD(file->fd);
+	SCOPED(file_unmap) struct bytes contents = {0};
+	TRY(error_wrap(file_map(own_path, &contents), "%s was deleted", file->path));
+	TRY(open_again(file));
+	TRY(file_write_all(file->fd, file->path, contents));
+	log_at(LOG_NOTICE, "the output was deleted while it was being written; it is now %s",
+	       file->path);
+	return NULL;
+}
+
+static struct error *find_or_put_back(struct output_file *file)
+{
+	char own_path[32], present[PATH_MAX] = "";
+	path_of_descriptor(file->fd, own_path);
+	if (!is_own_regular_file(file, &(struct stat){0}) || !file->absolute_path ||
+	    readlink(own_path, present, sizeof(present) - 1) < 0 ||
+	    file_is_same(own_path, file->path))
+		return NULL;
+	// NFS keeps a deleted file under such a name for as long as it is open.
+	if (!file_is_same(own_path, present) || text_starts_with(text_base_name(present), ".nfs"))
+		return put_back(file, own_path);
+	log_at(LOG_NOTICE, "%s was moved to %s while it was being written", file->path, present);
+	char *moved = strdup(present);
+	if (!moved)
+		return error_no_memory();
+	free(file->path);
+	file->path = moved;
+	return NULL;
+}
+
 struct error *output_file_close(struct output_file *file)
 {
+	TRY(find_or_put_back(file));
 	return close(TAKE_FD(file->fd)) != 0 ? error_system(errno, "writing %s", file->path) : NULL;
 }
 
 void output_file_fini(struct output_file *file)
 {
-	if (!file->path)
-		return;
-	if (file->is_new && !file->is_begun)
+	if (file->path && file->is_new && !file->is_begun)
 		unlink(file->path);
-	close_at(&file->fd);
+	if (file->path)
+		close_at(&file->fd);
 	free(file->path);
+	free(file->absolute_path);
 }

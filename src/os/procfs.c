@@ -109,6 +109,7 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 		.minor_faults = fields[MINOR_FAULTS],
 		.major_faults = fields[MAJOR_FAULTS],
 		.is_exiting = fields[FLAGS] & EXITING_FLAG,
+		.is_32bit = fields[START_STACK] && fields[START_STACK] <= UINT32_MAX,
 		.exit_signal = fields[EXIT_SIGNAL],
 		.user_ns = fields[UTIME] * tick_ns,
 		.system_ns = fields[STIME] * tick_ns,

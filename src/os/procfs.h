@@ -34,6 +34,7 @@ struct procfs_stat {
 	uint64_t minor_faults, major_faults;
 	int exit_signal;
 	bool is_exiting;
+	bool is_32bit; // its stack begins below 4 GB
 	uint64_t user_ns, system_ns;
 	uint64_t start_ns; // since boot
 	uint64_t layout;   // differs after an exec, unless the image and its addresses are the same

@@ -24,8 +24,8 @@ static uint64_t nanoseconds(struct timeval time)
 void run_facts_store_ending(struct profile_run *run, const struct launch *launch)
 {
 	run->flags |= PROFILE_RUN_EXITED;
-	run->exit_status = launch_exit_status(launch);
-	run->signal = launch_signal(launch);
+	run->exit_status = launch_ending(launch).status;
+	run->signal = launch_ending(launch).signal;
 	run->user_ns = nanoseconds(launch->usage.ru_utime);
 	run->system_ns = nanoseconds(launch->usage.ru_stime);
 }

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -41,13 +39,8 @@ static void wake_recorder_with(pid_t watched, int fd)
 
 __attribute__((noreturn)) static void bear_witness(int fd)
 {
-	sigset_t all;
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
 	// `pkill sonde` must not look like a signal to the group.
-	prctl(PR_SET_NAME, "signal-witness");
-	memset(program_invocation_name, '-', strlen(program_invocation_name));
-	own_process_close_all_but(fd);
+	own_process_become_helper("signal-witness", fd, -1);
 
 	for (struct request request; read(fd, &request, sizeof(request)) == sizeof(request);) {
 		wake_recorder_with(request.watched, fd);
@@ -139,7 +132,8 @@ bool signal_relay_next(struct signal_relay *relay, struct relayed_signal *out)
 	struct signalfd_siginfo info;
 	if (read(relay->fd, &info, sizeof(info)) != sizeof(info))
 		return false;
-	*out = (struct relayed_signal){.number = info.ssi_signo, .fd = info.ssi_fd};
+	*out = (struct relayed_signal){.number = info.ssi_signo,
+				       .is_from_kernel = info.ssi_code == SI_KERNEL};
 	if (out->number != SIGCHLD && out->number != SIGNAL_FROM_DESCRIPTOR)
 		out->is_for_us = !group_got(relay, out->number);
 	return true;

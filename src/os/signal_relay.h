@@ -21,8 +21,8 @@ struct signal_relay {
 
 struct relayed_signal {
 	int number;
-	int fd;		// for SIGNAL_FROM_DESCRIPTOR
-	bool is_for_us; // it was sent to us, and not to our group
+	bool is_from_kernel; // and so from the terminal
+	bool is_for_us;	     // it was sent to us, and not to our group
 };
 
 /* For descriptors with O_ASYNC. Real-time signals would pile up while we are held up, and use up a

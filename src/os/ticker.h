@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+// Ticks that come faster would leave the recorder no time for anything else.
+#define TICKER_SHORTEST_NS UINT64_C(200000)
+
 struct ticker {
 	int fd; // -1 for one that never ticks
 	uint64_t period_ns, due_at;

@@ -40,23 +40,23 @@ uint32_t address_space_search(const struct address_space *space, uint64_t runtim
 	return low;
 }
 
-static bool holds(const struct address_space *space, uint32_t index, uint64_t runtime_addr)
+const struct mapping *address_space_find(const struct address_space *space, uint64_t runtime_addr)
 {
-	return index < space->mappings.count &&
-	       space->mappings.items[index].start <= runtime_addr &&
-	       runtime_addr < space->mappings.items[index].end;
+	uint32_t index = address_space_search(space, runtime_addr);
+	return index < space->mappings.count && space->mappings.items[index].start <= runtime_addr
+		       ? &space->mappings.items[index]
+		       : NULL;
 }
 
-const struct mapping *address_space_find(struct address_space *space, uint64_t runtime_addr)
+bool address_space_has(const struct address_space *space, const struct mapping *mapping)
 {
-	// Neighbouring frames mostly lie in one module.
-	if (!holds(space, space->last_found, runtime_addr)) {
-		uint32_t index = address_space_search(space, runtime_addr);
-		if (!holds(space, index, runtime_addr))
-			return NULL;
-		space->last_found = index;
+	for (uint64_t at = mapping->start; at < mapping->end;) {
+		const struct mapping *known = address_space_find(space, at);
+		if (!known || !mapping_means_the_same(known, mapping))
+			return false;
+		at = known->end;
 	}
-	return &space->mappings.items[space->last_found];
+	return true;
 }
 
 struct error *address_space_map(struct address_space *space, const struct mapping *added)
@@ -69,8 +69,7 @@ struct error *address_space_map(struct address_space *space, const struct mappin
 	uint32_t first = address_space_search(space, added->start), past = first;
 	bool meaning_changes = false;
 	for (; past < space->mappings.count && items[past].start < added->end; past++)
-		meaning_changes |= items[past].module_row != added->module_row ||
-				   items[past].bias != added->bias;
+		meaning_changes |= !mapping_means_the_same(&items[past], added);
 
 	struct mapping pieces[3];
 	uint32_t count = 0;
@@ -81,6 +80,7 @@ struct error *address_space_map(struct address_space *space, const struct mappin
 	pieces[count++] = *added;
 	if (first < past && items[past - 1].end > added->end) {
 		pieces[count] = items[past - 1];
+		pieces[count].file_offset += added->end - pieces[count].start;
 		pieces[count++].start = added->end;
 	}
 	memmove(items + first + count, items + past,

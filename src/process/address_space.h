@@ -15,9 +15,17 @@ struct mapping {
 	uint64_t start, end;   // run-time addresses
 	uint64_t bias;	       // run-time address minus link address; 0 in anonymous memory
 	struct module *module; // borrowed; NULL for anonymous memory and a file that cannot be read
+	uint64_t file_offset;  // of `start`
+	uint32_t module_id;    // the owner's number for what is mapped
+	uint32_t serial;       // and for this mapping, which the pieces that are left of it share
 	bool is_anonymous;
-	uint32_t module_row, row; // in the profile's modules and mappings
 };
+
+/* Whether an address stands for the same code in both. */
+static inline bool mapping_means_the_same(const struct mapping *a, const struct mapping *b)
+{
+	return a->module_id == b->module_id && a->bias == b->bias;
+}
 
 struct address_space {
 	VEC(struct mapping) mappings; // sorted and disjoint
@@ -26,7 +34,6 @@ struct address_space {
 	uint64_t generation;
 	struct jit_code *jit; // borrowed; NULL unless the process announces generated code
 	int pid;	      // whose memory holds its generated code; 0 if that cannot be read
-	uint32_t last_found;
 };
 
 void address_space_init(struct address_space *space);
@@ -39,6 +46,9 @@ MUST_USE struct error *address_space_inherit(struct address_space *space,
 /* Adds a mapping, in place of whatever it overlaps. An empty one changes nothing. */
 MUST_USE struct error *address_space_map(struct address_space *space, const struct mapping *added);
 
+/* Whether adding the mapping would change nothing. */
+bool address_space_has(const struct address_space *space, const struct mapping *mapping);
+
 /* Takes a new generation, for code that changed within a mapping. */
 void address_space_invalidate(struct address_space *space);
 
@@ -46,4 +56,4 @@ void address_space_invalidate(struct address_space *space);
 uint32_t address_space_search(const struct address_space *space, uint64_t runtime_addr);
 
 /* NULL in a hole. Valid until the space changes. */
-const struct mapping *address_space_find(struct address_space *space, uint64_t runtime_addr);
+const struct mapping *address_space_find(const struct address_space *space, uint64_t runtime_addr);

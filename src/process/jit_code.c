@@ -44,8 +44,6 @@ void jit_code_free(struct jit_code *jit)
 	close(jit->fd);
 	free(jit->path);
 	jit_history_fini(&jit->history);
-	vec_fini(&jit->sightings);
-	id_map_fini(&jit->latest_sightings);
 	free(jit);
 }
 

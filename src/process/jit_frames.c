@@ -1,20 +1,26 @@
-/* The part of jit_code.h that makes and names a profile's frames. */
+#include "process/jit_frames.h"
+
 #include "base/text.h"
-#include "process/jit_code.h"
-#include "profile/profile.h"
 
 #define ORIGIN_BITS 4
 
-struct error *jit_code_intern_frame(struct jit_code *jit, struct profile *profile, uint32_t module,
-				    uint64_t runtime_addr, enum frame_origin origin, uint32_t *out)
+void jit_frames_fini(struct jit_frames *frames)
+{
+	vec_fini(&frames->sightings);
+	id_map_fini(&frames->latest_sightings);
+}
+
+struct error *jit_frames_intern(struct jit_frames *frames, const struct jit_code *jit,
+				struct profile *profile, uint32_t module, uint64_t runtime_addr,
+				enum frame_origin origin, uint32_t *out)
 {
 	uint64_t key = runtime_addr << ORIGIN_BITS | origin;
 	uint32_t piece = jit_history_find(&jit->history, runtime_addr, jit->now);
-	uint32_t row = id_map_get(&jit->latest_sightings, key);
+	uint32_t row = id_map_get(&frames->latest_sightings, key);
 	uint32_t generation = 1;
 
 	if (row != NO_INDEX) {
-		struct jit_sighting *latest = &jit->sightings.items[row];
+		struct jit_sighting *latest = &frames->sightings.items[row];
 		if (latest->piece == piece && latest->epoch == jit->epoch) {
 			latest->last_time = jit->now;
 			*out = latest->frame;
@@ -24,10 +30,15 @@ struct error *jit_code_intern_frame(struct jit_code *jit, struct profile *profil
 	}
 	TRY(profile_intern_frame(profile, module, runtime_addr, generation, origin, out));
 
-	struct jit_sighting sighting = {jit->now, jit->now, *out,    jit->epoch,
-					piece,	  NO_INDEX, NO_INDEX};
-	if (!vec_push(&jit->sightings, sighting) ||
-	    !id_map_set(&jit->latest_sightings, key, jit->sightings.count - 1))
+	struct jit_sighting sighting = {.first_time = jit->now,
+					.last_time = jit->now,
+					.frame = *out,
+					.epoch = jit->epoch,
+					.piece = piece,
+					.first_named = NO_INDEX,
+					.last_named = NO_INDEX};
+	if (!vec_push(&frames->sightings, sighting) ||
+	    !id_map_set(&frames->latest_sightings, key, frames->sightings.count - 1))
 		return error_no_memory();
 	return NULL;
 }
@@ -67,7 +78,7 @@ static struct error *name_sighting(const struct jit_history *history, struct pro
 }
 
 static struct error *update_name(const struct jit_history *history, struct profile *profile,
-				 struct jit_sighting *sighting)
+				 struct profile_writer *writer, struct jit_sighting *sighting)
 {
 	uint64_t addr = profile->frames.items[sighting->frame].address;
 	uint32_t last = jit_history_find(history, addr, sighting->last_time);
@@ -80,17 +91,29 @@ static struct error *update_name(const struct jit_history *history, struct profi
 		return NULL;
 	sighting->first_named = first;
 	sighting->last_named = last;
-	return first == NO_INDEX ? NULL : name_sighting(history, profile, sighting);
+	if (first == NO_INDEX)
+		return NULL;
+	TRY(name_sighting(history, profile, sighting));
+	return writer ? profile_writer_mark(writer, TABLE_FRAMES, sighting->frame) : NULL;
 }
 
-struct error *jit_code_name_frames(struct jit_code *jit, struct profile *profile)
+static bool is_settled(const struct jit_sighting *sighting, const struct jit_code *jit)
 {
-	TRY(jit_code_advance(jit, jit->now));
-	if (jit->pieces_at_naming != jit->history.pieces.count)
-		jit->sightings_named = 0;
-	jit->pieces_at_naming = jit->history.pieces.count;
-	for (; jit->sightings_named < jit->sightings.count; jit->sightings_named++)
-		TRY(update_name(&jit->history, profile,
-				&jit->sightings.items[jit->sightings_named]));
+	return sighting->epoch != jit->epoch && jit->history.pieces.count &&
+	       sighting->last_time < vec_last(&jit->history.pieces)->born;
+}
+
+struct error *jit_frames_name(struct jit_frames *frames, const struct jit_code *jit,
+			      struct profile *profile, struct profile_writer *writer, bool is_last)
+{
+	if (is_last || frames->pieces_at_naming != jit->history.pieces.count)
+		frames->named = is_last ? 0 : frames->settled;
+	frames->pieces_at_naming = jit->history.pieces.count;
+	for (; frames->named < frames->sightings.count; frames->named++)
+		TRY(update_name(&jit->history, profile, writer,
+				&frames->sightings.items[frames->named]));
+	while (frames->settled < frames->sightings.count &&
+	       is_settled(&frames->sightings.items[frames->settled], jit))
+		frames->settled++;
 	return NULL;
 }

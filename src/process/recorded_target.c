@@ -133,7 +133,7 @@ static struct error *add_modules(struct target *target)
 		if (recorded->kind == PROFILE_MODULE_FILE)
 			module->row_to_open = row;
 		struct mapping upper_half = {
-			.start = 1ULL << 63, .end = UINT64_MAX, .module_row = row};
+			.start = 1ULL << 63, .end = UINT64_MAX, .module_id = row};
 		if (recorded->kind == PROFILE_MODULE_KERNEL)
 			TRY(address_space_map(&target->space, &upper_half));
 	}
@@ -155,7 +155,7 @@ struct error *target_use_profile(struct target *target, const struct profile *pr
 		struct mapping mapping = {.start = recorded->start,
 					  .end = recorded->end,
 					  .bias = recorded->bias,
-					  .module_row = recorded->module};
+					  .module_id = recorded->module};
 		if (recorded->process == process && mapping.start < mapping.end &&
 		    is_current(profile, &profile->processes.items[process], recorded->start_time,
 			       recorded->end_time, time_ns))

@@ -162,13 +162,11 @@ static struct error *share_modules(struct resolver *resolver)
 	vec_each(job, &resolver->jobs) {
 		if (!job->found)
 			continue;
-		struct file_identity file = module_image(job->found)->identity;
-		uint32_t hash = hash_pair(file.device, file.inode);
+		uint32_t hash = hash_u64(module_image(job->found)->bytes.size);
 		hash_index_each(row, &owners, hash) {
 			struct module *earlier = resolver->jobs.items[row].found;
-			const struct file_identity *other = &module_image(earlier)->identity;
-			if (job->owns_found && other->device == file.device &&
-			    other->inode == file.inode) {
+			if (job->owns_found &&
+			    elf_image_is_same(module_image(earlier), module_image(job->found))) {
 				module_free(job->found);
 				job->found = earlier;
 				job->owns_found = false;

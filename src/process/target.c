@@ -71,7 +71,7 @@ void target_locate(const struct target *target, uint64_t addr, struct place *pla
 	if (index == space->mappings.count || space->mappings.items[index].start > addr)
 		return;
 	place->mapping = &space->mappings.items[index];
-	place->module = target->modules.items[place->mapping->module_row];
+	place->module = target->modules.items[place->mapping->module_id];
 	place->module_addr = addr - place->mapping->bias;
 	if (place->module->by_file_offset && place->module->module)
 		elf_image_offset_to_addr(module_image(place->module->module), place->module_addr,
@@ -101,7 +101,7 @@ struct error *target_prepare(struct target *target, const uint64_t *addrs, size_
 		target_locate(target, addrs[i], &place);
 		if (!place.mapping)
 			continue;
-		uint32_t row = place.mapping->module_row;
+		uint32_t row = place.mapping->module_id;
 		open_recorded_module(target, place.module);
 		target_locate(target, addrs[i], &place); // a file offset can be converted now
 		fits = vec_push(&by_module[row], place.module_addr);

@@ -25,24 +25,25 @@ static void note_failure(struct error *err)
 
 static const struct cfi_table *eh_frame(struct unwind_module *tables)
 {
-	if (!tables->has_tried_eh_frame)
+	if (once_begin(&tables->eh_frame_opening)) {
 		note_failure(cfi_table_open(module_image(tables->module), CFI_EH_FRAME,
 					    &tables->eh_frame));
-	tables->has_tried_eh_frame = true;
+		once_end(&tables->eh_frame_opening);
+	}
 	return tables->eh_frame;
 }
 
 static const struct cfi_table *debug_frame(struct unwind_module *tables)
 {
-	if (tables->has_tried_debug_frame)
+	if (!once_begin(&tables->debug_frame_opening))
 		return tables->debug_frame;
-	tables->has_tried_debug_frame = true;
 
 	const struct elf_image *image = module_image(tables->module);
 	if (!elf_image_find_section(image, ".debug_frame"))
 		image = module_debug_image(tables->module);
 	if (image)
 		note_failure(cfi_table_open(image, CFI_DEBUG_FRAME, &tables->debug_frame));
+	once_end(&tables->debug_frame_opening);
 	return tables->debug_frame;
 }
 
@@ -50,9 +51,11 @@ static bool find_go_rule(struct unwind_module *tables, uint64_t elf_addr, struct
 {
 	struct go_function function;
 
-	if (!tables->has_tried_go && !go_table_open(module_image(tables->module), &tables->go))
-		tables->go = (struct go_table){0};
-	tables->has_tried_go = true;
+	if (once_begin(&tables->go_opening)) {
+		if (!go_table_open(module_image(tables->module), &tables->go))
+			tables->go = (struct go_table){0};
+		once_end(&tables->go_opening);
+	}
 	if (!go_find_function(&tables->go, elf_addr, &function))
 		return false;
 	*out = rule_from_go(&function);

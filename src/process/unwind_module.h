@@ -4,18 +4,19 @@
 #pragma once
 
 #include "arch/analysis.h"
+#include "base/once.h"
 #include "binary/go_table.h"
 #include "unwind/source.h"
 
 struct cfi_table;
 struct module;
 
-/* Set `module`, and zero the rest. */
+/* Set `module`, and zero the rest. Any number of threads may ask, each with its own analyzer. */
 struct unwind_module {
 	struct module *module;
 	struct cfi_table *eh_frame, *debug_frame;
 	struct go_table go; // empty if it has no Go code
-	bool has_tried_eh_frame, has_tried_debug_frame, has_tried_go;
+	struct once eh_frame_opening, debug_frame_opening, go_opening;
 };
 
 void unwind_module_fini(struct unwind_module *tables);

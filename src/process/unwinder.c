@@ -8,18 +8,37 @@
 #include "symbols/module.h"
 #include "unwind/unwind.h"
 
+/* The unwind tables of all modules, which an unwinder shares with its siblings. */
+struct table_set {
+	pthread_mutex_t lock;
+	VEC(struct unwind_module *) modules;
+	struct id_map places; // by the address of the struct module
+};
+
 struct unwinder {
+	struct table_set own_tables, *tables;
 	struct unwind_workspace *workspace;
 	struct analyzer *analyzer;
-	VEC(struct unwind_module) modules;
-	struct id_map module_rows; // by the address of the struct module
 	struct unwind_generated generated;
 
 	// Of the sample in hand.
-	struct address_space *space;
+	const struct address_space *space;
 	struct unwind_source source;
 	bool lacks_memory;
 };
+
+static struct unwind_module *find_or_add(struct table_set *set, struct module *module)
+{
+	uint32_t place = id_map_get(&set->places, (uintptr_t)module);
+	if (place != NO_INDEX)
+		return set->modules.items[place];
+	AUTO(free) struct unwind_module *tables = calloc(1, sizeof(*tables));
+	if (!tables || !vec_reserve(&set->modules, 1) ||
+	    !id_map_set(&set->places, (uintptr_t)module, set->modules.count))
+		return NULL;
+	tables->module = module;
+	return set->modules.items[set->modules.count++] = TAKE(tables);
+}
 
 /* Refuses with the reason why a stack cannot go on through the mapping. */
 static struct unwind_module *find_tables(struct unwinder *unwinder, const struct mapping *mapping,
@@ -34,15 +53,11 @@ static struct unwind_module *find_tables(struct unwinder *unwinder, const struct
 	if (!image->is_64bit || image->machine != ARCH_ELF_MACHINE)
 		return NULL;
 
-	uint32_t row = id_map_get(&unwinder->module_rows, (uintptr_t)mapping->module);
-	if (row != NO_INDEX)
-		return &unwinder->modules.items[row];
-	if (vec_push(&unwinder->modules, (struct unwind_module){mapping->module}) &&
-	    id_map_set(&unwinder->module_rows, (uintptr_t)mapping->module,
-		       unwinder->modules.count - 1))
-		return vec_last(&unwinder->modules);
-	unwinder->lacks_memory = true;
-	return NULL;
+	pthread_mutex_lock(&unwinder->tables->lock);
+	struct unwind_module *tables = find_or_add(unwinder->tables, mapping->module);
+	pthread_mutex_unlock(&unwinder->tables->lock);
+	unwinder->lacks_memory |= !tables;
+	return tables;
 }
 
 static uint32_t ask(void *context, enum unwind_question question, uint64_t runtime_addr,
@@ -89,6 +104,7 @@ struct error *unwinder_new(struct unwinder **out)
 	AUTO(unwinder_free) struct unwinder *unwinder = calloc(1, sizeof(*unwinder));
 	if (!unwinder || !(unwinder->analyzer = analyzer_new()))
 		return error_no_memory();
+	unwinder->tables = &unwinder->own_tables;
 	TRY(unwind_workspace_new(&unwinder->workspace));
 	unwinder->source =
 		(struct unwind_source){.ask = ask, .find_row = find_row, .context = unwinder};
@@ -96,20 +112,27 @@ struct error *unwinder_new(struct unwinder **out)
 	return NULL;
 }
 
+void unwinder_share_tables(struct unwinder *unwinder, const struct unwinder *sibling)
+{
+	unwinder->tables = sibling->tables;
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	vec_each(tables, &unwinder->modules)
-		unwind_module_fini(tables);
-	vec_fini(&unwinder->modules);
-	id_map_fini(&unwinder->module_rows);
+	vec_each(tables, &unwinder->own_tables.modules) {
+		unwind_module_fini(*tables);
+		free(*tables);
+	}
+	vec_fini(&unwinder->own_tables.modules);
+	id_map_fini(&unwinder->own_tables.places);
 	analyzer_free(unwinder->analyzer);
 	unwind_workspace_free(unwinder->workspace);
 	free(unwinder);
 }
 
-struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
+struct error *unwinder_unwind(struct unwinder *unwinder, const struct address_space *space,
 			      const struct unwind_registers *registers,
 			      const struct unwind_memory *memory, struct unwind_stack *out)
 {

@@ -14,10 +14,13 @@ MUST_USE struct error *unwinder_new(struct unwinder **out);
 void unwinder_free(struct unwinder *unwinder);
 DEFINE_AUTO(unwinder_free, struct unwinder)
 
+/* Lets a new unwinder, for another thread, use the tables of one that outlives it. */
+void unwinder_share_tables(struct unwinder *unwinder, const struct unwinder *sibling);
+
 /* Unwinds a thread of a 64-bit process. A stack that cannot be finished is no
  * error: out->end says why. The frames are valid until the next call. What is
  * learnt of a module is kept, so modules must outlive the unwinder. */
-MUST_USE struct error *unwinder_unwind(struct unwinder *unwinder, struct address_space *space,
+MUST_USE struct error *unwinder_unwind(struct unwinder *unwinder, const struct address_space *space,
 				       const struct unwind_registers *registers,
 				       const struct unwind_memory *memory,
 				       struct unwind_stack *out);

@@ -22,6 +22,7 @@ struct profile_writer {
 
 	uint32_t written[TABLE_END];	    // rows of each table that the file has
 	struct any_table copies[TABLE_END]; // those rows, where they can change
+	VEC(uint32_t) marked[TABLE_END];
 	VEC(struct profile_sample) samples;
 	VEC(struct profile_total) totals;
 
@@ -58,8 +59,10 @@ void profile_writer_free(struct profile_writer *writer)
 {
 	if (!writer)
 		return;
-	for (size_t id = 0; id < TABLE_END; id++)
+	for (size_t id = 0; id < TABLE_END; id++) {
 		vec_fini(&writer->copies[id]);
+		vec_fini(&writer->marked[id]);
+	}
 	vec_fini(&writer->samples);
 	vec_fini(&writer->totals);
 	vec_fini(&writer->numbers);
@@ -119,18 +122,32 @@ static struct error *put_row(struct profile_writer *writer, enum table_id id, ui
 	return writer->numbers.count < CHUNK_MAX_ROWS ? NULL : end_rows(writer, id);
 }
 
+static struct error *put_if_changed(struct profile_writer *writer, enum table_id id,
+				    uint32_t number)
+{
+	const void *row = table_row(profile_table(writer->profile, id), id, number);
+	// Padding that differs only costs writing a row again.
+	bool differs = number >= writer->written[id] ||
+		       memcmp(row, table_row(&writer->copies[id], id, number),
+			      table_schemas[id].row_size) != 0;
+	return differs ? put_row(writer, id, number, row) : NULL;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
 static struct error *put_table(struct profile_writer *writer, enum table_id id, bool with_changes)
 {
-	const struct table_schema *schema = &table_schemas[id];
-	const struct any_table *table = profile_table(writer->profile, id);
-	for (uint32_t i = with_changes && schema->rows_change ? 0 : writer->written[id];
-	     i < table->count; i++) {
-		const void *row = table_row(table, id, i);
-		// Padding that differs only costs writing a row again.
-		if (i >= writer->written[id] ||
-		    memcmp(row, table_row(&writer->copies[id], id, i), schema->row_size) != 0)
-			TRY(put_row(writer, id, i, row));
-	}
+	uint32_t first = with_changes && table_schemas[id].rows_change ? 0 : writer->written[id];
+	vec_sort(&writer->marked[id], by_number);
+	vec_each(number, &writer->marked[id])
+		if (*number < first)
+			TRY(put_if_changed(writer, id, *number));
+	writer->marked[id].count = 0;
+	for (uint32_t i = first; i < profile_table(writer->profile, id)->count; i++)
+		TRY(put_if_changed(writer, id, i));
 	return end_rows(writer, id);
 }
 
@@ -202,7 +219,6 @@ static struct error *put_all(struct profile_writer *writer, bool with_changes,
 	return packed ? write_output(writer, packed) : NULL;
 }
 
-/* Looking for changes takes a pass over the tables, so only a flush that is asked for does. */
 static struct error *flush(struct profile_writer *writer, bool with_changes, struct buffer *packed)
 {
 	struct error *err =
@@ -216,6 +232,20 @@ static struct error *flush(struct profile_writer *writer, bool with_changes, str
 struct error *profile_writer_flush(struct profile_writer *writer)
 {
 	return flush(writer, true, NULL);
+}
+
+struct error *profile_writer_mark(struct profile_writer *writer, enum table_id table, uint32_t row)
+{
+	return row >= writer->written[table] || vec_push(&writer->marked[table], row)
+		       ? NULL
+		       : error_no_memory();
+}
+
+struct error *profile_writer_flush_marked(struct profile_writer *writer)
+{
+	for (uint32_t run = 0; run < writer->profile->runs.count; run++)
+		TRY(profile_writer_mark(writer, TABLE_RUNS, run));
+	return flush(writer, false, NULL);
 }
 
 struct error *profile_writer_add_packed(struct profile_writer *writer,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/packer.h"
+#include "profile/schema.h"
 
 struct profile_writer;
 
@@ -31,9 +32,17 @@ struct error *profile_writer_add_total(struct profile_writer *writer,
 struct error *profile_writer_add_packed(struct profile_writer *writer,
 					struct profile_packer *packer);
 
-/* Appends all that the file lacks. To end a recording, set PROFILE_RUN_FINISHED, flush, and close
- * the descriptor. After an error the file keeps what earlier flushes wrote, and takes no more. */
+/* Appends all that the file lacks, which takes a pass over the tables. To end a recording, set
+ * PROFILE_RUN_FINISHED, flush, and close the descriptor. After an error the file keeps what earlier
+ * flushes wrote, and takes no more. */
 struct error *profile_writer_flush(struct profile_writer *writer);
+
+/* Says that a row has changed, for profile_writer_flush_marked. */
+struct error *profile_writer_mark(struct profile_writer *writer, enum table_id table, uint32_t row);
+
+/* A flush that costs only what has changed: of the rows that the file has, it looks at the runs and
+ * at those that were marked. */
+struct error *profile_writer_flush_marked(struct profile_writer *writer);
 
 /* The bytes written so far. */
 uint64_t profile_writer_size(const struct profile_writer *writer);

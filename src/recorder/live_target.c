@@ -64,7 +64,7 @@ static struct error *add_file(struct target *target, const struct raw_map *map,
 static struct error *add_code(struct target *target, const struct raw_map *map)
 {
 	struct mapping mapping = {
-		.start = map->start, .end = map->end, .module_row = target->modules.count};
+		.start = map->start, .end = map->end, .module_id = target->modules.count};
 	struct target_module *module;
 	if (jit_code_is_dump(map->path)) {
 		find_jitdump(target, map);

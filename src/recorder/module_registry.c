@@ -20,53 +20,29 @@ static void open_debug_files(void *context, const char *root)
 			module_debug_image(entry->module);
 }
 
-void module_registry_init(struct module_registry *registry, struct profile *profile,
-			  const struct symbol_settings *settings)
+void module_registry_init(struct module_registry *registry, const struct symbol_settings *settings,
+			  const struct past_run *past)
 {
-	*registry =
-		(struct module_registry){profile, settings, .roots = {open_debug_files, registry}};
+	*registry = (struct module_registry){
+		.settings = settings,
+		.past = past,
+		.roots = {.before_release = open_debug_files, .context = registry}};
 }
 
 void module_registry_fini(struct module_registry *registry)
 {
 	vec_each(entry, &registry->modules) {
+		if (!entry->module || entry != &registry->modules.items[entry->owner])
+			continue;
 		// If it mattered that one was truncated, its frames have said so.
-		error_free(entry->module ? module_check_unchanged(entry->module) : NULL);
+		error_free(module_check_unchanged(entry->module));
 		module_free(entry->module);
 	}
 	vec_fini(&registry->modules);
 	foreign_roots_fini(&registry->roots);
 	hash_index_fini(&registry->by_path);
-}
-
-static struct error *add_row(struct module_registry *registry, const char *path,
-			     enum profile_module_kind kind, uint32_t *out)
-{
-	struct profile_module row = {
-		.kind = kind, .address_kind = PROFILE_ADDRESS_RUNTIME, .process = NO_INDEX};
-	TRY(profile_intern_string(registry->profile, path, &row.path));
-	*out = registry->profile->modules.count;
-	// Each process has an anonymous module of its own, which is never looked up by name.
-	if (!vec_resize(&registry->modules, *out + 1) ||
-	    !vec_push(&registry->profile->modules, row) ||
-	    (kind != PROFILE_MODULE_ANONYMOUS &&
-	     !hash_index_add(&registry->by_path, hash_u64(row.path), *out)))
-		return error_no_memory();
-	return NULL;
-}
-
-struct error *module_registry_special(struct module_registry *registry, const char *name,
-				      enum profile_module_kind kind, uint32_t *out)
-{
-	profile_string path;
-	TRY(profile_intern_string(registry->profile, name, &path));
-	hash_index_each(row, &registry->by_path, hash_u64(path)) {
-		if (registry->profile->modules.items[row].path == path) {
-			*out = row;
-			return NULL;
-		}
-	}
-	return add_row(registry, name, kind, out);
+	hash_index_fini(&registry->by_size);
+	arena_fini(&registry->text);
 }
 
 static bool is_intact(const struct module *module)
@@ -85,20 +61,17 @@ static bool was_overwritten(const struct elf_image *image)
 		       image->identity.modified_ns;
 }
 
-static bool row_serves(const struct module_registry *registry, uint32_t row,
-		       const struct raw_map *map)
+static bool entry_serves(const struct module_registry *registry,
+			 const struct registered_module *entry, const struct raw_map *map)
 {
-	const struct registered_module *entry = &registry->modules.items[row];
-	const struct profile_module *stored = &registry->profile->modules.items[row];
-	if (stored->kind == PROFILE_MODULE_VDSO)
+	if (entry->path[0] != '/')
 		return !entry->module ||
 		       module_image(entry->module)->is_64bit == (map->start > UINT32_MAX);
 	if (entry->module && !registry->past && !is_intact(entry->module))
 		return false;
 	char id[BUILD_ID_TEXT_SIZE];
 	if (map->build_id.size)
-		return text_equal(build_id_format(map->build_id, id),
-				  profile_text(registry->profile, stored->build_id));
+		return text_equal(build_id_format(map->build_id, id), entry->build_id);
 	bool same_inode = entry->device == map->device && entry->inode == map->inode;
 	if (!entry->module)
 		return same_inode;
@@ -106,36 +79,48 @@ static bool row_serves(const struct module_registry *registry, uint32_t row,
 	return (same_inode || mapped_file_matches(map, image)) && !was_overwritten(image);
 }
 
+/* Takes the image. A file is parsed once, under however many paths it is mapped. */
+static struct error *find_or_make_module(struct module_registry *registry, uint32_t pid,
+					 struct elf_image *image, struct registered_module *entry)
+{
+	struct symbol_settings settings = *registry->settings;
+	settings.search.root = registry->past ? NULL : foreign_roots_find(&registry->roots, pid);
+	uint32_t hash = hash_u64(image->bytes.size);
+	hash_index_each(id, &registry->by_size, hash) {
+		struct module *earlier = registry->modules.items[id].module;
+		if (elf_image_is_same(module_image(earlier), image) &&
+		    module_settings(earlier)->search.root == settings.search.root &&
+		    is_intact(earlier)) {
+			elf_image_free(image);
+			entry->module = earlier;
+			entry->owner = id;
+			return NULL;
+		}
+	}
+	TRY(module_new(image, &settings, &entry->module));
+	return hash_index_add(&registry->by_size, hash, entry->owner) ? NULL : error_no_memory();
+}
+
 /* Takes the image, which is NULL for a file that could not be read. */
 static struct error *add_file(struct module_registry *registry, uint32_t pid, const char *path,
 			      const struct raw_map *map, struct elf_image *image, uint32_t *out)
 {
-	AUTO(module_free) struct module *module = NULL;
-	if (image) {
-		struct symbol_settings settings = *registry->settings;
-		settings.search.root =
-			registry->past ? NULL : foreign_roots_find(&registry->roots, pid);
-		TRY(module_new(image, &settings, &module));
-	}
-	TRY(add_row(registry, path, path[0] == '/' ? PROFILE_MODULE_FILE : PROFILE_MODULE_VDSO,
-		    out));
-	registry->modules.items[*out] =
-		(struct registered_module){TAKE(module), map->device, map->inode};
-
-	struct profile_module *row = &registry->profile->modules.items[*out];
-	struct file_identity identity =
-		image ? image->identity : (struct file_identity){map->device, map->inode};
-	row->device = identity.device;
-	row->inode = identity.inode;
-	row->mtime_ns = identity.modified_ns;
-	if (registry->past && !image && !map->build_id.size)
-		row->mtime_ns = MTIME_OF_UNKNOWN_BUILD;
-	row->size = identity.size;
-	row->address_kind = image ? PROFILE_ADDRESS_ELF : PROFILE_ADDRESS_FILE_OFFSET;
 	char id[BUILD_ID_TEXT_SIZE];
 	build_id_format(image ? image->build_id : map->build_id, id);
 	log_at(LOG_FILES, "module %s, build id %s", path, *id ? id : "none");
-	return profile_intern_string(registry->profile, id, &row->build_id);
+	*out = registry->modules.count;
+	struct registered_module entry = {.path = arena_strdup(&registry->text, path),
+					  .build_id = arena_strdup(&registry->text, id),
+					  .device = map->device,
+					  .inode = map->inode,
+					  .owner = *out};
+	if (!entry.path || !entry.build_id || !vec_push(&registry->modules, entry) ||
+	    !hash_index_add(&registry->by_path, hash_bytes(path, strlen(path)), *out)) {
+		elf_image_free(image);
+		return error_no_memory();
+	}
+	return image ? find_or_make_module(registry, pid, image, vec_last(&registry->modules))
+		     : NULL;
 }
 
 static struct error *open_image(const struct module_registry *registry, uint32_t pid,
@@ -152,12 +137,11 @@ static struct error *find_file(struct module_registry *registry, uint32_t pid,
 			       const struct raw_map *map, uint32_t *out)
 {
 	char path[PATH_MAX];
-	profile_string interned;
-	TRY(profile_intern_string(registry->profile, mapped_file_path(map, path), &interned));
-	hash_index_each(row, &registry->by_path, hash_u64(interned)) {
-		if (registry->profile->modules.items[row].path == interned &&
-		    row_serves(registry, row, map)) {
-			*out = row;
+	mapped_file_path(map, path);
+	hash_index_each(id, &registry->by_path, hash_bytes(path, strlen(path))) {
+		const struct registered_module *entry = &registry->modules.items[id];
+		if (text_equal(entry->path, path) && entry_serves(registry, entry, map)) {
+			*out = id;
 			return NULL;
 		}
 	}
@@ -181,37 +165,31 @@ static bool names_a_file(const char *path)
 	return path[0] == '/' || text_equal(path, "[vdso]");
 }
 
-struct error *module_registry_identify(struct module_registry *registry,
-				       struct task_process *process, const struct raw_map *map,
-				       struct mapping *out)
+struct error *module_registry_identify(struct module_registry *registry, uint32_t pid,
+				       const struct raw_map *map, struct mapping *out)
 {
-	*out = (struct mapping){.start = map->start, .end = map->end, .module_row = NO_INDEX};
+	struct mapping anonymous = {.start = map->start,
+				    .end = map->end,
+				    .file_offset = map->file_offset,
+				    .module_id = NO_INDEX,
+				    .is_anonymous = true};
+	*out = anonymous;
 	if (names_a_file(map->path))
-		TRY(find_file(registry, process->pid, map, &out->module_row));
-	if (out->module_row != NO_INDEX) {
-		out->module = registry->modules.items[out->module_row].module;
-		out->bias = map->start - map->file_offset;
-		if (!out->module || mapped_file_bias(map, module_image(out->module), &out->bias))
-			return NULL;
-	}
-	*out = (struct mapping){.start = map->start, .end = map->end, .is_anonymous = true};
-	return module_registry_anonymous(registry, process, &out->module_row);
-}
-
-struct error *module_registry_anonymous(struct module_registry *registry,
-					struct task_process *process, uint32_t *row)
-{
-	if (process->anonymous_row == NO_INDEX) {
-		TRY(add_row(registry, "[jit]", PROFILE_MODULE_ANONYMOUS, &process->anonymous_row));
-		vec_last(&registry->profile->modules)->process = process->row;
-	}
-	*row = process->anonymous_row;
+		TRY(find_file(registry, pid, map, &out->module_id));
+	if (out->module_id == NO_INDEX)
+		return NULL;
+	out->is_anonymous = false;
+	out->module = registry->modules.items[out->module_id].module;
+	out->bias = map->start - map->file_offset;
+	if (out->module && !mapped_file_bias(map, module_image(out->module), &out->bias))
+		*out = anonymous;
 	return NULL;
 }
 
-void module_registry_note_sampled(struct module_registry *registry, uint32_t row)
+void module_registry_note_sampled(struct module_registry *registry, uint32_t id)
 {
-	struct registered_module *entry = &registry->modules.items[row];
+	struct registered_module *entry =
+		&registry->modules.items[registry->modules.items[id].owner];
 	if (entry->is_sampled || !entry->module || registry->past)
 		return;
 	entry->is_sampled = true;
@@ -225,9 +203,8 @@ void module_registry_note_sampled(struct module_registry *registry, uint32_t row
 		registry->copied_bytes += image->bytes.size;
 }
 
-struct module *module_registry_held(const struct module_registry *registry, uint32_t row)
+struct module *module_registry_held(const struct module_registry *registry, uint32_t id)
 {
-	const struct registered_module *entry =
-		row < registry->modules.count ? &registry->modules.items[row] : NULL;
-	return entry && entry->module && is_intact(entry->module) ? entry->module : NULL;
+	struct module *module = registry->modules.items[id].module;
+	return module && is_intact(module) ? module : NULL;
 }

@@ -10,23 +10,24 @@
 struct perf_map_home {
 	int folder_fd; // -1 if the process was gone
 	uint32_t own_pid, owner_uid;
-	uint32_t parent_row; // of the process whose code it inherited, or NO_INDEX
-	uint64_t since_ns;   // by the calendar; an older map is an earlier process's
+	uint32_t parent_serial; // of the process whose code it inherited, or NO_INDEX
+	uint64_t since_ns;	// by the calendar; an older map is an earlier process's
 };
 
 /* Zeroed, it is empty. */
 struct perf_map_homes {
 	VEC(struct perf_map_home) homes;
 	VEC(int) folders;
-	struct id_map by_process_row;
+	struct id_map by_serial;
 };
 
 void perf_map_homes_fini(struct perf_map_homes *homes);
 
-/* While the process lives. Only the first call for a row does anything. */
-MUST_USE struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t process_row,
-					  uint32_t pid, uint32_t parent_row);
+/* While the process lives, which is known by its serial (see tasks.h). Only the first call for a
+ * process does anything. */
+MUST_USE struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t serial,
+					  uint32_t pid, uint32_t parent_serial);
 
 /* The process's map or, if it wrote none, that of the code that it inherited: for the caller to
  * close, or -1. */
-int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t process_row);
+int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t serial);

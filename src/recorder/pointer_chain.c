@@ -1,6 +1,5 @@
 #include "recorder/pointer_chain.h"
 
-#include "recorder/stack_builder.h"
 #include "symbols/module.h"
 
 enum verdict { NEXT_IS_CALLER, NEXT_IS_FURTHER_OUT, IS_OUTERMOST };
@@ -57,10 +56,10 @@ static struct error *find_verdict(struct pointer_chain *chain, const struct mapp
 	if (!mapping || !mapping->module ||
 	    module_image(mapping->module)->machine != ARCH_ELF_MACHINE)
 		return NULL;
-	if (!vec_resize(&chain->modules, MAX(chain->modules.count, mapping->module_row + 1)) ||
+	if (!vec_resize(&chain->modules, MAX(chain->modules.count, mapping->module_id + 1)) ||
 	    (!chain->analyzer && !(chain->analyzer = analyzer_new())))
 		return error_no_memory();
-	struct chain_module *module = &chain->modules.items[mapping->module_row];
+	struct chain_module *module = &chain->modules.items[mapping->module_id];
 	uint64_t elf_addr = runtime_addr - mapping->bias, key = elf_addr << 1 | is_return;
 	*out = id_map_get(&module->verdicts, key);
 	if (*out != NO_INDEX)
@@ -70,7 +69,7 @@ static struct error *find_verdict(struct pointer_chain *chain, const struct mapp
 	return id_map_set(&module->verdicts, key, *out) ? NULL : error_no_memory();
 }
 
-struct error *pointer_chain_check(struct pointer_chain *chain, struct address_space *space,
+struct error *pointer_chain_check(struct pointer_chain *chain, const struct address_space *space,
 				  const uint64_t *addresses, size_t count, struct unwind_stack *out)
 {
 	chain->frames.count = 0;

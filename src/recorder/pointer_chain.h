@@ -11,6 +11,9 @@
 #include "process/unwind_module.h"
 #include "unwind/sample.h"
 
+/* The address of a frame that stands for callers that a walk stepped over. */
+#define STACK_UNKNOWN_CALLER UINT64_MAX
+
 struct chain_module {
 	struct unwind_module tables;
 	struct id_map verdicts; // by address
@@ -19,7 +22,7 @@ struct chain_module {
 /* Zeroed, it is ready. Modules must outlive it. */
 struct pointer_chain {
 	struct analyzer *analyzer;
-	VEC(struct chain_module) modules; // by row
+	VEC(struct chain_module) modules; // by id
 	VEC(struct unwind_frame) frames;
 };
 
@@ -27,6 +30,7 @@ void pointer_chain_fini(struct pointer_chain *chain);
 
 /* `addresses` begin with the sampled one, and there is at least that. The frames are valid until
  * the next call. */
-MUST_USE struct error *pointer_chain_check(struct pointer_chain *chain, struct address_space *space,
+MUST_USE struct error *pointer_chain_check(struct pointer_chain *chain,
+					   const struct address_space *space,
 					   const uint64_t *addresses, size_t count,
 					   struct unwind_stack *out);

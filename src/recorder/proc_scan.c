@@ -1,7 +1,7 @@
 #include "recorder/proc_scan.h"
 
 #include "base/clock.h"
-#include "os/procfs.h"
+#include "base/text.h"
 
 // A program that starts threads without end must not hold us here.
 enum { MOST_PASSES = 8 };
@@ -42,9 +42,9 @@ static struct error *visit(const struct proc_scan *scan, uint32_t pid, pid_list 
 	if (!procfs_list_threads(pid, &threads))
 		return error_no_memory();
 	TRY(scan->catch_up(scan->sink.context));
-	bool is_new = !id_table_get(&scan->known->processes, pid);
+	bool is_new = !recorder_address_space(scan->known, pid);
 	vec_each(tid, &threads) {
-		if (tasks_find(scan->known, *tid))
+		if (recorder_has_thread(scan->known, *tid))
 			continue;
 		*found_new = true;
 		TRY(proc_scan_announce_thread(pid, *tid, scan->sink));
@@ -68,5 +68,46 @@ struct error *proc_scan_process_tree(const struct proc_scan *scan, uint32_t pid)
 			if (queue.items[i] != (uint32_t)getpid() && procfs_is_alive(queue.items[i]))
 				TRY(visit(scan, queue.items[i], &queue, &found_new));
 	}
+	return NULL;
+}
+
+/* Each exec puts the vDSO somewhere else. */
+static bool has_executed(const struct address_space *known, uint32_t pid)
+{
+	SCOPED(buffer_fini) struct buffer buffer = {0};
+	char *text = (char *)procfs_read(pid, "maps", &buffer);
+	struct raw_map map;
+	for (bool is_executable; procfs_next_map(&text, &map, &is_executable);)
+		if (text_equal(map.path, "[vdso]"))
+			return !address_space_find(known, map.start);
+	return false;
+}
+
+static struct error *revisit(const struct proc_scan *scan, uint32_t pid)
+{
+	const struct address_space *known = recorder_address_space(scan->known, pid);
+	struct procfs_stat stat;
+	if (!known || !procfs_stat_of(pid, &stat))
+		return NULL;
+	struct raw_event event = {.kind = has_executed(known, pid) ? RAW_EXEC : RAW_RENAME,
+				  .pid = pid,
+				  .tid = pid,
+				  .time = clock_now(),
+				  .name = stat.name};
+	TRY(scan->sink.take(scan->sink.context, &event));
+	SCOPED(vec_fini) pid_list threads = {0};
+	return procfs_list_threads(pid, &threads) ? announce_maps(pid, &threads, scan->sink)
+						  : error_no_memory();
+}
+
+struct error *proc_scan_again(const struct proc_scan *scan)
+{
+	SCOPED(vec_fini) pid_list known = {0};
+	if (!recorder_list_processes(scan->known, &known))
+		return error_no_memory();
+	vec_each(pid, &known)
+		TRY(revisit(scan, *pid));
+	vec_each(pid, &known)
+		TRY(proc_scan_process_tree(scan, *pid));
 	return NULL;
 }

@@ -16,16 +16,30 @@ enum raw_kind {
 	RAW_SAMPLE,
 	RAW_LOST,
 	RAW_THROTTLED,
-	RAW_SWITCH, // the thread began to run, or blocked
+	RAW_SWITCH,
+};
+
+enum raw_switch {
+	RAW_SWITCH_IN,
+	RAW_SWITCH_PREEMPTED, // off the CPU, and still runnable
+	RAW_SWITCH_BLOCKED,
 };
 
 struct raw_sample {
 	uint64_t weight;
 	uint32_t cpu;	// or NO_INDEX
 	uint16_t event; // a row of the profile's events
+	uint8_t state;	// enum profile_state
 	bool is_32bit;
+	const char *syscall; // the name of the call that the thread is in, or NULL
+
+	// The user's stack comes from the first of these three that is there.
+	const struct unwind_stack *stack; // as recorder_unwind gave it
+	const uint64_t *user_chain;	  // found by frame pointers; innermost first
+	size_t user_depth;
 	struct unwind_registers registers; // none are known while there is no user state
 	struct unwind_memory memory;
+
 	const uint64_t *kernel_chain; // innermost first
 	size_t kernel_depth;
 };
@@ -45,7 +59,7 @@ struct raw_event {
 			uint64_t count;
 			bool are_samples; // and not the events of the other kinds
 		} lost;			  // RAW_LOST, RAW_THROTTLED
-		bool is_blocked;	  // RAW_SWITCH
+		enum raw_switch change;	  // RAW_SWITCH
 	};
 };
 

@@ -1,40 +1,66 @@
 #include "recorder/recorder.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "process/jit_code.h"
+#include "events/mark.h"
+#include "os/job/own_job.h"
+#include "os/job/process_job.h"
 #include "process/resolve.h"
-#include "process/unwinder.h"
 #include "recorder/mapped_file.h"
-#include "recorder/module_registry.h"
 #include "recorder/perf_map_homes.h"
+#include "recorder/sample_filter.h"
 #include "recorder/stack_builder.h"
 
 struct recorder {
-	struct profile *profile;
-	struct profile_writer *writer;
+	struct recorder_options options;
+
+	// What is alive. Only the recorder's own thread changes it, and holds the lock to do so.
+	pthread_rwlock_t lock;
 	struct tasks tasks;
 	struct module_registry modules;
 	struct perf_map_homes perf_maps;
-	struct unwinder *unwinder;
-	struct unwind_frame lone_frame;
-	recorder_gate *gate;
-	void *gate_context;
+	uint32_t next_mapping_serial;
+
+	struct sample_unwinder unwinder;
+	struct sample_filter filter;
+	uint64_t filtered_ns;
+	bool has_resume_request;
+
+	// The profile that is being written.
+	struct profile_rows rows;
 	struct stack_builder stacks;
 };
 
-struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
-			   struct recorder **out)
+static struct error *process_changed(void *rows, const struct task_process *process)
+{
+	return profile_rows_update_process(rows, process);
+}
+
+static struct error *thread_changed(void *rows, const struct task_thread *thread)
+{
+	return profile_rows_update_thread(rows, thread);
+}
+
+struct error *recorder_new(const struct recorder_options *options, struct recorder **out)
 {
 	AUTO(recorder_free) struct recorder *recorder = calloc(1, sizeof(*recorder));
 	if (!recorder)
 		return error_no_memory();
-	recorder->profile = recorder->tasks.profile = profile;
-	module_registry_init(&recorder->modules, profile, settings);
-	recorder->stacks.modules = &recorder->modules;
-	TRY(unwinder_new(&recorder->unwinder));
+	recorder->options = *options;
+	recorder->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+	recorder->tasks = (struct tasks){
+		.observer = {.process_changed = process_changed,
+			     .thread_changed = thread_changed,
+			     .context = &recorder->rows},
+		.are_past = options->past,
+		.first_rank = options->job ? options->job->rank : NO_INDEX,
+	};
+	recorder->filter.ranks = options->ranks;
+	module_registry_init(&recorder->modules, options->symbols, options->past);
+	TRY(sample_unwinder_init(&recorder->unwinder, NULL));
 	*out = TAKE(recorder);
 	return NULL;
 }
@@ -43,33 +69,79 @@ void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	unwinder_free(recorder->unwinder);
+	sample_unwinder_fini(&recorder->unwinder);
+	profile_rows_fini(&recorder->rows);
 	tasks_fini(&recorder->tasks);
 	module_registry_fini(&recorder->modules);
 	perf_map_homes_fini(&recorder->perf_maps);
 	free(recorder);
 }
 
-void recorder_write_to(struct recorder *recorder, struct profile_writer *writer)
+static struct error *adopt_job(struct profile *profile, const struct launcher_job *job)
 {
-	recorder->writer = writer;
+	struct profile_run *run = &profile->runs.items[0];
+	if (!job || run->job || run->job_size)
+		return NULL;
+	run->job_size = job->size;
+	return profile_intern_string(profile, job->id, &run->job);
 }
 
-void recorder_set_gate(struct recorder *recorder, recorder_gate *gate, void *context)
+static struct error *store_rank_list(struct profile *profile, const char *ranks)
 {
-	recorder->gate = gate;
-	recorder->gate_context = context;
+	struct profile_fact fact = {0};
+	TRY(profile_intern_string(profile, FACT_RECORDED_RANKS, &fact.key));
+	TRY(profile_intern_string(profile, ranks, &fact.value));
+	return vec_push(&profile->facts, fact) ? NULL : error_no_memory();
 }
 
-void recorder_replay(struct recorder *recorder, const struct past_run *past)
+struct error *recorder_write_to(struct recorder *recorder, struct profile *profile,
+				struct profile_writer *writer)
 {
-	recorder->modules.past = past;
-	recorder->tasks.are_past = true;
+	if (profile == recorder->rows.profile) {
+		recorder->rows.writer = writer;
+		return NULL;
+	}
+	profile_rows_fini(&recorder->rows);
+	recorder->rows = (struct profile_rows){
+		.profile = profile, .writer = writer, .registry = &recorder->modules};
+	memset(&recorder->stacks, 0, sizeof(recorder->stacks));
+	recorder->stacks.rows = &recorder->rows;
+	recorder->stacks.modules = &recorder->modules;
+	TRY(adopt_job(profile, recorder->options.job));
+	if (recorder->options.ranks)
+		TRY(store_rank_list(profile, recorder->options.ranks));
+	id_table_each(struct task_process, process, &recorder->tasks.processes)
+		TRY(profile_rows_update_process(&recorder->rows, process));
+	id_table_each(struct task_thread, thread, &recorder->tasks.threads)
+		TRY(profile_rows_update_thread(&recorder->rows, thread));
+	return NULL;
 }
 
-struct tasks *recorder_tasks(struct recorder *recorder)
+/* An exec is reported before the new environment is in place, so it may take a later event. */
+static struct error *read_rank(struct recorder *recorder, struct task_process *process)
 {
-	return &recorder->tasks;
+	if (process->is_rank_read)
+		return NULL;
+	struct launcher_job job;
+	enum process_place place = recorder->options.heeds_program
+					   ? process_job_find(process->pid, &job)
+					   : PROCESS_OUTSIDE_JOB;
+	process->is_rank_read = place != PROCESS_PLACE_UNKNOWN || !procfs_is_alive(process->pid);
+	if (place != PROCESS_IN_JOB)
+		return NULL;
+	process->inherited.rank = job.rank;
+	TRY(profile_rows_update_process(&recorder->rows, process));
+	return adopt_job(recorder->rows.profile, &job);
+}
+
+/* A child's copy of its parent's generated code can change, and have a perf map of its own. */
+static struct error *expect_perf_map(struct recorder *recorder, struct task_process *process)
+{
+	uint32_t earlier_owner = process->code_owner;
+	process->code_owner = process->serial;
+	return recorder->options.past ? NULL
+				      : perf_map_homes_add(&recorder->perf_maps, process->serial,
+							   process->pid, earlier_owner);
 }
 
 static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
@@ -81,118 +153,70 @@ static struct error *open_jitdump(struct recorder *recorder, struct task_process
 		   : jit_code_open(fd, map->path, &process->space.jit);
 }
 
-static struct error *expect_perf_map(struct recorder *recorder, const struct task_process *process,
-				     uint32_t parent_row)
+static struct error *take_mark(struct recorder *recorder, const struct task_thread *thread,
+			       struct profile_mark mark, struct bytes name)
 {
-	if (recorder->modules.past)
-		return NULL;
-	return perf_map_homes_add(&recorder->perf_maps, process->row, process->pid, parent_row);
-}
-
-/* A child's copy of its parent's generated code can change, and have a perf map of its own. */
-static struct error *own_inherited_code(struct recorder *recorder, struct task_process *process)
-{
-	vec_each(mapping, &process->space.mappings) {
-		if (!mapping->is_anonymous || mapping->module_row == process->anonymous_row)
-			continue;
-		uint32_t parent_row = recorder->profile->modules.items[mapping->module_row].process;
-		TRY(module_registry_anonymous(&recorder->modules, process, &mapping->module_row));
-		TRY(expect_perf_map(recorder, process, parent_row));
+	struct task_inheritance *state = &thread->process->inherited;
+	enum task_request request =
+		mark.kind == PROFILE_MARK_PAUSE ? TASK_ASKED_TO_PAUSE : TASK_ASKED_TO_RESUME;
+	if (mark.kind >= PROFILE_MARK_PAUSE && request != state->request) {
+		state->request = request;
+		state->requested_at = mark.time;
 	}
-	return NULL;
+	recorder->has_resume_request |= mark.kind == PROFILE_MARK_RESUME;
+	struct profile *profile = recorder->rows.profile;
+	mark.thread =
+		((struct thread_rows *)id_table_get(&recorder->rows.threads, thread->tid))->row;
+	TRY(profile_intern_bytes(profile, (const char *)name.data, name.size, &mark.name));
+	return vec_push(&profile->marks, mark) ? NULL : error_no_memory();
 }
 
 static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
 {
 	const struct raw_map *map = &event->map;
 	struct task_thread *thread;
-	struct mapping mapping;
 	TRY(tasks_get(&recorder->tasks, event, &thread));
+	enum profile_mark_kind kind;
+	struct bytes name;
+	if (recorder->options.heeds_program && mark_parse(map->path, &kind, &name))
+		return take_mark(recorder, thread,
+				 (struct profile_mark){.time = event->time, .kind = kind}, name);
+
 	struct task_process *process = thread->process;
 	log_at(LOG_FILES, "process %u maps %#" PRIx64 "-%#" PRIx64 " from %s at offset %#" PRIx64,
 	       event->pid, map->start, map->end, map->path, map->file_offset);
 	if (jit_code_is_dump(map->path))
 		return process->space.jit ? NULL : open_jitdump(recorder, process, map);
-	TRY(module_registry_identify(&recorder->modules, process, map, &mapping));
+	struct mapping mapping;
+	TRY(module_registry_identify(&recorder->modules, process->pid, map, &mapping));
+	TRY(read_rank(recorder, process));
 	if (mapping.is_anonymous)
-		TRY(expect_perf_map(recorder, process, NO_INDEX));
-	return tasks_map(&recorder->tasks, process, mapping, map->file_offset, event->time);
-}
-
-/* Within exec and exit, the kernel runs for a process that has no stack. */
-static bool has_user_state(struct address_space *space, const struct raw_sample *sample)
-{
-	if (!sample->registers.known)
-		return false;
-	return !sample->kernel_depth ||
-	       (sample->memory.window_size &&
-		address_space_find(space, sample->registers.value[ARCH_PC]));
-}
-
-static struct error *unwind_user_stack(struct recorder *recorder, struct address_space *space,
-				       const struct raw_sample *sample, struct unwind_stack *out)
-{
-	if (!has_user_state(space, sample)) {
-		*out = (struct unwind_stack){.end = STACK_CUT_NO_USER_STATE};
+		TRY(expect_perf_map(recorder, process));
+	// Each mprotect is reported as a mapping, and JIT compilers call it all the time.
+	if (address_space_has(&process->space, &mapping))
 		return NULL;
-	}
-	if (sample->is_32bit) {
-		recorder->lone_frame =
-			(struct unwind_frame){sample->registers.value[ARCH_PC], FRAME_SAMPLED};
-		*out = (struct unwind_stack){&recorder->lone_frame, 1, STACK_CUT_32_BIT};
-		return NULL;
-	}
-	return unwinder_unwind(recorder->unwinder, space, &sample->registers, &sample->memory, out);
+	mapping.serial = recorder->next_mapping_serial++;
+	TRY(profile_rows_add_mapping(&recorder->rows, process, &mapping, event->time));
+	return tasks_map(&recorder->tasks, process, &mapping);
 }
 
-struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
-			      struct unwind_stack *out)
+/* Brings a sample's process up to its moment. */
+static struct error *prepare_process(struct recorder *recorder, const struct raw_event *event)
 {
 	struct task_thread *thread;
 	TRY(tasks_get(&recorder->tasks, event, &thread));
 	struct task_process *process = thread->process;
-	if (!process->is_described) {
-		TRY(own_inherited_code(recorder, process));
-		TRY(tasks_describe(&recorder->tasks, process));
-	}
-	if (process->space.jit)
-		TRY(jit_code_advance(process->space.jit, event->time));
-	return unwind_user_stack(recorder, &process->space, &event->sample, out);
+	const struct process_rows *rows = id_table_get(&recorder->rows.processes, event->pid);
+	TRY(read_rank(recorder, process));
+	if (process->code_owner != NO_INDEX)
+		TRY(expect_perf_map(recorder, process));
+	if (!rows->is_described)
+		TRY(profile_rows_describe(&recorder->rows, process));
+	return process->space.jit ? jit_code_advance(process->space.jit, event->time) : NULL;
 }
 
-struct error *recorder_intern(struct recorder *recorder, const struct raw_event *event,
-			      const struct unwind_stack *stack, struct profile_sample *out)
+static struct error *change_tasks(struct recorder *recorder, const struct raw_event *event)
 {
-	struct task_thread *thread;
-	TRY(tasks_get(&recorder->tasks, event, &thread));
-	*out = (struct profile_sample){.activity.thread = thread->row,
-				       .activity.event = event->sample.event,
-				       .time = event->time,
-				       .weight = event->sample.weight,
-				       .cpu = event->sample.cpu};
-	return stack_build(&recorder->stacks, thread, stack, &event->sample, &out->activity.stack);
-}
-
-struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample)
-{
-	struct profile_sample kept = *sample;
-	if (recorder->gate && !recorder->gate(recorder->gate_context, &kept))
-		return NULL;
-	return profile_writer_add_sample(recorder->writer, &kept);
-}
-
-static struct error *take_sample(struct recorder *recorder, const struct raw_event *event)
-{
-	struct profile_sample sample;
-	struct unwind_stack stack;
-	TRY(recorder_unwind(recorder, event, &stack));
-	TRY(recorder_intern(recorder, event, &stack, &sample));
-	return recorder_add(recorder, &sample);
-}
-
-struct error *recorder_take(struct recorder *recorder, const struct raw_event *event)
-{
-	struct profile_run *run = &recorder->profile->runs.items[0];
 	switch (event->kind) {
 	case RAW_FORK:
 		return tasks_fork(&recorder->tasks, event);
@@ -202,32 +226,100 @@ struct error *recorder_take(struct recorder *recorder, const struct raw_event *e
 	case RAW_RENAME:
 		return tasks_rename(&recorder->tasks, event);
 	case RAW_EXIT:
-		tasks_exit(&recorder->tasks, event->tid, event->time);
-		break;
+		return tasks_exit(&recorder->tasks, event);
 	case RAW_MAP:
 		return take_map(recorder, event);
+	default:
+		return prepare_process(recorder, event);
+	}
+}
+
+static struct error *change_tasks_locked(struct recorder *recorder, const struct raw_event *event)
+{
+	pthread_rwlock_wrlock(&recorder->lock);
+	struct error *err = change_tasks(recorder, event);
+	pthread_rwlock_unlock(&recorder->lock);
+	return err;
+}
+
+/* Nearly all samples change nothing that is alive, and so need no lock. */
+static struct error *find_process(struct recorder *recorder, const struct raw_event *event,
+				  const struct task_process **out)
+{
+	const struct task_thread *thread = tasks_find_thread(&recorder->tasks, event->tid);
+	const struct thread_rows *rows = id_table_get(&recorder->rows.threads, event->tid);
+	if (!thread || !rows || thread->process->pid != event->pid ||
+	    !rows->process->is_described || !thread->process->is_rank_read ||
+	    thread->process->space.jit)
+		TRY(change_tasks_locked(recorder, event));
+	*out = tasks_find_process(&recorder->tasks, event->pid);
+	return NULL;
+}
+
+struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
+			      struct unwind_stack *out)
+{
+	const struct task_process *process;
+	TRY(find_process(recorder, event, &process));
+	return sample_unwind(&recorder->unwinder, &process->space, &event->sample, out);
+}
+
+static struct error *take_sample(struct recorder *recorder, const struct raw_event *event)
+{
+	const struct raw_sample *raw = &event->sample;
+	struct profile *profile = recorder->rows.profile;
+	struct profile_sample sample = {.activity = {.event = raw->event, .state = raw->state},
+					.time = event->time,
+					.weight = raw->weight,
+					.cpu = raw->cpu};
+	const struct task_process *process;
+	TRY(find_process(recorder, event, &process));
+
+	bool is_wait = raw->state == PROFILE_STATE_BLOCKED;
+	if (!sample_filter_keeps(&recorder->filter, process, is_wait, &sample.time,
+				 &sample.weight)) {
+		if (!is_wait && !raw->event &&
+		    profile->events.items[0].unit == PROFILE_UNIT_NANOSECONDS)
+			recorder->filtered_ns += raw->weight;
+		return NULL;
+	}
+
+	struct unwind_stack stack;
+	TRY(sample_unwind(&recorder->unwinder, &process->space, raw, &stack));
+
+	struct thread_rows *thread = id_table_get(&recorder->rows.threads, event->tid);
+	sample.activity.thread = thread->row;
+	TRY(stack_build(&recorder->stacks, thread, &process->space, &stack, raw,
+			&sample.activity.stack));
+	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
+
+	return recorder->rows.writer ? profile_writer_add_sample(recorder->rows.writer, &sample)
+				     : profile_add_samples(profile, &sample, 1);
+}
+
+struct error *recorder_take(struct recorder *recorder, const struct raw_event *event)
+{
+	struct profile_run *run = &recorder->rows.profile->runs.items[0];
+	switch (event->kind) {
 	case RAW_SAMPLE:
 		return take_sample(recorder, event);
 	case RAW_LOST:
-		if (!event->lost.are_samples)
-			return recorder_note(
-				recorder, "lost-mappings", "raise 'ulimit -l'",
-				"the kernel dropped records of processes and their libraries, so some names may be missing");
-		run->lost_samples += event->lost.count;
-		break;
+		run->lost_samples += event->lost.are_samples ? event->lost.count : 0;
+		return NULL;
 	case RAW_THROTTLED:
 		run->throttled_samples += event->lost.count;
-		break;
+		return NULL;
 	case RAW_SWITCH:
-		break;
+		return NULL;
+	default:
+		return change_tasks_locked(recorder, event);
 	}
-	return NULL;
 }
 
 struct error *recorder_note(struct recorder *recorder, const char *reason, const char *advice,
 			    const char *format, ...)
 {
-	struct profile *profile = recorder->profile;
+	struct profile *profile = recorder->rows.profile;
 	vec_each(earlier, &profile->notes)
 		if (text_equal(profile_text(profile, earlier->reason), reason))
 			return NULL;
@@ -235,32 +327,125 @@ struct error *recorder_note(struct recorder *recorder, const char *reason, const
 	return text ? profile_add_note(profile, 0, reason, text, advice) : error_no_memory();
 }
 
+static struct error *name_generated_code(struct recorder *recorder, bool is_last)
+{
+	id_table_each(struct task_process, process, &recorder->tasks.processes) {
+		if (!process->space.jit)
+			continue;
+		pthread_rwlock_wrlock(&recorder->lock);
+		struct error *err = jit_code_advance(process->space.jit, process->space.jit->now);
+		pthread_rwlock_unlock(&recorder->lock);
+		TRY(err ?: profile_rows_name_generated_code(&recorder->rows, process, is_last));
+	}
+	return NULL;
+}
+
 struct error *recorder_flush(struct recorder *recorder)
 {
-	TRY(tasks_name_generated_code(&recorder->tasks));
-	return profile_writer_flush(recorder->writer);
+	TRY(name_generated_code(recorder, false));
+	return profile_writer_flush_marked(recorder->rows.writer);
 }
 
 static struct module *held_module(void *context, uint32_t row)
 {
-	return module_registry_held(&((struct recorder *)context)->modules, row);
+	const struct recorder *recorder = context;
+	uint32_t id = id_map_get(&recorder->rows.module_ids, row);
+	return id == NO_INDEX ? NULL : module_registry_held(&recorder->modules, id);
 }
 
 static int open_perf_map(void *context, uint32_t process_row)
 {
 	const struct recorder *recorder = context;
-	const struct past_run *past = recorder->modules.past;
+	const struct past_run *past = recorder->options.past;
 	if (past)
-		return past->open_perf_map(past->context,
-					   recorder->profile->processes.items[process_row].pid);
-	return perf_map_homes_open(&recorder->perf_maps, process_row);
+		return past->open_perf_map(
+			past->context, recorder->rows.profile->processes.items[process_row].pid);
+	return perf_map_homes_open(&recorder->perf_maps,
+				   id_map_get(&recorder->rows.process_serials, process_row));
 }
 
 struct error *recorder_resolve(struct recorder *recorder)
 {
-	struct resolve_options options = {.settings = recorder->modules.settings,
+	struct resolve_options options = {.settings = recorder->options.symbols,
 					  .held_module = held_module,
 					  .open_perf_map = open_perf_map,
 					  .context = recorder};
-	return resolve_profile(recorder->profile, &options);
+	TRY(name_generated_code(recorder, true));
+	return resolve_profile(recorder->rows.profile, &options);
+}
+
+bool recorder_take_resume_request(struct recorder *recorder)
+{
+	bool has_request = recorder->has_resume_request;
+	recorder->has_resume_request = false;
+	return has_request;
+}
+
+void recorder_await_resume(struct recorder *recorder, bool awaits)
+{
+	recorder->filter.awaits_resume = awaits;
+}
+
+uint64_t recorder_filtered_ns(const struct recorder *recorder)
+{
+	return recorder->filtered_ns;
+}
+
+uint64_t recorder_thread_start(const struct recorder *recorder, uint32_t tid)
+{
+	const struct task_thread *thread = tasks_find_thread(&recorder->tasks, tid);
+	return thread ? thread->start_time : 0;
+}
+
+bool recorder_has_thread(const struct recorder *recorder, uint32_t tid)
+{
+	return tasks_find_thread(&recorder->tasks, tid);
+}
+
+uint32_t recorder_thread_count(const struct recorder *recorder)
+{
+	return recorder->tasks.threads.entries.count;
+}
+
+uint64_t recorder_mapping_count(const struct recorder *recorder)
+{
+	return recorder->tasks.mapping_count;
+}
+
+const struct address_space *recorder_address_space(const struct recorder *recorder, uint32_t pid)
+{
+	const struct task_process *process = tasks_find_process(&recorder->tasks, pid);
+	return process ? &process->space : NULL;
+}
+
+bool recorder_list_processes(const struct recorder *recorder, pid_list *out)
+{
+	id_table_each(struct task_process, process, &recorder->tasks.processes)
+		if (!vec_push(out, process->pid))
+			return false;
+	return true;
+}
+
+bool recorder_list_threads(const struct recorder *recorder, task_list *out)
+{
+	id_table_each(struct task_thread, thread, &recorder->tasks.threads)
+		if (!vec_push(out, (struct task_id){thread->process->pid, thread->tid}))
+			return false;
+	return true;
+}
+
+struct error *recorder_init_unwinder(const struct recorder *recorder,
+				     struct sample_unwinder *unwinder)
+{
+	return sample_unwinder_init(unwinder, &recorder->unwinder);
+}
+
+bool recorder_try_lock_spaces(struct recorder *recorder)
+{
+	return pthread_rwlock_tryrdlock(&recorder->lock) == 0;
+}
+
+void recorder_unlock_spaces(struct recorder *recorder)
+{
+	pthread_rwlock_unlock(&recorder->lock);
 }

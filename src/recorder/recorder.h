@@ -1,52 +1,96 @@
-/* Raw events in, profile out. The recorder follows processes and their
- * mappings, unwinds each sample as it comes, and appends to the file. It knows
- * nothing of where the events come from. One thread at a time. */
+/* Raw events in, profile out. The recorder follows processes and their mappings, and takes every
+ * sample down one path: filter, unwind, intern, write. It knows nothing of where events come from.
+ *
+ * It belongs to one thread at a time. Others may unwind samples ahead of it: see the last part. */
 #pragma once
 
+#include "os/job/launcher_job.h"
+#include "os/procfs.h"
 #include "profile/writer.h"
 #include "recorder/past_run.h"
-#include "recorder/raw_event.h"
-#include "recorder/tasks.h"
+#include "recorder/sample_unwinder.h"
 #include "symbols/settings.h"
 
 struct recorder;
 
-/* Fills `profile`, whose run and event 0 are the caller's to describe. The
- * profile and the settings must outlive the recorder. */
-MUST_USE struct error *recorder_new(struct profile *profile, const struct symbol_settings *settings,
-				    struct recorder **out);
+/* All that is pointed to must outlive the recorder. */
+struct recorder_options {
+	const struct symbol_settings *symbols;
+	const struct past_run *past; // if the events are not of live processes
+
+	// Whether to act on what the program and its launcher say: marks, pauses and ranks.
+	bool heeds_program;
+	const struct launcher_job *job; // our own, or NULL
+	const char *ranks;		// a list of those to keep; NULL for all
+};
+
+MUST_USE struct error *recorder_new(const struct recorder_options *options, struct recorder **out);
 void recorder_free(struct recorder *recorder);
 DEFINE_AUTO(recorder_free, struct recorder)
 
-/* Before the first sample. The writer is borrowed. */
-void recorder_write_to(struct recorder *recorder, struct profile_writer *writer);
-
-/* Before the first event, if they are not of live processes. `past` is borrowed. */
-void recorder_replay(struct recorder *recorder, const struct past_run *past);
+/* Before the first event, and again to give the profile its writer or to go on in another, whose
+ * run and events are the caller's to describe. Both are borrowed. Without a writer, only totals are
+ * kept. */
+MUST_USE struct error *recorder_write_to(struct recorder *recorder, struct profile *profile,
+					 struct profile_writer *writer);
 
 MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
 
-/* Taking a RAW_SAMPLE is these three steps. A sampler may do them apart, to judge
- * the stack first or to say what the thread was doing. */
+/* The stack that recorder_take would find, for a sampler that must check it first or keep it. It is
+ * valid until the next sample. */
 MUST_USE struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
 				       struct unwind_stack *out);
-MUST_USE struct error *recorder_intern(struct recorder *recorder, const struct raw_event *event,
-				       const struct unwind_stack *stack,
-				       struct profile_sample *out);
-MUST_USE struct error *recorder_add(struct recorder *recorder, const struct profile_sample *sample);
-
-/* Says whether a sample is to be added, and may shorten it. */
-typedef bool recorder_gate(void *context, struct profile_sample *sample);
-void recorder_set_gate(struct recorder *recorder, recorder_gate *gate, void *context);
 
 /* Attaches a note to the run, once for each reason. */
 MUST_USE PRINTF_LIKE(4, 5) struct error *recorder_note(struct recorder *recorder,
 						       const char *reason, const char *advice,
 						       const char *format, ...);
 
-struct tasks *recorder_tasks(struct recorder *recorder);
-
+/* Appends to the file what has changed. */
 MUST_USE struct error *recorder_flush(struct recorder *recorder);
 
 /* Gives all frames their names and lines. */
 MUST_USE struct error *recorder_resolve(struct recorder *recorder);
+
+/* ---- Pauses that the program asks for ---- */
+
+/* Whether some process has asked to resume since the last call. */
+bool recorder_take_resume_request(struct recorder *recorder);
+
+/* While set, only the processes that have asked to resume are recorded. */
+void recorder_await_resume(struct recorder *recorder, bool awaits);
+
+/* The CPU time in the samples that pauses and the list of ranks have kept out. */
+uint64_t recorder_filtered_ns(const struct recorder *recorder);
+
+/* ---- What is alive, as far as the events have told ---- */
+
+struct task_id {
+	uint32_t pid, tid;
+};
+
+typedef VEC(struct task_id) task_list;
+
+/* 0 for a thread that is not alive. With its id, this tells one thread from another. */
+uint64_t recorder_thread_start(const struct recorder *recorder, uint32_t tid);
+bool recorder_has_thread(const struct recorder *recorder, uint32_t tid);
+uint32_t recorder_thread_count(const struct recorder *recorder);
+uint64_t recorder_mapping_count(const struct recorder *recorder);
+
+/* NULL for a process that is not alive. Valid until the next event. */
+const struct address_space *recorder_address_space(const struct recorder *recorder, uint32_t pid);
+
+/* These append, and are false without memory. */
+MUST_USE bool recorder_list_processes(const struct recorder *recorder, pid_list *out);
+MUST_USE bool recorder_list_threads(const struct recorder *recorder, task_list *out);
+
+/* ---- Unwinding ahead, on any thread ---- */
+
+/* For a zeroed unwinder, which must not outlive the recorder. */
+MUST_USE struct error *recorder_init_unwinder(const struct recorder *recorder,
+					      struct sample_unwinder *unwinder);
+
+/* Keeps all address spaces as they are, so that recorder_address_space may be called. It never
+ * waits: false if they are being changed. */
+bool recorder_try_lock_spaces(struct recorder *recorder);
+void recorder_unlock_spaces(struct recorder *recorder);

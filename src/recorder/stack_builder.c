@@ -1,22 +1,22 @@
 #include "recorder/stack_builder.h"
 
-#include "process/jit_code.h"
+#include "recorder/pointer_chain.h"
 
-static struct error *intern_unknown_caller(struct module_registry *modules, uint32_t *out)
+static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *out)
 {
-	struct profile *profile = modules->profile;
+	struct profile *profile = rows->profile;
 	struct profile_function function = {0};
 	struct profile_location location = {.caller = NO_INDEX};
-	TRY(module_registry_special(modules, "[unknown]", PROFILE_MODULE_UNKNOWN,
-				    &function.module));
+	TRY(profile_rows_special_module(rows, SPECIAL_UNKNOWN, &function.module));
 	TRY(profile_intern_frame(profile, function.module, 0, 0, FRAME_FRAME_POINTER, out));
 	TRY(profile_intern_string(profile, "[caller unknown]", &function.name));
 	TRY(profile_intern_function(profile, &function, &location.function));
 	return profile_intern_location(profile, &location, &profile->frames.items[*out].location);
 }
 
-static struct error *intern_user_frame(struct stack_builder *builder, struct address_space *space,
-				       struct unwind_frame frame, uint32_t *out)
+static struct error *intern_user_frame(struct stack_builder *builder, struct process_rows *process,
+				       const struct address_space *space, struct unwind_frame frame,
+				       uint32_t *out)
 {
 	uint64_t key = frame.runtime_addr ^ (uint64_t)frame.origin << 56;
 	struct frame_memo *memo =
@@ -26,30 +26,28 @@ static struct error *intern_user_frame(struct stack_builder *builder, struct add
 	if (memo->key == key && memo->generation == (uint32_t)space->generation)
 		return NULL;
 
-	struct module_registry *modules = builder->modules;
+	struct profile_rows *rows = builder->rows;
 	const struct mapping *mapping = address_space_find(space, frame.runtime_addr);
+	uint32_t module;
 	if (!mapping && frame.runtime_addr == STACK_UNKNOWN_CALLER &&
 	    frame.origin == FRAME_FRAME_POINTER)
-		return intern_unknown_caller(modules, out);
-	if (!mapping) {
-		uint32_t unknown;
-		TRY(module_registry_special(modules, "[unmapped]", PROFILE_MODULE_UNKNOWN,
-					    &unknown));
-		return profile_intern_frame(modules->profile, unknown, frame.runtime_addr, 0,
-					    frame.origin, out);
-	}
-	if (mapping->is_anonymous && space->jit)
-		return jit_code_intern_frame(space->jit, modules->profile, mapping->module_row,
-					     frame.runtime_addr, frame.origin, out);
-	module_registry_note_sampled(modules, mapping->module_row);
-	TRY(profile_intern_frame(modules->profile, mapping->module_row,
-				 frame.runtime_addr - mapping->bias, 0, frame.origin, out));
-	if (!mapping->is_anonymous)
+		return intern_unknown_caller(rows, out);
+	TRY(mapping ? profile_rows_module(rows, process, mapping, &module)
+		    : profile_rows_special_module(rows, SPECIAL_UNMAPPED, &module));
+	if (mapping && mapping->is_anonymous && space->jit)
+		return jit_frames_intern(&process->jit, space->jit, rows->profile, module,
+					 frame.runtime_addr, frame.origin, out);
+	TRY(profile_intern_frame(rows->profile, module,
+				 frame.runtime_addr - (mapping ? mapping->bias : 0), 0,
+				 frame.origin, out));
+	if (mapping && !mapping->is_anonymous) {
+		module_registry_note_sampled(builder->modules, mapping->module_id);
 		*memo = (struct frame_memo){key, space->generation, *out};
+	}
 	return NULL;
 }
 
-static size_t count_unchanged(const struct task_thread *thread, const struct unwind_stack *user)
+static size_t count_unchanged(const struct thread_rows *thread, const struct unwind_stack *user)
 {
 	size_t count = 0, most = MIN(user->count, thread->previous.frames.count);
 	for (; count < most; count++) {
@@ -61,10 +59,10 @@ static size_t count_unchanged(const struct task_thread *thread, const struct unw
 	return count;
 }
 
-static struct error *add_user_frames(struct stack_builder *builder, struct task_thread *thread,
+static struct error *add_user_frames(struct stack_builder *builder, struct thread_rows *thread,
+				     const struct address_space *space,
 				     const struct unwind_stack *user, uint32_t *stack)
 {
-	struct address_space *space = &thread->process->space;
 	// Generated code changes without any change to its mapping.
 	bool comparable = !space->jit && thread->previous.root == *stack &&
 			  thread->previous.generation == space->generation;
@@ -78,8 +76,8 @@ static struct error *add_user_frames(struct stack_builder *builder, struct task_
 	for (size_t i = user->count - unchanged; i-- > 0;) {
 		struct unwind_frame frame = user->frames[i];
 		uint32_t interned;
-		TRY(intern_user_frame(builder, space, frame, &interned));
-		TRY(profile_intern_call(builder->modules->profile, *stack, interned, stack));
+		TRY(intern_user_frame(builder, thread->process, space, frame, &interned));
+		TRY(profile_intern_call(builder->rows->profile, *stack, interned, stack));
 		if (!vec_push(&thread->previous.frames,
 			      (struct remembered_frame){frame.runtime_addr, frame.origin, *stack}))
 			return error_no_memory();
@@ -87,29 +85,29 @@ static struct error *add_user_frames(struct stack_builder *builder, struct task_
 	return NULL;
 }
 
-static struct error *add_kernel_frames(struct module_registry *modules,
-				       const struct raw_sample *sample, uint32_t *stack)
+static struct error *add_kernel_frames(struct profile_rows *rows, const struct raw_sample *sample,
+				       uint32_t *stack)
 {
 	uint32_t kernel, frame;
-	TRY(module_registry_special(modules, "[kernel]", PROFILE_MODULE_KERNEL, &kernel));
+	TRY(profile_rows_special_module(rows, SPECIAL_KERNEL, &kernel));
 	for (size_t i = sample->kernel_depth; i-- > 0;) {
 		bool is_caller = i > 0;
-		TRY(profile_intern_frame(modules->profile, kernel,
-					 sample->kernel_chain[i] - is_caller, 0,
-					 is_caller ? FRAME_KERNEL_CHAIN : FRAME_SAMPLED, &frame));
-		TRY(profile_intern_call(modules->profile, *stack, frame, stack));
+		TRY(profile_intern_frame(rows->profile, kernel, sample->kernel_chain[i] - is_caller,
+					 0, is_caller ? FRAME_KERNEL_CHAIN : FRAME_SAMPLED,
+					 &frame));
+		TRY(profile_intern_call(rows->profile, *stack, frame, stack));
 	}
 	return NULL;
 }
 
-struct error *stack_build(struct stack_builder *builder, struct task_thread *thread,
-			  const struct unwind_stack *user, const struct raw_sample *sample,
-			  uint32_t *out)
+struct error *stack_build(struct stack_builder *builder, struct thread_rows *thread,
+			  const struct address_space *space, const struct unwind_stack *user,
+			  const struct raw_sample *sample, uint32_t *out)
 {
-	TRY(profile_intern_root(builder->modules->profile, user->end, out));
-	TRY(add_user_frames(builder, thread, user, out));
+	TRY(profile_intern_root(builder->rows->profile, user->end, out));
+	TRY(add_user_frames(builder, thread, space, user, out));
 	// An address that is in no mapping yet can be in one by the next sample.
 	if (user->end == STACK_CUT_UNMAPPED)
 		thread->previous.frames.count = 0;
-	return sample->kernel_depth ? add_kernel_frames(builder->modules, sample, out) : NULL;
+	return sample->kernel_depth ? add_kernel_frames(builder->rows, sample, out) : NULL;
 }

@@ -5,15 +5,13 @@
  * every frame compared comes from this sample's own unwinding. */
 #pragma once
 
-#include "recorder/module_registry.h"
-
-/* The address of a frame that stands for callers that a walk stepped over. */
-#define STACK_UNKNOWN_CALLER UINT64_MAX
+#include "recorder/profile_rows.h"
 
 enum { FRAME_MEMO_BITS = 12 };
 
-/* Zeroed but for `modules`, it is ready. */
+/* Zeroed but for its first two fields, it is ready. */
 struct stack_builder {
+	struct profile_rows *rows;
 	struct module_registry *modules;
 	// The latest frames of files. The profile's own index of them is too large for the CPU's
 	// cache.
@@ -24,6 +22,7 @@ struct stack_builder {
 };
 
 /* Gives the profile's stack for the user frames, with the sample's kernel chain inside them. */
-MUST_USE struct error *stack_build(struct stack_builder *builder, struct task_thread *thread,
+MUST_USE struct error *stack_build(struct stack_builder *builder, struct thread_rows *thread,
+				   const struct address_space *space,
 				   const struct unwind_stack *user, const struct raw_sample *sample,
 				   uint32_t *out);

@@ -83,7 +83,10 @@ static struct error *list_samplers(struct machine_sheet *sheet)
 {
 	TRY(add_sampler(sheet, "copy", "the default, which does not touch the program",
 			sampler_support_copy()));
-	TRY(add_sampler(sheet, "stop", "for deep stacks, and where perf_event is denied",
+	TRY(add_sampler(sheet, "preempt",
+			"the default for deep stacks, which does not touch it either",
+			sampler_support_copy() ?: sampler_support_memory(0)));
+	TRY(add_sampler(sheet, "stop", "by ptrace, where perf_event is denied",
 			sampler_support_stop(0)));
 	TRY(add_sampler(sheet, "wall", "stacks of blocked threads, for --wall",
 			sampler_support_wall(0)));

@@ -3,8 +3,11 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "os/procfs.h"
+#include "events/mark.h"
 #include "os/schedstat.h"
+#include "os/ticker.h"
+#include "recorder/saved_sample.h"
+#include "sampling/live_stack.h"
 #include "symbols/module.h"
 
 struct waiter {
@@ -12,73 +15,71 @@ struct waiter {
 	struct thread_file syscall_file, schedstat_file;
 	bool is_blocked, is_queued;
 	bool has_stack; // of the present wait, in `sample`
-	struct profile_sample sample;
+	struct saved_sample sample;
 	uint64_t blocked_at, recorded_ns;
 };
 
-struct wall_sampler {
-	struct recorder *recorder;
-	struct map_tracker *maps;
-	uint64_t period_ns;
+struct blocked_sampler {
+	struct sampler base;
+	const struct sampler_host *host;
+	struct ticker ticker;
 	struct id_table waiters;
 	pid_list queue; // threads that have blocked since the last tick
 	bool is_paused;
 };
 
-struct error *wall_sampler_new(struct recorder *recorder, struct map_tracker *maps,
-			       uint64_t period_ns, struct wall_sampler **out)
-{
-	*out = malloc(sizeof(**out));
-	if (!*out)
-		return error_no_memory();
-	**out = (struct wall_sampler){recorder, maps, period_ns};
-	return NULL;
-}
-
-static void forget(struct wall_sampler *sampler, struct waiter *waiter)
+static void forget(struct blocked_sampler *sampler, struct waiter *waiter)
 {
 	thread_file_close(&waiter->syscall_file);
 	thread_file_close(&waiter->schedstat_file);
+	saved_sample_fini(&waiter->sample);
 	id_table_remove(&sampler->waiters, waiter->tid);
 	free(waiter);
 }
 
-void wall_sampler_free(struct wall_sampler *sampler)
+static void blocked_free(struct sampler *base)
 {
-	if (!sampler)
-		return;
+	struct blocked_sampler *sampler = (struct blocked_sampler *)base;
 	id_table_each(struct waiter, waiter, &sampler->waiters)
 		forget(sampler, waiter);
 	id_table_fini(&sampler->waiters);
 	vec_fini(&sampler->queue);
+	ticker_close(&sampler->ticker);
 	free(sampler);
 }
 
-static struct error *record_until(struct wall_sampler *sampler, struct waiter *waiter,
+static struct error *record_until(struct blocked_sampler *sampler, struct waiter *waiter,
 				  uint64_t time)
 {
 	if (!waiter->has_stack)
 		return NULL;
 	// If it woke before we read it, the stack is of a later wait, and stands for one period.
-	uint64_t length_ns = time >= waiter->sample.time ? time - waiter->blocked_at : 0;
-	length_ns = MAX(length_ns, sampler->period_ns);
+	uint64_t length_ns = time >= waiter->sample.event.time ? time - waiter->blocked_at : 0;
+	length_ns = MAX(length_ns, sampler->ticker.period_ns);
 	if (length_ns <= waiter->recorded_ns)
 		return NULL;
-	struct profile_sample sample = waiter->sample;
-	sample.time = MAX(time, sample.time);
-	sample.weight = length_ns - waiter->recorded_ns;
+	uint64_t weight = length_ns - waiter->recorded_ns;
 	waiter->recorded_ns = length_ns;
-	return recorder_add(sampler->recorder, &sample);
+	return saved_sample_send(&waiter->sample, MAX(time, waiter->sample.event.time), weight,
+				 sampler->host->sink);
 }
 
-static struct error *end_wait(struct wall_sampler *sampler, struct waiter *waiter, uint64_t time)
+static struct error *record_all_until(struct blocked_sampler *sampler, uint64_t time)
+{
+	id_table_each(struct waiter, waiter, &sampler->waiters)
+		TRY(record_until(sampler, waiter, time));
+	return NULL;
+}
+
+static struct error *end_wait(struct blocked_sampler *sampler, struct waiter *waiter, uint64_t time)
 {
 	struct error *err = record_until(sampler, waiter, time);
 	waiter->is_blocked = waiter->has_stack = false;
 	return err;
 }
 
-static struct error *begin_wait(struct wall_sampler *sampler, struct waiter *waiter, uint64_t time)
+static struct error *begin_wait(struct blocked_sampler *sampler, struct waiter *waiter,
+				uint64_t time)
 {
 	waiter->is_blocked = true;
 	waiter->blocked_at = time;
@@ -89,33 +90,44 @@ static struct error *begin_wait(struct wall_sampler *sampler, struct waiter *wai
 	return NULL;
 }
 
-static struct error *observe_switch(struct wall_sampler *sampler, const struct raw_event *event)
+static struct error *observe_switch(struct blocked_sampler *sampler, const struct raw_event *event)
 {
 	struct waiter *waiter = id_table_get(&sampler->waiters, event->tid);
 	if (!waiter) {
-		if (!event->is_blocked ||
-		    !tasks_find(recorder_tasks(sampler->recorder), event->tid))
+		if (event->change != RAW_SWITCH_BLOCKED ||
+		    !recorder_has_thread(sampler->host->recorder, event->tid))
 			return NULL;
 		waiter = id_table_add(&sampler->waiters, event->tid, sizeof(*waiter));
 		if (!waiter)
 			return error_no_memory();
-		*waiter = (struct waiter){event->pid, event->tid,
-					  thread_file_named(event->pid, event->tid, "syscall"),
-					  thread_file_named(event->pid, event->tid, "schedstat")};
+		*waiter = (struct waiter){
+			.pid = event->pid,
+			.tid = event->tid,
+			.syscall_file = thread_file_named(event->pid, event->tid, "syscall"),
+			.schedstat_file = thread_file_named(event->pid, event->tid, "schedstat"),
+		};
 	}
 	TRY(end_wait(sampler, waiter, event->time));
-	return event->is_blocked ? begin_wait(sampler, waiter, event->time) : NULL;
+	return event->change == RAW_SWITCH_BLOCKED ? begin_wait(sampler, waiter, event->time)
+						   : NULL;
 }
 
-static struct error *observe_end(struct wall_sampler *sampler, struct waiter *waiter, uint64_t time)
+static struct error *observe_end(struct blocked_sampler *sampler, struct waiter *waiter,
+				 uint64_t time)
 {
 	struct error *err = end_wait(sampler, waiter, time);
 	forget(sampler, waiter);
 	return err;
 }
 
-struct error *wall_sampler_observe(struct wall_sampler *sampler, const struct raw_event *event)
+static struct error *blocked_observe(struct sampler *base, const struct raw_event *event)
 {
+	struct blocked_sampler *sampler = (struct blocked_sampler *)base;
+	enum profile_mark_kind kind;
+	// The recorder knows only a process's latest pause or resume.
+	if (event->kind == RAW_MAP && mark_parse(event->map.path, &kind, &(struct bytes){0}) &&
+	    kind >= PROFILE_MARK_PAUSE)
+		return record_all_until(sampler, event->time);
 	if (event->kind == RAW_SWITCH)
 		return observe_switch(sampler, event);
 	struct waiter *ended =
@@ -147,25 +159,25 @@ static bool read_registers(struct waiter *waiter, struct stopped_thread *out)
 	return true;
 }
 
-static bool runs_32bit_code(struct wall_sampler *sampler, uint32_t tid, uint64_t pc)
+static bool runs_32bit_code(const struct blocked_sampler *sampler, uint32_t pid, uint64_t pc)
 {
-	struct task_thread *task = tasks_find(recorder_tasks(sampler->recorder), tid);
-	const struct mapping *mapping = task ? address_space_find(&task->process->space, pc) : NULL;
+	const struct address_space *space = recorder_address_space(sampler->host->recorder, pid);
+	const struct mapping *mapping = space ? address_space_find(space, pc) : NULL;
 	return mapping && mapping->module && !module_image(mapping->module)->is_64bit;
 }
 
 /* The files of a thread that is exiting are refused too. */
-static struct error *note_refusal(struct wall_sampler *sampler, const struct waiter *waiter)
+static struct error *note_refusal(struct blocked_sampler *sampler, const struct waiter *waiter)
 {
 	struct procfs_stat stat;
 	if (!procfs_stat_of(waiter->tid, &stat) || stat.is_exiting)
 		return NULL;
-	return recorder_note(sampler->recorder, "waits-unreadable", "record as root",
+	return recorder_note(sampler->host->recorder, "waits-unreadable", "record as root",
 			     "%s (%u) is not dumpable, so its blocked time is missing", stat.name,
 			     waiter->tid);
 }
 
-static struct error *read_stack(struct wall_sampler *sampler, struct waiter *waiter)
+static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *waiter)
 {
 	struct schedstat before, after;
 	struct stopped_thread thread;
@@ -177,18 +189,20 @@ static struct error *read_stack(struct wall_sampler *sampler, struct waiter *wai
 		return errno == EACCES || errno == EPERM ? note_refusal(sampler, waiter) : NULL;
 	if (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't')
 		return NULL;
-	thread.is_32bit = runs_32bit_code(sampler, waiter->tid, thread.registers.value[ARCH_PC]);
-	TRY(live_stack_read(sampler->recorder, sampler->maps, waiter->pid, waiter->tid, &thread,
-			    &stack));
-	waiter->sample = stack.sample;
-	waiter->sample.activity.state = PROFILE_STATE_BLOCKED;
+	thread.is_32bit = runs_32bit_code(sampler, waiter->pid, thread.registers.value[ARCH_PC]);
+	TRY(live_stack_read(sampler->host, waiter->pid, waiter->tid, &thread, &stack));
+	stack.event.sample.state = PROFILE_STATE_BLOCKED;
+	TRY(saved_sample_set(&waiter->sample, &stack.event));
 	waiter->has_stack = schedstat_read(&waiter->schedstat_file, &after) &&
 			    !schedstat_has_run(&before, &after);
 	return NULL;
 }
 
-struct error *wall_sampler_tick(struct wall_sampler *sampler)
+static struct error *blocked_work(struct sampler *base)
 {
+	struct blocked_sampler *sampler = (struct blocked_sampler *)base;
+	if (!ticker_is_due(&sampler->ticker))
+		return NULL;
 	while (!sampler->is_paused && sampler->queue.count) {
 		struct waiter *waiter = id_table_get(&sampler->waiters,
 						     sampler->queue.items[--sampler->queue.count]);
@@ -201,19 +215,56 @@ struct error *wall_sampler_tick(struct wall_sampler *sampler)
 	return NULL;
 }
 
-struct error *wall_sampler_flush(struct wall_sampler *sampler)
+static struct error *blocked_flush(struct sampler *base)
 {
-	uint64_t now = clock_now();
-	id_table_each(struct waiter, waiter, &sampler->waiters)
-		TRY(record_until(sampler, waiter, now));
-	return NULL;
+	return record_all_until((struct blocked_sampler *)base, clock_now());
 }
 
-struct error *wall_sampler_pause(struct wall_sampler *sampler, bool paused)
+/* A thread that is blocked already will send no event that says so. */
+static struct error *blocked_follow(struct sampler *base, uint32_t pid, uint32_t tid)
 {
+	struct raw_event event = {.kind = RAW_SWITCH,
+				  .pid = pid,
+				  .tid = tid,
+				  .time = clock_now(),
+				  .change = RAW_SWITCH_BLOCKED};
+	return observe_switch((struct blocked_sampler *)base, &event);
+}
+
+static struct error *blocked_pause(struct sampler *base, bool paused)
+{
+	struct blocked_sampler *sampler = (struct blocked_sampler *)base;
 	sampler->is_paused = paused;
 	uint64_t now = clock_now();
 	id_table_each(struct waiter, waiter, &sampler->waiters)
 		TRY(end_wait(sampler, waiter, now));
+	SCOPED(vec_fini) task_list threads = {0};
+	if (!paused && !recorder_list_threads(sampler->host->recorder, &threads))
+		return error_no_memory();
+	vec_each(thread, &threads)
+		TRY(blocked_follow(base, thread->pid, thread->tid));
 	return NULL;
+}
+
+struct error *blocked_sampler_new(const struct sampler_host *host, struct sampler **out)
+{
+	static const struct sampler_ops ops = {
+		.free = blocked_free,
+		.follow = blocked_follow,
+		.observe = blocked_observe,
+		.work = blocked_work,
+		.flush = blocked_flush,
+		.pause = blocked_pause,
+	};
+	struct blocked_sampler *sampler = malloc(sizeof(*sampler));
+	if (!sampler)
+		return error_no_memory();
+	*sampler = (struct blocked_sampler){.base = {&ops, NEVER}, .host = host};
+	struct error *err = ticker_open(&sampler->ticker, MAX(host->period_ns, TICKER_SHORTEST_NS),
+					host->epoll_fd);
+	if (err)
+		blocked_free(&sampler->base);
+	else
+		*out = &sampler->base;
+	return err;
 }

@@ -6,20 +6,6 @@
  * is shorter than a period is caught only by chance, and then weighs a period. */
 #pragma once
 
-#include "sampling/live_stack.h"
+#include "sampling/sampler.h"
 
-struct wall_sampler;
-
-/* `maps` is as for live_stack_read. */
-MUST_USE struct error *wall_sampler_new(struct recorder *recorder, struct map_tracker *maps,
-					uint64_t period_ns, struct wall_sampler **out);
-void wall_sampler_free(struct wall_sampler *sampler);
-
-MUST_USE struct error *wall_sampler_observe(struct wall_sampler *sampler,
-					    const struct raw_event *event);
-MUST_USE struct error *wall_sampler_tick(struct wall_sampler *sampler);
-
-/* Records the waits that are still going on, up to now. */
-MUST_USE struct error *wall_sampler_flush(struct wall_sampler *sampler);
-
-MUST_USE struct error *wall_sampler_pause(struct wall_sampler *sampler, bool paused);
+MUST_USE struct error *blocked_sampler_new(const struct sampler_host *host, struct sampler **out);

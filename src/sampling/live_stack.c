@@ -1,58 +1,41 @@
 #include "sampling/live_stack.h"
 
-#include <errno.h>
+#include <stdio.h>
 
 #include "base/clock.h"
-#include "base/text.h"
-#include "os/procfs.h"
-
-struct reading {
-	uint32_t tid;
-	uint64_t sp, extent;
-	bool is_forbidden;
-};
 
 static size_t fetch(void *context, uint64_t runtime_addr, void *buffer, size_t size)
 {
-	struct reading *reading = context;
-	uint64_t distance = MAX(runtime_addr, reading->sp) - MIN(runtime_addr, reading->sp);
-	size_t got = procfs_read_memory(reading->tid, runtime_addr, buffer, size);
-	reading->is_forbidden |= !got && size && errno == EPERM;
-	reading->extent = MAX(reading->extent, distance + got);
-	return got;
+	const struct raw_event *event = context;
+	return procfs_read_memory(event->tid, runtime_addr, buffer, size);
 }
 
-static struct error *name_syscall(struct profile *profile, const struct stopped_thread *thread,
-				  profile_string *out)
+struct error *live_stack_read(const struct sampler_host *host, uint32_t pid, uint32_t tid,
+			      const struct stopped_thread *thread, struct live_stack *out)
 {
-	if (thread->syscall < 0)
-		return NULL;
-	char numbered[32];
-	snprintf(numbered, sizeof(numbered), "syscall_%ld", thread->syscall);
-	const char *name = thread->is_32bit ? NULL : syscall_name(thread->syscall);
-	return profile_intern_string(profile, name ?: numbered, out);
-}
-
-struct error *live_stack_read(struct recorder *recorder, struct map_tracker *maps, uint32_t pid,
-			      uint32_t tid, const struct stopped_thread *thread,
-			      struct live_stack *out)
-{
-	struct reading reading = {tid, thread->registers.value[ARCH_SP]};
-	struct raw_event event = {RAW_SAMPLE, pid, tid, clock_now(),
-				  .sample = {.cpu = NO_INDEX,
-					     .is_32bit = thread->is_32bit,
-					     .registers = thread->registers,
-					     .memory = {.fetch = fetch, .context = &reading}}};
-	struct unwind_stack stack;
+	out->event = (struct raw_event){
+		.kind = RAW_SAMPLE,
+		.pid = pid,
+		.tid = tid,
+		.time = clock_now(),
+		.sample = {.cpu = NO_INDEX,
+			   .is_32bit = thread->is_32bit,
+			   .registers = thread->registers,
+			   .memory = {.fetch = fetch, .context = &out->event}},
+	};
 	bool maps_changed = false;
-	TRY(recorder_unwind(recorder, &event, &stack));
-	if (maps)
-		TRY(map_tracker_verify(maps, pid, tid, &stack, &maps_changed));
+	TRY(recorder_unwind(host->recorder, &out->event, &out->stack));
+	if (host->maps)
+		TRY(map_tracker_verify(host->maps, pid, tid, &out->stack, &maps_changed));
 	if (maps_changed)
-		TRY(recorder_unwind(recorder, &event, &stack));
-	out->extent = reading.extent;
-	out->is_forbidden = reading.is_forbidden;
-	TRY(recorder_intern(recorder, &event, &stack, &out->sample));
-	return name_syscall(recorder_tasks(recorder)->profile, thread,
-			    &out->sample.activity.syscall);
+		TRY(recorder_unwind(host->recorder, &out->event, &out->stack));
+	out->event.sample.stack = &out->stack;
+	if (thread->syscall >= 0) {
+		snprintf(out->numbered_call, sizeof(out->numbered_call), "syscall_%ld",
+			 thread->syscall);
+		out->event.sample.syscall =
+			(thread->is_32bit ? NULL : syscall_name(thread->syscall))
+				?: out->numbered_call;
+	}
+	return NULL;
 }

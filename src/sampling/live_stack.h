@@ -2,17 +2,15 @@
 #pragma once
 
 #include "arch/registers.h"
-#include "recorder/recorder.h"
-#include "sampling/map_tracker.h"
+#include "sampling/sampler.h"
 
+/* It must not move. */
 struct live_stack {
-	struct profile_sample sample; // lacks its weight
-	bool is_forbidden;	      // the process has made its memory private
-	uint64_t extent;	      // how far from the stack pointer it was read
+	struct raw_event event; // a sample with its stack and system call, but no weight or state
+	struct unwind_stack stack;
+	char numbered_call[32];
 };
 
-/* `maps` is NULL where the kernel reports mappings. The sample names the system call
- * that the thread is in, if any. */
-MUST_USE struct error *live_stack_read(struct recorder *recorder, struct map_tracker *maps,
-				       uint32_t pid, uint32_t tid,
+/* The frames are valid until the recorder's next sample. */
+MUST_USE struct error *live_stack_read(const struct sampler_host *host, uint32_t pid, uint32_t tid,
 				       const struct stopped_thread *thread, struct live_stack *out);

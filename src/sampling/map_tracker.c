@@ -26,7 +26,7 @@ struct tracked_process {
 	uint64_t read_at;
 };
 
-void map_tracker_forget(struct map_tracker *tracker, uint32_t pid)
+static void forget(struct map_tracker *tracker, uint32_t pid)
 {
 	struct tracked_process *process = id_table_get(&tracker->processes, pid);
 	if (!process)
@@ -36,10 +36,17 @@ void map_tracker_forget(struct map_tracker *tracker, uint32_t pid)
 	free(process);
 }
 
+void map_tracker_observe(struct map_tracker *tracker, const struct raw_event *event)
+{
+	if (event->tid == event->pid &&
+	    (event->kind == RAW_EXEC || event->kind == RAW_EXIT || event->kind == RAW_FORK))
+		forget(tracker, event->pid);
+}
+
 void map_tracker_fini(struct map_tracker *tracker)
 {
 	while (tracker->processes.entries.count)
-		map_tracker_forget(tracker, vec_last(&tracker->processes.entries)->id);
+		forget(tracker, vec_last(&tracker->processes.entries)->id);
 	id_table_fini(&tracker->processes);
 }
 

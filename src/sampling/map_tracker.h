@@ -16,8 +16,8 @@ struct map_tracker {
 
 void map_tracker_fini(struct map_tracker *tracker);
 
-/* For a process that has ended or executed another program. */
-void map_tracker_forget(struct map_tracker *tracker, uint32_t pid);
+/* Forgets a process that has ended or executed another program. */
+void map_tracker_observe(struct map_tracker *tracker, const struct raw_event *event);
 
 /* If *changed comes back true, the stack was unwound by stale mappings. */
 MUST_USE struct error *map_tracker_verify(struct map_tracker *tracker, uint32_t pid, uint32_t tid,

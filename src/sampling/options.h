@@ -9,10 +9,11 @@
 enum sampler_choice {
 	SAMPLER_AUTO,
 	SAMPLER_COPY,
+	SAMPLER_PREEMPT,
 	SAMPLER_STOP,
 };
 
-static const char *const sampler_names[] = {"auto", "copy", "stop", NULL};
+static const char *const sampler_names[] = {"auto", "copy", "preempt", "stop", NULL};
 
 struct record_options {
 	char *const *command; // or NULL, to attach to

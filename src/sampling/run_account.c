@@ -78,9 +78,10 @@ static void settle_periods(struct profile *profile)
 }
 
 struct error *run_account_close(struct profile *profile, struct recorder *recorder,
-				const struct launch *launch, uint64_t counted_ns, bool is_whole,
-				bool is_polled)
+				const struct launch *launch, struct sampled_time time,
+				bool is_whole)
 {
+	uint64_t counted_ns = time.counted_ns;
 	struct profile_run *run = &profile->runs.items[0];
 	run->flags |= PROFILE_RUN_CPU_TIME;
 	if (launch->has_ended)
@@ -94,7 +95,7 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 	uint64_t cpu_ns = run->user_ns + run->system_ns;
 	uint64_t dropped_ns =
 		(run->lost_samples + run->throttled_samples) * profile->events.items[0].period;
-	uint64_t explained_ns = sampled_ns(profile) + dropped_ns;
+	uint64_t explained_ns = sampled_ns(profile) + dropped_ns + time.skipped_ns;
 
 	// wait4 leaves out children for which nobody waited.
 	bool misses_children = profile->processes.count > 1 && counted_ns > cpu_ns + cpu_ns / 10;
@@ -113,11 +114,12 @@ struct error *run_account_close(struct profile *profile, struct recorder *record
 	// and for threads that end within a period.
 	uint64_t last_periods_ns = profile->threads.count * profile->events.items[0].period;
 	uint64_t margin_ns =
-		is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS + last_periods_ns;
+		time.is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS + last_periods_ns;
 	if (is_whole)
 		run->unsampled_system_ns =
 			MIN(run->unsampled_system_ns, run->system_ns + margin_ns);
-	TRY(note_shortfall(recorder, cpu_ns,
-			   excess(cpu_ns, explained_ns + run->unsampled_system_ns)));
+	TRY(note_shortfall(
+		recorder, cpu_ns,
+		excess(cpu_ns + time.skipped_ns, explained_ns + run->unsampled_system_ns)));
 	return note_short_lives(profile, recorder, cpu_ns, excess(cpu_ns, explained_ns));
 }

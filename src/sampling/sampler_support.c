@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/ptrace.h>
-#include <sys/utsname.h>
 
-#include "base/text.h"
 #include "events/perf_open.h"
 #include "os/procfs.h"
 #include "os/schedstat.h"
@@ -17,13 +15,14 @@ struct error *sampler_support_copy(void)
 	return errnum ? perf_event_refusal(errnum) : NULL;
 }
 
-struct error *sampler_support_trigger(void)
+static long yama_scope(void)
 {
-	struct utsname system = {0};
-	uname(&system);
-	if (!text_starts_with(system.release, "4.20."))
-		return NULL;
-	return error_new(ERROR_UNSUPPORTED, "Linux 4.20 does not tell a tracer who sent a SIGSTOP");
+	return procfs_setting("/proc/sys/kernel/yama/ptrace_scope", 0);
+}
+
+bool sampler_support_needs_ancestor(void)
+{
+	return yama_scope() == 1;
 }
 
 static struct error *filtered(const char *call)
@@ -42,7 +41,7 @@ static bool descends_from_us(uint32_t pid)
 	return true;
 }
 
-static struct error *check_memory(uint32_t pid)
+struct error *sampler_support_memory(uint32_t pid)
 {
 	char self[16] = "", probe = 0;
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
@@ -59,7 +58,7 @@ static struct error *check_memory(uint32_t pid)
 		return NULL;
 	if (pid && errnum != EACCES && errnum != EPERM)
 		return process_access_refusal(errnum, pid);
-	long scope = procfs_setting("/proc/sys/kernel/yama/ptrace_scope", 0);
+	long scope = yama_scope();
 	long highest_scope = geteuid() == 0 ? 2 : !pid || descends_from_us(pid);
 	if (scope > highest_scope)
 		return error_new(
@@ -75,7 +74,7 @@ struct error *sampler_support_stop(uint32_t pid)
 	// No process has the id 0, so any other answer comes from a filter.
 	if (ptrace(PTRACE_SEIZE, 0, NULL, NULL) != 0 && errno != ESRCH)
 		return filtered("ptrace");
-	return check_memory(pid);
+	return sampler_support_memory(pid);
 }
 
 /* An older kernel that does not keep the figures may still have the file, with zeros. */
@@ -100,5 +99,5 @@ struct error *sampler_support_polling(uint32_t pid)
 
 struct error *sampler_support_wall(uint32_t pid)
 {
-	return check_memory(pid) ?: check_scheduler_figures();
+	return sampler_support_memory(pid) ?: check_scheduler_figures();
 }

@@ -2,21 +2,26 @@
  * and which setting would allow it. We never change a setting ourselves. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "os/process_access.h"
 
-/* perf_event, which `copy` needs and which gives `stop` its precise trigger. */
+/* perf_event, which `copy` needs. */
 MUST_USE struct error *sampler_support_copy(void);
 
-/* Whether that trigger's signal can be told from a real one. */
-MUST_USE struct error *sampler_support_trigger(void);
+/* Reading the memory of our own children or, if `pid` is not 0, of that process. `preempt` needs
+ * this and perf_event. */
+MUST_USE struct error *sampler_support_memory(uint32_t pid);
 
-/* ptrace, which `stop` needs: of our own children or, if `pid` is not 0, of that process. */
+/* Tracing such a process. */
 MUST_USE struct error *sampler_support_stop(uint32_t pid);
 
-/* What `stop` needs where there is no perf_event. */
+/* All that `stop` needs. */
 MUST_USE struct error *sampler_support_polling(uint32_t pid);
 
-/* Reading the memory of such a process, which --wall needs. */
+/* Whether Yama lets only a process's ancestors trace it. */
+bool sampler_support_needs_ancestor(void);
+
+/* What --wall needs. */
 MUST_USE struct error *sampler_support_wall(uint32_t pid);

@@ -1,213 +1,245 @@
 #include "sampling/samplers.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
+#include "base/log.h"
+#include "os/ticker.h"
 #include "recorder/proc_scan.h"
-#include "sampling/sampler_set.h"
+#include "sampling/blocked.h"
+#include "sampling/perf/perf_sampler.h"
+#include "sampling/perf/sample_cost.h"
+#include "sampling/ptrace/stop_sampler.h"
+#include "sampling/ptrace/tracer.h"
+#include "sampling/sampler_support.h"
 
 struct samplers {
-	struct screen *screen;
-	struct sampler_set set;
-	struct stop_roster *roster; // of set.stop, if there is one
-	bool has_stops;
+	struct sampler_host host;
+	struct sampled_events events;
+	struct map_tracker maps;
+	VEC(struct sampler *) all;
 };
 
 DEFINE_AUTO(samplers_free, struct samplers)
 
+/* Calls an operation of each backend that has it, and returns on an error. */
+#define TRY_EACH(samplers, operation, ...)    \
+	vec_each(each_, &(samplers)->all)     \
+		if ((*each_)->ops->operation) \
+	TRY((*each_)->ops->operation(*each_, ##__VA_ARGS__))
+
 void samplers_free(struct samplers *samplers)
 {
-	if (samplers)
-		sampler_set_fini(&samplers->set);
+	if (!samplers)
+		return;
+	vec_each(sampler, &samplers->all)
+		(*sampler)->ops->free(*sampler);
+	vec_fini(&samplers->all);
+	map_tracker_fini(&samplers->maps);
 	free(samplers);
-}
-
-static struct error *take_copy_sample(struct samplers *samplers, const struct raw_event *event)
-{
-	TRY(screen_place(samplers->screen, event->pid));
-	if (!samplers->set.stop || event->sample.event)
-		return recorder_take(samplers->set.recorder, event);
-	if (stop_roster_covers(samplers->roster, event))
-		return NULL;
-	struct unwind_stack stack;
-	struct profile_sample sample;
-	TRY(recorder_unwind(samplers->set.recorder, event, &stack));
-	TRY(recorder_intern(samplers->set.recorder, event, &stack, &sample));
-	TRY(recorder_add(samplers->set.recorder, &sample));
-	return stop_roster_judge(samplers->roster, event, stack.end);
-}
-
-/* The kernel takes our events off a process that gains privileges, as if it had exited. */
-static struct error *note_set_uid(struct samplers *samplers, uint32_t pid)
-{
-	struct procfs_stat stat;
-	if (id_table_get(&recorder_tasks(samplers->set.recorder)->processes, pid) ||
-	    !procfs_stat_of(pid, &stat) || stat.is_exiting)
-		return NULL;
-	return recorder_note(
-		samplers->set.recorder, "set-uid", "record as root",
-		"process %u became a set-uid or unreadable program, which the kernel does not let us sample",
-		pid);
 }
 
 static struct error *take(void *context, const struct raw_event *event)
 {
 	struct samplers *samplers = context;
-	if (event->kind == RAW_SAMPLE)
-		return take_copy_sample(samplers, event);
-	TRY(screen_take(samplers->screen, event));
-	if (samplers->set.wall && screen_is_switch(event))
-		TRY(wall_sampler_flush(samplers->set.wall));
-	if (samplers->set.stop)
-		TRY(stop_roster_observe(samplers->roster, event));
-	if (samplers->set.timer)
-		timer_sampler_observe(samplers->set.timer, event);
-	if (samplers->set.copy && event->kind == RAW_EXIT && event->tid == event->pid)
-		TRY(note_set_uid(samplers, event->pid));
-	return samplers->set.wall ? wall_sampler_observe(samplers->set.wall, event) : NULL;
+	if (event->kind != RAW_SAMPLE) {
+		TRY_EACH(samplers, observe, event);
+		map_tracker_observe(&samplers->maps, event);
+	}
+	return recorder_take(samplers->host.recorder, event);
 }
 
-static struct error *drain(void *context)
+static struct error *catch_up(void *context)
 {
-	struct samplers *samplers = context;
-	return samplers->set.copy ? copy_sampler_drain(samplers->set.copy, samplers->set.sink)
-				  : NULL;
+	TRY_EACH((struct samplers *)context, deliver);
+	return NULL;
 }
 
-struct error *samplers_new(struct screen *screen, struct launch *launch, int epoll_fd,
+static struct error *add(struct samplers *samplers,
+			 struct error *(*make)(const struct sampler_host *, struct sampler **))
+{
+	if (!vec_reserve(&samplers->all, 1))
+		return error_no_memory();
+	TRY(make(&samplers->host, &samplers->all.items[samplers->all.count]));
+	samplers->all.count++;
+	return NULL;
+}
+
+/* Tries `check` on our own children, or on each process that we attach to. */
+static struct error *check_targets(const struct sampler_host *host,
+				   struct error *(*check)(uint32_t pid))
+{
+	vec_each(pid, &host->options->pids)
+		TRY(check(*pid));
+	return host->launch->pid ? check(0) : NULL;
+}
+
+static struct error *add_perf(struct samplers *samplers)
+{
+	struct sampler_host *host = &samplers->host;
+	TRY(sampler_support_copy());
+	if (host->options->sampler == SAMPLER_STOP)
+		host->period_ns = MAX(host->period_ns, TICKER_SHORTEST_NS);
+	if (samplers->events.has_clock || !host->options->event_period)
+		host->period_ns = sample_cost_safe_period(host->period_ns, host->options->sampler ==
+										   SAMPLER_PREEMPT);
+	return add(samplers, perf_sampler_new);
+}
+
+/* Takes the refusal over. */
+static struct error *do_without_perf(struct samplers *samplers, struct error *perf_refusal)
+{
+	AUTO(error_free) struct error *refusal = perf_refusal;
+	struct sampler_host *host = &samplers->host;
+	if (refusal->code == ERROR_NO_MEMORY)
+		return TAKE(refusal);
+	if (host->options->sampler == SAMPLER_COPY || host->options->sampler == SAMPLER_PREEMPT)
+		return error_advise(TAKE(refusal), "--sampler stop works without it");
+	if (samplers->events.count > samplers->events.has_clock)
+		return error_wrap(TAKE(refusal), "only one clock can be sampled here");
+	TRY(error_wrap(check_targets(host, sampler_support_polling),
+		       "no sampler is allowed here: %s. And", refusal->message));
+	log_at(LOG_NOTICE, "using the stop sampler, since the faster one is refused: %s",
+	       refusal->message);
+	host->period_ns = MAX(host->options->period_ns, TICKER_SHORTEST_NS);
+	host->maps = &samplers->maps;
+	return NULL;
+}
+
+/* Gives the name of what samples the first event. */
+static struct error *add_all(struct samplers *samplers, enum sampler_choice *out)
+{
+	const struct sampler_host *host = &samplers->host;
+	*out = host->options->sampler;
+	if (*out == SAMPLER_STOP)
+		TRY(check_targets(host, sampler_support_polling));
+	struct error *refusal = add_perf(samplers);
+	if (refusal) {
+		TRY(do_without_perf(samplers, refusal));
+		*out = SAMPLER_STOP;
+	}
+	if (*out == SAMPLER_STOP)
+		TRY(add(samplers, stop_sampler_new));
+	if (!host->options->wall)
+		return NULL;
+	TRY(error_wrap(check_targets(host, sampler_support_wall), "--wall"));
+	return add(samplers, blocked_sampler_new);
+}
+
+static struct error *describe(const struct sampler_host *host, enum sampler_choice choice,
+			      struct profile *profile)
+{
+	TRY(sampled_events_describe(host->events, host->period_ns, host->options->event_period,
+				    profile));
+	if (choice == SAMPLER_STOP)
+		TRY(profile_intern_string(profile, "user", &profile->events.items[0].domain));
+	TRY(profile_intern_string(profile, sampler_names[choice], &profile->runs.items[0].sampler));
+	if (host->period_ns == host->options->period_ns)
+		return NULL;
+	return recorder_note(host->recorder, "rate-lowered", "",
+			     "the rate was lowered to %" PRIu64 " Hz, the most that is safe here",
+			     NS_PER_SECOND / host->period_ns);
+}
+
+launch_guardian *samplers_guardian(const struct record_options *options)
+{
+	if (!sampler_support_needs_ancestor())
+		return NULL;
+	AUTO(error_free) struct error *refusal = sampler_support_copy();
+	return refusal || options->sampler == SAMPLER_STOP ? tracer_serve : NULL;
+}
+
+struct error *samplers_new(const struct record_options *options, struct recorder *recorder,
+			   struct profile *profile, struct launch *launch, int epoll_fd,
 			   struct samplers **out)
 {
-	AUTO(samplers_free) struct samplers *samplers = malloc(sizeof(*samplers));
+	AUTO(samplers_free) struct samplers *samplers = calloc(1, sizeof(*samplers));
 	if (!samplers)
 		return error_no_memory();
-	*samplers = (struct samplers){
-		screen, {screen->options, screen->recorder, launch, {take, samplers}, drain}};
-	TRY(sampler_set_open(&samplers->set, epoll_fd));
-	samplers->roster = samplers->set.stop ? stop_sampler_roster(samplers->set.stop) : NULL;
+	samplers->host = (struct sampler_host){
+		.options = options,
+		.events = &samplers->events,
+		.period_ns = options->period_ns,
+		.recorder = recorder,
+		.launch = launch,
+		.epoll_fd = epoll_fd,
+		.sink = {take, samplers},
+		.catch_up = catch_up,
+	};
+	samplers->maps.sink = samplers->host.sink;
+	enum sampler_choice choice;
+	TRY(sampled_events_choose(&samplers->events, options, recorder));
+	TRY(add_all(samplers, &choice));
+	TRY(describe(&samplers->host, choice, profile));
 	*out = TAKE(samplers);
 	return NULL;
 }
 
-/* A thread that is blocked already will send no event that says so. */
-static struct error *presume_blocked(struct samplers *samplers, uint32_t pid, uint32_t tid)
-{
-	return take(samplers,
-		    &(struct raw_event){RAW_SWITCH, pid, tid, clock_now(), .is_blocked = true});
-}
-
 static struct error *follow(void *context, uint32_t pid, uint32_t tid)
 {
-	struct samplers *samplers = context;
-	if (samplers->set.timer)
-		return task_poller_follow(&samplers->set.timer->poller, pid, tid);
-	AUTO(error_free) struct error *err = copy_sampler_attach(samplers->set.copy, tid);
-	if (!err)
-		return presume_blocked(samplers, pid, tid);
-	// A child that is not ours to see must not cost us the rest.
-	vec_each(named, &samplers->set.options->pids)
-		if (*named == pid)
-			return TAKE(err);
-	return recorder_note(samplers->set.recorder, "not-followed", "", "%s", err->message);
+	TRY_EACH((struct samplers *)context, follow, pid, tid);
+	return NULL;
 }
 
 struct error *samplers_start(struct samplers *samplers)
 {
-	struct proc_scan scan = {recorder_tasks(samplers->set.recorder), samplers->set.sink, follow,
-				 drain};
-	vec_each(pid, &samplers->set.options->pids)
+	const struct sampler_host *host = &samplers->host;
+	struct proc_scan scan = {.known = host->recorder,
+				 .sink = host->sink,
+				 .follow = follow,
+				 .catch_up = catch_up};
+	vec_each(pid, &host->options->pids)
 		TRY(proc_scan_process_tree(&scan, *pid));
-	uint32_t launched = samplers->set.launch->pid;
-	if (samplers->set.timer && launched) {
-		TRY(proc_scan_announce_thread(launched, launched, samplers->set.sink));
-		TRY(task_poller_follow(&samplers->set.timer->poller, launched, launched));
-	}
-	return samplers->set.options->paused ? samplers_pause(samplers, true) : NULL;
+	TRY_EACH(samplers, start);
+	return host->options->paused ? samplers_pause(samplers, true) : NULL;
 }
 
-void samplers_take_signal(struct samplers *samplers, const struct relayed_signal *signal)
+void samplers_take_signal(struct samplers *samplers)
 {
-	if (signal->number == SIGCHLD)
-		samplers->has_stops = true;
-	else if (samplers->set.stop)
-		stop_roster_hear_bell(samplers->roster, signal->fd);
+	vec_each(sampler, &samplers->all)
+		if ((*sampler)->ops->take_signal)
+			(*sampler)->ops->take_signal(*sampler);
 }
 
 struct error *samplers_work(struct samplers *samplers)
 {
-	bool has_stops = samplers->has_stops;
-	samplers->has_stops = false;
-	TRY(drain(samplers));
-	if (samplers->set.stop)
-		TRY(stop_sampler_work(samplers->set.stop, has_stops));
-	if (samplers->set.timer && has_stops)
-		TRY(timer_sampler_take_stops(samplers->set.timer));
-	if (samplers->set.timer)
-		TRY(timer_sampler_glance(samplers->set.timer));
-	if (!ticker_is_due(&samplers->set.ticker))
-		return NULL;
-	if (samplers->set.timer)
-		TRY(timer_sampler_tick(samplers->set.timer));
-	return samplers->set.wall ? wall_sampler_tick(samplers->set.wall) : NULL;
+	TRY_EACH(samplers, work);
+	return NULL;
 }
 
-uint64_t samplers_patience_ns(const struct samplers *samplers)
+uint64_t samplers_wake_at(const struct samplers *samplers)
 {
-	return samplers->set.stop ? stop_sampler_patience_ns(samplers->set.stop) : UINT64_MAX;
+	uint64_t soonest = NEVER;
+	vec_each(sampler, &samplers->all)
+		soonest = MIN(soonest, (*sampler)->wake_at);
+	return soonest;
 }
 
-struct error *samplers_catch_up(struct samplers *samplers)
+struct error *samplers_flush(struct samplers *samplers)
 {
-	TRY(drain(samplers));
-	if (samplers->set.timer)
-		TRY(timer_sampler_survey(samplers->set.timer));
-	return samplers->set.wall ? wall_sampler_flush(samplers->set.wall) : NULL;
+	TRY(catch_up(samplers));
+	TRY_EACH(samplers, flush);
+	return NULL;
 }
 
 struct error *samplers_pause(struct samplers *samplers, bool paused)
 {
-	if (samplers->set.copy)
-		copy_sampler_pause(samplers->set.copy, paused);
-	TRY(samplers_catch_up(samplers));
-	if (samplers->set.stop)
-		stop_sampler_pause(samplers->set.stop, paused);
-	if (samplers->set.timer)
-		samplers->set.timer->is_paused = paused;
-	if (!samplers->set.wall)
-		return NULL;
-	TRY(wall_sampler_pause(samplers->set.wall, paused));
-	if (!paused)
-		id_table_each(struct task_thread, thread,
-			      &recorder_tasks(samplers->set.recorder)->threads)
-			TRY(presume_blocked(samplers, thread->process->pid, thread->tid));
+	TRY_EACH(samplers, pause, paused);
 	return NULL;
-}
-
-bool samplers_want_new_tracer(const struct samplers *samplers)
-{
-	return samplers->roster && samplers->roster->wants_new_tracer;
-}
-
-struct error *samplers_settle(struct samplers *samplers)
-{
-	if (samplers->set.timer)
-		return timer_sampler_settle(samplers->set.timer);
-	return samplers->set.stop ? stop_sampler_settle(samplers->set.stop) : NULL;
 }
 
 struct error *samplers_finish(struct samplers *samplers)
 {
 	TRY(samplers_pause(samplers, true));
-	if (samplers->set.timer)
-		return timer_sampler_add_notes(samplers->set.timer);
-	return copy_sampler_finish(samplers->set.copy, samplers->set.sink);
+	TRY_EACH(samplers, finish);
+	return NULL;
 }
 
-uint64_t samplers_counted_ns(const struct samplers *samplers)
+struct sampled_time samplers_time(const struct samplers *samplers)
 {
-	if (samplers->set.timer)
-		return samplers->set.timer->poller.counted_ns - samplers->set.timer->paused_ns;
-	return copy_sampler_counted_ns(samplers->set.copy);
-}
-
-bool samplers_are_polling(const struct samplers *samplers)
-{
-	return samplers->set.timer;
+	struct sampled_time time = {0};
+	vec_each(sampler, &samplers->all)
+		if ((*sampler)->ops->add_time)
+			(*sampler)->ops->add_time(*sampler, &time);
+	return time;
 }

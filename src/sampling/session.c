@@ -8,13 +8,11 @@
 #include "os/job/job_output.h"
 #include "os/own_process.h"
 #include "os/resource_errors.h"
+#include "profile/chunk.h"
 #include "sampling/leftover_children.h"
-#include "sampling/ptrace/tracer_thread.h"
 #include "sampling/run_account.h"
 #include "sampling/sampler_support.h"
 #include "sampling/samplers.h"
-
-#define NEVER UINT64_MAX
 
 static const uint64_t review_interval_ns = 100 * NS_PER_MS;
 
@@ -26,13 +24,12 @@ struct session {
 	struct profile *profile;
 	struct profile_writer *writer;
 	struct recorder *recorder;
-	struct screen screen;
 	struct samplers *samplers;
 	struct leftover_children leftovers;
 	int epoll_fd;
 
 	uint64_t flush_at, review_at, resume_at, end_at;
-	bool is_paused, is_over, was_asked_to_end;
+	bool is_paused, awaits_resume, is_over, was_asked_to_end;
 	bool is_partial; // the samples do not span exactly the launched program's life
 };
 
@@ -40,9 +37,8 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	launch_cancel(&session->launch);
+	launch_fini(&session->launch);
 	samplers_free(session->samplers);
-	screen_fini(&session->screen);
 	recorder_free(session->recorder);
 	profile_writer_free(session->writer);
 	profile_free(session->profile);
@@ -87,16 +83,21 @@ struct error *session_new(const struct record_options *options, struct session *
 	TRY(open_output(session));
 	TRY(signal_relay_open(&session->relay));
 	if (options->command)
-		TRY(launch_prepare(&session->launch, options->command, &session->relay));
+		TRY(launch_prepare(&session->launch, options->command, &session->relay,
+				   samplers_guardian(options)));
 	own_process_prepare_to_record();
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
 	TRY(profile_new(&session->profile));
 	TRY(run_account_begin(session->profile, options));
-	TRY(recorder_new(session->profile, options->symbols, &session->recorder));
-	TRY(screen_init(&session->screen, session->recorder, &session->options));
-	TRY(samplers_new(&session->screen, &session->launch, session->epoll_fd,
-			 &session->samplers));
+	struct recorder_options recording = {.symbols = options->symbols,
+					     .heeds_program = true,
+					     .job = options->job,
+					     .ranks = options->ranks};
+	TRY(recorder_new(&recording, &session->recorder));
+	TRY(recorder_write_to(session->recorder, session->profile, NULL));
+	TRY(samplers_new(&session->options, session->recorder, session->profile, &session->launch,
+			 session->epoll_fd, &session->samplers));
 	*out = TAKE(session);
 	return NULL;
 }
@@ -111,7 +112,7 @@ struct error *session_start(struct session *session, int *status)
 	session->is_paused = options->paused;
 	session->is_partial = options->paused || !options->command;
 	struct error *err = options->command ? launch_release(&session->launch) : NULL;
-	*status = err ? launch_exit_status(&session->launch) : 0;
+	*status = err ? launch_ending(&session->launch).status : 0;
 	return err;
 }
 
@@ -121,16 +122,18 @@ static struct error *set_paused(struct session *session, bool paused)
 	session->is_paused = paused;
 	session->is_partial = true;
 	session->resume_at = NEVER;
-	session->screen.awaits_wishes = false;
+	recorder_await_resume(session->recorder, session->awaits_resume = false);
 	return samplers_pause(session->samplers, paused);
 }
 
 static struct error *take_signal(struct session *session, const struct relayed_signal *signal)
 {
-	if (signal->number == SIGCHLD || signal->number == SIGNAL_FROM_DESCRIPTOR) {
-		samplers_take_signal(session->samplers, signal);
-		if (signal->number == SIGCHLD && launch_is_running(&session->launch) &&
-		    launch_poll(&session->launch))
+	if (signal->number == SIGNAL_FROM_DESCRIPTOR) {
+		samplers_take_signal(session->samplers);
+		return NULL;
+	}
+	if (signal->number == SIGCHLD) {
+		if (launch_is_running(&session->launch) && launch_poll(&session->launch))
 			session->review_at = 0;
 		return NULL;
 	}
@@ -162,39 +165,44 @@ static struct error *flush(struct session *session)
 /* The record of an exit can be lost, so /proc has the last word. */
 static bool any_process_lives(struct session *session)
 {
-	id_table_each(struct task_process, process, &recorder_tasks(session->recorder)->processes)
-		if (procfs_is_alive(process->pid))
+	SCOPED(vec_fini) pid_list processes = {0};
+	bool is_unsure = !recorder_list_processes(session->recorder, &processes);
+	vec_each(pid, &processes)
+		if (procfs_is_alive(*pid))
 			return true;
-	return false;
+	return is_unsure;
 }
 
 static struct error *review(struct session *session, uint64_t now)
 {
 	session->review_at = now + review_interval_ns;
-	// A stop that began while it was traced brings no SIGCHLD of its own.
-	if (session->launch.pid && !launch_poll(&session->launch))
+	if (session->launch.pid && !launch_poll(&session->launch)) {
+		// Each time that we wake is taken from a program on our core.
+		if (launch_patience_ms(&session->launch) < 0)
+			session->review_at = NEVER;
 		return NULL;
+	}
 	// A process that has just ended may have left a child that we have yet to hear of.
 	bool has_just_ended = session->launch.pid && !session->leftovers.since;
 	if (has_just_ended || !any_process_lives(session))
-		TRY(samplers_catch_up(session->samplers));
+		TRY(samplers_flush(session->samplers));
 	bool any_lives = any_process_lives(session);
 	session->is_partial |= any_lives;
-	session->is_over = !any_lives || session->was_asked_to_end ||
-			   (session->launch.pid &&
-			    leftover_children_are_idle(&session->leftovers, session->launch.name,
-						       samplers_counted_ns(session->samplers)));
+	session->is_over =
+		!any_lives || session->was_asked_to_end ||
+		(session->launch.pid &&
+		 leftover_children_are_idle(&session->leftovers, session->launch.name,
+					    samplers_time(session->samplers).counted_ns));
 	return NULL;
 }
 
 /* A process can end the pause of --paused or --delay, but only for itself. */
 static struct error *follow_resume(struct session *session)
 {
-	bool is_asked = session->screen.has_resumed && session->is_paused;
-	session->screen.has_resumed = false;
-	if (!is_asked || session->screen.awaits_wishes)
+	if (!recorder_take_resume_request(session->recorder) || !session->is_paused ||
+	    session->awaits_resume)
 		return NULL;
-	session->screen.awaits_wishes = true;
+	recorder_await_resume(session->recorder, session->awaits_resume = true);
 	return samplers_pause(session->samplers, false);
 }
 
@@ -210,7 +218,7 @@ static struct error *keep_schedule(struct session *session)
 		session->is_over = session->is_partial = true;
 	if (now < session->flush_at || session->is_over)
 		return NULL;
-	TRY(samplers_catch_up(session->samplers));
+	TRY(samplers_flush(session->samplers));
 	return flush(session);
 }
 
@@ -219,8 +227,8 @@ static int sleep_ms(const struct session *session)
 	uint64_t now = clock_now();
 	uint64_t until = MIN(MIN(session->flush_at, session->review_at),
 			     MIN(session->resume_at, session->end_at));
-	uint64_t length_ns = MIN(until - MIN(now, until), samplers_patience_ns(session->samplers));
-	return (int)howmany(length_ns, NS_PER_MS);
+	until = MIN(until, samplers_wake_at(session->samplers));
+	return (int)howmany(until - MIN(now, until), NS_PER_MS);
 }
 
 static struct error *sleep_and_work(struct session *session)
@@ -236,37 +244,44 @@ static struct error *sleep_and_work(struct session *session)
 	return keep_schedule(session);
 }
 
-static struct error *serve_as_tracer(void *context)
-{
-	struct session *session = context;
-	struct error *err = NULL;
-	while (!err && !session->is_over && !session->launch.stop_signal &&
-	       !samplers_want_new_tracer(session->samplers))
-		err = sleep_and_work(session);
-	error_keep_first(&err, samplers_settle(session->samplers));
-	return err;
-}
-
 static struct error *record(struct session *session)
 {
 	TRY(output_file_begin(&session->output));
 	TRY(profile_writer_new(session->profile, session->output.fd, session->output.path,
 			       &session->writer));
-	recorder_write_to(session->recorder, session->writer);
+	TRY(recorder_write_to(session->recorder, session->profile, session->writer));
 	TRY(samplers_start(session->samplers));
 	if (!session->launch.pid && !session->options.duration_ns)
 		log_at(LOG_NOTICE, "recording; Ctrl-C ends it, and the program runs on");
 	while (!session->is_over) {
-		TRY(tracer_thread_run(serve_as_tracer, session));
+		TRY(sleep_and_work(session));
 		launch_follow_stop(&session->launch, &session->relay);
 	}
 	TRY(samplers_finish(session->samplers));
-	uint64_t counted_ns = samplers_counted_ns(session->samplers);
-	uint64_t dropped_ns = MIN(session->screen.dropped_ns, counted_ns);
-	TRY(run_account_close(session->profile, session->recorder, &session->launch,
-			      counted_ns - dropped_ns, !session->is_partial && !dropped_ns,
-			      samplers_are_polling(session->samplers)));
+	struct sampled_time time = samplers_time(session->samplers);
+	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
+	time.counted_ns -= filtered_ns;
+	TRY(run_account_close(session->profile, session->recorder, &session->launch, time,
+			      !session->is_partial && !filtered_ns));
 	return flush(session);
+}
+
+/* The timeline was only in the file, but the totals are still here. */
+static struct error *rewrite_if_overwritten(struct session *session)
+{
+	struct output_file *output = &session->output;
+	struct bytes magic = {(const uint8_t *)PROFILE_MAGIC, PROFILE_MAGIC_SIZE};
+	if (output_file_is_intact(output, magic, profile_writer_size(session->writer)))
+		return NULL;
+	TRY(recorder_note(session->recorder, "timeline-lost", "",
+			  "something else wrote to %s, so this copy of the profile has no timeline",
+			  output->path));
+	TRY(output_file_start_over(output));
+	profile_writer_free(TAKE(session->writer));
+	TRY(profile_writer_new(session->profile, output->fd, output->path, &session->writer));
+	vec_each(total, &session->profile->totals)
+		TRY(profile_writer_add_total(session->writer, total));
+	return profile_writer_flush(session->writer);
 }
 
 struct error *session_record(struct session *session, struct session_result *out)
@@ -285,12 +300,16 @@ struct error *session_record(struct session *session, struct session_result *out
 	TRY(recorder_resolve(session->recorder));
 	session->profile->runs.items[0].flags |= PROFILE_RUN_FINISHED;
 	TRY(profile_writer_flush(session->writer));
+	TRY(rewrite_if_overwritten(session));
+	TRY(output_file_close(&session->output));
 	*out = (struct session_result){session->profile, session->output.path,
 				       profile_writer_size(session->writer)};
-	return output_file_close(&session->output);
+	return NULL;
 }
 
-int session_wait(struct session *session)
+struct launch_ending session_wait(struct session *session)
 {
-	return session->launch.pid ? launch_wait(&session->launch, &session->relay) : 0;
+	if (session->launch.pid)
+		launch_wait(&session->launch, &session->relay);
+	return launch_ending(&session->launch);
 }

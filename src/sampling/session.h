@@ -4,6 +4,7 @@
  * open files and gives up standard input and output. Make one before any thread. */
 #pragma once
 
+#include "os/launcher.h"
 #include "profile/profile.h"
 #include "sampling/options.h"
 
@@ -26,5 +27,5 @@ MUST_USE struct error *session_start(struct session *session, int *status);
 /* Records to the end. After an error the program runs on, and what was flushed stays valid. */
 MUST_USE struct error *session_record(struct session *session, struct session_result *out);
 
-/* Waits for a launched program that has outlasted the recording, and gives its exit status. */
-int session_wait(struct session *session);
+/* Waits for a launched program that has outlasted the recording, and says how it ended. */
+struct launch_ending session_wait(struct session *session);

@@ -24,6 +24,7 @@ enum x86_64_register {
 	X86_64_RIP,
 };
 
+#define ARCH_NAME "x86_64" // as uname has it
 #define ARCH_ELF_MACHINE EM_X86_64
 #define ARCH_REGISTER_COUNT 17
 #define ARCH_PC X86_64_RIP

@@ -4,6 +4,7 @@
 
 #include <capstone/capstone.h>
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +58,9 @@ struct decoder {
 	struct memo memos[MEMO_COUNT];
 };
 
+// Capstone fills tables of its own on first use, without a lock.
+static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static bool load_library(struct decoder *d)
 {
 	d->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
@@ -81,9 +85,13 @@ struct decoder *decoder_new(void)
 {
 	struct decoder *d = calloc(1, sizeof(*d));
 
-	if (d && load_library(d) && d->open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
-	    d->option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
-	    (d->decoded = d->allocate(d->handle)))
+	pthread_mutex_lock(&capstone_lock);
+	bool is_open = d && load_library(d) &&
+		       d->open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
+		       d->option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
+		       (d->decoded = d->allocate(d->handle));
+	pthread_mutex_unlock(&capstone_lock);
+	if (is_open)
 		return with_register_bits(d);
 	log_at(LOG_STEPS, "%s cannot be loaded: instructions will not be read",
 	       LIBRARY_NAME(CS_API_MAJOR));
@@ -236,7 +244,11 @@ struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint
 
 	const uint8_t *next = code.data;
 	size_t left = MIN(code.size, LONGEST_INSTRUCTION);
-	if (!left || !decoder->disassemble(decoder->handle, &next, &left, &addr, decoder->decoded))
+	pthread_mutex_lock(&capstone_lock);
+	bool is_valid = left && decoder->disassemble(decoder->handle, &next, &left, &addr,
+						     decoder->decoded);
+	pthread_mutex_unlock(&capstone_lock);
+	if (!is_valid)
 		return (struct instruction){OPERATION_STOP};
 
 	memo->instruction = reduce(decoder->decoded);

@@ -1,14 +1,9 @@
 #include <asm/perf_regs.h>
-#include <limits.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 
 #include "arch/registers.h"
 #include "base/macros.h"
 
-enum { CODE_SEGMENT_32_BIT = 0x23 };
+enum { SYSCALL_INSTRUCTION_SIZE = 2 };
 
 #define REGISTER(perf, dwarf, field)                                                          \
 	{                                                                                     \
@@ -45,11 +40,6 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out)
 static const uint8_t argument_holders[] = {X86_64_RDI, X86_64_RSI, X86_64_RDX,
 					   X86_64_R10, X86_64_R8,  X86_64_R9};
 
-uint64_t syscall_argument(const struct unwind_registers *all, unsigned number)
-{
-	return all->value[argument_holders[number]];
-}
-
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out)
 {
@@ -61,46 +51,50 @@ void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp
 	}
 }
 
-bool registers_of_tracee(uint32_t tid, struct stopped_thread *out)
+struct stopped_thread registers_describe(const register_set *all)
 {
-	struct user_regs_struct raw;
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &raw) != 0)
-		return false;
-	*out = (struct stopped_thread){.registers.known = UNWIND_ALL_REGISTERS,
-				       .is_32bit = raw.cs == CODE_SEGMENT_32_BIT,
-				       .syscall = (int)raw.orig_rax,
-				       .syscall_result = (long)raw.rax};
+	struct stopped_thread thread = {.registers.known = UNWIND_ALL_REGISTERS,
+					.syscall = (int)all->orig_rax,
+					.syscall_result = (long)all->rax};
 	for (size_t i = 0; i < COUNT_OF(registers); i++)
-		memcpy(&out->registers.value[registers[i].dwarf],
-		       (char *)&raw + registers[i].ptrace_offset, sizeof(uint64_t));
-	return true;
+		memcpy(&thread.registers.value[registers[i].dwarf],
+		       (const char *)all + registers[i].ptrace_offset, sizeof(uint64_t));
+	return thread;
 }
 
-void registers_set_syscall_result(uint32_t tid, long result)
+struct system_call registers_system_call(const register_set *all)
 {
-	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax), result);
+	return (struct system_call){(int)all->orig_rax,
+				    {all->rdi, all->rsi, all->rdx, all->r10, all->r8, all->r9}};
 }
 
-bool registers_repeat_exec(uint32_t tid, const char *path)
+void registers_set_result(register_set *all, long result)
 {
-	// push $59; pop %rax; syscall; ud2. It lands in an image that is about to be replaced.
-	static const uint8_t code[sizeof(long)] = {0x6a, SYS_execve, 0x58, 0x0f, 0x05, 0x0f, 0x0b};
-	struct user_regs_struct raw;
-	uint64_t argc;
-	if (ptrace(PTRACE_GETREGS, tid, NULL, &raw) != 0 || raw.cs == CODE_SEGMENT_32_BIT ||
-	    (argc = ptrace(PTRACE_PEEKDATA, tid, raw.rsp, NULL)) == UINT64_MAX)
-		return false;
-	raw.rdi = raw.rsp - 2 * PATH_MAX;
-	raw.rsi = raw.rsp + sizeof(argc);
-	raw.rdx = raw.rsi + (argc + 1) * sizeof(char *);
-	struct iovec local = {(void *)path, strlen(path) + 1},
-		     remote = {(void *)raw.rdi, local.iov_len};
-	long word;
-	memcpy(&word, code, sizeof(word));
-	if (process_vm_writev(tid, &local, 1, &remote, 1, 0) < 0 ||
-	    ptrace(PTRACE_POKETEXT, tid, raw.rip, word) != 0)
-		return false;
-	return ptrace(PTRACE_SETREGS, tid, NULL, &raw) == 0;
+	all->rax = result;
+}
+
+void registers_end_call(register_set *all, long result)
+{
+	all->rax = result;
+	all->orig_rax = -1;
+}
+
+void registers_replace_call(register_set *all, const struct system_call *call)
+{
+	all->orig_rax = call->number;
+	all->rdi = call->arguments[0];
+	all->rsi = call->arguments[1];
+	all->rdx = call->arguments[2];
+	all->r10 = call->arguments[3];
+	all->r8 = call->arguments[4];
+	all->r9 = call->arguments[5];
+}
+
+void registers_make_call(register_set *all, const struct system_call *call)
+{
+	registers_replace_call(all, call);
+	registers_end_call(all, call->number);
+	all->rip -= SYSCALL_INSTRUCTION_SIZE;
 }
 
 const char *syscall_name(long number)

@@ -46,7 +46,7 @@ static const struct option_spec option_specs[] = {
 	{"wall", 0, OPTION_FLAG, FIELD(wall),
 	 .help = "also record blocked time, with the system call waited in"},
 	{"sampler", 0, OPTION_CHOICE, FIELD(sampler), .choices = sampler_names,
-	 .help = "copy never touches the program; stop reads any depth (auto)"},
+	 .help = "how to get stacks; only stop traces the program (auto)"},
 	{"delay", 0, OPTION_NUMBER, FIELD(delay), "SECONDS", "begin to sample after this long",
 	 .most = 1e9},
 	{"duration", 0, OPTION_NUMBER, FIELD(duration), "SECONDS",
@@ -249,8 +249,9 @@ static struct error *run(struct invocation *invocation)
 		print_failure(err);
 	else if (speaks && (err = print_closing_lines(&result, &plan.job)))
 		console_message(err->message);
-	int program_status = session_wait(session);
-	invocation->exit_status = err ? EXIT_STATUS_OWN_FAILURE : program_status;
+	struct launch_ending ending = session_wait(session);
+	invocation->exit_status = err ? EXIT_STATUS_OWN_FAILURE : ending.status;
+	invocation->fatal_signal = err ? 0 : ending.signal;
 	return NULL;
 }
 

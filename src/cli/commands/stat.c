@@ -225,14 +225,16 @@ static struct error *run(struct invocation *invocation)
 	TRY(open_output(invocation, &plan));
 
 	AUTO(profile_free) struct profile *profile = NULL;
-	int status;
-	struct error *err = count_program(&plan.options, &profile, &status);
+	struct launch_ending ending;
+	struct error *err = count_program(&plan.options, &profile, &ending);
 	if (err) {
-		invocation->exit_status = status == 126 || status == 127 ? status : 0;
+		invocation->exit_status =
+			ending.status == 126 || ending.status == 127 ? ending.status : 0;
 		return err;
 	}
 	TRY(deliver(settings, &plan, profile));
-	invocation->exit_status = status;
+	invocation->exit_status = ending.status;
+	invocation->fatal_signal = ending.signal;
 	return NULL;
 }
 

@@ -70,7 +70,10 @@ static struct error *run(struct invocation *invocation)
 	bool passes_status =
 		settings->passes_status || !text_equal(getenv("PSRUN_EXITSTATUS") ?: "0", "0");
 	if (!psrun.has_started || (passes_status && !err))
-		invocation->exit_status = psrun.status;
+		invocation->exit_status = psrun.ending.status;
+	// Whatever is done with the status, Ctrl-C must end a script's loop.
+	if (passes_status || psrun.ending.signal == SIGINT)
+		invocation->fatal_signal = psrun.ending.signal;
 	return err;
 }
 

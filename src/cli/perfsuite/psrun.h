@@ -3,6 +3,7 @@
 
 #include "formats/perfsuite/config.h"
 #include "formats/perfsuite/split.h"
+#include "os/launcher.h"
 
 struct psrun {
 	char *const *command;
@@ -12,7 +13,7 @@ struct psrun {
 	char *companion;  // the .sonde file; named after psrun's own pid until the command's is
 			  // known
 	bool has_started; // the command
-	int status;	  // the command's, as a shell gives it
+	struct launch_ending ending; // the command's
 };
 
 MUST_USE struct error *psrun_count(struct psrun *psrun);

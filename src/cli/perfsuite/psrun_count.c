@@ -96,7 +96,7 @@ struct error *psrun_count(struct psrun *psrun)
 	struct count_options options = {psrun->command, .events = &psrun->config.events,
 					.per_thread = true};
 	AUTO(profile_free) struct profile *profile = NULL;
-	TRY(count_program(&options, &profile, &psrun->status));
+	TRY(count_program(&options, &profile, &psrun->ending));
 	psrun->has_started = true;
 	// Without perf_event no thread is heard of, and the totals are all that there is.
 	const struct profile_process *first = profile->processes.items;

@@ -43,10 +43,10 @@ struct error *psrun_profile(struct psrun *psrun)
 		return event_is_clock(options.events->events.items)
 			       ? err
 			       : error_advise(err, "-c itimer.xml profiles by CPU time anywhere");
-	TRY(session_start(session, &psrun->status));
+	TRY(session_start(session, &psrun->ending.status));
 	psrun->has_started = true;
 	struct session_result result;
 	err = session_record(session, &result) ?: save(psrun, result.profile);
-	psrun->status = session_wait(session);
+	psrun->ending = session_wait(session);
 	return err;
 }

@@ -8,8 +8,8 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "sampling/perf/copy_sampler.h"
-#include "sampling/perf/safe_period.h"
+#include "sampling/perf/perf_stream.h"
+#include "sampling/perf/sample_cost.h"
 #include "sampling/run_account.h"
 #include "sampling/sampled_events.h"
 
@@ -32,7 +32,7 @@ struct self_sampler {
 	struct profile *profile;
 	struct recorder *recorder;
 	struct sampled_events events;
-	struct copy_sampler *copy;
+	struct perf_stream *stream;
 	VEC(struct switched_on) threads;
 	struct error *failure; // the first; nothing is recorded after it
 };
@@ -45,42 +45,40 @@ static struct switched_on *find_thread(const struct self_sampler *sampler, uint3
 	return NULL;
 }
 
-static struct error *take(void *context, const struct raw_event *event)
+static struct error *take(struct self_sampler *sampler, const struct raw_event *event)
 {
-	struct self_sampler *sampler = context;
 	// Child processes inherit the events.
 	if (event->pid != sampler->pid && event->kind != RAW_LOST)
 		return NULL;
-	if (event->kind != RAW_SAMPLE)
-		return recorder_take(sampler->recorder, event);
 	const struct switched_on *thread = find_thread(sampler, event->tid);
-	if (!thread || event->time < thread->since)
+	if (event->kind == RAW_SAMPLE && (!thread || event->time < thread->since))
 		return NULL;
-	struct profile_sample sample;
-	struct unwind_stack stack;
-	TRY(recorder_unwind(sampler->recorder, event, &stack));
-	TRY(recorder_intern(sampler->recorder, event, &stack, &sample));
-	return profile_add_samples(sampler->profile, &sample, 1);
+	return recorder_take(sampler->recorder, event);
+}
+
+static struct error *take_queued(void *sampler, struct queued_event *queued)
+{
+	return take(sampler, &queued->event);
 }
 
 static void drain(struct self_sampler *sampler)
 {
 	if (!sampler->failure)
-		sampler->failure =
-			copy_sampler_drain(sampler->copy, (struct raw_sink){take, sampler});
+		sampler->failure = perf_stream_deliver(sampler->stream,
+						       (struct queued_sink){take_queued, sampler});
 }
 
 /* A thread that a followed one has started is followed already. */
 static struct error *follow(struct self_sampler *sampler, uint32_t tid)
 {
-	if (!tasks_find(recorder_tasks(sampler->recorder), tid))
+	if (!recorder_has_thread(sampler->recorder, tid))
 		drain(sampler);
-	if (tasks_find(recorder_tasks(sampler->recorder), tid))
+	if (recorder_has_thread(sampler->recorder, tid))
 		return NULL;
 	struct procfs_stat stat = {0};
 	procfs_stat_of(tid, &stat);
-	TRY(copy_sampler_attach(sampler->copy, tid));
-	copy_sampler_pause(sampler->copy, !sampler->threads.count);
+	TRY(perf_stream_attach(sampler->stream, tid));
+	perf_stream_pause(sampler->stream, !sampler->threads.count);
 	return take(sampler, &(struct raw_event){RAW_RENAME, sampler->pid, tid, clock_now(),
 						 .name = stat.name});
 }
@@ -114,7 +112,9 @@ static struct error *begin_profile(struct self_sampler *sampler,
 	TRY(profile_intern_string(profile, "copy", &profile->runs.items[0].sampler));
 	// A library has no business in the user's cache.
 	sampler->symbols.no_cache = true;
-	TRY(recorder_new(profile, &sampler->symbols, &sampler->recorder));
+	TRY(recorder_new(&(struct recorder_options){.symbols = &sampler->symbols},
+			 &sampler->recorder));
+	TRY(recorder_write_to(sampler->recorder, profile, NULL));
 	TRY(sampled_events_choose(&sampler->events, options, sampler->recorder));
 	return sampled_events_describe(&sampler->events, options->period_ns, options->event_period,
 				       profile);
@@ -130,13 +130,18 @@ static struct error *set_up(struct self_sampler *sampler)
 		return error_system(errno, "epoll");
 	struct record_options options = ps_config_record_options(sampler->config);
 	options.command = (char *[]){program_invocation_name, NULL};
-	options.period_ns = safe_period(options.period_ns);
+	options.period_ns = sample_cost_safe_period(options.period_ns, false);
 	TRY(begin_profile(sampler, &options));
-	struct copy_options copy = {options.period_ns, .starts_paused = true,
-				    .events = sampler->events.list, .event_count = 1,
-				    .event_period = options.event_period};
-	TRY(copy_sampler_new(&copy, &sampler->copy));
-	TRY(copy_sampler_watch(sampler->copy, sampler->epoll_fd));
+	struct perf_options perf = {
+		.events = sampler->events.list,
+		.event_count = 1,
+		.sampler = SAMPLER_COPY,
+		.period_ns = options.period_ns,
+		.event_period = options.event_period,
+		.starts_paused = true,
+		.is_in_program = true,
+	};
+	TRY(perf_stream_new(&perf, sampler->recorder, sampler->epoll_fd, &sampler->stream));
 	return follow_process(sampler);
 }
 
@@ -149,8 +154,7 @@ static bool sleep_and_drain(struct self_sampler *sampler)
 	pthread_mutex_lock(&sampler->lock);
 	drain(sampler);
 	// A program may end by letting all its threads exit, and ours must not keep it alive.
-	bool goes_on =
-		!sampler->failure && recorder_tasks(sampler->recorder)->threads.entries.count;
+	bool goes_on = !sampler->failure && recorder_thread_count(sampler->recorder);
 	pthread_mutex_unlock(&sampler->lock);
 	return goes_on;
 }
@@ -224,7 +228,7 @@ void self_sampler_free(struct self_sampler *sampler)
 		return;
 	eventfd_write(sampler->end_fd, 1);
 	pthread_join(sampler->drainer, NULL);
-	copy_sampler_free(sampler->copy);
+	perf_stream_free(sampler->stream);
 	recorder_free(sampler->recorder);
 	profile_free(sampler->profile);
 	vec_fini(&sampler->threads);
@@ -241,7 +245,7 @@ struct error *self_sampler_switch_on(struct self_sampler *sampler)
 	if (!err && !vec_push(&sampler->threads, (struct switched_on){gettid(), clock_now()}))
 		err = error_no_memory();
 	if (!err && sampler->threads.count == 1)
-		copy_sampler_pause(sampler->copy, false);
+		perf_stream_pause(sampler->stream, false);
 	pthread_mutex_unlock(&sampler->lock);
 	return err;
 }
@@ -251,7 +255,7 @@ void self_sampler_switch_off(struct self_sampler *sampler)
 	pthread_mutex_lock(&sampler->lock);
 	struct switched_on *thread = find_thread(sampler, gettid());
 	if (thread && sampler->threads.count == 1)
-		copy_sampler_pause(sampler->copy, true);
+		perf_stream_pause(sampler->stream, true);
 	drain(sampler);
 	if (thread)
 		*thread = sampler->threads.items[--sampler->threads.count];

@@ -34,7 +34,7 @@ struct error *job_output_open(struct output_file *file, const struct launcher_jo
 	gethostname(host, sizeof(host));
 	snprintf(stem, sizeof(stem), "rank-%05u.%.*s.%d", job->rank,
 		 (int)MIN(strcspn(host, "./"), 32), host, getpid());
-	return output_file_open(file, folder, stem);
+	return output_file_open_in_folder(file, folder, stem);
 }
 
 size_t job_output_operand_length(const struct launcher_job *job, const char *path)

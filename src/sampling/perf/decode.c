@@ -58,8 +58,10 @@ static bool read_side_band(struct cursor *c, const struct perf_event_header *hea
 		return true;
 	case PERF_RECORD_SWITCH:
 		event->kind = RAW_SWITCH;
-		event->is_blocked = (header->misc & PERF_RECORD_MISC_SWITCH_OUT) &&
-				    !(header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+		event->change = !(header->misc & PERF_RECORD_MISC_SWITCH_OUT) ? RAW_SWITCH_IN
+				: header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT
+					? RAW_SWITCH_PREEMPTED
+					: RAW_SWITCH_BLOCKED;
 		return true;
 	default:
 		return task_event_decode(header->type, header->misc, *c, event);

@@ -1,5 +1,7 @@
-/* The rings of all CPUs, read as one stream in the order of time. */
+/* The rings of the CPUs that the program uses. Others get theirs if it comes to them. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/vec.h"
 #include "events/perf_ring.h"
@@ -7,33 +9,27 @@
 
 struct cpu_rings {
 	int cpu;
-	bool is_busy; // the program may run on it
-	struct ring samples, tracking;
-};
-
-struct pending_record {
-	struct ring *ring;
-	size_t size;
-	uint64_t time;
-	bool is_tracking;
+	struct ring samples, tracking; // zeroed until they are opened
 };
 
 struct ring_set {
 	struct ring_plan plan;
-	VEC(struct cpu_rings) cpus;
-	VEC(struct pending_record) filled; // the rings that may have more for this round
-	uint64_t horizon;
-	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
+	const char *limit; // that made the plan smaller, in words that follow "raise"; or NULL
+	VEC(struct cpu_rings) cpus; // all that are online
+	// Those that are open. Readers go through it while it grows.
+	struct cpu_rings **open;
+	_Atomic uint32_t open_count;
 };
 
-/* Of a zeroed set. The rings shrink until the kernel grants them, and leave a like share
- * of locked memory for each of `neighbours` other recorders. */
-MUST_USE struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t neighbours);
+/* Of a zeroed set: opens rings for the CPUs that we may run on, which the program inherits, or for
+ * all. They shrink until the kernel grants them, and leave a like share of locked memory for each
+ * of `neighbours` other recorders. */
+MUST_USE struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t neighbours,
+				     bool on_all_cpus);
 void ring_set_fini(struct ring_set *set);
 
-/* Begins a round, which covers what was written before now. A later record
- * could depend on one that we have not seen yet in another CPU's ring. */
-void ring_set_refresh(struct ring_set *set);
+/* Opens the rings of one more CPU, smaller than the others if need be. */
+MUST_USE struct error *ring_set_add(struct ring_set *set, struct cpu_rings *rings);
 
-/* The oldest record of the round, which the caller must consume. */
-bool ring_set_next(struct ring_set *set, struct pending_record *out);
+/* On any thread: whether the kernel has told of a task or mapping that the recorder has not had. */
+bool ring_set_has_tracking_records(const struct ring_set *set);

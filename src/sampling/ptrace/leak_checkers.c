@@ -28,11 +28,11 @@ bool leak_checkers_in(struct leak_checkers *known, const struct address_space *s
 	vec_each(mapping, &space->mappings) {
 		if (!mapping->module)
 			continue;
-		uint32_t holds = id_map_get(&known->by_module_row, mapping->module_row);
+		uint32_t holds = id_map_get(&known->by_module_id, mapping->module_id);
 		if (holds == NO_INDEX)
 			holds = holds_checker(module_image(mapping->module));
 		// Without memory, it is safer not to trace.
-		if (!id_map_set(&known->by_module_row, mapping->module_row, holds) || holds)
+		if (!id_map_set(&known->by_module_id, mapping->module_id, holds) || holds)
 			return true;
 	}
 	return false;

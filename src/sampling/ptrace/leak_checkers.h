@@ -6,7 +6,7 @@
 
 /* What is known of each module. Zeroed, it is empty; free it with id_map_fini. */
 struct leak_checkers {
-	struct id_map by_module_row;
+	struct id_map by_module_id;
 };
 
 /* Whether any module of the process holds LeakSanitizer, or asks for it. */

@@ -1,279 +1,415 @@
 #include "sampling/ptrace/stop_sampler.h"
 
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "os/procfs.h"
+#include "os/ticker.h"
+#include "recorder/proc_scan.h"
 #include "sampling/live_stack.h"
-#include "sampling/ptrace/tracer_thread.h"
+#include "sampling/ptrace/leak_checkers.h"
+#include "sampling/ptrace/protocol.h"
+#include "sampling/ptrace/skipped_time.h"
+#include "sampling/ptrace/stop_weight.h"
+#include "sampling/ptrace/tracer.h"
 
-// A seized thread that yields no sample for this long may be at rest.
-static const uint64_t rest_ns = 15 * NS_PER_MS;
+enum {
+	// Of a thread's time: what stops may take when we chose them, and when the user did.
+	AUTO_STOP_PERCENT = 6,
+	CHOSEN_STOP_PERCENT = 40,
+	MOST_REQUESTS = 64, // a tick, so that their replies fit the socket
+	PARTING_MS = 200,
+};
 
-// A thread in a frozen cgroup takes no signal, however long we wait.
-static const uint64_t longest_settling_ns = NS_PER_SECOND;
+// The kernel's part of a stop: an interrupt and the context switches.
+static const uint64_t switching_ns = 35 * NS_PER_US;
+
+static const uint64_t retry_ns = 100 * NS_PER_MS, longest_reply_ns = 2 * NS_PER_SECOND;
+
+// Starting and ending the smallest program takes about three times the first.
+static const uint64_t glance_period_ns = 150 * NS_PER_US, glancing_ns = 20 * NS_PER_MS;
 
 struct stop_sampler {
-	struct stop_options options;
-	struct stop_roster roster;
-	unsigned cpu_count;
-	uint64_t review_at;
+	struct sampler base;
+	const struct sampler_host *host;
+	pid_t tracer_pid;
+	int tracer_fd;
+	struct task_poller poller;
+	struct ticker ticker, glances;
+	struct leak_checkers leak_checkers;
+	unsigned percent, running_count, cpu_count;
+	uint64_t user_ns, system_ns; // as sampled
+	uint64_t paused_ns;	     // CPU time that the poller counted while paused
+	struct skipped_time skipped;
 	bool is_paused;
 };
 
-struct error *stop_sampler_new(const struct stop_options *options, struct stop_sampler **out)
+/* A tracer that is still finishing a call is left to it, and a guardian stays for its program. */
+static void part_with_tracer(struct stop_sampler *sampler)
 {
-	*out = malloc(sizeof(**out));
-	if (!*out)
-		return error_no_memory();
-	**out = (struct stop_sampler){
-		*options, {options->recorder, options->takes_all}, get_nprocs()};
-	return NULL;
+	shutdown(sampler->tracer_fd, SHUT_WR);
+	if (sampler->tracer_pid > 0)
+		poll(&(struct pollfd){.fd = sampler->tracer_fd}, 1, PARTING_MS);
+	close_at(&sampler->tracer_fd);
 }
 
-void stop_sampler_free(struct stop_sampler *sampler)
+static void stop_free(struct sampler *base)
 {
-	if (sampler)
-		stop_roster_fini(&sampler->roster);
+	struct stop_sampler *sampler = (struct stop_sampler *)base;
+	part_with_tracer(sampler);
+	ticker_close(&sampler->ticker);
+	ticker_close(&sampler->glances);
+	task_poller_fini(&sampler->poller);
+	id_map_fini(&sampler->leak_checkers.by_module_id);
 	free(sampler);
 }
 
-struct stop_roster *stop_sampler_roster(struct stop_sampler *sampler)
+static struct error *tracer_is_gone(void)
 {
-	return &sampler->roster;
+	return error_new(ERROR_OTHER, "the process that traces for Sonde, stack-tracer, has ended");
 }
 
-static struct error *note_refusal(struct stop_sampler *sampler, struct stop_thread *thread)
+static struct error *ask(const struct stop_sampler *sampler, struct tracer_request request)
 {
-	return tracee_note_refusal(sampler->options.recorder, thread->tid,
-				   "its deep stacks stay cut", &thread->is_refused);
+	return send(sampler->tracer_fd, &request, sizeof(request), MSG_NOSIGNAL) > 0
+		       ? NULL
+		       : tracer_is_gone();
 }
 
-static struct error *seize(struct stop_sampler *sampler, struct stop_thread *thread)
+/* LeakSanitizer checks from a child with no exit signal, which must find no other tracer on any
+ * thread. Blocked threads stay traced for a while after their leader has been sampled. */
+static bool could_break_leak_check(struct stop_sampler *sampler, const struct polled_thread *thread)
 {
-	struct recorder *recorder = sampler->options.recorder;
-	thread->state = THREAD_COPIED;
-	thread->is_refused = true;
-	if (stop_roster_checks_for_leaks(&sampler->roster, thread->tid))
-		return recorder_note(
-			recorder, "leak-sanitizer", "record a build without the sanitizer",
-			"process %u was not traced, since that would break its LeakSanitizer, so its deep stacks stay cut",
-			thread->pid);
-	if (!tracer_thread_seize(thread->pid, thread->tid))
-		return note_refusal(sampler, thread);
-
-	thread->state = THREAD_SEIZED;
-	thread->is_refused = false;
-	sampler->roster.traced_count++;
-	// Its stays count as one stretch of time, so that short ones get their share too.
-	thread->period_ns = MAX(thread->period_ns, sampler->options.pace.period_ns);
-	trigger_arm(&thread->trigger,
-		    thread->time_left_ns ?: 1 + hash_u64(clock_now()) % thread->period_ns);
-	bool is_first = !thread->seized_at;
-	thread->seized_at = thread->active_at = clock_now();
-	if (!is_first || sampler->options.takes_all)
-		return NULL;
-	log_at(LOG_STEPS, "thread %u has deep stacks, and changes to the stop sampler",
-	       thread->tid);
-	return recorder_note(
-		recorder, "stop-sampler", "",
-		"threads with stacks deeper than the copy changed to the stop sampler; their samples before that stay cut");
-}
-
-static struct error *keep_pace(struct stop_sampler *sampler, struct stop_thread *thread)
-{
-	const struct pace_policy *policy = &sampler->options.pace;
-	uint64_t period_ns = pace_period(&thread->pace, policy,
-					 MIN(sampler->roster.traced_count, sampler->cpu_count));
-	bool differs = period_ns > thread->period_ns * 9 / 8 ||
-		       period_ns < thread->period_ns * 3 / 4 ||
-		       (period_ns == policy->period_ns && period_ns != thread->period_ns);
-	if (!differs && thread->trigger.period_ns == thread->period_ns)
-		return NULL;
-	thread->period_ns = period_ns;
-	trigger_set_period(&thread->trigger, period_ns);
-	return period_ns > 2 * policy->period_ns ? pace_note_slowed(sampler->options.recorder)
-						 : NULL;
-}
-
-static struct error *take_sample(struct stop_sampler *sampler, struct stop_thread *thread)
-{
-	const struct stop_options *options = &sampler->options;
-	uint64_t began_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	struct stopped_thread stopped;
-	struct live_stack stack;
-	if (!registers_of_tracee(thread->tid, &stopped))
-		return NULL;
-	stopped.syscall = -1;
-	TRY(live_stack_read(options->recorder, NULL, thread->pid, thread->tid, &stopped, &stack));
-	stack.sample.weight = thread->period_ns;
-	thread->active_at = stack.sample.time;
-	pace_observe(&thread->pace, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
-	TRY(recorder_add(options->recorder, &stack.sample));
-	TRY(keep_pace(sampler, thread));
-	if (stack.is_forbidden) {
-		stop_thread_begin_leaving(thread, THREAD_COPIED);
-		return note_refusal(sampler, thread);
-	}
-	if (!options->takes_all &&
-	    !depth_score_add(&thread->depth, stack.extent > options->copy_bytes))
-		stop_thread_begin_leaving(thread, THREAD_COPIED);
-	return NULL;
-}
-
-/* Whether to let go at this stop, so that a job stop or a restarted wait happens untraced. */
-static bool ends_stay(const struct tracee_stop *stop)
-{
-	if (stop->kind == TRACEE_SIGNALLED)
-		return stop->signal == SIGSTOP || signal_is_job_stop(stop->signal) ||
-		       tracee_restart_call(stop);
-	// Every thread of a traced process is interrupted by a SIGCONT.
-	return stop->kind != TRACEE_TRIGGERED &&
-	       (stop->kind != TRACEE_INTERRUPTED || tracee_restart_call(stop));
-}
-
-static struct error *handle_stop(struct stop_sampler *sampler, const struct tracee_stop *stop)
-{
-	struct error *err = sampler->options.catch_up(sampler->options.context);
-	struct stop_thread *thread = id_table_get(&sampler->roster.threads, stop->tid);
-	if (thread && !stop_thread_is_traced(thread))
-		thread = NULL;
-	if (stop->kind == TRACEE_GONE) {
-		stop_roster_forget(&sampler->roster, thread);
-		return err;
-	}
-	if (!err && thread && stop->kind == TRACEE_TRIGGERED)
-		err = take_sample(sampler, thread);
-	if (ends_stay(stop) && thread)
-		stop_thread_begin_leaving(thread, stop->kind == TRACEE_EXECUTED &&
-								  !sampler->options.takes_all
-							  ? THREAD_COPIED
-							  : THREAD_PARKED);
-	if (thread && stop->kind == TRACEE_EXECUTED)
-		thread->depth = (struct depth_score){0};
-
-	// The SIGCONT that ends a job stop also clears a SIGSTOP of ours.
-	if (thread && (thread->state == THREAD_SEIZED || (stop->kind != TRACEE_JOB_STOPPED &&
-							  trigger_is_pending(&thread->trigger)))) {
-		tracee_resume(stop);
-		return err;
-	}
-	// First, or being killed now would continue a program that the user has stopped.
-	if (thread && stop->kind != TRACEE_TRIGGERED)
-		trigger_stand_down(&thread->trigger);
-	error_keep_first(&err, tracee_release(stop, sampler->options.recorder));
-	if (thread)
-		stop_roster_finish_leaving(&sampler->roster, thread);
-	return err;
-}
-
-static struct error *handle_stops(struct stop_sampler *sampler)
-{
-	// Bounded, or busy threads could keep us here; each further stop brings a SIGCHLD.
-	struct error *err = NULL;
-	struct tracee_stop stop;
-	for (unsigned left = 2 * sampler->roster.traced_count + 64;
-	     left && tracee_next(sampler->options.launch, &stop); left--)
-		error_keep_first(&err, handle_stop(sampler, &stop));
-	return err;
-}
-
-/* On a crowded machine a thread also goes without samples while it waits for a CPU, or for us, and
- * may have only just fallen asleep. So it must be found asleep at two reviews. */
-static bool is_at_rest(struct stop_thread *thread, uint64_t now)
-{
-	if (now < thread->active_at + rest_ns * 2 / 3)
+	if (thread->tid == thread->pid && thread->stat.exit_signal == 0)
+		return true;
+	const struct address_space *space =
+		recorder_address_space(sampler->host->recorder, thread->pid);
+	if (!space || !leak_checkers_in(&sampler->leak_checkers, space))
 		return false;
-	char state = procfs_thread_state(thread->pid, thread->tid);
-	if (state == 'R' || state == 't')
-		thread->active_at = now;
-	else if (thread->asleep_at <= thread->active_at)
-		thread->asleep_at = now;
-	else
-		return now >= thread->asleep_at + rest_ns / 3;
-	return false;
+	SCOPED(vec_fini) pid_list children = {0};
+	bool is_unsure = !procfs_list_children(thread->pid, &children);
+	struct procfs_stat stat;
+	vec_each(child, &children)
+		if (procfs_stat_of(*child, &stat) && stat.exit_signal == 0)
+			return true;
+	return is_unsure || (thread->tid == thread->pid && thread->stat.thread_count > 1);
 }
 
-static struct error *review(struct stop_sampler *sampler, uint64_t now)
+static void skip(struct stop_sampler *sampler, struct polled_thread *thread,
+		 enum skip_reason reason)
 {
-	sampler->roster.has_news = false;
-	sampler->review_at = now + rest_ns / 3;
-	if (sampler->roster.lacks_descriptors)
-		TRY(recorder_note(
-			sampler->options.recorder, "few-descriptors", "raise 'ulimit -Hn'",
-			"some threads were not traced, for lack of file descriptors, so their deep stacks stay cut"));
-	id_table_each(struct stop_thread, thread, &sampler->roster.threads) {
-		if (thread->state == THREAD_WANTED && !sampler->is_paused &&
-		    !sampler->roster.wants_new_tracer)
-			TRY(seize(sampler, thread));
-		if (thread->state == THREAD_SEIZED &&
-		    (sampler->is_paused || is_at_rest(thread, now)))
-			stop_thread_begin_leaving(thread, THREAD_PARKED);
-		sampler->roster.wants_new_tracer |= thread->state == THREAD_LEAVING;
+	sampler->skipped.ns[reason] += stop_weight_of_rest(thread, clock_now());
+}
+
+/* The tracer will stop them too, and must know how much of their time-outs is left. */
+static struct error *tell_of_waits(struct stop_sampler *sampler, uint32_t pid)
+{
+	id_table_each(struct polled_thread, thread, &sampler->poller.threads) {
+		if (thread->pid != pid || thread->is_running ||
+		    thread->sampling.told_runs == thread->sched.runs)
+			continue;
+		thread->sampling.told_runs = thread->sched.runs;
+		TRY(ask(sampler, (struct tracer_request){.kind = REQUEST_WAITING,
+							 .pid = pid,
+							 .tid = thread->tid,
+							 .since = thread->ran_at,
+							 .runs = thread->sched.runs}));
 	}
 	return NULL;
 }
 
-struct error *stop_sampler_work(struct stop_sampler *sampler, bool has_stops)
+static struct error *request_stop(struct stop_sampler *sampler, struct polled_thread *thread)
 {
-	if (has_stops)
-		TRY(handle_stops(sampler));
+	if (thread->stat.is_32bit || could_break_leak_check(sampler, thread)) {
+		skip(sampler, thread, thread->stat.is_32bit ? SKIP_32_BIT : SKIP_LEAK_CHECKER);
+		return NULL;
+	}
+	if (thread->tid == thread->pid && thread->stat.thread_count > 1)
+		TRY(tell_of_waits(sampler, thread->pid));
+	thread->sampling.requested_at = clock_now();
+	return ask(sampler, (struct tracer_request){
+				    .kind = REQUEST_STOP, .pid = thread->pid, .tid = thread->tid});
+}
+
+static struct error *poll_tasks(struct stop_sampler *sampler, bool thoroughly)
+{
+	uint64_t before_ns = sampler->poller.counted_ns;
+	TRY(task_poller_tick(&sampler->poller, thoroughly));
+	if (sampler->is_paused)
+		sampler->paused_ns += sampler->poller.counted_ns - before_ns;
+	return NULL;
+}
+
+/* One that has not had a CPU since our last visit would never get anywhere if we came again. */
+static bool is_due(const struct polled_thread *thread, uint64_t now)
+{
+	const struct thread_sampling *own = &thread->sampling;
+	return thread->is_running && !own->requested_at && now >= own->next_visit_at &&
+	       thread->sched.cpu_ns >= own->spared_until_cpu_ns &&
+	       schedstat_has_run(&own->sched_at_visit, &thread->sched);
+}
+
+static struct error *tick(struct stop_sampler *sampler)
+{
+	TRY(poll_tasks(sampler, false));
 	uint64_t now = clock_now();
-	return sampler->roster.has_news ||
-			       (sampler->roster.traced_count && now >= sampler->review_at)
-		       ? review(sampler, now)
+	unsigned running_count = 0, request_count = 0;
+	id_table_each(struct polled_thread, thread, &sampler->poller.threads) {
+		running_count += thread->is_running;
+		if (now - thread->sampling.requested_at > longest_reply_ns)
+			thread->sampling.requested_at = 0;
+		if (sampler->is_paused)
+			stop_weight_of_rest(thread, now);
+	}
+	sampler->running_count = MIN(running_count, sampler->cpu_count);
+	if (sampler->is_paused)
+		return NULL;
+	// Leaders first: the others have to stop for them anyway, and so stop only once.
+	for (int leaders = 1; leaders >= 0; leaders--)
+		id_table_each(struct polled_thread, thread, &sampler->poller.threads)
+			if ((thread->tid == thread->pid) == leaders && is_due(thread, now) &&
+			    request_count++ < MOST_REQUESTS)
+				TRY(request_stop(sampler, thread));
+	return NULL;
+}
+
+/* A call such as fallocate undoes its work when it is interrupted, and would never end if each
+ * restart were stopped as soon. */
+static void spare_restarted_call(struct polled_thread *thread, const struct stopped_thread *stopped,
+				 uint64_t period_ns)
+{
+	struct thread_sampling *own = &thread->sampling;
+	bool has_worked_in_vain = stopped->syscall >= 0 && stopped->syscall_result == -EINTR;
+	own->spared_ns = has_worked_in_vain ? MAX(2 * own->spared_ns, period_ns / 8) : 0;
+	own->spared_until_cpu_ns = thread->sched.cpu_ns + own->spared_ns;
+}
+
+static struct error *keep_pace(struct stop_sampler *sampler, struct polled_thread *thread,
+			       uint64_t handling_ns)
+{
+	struct thread_sampling *own = &thread->sampling;
+	uint64_t now = clock_now(), wanted_ns = sampler->host->period_ns;
+	// All the others have stood still for as long as it took to get at their leader.
+	bool stops_others = thread->tid == thread->pid && thread->stat.thread_count > 1;
+	pace_observe(&own->pace,
+		     stops_others ? now - own->requested_at : handling_ns + switching_ns);
+	// We are one thread, and must have time left for all that run.
+	uint64_t period_ns =
+		MAX(wanted_ns,
+		    MAX(pace_period(&own->pace, sampler->percent),
+			2 * own->pace.cost_ns * (stops_others ? 1 : sampler->running_count)));
+	// The tick that follows comes half a period after this, on average.
+	own->next_visit_at = now + period_ns - wanted_ns / 2;
+	return period_ns > 2 * wanted_ns ? pace_note_slowed(sampler->host->recorder) : NULL;
+}
+
+static struct error *take_sample(struct stop_sampler *sampler, struct polled_thread *thread,
+				 const struct tracer_reply *reply)
+{
+	const struct sampler_host *host = sampler->host;
+	uint64_t runs_before = thread->sched.runs, now = clock_now();
+	struct live_stack stack;
+	if (sampler->is_paused || !task_poller_count(&sampler->poller, thread))
+		return NULL;
+	TRY(live_stack_read(host, thread->pid, thread->tid, &reply->thread, &stack));
+	if (clock_now() >= reply->held_until)
+		return NULL;
+	struct raw_sample *sample = &stack.event.sample;
+	bool is_in_call = reply->thread.syscall >= 0;
+	// One that needed a CPU first may only have been woken, and have used no time in the call.
+	bool was_waking =
+		is_in_call && thread->sched.runs != runs_before && !reply->is_finishing_call;
+	sample->weight = stop_weight_of_sample(thread, was_waking, host->period_ns, now);
+	sample->cpu = thread->stat.cpu;
+	sample->state = is_in_call ? PROFILE_STATE_SYSTEM : PROFILE_STATE_RUNNING;
+	*(is_in_call ? &sampler->system_ns : &sampler->user_ns) += sample->weight;
+	spare_restarted_call(thread, &reply->thread, host->period_ns);
+	if (reply->is_finishing_call)
+		TRY(saved_sample_set(&thread->sampling.in_call, &stack.event));
+	return sample->weight ? host->sink.take(host->sink.context, &stack.event) : NULL;
+}
+
+static struct error *take_stop(struct stop_sampler *sampler, struct polled_thread *thread,
+			       const struct tracer_reply *reply)
+{
+	uint64_t began_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	thread->sampling.in_call.event.tid = 0;
+	TRY(take_sample(sampler, thread, reply));
+	thread->sampling.running_since = clock_now();
+	return keep_pace(sampler, thread, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
+}
+
+static struct error *take_refusal(struct stop_sampler *sampler, struct polled_thread *thread,
+				  enum reply_kind kind)
+{
+	struct thread_sampling *own = &thread->sampling;
+	uint64_t now = clock_now();
+	if (kind == REPLY_SAME_CALL && own->in_call.event.tid && !sampler->is_paused) {
+		uint64_t weight = stop_weight_of_rest(thread, now);
+		return weight ? saved_sample_send(&own->in_call, now, weight, sampler->host->sink)
+			      : NULL;
+	}
+	bool is_lasting = false;
+	if (kind == REPLY_NOT_ALLOWED)
+		TRY(skipped_time_note_refusal(sampler->host->recorder, thread->tid,
+					      sampler->tracer_pid, &is_lasting));
+	if (is_lasting) {
+		skip(sampler, thread, SKIP_NOT_ALLOWED);
+		own->next_visit_at = now + retry_ns;
+		return NULL;
+	}
+	if (kind == REPLY_UNSAFE_CHILDREN || kind == REPLY_UNSAFE_WAIT)
+		skip(sampler, thread, kind == REPLY_UNSAFE_WAIT ? SKIP_WAIT : SKIP_CHILDREN);
+	return keep_pace(sampler, thread, 0);
+}
+
+static struct error *take_reply(struct stop_sampler *sampler, const struct tracer_reply *reply)
+{
+	// So that the stack meets the mappings of its moment.
+	TRY(sampler->host->catch_up(sampler->host->sink.context));
+	struct polled_thread *thread = id_table_get(&sampler->poller.threads, reply->tid);
+	if (thread && thread->sampling.requested_at) {
+		TRY(reply->kind == REPLY_STOPPED ? take_stop(sampler, thread, reply)
+						 : take_refusal(sampler, thread, reply->kind));
+		thread->sampling.requested_at = 0;
+	}
+	return reply->kind == REPLY_STOPPED
+		       ? ask(sampler,
+			     (struct tracer_request){.kind = REQUEST_RELEASE, .tid = reply->tid})
 		       : NULL;
 }
 
-uint64_t stop_sampler_patience_ns(const struct stop_sampler *sampler)
+static struct error *stop_work(struct sampler *base)
 {
-	if (sampler->roster.has_news)
-		return 0;
-	return sampler->roster.traced_count ? rest_ns / 3 : UINT64_MAX;
+	struct stop_sampler *sampler = (struct stop_sampler *)base;
+	struct tracer_reply reply;
+	ssize_t size;
+	while ((size = recv(sampler->tracer_fd, &reply, sizeof(reply), MSG_DONTWAIT)) ==
+	       sizeof(reply))
+		TRY(take_reply(sampler, &reply));
+	if (size >= 0 || errno != EAGAIN)
+		return tracer_is_gone();
+
+	// While processes come and go within a tick, we look for them in between.
+	ticker_run(&sampler->glances,
+		   !sampler->is_paused &&
+			   clock_now() - sampler->poller.brief_life_at < glancing_ns);
+	if (ticker_is_due(&sampler->glances))
+		TRY(task_poller_glance(&sampler->poller));
+	return ticker_is_due(&sampler->ticker) ? tick(sampler) : NULL;
 }
 
-/* Whether any thread has yet to take a SIGSTOP of ours, which is discarded if it `is_too_late`. */
-static bool awaits_stops(const struct stop_sampler *sampler, bool is_too_late)
+static struct error *stop_follow(struct sampler *base, uint32_t pid, uint32_t tid)
 {
-	bool is_pending = false;
-	id_table_each(struct stop_thread, thread, &sampler->roster.threads) {
-		if (!stop_thread_is_traced(thread) || !trigger_is_pending(&thread->trigger))
-			continue;
-		is_pending = true;
-		if (is_too_late)
-			trigger_discard(&thread->trigger);
-	}
-	return is_pending;
+	return task_poller_follow(&((struct stop_sampler *)base)->poller, pid, tid);
 }
 
-struct error *stop_sampler_settle(struct stop_sampler *sampler)
+static struct error *stop_observe(struct sampler *base, const struct raw_event *event)
 {
-	struct stop_roster *roster = &sampler->roster;
-	id_table_each(struct stop_thread, thread, &roster->threads)
-		stop_thread_begin_leaving(thread, THREAD_WANTED);
+	const struct task_poller *poller = &((struct stop_sampler *)base)->poller;
+	bool is_new = !poller->sink.take &&
+		      (event->kind == RAW_FORK ||
+		       (event->kind == RAW_EXEC && !id_table_get(&poller->threads, event->tid)));
+	return is_new ? stop_follow(base, event->pid, event->tid) : NULL;
+}
 
-	struct error *err = NULL;
-	uint64_t until = clock_now() + longest_settling_ns;
-	// A SIGSTOP goes from pending to a stop in one step, so looking in this order misses none.
-	for (bool is_pending = true, is_too_late = false; is_pending && !is_too_late;) {
-		is_too_late = clock_now() > until;
-		is_pending = awaits_stops(sampler, is_too_late);
-		if (is_pending)
-			clock_sleep(50 * NS_PER_US);
-		error_keep_first(&err, handle_stops(sampler));
+static struct error *stop_start(struct sampler *base)
+{
+	const struct sampler_host *host = ((struct stop_sampler *)base)->host;
+	uint32_t pid = host->launch->pid;
+	if (!pid || !host->maps)
+		return NULL;
+	TRY(proc_scan_announce_thread(pid, pid, host->sink));
+	return stop_follow(base, pid, pid);
+}
+
+static struct error *stop_flush(struct sampler *base)
+{
+	return poll_tasks((struct stop_sampler *)base, true);
+}
+
+static struct error *stop_pause(struct sampler *base, bool paused)
+{
+	TRY(stop_flush(base));
+	((struct stop_sampler *)base)->is_paused = paused;
+	return NULL;
+}
+
+static struct error *stop_finish(struct sampler *base)
+{
+	const struct stop_sampler *sampler = (struct stop_sampler *)base;
+	const struct sampler_host *host = sampler->host;
+	TRY(skipped_time_add_notes(&sampler->skipped, 10 * host->period_ns, host->recorder));
+	if (sampler->system_ns < sampler->user_ns / 10 + 10 * host->period_ns)
+		return NULL;
+	return recorder_note(
+		host->recorder, "stops-in-calls", "",
+		"a stop takes microseconds to land, so system calls that follow each other closely are charged some of the time between them");
+}
+
+static void stop_add_time(const struct sampler *base, struct sampled_time *time)
+{
+	const struct stop_sampler *sampler = (const struct stop_sampler *)base;
+	time->counted_ns += sampler->poller.counted_ns - sampler->paused_ns;
+	time->skipped_ns += skipped_time_total(&sampler->skipped);
+	time->is_polled = true;
+}
+
+static struct error *set_up(struct stop_sampler *sampler)
+{
+	const struct sampler_host *host = sampler->host;
+	struct launch *launch = host->launch;
+	if (launch->guardian_pid) {
+		sampler->tracer_pid = launch->guardian_pid;
+		sampler->tracer_fd = TAKE_FD(launch->guardian_fd);
+	} else {
+		TRY(tracer_start(&sampler->tracer_pid, &sampler->tracer_fd));
 	}
+	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = -1};
+	if (epoll_ctl(host->epoll_fd, EPOLL_CTL_ADD, sampler->tracer_fd, &wanted) != 0)
+		return error_system(errno, "epoll");
+	TRY(ticker_open(&sampler->ticker, host->period_ns, host->epoll_fd));
+	TRY(ticker_open(&sampler->glances, glance_period_ns, host->epoll_fd));
+	return launch->pid && host->maps
+		       ? task_finder_adopt_orphans(&sampler->poller.finder, launch->guardian_pid)
+		       : NULL;
+}
 
-	id_table_each(struct stop_thread, thread, &roster->threads)
-		if (stop_thread_is_traced(thread))
-			stop_roster_finish_leaving(roster, thread);
-	roster->wants_new_tracer = false;
-	roster->has_news = true;
+struct error *stop_sampler_new(const struct sampler_host *host, struct sampler **out)
+{
+	static const struct sampler_ops ops = {
+		.free = stop_free,
+		.start = stop_start,
+		.follow = stop_follow,
+		.observe = stop_observe,
+		.work = stop_work,
+		.flush = stop_flush,
+		.pause = stop_pause,
+		.finish = stop_finish,
+		.add_time = stop_add_time,
+	};
+	struct stop_sampler *sampler = malloc(sizeof(*sampler));
+	if (!sampler)
+		return error_no_memory();
+	*sampler = (struct stop_sampler){
+		.base = {&ops, NEVER},
+		.host = host,
+		.tracer_fd = -1,
+		.ticker.fd = -1,
+		.glances.fd = -1,
+		.percent = host->options->sampler == SAMPLER_STOP ? CHOSEN_STOP_PERCENT
+								  : AUTO_STOP_PERCENT,
+		.cpu_count = get_nprocs(),
+	};
+	task_poller_init(&sampler->poller, host->recorder,
+			 host->maps ? host->sink : (struct raw_sink){0});
+	struct error *err = set_up(sampler);
+	if (err)
+		stop_free(&sampler->base);
+	else
+		*out = &sampler->base;
 	return err;
-}
-
-void stop_sampler_pause(struct stop_sampler *sampler, bool paused)
-{
-	sampler->is_paused = paused;
-	sampler->roster.has_news = true;
 }

@@ -8,9 +8,10 @@ enum { IDLE_LOOKS_PER_TICK = 16 };
 
 static const uint64_t lately_ns = 50 * NS_PER_MS, brief_ns = 2 * NS_PER_MS;
 
-void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink)
+void task_poller_init(struct task_poller *poller, const struct recorder *known,
+		      struct raw_sink sink)
 {
-	*poller = (struct task_poller){known, sink};
+	*poller = (struct task_poller){.known = known, .sink = sink};
 	task_finder_init(&poller->finder);
 }
 
@@ -18,6 +19,7 @@ static void forget(struct task_poller *poller, struct polled_thread *thread)
 {
 	thread_file_close(&thread->stat_file);
 	thread_file_close(&thread->schedstat_file);
+	saved_sample_fini(&thread->sampling.in_call);
 	id_table_remove(&poller->threads, thread->tid);
 	free(thread);
 }
@@ -35,7 +37,7 @@ static struct error *emit(struct task_poller *poller, const struct polled_thread
 {
 	event.pid = thread->pid;
 	event.tid = thread->tid;
-	return poller->sink.take(poller->sink.context, &event);
+	return poller->sink.take ? poller->sink.take(poller->sink.context, &event) : NULL;
 }
 
 static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid, uint32_t tid)
@@ -47,15 +49,17 @@ static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid
 	if (!thread)
 		return NULL;
 	uint64_t now = clock_now();
-	*thread = (struct polled_thread){pid,
-					 tid,
-					 thread_file_named(pid, tid, "stat"),
-					 thread_file_named(pid, tid, "schedstat"),
-					 .found_at = now,
-					 .looked_at = now,
-					 .ran_at = now,
-					 .is_running = true,
-					 .running_since = now};
+	*thread = (struct polled_thread){
+		.pid = pid,
+		.tid = tid,
+		.stat_file = thread_file_named(pid, tid, "stat"),
+		.schedstat_file = thread_file_named(pid, tid, "schedstat"),
+		.found_at = now,
+		.looked_at = now,
+		.ran_at = now,
+		.is_running = true,
+		.sampling.running_since = now,
+	};
 	thread_file_read_stat(&thread->stat_file, &thread->stat);
 	return thread;
 }
@@ -66,8 +70,8 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	if (!thread)
 		return error_no_memory();
 	schedstat_read(&thread->schedstat_file, &thread->sched);
-	thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
-	thread->accounted_ns = thread->sched.cpu_ns;
+	thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing = thread->sched;
+	thread->sampling.accounted_ns = thread->sched.cpu_ns;
 	return NULL;
 }
 
@@ -78,8 +82,9 @@ static bool has_exited(const struct procfs_stat *stat)
 
 static struct error *follow_new(struct task_poller *poller, bool thoroughly, uint64_t tick_began_at)
 {
-	SCOPED(vec_fini) found_tasks found = {0};
-	TRY(task_finder_look(&poller->finder, poller->known, thoroughly, &found));
+	SCOPED(vec_fini) task_list found = {0};
+	if (poller->sink.take)
+		TRY(task_finder_look(&poller->finder, poller->known, thoroughly, &found));
 	vec_each(task, &found) {
 		struct polled_thread *thread = add_thread(poller, task->pid, task->tid);
 		if (!thread)
@@ -89,7 +94,7 @@ static struct error *follow_new(struct task_poller *poller, bool thoroughly, uin
 			continue;
 		}
 		// It was born some time after the last tick, and all its CPU time is ours.
-		thread->running_since = tick_began_at;
+		thread->sampling.running_since = tick_began_at;
 		TRY(proc_scan_announce_thread(task->pid, task->tid, poller->sink));
 	}
 	return NULL;
@@ -102,8 +107,9 @@ bool task_poller_count(struct task_poller *poller, struct polled_thread *thread)
 		return false;
 	// After an exec from another thread, the leader's id is that thread's.
 	if (thread->sched.cpu_ns < before_ns) {
-		thread->sched_at_visit = thread->sched_at_weighing = thread->sched;
-		thread->accounted_ns = before_ns = thread->sched.cpu_ns;
+		thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing =
+			thread->sched;
+		thread->sampling.accounted_ns = before_ns = thread->sched.cpu_ns;
 	}
 	poller->counted_ns += thread->sched.cpu_ns - before_ns;
 	return true;
@@ -113,13 +119,14 @@ static struct error *end_thread(struct task_poller *poller, struct polled_thread
 				uint64_t now)
 {
 	uint32_t pid = thread->pid;
-	if (thread->tid == pid && now - thread->found_at < brief_ns)
+	if (poller->sink.take && thread->tid == pid && now - thread->found_at < brief_ns)
 		poller->brief_life_at = now;
 	struct error *err = emit(poller, thread, (struct raw_event){RAW_EXIT, .time = now});
 	forget(poller, thread);
 	TRY(err);
 	// Its last known thread is gone, but it may have left others, or taken the leader's id.
-	if (id_table_get(&poller->known->processes, pid) || !procfs_is_alive(pid))
+	if (!poller->sink.take || recorder_address_space(poller->known, pid) ||
+	    !procfs_is_alive(pid))
 		return NULL;
 	TRY(proc_scan_announce_thread(pid, pid, poller->sink));
 	poller->finder.search_at = 0;
@@ -160,14 +167,14 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 		TRY(emit(poller, thread,
 			 (struct raw_event){RAW_SWITCH,
 					    .time = was_looked_at_often ? now : now - used_ns}));
-		thread->running_since = looked_at;
+		thread->sampling.running_since = looked_at;
 	}
 	thread->ran_at = now;
 	thread->is_running = stat.state == 'R';
-	return thread->is_running
-		       ? NULL
-		       : emit(poller, thread,
-			      (struct raw_event){RAW_SWITCH, .time = now, .is_blocked = true});
+	return thread->is_running ? NULL
+				  : emit(poller, thread,
+					 (struct raw_event){RAW_SWITCH, .time = now,
+							    .change = RAW_SWITCH_BLOCKED});
 }
 
 struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
@@ -180,7 +187,7 @@ struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
 		bool is_idle = !thread->is_running && now - thread->ran_at >= lately_ns;
 		bool has_its_turn =
 			is_idle && idle_count++ - poller->next_idle < IDLE_LOOKS_PER_TICK;
-		if (!thread->is_held && (!is_idle || has_its_turn || thoroughly))
+		if (!thread->sampling.requested_at && (!is_idle || has_its_turn || thoroughly))
 			TRY(look_at(poller, thread, now));
 	}
 	poller->next_idle += IDLE_LOOKS_PER_TICK;
@@ -194,7 +201,7 @@ struct error *task_poller_glance(struct task_poller *poller)
 	uint64_t now = clock_now();
 	// The young may have called exec since, and have another name.
 	id_table_each(struct polled_thread, thread, &poller->threads)
-		if (!thread->is_held && now - thread->found_at < brief_ns)
+		if (!thread->sampling.requested_at && now - thread->found_at < brief_ns)
 			TRY(look_at(poller, thread, now));
 	return follow_new(poller, false, poller->ticked_at ?: now);
 }

@@ -1,13 +1,27 @@
-/* Follows threads by polling /proc, where perf_event is denied. It makes the
- * events that the kernel would have sent, and says which threads are running.
+/* Says which threads are running, by polling /proc. Where perf_event is denied it also finds them,
+ * and makes the events that the kernel would have sent.
  *
  * Threads that have run lately are looked at on every tick. The others take
  * turns, a few a tick, so that hundreds of idle threads cost little. */
 #pragma once
 
+#include "base/id_table.h"
 #include "os/schedstat.h"
-#include "sampling/ptrace/pace.h"
+#include "recorder/saved_sample.h"
+#include "sampling/pace.h"
 #include "sampling/ptrace/task_finder.h"
+
+struct thread_sampling {
+	uint64_t requested_at; // 0 unless the tracer owes a reply, and the poller then leaves it
+			       // alone
+	uint64_t running_since, next_visit_at, accounted_ns;
+	uint64_t waking_ns; // spent waiting for a CPU after waking, as far as samples show
+	uint64_t spared_ns, spared_until_cpu_ns; // for a call that each stop makes begin again
+	uint64_t told_runs; // the count of runs at which the tracer was told of its wait
+	struct schedstat sched_at_visit, sched_at_weighing;
+	struct pace pace;
+	struct saved_sample in_call; // its last stop, if the tracer is finishing that call
+};
 
 struct polled_thread {
 	uint32_t pid, tid;
@@ -17,17 +31,12 @@ struct polled_thread {
 	uint64_t found_at, looked_at, ran_at;
 	bool is_running;
 
-	// The timer sampler's. While `is_held`, the poller leaves the thread alone.
-	bool is_held;
-	uint64_t running_since, next_visit_at, accounted_ns, spared_until_cpu_ns;
-	uint64_t waking_ns; // spent waiting for a CPU after waking, as far as samples show
-	struct schedstat sched_at_visit, sched_at_weighing;
-	struct pace pace;
+	struct thread_sampling sampling; // the stop sampler's
 };
 
 struct task_poller {
-	const struct tasks *known; // which the sink keeps up to date
-	struct raw_sink sink;
+	const struct recorder *known; // which the sink keeps up to date
+	struct raw_sink sink;	      // without `take` where the kernel tells of tasks
 	struct task_finder finder;
 	struct id_table threads;
 	uint32_t next_idle;
@@ -36,7 +45,8 @@ struct task_poller {
 	uint64_t counted_ns;	// CPU time that it has seen used
 };
 
-void task_poller_init(struct task_poller *poller, const struct tasks *known, struct raw_sink sink);
+void task_poller_init(struct task_poller *poller, const struct recorder *known,
+		      struct raw_sink sink);
 void task_poller_fini(struct task_poller *poller);
 
 /* Follows a thread that the sink has been told of, and counts its CPU time from now. */

@@ -1,42 +1,48 @@
-/* Stops of traced threads, and how to go on from each without the program noticing.
- *
- * Signal stops are looked at and never collected (WNOWAIT), so that a real signal is
- * still delivered if we are killed while it waits. Call these on the tracer's thread. */
+/* One traced thread: what each of its stops means, and how it goes on from there. */
 #pragma once
 
-#include "os/launcher.h"
-#include "recorder/recorder.h"
+#include <sys/queue.h>
 
-enum tracee_stop_kind {
-	TRACEE_TRIGGERED,   // by the SIGSTOP of our perf event
-	TRACEE_INTERRUPTED, // by PTRACE_INTERRUPT
-	TRACEE_SIGNALLED,   // a signal of the program's own
-	TRACEE_JOB_STOPPED, // its process has really been stopped
-	TRACEE_EXECUTED,    // `tid` is now the process's id, whatever it was
-	TRACEE_GONE,
+#include "sampling/ptrace/call_repair.h"
+#include "sampling/ptrace/exec_repair.h"
+
+enum tracee_state {
+	TRACEE_STOPPING,
+	TRACEE_STOPPED,
+	TRACEE_FOLLOWED, // it runs, but stops on its way into and out of each system call
 };
 
-struct tracee_stop {
-	enum tracee_stop_kind kind;
+struct tracee {
 	uint32_t tid;
-	int signal; // to deliver, or 0
+	enum tracee_state state;
+	bool is_in_call; // its next stop at a call is on the way out
+
+	// Of its present stop.
+	bool is_at_entry, is_job_stopped;
+	bool has_registers;
+	struct stopped_thread thread; // before any repair
+	int signal;		      // to deliver
+
+	struct call_repair call;
+	uint64_t runs_when_blocked; // if not 0, call.began_at holds only if it has not run since
+	struct exec_repair exec;
+
+	// For traced_process.h.
+	struct traced_process *process;
+	LIST_ENTRY(tracee) siblings;
+	bool is_wanted, is_reaped;
+	uint64_t held_until;
 };
 
-/* The next stop, which must be resumed or released. A dead thread is reaped:
- * through `launch`, if it is that program. */
-bool tracee_next(struct launch *launch, struct tracee_stop *out);
+/* Attaches without stopping it. */
+bool tracee_seize(uint32_t tid);
+void tracee_interrupt(struct tracee *tracee);
 
-/* Has a system call start again that failed with EINTR only because it was traced.
- * True if there was one. */
-bool tracee_restart_call(const struct tracee_stop *stop);
+/* Takes in a stop, with the status that waitpid gave, and repairs the call that it cut. */
+void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t now);
 
-void tracee_resume(const struct tracee_stop *stop);
+/* Whether the program would notice if it were let go now. */
+bool tracee_needs_tracer(const struct tracee *tracee, uint64_t now);
 
-/* Detaches. A set-uid program does not get its privileges while it is traced,
- * so one that was just executed is made to execute again. */
-MUST_USE struct error *tracee_release(const struct tracee_stop *stop, struct recorder *recorder);
-
-/* For a thread that could not be seized or read: notes why and with what `effect`, unless it was
- * only exiting or in the middle of an exec. */
-MUST_USE struct error *tracee_note_refusal(struct recorder *recorder, uint32_t tid,
-					   const char *effect, bool *is_lasting);
+void tracee_follow(struct tracee *tracee);
+void tracee_detach(const struct tracee *tracee);

@@ -16,11 +16,9 @@
 /* A thread runs on in the kernel after the record of its exit, and is sampled there. */
 #define EXIT_DELAY (100 * NS_PER_MS)
 
-enum { MAPPINGS_BETWEEN_COUNTS = 1 << 20 };
-
 struct exit {
-	uint64_t time;
-	uint32_t tid, row;
+	uint64_t time, start_time;
+	uint32_t tid;
 };
 
 struct replay {
@@ -33,7 +31,6 @@ struct replay {
 	struct perf_samples samples;
 	VEC(struct exit) exits;
 	uint32_t exits_done;
-	uint64_t mappings_size, inherited_since; // see count_mappings()
 	uint64_t lost_records, lost_samples, throttles;
 };
 
@@ -55,18 +52,20 @@ static int open_perf_map(void *files, uint32_t pid)
 	return perf_files_open_map(files, pid);
 }
 
-static void end_threads(struct replay *replay, uint64_t time)
+static struct error *end_threads(struct replay *replay, uint64_t time)
 {
-	struct tasks *tasks = recorder_tasks(replay->recorder);
 	for (; replay->exits_done < replay->exits.count; replay->exits_done++) {
 		struct exit exit = replay->exits.items[replay->exits_done];
 		if (exit.time > time)
-			return;
-		const struct task_thread *thread = tasks_find(tasks, exit.tid);
-		if (thread && thread->row == exit.row)
-			tasks_exit(tasks, exit.tid, exit.time);
+			return NULL;
+		if (recorder_thread_start(replay->recorder, exit.tid) == exit.start_time)
+			TRY(recorder_take(replay->recorder,
+					  &(struct raw_event){.kind = RAW_EXIT,
+							      .tid = exit.tid,
+							      .time = exit.time}));
 	}
 	replay->exits.count = replay->exits_done = 0;
+	return NULL;
 }
 
 static struct error *take_map(struct replay *replay, struct raw_event *event, uint16_t misc)
@@ -91,20 +90,6 @@ static struct error *take_map(struct replay *replay, struct raw_event *event, ui
 	return recorder_take(replay->recorder, event);
 }
 
-/* Each fork copies its parent's mappings, so a few records can ask for much memory. Adding up those
- * of the live processes is a pass over them all, which is only made now and then. */
-static void count_mappings(struct replay *replay, const struct raw_event *fork)
-{
-	const struct tasks *tasks = recorder_tasks(replay->recorder);
-	const struct task_thread *parent = tasks_find(tasks, fork->parent.tid);
-	replay->inherited_since += parent ? parent->process->space.mappings.count : 0;
-	if (replay->inherited_since < MAX(MAPPINGS_BETWEEN_COUNTS, tasks->processes.entries.count))
-		return;
-	replay->inherited_since = replay->mappings_size = 0;
-	id_table_each(struct task_process, process, &tasks->processes)
-		replay->mappings_size += process->space.mappings.capacity * sizeof(struct mapping);
-}
-
 static bool has_times(const struct perf_header *header)
 {
 	const struct perf_event *first = header->events.items;
@@ -120,17 +105,14 @@ static struct error *take_task_event(struct replay *replay, struct raw_event *ev
 		return NULL;
 	if (!has_times(&replay->header) && event->kind == RAW_EXEC)
 		event->kind = RAW_RENAME;
-	if (event->kind == RAW_FORK)
-		count_mappings(replay, event);
 	if (event->kind == RAW_MAP)
 		return take_map(replay, event, misc);
 	if (event->kind != RAW_EXIT)
 		return recorder_take(replay->recorder, event);
-	const struct task_thread *thread = tasks_find(recorder_tasks(replay->recorder), event->tid);
-	return !thread || vec_push(&replay->exits,
-				   (struct exit){event->time, event->tid, thread->row})
-		       ? NULL
-		       : error_no_memory();
+	struct exit exit = {.time = event->time,
+			    .start_time = recorder_thread_start(replay->recorder, event->tid),
+			    .tid = event->tid};
+	return vec_push(&replay->exits, exit) ? NULL : error_no_memory();
 }
 
 /* A sample's event must have its row before the writer sees it. Names can come later. */
@@ -154,8 +136,10 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 	struct profile_run *run = &replay->import->profile->runs.items[0];
 	run->start_time = run->start_time ?: time;
 	run->duration_ns = MAX(run->duration_ns, time - MIN(time, run->start_time));
-	end_threads(replay, time - MIN(time, EXIT_DELAY));
-	TRY(import_check_memory(replay->import, replay->mappings_size));
+	TRY(end_threads(replay, time - MIN(time, EXIT_DELAY)));
+	// Each fork copies its parent's mappings, so a few records can ask for much memory.
+	TRY(import_check_memory(replay->import, 2 * recorder_mapping_count(replay->recorder) *
+							sizeof(struct mapping)));
 
 	struct raw_event event = {.time = time};
 	switch (record.type) {
@@ -287,17 +271,17 @@ struct error *perf_data_import(struct import *import)
 	TRY(perf_header_read(import->file, &replay.header));
 	perf_files_init(&replay.files, import, &replay.header);
 	replay.past = (struct past_run){open_file, open_perf_map, &replay.files};
-	TRY(recorder_new(import->profile, import->settings, &replay.recorder));
-	recorder_write_to(replay.recorder, import->writer);
-	recorder_replay(replay.recorder, &replay.past);
+	TRY(recorder_new(
+		&(struct recorder_options){.symbols = import->settings, .past = &replay.past},
+		&replay.recorder));
+	TRY(recorder_write_to(replay.recorder, import->profile, import->writer));
 	replay.samples = (struct perf_samples){import, &replay.header, replay.recorder};
 
 	TRY(perf_stream(import, &replay.header, take_record, &replay));
-	end_threads(&replay, UINT64_MAX);
+	TRY(end_threads(&replay, UINT64_MAX));
 	TRY(describe_events(&replay));
 	TRY(describe_run(&replay));
 	TRY(warn_of_omissions(&replay));
-	TRY(tasks_name_generated_code(recorder_tasks(replay.recorder)));
 	TRY(perf_kernel_name_frames(&replay.kernel, &replay.header, import->profile));
 	return recorder_resolve(replay.recorder);
 }

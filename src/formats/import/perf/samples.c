@@ -5,7 +5,6 @@
 
 void perf_samples_fini(struct perf_samples *samples)
 {
-	pointer_chain_fini(&samples->chain);
 	vec_fini(&samples->kernel);
 	vec_fini(&samples->user);
 	id_map_fini(&samples->counter_rows);
@@ -49,7 +48,7 @@ static bool read_registers(const struct perf_header *header, const struct perf_e
 			   struct cursor values, struct unwind_registers *out)
 {
 	uint64_t wanted = registers_perf_mask(), given = attr->sample_regs_user;
-	if ((header->arch && !text_equal(header->arch, "x86_64")) || (wanted & ~given))
+	if ((header->arch && !text_equal(header->arch, ARCH_NAME)) || (wanted & ~given))
 		return false;
 	uint64_t chosen[ARCH_REGISTER_COUNT], *next = chosen;
 	for (; given; given &= given - 1) {
@@ -71,43 +70,41 @@ static void find_user_state(struct perf_samples *samples, const struct perf_samp
 	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !sample->register_abi)
 		return;
 	if (!read_registers(samples->header, attr, sample->registers, &out->registers))
-		return lack_support(samples, "stack copies without all of x86-64's registers");
+		return lack_support(samples,
+				    "stack copies without all of " ARCH_NAME "'s registers");
 	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
 	out->memory = (struct unwind_memory){sample->stack.data, sample->stack.size,
 					     out->registers.value[ARCH_SP]};
 }
 
-/* Replaces the empty stack that the recorder gives a sample without registers. */
-static struct error *use_chain(struct perf_samples *samples, const struct perf_sample *sample,
-			       const struct raw_event *event, struct unwind_stack *stack)
+/* For a sample without registers. */
+static void use_chain(struct perf_samples *samples, const struct perf_sample *sample,
+		      struct raw_sample *out)
 {
 	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
-	bool has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user;
-	if (samples->user.count && has_chain) {
-		struct task_thread *thread =
-			tasks_find(recorder_tasks(samples->recorder), event->tid);
-		return pointer_chain_check(&samples->chain, &thread->process->space,
-					   samples->user.items, samples->user.count, stack);
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user) {
+		out->user_chain = samples->user.items;
+		out->user_depth = samples->user.count;
+	} else if (samples->user.count || !(attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+		   sample->register_abi) {
+		if (samples->user.count)
+			samples->lone_frame =
+				(struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
+		samples->without_callers = (struct unwind_stack){
+			&samples->lone_frame, MIN(samples->user.count, 1), STACK_CUT_NOT_RECORDED};
+		out->stack = &samples->without_callers;
 	}
-	if (samples->user.count) {
-		samples->lone_frame = (struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
-		*stack = (struct unwind_stack){&samples->lone_frame, 1, STACK_CUT_NOT_RECORDED};
-	} else if (!has_chain &&
-		   (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || sample->register_abi)) {
-		stack->end = STACK_CUT_NOT_RECORDED;
-	}
-	return NULL;
 }
 
-static struct error *add_sample(struct perf_samples *samples, const struct profile_sample *sample)
+static struct error *add_sample(struct perf_samples *samples, const struct raw_event *event)
 {
-	TRY(import_count(samples->import, 1, sample->weight));
-	return recorder_add(samples->recorder, sample);
+	TRY(import_count(samples->import, 1, event->sample.weight));
+	return recorder_take(samples->recorder, event);
 }
 
 /* In a group that only its leader samples, each member weighs what it has counted since. */
 static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
-				      struct profile_sample *out)
+				      struct raw_event *out)
 {
 	uint64_t format = samples->header->events.items[sample->event].attr.read_format;
 	for (uint64_t id, sum; perf_next_counter(&sample->counters, format, &id, &sum);) {
@@ -122,10 +119,10 @@ static struct error *add_for_counters(struct perf_samples *samples, struct perf_
 				return error_no_memory();
 		}
 		uint64_t *before = &samples->counter_sums.items[row];
-		out->activity.event = event;
-		out->weight = sum - MIN(sum, *before);
+		out->sample.event = event;
+		out->sample.weight = sum - MIN(sum, *before);
 		*before = sum;
-		if (out->weight)
+		if (out->sample.weight)
 			TRY(add_sample(samples, out));
 	}
 	return NULL;
@@ -140,18 +137,20 @@ struct error *perf_samples_take(struct perf_samples *samples, struct perf_record
 	}
 	if (!split_chain(samples, &sample, record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
 		return error_no_memory();
-	struct raw_event event = {RAW_SAMPLE, sample.pid, sample.tid, sample.time};
-	event.sample = (struct raw_sample){sample.period, sample.cpu, sample.event,
-					   .kernel_chain = samples->kernel.items,
-					   .kernel_depth = samples->kernel.count};
+	struct raw_event event = {
+		.kind = RAW_SAMPLE,
+		.pid = sample.pid,
+		.tid = sample.tid,
+		.time = sample.time,
+		.sample = {.weight = sample.period,
+			   .cpu = sample.cpu,
+			   .event = sample.event,
+			   .kernel_chain = samples->kernel.items,
+			   .kernel_depth = samples->kernel.count},
+	};
 	find_user_state(samples, &sample, &event.sample);
-
-	struct unwind_stack stack;
-	struct profile_sample out;
-	TRY(recorder_unwind(samples->recorder, &event, &stack));
 	if (!event.sample.registers.known)
-		TRY(use_chain(samples, &sample, &event, &stack));
-	TRY(recorder_intern(samples->recorder, &event, &stack, &out));
-	return cursor_left(&sample.counters) ? add_for_counters(samples, &sample, &out)
-					     : add_sample(samples, &out);
+		use_chain(samples, &sample, &event.sample);
+	return cursor_left(&sample.counters) ? add_for_counters(samples, &sample, &event)
+					     : add_sample(samples, &event);
 }

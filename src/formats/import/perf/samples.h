@@ -4,7 +4,6 @@
 
 #include "formats/import/conversion.h"
 #include "formats/import/perf/decode.h"
-#include "recorder/pointer_chain.h"
 #include "recorder/recorder.h"
 
 /* Set the first three fields, and zero the rest. */
@@ -12,9 +11,9 @@ struct perf_samples {
 	struct import *import;
 	const struct perf_header *header;
 	struct recorder *recorder;
-	struct pointer_chain chain;
 	VEC(uint64_t) kernel, user; // the addresses of the sample in hand
 	struct unwind_frame lone_frame;
+	struct unwind_stack without_callers;
 	struct id_map counter_rows; // by id
 	VEC(uint64_t) counter_sums;
 

@@ -1,0 +1,17 @@
+#include "sampling/pace.h"
+
+#include "base/clock.h"
+
+void pace_observe(struct pace *pace, uint64_t cost_ns)
+{
+	// A first look at a module is slow once, and says nothing of the next sample.
+	cost_ns = MIN(cost_ns, 4 * MAX(pace->cost_ns, 25 * NS_PER_US));
+	pace->cost_ns = (7 * pace->cost_ns + cost_ns) / 8;
+}
+
+struct error *pace_note_slowed(struct recorder *recorder)
+{
+	return recorder_note(
+		recorder, "stops-slowed", "",
+		"threads that were expensive to sample were sampled less often, and those samples weigh more");
+}

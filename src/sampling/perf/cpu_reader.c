@@ -1,0 +1,215 @@
+#include "sampling/perf/cpu_reader.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "sampling/perf/preempt.h"
+
+enum {
+	// In parts and in multiples of the ring. A full queue lets the ring overflow, which is
+	// counted.
+	QUEUE_WAKES_AT_ONE_IN = 8,
+	QUEUE_FULL_AT = 8,
+	// Look-ups for code without tables can demangle names, which recurses.
+	THREAD_STACK_SIZE = 1 << 20,
+};
+
+// Reads may run this far ahead of their share of the time, so that a short burst is read whole.
+static const uint64_t longest_read_debt_ns = 20 * NS_PER_MS;
+
+struct error *cpu_reader_new(const struct reader_context *context, struct cpu_rings *rings,
+			     struct cpu_reader **out)
+{
+	AUTO(free) uint8_t *spare = malloc(UINT16_MAX);
+	*out = spare ? malloc(sizeof(**out)) : NULL;
+	if (!*out)
+		return error_no_memory();
+	**out = (struct cpu_reader){.context = context,
+				    .rings = rings,
+				    .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .spare = TAKE(spare)};
+	return NULL;
+}
+
+void cpu_reader_free(struct cpu_reader *reader)
+{
+	if (reader->has_thread)
+		pthread_join(reader->thread, NULL);
+	event_queue_fini(&reader->filling);
+	event_queue_fini(&reader->taken);
+	sample_unwinder_fini(&reader->unwinder);
+	error_free(reader->failure);
+	free(reader->spare);
+	free(reader);
+}
+
+/* Whether the only record after the sample, of `size` bytes, says that we have preempted it. */
+static bool is_frozen(const struct cpu_reader *reader, const struct raw_event *sample, size_t size)
+{
+	struct ring rest = reader->rings->samples;
+	rest.tail += size;
+	struct perf_event_header header;
+	uint64_t spare[8];
+	size_t next_size = ring_peek(&rest, &header);
+	struct raw_event next;
+	enum event_role role;
+	return next_size && next_size <= sizeof(spare) && rest.tail + next_size == rest.head &&
+	       perf_events_decode(reader->context->events,
+				  ring_record(&rest, next_size, (uint8_t *)spare), &next, &role) &&
+	       preempt_followed_at_once(sample, &next, reader->context->longest_distance_ns);
+}
+
+static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
+			       struct queued_event *queued, struct unwind_stack *stack)
+{
+	uint64_t began_at = clock_now();
+	TRY(preempt_unwind(&reader->unwinder, space, &queued->event, stack, &queued->read));
+	if (queued->read != READ_DONE)
+		return NULL;
+	uint64_t now = clock_now();
+	pace_observe(&reader->pace, now - began_at);
+	reader->read_debt_until = MAX(reader->read_debt_until, began_at) +
+				  pace_period(&reader->pace, reader->context->read_percent);
+
+	struct ring latest = reader->rings->samples;
+	ring_refresh(&latest);
+	if (latest.head == reader->rings->samples.head) {
+		queued->event.time = now;
+		return NULL;
+	}
+	queued->read = READ_FAILED;
+	return sample_unwind(&reader->unwinder, space, &queued->event.sample, stack);
+}
+
+static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event *queued,
+				  size_t record_size, struct unwind_stack *stack)
+{
+	struct raw_event *event = &queued->event;
+	const struct address_space *space =
+		recorder_address_space(reader->context->recorder, event->pid);
+	if (!space)
+		return NULL;
+	if (queued->read == READ_FAILED &&
+	    event->time + longest_read_debt_ns < reader->read_debt_until)
+		queued->read = READ_SKIPPED;
+	if (queued->read == READ_FAILED && is_frozen(reader, event, record_size))
+		TRY(read_live(reader, space, queued, stack));
+	else if (!space->jit) // whose code the recorder knows up to each sample's moment
+		TRY(sample_unwind(&reader->unwinder, space, &event->sample, stack));
+	else
+		return NULL;
+	event->sample.stack = stack;
+	return NULL;
+}
+
+/* Takes the ring's oldest record. *is_urgent is set for one that the recorder should see soon. */
+static struct error *move_record(struct cpu_reader *reader, size_t size, bool may_unwind,
+				 bool *is_urgent)
+{
+	struct ring *ring = &reader->rings->samples;
+	struct queued_event queued = {0};
+	struct unwind_stack stack = {0};
+	enum event_role role;
+	if (perf_events_decode(reader->context->events, ring_record(ring, size, reader->spare),
+			       &queued.event, &role)) {
+		if (queued.event.kind == RAW_LOST)
+			queued.event.lost.are_samples = true;
+		queued.sampled_at = queued.event.time;
+		queued.read = role == ROLE_PREEMPT ? READ_FAILED : READ_NOT_TRIED;
+		if (queued.event.kind == RAW_SAMPLE && may_unwind)
+			TRY(unwind_ahead(reader, &queued, size, &stack));
+		if (!event_queue_push(&reader->filling, &queued))
+			return error_no_memory();
+		*is_urgent |= stack.end == STACK_CUT_COPY_ENDED && reader->context->reports_cuts;
+	}
+	// The switch that follows a live read was our own doing, and is older than the read's end.
+	ring_consume(ring, queued.read == READ_DONE ? ring->head - ring->tail : size);
+	return NULL;
+}
+
+static struct error *move_records(struct cpu_reader *reader, bool may_unwind, bool *is_urgent)
+{
+	const struct ring *ring = &reader->rings->samples;
+	struct perf_event_header header;
+	for (size_t size; (size = ring_peek(ring, &header));)
+		TRY(move_record(reader, size, may_unwind, is_urgent));
+	return NULL;
+}
+
+/* A sample meets the mappings of its own moment if no record of an earlier one is waiting, since
+ * the recorder takes no later one before it has had our queue. */
+static struct error *move_and_unwind(struct cpu_reader *reader, bool *is_urgent)
+{
+	const struct reader_context *context = reader->context;
+	if (!reader->unwinder.unwinder)
+		TRY(recorder_init_unwinder(context->recorder, &reader->unwinder));
+	ring_refresh(&reader->rings->samples);
+	bool is_locked = !ring_set_has_tracking_records(context->events->rings) &&
+			 recorder_try_lock_spaces(context->recorder);
+	struct error *err = move_records(reader, is_locked, is_urgent);
+	if (is_locked)
+		recorder_unlock_spaces(context->recorder);
+	return err;
+}
+
+void cpu_reader_drain(struct cpu_reader *reader)
+{
+	uint64_t ring_size = reader->rings->samples.size;
+	bool is_urgent = false;
+	pthread_mutex_lock(&reader->lock);
+	if (!reader->failure && event_queue_size(&reader->filling) < ring_size * QUEUE_FULL_AT)
+		reader->failure = move_and_unwind(reader, &is_urgent);
+	bool wakes = !reader->has_woken &&
+		     (is_urgent || reader->failure ||
+		      event_queue_size(&reader->filling) >= ring_size / QUEUE_WAKES_AT_ONE_IN);
+	reader->has_woken |= wakes;
+	pthread_mutex_unlock(&reader->lock);
+	if (wakes)
+		eventfd_write(reader->context->wake_fd, 1);
+}
+
+struct error *cpu_reader_collect(struct cpu_reader *reader)
+{
+	pthread_mutex_lock(&reader->lock);
+	ring_refresh(&reader->rings->samples);
+	struct error *err = TAKE(reader->failure) ?: move_records(reader, false, &(bool){false});
+	if (!err && !event_queue_move(&reader->taken, &reader->filling))
+		err = error_no_memory();
+	reader->bytes_seen = reader->rings->samples.head;
+	reader->has_woken = false;
+	pthread_mutex_unlock(&reader->lock);
+	return err;
+}
+
+static void *run(void *argument)
+{
+	struct cpu_reader *reader = argument;
+	pthread_setname_np(pthread_self(), "sonde-reader");
+	struct pollfd watched[] = {{.fd = reader->rings->samples.fd, .events = POLLIN},
+				   {.fd = reader->context->stop_fd, .events = POLLIN}};
+	while (!watched[1].revents)
+		if (poll(watched, COUNT_OF(watched), -1) > 0)
+			cpu_reader_drain(reader);
+	return NULL;
+}
+
+bool cpu_reader_start(struct cpu_reader *reader)
+{
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+	reader->has_thread = pthread_create(&reader->thread, &attributes, run, reader) == 0;
+	reader->lacks_thread = !reader->has_thread;
+	pthread_attr_destroy(&attributes);
+	return reader->has_thread;
+}
+
+void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size)
+{
+	cpu_set_t own[set_size / sizeof(cpu_set_t)];
+	CPU_ZERO_S(set_size, own);
+	CPU_SET_S(reader->rings->cpu, set_size, own);
+	if (reader->has_thread)
+		pthread_setaffinity_np(reader->thread, set_size, allowed ?: own);
+}

@@ -1,0 +1,195 @@
+#include "sampling/perf/deep_stacks.h"
+
+#include "base/clock.h"
+#include "recorder/saved_sample.h"
+
+enum {
+	// A deep stack outweighs 99 shallow ones, so the points grow only above 1%.
+	DEEP_POINTS = 99,
+	DEEP_THREAD = DEEP_POINTS + 1,
+	MOST_POINTS = 500,
+	MOST_FAILURES = 8, // in a row
+	MOST_RELAPSES = 6,
+};
+
+static const uint64_t shortest_stay_ns = NS_PER_SECOND, refusal_ns = 4 * NS_PER_SECOND;
+
+/* Weight that waits for a stack. It moves only among the samples of one event and one side of the
+ * kernel's border, since reads fail more often inside the kernel. */
+struct carry {
+	uint64_t weight, since, until;
+	unsigned failures;
+	struct saved_sample
+		nearest; // the latest that was read or, if none is near, the first that was not
+	bool is_whole;
+};
+
+struct deep_thread {
+	uint32_t pid, tid;
+	uint32_t points;
+	uint64_t switched_in_at;
+	uint64_t refused_until; // reading it has kept failing
+	VEC(struct carry) carries;
+};
+
+static void forget(struct deep_stacks *deep, struct deep_thread *thread)
+{
+	vec_each(carry, &thread->carries)
+		saved_sample_fini(&carry->nearest);
+	vec_fini(&thread->carries);
+	id_table_remove(&deep->threads, thread->tid);
+	free(thread);
+}
+
+void deep_stacks_fini(struct deep_stacks *deep)
+{
+	id_table_each(struct deep_thread, thread, &deep->threads)
+		forget(deep, thread);
+	id_table_fini(&deep->threads);
+}
+
+static struct deep_thread *thread_of(struct deep_stacks *deep, const struct raw_event *event)
+{
+	struct deep_thread *thread = id_table_get(&deep->threads, event->tid);
+	if (!thread && (thread = id_table_add(&deep->threads, event->tid, sizeof(*thread))))
+		*thread = (struct deep_thread){.pid = event->pid, .tid = event->tid};
+	return thread;
+}
+
+static struct error *settle(struct deep_stacks *deep, struct carry *carry)
+{
+	uint64_t weight = carry->weight;
+	carry->weight = carry->failures = 0;
+	return weight ? saved_sample_send(&carry->nearest, carry->until, weight, deep->sink) : NULL;
+}
+
+static struct error *settle_before(struct deep_stacks *deep, struct deep_thread *thread,
+				   uint64_t time)
+{
+	vec_each(carry, &thread->carries)
+		if (carry->since < time)
+			TRY(settle(deep, carry));
+	return NULL;
+}
+
+struct error *deep_stacks_flush(struct deep_stacks *deep, uint64_t time)
+{
+	id_table_each(struct deep_thread, thread, &deep->threads)
+		TRY(settle_before(deep, thread, time));
+	return NULL;
+}
+
+static struct error *send_with_carry(struct deep_stacks *deep, struct carry *carry,
+				     struct raw_event event)
+{
+	event.sample.weight += carry->weight;
+	carry->weight = carry->failures = 0;
+	return deep->sink.take(deep->sink.context, &event);
+}
+
+static struct error *hold_back(struct carry *carry, const struct raw_event *event)
+{
+	if (!carry->weight) {
+		carry->since = event->time;
+		carry->is_whole &= event->time - carry->nearest.event.time <= DEEP_STACKS_NEAR_NS;
+		if (!carry->is_whole)
+			TRY(saved_sample_set(&carry->nearest, event));
+	}
+	carry->weight += event->sample.weight;
+	carry->until = event->time;
+	return NULL;
+}
+
+static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thread *thread,
+				      const struct raw_event *event, enum live_read read)
+{
+	uint32_t place = 2 * event->sample.event + !!event->sample.kernel_depth;
+	if (!vec_resize(&thread->carries, MAX(thread->carries.count, place + 1)))
+		return error_no_memory();
+	struct carry *carry = &thread->carries.items[place];
+	if (event->time - carry->since > DEEP_STACKS_NEAR_NS)
+		TRY(settle(deep, carry));
+	if (read == READ_DONE) {
+		thread->refused_until = 0;
+		carry->is_whole = true;
+		TRY(saved_sample_set(&carry->nearest, event));
+		return send_with_carry(deep, carry, *event);
+	}
+	deep->has_skipped |= read == READ_SKIPPED;
+	carry->failures += read == READ_FAILED;
+	if (read == READ_FORBIDDEN || carry->failures > MOST_FAILURES) {
+		*(read == READ_FORBIDDEN ? &deep->forbidden_tid : &deep->unproved_tid) =
+			thread->tid;
+		thread->refused_until =
+			read == READ_FORBIDDEN ? UINT64_MAX : event->time + refusal_ns;
+		carry->is_whole = false;
+	}
+	return event->time < thread->refused_until ? send_with_carry(deep, carry, *event)
+						   : hold_back(carry, event);
+}
+
+/* A program that keeps coming back is stayed with for longer, since each return costs cut stacks.
+ */
+static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_deep, uint64_t time)
+{
+	if (thread)
+		thread->points = is_deep ? MIN(thread->points + DEEP_POINTS, MOST_POINTS)
+					 : MAX(thread->points, 1) - 1;
+	if (thread && is_deep && thread->points >= DEEP_THREAD && time >= thread->refused_until) {
+		deep->wants_preempt = true;
+		deep->deep_at = time;
+	} else if (deep->wants_preempt &&
+		   time > deep->deep_at + (shortest_stay_ns << deep->relapses)) {
+		deep->wants_preempt = false;
+		deep->relapses = MIN(deep->relapses + 1, MOST_RELAPSES);
+	}
+}
+
+static struct error *take_sample(struct deep_stacks *deep, const struct queued_event *queued)
+{
+	const struct raw_event *event = &queued->event;
+	bool is_deep =
+		queued->read == READ_DONE || event->sample.stack->end == STACK_CUT_COPY_ENDED;
+	struct deep_thread *thread =
+		is_deep ? thread_of(deep, event) : id_table_get(&deep->threads, event->tid);
+	if (is_deep && !thread)
+		return error_no_memory();
+	judge(deep, thread, is_deep, event->time);
+	if (!is_deep || queued->read == READ_NOT_TRIED)
+		return deep->sink.take(deep->sink.context, event);
+	if (queued->read != READ_DONE || thread->switched_in_at < queued->sampled_at)
+		return take_deep_sample(deep, thread, event, queued->read);
+
+	// Another CPU took it while it was being read, so only the sampled address is certain.
+	struct raw_event cut = *event;
+	cut.sample.stack =
+		&(struct unwind_stack){event->sample.stack->frames, 1, STACK_CUT_COPY_ENDED};
+	return take_deep_sample(deep, thread, &cut, READ_FAILED);
+}
+
+static struct error *end_thread(struct deep_stacks *deep, struct deep_thread *thread)
+{
+	struct error *err = settle_before(deep, thread, UINT64_MAX);
+	forget(deep, thread);
+	return err;
+}
+
+struct error *deep_stacks_take(struct deep_stacks *deep, const struct queued_event *queued)
+{
+	const struct raw_event *event = &queued->event;
+	if (event->kind == RAW_SAMPLE)
+		return take_sample(deep, queued);
+	if (event->kind == RAW_SWITCH && event->change == RAW_SWITCH_IN) {
+		struct deep_thread *thread = thread_of(deep, event);
+		if (!thread)
+			return error_no_memory();
+		thread->switched_in_at = event->time;
+	} else if (event->kind == RAW_EXIT && id_table_get(&deep->threads, event->tid)) {
+		TRY(end_thread(deep, id_table_get(&deep->threads, event->tid)));
+	} else if (event->kind == RAW_EXEC) {
+		id_table_each(struct deep_thread, thread, &deep->threads)
+			if (thread->pid == event->pid)
+				TRY(end_thread(deep, thread));
+	}
+	return deep->sink.take(deep->sink.context, event);
+}

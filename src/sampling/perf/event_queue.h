@@ -1,0 +1,48 @@
+/* One CPU's samples and switches, between its ring and the recorder. A ring reserves a whole stack
+ * copy for each sample; here one takes only its frames, or the part of the copy that was filled. */
+#pragma once
+
+#include "base/buffer.h"
+#include "recorder/raw_event.h"
+
+/* What became of reading a sample's stack beyond its copy. */
+enum live_read {
+	READ_NOT_TRIED, // it is no sample for `preempt`, or its copy was enough
+	READ_SKIPPED,	// to save the program's time
+	READ_FAILED,	// the thread may have run on
+	READ_FORBIDDEN,
+	READ_DONE, // the event has the time at which the read ended
+};
+
+struct queued_event {
+	struct raw_event event;
+	enum live_read read;
+	uint64_t sampled_at;
+
+	// Private.
+	struct unwind_stack stack;
+	size_t size;
+};
+
+/* Zeroed, it is empty. */
+struct event_queue {
+	struct buffer bytes;
+	size_t taken;
+};
+
+void event_queue_fini(struct event_queue *queue);
+
+static inline size_t event_queue_size(const struct event_queue *queue)
+{
+	return queue->bytes.size - queue->taken;
+}
+
+/* Copies the event with all that it points to. False without memory. */
+MUST_USE bool event_queue_push(struct event_queue *queue, const struct queued_event *event);
+
+/* Appends all of `from`, and empties that. False without memory. */
+MUST_USE bool event_queue_move(struct event_queue *to, struct event_queue *from);
+
+/* The oldest event, or NULL. It is valid until the queue grows. */
+struct queued_event *event_queue_peek(struct event_queue *queue);
+void event_queue_pop(struct event_queue *queue);

@@ -1,0 +1,27 @@
+/* Reads a running thread's stack to any depth, without stopping or tracing it.
+ *
+ * The sample wakes the reader that is pinned to the same CPU, which preempts the thread before it
+ * runs another instruction. The sample has its registers, and its memory holds still for as long as
+ * it is off the CPU. To the program this is one more context switch.
+ *
+ * The scheduler promises none of this, so each read is proved:
+ * 1. the thread's next record is that it was preempted, as soon after the sample as a wake-up
+ * takes;
+ * 2. both ends of the kernel's copy are still in the live stack;
+ * 3. it is switched in nowhere until the read has ended. deep_stacks.h checks that for other CPUs.
+ */
+#pragma once
+
+#include "recorder/sample_unwinder.h"
+#include "sampling/perf/event_queue.h"
+
+/* The first part of the proof. `next` is the record after the sample on its CPU. */
+bool preempt_followed_at_once(const struct raw_event *sample, const struct raw_event *next,
+			      uint64_t longest_distance_ns);
+
+/* Unwinds with the live memory behind the sample's copy, and checks the second part. Unless *read
+ * is then READ_DONE, the stack is what the copy alone would have given. */
+MUST_USE struct error *preempt_unwind(struct sample_unwinder *unwinder,
+				      const struct address_space *space,
+				      const struct raw_event *event, struct unwind_stack *out,
+				      enum live_read *read);

@@ -1,0 +1,39 @@
+#include "sampling/ptrace/stop_weight.h"
+
+/* A sample stands for the time since the last look, of which only a part was spent on a CPU if
+ * others wanted it too. Going by CPU time alone would charge work to the sleep that follows it. */
+uint64_t stop_weight_of_sample(struct polled_thread *thread, bool was_waking, uint64_t period_ns,
+			       uint64_t now)
+{
+	struct thread_sampling *own = &thread->sampling;
+	uint64_t gap_ns = now - MIN(own->running_since, now);
+	own->sched_at_visit = thread->sched;
+	if (was_waking) {
+		own->waking_ns += gap_ns;
+		return 0;
+	}
+	uint64_t cpu_ns = thread->sched.cpu_ns - own->sched_at_weighing.cpu_ns;
+	uint64_t waiting_ns = thread->sched.waiting_ns - own->sched_at_weighing.waiting_ns;
+	waiting_ns -= MIN(own->waking_ns, waiting_ns);
+	own->sched_at_weighing = thread->sched;
+	own->waking_ns = 0;
+	uint64_t weight =
+		(uint64_t)((double)gap_ns * (double)cpu_ns / (double)MAX(cpu_ns + waiting_ns, 1));
+	// In all, a thread's samples never get far ahead of its clock.
+	uint64_t allowed_ns = thread->sched.cpu_ns + period_ns;
+	weight = MIN(weight, allowed_ns - MIN(own->accounted_ns, allowed_ns));
+	own->accounted_ns += weight;
+	return weight;
+}
+
+uint64_t stop_weight_of_rest(struct polled_thread *thread, uint64_t now)
+{
+	struct thread_sampling *own = &thread->sampling;
+	uint64_t weight =
+		thread->sched.cpu_ns -
+		MIN(MAX(own->accounted_ns, own->sched_at_weighing.cpu_ns), thread->sched.cpu_ns);
+	own->accounted_ns += weight;
+	own->sched_at_visit = own->sched_at_weighing = thread->sched;
+	own->running_since = now;
+	return weight;
+}

@@ -1,0 +1,202 @@
+#include "sampling/ptrace/tracer.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "os/own_process.h"
+#include "os/procfs.h"
+#include "sampling/ptrace/traced_process.h"
+
+enum { MOST_WAITS = 1 << 16 };
+
+static struct tracer tracer;
+
+/* PTRACE_SEIZE waits for an exec in that process, which waits for its other threads to be reaped,
+ * which only their tracer can do. So a timer does it while we are stuck. */
+static void break_deadlock(__attribute__((unused)) int signal)
+{
+	int saved_errno = errno;
+	struct traced_process *process = tracer.seizing;
+	for (struct tracee *tracee = process ? LIST_FIRST(&process->tracees) : NULL; tracee;
+	     tracee = LIST_NEXT(tracee, siblings)) {
+		siginfo_t info = {0};
+		const int flags = WEXITED | WNOHANG | __WALL;
+		if (tracee != process->leader &&
+		    waitid(P_PID, tracee->tid, &info, flags | WNOWAIT) == 0 && info.si_pid &&
+		    info.si_code != CLD_TRAPPED)
+			tracee->is_reaped = waitid(P_PID, tracee->tid, &info, flags) == 0;
+	}
+	errno = saved_errno;
+}
+
+static void start_deadlock_timer(void)
+{
+	sigset_t alarm;
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigaction(SIGALRM,
+		  &(struct sigaction){.sa_handler = break_deadlock, .sa_flags = SA_RESTART}, NULL);
+	sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+	struct timeval interval = {.tv_usec = 100000};
+	setitimer(ITIMER_REAL, &(struct itimerval){interval, interval}, NULL);
+}
+
+static void remember_wait(const struct tracer_request *request)
+{
+	// Those of threads that ended unseized would add up.
+	if (tracer.waits.entries.count == MOST_WAITS)
+		id_table_each(struct tracer_request, wait, &tracer.waits) {
+			id_table_remove(&tracer.waits, wait->tid);
+			free(wait);
+		}
+	struct tracer_request *wait =
+		id_table_get(&tracer.waits, request->tid)
+			?: id_table_add(&tracer.waits, request->tid, sizeof(*wait));
+	if (wait)
+		*wait = *request;
+}
+
+static void take_requests(void)
+{
+	struct tracer_request request;
+	ssize_t size;
+	while ((size = recv(tracer.control_fd, &request, sizeof(request), MSG_DONTWAIT)) ==
+	       sizeof(request)) {
+		struct tracee *tracee = id_table_get(&tracer.tracees, request.tid);
+		struct traced_process *process = request.kind == REQUEST_STOP
+							 ? traced_process_get(&tracer, request.pid)
+							 : NULL;
+		if (process)
+			traced_process_request_stop(process, request.tid, clock_now());
+		else if (request.kind == REQUEST_WAITING)
+			remember_wait(&request);
+		else if (tracee)
+			tracee->held_until = 0;
+	}
+	if (size < 0 && errno == EAGAIN)
+		return;
+	close(TAKE_FD(tracer.control_fd));
+	id_table_each(struct tracee, tracee, &tracer.tracees)
+		tracee->held_until = 0;
+}
+
+/* For a thread that was attached as it was born, or has taken its process's id in an exec. */
+static struct tracee *adopt(uint32_t tid)
+{
+	SCOPED(buffer_fini) struct buffer buffer = {0};
+	uint32_t pid = procfs_status_number(procfs_read(tid, "status", &buffer), "Tgid:", 10, tid);
+	struct traced_process *process = traced_process_get(&tracer, pid);
+	return process ? traced_process_add(process, tid) : NULL;
+}
+
+static void take_stop(uint32_t tid, int status)
+{
+	unsigned long former_tid = tid;
+	if (status >> 16 == PTRACE_EVENT_EXEC)
+		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &former_tid);
+	if (former_tid != tid && id_table_get(&tracer.tracees, former_tid))
+		traced_process_remove(id_table_get(&tracer.tracees, former_tid));
+	struct tracee *tracee = id_table_get(&tracer.tracees, tid) ?: adopt(tid);
+	if (!tracee) {
+		ptrace(PTRACE_DETACH, tid, NULL, NULL);
+		return;
+	}
+	uint64_t now = clock_now();
+	tracee_take_stop(tracee, tracee->process->pid, status, now);
+	traced_process_offer(tracee, now);
+}
+
+/* Orphans that we have adopted are reaped here too. */
+static void take_stops(struct launch_ward *ward)
+{
+	struct launch_report report;
+	for (pid_t tid; (tid = wait4(-1, &report.wait_status, WNOHANG | WUNTRACED | __WALL,
+				     &report.usage)) > 0;) {
+		struct tracee *tracee = id_table_get(&tracer.tracees, tid);
+		bool is_stop = WIFSTOPPED(report.wait_status);
+		if (is_stop && (tracee || report.wait_status >> 16))
+			take_stop(tid, report.wait_status);
+		else if (tracee)
+			traced_process_remove(tracee);
+		if (tid == ward->pid && !(is_stop && (tracee || report.wait_status >> 16)))
+			launch_ward_report(ward, &report);
+	}
+}
+
+static uint64_t advance_all(void)
+{
+	uint64_t next = UINT64_MAX;
+	id_table_each(struct traced_process, process, &tracer.processes) {
+		uint64_t due = traced_process_advance(process, clock_now());
+		next = MIN(next, due);
+	}
+	return next;
+}
+
+/* To a program that we guard we stand in the recorder's place, so its signals are for that. */
+static void take_signals(int signal_fd, const struct launch_ward *ward)
+{
+	struct signalfd_siginfo signals[8];
+	ssize_t size = read(signal_fd, signals, sizeof(signals));
+	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*signals); i++)
+		if (signals[i].ssi_signo == SIGUSR1 && ward->pid)
+			launch_ward_signal_recorder(ward, SIGUSR1);
+}
+
+void tracer_serve(int control_fd, struct launch_ward *ward)
+{
+	own_process_become_helper("stack-tracer", control_fd, ward->report_fd);
+	// A guardian in another session would orphan a process group that its program makes.
+	(void)(ward->pid ? setpgid(0, 0) : setsid());
+	prctl(PR_SET_CHILD_SUBREAPER, !!ward->pid);
+	own_process_prepare_to_record();
+	start_deadlock_timer();
+	sigset_t wanted;
+	sigemptyset(&wanted);
+	sigaddset(&wanted, SIGCHLD);
+	sigaddset(&wanted, SIGUSR1);
+	int signal_fd = signalfd(-1, &wanted, SFD_NONBLOCK);
+	tracer.control_fd = control_fd;
+
+	for (uint64_t next = UINT64_MAX;
+	     tracer.control_fd >= 0 || tracer.processes.entries.count || ward->pid;
+	     next = advance_all()) {
+		struct pollfd watched[] = {{.fd = signal_fd, .events = POLLIN},
+					   {.fd = tracer.control_fd, .events = POLLIN}};
+		uint64_t now = clock_now();
+		struct timespec length = clock_timespec(MIN(next - MIN(next, now), NS_PER_SECOND));
+		ppoll(watched, COUNT_OF(watched), &length, NULL);
+		if (watched[0].revents)
+			take_signals(signal_fd, ward);
+		if (watched[0].revents || signal_fd < 0)
+			take_stops(ward);
+		if (watched[1].revents)
+			take_requests();
+	}
+}
+
+struct error *tracer_start(pid_t *pid, int *control_fd)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+		return error_system(errno, "socketpair");
+	AUTO(close) int ours = ends[0];
+	AUTO(close) int theirs = ends[1];
+	*pid = fork();
+	if (*pid < 0)
+		return error_system(errno, "fork");
+	if (*pid == 0) {
+		close(ours);
+		tracer_serve(theirs, &(struct launch_ward){.report_fd = -1});
+		_exit(0);
+	}
+	*control_fd = TAKE_FD(ours);
+	return NULL;
+}
