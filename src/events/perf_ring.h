@@ -29,11 +29,11 @@ void ring_close(struct ring *ring);
 /* Notices what the kernel has written since. */
 void ring_refresh(struct ring *ring);
 
-/* On any thread: whether something has been written and not consumed. */
-static inline bool ring_has_records(const struct ring *ring)
+/* On any thread: the bytes that have been written and not consumed. */
+static inline uint64_t ring_backlog(const struct ring *ring)
 {
-	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) !=
-	       __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+	uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - tail;
 }
 
 /* The size of the oldest record, or 0 if there is none. */
@@ -44,6 +44,9 @@ uint64_t ring_word(const struct ring *ring, size_t offset);
 
 /* The oldest record: in place or, if it wraps round, in `spare` of UINT16_MAX bytes. */
 struct bytes ring_record(const struct ring *ring, size_t size, uint8_t *spare);
+
+/* Starts to load `size` bytes from `offset` past the tail. The kernel wrote them long ago. */
+void ring_prefetch(const struct ring *ring, size_t offset, size_t size);
 
 /* Gives the oldest record's room back to the kernel. */
 void ring_consume(struct ring *ring, size_t size);

@@ -11,6 +11,7 @@ enum {
 	// counted.
 	QUEUE_WAKES_AT_ONE_IN = 8,
 	QUEUE_FULL_AT = 8,
+	PREFETCHED_BYTES = 4 << 10,
 	// Look-ups for code without tables can demangle names, which recurses.
 	THREAD_STACK_SIZE = 1 << 20,
 };
@@ -132,8 +133,15 @@ static struct error *move_records(struct cpu_reader *reader, bool may_unwind, bo
 {
 	const struct ring *ring = &reader->rings->samples;
 	struct perf_event_header header;
-	for (size_t size; (size = ring_peek(ring, &header));)
+	for (size_t size; (size = ring_peek(ring, &header));) {
+		// The unwinder would miss the cache at each frame. A sample ends with its copy's
+		// size.
+		if (header.type == PERF_RECORD_SAMPLE) {
+			ring_prefetch(ring, size, PREFETCHED_BYTES);
+			ring_prefetch(ring, 2 * size - sizeof(uint64_t), sizeof(uint64_t));
+		}
 		TRY(move_record(reader, size, may_unwind, is_urgent));
+	}
 	return NULL;
 }
 
@@ -144,7 +152,6 @@ static struct error *move_and_unwind(struct cpu_reader *reader, bool *is_urgent)
 	const struct reader_context *context = reader->context;
 	if (!reader->unwinder.unwinder)
 		TRY(recorder_init_unwinder(context->recorder, &reader->unwinder));
-	ring_refresh(&reader->rings->samples);
 	bool is_locked = !ring_set_has_tracking_records(context->events->rings) &&
 			 recorder_try_lock_spaces(context->recorder);
 	struct error *err = move_records(reader, is_locked, is_urgent);
@@ -153,20 +160,36 @@ static struct error *move_and_unwind(struct cpu_reader *reader, bool *is_urgent)
 	return err;
 }
 
-void cpu_reader_drain(struct cpu_reader *reader)
+/* Releases the lock. */
+static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 {
-	uint64_t ring_size = reader->rings->samples.size;
+	struct ring *ring = &reader->rings->samples;
 	bool is_urgent = false;
-	pthread_mutex_lock(&reader->lock);
-	if (!reader->failure && event_queue_size(&reader->filling) < ring_size * QUEUE_FULL_AT)
-		reader->failure = move_and_unwind(reader, &is_urgent);
+	ring_refresh(ring);
+	if (!reader->failure && event_queue_size(&reader->filling) < ring->size * QUEUE_FULL_AT)
+		reader->failure = may_unwind ? move_and_unwind(reader, &is_urgent)
+					     : move_records(reader, false, &is_urgent);
 	bool wakes = !reader->has_woken &&
 		     (is_urgent || reader->failure ||
-		      event_queue_size(&reader->filling) >= ring_size / QUEUE_WAKES_AT_ONE_IN);
+		      event_queue_size(&reader->filling) >= ring->size / QUEUE_WAKES_AT_ONE_IN);
 	reader->has_woken |= wakes;
 	pthread_mutex_unlock(&reader->lock);
 	if (wakes)
 		eventfd_write(reader->context->wake_fd, 1);
+}
+
+void cpu_reader_drain(struct cpu_reader *reader)
+{
+	pthread_mutex_lock(&reader->lock);
+	drain_locked(reader, true);
+}
+
+void cpu_reader_rescue(struct cpu_reader *reader)
+{
+	if (ring_backlog(&reader->rings->samples) >
+		    reader->context->events->rings->plan.watermark_bytes &&
+	    pthread_mutex_trylock(&reader->lock) == 0)
+		drain_locked(reader, false);
 }
 
 struct error *cpu_reader_collect(struct cpu_reader *reader)

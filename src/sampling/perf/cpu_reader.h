@@ -28,6 +28,7 @@ struct reader_context {
 struct cpu_reader {
 	const struct reader_context *context;
 	struct cpu_rings *rings;
+	struct cpu_reader *_Atomic next; // of the recording
 
 	pthread_mutex_t lock; // of the ring of samples, and of all down to `failure`
 	struct event_queue filling;
@@ -59,6 +60,9 @@ void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, si
 
 /* What its thread does each time that it wakes. */
 void cpu_reader_drain(struct cpu_reader *reader);
+
+/* On any thread: empties a ring that its own reader has left too long. It never waits. */
+void cpu_reader_rescue(struct cpu_reader *reader);
 
 /* On the recorder's thread: brings all that the kernel has written into `taken`. */
 MUST_USE struct error *cpu_reader_collect(struct cpu_reader *reader);

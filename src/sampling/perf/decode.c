@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "recorder/task_events.h"
 
-enum { IDENTITY_SIZE = 32, PREFETCHED_STACK = 8 << 10, CACHE_LINE = 64 };
+enum { IDENTITY_SIZE = 32 };
 
 static uint32_t read_identity(struct cursor *c, struct raw_event *event)
 {
@@ -38,10 +38,6 @@ static void read_user_state(struct cursor *c, struct raw_sample *sample)
 	uint64_t filled = reserved.size ? cursor_le64(c) : 0;
 	sample->memory = (struct unwind_memory){reserved.data, MIN(filled, reserved.size),
 						sample->registers.value[ARCH_SP]};
-	// The unwinder would miss the cache at each frame, one after the other.
-	for (size_t at = 0; at < MIN(sample->memory.window_size, PREFETCHED_STACK);
-	     at += CACHE_LINE)
-		__builtin_prefetch(reserved.data + at);
 }
 
 static bool read_side_band(struct cursor *c, const struct perf_event_header *header,

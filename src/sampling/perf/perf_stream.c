@@ -8,9 +8,15 @@
 #include "base/log.h"
 #include "events/machine.h"
 #include "sampling/perf/sample_cost.h"
+#include "sampling/perf/standby_reader.h"
 
 // Of the program's time: what live reads may take when we chose them, and when the user did.
 enum { AUTO_READ_PERCENT = 1, CHOSEN_READ_PERCENT = 20 };
+
+enum {
+	CROWD = 16, // threads for each CPU
+	STANDBY_INTERVAL_MS = 40,
+};
 
 // What the rings are sized for when an event has a fixed period, and so an unknown rate.
 static const uint64_t presumed_period_ns = 100 * NS_PER_US;
@@ -22,6 +28,7 @@ struct perf_stream {
 	struct perf_events events;
 	struct reader_context context;
 	struct event_merge merge;
+	struct standby_reader standby;
 	cpu_set_t own_cpus[MACHINE_MOST_CPUS / CPU_SETSIZE];
 };
 
@@ -30,6 +37,7 @@ void perf_stream_free(struct perf_stream *stream)
 	if (!stream)
 		return;
 	eventfd_write(stream->context.stop_fd, 1);
+	standby_reader_join(&stream->standby);
 	event_merge_fini(&stream->merge);
 	perf_events_fini(&stream->events);
 	ring_set_fini(&stream->rings);
@@ -63,7 +71,8 @@ static struct error *add_reader(struct perf_stream *stream, struct cpu_rings *ri
 		return error_no_memory();
 	TRY(cpu_reader_new(&stream->context, rings,
 			   &stream->merge.readers.items[stream->merge.readers.count]));
-	stream->merge.readers.count++;
+	if (stream->merge.readers.count++)
+		vec_last(&stream->merge.readers)[-1]->next = *vec_last(&stream->merge.readers);
 	return watch(stream, rings->samples.fd, 0) ?: watch(stream, rings->tracking.fd, 0);
 }
 
@@ -122,6 +131,12 @@ void perf_stream_start_readers(struct perf_stream *stream)
 {
 	uint64_t enough_bytes =
 		stream->events.is_preempting ? 1 : stream->rings.plan.watermark_bytes;
+	// Once a crowd is running it is too late, since we might not get a CPU to start it on.
+	bool may_be_crowded = recorder_thread_count(stream->context.recorder) >
+			      CROWD * stream->merge.readers.count;
+	if (may_be_crowded && !stream->standby.was_tried)
+		standby_reader_start(&stream->standby, stream->merge.readers.items[0],
+				     STANDBY_INTERVAL_MS);
 	vec_each(each, &stream->merge.readers) {
 		struct cpu_reader *reader = *each;
 		if (reader->has_thread || reader->lacks_thread ||

@@ -16,7 +16,7 @@ enum {
 };
 
 // How often rings are drained, and for how long they should last if their reader is kept waiting.
-static const uint64_t drain_interval_ns = 25 * NS_PER_MS, endurance_ns = 80 * NS_PER_MS;
+static const uint64_t drain_interval_ns = 50 * NS_PER_MS, endurance_ns = 120 * NS_PER_MS;
 
 uint64_t ring_plan_total(const struct ring_plan *plan, const struct ring_needs *needs)
 {
@@ -42,14 +42,14 @@ static struct ring_plan plan_around(uint32_t ring_bytes, const struct ring_needs
 		.tracking_ring_bytes = MAX(tracking_bytes, MAX(SMALLEST_RING, needs->page_size)),
 		.copy_bytes = copy_bytes,
 		.watermark_bytes = MIN(MAX(drain_interval_ns / needs->period_ns, 1) * copy_bytes,
-				       ring_bytes / 3),
+				       ring_bytes / 2),
 	};
 }
 
 struct ring_plan ring_plan_for(const struct ring_needs *needs)
 {
 	uint64_t wanted =
-		MAX(endurance_ns / needs->period_ns, 16) * (RING_FULL_COPY + SAMPLE_OVERHEAD);
+		MAX(endurance_ns / needs->period_ns, 16) * (RING_USUAL_COPY + SAMPLE_OVERHEAD);
 	uint32_t ring_bytes = LARGEST_RING;
 	while (ring_bytes / 2 >= wanted ||
 	       ring_bytes > MAX(MOST_IN_ALL / needs->cpu_count, MOST_FOR_EACH_CPU))

@@ -43,7 +43,7 @@ static struct error *open_rings(struct ring_set *set, struct cpu_rings *rings,
 				uint32_t sample_bytes, uint32_t tracking_bytes)
 {
 	struct error *err = ring_open(&rings->samples, rings->cpu, sample_bytes,
-				      MIN(set->plan.watermark_bytes, sample_bytes / 3))
+				      MIN(set->plan.watermark_bytes, sample_bytes / 2))
 				    ?: ring_open(&rings->tracking, rings->cpu, tracking_bytes, 1);
 	if (err) {
 		close_rings(rings);
@@ -117,7 +117,7 @@ struct error *ring_set_add(struct ring_set *set, struct cpu_rings *rings)
 bool ring_set_has_tracking_records(const struct ring_set *set)
 {
 	for (uint32_t i = 0, count = set->open_count; i < count; i++)
-		if (ring_has_records(&set->open[i]->tracking))
+		if (ring_backlog(&set->open[i]->tracking))
 			return true;
 	return false;
 }
