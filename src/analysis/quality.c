@@ -158,21 +158,18 @@ static const char *prefix_of(const struct audit *audit)
 	return audit->is_of_blocked ? "while blocked, " : "";
 }
 
-static bool tracing_failed(const struct profile *profile)
+static bool has_note(const struct profile *profile, const char *reason)
 {
-	vec_each(note, &profile->notes) {
-		const char *reason = profile_text(profile, note->reason);
-		if (text_equal(reason, "not-traced") || text_equal(reason, "leak-sanitizer") ||
-		    text_equal(reason, "few-descriptors"))
+	vec_each(note, &profile->notes)
+		if (text_equal(profile_text(profile, note->reason), reason))
 			return true;
-	}
 	return false;
 }
 
-static bool chose_stop_sampler(const struct profile *profile)
+static bool used_sampler(const struct profile *profile, const char *name)
 {
 	return profile->runs.count &&
-	       text_equal(profile_text(profile, profile->runs.items[0].sampler), "stop");
+	       text_equal(profile_text(profile, profile->runs.items[0].sampler), name);
 }
 
 /* The usual advice, unless the profile shows that it cannot help. */
@@ -182,11 +179,12 @@ static const char *advice_on_cut(const struct profile *profile, const struct cut
 	    profile->modules.items[cut->module].kind == PROFILE_MODULE_ANONYMOUS)
 		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer) or "
 		       "write unwind data (node --perf-prof --perf-prof-unwinding-info)";
-	if (cut->end == STACK_CUT_COPY_ENDED && tracing_failed(profile))
-		return "deeper stacks need ptrace, and another note says why it was not used";
-	if (cut->end == STACK_CUT_COPY_ENDED && chose_stop_sampler(profile))
-		return "these samples came while the thread could not be stopped";
-	if (cut->end == STACK_CUT_NO_REGISTER && chose_stop_sampler(profile))
+	if (cut->end == STACK_CUT_COPY_ENDED &&
+	    (has_note(profile, "stacks-unreadable") || has_note(profile, "not-preempted")))
+		return "another note says why they could not be read further";
+	if (cut->end == STACK_CUT_COPY_ENDED && used_sampler(profile, "preempt"))
+		return "the thread ran on before these could be read further";
+	if (cut->end == STACK_CUT_NO_REGISTER && used_sampler(profile, "stop"))
 		return stack_end_advice(STACK_CUT_BAD_TABLES);
 	return stack_end_advice(cut->end);
 }

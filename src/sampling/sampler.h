@@ -18,7 +18,8 @@ struct sampler_host {
 	int epoll_fd;	      // for descriptors that become readable when there is work
 	struct raw_sink sink; // shows an event to every backend, and gives it to the recorder
 	struct error *(*catch_up)(void *context); // has every backend deliver; takes sink.context
-	struct map_tracker *maps;		  // NULL if the kernel tells of tasks and mappings
+	bool (*is_taken)(void *context, uint32_t tid); // whether any backend `takes` the thread
+	struct map_tracker *maps; // NULL if the kernel tells of tasks and mappings
 };
 
 /* The CPU time of all that was followed while sampling was on. */
@@ -45,6 +46,9 @@ struct sampler_ops {
 
 	/* Every event but samples, just before the recorder has it. */
 	struct error *(*observe)(struct sampler *sampler, const struct raw_event *event);
+
+	/* Whether it samples this thread's clock in place of perf_event. */
+	bool (*takes)(const struct sampler *sampler, uint32_t tid);
 
 	/* For a SIGNAL_FROM_DESCRIPTOR. */
 	void (*take_signal)(struct sampler *sampler);

@@ -55,6 +55,15 @@ static struct error *catch_up(void *context)
 	return NULL;
 }
 
+static bool is_taken(void *context, uint32_t tid)
+{
+	const struct samplers *samplers = context;
+	vec_each(sampler, &samplers->all)
+		if ((*sampler)->ops->takes && (*sampler)->ops->takes(*sampler, tid))
+			return true;
+	return false;
+}
+
 static struct error *add(struct samplers *samplers,
 			 struct error *(*make)(const struct sampler_host *, struct sampler **))
 {
@@ -165,6 +174,7 @@ struct error *samplers_new(const struct record_options *options, struct recorder
 		.epoll_fd = epoll_fd,
 		.sink = {take, samplers},
 		.catch_up = catch_up,
+		.is_taken = is_taken,
 	};
 	samplers->maps.sink = samplers->host.sink;
 	enum sampler_choice choice;

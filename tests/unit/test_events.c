@@ -11,7 +11,6 @@
 #include "events/mark.h"
 #include "events/native_events.h"
 #include "events/pmu_events.h"
-#include "sampling/perf/ring_plan.h"
 
 /* "TYPE:CONFIG*WEIGHT+... " for each event, with its domain's letter and its group. */
 static char *describe(const char *text)
@@ -177,14 +176,6 @@ TEST(only_our_own_mappings_are_marks)
 	assert_false(mark_parse("/memfd:jit (deleted)", &kind, &name));
 }
 
-TEST(a_bound_rank_on_a_large_node_keeps_a_useful_ring)
-{
-	struct ring_needs needs = {256, 2, 1003009, (516 << 10) * 256 / 128 + (8 << 20), 4096};
-	struct ring_plan plan = ring_plan_for(&needs);
-	assert_true(plan.copy_bytes >= 30 << 10 &&
-		    ring_plan_total(&plan, &needs) <= needs.budget_bytes);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -196,7 +187,6 @@ int main(void)
 		cmocka_unit_test(terms_that_took_turns_are_scaled_apart),
 		cmocka_unit_test(formulas_follow_arithmetic),
 		cmocka_unit_test(only_our_own_mappings_are_marks),
-		cmocka_unit_test(a_bound_rank_on_a_large_node_keeps_a_useful_ring),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

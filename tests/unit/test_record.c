@@ -1,63 +1,19 @@
-/* The parts of recording that need no kernel. */
-#include "base/clock.h"
+/* The recorder, on replayed events. */
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "base/file_map.h"
 #include "check.h"
+#include "profile/reader.h"
 #include "recorder/recorder.h"
-#include "sampling/perf/ring_plan.h"
-#include "sampling/ptrace/depth_score.h"
 
-static const uint64_t default_period_ns = NS_PER_SECOND / 997;
-
-static struct ring_plan plan_within_budget(struct ring_needs needs)
-{
-	struct ring_plan plan = ring_plan_for(&needs);
-	assert_true(plan.copy_bytes % 8 == 0 && plan.copy_bytes < plan.idle_ring_bytes);
-	assert_true(ring_plan_total(&plan, &needs) <= MIN(needs.budget_bytes, RING_MOST_BYTES));
-	return plan;
-}
-
-TEST(a_workstation_gets_the_full_copy)
-{
-	struct ring_plan plan = plan_within_budget(
-		(struct ring_needs){2, 2, default_period_ns, (8 << 20) + 2 * (516 << 10), 4096});
-	assert_int_equal(plan.busy_ring_bytes, 4 << 20);
-	assert_int_equal(plan.copy_bytes, RING_FULL_COPY);
-}
-
-TEST(an_unpinned_program_on_256_cpus_stays_within_32_mb)
-{
-	struct ring_plan plan = plan_within_budget(
-		(struct ring_needs){256, 256, default_period_ns, 1ULL << 40, 4096});
-	assert_true(plan.busy_ring_bytes >= 8 * plan.copy_bytes);
-}
-
-TEST(rings_shrink_with_the_budget_until_none_fit)
-{
-	for (uint64_t budget = 8 << 20; budget >= 64 << 10; budget /= 2)
-		assert_true(plan_within_budget((struct ring_needs){2, 2, 100000, budget, 4096})
-				    .copy_bytes);
-	assert_int_equal(
-		ring_plan_for(&(struct ring_needs){2, 2, 100000, 16 << 10, 4096}).copy_bytes, 0);
-}
-
-static bool is_ever_deep(unsigned one_in)
-{
-	struct depth_score score = {0};
-	for (unsigned i = 0; i < 100000; i++)
-		if (depth_score_add(&score, i % one_in == 0))
-			return true;
-	return false;
-}
-
-TEST(only_more_than_one_cut_stack_in_a_hundred_is_deep)
-{
-	assert_false(is_ever_deep(101));
-	assert_true(is_ever_deep(90));
-}
+// Past the kernel's highest id, so that /proc knows neither.
+enum { PARENT = 5000000, CHILD };
 
 static uint32_t module_at(struct address_space *space, uint64_t runtime_addr)
 {
 	const struct mapping *mapping = address_space_find(space, runtime_addr);
-	return mapping ? mapping->module_row : NO_INDEX;
+	return mapping ? mapping->module_id : NO_INDEX;
 }
 
 TEST(a_mapping_splits_the_one_that_it_lands_in)
@@ -65,70 +21,131 @@ TEST(a_mapping_splits_the_one_that_it_lands_in)
 	struct address_space space;
 	address_space_init(&space);
 	uint64_t generation = space.generation;
-	assert_ok(address_space_map(&space, &(struct mapping){100, 400, .module_row = 1}));
+	assert_ok(address_space_map(&space,
+				    &(struct mapping){.start = 100, .end = 400, .module_id = 1}));
 	assert_int_equal(space.generation, generation);
-	assert_ok(address_space_map(&space, &(struct mapping){200, 300, .module_row = 2}));
+	assert_ok(address_space_map(&space,
+				    &(struct mapping){.start = 200, .end = 300, .module_id = 2}));
 	assert_int_not_equal(space.generation, generation);
 	const uint64_t expected[][2] = {{99, NO_INDEX}, {199, 1}, {200, 2},
 					{299, 2},	{300, 1}, {400, NO_INDEX}};
 	for (size_t i = 0; i < COUNT_OF(expected); i++)
 		assert_int_equal(module_at(&space, expected[i][0]), expected[i][1]);
+	assert_int_equal(address_space_find(&space, 300)->file_offset, 200);
 	address_space_fini(&space);
 }
 
-static struct raw_event map_of(uint32_t pid, const char *path)
+static struct profile *new_profile(void)
 {
-	return (struct raw_event){RAW_MAP, pid, pid, .map = {0x1000, 0x2000, 0, path, .inode = 1}};
+	struct profile *profile;
+	assert_ok(profile_new(&profile));
+	assert_true(vec_resize(&profile->runs, 1) && vec_resize(&profile->events, 1));
+	return profile;
 }
 
-static const char *module_sampled_in(struct recorder *recorder, uint32_t pid)
+static struct recorder *new_recorder(struct profile *profile, struct profile_writer *writer)
 {
-	struct raw_event event = {RAW_SAMPLE, pid, pid,
-				  .sample.registers = {{[ARCH_PC] = 0x1800}, UNWIND_ALL_REGISTERS}};
-	struct unwind_stack stack;
-	struct profile_sample sample;
-	assert_ok(recorder_unwind(recorder, &event, &stack));
-	assert_ok(recorder_intern(recorder, &event, &stack, &sample));
-	const struct profile *profile = recorder_tasks(recorder)->profile;
-	uint32_t frame = profile->stacks.items[sample.activity.stack].frame;
+	static const struct symbol_settings settings = {0};
+	struct recorder *recorder;
+	assert_ok(recorder_new(&(struct recorder_options){.symbols = &settings}, &recorder));
+	assert_ok(recorder_write_to(recorder, profile, writer));
+	return recorder;
+}
+
+static void take(struct recorder *recorder, uint32_t pid, struct raw_event event)
+{
+	event.pid = event.tid = pid;
+	assert_ok(recorder_take(recorder, &event));
+}
+
+static void map(struct recorder *recorder, uint32_t pid, const char *path)
+{
+	take(recorder, pid,
+	     (struct raw_event){.kind = RAW_MAP,
+				.map = {.start = 0x1000, .end = 0x2000, .path = path, .inode = 1}});
+}
+
+static const char *module_sampled_in(struct recorder *recorder, const struct profile *profile,
+				     uint32_t pid)
+{
+	take(recorder, pid,
+	     (struct raw_event){.kind = RAW_SAMPLE,
+				.sample.registers = {{[ARCH_PC] = 0x1800}, UNWIND_ALL_REGISTERS}});
+	uint32_t frame = profile->stacks.items[vec_last(&profile->totals)->activity.stack].frame;
 	return profile_module_name(profile, profile->frames.items[frame].module);
 }
 
 TEST(a_replayed_sample_meets_the_mappings_of_its_process_and_moment)
 {
-	// Past the kernel's highest id, so that /proc knows neither.
-	enum { PARENT = 5000000, CHILD };
-	struct profile *profile;
-	struct recorder *recorder;
-	struct symbol_settings settings = {0};
-	assert_ok(profile_new(&profile));
-	assert_true(vec_resize(&profile->runs, 1));
-	assert_ok(recorder_new(profile, &settings, &recorder));
-	const struct raw_event events[] = {
-		map_of(PARENT, "/absent/a.so"),
-		{RAW_FORK, CHILD, CHILD, .parent = {PARENT, PARENT}},
-		map_of(PARENT, "/absent/b.so"),
-	};
-	for (size_t i = 0; i < COUNT_OF(events); i++)
-		assert_ok(recorder_take(recorder, &events[i]));
-	assert_string_equal(module_sampled_in(recorder, PARENT), "b.so");
-	assert_string_equal(module_sampled_in(recorder, CHILD), "a.so");
-	assert_ok(recorder_take(recorder,
-				&(struct raw_event){RAW_EXEC, CHILD, CHILD, .name = "next"}));
-	assert_string_equal(module_sampled_in(recorder, CHILD), "[unmapped]");
-	recorder_free(recorder);
-	profile_free(profile);
+	AUTO(profile_free) struct profile *profile = new_profile();
+	AUTO(recorder_free) struct recorder *recorder = new_recorder(profile, NULL);
+	map(recorder, PARENT, "/absent/a.so");
+	take(recorder, CHILD, (struct raw_event){.kind = RAW_FORK, .parent = {PARENT, PARENT}});
+	map(recorder, PARENT, "/absent/b.so");
+	assert_string_equal(module_sampled_in(recorder, profile, PARENT), "b.so");
+	assert_string_equal(module_sampled_in(recorder, profile, CHILD), "a.so");
+	take(recorder, CHILD, (struct raw_event){.kind = RAW_EXEC, .name = "next"});
+	assert_string_equal(module_sampled_in(recorder, profile, CHILD), "[unmapped]");
+}
+
+TEST(a_recording_goes_on_in_another_profile_with_only_what_is_alive)
+{
+	AUTO(profile_free) struct profile *first = new_profile();
+	AUTO(profile_free) struct profile *second = new_profile();
+	AUTO(recorder_free) struct recorder *recorder = new_recorder(first, NULL);
+	map(recorder, CHILD, "/absent/gone.so");
+	take(recorder, PARENT, (struct raw_event){.kind = RAW_EXEC, .name = "stays"});
+	map(recorder, PARENT, "/absent/a.so");
+	assert_string_equal(module_sampled_in(recorder, first, PARENT), "a.so");
+	take(recorder, CHILD, (struct raw_event){.kind = RAW_EXIT, .time = 5});
+
+	assert_ok(recorder_write_to(recorder, second, NULL));
+	assert_string_equal(module_sampled_in(recorder, second, PARENT), "a.so");
+	assert_int_equal(second->processes.count, 1);
+	assert_string_equal(profile_text(second, second->threads.items[0].name), "stays");
+	assert_int_equal(second->modules.count, 1);
+	assert_int_equal(second->mappings.items[0].start, 0x1000);
+	assert_int_equal(first->totals.items[0].samples, 1);
+}
+
+TEST(a_flush_writes_the_rows_that_the_recorder_has_changed_and_looks_at_no_others)
+{
+	AUTO(close) int fd = memfd_create("profile", 0);
+	AUTO(profile_free) struct profile *profile = new_profile();
+	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
+	assert_ok(profile_writer_new(profile, fd, "profile", &writer));
+	AUTO(recorder_free) struct recorder *recorder = new_recorder(profile, writer);
+	map(recorder, PARENT, "/absent/a.so");
+	map(recorder, CHILD, "/absent/a.so");
+	assert_ok(recorder_flush(recorder));
+
+	uint64_t size = profile_writer_size(writer);
+	profile->threads.items[0].end_time = 99;
+	assert_ok(recorder_flush(recorder));
+	assert_int_equal(profile_writer_size(writer), size);
+
+	take(recorder, CHILD, (struct raw_event){.kind = RAW_EXIT, .time = 7});
+	assert_ok(recorder_flush(recorder));
+	struct bytes file;
+	assert_ok(file_map_fd(fd, "profile", &file));
+	AUTO(profile_free) struct profile *stored = NULL;
+	struct profile_reader *reader;
+	assert_ok(profile_reader_new(file, &stored, &reader));
+	profile_reader_free(reader);
+	file_unmap(&file);
+	assert_int_equal(stored->threads.items[0].end_time, 0);
+	assert_int_equal(stored->threads.items[1].end_time, 7);
+	assert_int_equal(stored->processes.items[1].end_time, 7);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_workstation_gets_the_full_copy),
-		cmocka_unit_test(an_unpinned_program_on_256_cpus_stays_within_32_mb),
-		cmocka_unit_test(rings_shrink_with_the_budget_until_none_fit),
-		cmocka_unit_test(only_more_than_one_cut_stack_in_a_hundred_is_deep),
 		cmocka_unit_test(a_mapping_splits_the_one_that_it_lands_in),
 		cmocka_unit_test(a_replayed_sample_meets_the_mappings_of_its_process_and_moment),
+		cmocka_unit_test(a_recording_goes_on_in_another_profile_with_only_what_is_alive),
+		cmocka_unit_test(
+			a_flush_writes_the_rows_that_the_recorder_has_changed_and_looks_at_no_others),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

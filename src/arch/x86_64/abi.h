@@ -25,6 +25,7 @@ enum x86_64_register {
 };
 
 #define ARCH_NAME "x86_64" // as uname has it
+#define ARCH_TITLE "x86-64"
 #define ARCH_ELF_MACHINE EM_X86_64
 #define ARCH_REGISTER_COUNT 17
 #define ARCH_PC X86_64_RIP

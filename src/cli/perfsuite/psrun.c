@@ -72,8 +72,8 @@ static struct error *run(struct invocation *invocation)
 	if (!psrun.has_started || (passes_status && !err))
 		invocation->exit_status = psrun.ending.status;
 	// Whatever is done with the status, Ctrl-C must end a script's loop.
-	if (passes_status || psrun.ending.signal == SIGINT)
-		invocation->fatal_signal = psrun.ending.signal;
+	if (psrun.ending.signal == SIGINT)
+		invocation->fatal_signal = SIGINT;
 	return err;
 }
 

@@ -19,7 +19,7 @@ struct reader_context {
 	struct recorder *recorder;
 	const struct perf_events *events;
 	int wake_fd;	       // an eventfd, by which they ask for their queues to be taken
-	int stop_fd;	       // an eventfd that ends their threads
+	int stop_fd;	       // a pipe, whose closing ends their threads
 	unsigned read_percent; // of the program's time that live reads may take
 	_Atomic uint64_t longest_distance_ns; // as for preempt_followed_at_once
 	atomic_bool reports_cuts;	      // a stack that runs off its copy is urgent
@@ -49,7 +49,7 @@ struct cpu_reader {
 MUST_USE struct error *cpu_reader_new(const struct reader_context *context, struct cpu_rings *rings,
 				      struct cpu_reader **out);
 
-/* If it has a thread, stop_fd must have been written to. */
+/* If it has a thread, stop_fd must have been closed. */
 void cpu_reader_free(struct cpu_reader *reader);
 
 /* False if there can be no thread. The ring then stays the recorder's thread's to watch. */

@@ -46,8 +46,7 @@ static struct perf_event_attr sampling(const struct perf_options *options, enum 
 	if (role == ROLE_PREEMPT) {
 		attr.wakeup_events = 1;
 		// One source of switches is enough, and a second would tell of each twice.
-		attr.context_switch =
-			!options->wants_switches && index == (options->sampler == SAMPLER_STOP);
+		attr.context_switch = !options->wants_switches && !index;
 	}
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
 	if (perf_event_probe(&attr, 0) != 0)

@@ -58,7 +58,7 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 		.samples_per_throttle = samples_per_throttle(options->period_ns),
 	};
 	bool is_added = true;
-	for (uint32_t i = options->sampler == SAMPLER_STOP; i < options->event_count; i++)
+	for (uint32_t i = 0; i < options->event_count; i++)
 		is_added = is_added &&
 			   (options->sampler == SAMPLER_PREEMPT ||
 			    add_kind(events, options, ROLE_COPY, i)) &&

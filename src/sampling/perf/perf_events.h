@@ -13,7 +13,7 @@
 struct perf_options {
 	const struct event *events; // as in sampled_events.h
 	uint32_t event_count;
-	enum sampler_choice sampler; // SAMPLER_STOP leaves event 0 to another backend
+	enum sampler_choice sampler; // SAMPLER_STOP is as SAMPLER_AUTO
 	uint64_t period_ns;
 	uint64_t event_period; // as in record_options
 	bool wants_switches;

@@ -62,6 +62,9 @@ static struct error *take(void *context, struct queued_event *queued)
 	struct perf_sampler *sampler = context;
 	struct recorder *recorder = sampler->host->recorder;
 	struct raw_event *event = &queued->event;
+	if (event->kind == RAW_SAMPLE && !event->sample.event &&
+	    sampler->host->is_taken(sampler->host->sink.context, event->tid))
+		return NULL;
 	if (event->kind == RAW_SAMPLE && !event->sample.stack) {
 		TRY(recorder_unwind(recorder, event, &queued->stack));
 		event->sample.stack = &queued->stack;
@@ -244,12 +247,13 @@ static struct error *set_up(struct perf_sampler *sampler)
 		.neighbours = options->job ? own_job_local_size(options->job) - 1 : 0,
 	};
 	TRY(perf_stream_new(&perf, host->recorder, host->epoll_fd, &sampler->stream));
-	uint32_t copy_bytes = perf_stream_rings(sampler->stream)->plan.copy_bytes;
-	if (copy_bytes < RING_USUAL_COPY)
+	const struct ring_set *rings = perf_stream_rings(sampler->stream);
+	if (rings->is_cramped)
 		TRY(recorder_note(
 			host->recorder, "small-rings", ring_advice(sampler, (char[64]){0}),
-			"locked memory was short, so the rings were shrunk and held %u bytes of each stack",
-			copy_bytes));
+			"locked memory was short, so the rings were shrunk to %u samples with %u bytes of each stack",
+			rings->plan.sample_ring_bytes / rings->plan.copy_bytes,
+			rings->plan.copy_bytes));
 	return host->launch->pid ? perf_stream_attach(sampler->stream, host->launch->pid) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "sampling/perf/perf_stream.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
@@ -23,6 +24,7 @@ static const uint64_t presumed_period_ns = 100 * NS_PER_US;
 
 struct perf_stream {
 	int epoll_fd;
+	int stop_fd; // the other end of the readers'
 	bool may_preempt;
 	struct ring_set rings;
 	struct perf_events events;
@@ -36,7 +38,7 @@ void perf_stream_free(struct perf_stream *stream)
 {
 	if (!stream)
 		return;
-	eventfd_write(stream->context.stop_fd, 1);
+	close_at(&stream->stop_fd);
 	standby_reader_join(&stream->standby);
 	event_merge_fini(&stream->merge);
 	perf_events_fini(&stream->events);
@@ -82,19 +84,22 @@ struct error *perf_stream_new(const struct perf_options *options, struct recorde
 	AUTO(perf_stream_free) struct perf_stream *stream = calloc(1, sizeof(*stream));
 	if (!stream)
 		return error_no_memory();
+	int ends[2] = {-1, -1};
+	bool has_pipe = pipe2(ends, O_CLOEXEC) == 0;
+	stream->stop_fd = ends[1];
 	stream->epoll_fd = epoll_fd;
 	stream->may_preempt = options->sampler != SAMPLER_COPY;
 	stream->context = (struct reader_context){
 		.recorder = recorder,
 		.events = &stream->events,
 		.wake_fd = eventfd(0, EFD_CLOEXEC),
-		.stop_fd = eventfd(0, EFD_CLOEXEC),
+		.stop_fd = ends[0],
 		.read_percent =
 			options->sampler == SAMPLER_AUTO ? AUTO_READ_PERCENT : CHOSEN_READ_PERCENT,
 		.reports_cuts = stream->may_preempt,
 	};
-	if (stream->context.wake_fd < 0 || stream->context.stop_fd < 0)
-		return error_system(errno, "eventfd");
+	if (stream->context.wake_fd < 0 || !has_pipe)
+		return error_system(errno, "setting up readers");
 	// By its edges, so that it never has to be read.
 	TRY(watch(stream, stream->context.wake_fd, EPOLLET));
 	sched_getaffinity(0, sizeof(stream->own_cpus), stream->own_cpus);

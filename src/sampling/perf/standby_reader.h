@@ -20,5 +20,5 @@ struct standby_reader {
 void standby_reader_start(struct standby_reader *standby, struct cpu_reader *first,
 			  int interval_ms);
 
-/* Once the readers' stop_fd has been written to. */
+/* Once the readers' stop_fd has been closed. */
 void standby_reader_join(struct standby_reader *standby);

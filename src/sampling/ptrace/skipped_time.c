@@ -50,7 +50,6 @@ struct error *skipped_time_note_refusal(struct recorder *recorder, uint32_t tid,
 		      !stat.is_exiting;
 	if (!*is_lasting)
 		return NULL;
-	return recorder_note(recorder, "not-traced", "",
-			     "%s (%u) could not be traced, so its time is unsampled: %s", stat.name,
-			     tid, why ? why->message : "a debugger has it");
+	return recorder_note(recorder, "not-traced", "", "%s (%u) could not be traced: %s",
+			     stat.name, tid, why ? why->message : "a debugger has it");
 }

@@ -98,10 +98,19 @@ static bool could_break_leak_check(struct stop_sampler *sampler, const struct po
 	return is_unsure || (thread->tid == thread->pid && thread->stat.thread_count > 1);
 }
 
+/* Where there is perf_event, that follows the tasks, counts their time, and samples those that we
+ * skip. */
+static bool is_alone(const struct stop_sampler *sampler)
+{
+	return sampler->host->maps;
+}
+
 static void skip(struct stop_sampler *sampler, struct polled_thread *thread,
 		 enum skip_reason reason)
 {
-	sampler->skipped.ns[reason] += stop_weight_of_rest(thread, clock_now());
+	thread->sampling.is_skipped = true;
+	uint64_t skipped_ns = stop_weight_of_rest(thread, clock_now());
+	sampler->skipped.ns[reason] += is_alone(sampler) ? skipped_ns : 0;
 }
 
 /* The tracer will stop them too, and must know how much of their time-outs is left. */
@@ -237,6 +246,7 @@ static struct error *take_stop(struct stop_sampler *sampler, struct polled_threa
 {
 	uint64_t began_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
 	thread->sampling.in_call.event.tid = 0;
+	thread->sampling.is_skipped = false;
 	TRY(take_sample(sampler, thread, reply));
 	thread->sampling.running_since = clock_now();
 	return keep_pace(sampler, thread, clock_read(CLOCK_THREAD_CPUTIME_ID) - began_ns);
@@ -316,6 +326,13 @@ static struct error *stop_observe(struct sampler *base, const struct raw_event *
 	return is_new ? stop_follow(base, event->pid, event->tid) : NULL;
 }
 
+static bool stop_takes(const struct sampler *base, uint32_t tid)
+{
+	const struct polled_thread *thread =
+		id_table_get(&((const struct stop_sampler *)base)->poller.threads, tid);
+	return thread && !thread->sampling.is_skipped;
+}
+
 static struct error *stop_start(struct sampler *base)
 {
 	const struct sampler_host *host = ((struct stop_sampler *)base)->host;
@@ -353,6 +370,8 @@ static struct error *stop_finish(struct sampler *base)
 static void stop_add_time(const struct sampler *base, struct sampled_time *time)
 {
 	const struct stop_sampler *sampler = (const struct stop_sampler *)base;
+	if (!is_alone(sampler))
+		return;
 	time->counted_ns += sampler->poller.counted_ns - sampler->paused_ns;
 	time->skipped_ns += skipped_time_total(&sampler->skipped);
 	time->is_polled = true;
@@ -385,6 +404,7 @@ struct error *stop_sampler_new(const struct sampler_host *host, struct sampler *
 		.start = stop_start,
 		.follow = stop_follow,
 		.observe = stop_observe,
+		.takes = stop_takes,
 		.work = stop_work,
 		.flush = stop_flush,
 		.pause = stop_pause,

@@ -1,8 +1,9 @@
 /* The `stop` sampler, which is the default where perf_event is denied: on the ticks of a timer of
  * our own, each running thread is stopped by the tracer's process, read and let go.
  *
- * A thread is not stopped when that could disturb the program, and its time is then accounted for.
- * A stop inside a system call is system time, and no function's self time. */
+ * A thread is not stopped when that could disturb the program, and its time is then left to
+ * perf_event or accounted for. A stop inside a system call is system time, and no function's self
+ * time. */
 #pragma once
 
 #include "sampling/sampler.h"

@@ -19,6 +19,7 @@ struct thread_sampling {
 	uint64_t spared_ns, spared_until_cpu_ns; // for a call that each stop makes begin again
 	uint64_t told_runs; // the count of runs at which the tracer was told of its wait
 	struct schedstat sched_at_visit, sched_at_weighing;
+	bool is_skipped; // at its last turn
 	struct pace pace;
 	struct saved_sample in_call; // its last stop, if the tracer is finishing that call
 };

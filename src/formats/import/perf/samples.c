@@ -71,7 +71,7 @@ static void find_user_state(struct perf_samples *samples, const struct perf_samp
 		return;
 	if (!read_registers(samples->header, attr, sample->registers, &out->registers))
 		return lack_support(samples,
-				    "stack copies without all of " ARCH_NAME "'s registers");
+				    "stack copies without all of " ARCH_TITLE "'s registers");
 	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
 	out->memory = (struct unwind_memory){sample->stack.data, sample->stack.size,
 					     out->registers.value[ARCH_SP]};

@@ -1,0 +1,166 @@
+/* The proof of a live read, and what becomes of the weight of samples that were not read. */
+#include "base/clock.h"
+#include "check.h"
+#include "sampling/perf/deep_stacks.h"
+#include "sampling/perf/preempt.h"
+
+enum { TID = 7, WEIGHT = 10, SHALLOW = 1, CALLER_A, CALLER_B, PLACES };
+
+TEST(only_a_prompt_preemption_of_the_same_thread_counts)
+{
+	const struct raw_event sample = {.kind = RAW_SAMPLE, .tid = TID, .time = 1000};
+	const struct raw_event prompt = {
+		.kind = RAW_SWITCH, .tid = TID, .time = 1050, .change = RAW_SWITCH_PREEMPTED};
+	struct raw_event late = prompt, other = prompt, blocked = prompt;
+	late.time++;
+	other.tid++;
+	blocked.change = RAW_SWITCH_BLOCKED;
+	assert_true(preempt_followed_at_once(&sample, &prompt, 50));
+	assert_false(preempt_followed_at_once(&sample, &late, 50));
+	assert_false(preempt_followed_at_once(&sample, &other, 50));
+	assert_false(preempt_followed_at_once(&sample, &blocked, 50));
+}
+
+struct run {
+	struct deep_stacks deep;
+	uint64_t now;
+	uint64_t whole[PLACES], cut; // weights, the first by the outermost frame
+	size_t longest_cut;
+};
+
+static struct error *add_up(void *context, const struct raw_event *event)
+{
+	struct run *run = context;
+	const struct unwind_stack *stack = event->kind == RAW_SAMPLE ? event->sample.stack : NULL;
+	if (stack && stack->end == STACK_COMPLETE) {
+		run->whole[stack->frames[stack->count - 1].runtime_addr] += event->sample.weight;
+	} else if (stack) {
+		run->cut += event->sample.weight;
+		run->longest_cut = MAX(run->longest_cut, stack->count);
+	}
+	return NULL;
+}
+
+static int begin_run(void **state)
+{
+	struct run *run = *state = calloc(1, sizeof(*run));
+	run->deep.sink = (struct raw_sink){add_up, run};
+	run->now = NS_PER_SECOND;
+	return 0;
+}
+
+static int end_run(void **state)
+{
+	deep_stacks_fini(&((struct run *)*state)->deep);
+	free(*state);
+	return 0;
+}
+
+static void send_event(struct run *run, enum raw_kind kind, uint64_t time)
+{
+	assert_ok(deep_stacks_take(&run->deep,
+				   &(struct queued_event){.event = {.kind = kind,
+								    .pid = TID,
+								    .tid = TID,
+								    .time = time,
+								    .change = RAW_SWITCH_IN}}));
+}
+
+/* A deep sample has its outermost frame only if it was read. */
+static void send_sample(struct run *run, unsigned place, enum live_read read)
+{
+	struct unwind_frame frames[] = {{.runtime_addr = 0x100}, {.runtime_addr = place}};
+	bool is_whole = place == SHALLOW || read == READ_DONE;
+	struct unwind_stack stack = {frames, 1 + is_whole,
+				     is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED};
+	run->now += NS_PER_MS;
+	struct queued_event queued = {
+		.event = {.kind = RAW_SAMPLE,
+			  .pid = TID,
+			  .tid = TID,
+			  .time = run->now,
+			  .sample = {.weight = WEIGHT, .stack = &stack}},
+		.read = read,
+		.sampled_at = run->now - 50 * NS_PER_US,
+	};
+	assert_ok(deep_stacks_take(&run->deep, &queued));
+}
+
+static void failed_reads_take_nothing_from_the_share_of_deep_code(void **state)
+{
+	struct run *run = *state;
+	for (unsigned i = 0; i < 300; i++) {
+		send_sample(run, i < 200 ? CALLER_A : CALLER_B, i % 2 ? READ_DONE : READ_FAILED);
+		send_sample(run, SHALLOW, READ_FAILED);
+	}
+	send_sample(run, CALLER_B, READ_SKIPPED);
+	send_event(run, RAW_EXIT, run->now);
+	assert_int_equal(run->whole[SHALLOW], 300 * WEIGHT);
+	assert_int_equal(run->whole[CALLER_A], 200 * WEIGHT);
+	assert_int_equal(run->whole[CALLER_B], 101 * WEIGHT);
+	assert_int_equal(run->cut, 0);
+}
+
+static void a_read_during_which_another_cpu_ran_the_thread_is_not_used(void **state)
+{
+	struct run *run = *state;
+	send_event(run, RAW_SWITCH, run->now + NS_PER_MS - 10 * NS_PER_US);
+	send_sample(run, CALLER_A, READ_DONE);
+	send_event(run, RAW_EXIT, run->now);
+	assert_int_equal(run->whole[CALLER_A], 0);
+	assert_int_equal(run->cut, WEIGHT);
+	assert_int_equal(run->longest_cut, 1);
+}
+
+static void a_sample_far_from_any_read_stays_cut(void **state)
+{
+	struct run *run = *state;
+	send_sample(run, CALLER_A, READ_DONE);
+	run->now += NS_PER_SECOND;
+	send_sample(run, CALLER_B, READ_FAILED);
+	run->now += NS_PER_SECOND;
+	send_sample(run, CALLER_A, READ_DONE);
+	assert_int_equal(run->whole[CALLER_A], 2 * WEIGHT);
+	assert_int_equal(run->cut, WEIGHT);
+}
+
+static void a_thread_that_cannot_be_preempted_is_named_and_given_up_on(void **state)
+{
+	struct run *run = *state;
+	for (unsigned i = 0; i < 2000; i++)
+		send_sample(run, CALLER_A, READ_FAILED);
+	assert_int_equal(run->cut, 2000 * WEIGHT);
+	assert_int_equal(run->deep.unproved_tid, TID);
+	assert_false(run->deep.wants_preempt);
+}
+
+static bool ever_wants_preempt(struct run *run, unsigned one_in)
+{
+	bool wants = false;
+	for (unsigned i = 0; i < 20000; i++) {
+		send_sample(run, i % one_in ? SHALLOW : CALLER_A, READ_NOT_TRIED);
+		wants |= run->deep.wants_preempt;
+	}
+	return wants;
+}
+
+static void only_more_than_one_deep_stack_in_a_hundred_calls_for_preempt(void **state)
+{
+	assert_false(ever_wants_preempt(*state, 101));
+	assert_true(ever_wants_preempt(*state, 90));
+}
+
+#define WITH_RUN(test) cmocka_unit_test_setup_teardown(test, begin_run, end_run)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(only_a_prompt_preemption_of_the_same_thread_counts),
+		WITH_RUN(failed_reads_take_nothing_from_the_share_of_deep_code),
+		WITH_RUN(a_read_during_which_another_cpu_ran_the_thread_is_not_used),
+		WITH_RUN(a_sample_far_from_any_read_stays_cut),
+		WITH_RUN(a_thread_that_cannot_be_preempted_is_named_and_given_up_on),
+		WITH_RUN(only_more_than_one_deep_stack_in_a_hundred_calls_for_preempt),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
