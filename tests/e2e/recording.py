@@ -11,8 +11,11 @@ from harness import require
 
 _built = {}
 
+# In a sanitized build, our own leak check needs the calls that some tests refuse or trace.
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
+
 # How each way of sampling is asked for. "denied" is a container that refuses perf_event.
-every_sampler = pytest.mark.parametrize("sampler", ["copy", "stop", "denied"])
+every_sampler = pytest.mark.parametrize("sampler", ["copy", "preempt", "stop", "denied"])
 tracing_samplers = pytest.mark.parametrize("sampler", ["stop", "denied"])
 default_samplers = pytest.mark.parametrize("sampler", ["auto", "denied"])
 

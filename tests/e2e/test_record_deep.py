@@ -1,24 +1,20 @@
-"""Whole stacks at any depth, and what tracing must not do to the program."""
+"""Whole stacks at any depth, with no thread traced."""
 
 import os
-import random
-import time
 
 import pytest
 
-from harness import NOBODY, require
-from recording import (about, build, child_named, default_samplers, reasons, record, recorder,
-                       running, tracing_samplers)
+from harness import require
+from recording import NO_LEAK_CHECK, about, build, default_samplers, reasons, record
 
-# In a sanitized build, our own leak check would need the ptrace that a test denies.
-NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
+deep_samplers = pytest.mark.parametrize("sampler", ["auto", "preempt", "denied"])
 
 
 def whole(stacks):
     return stacks.where(lambda stack: stack[0] == "_start")
 
 
-@default_samplers
+@deep_samplers
 def test_ten_thousand_frames_are_all_there(anyone, sampler):
     record(anyone, sampler, build(anyone, "deep.c"), "recursion", "10000", "1")
     stacks = anyone.stacks()
@@ -34,7 +30,7 @@ def test_copy_marks_what_it_cuts(sonde):
     assert sonde.stacks().share("[cut: stack deeper than the copy]", "descend") > 0.9
 
 
-@default_samplers
+@deep_samplers
 def test_two_callers_above_one_recursion_get_their_true_shares(sonde, sampler):
     record(sonde, sampler, build(sonde, "deep.c"), "two_callers")
     stacks = whole(sonde.stacks())
@@ -42,13 +38,29 @@ def test_two_callers_above_one_recursion_get_their_true_shares(sonde, sampler):
     assert stacks.share("seldom", "descend") == pytest.approx(0.25, abs=0.08)
 
 
-@default_samplers
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_stack_whose_far_end_keeps_changing_is_never_pieced_together(sonde, threads):
+    record(sonde, "preempt", build(sonde, "deep.c"), "twins", str(threads))
+    stacks = sonde.stacks()
+    for root, other in ("left", "right"), ("right", "left"):
+        assert stacks.through(root).through(f"{root}_leaf")
+        assert not stacks.through(other).through(f"{root}_leaf")
+
+
+@deep_samplers
 @pytest.mark.parametrize("mode, caller", [
     ("large_array", "with_array"), ("alternate_stack", "handler")])
 def test_stacks_that_no_copy_holds_reach_the_entry(anyone, sampler, mode, caller):
     record(anyone, sampler, build(anyone, "deep.c"), mode)
     stacks = anyone.stacks()
     assert whole(stacks).through(mode).through(caller, "bottom").total > 0.8 * stacks.total
+
+
+def test_an_event_other_than_the_clock_gets_deep_stacks(sonde):
+    sonde.record(build(sonde, "deep.c"), "faults", options=["-e", "page-faults", "-c", "100"])
+    stacks = sonde.stacks().through("touch_pages")
+    assert whole(stacks).through("faults").total > 0.8 * stacks.total
+    assert stacks.total == about(100000, 0.1)
 
 
 def test_fortran_with_megabytes_of_local_arrays(anyone):
@@ -65,78 +77,58 @@ def test_by_default_no_thread_is_ever_traced(sonde):
     assert quality["sampled_seconds"] == about(quality["cpu_seconds"], 0.12)
 
 
+def test_python_that_recurses_in_c_has_whole_stacks_and_all_its_output(sonde):
+    script = """if True:
+        import pickle, subprocess
+        nested = []
+        for _ in range(400):
+            nested = [nested]
+        for _ in range(20):
+            for _ in range(300):
+                pickle.dumps(nested), repr(nested)
+            child = subprocess.Popen(["sleep", "0.001"])
+            print("x" * 999999)
+            child.wait()"""
+    assert len(sonde.record("python3", "-u", "-c", script).stdout) == 20000000
+    assert sonde.stacks().complete_share() > 0.8
+
+
 def test_a_thread_that_rests_between_deep_bursts_is_taken_up_again(sonde):
     sonde.record(build(sonde, "deep.c"), "bursts")
     assert sonde.stacks().complete_share() > 0.7
 
 
-@tracing_samplers
-@pytest.mark.parametrize("mode", ["undisturbed", "ignored_signals"])
-def test_no_wait_fails_ends_early_or_lasts_for_ever(anyone, sampler, mode):
-    done = record(anyone, sampler, build(anyone, "waits.c"), mode, options=["--wall", "-F", "3000"])
-    assert done.stdout == "undisturbed\n"
-    assert "computes" in anyone.rows()
-
-
-def test_a_blocked_write_is_not_shortened_by_an_ignored_signal(sonde):
-    assert record(sonde, "stop", build(sonde, "waits.c"), "long_write").stdout == "undisturbed\n"
-
-
-@tracing_samplers
-def test_killing_the_recorder_leaves_the_program_running(anyone, sampler):
-    command = recorder(anyone, sampler, "-F", "5000")
-    command += [build(anyone, "deep.c"), "recursion", "2000", "0.1"]
-    moments = random.Random(1)
-    for _ in range(8):
-        with running(anyone, *command) as process:
-            while process.poll() is None and not child_named(process.pid, "deep"):
-                time.sleep(0.001)
-            time.sleep(moments.uniform(0, 0.06))
-            process.kill()
-            assert process.communicate(timeout=60)[0] == "done\n"
-
-
 @pytest.mark.parametrize("sampler", ["auto", "stop", "denied"])
 def test_leak_sanitizer_still_works(sonde, sampler):
     deep = build(sonde, "deep.c", "-fsanitize=address")
-    done = record(sonde, sampler, deep, "recursion", "2000", "0.3")
+    done = record(sonde, sampler, deep, "recursion", "2000", "0.5")
     assert done.stdout == "done\n" and "fatal error" not in done.stderr
-    assert sampler == "denied" or "leak-sanitizer" in reasons(sonde.report())
+    assert sampler != "auto" or sonde.stacks().complete_share() > 0.8
 
 
-def test_a_debugger_keeps_its_program(sonde):
-    done = sonde.record(require("strace"), "-o", "/dev/null", build(sonde, "deep.c"),
-                        "recursion", "2000", "0.3")
+@default_samplers
+def test_a_debugger_keeps_its_program(sonde, sampler):
+    done = record(sonde, sampler, require("strace"), "-o", "/dev/null", build(sonde, "deep.c"),
+                  "recursion", "2000", "0.5")
     assert done.stdout == "done\n"
-    assert "not-traced" in reasons(sonde.report())
+    if sampler == "auto":
+        assert whole(sonde.stacks()).share("descend", "bottom") > 0.7
+    else:
+        assert "not-traced" in reasons(sonde.report())
 
 
-def test_a_set_uid_program_run_by_a_traced_thread_gets_its_privileges(sonde):
-    if os.geteuid() != 0 or os.statvfs(sonde.dir).f_flag & os.ST_NOSUID:
-        pytest.skip("needs root, and a file system that honours set-uid")
-    whoami = build(sonde, "whoami.c")
-    os.chown(whoami, NOBODY - 1, -1)
-    whoami.chmod(0o4755)
-    done = sonde.record(build(sonde, "deep.c"), "then_exec", whoami, "a", "b")
-    assert done.stdout == f"{NOBODY - 1} a b C.UTF-8\n"
-    assert "stop-sampler" in reasons(sonde.report())
-
-
-def test_a_refusal_says_what_was_used_and_what_would_be_faster(anyone):
-    lines = record(anyone, "denied", "true").stderr.splitlines()
-    assert "stop sampler" in lines[0] and "perf_event_open" in lines[0] and "seccomp" in lines[0]
-
-
-def test_with_everything_refused_the_settings_are_named(anyone):
-    deny = build(anyone, "deny.c")
-    done = anyone.command(deny, "both", "sonde", "record", "echo", "ran", status=125,
-                          env=NO_LEAK_CHECK)
-    assert done.stdout == "" and "PERFMON" in done.stderr and "SYS_PTRACE" in done.stderr
-    assert not list(anyone.dir.glob("*.sonde"))
-
-
-def test_without_ptrace_deep_stacks_stay_cut_and_it_says_why(sonde):
-    done = sonde.command(build(sonde, "deny.c"), "ptrace", "sonde", "record",
+def test_where_memory_may_not_be_read_stacks_stay_cut_and_it_says_why(sonde):
+    done = sonde.command(build(sonde, "deny.c"), "memory", "sonde", "record",
                          build(sonde, "deep.c"), "recursion", "2000", "0.2", env=NO_LEAK_CHECK)
-    assert "SYS_PTRACE" in " ".join(note["text"] for note in sonde.report()["quality"]["notes"])
-    assert done.stdout == "done\n"
+    assert done.stdout == "done\n" and "stacks-unreadable" in reasons(sonde.report())
+    assert sonde.stacks().share("[cut: stack deeper than the copy]", "descend") > 0.9
+
+
+def test_a_real_time_thread_is_not_preempted_and_it_says_so(root_sonde):
+    real_time = [require("chrt"), "--fifo", "1"]
+    if root_sonde.command(*real_time, "true", status=None).returncode:
+        pytest.skip("real-time scheduling is refused")
+    cpu = str(min(os.sched_getaffinity(0)))
+    root_sonde.record("taskset", "-c", cpu, *real_time, build(root_sonde, "deep.c"), "twins", "1")
+    assert "not-preempted" in reasons(root_sonde.report())
+    assert not root_sonde.stacks().through("left").through("right_leaf")

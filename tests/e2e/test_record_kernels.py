@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 from counting import near, totals, values
-from recording import (about, build, child_named, cpu_seconds_of, every_sampler, plugin, reasons,
-                       recorder, running, wait_until)
+from recording import (about, build, child_named, cpu_seconds_of, every_sampler, plugin, recorder,
+                       running, wait_until)
 
 
 def on_old_kernel(sonde, words, without=""):
@@ -76,26 +76,8 @@ def test_threads_are_counted_apart_where_exits_bring_no_counts(sonde):
     assert [note["reason"] for note in result["notes"]] == ["threads-counted-late"]
 
 
-def test_nothing_is_traced_where_our_stops_look_like_real_ones(sonde):
-    sonde.command(*on_old_kernel(sonde, recorder(sonde, "auto"), without="siginfo"),
-                  build(sonde, "deep.c"), "recursion", "2000", "0.1")
-    assert reasons(sonde.report()) & {"not-traced", "stop-sampler"} == {"not-traced"}
-
-
 @pytest.mark.parametrize("sampler, options", [("denied", []), ("auto", ["--wall"])])
 def test_what_needs_the_schedulers_figures_is_refused_without_them(sonde, sampler, options):
     words = on_old_kernel(sonde, recorder(sonde, sampler, *options), without="schedstat")
     done = sonde.command(*words, "echo", "ran", status=125)
     assert "CONFIG_SCHEDSTATS" in done.stderr and not done.stdout
-
-
-def test_a_stop_that_seems_never_to_come_holds_nobody_for_ever(sonde):
-    """Without its status, a thread is taken to have a SIGSTOP pending, as a frozen one may."""
-    words = on_old_kernel(sonde, recorder(sonde, "stop", "--duration", "0.2"), without="status")
-    with running(sonde, *words, build(sonde, "lives.c"), "forever") as process:
-        while "Wrote" not in (line := process.stderr.readline()):
-            assert line
-        program = child_named(process.pid, "lives")
-        used = cpu_seconds_of(program)
-        wait_until(lambda: cpu_seconds_of(program) > used + 0.05)
-    assert sonde.report()["quality"]["finished"]

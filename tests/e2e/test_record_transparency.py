@@ -45,7 +45,7 @@ def test_the_program_keeps_the_terminal_and_ctrl_c_gives_a_whole_profile(sonde):
         assert "SIGINT" in process.communicate(timeout=60)[1]
     os.close(ours)
     os.close(theirs)
-    assert process.returncode == 128 + signal.SIGINT
+    assert process.returncode == -signal.SIGINT
     assert sonde.report()["quality"]["finished"]
     assert sonde.stacks().share("heavy") > 0.9
 
@@ -67,7 +67,7 @@ def test_a_program_that_leads_its_own_group_keeps_the_terminal(sonde, command):
                 os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
-    assert process.returncode == 128 + signal.SIGINT
+    assert process.returncode == -signal.SIGINT
 
 
 @every_sampler
@@ -83,8 +83,28 @@ def test_a_signal_reaches_the_program_exactly_once(sonde, sampler, send, number,
     assert sonde.rows()["heavy"]["total"] == about(0.3, 0.4)
 
 
+@pytest.mark.parametrize("command", ["record", "stat"])
+def test_ctrl_c_ends_a_shells_loop(sonde, command):
+    loop = f"for i in 1 2; do sonde {command} sh -c 'echo; exec sleep 60'; echo next; done"
+    with running(sonde, "bash", "-c", loop) as shell:
+        shell.stdout.readline()
+        os.killpg(shell.pid, signal.SIGINT)
+        assert shell.communicate(timeout=60)[0] == ""
+
+
+def test_a_program_in_a_pipeline_that_leads_its_own_group_reads_the_terminal(sonde):
+    ours, theirs = pty.openpty()
+    line = "sonde record timeout 60 sed -n 's/^/got=/p;q' 2>/dev/null | cat"
+    with running(sonde, "setsid", "--ctty", "bash", "-mc", line, stdin=theirs, stderr=theirs,
+                 start_new_session=False) as shell:
+        os.write(ours, b"typed\n")
+        assert shell.communicate(timeout=50)[0] == "got=typed\n"
+    os.close(ours)
+    os.close(theirs)
+
+
 def test_a_crash_is_named(sonde):
-    done = sonde.record("sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV)
+    done = sonde.record("sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
     assert "SIGSEGV" in done.stderr
 
 
@@ -144,27 +164,6 @@ def test_a_library_finds_its_sibling_by_its_own_run_path(sonde):
     assert "private/libsecond.so" in done.stderr
 
 
-def test_an_existing_profile_is_replaced_only_when_named(sonde):
-    for _ in range(2):
-        sonde.run("record", "true")
-    assert {path.name for path in sonde.dir.glob("*.sonde")} == {"true.sonde", "true-2.sonde"}
-    sonde.run("record", "-o", "true.sonde", build(sonde, "lives.c"), "shares", "0.1")
-    assert "heavy" in sonde.rows("true.sonde")
-
-
-def test_a_command_that_cannot_run_costs_no_profile(sonde):
-    kept = sonde.record("true").profile.read_bytes()
-    assert "no-such: command not found" in sonde.record("no-such", status=127).stderr
-    (sonde.dir / "text").write_text("")
-    assert "./text: Permission denied" in sonde.run("record", "./text", status=126).stderr
-    assert [path.read_bytes() for path in sonde.dir.glob("*.sonde")] == [kept]
-
-
-def test_an_unwritable_output_is_found_before_the_program_starts(sonde):
-    done = sonde.record("echo", "ran", output="/usr/profile.sonde", status=125)
-    assert done.stdout == "" and "/usr/profile.sonde: Permission denied" in done.stderr
-
-
 @pytest.mark.parametrize("words, complaint", [
     ([], "nothing to record"), (["-F", "fast", "true"], "not 'fast'"),
     (["-F", "9", "-c", "9", "true"], "only one"), (["-p", "1x"], "not '1x'"),
@@ -219,11 +218,6 @@ def test_an_inherited_pipe_ends_when_the_program_closes_it(sonde):
     with running(sonde, *command, pass_fds=[theirs]), open(ours) as pipe:
         os.close(theirs)
         assert select.select([pipe], [], [], 60)[0] and pipe.read() == ""
-
-
-def test_long_reads_stay_whole_without_perf_event(sonde):
-    script = "dd if=/dev/zero bs=16M count=30 status=none | wc -c"
-    assert int(record(sonde, "denied", "sh", "-c", script).stdout) == 30 << 24
 
 
 def test_an_orphan_that_ends_after_the_recording_is_no_zombie(sonde):

@@ -145,12 +145,12 @@ def test_sleeping_threads_do_not_dilute_the_quality(sonde):
 
 
 @pytest.mark.parametrize("refused", [False, True])
-def test_the_stop_sampler_is_not_advised_where_tracing_was_refused(sonde, refused):
+def test_a_sampler_is_not_advised_where_it_was_refused(sonde, refused):
     profile = Synthetic().add("deep", end=CUT_COPY_ENDED)
     if refused:
-        profile.row(NOTES, 0, profile.text("not-traced"), profile.text("it could not be traced"))
+        profile.row(NOTES, 0, profile.text("stacks-unreadable"), profile.text("Yama refused"))
     text = sonde.run("report", profile.write(sonde.dir / "p.sonde")).stdout
-    assert ("--sampler stop" in text) != refused
+    assert ("--sampler" in text) != refused
 
 
 def test_an_event_is_chosen_by_any_of_its_names(sonde):

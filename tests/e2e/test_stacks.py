@@ -78,9 +78,9 @@ def test_vdso(module_sonde, shapes):
 
 def test_plt_without_tables(module_sonde, shapes):
     stacks = module_sonde.stacks(
-        module_sonde.record(shapes, "library", options=("-F", "10000")).profile)
+        module_sonde.record(shapes, "library", options=("-e", "page-faults", "-c", "1")).profile)
     in_plt = stacks.through("labs@plt")
-    assert in_plt and in_plt == in_plt.through("main", "call_library", "labs@plt")
+    assert in_plt.total == 10 and in_plt == in_plt.through("main", "call_library", "labs@plt")
     assert in_plt.complete_share() == 1
 
 

@@ -124,7 +124,7 @@ def test_repeats_give_mean_and_spread(sonde):
 
 def test_a_repeat_that_is_killed_is_left_out(sonde):
     result = stat(sonde, "-r", 5, "sh", "-c", "echo >> runs; [ $(wc -l < runs) -lt 3 ] || kill $$",
-                  status=128 + signal.SIGTERM)
+                  status=-signal.SIGTERM)
     assert result["repeats"] == 2 and result["notes"][0]["reason"] == "repeats-ended"
 
 
@@ -146,7 +146,7 @@ def test_a_signal_reaches_the_command_and_the_counts_still_come(sonde):
         process.stdout.readline()
         process.terminate()
         assert "killed by signal 15" in process.communicate()[1]
-        assert process.returncode == 128 + signal.SIGTERM
+        assert process.returncode == -signal.SIGTERM
 
 
 def test_attaching_counts_old_threads_and_new_children(sonde, family):

@@ -88,6 +88,7 @@ static bool start_next_step(struct call_repair *repair, uint32_t tid)
 {
 	struct system_call call = registers_system_call(&repair->original);
 	struct transfer_step step = {.call = call};
+	repair->done = transfer_close_gaps(tid, &call, repair->done);
 	repair->is_peek = transfer_is_cut_peek(tid, &call, repair->done);
 	if (!repair->is_peek && !transfer_next_step(tid, &call, repair->done, &step))
 		return false;

@@ -163,13 +163,14 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 	if (!thread->is_running) {
 		// It woke no sooner than our last look, and in time to use that much CPU.
 		uint64_t used_ns = MIN(thread->sched.cpu_ns - before.cpu_ns, now - looked_at);
-		bool was_looked_at_often = now - thread->ran_at < lately_ns;
+		bool was_looked_at_often = now < thread->ran_at + lately_ns;
 		TRY(emit(poller, thread,
 			 (struct raw_event){RAW_SWITCH,
 					    .time = was_looked_at_often ? now : now - used_ns}));
 		thread->sampling.running_since = looked_at;
 	}
-	thread->ran_at = now;
+	// Not `now`: a wait that we have just seen may have begun after that.
+	thread->ran_at = clock_now();
 	thread->is_running = stat.state == 'R';
 	return thread->is_running ? NULL
 				  : emit(poller, thread,
@@ -184,7 +185,7 @@ struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
 	poller->ticked_at = now = clock_now();
 	uint32_t idle_count = 0;
 	id_table_each(struct polled_thread, thread, &poller->threads) {
-		bool is_idle = !thread->is_running && now - thread->ran_at >= lately_ns;
+		bool is_idle = !thread->is_running && now >= thread->ran_at + lately_ns;
 		bool has_its_turn =
 			is_idle && idle_count++ - poller->next_idle < IDLE_LOOKS_PER_TICK;
 		if (!thread->sampling.requested_at && (!is_idle || has_its_turn || thoroughly))

@@ -65,21 +65,21 @@ static struct tracee *attach(struct traced_process *process, uint32_t tid)
 	struct tracee *tracee = traced_process_add(process, tid);
 	if (!tracee)
 		return NULL;
-	tracer->seizing = process;
+	tracer->seizing_pid = process->pid;
 	bool is_seized = tracee_seize(tid);
-	tracer->seizing = NULL;
+	tracer->seizing_pid = 0;
 	if (!is_seized) {
 		int errnum = errno;
 		traced_process_remove(tracee);
 		errno = errnum;
 		return NULL;
 	}
-	tracee_interrupt(tracee);
 	AUTO(free) struct tracer_request *wait = id_table_get(&tracer->waits, tid);
 	if (wait) {
-		tracee->call.began_at = wait->since;
-		tracee->runs_when_blocked = wait->runs;
+		tracee_interrupt_wait(tracee, process->pid, wait->since, wait->runs);
 		id_table_remove(&tracer->waits, tid);
+	} else {
+		tracee_interrupt(tracee);
 	}
 	return tracee;
 }
@@ -153,6 +153,11 @@ static enum reply_kind check_others(const struct traced_process *process)
 
 static void work_towards_leader(struct traced_process *process, uint64_t now)
 {
+	// Another thread has become the leader, by an exec.
+	if (process->leader) {
+		process->wants_leader = false;
+		return refuse(process, process->pid, REPLY_NOT_NOW);
+	}
 	enum reply_kind verdict = check_others(process);
 	if (verdict == REPLY_STOPPED) {
 		verdict = attach_others(process);
@@ -255,10 +260,6 @@ static struct orders orders_for_others(const struct traced_process *process, uin
 static uint64_t advance_tracee(struct tracee *tracee, const struct orders *orders)
 {
 	uint64_t now = orders->now, deadline = tracee->call.deadline ?: UINT64_MAX;
-	if (tracee->is_reaped) {
-		traced_process_remove(tracee);
-		return UINT64_MAX;
-	}
 	bool is_followed_wait = orders->follows_waits && tracee->call.state == CALL_RESTARTS;
 	bool is_needed =
 		orders->follows_all || is_followed_wait || tracee_needs_tracer(tracee, now);

@@ -18,7 +18,7 @@ struct tracer {
 	int control_fd; // -1 once the recorder is gone
 	struct id_table processes, tracees;
 	struct id_table waits; // the REQUEST_WAITING for each thread that has not been seized since
-	struct traced_process *volatile seizing;
+	volatile uint32_t seizing_pid; // only while we are inside that system call
 };
 
 struct traced_process {

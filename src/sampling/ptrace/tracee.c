@@ -33,13 +33,29 @@ static bool is_ignored(uint32_t tid, int signal)
 	       (is_ignored_by_default && !(procfs_status_number(status, "SigCgt:", 16, 0) & bit));
 }
 
+static uint64_t count_runs(struct thread_file *schedstat)
+{
+	struct schedstat now;
+	return schedstat_read(schedstat, &now) ? now.runs : UINT64_MAX;
+}
+
+void tracee_interrupt_wait(struct tracee *tracee, uint32_t pid, uint64_t since, uint64_t runs)
+{
+	SCOPED(thread_file_close)
+	struct thread_file file = thread_file_named(pid, tracee->tid, "schedstat");
+	// Nothing may come between these two, or the thread could wake and begin another wait.
+	bool is_same_wait = count_runs(&file) == runs;
+	tracee_interrupt(tracee);
+	tracee->call.began_at = is_same_wait ? since : 0;
+	tracee->runs_when_blocked = is_same_wait ? runs : 0;
+}
+
 /* Coming to this stop took one run. After more, the wait is not the one that we were told of. */
 static void check_wait_is_the_same(struct tracee *tracee, uint32_t pid)
 {
 	SCOPED(thread_file_close)
 	struct thread_file file = thread_file_named(pid, tracee->tid, "schedstat");
-	struct schedstat now;
-	if (!schedstat_read(&file, &now) || now.runs > tracee->runs_when_blocked + 1)
+	if (count_runs(&file) > tracee->runs_when_blocked + 1)
 		tracee->call.began_at = 0;
 	tracee->runs_when_blocked = 0;
 }

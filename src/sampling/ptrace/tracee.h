@@ -30,13 +30,16 @@ struct tracee {
 	// For traced_process.h.
 	struct traced_process *process;
 	LIST_ENTRY(tracee) siblings;
-	bool is_wanted, is_reaped;
+	bool is_wanted;
 	uint64_t held_until;
 };
 
 /* Attaches without stopping it. */
 bool tracee_seize(uint32_t tid);
 void tracee_interrupt(struct tracee *tracee);
+
+/* The same for a thread that was blocked at `since`, after so many runs on a CPU. */
+void tracee_interrupt_wait(struct tracee *tracee, uint32_t pid, uint64_t since, uint64_t runs);
 
 /* Takes in a stop, with the status that waitpid gave, and repairs the call that it cut. */
 void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t now);

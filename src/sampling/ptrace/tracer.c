@@ -17,23 +17,35 @@
 enum { MOST_WAITS = 1 << 16 };
 
 static struct tracer tracer;
+static volatile sig_atomic_t has_ticked;
 
 /* PTRACE_SEIZE waits for an exec in that process, which waits for its other threads to be reaped,
- * which only their tracer can do. So a timer does it while we are stuck. */
+ * which only their tracer can do. So a timer does it while we are stuck in that call. */
 static void break_deadlock(__attribute__((unused)) int signal)
 {
 	int saved_errno = errno;
-	struct traced_process *process = tracer.seizing;
-	for (struct tracee *tracee = process ? LIST_FIRST(&process->tracees) : NULL; tracee;
-	     tracee = LIST_NEXT(tracee, siblings)) {
-		siginfo_t info = {0};
-		const int flags = WEXITED | WNOHANG | __WALL;
-		if (tracee != process->leader &&
-		    waitid(P_PID, tracee->tid, &info, flags | WNOWAIT) == 0 && info.si_pid &&
-		    info.si_code != CLD_TRAPPED)
-			tracee->is_reaped = waitid(P_PID, tracee->tid, &info, flags) == 0;
-	}
+	has_ticked = true;
+	SCOPED(vec_fini) pid_list threads = {0};
+	if (tracer.seizing_pid && procfs_list_threads(tracer.seizing_pid, &threads))
+		vec_each(tid, &threads) {
+			siginfo_t info = {0};
+			const int flags = WEXITED | WNOHANG | __WALL;
+			if (*tid != tracer.seizing_pid &&
+			    waitid(P_PID, *tid, &info, flags | WNOWAIT) == 0 && info.si_pid &&
+			    info.si_code != CLD_TRAPPED)
+				waitid(P_PID, *tid, &info, flags);
+		}
 	errno = saved_errno;
+}
+
+/* An exec ends threads and renames one, and we are not told of all. */
+static void forget_vanished_tracees(void)
+{
+	has_ticked = false;
+	id_table_each(struct tracee, tracee, &tracer.tracees)
+		if (waitid(P_PID, tracee->tid, &(siginfo_t){0},
+			   WEXITED | WNOHANG | WNOWAIT | __WALL))
+			traced_process_remove(tracee);
 }
 
 static void start_deadlock_timer(void)
@@ -177,6 +189,8 @@ void tracer_serve(int control_fd, struct launch_ward *ward)
 			take_signals(signal_fd, ward);
 		if (watched[0].revents || signal_fd < 0)
 			take_stops(ward);
+		if (has_ticked)
+			forget_vanished_tracees();
 		if (watched[1].revents)
 			take_requests();
 	}

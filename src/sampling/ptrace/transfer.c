@@ -184,3 +184,47 @@ bool transfer_is_cut_peek(uint32_t tid, const struct system_call *call, uint64_t
 	       receive_rest(tid, given[0], rest, flags & ~(uint64_t)MSG_PEEK,
 			    &(struct system_call){0});
 }
+
+static bool rest_of_room(uint32_t tid, const struct mmsghdr *message, uint64_t used,
+			 struct span *out)
+{
+	return rest_of_vector(tid, (uintptr_t)message->msg_hdr.msg_iov, message->msg_hdr.msg_iovlen,
+			      used, out);
+}
+
+uint64_t transfer_close_gaps(uint32_t tid, const struct system_call *call, uint64_t done)
+{
+	const uint64_t *given = call->arguments;
+	struct mmsghdr messages[IOV_MAX], *last = messages;
+	if (call->number != SYS_recvmmsg || done > IOV_MAX ||
+	    !receive_rest(tid, given[0], (struct span){0}, given[3], &(struct system_call){0}) ||
+	    !tracee_read(tid, given[1], messages, done * sizeof(*messages)))
+		return done;
+	// Ancillary data ends a message in any case, and belongs with its bytes.
+	for (size_t i = 0; i < done; i++)
+		if (messages[i].msg_hdr.msg_controllen)
+			return done;
+	bool has_moved = false;
+	for (struct mmsghdr *from = messages + 1; from < messages + done; from++) {
+		uint64_t length = from->msg_len, taken = 0;
+		from->msg_len = 0;
+		for (struct span room, source;
+		     taken < length && last <= from && rest_of_room(tid, from, taken, &source);) {
+			if (!rest_of_room(tid, last, last->msg_len, &room)) {
+				last++;
+				continue;
+			}
+			uint8_t block[1 << 16];
+			size_t size = MIN(room.size, source.size);
+			size = MIN(size, length - taken);
+			size = MIN(size, sizeof(block));
+			if (room.addr != source.addr && tracee_read(tid, source.addr, block, size))
+				has_moved |= tracee_write(tid, room.addr, block, size);
+			last->msg_len += size;
+			taken += size;
+		}
+	}
+	return has_moved && tracee_write(tid, given[1], messages, done * sizeof(*messages))
+		       ? (uint64_t)(last - messages) + 1
+		       : done;
+}

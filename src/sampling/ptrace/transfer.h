@@ -22,3 +22,7 @@ bool transfer_next_step(uint32_t tid, const struct system_call *call, uint64_t d
 /* Whether it is a short peek that waits for all its bytes. That has taken nothing, and can only be
  * made again from the start. */
 bool transfer_is_cut_peek(uint32_t tid, const struct system_call *call, uint64_t done);
+
+/* A recvmmsg on a stream goes on to its next message even after a cut one. This moves the bytes to
+ * where they would have been, and gives the number of messages that then hold any. */
+uint64_t transfer_close_gaps(uint32_t tid, const struct system_call *call, uint64_t done);

@@ -2,6 +2,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -47,10 +49,26 @@ NOINLINE static void read_clock(void)
 	FOR_A_WHILE(clock_gettime(CLOCK_MONOTONIC, &now));
 }
 
-NOINLINE static void call_library(void)
+#ifdef __x86_64__
+/* Alone on its page, it drops the page of the PLT, so that the next fault comes from there. */
+NOINLINE __attribute__((aligned(4096))) static void call_library(void)
 {
-	FOR_A_WHILE(sink = labs(i));
+	for (int i = 0; i < 10; i++) {
+		long result = SYS_madvise;
+		__asm__ volatile("lea labs@PLT(%%rip), %%rdi; and $-4096, %%rdi; syscall"
+				 : "+a"(result)
+				 : "S"(4096L), "d"((long)MADV_DONTNEED)
+				 : "rdi", "rcx", "r11", "memory");
+		sink = labs(i);
+	}
+	__asm__ volatile(".balign 4096");
 }
+#else
+static void call_library(void)
+{
+	abort();
+}
+#endif
 
 NOINLINE __attribute__((unused)) static void coroutine(void)
 {

@@ -1,4 +1,5 @@
 /* Stacks that no copy can hold. */
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -113,12 +114,6 @@ static void comes_and_goes(char **unused)
 	printf("%d %d %d\n", before, during, traced_at(10, 0.2));
 }
 
-static void then_exec(char **command)
-{
-	descend(2000, 0.3);
-	execv(command[0], command);
-}
-
 static void bursts(char **unused)
 {
 	(void)unused;
@@ -128,5 +123,70 @@ static void bursts(char **unused)
 	}
 }
 
-MAIN(MODE(recursion), MODE(two_callers), MODE(large_array), MODE(alternate_stack),
-     MODE(comes_and_goes), MODE(then_exec), MODE(bursts))
+static NOINLINE void descend_to(int depth, void (*leaf)(void))
+{
+	volatile char padding[240];
+	padding[0] = 0;
+	if (depth > 1)
+		descend_to(depth - 1, leaf);
+	else
+		leaf();
+	(void)padding[0];
+}
+
+/* Each leaf is only ever under its own root, and all between the two looks the same. */
+#define TWIN(root)                                          \
+	static NOINLINE void root##_leaf(void)              \
+	{                                                   \
+		for (int round = 0; round < 20000; round++) \
+			__asm__ volatile("");               \
+	}                                                   \
+	static NOINLINE void root(void)                     \
+	{                                                   \
+		descend_to(300, root##_leaf);               \
+		KEEP_FRAME();                               \
+	}
+
+TWIN(left)
+TWIN(right)
+
+static void *alternates(void *unused)
+{
+	for (int round = 0; round < 30000; round++) {
+		left();
+		right();
+	}
+	return unused;
+}
+
+/* twins THREADS */
+static void twins(char **arguments)
+{
+	pthread_t threads[16];
+	long count = strtol(arguments[0], NULL, 10);
+	for (long i = 0; i < count; i++)
+		pthread_create(&threads[i], NULL, alternates, NULL);
+	for (long i = 0; i < count; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static NOINLINE void touch_pages(void)
+{
+	static volatile char page[4096] __attribute__((aligned(4096)));
+	for (int round = 0; round < 100000; round++) {
+		page[0] = 1;
+		madvise((void *)page, sizeof(page), MADV_DONTNEED);
+		for (int step = 0; step < 10000; step++)
+			__asm__ volatile("");
+	}
+}
+
+static void faults(char **unused)
+{
+	(void)unused;
+	descend_to(300, touch_pages);
+	KEEP_FRAME();
+}
+
+MAIN(MODE(twins), MODE(faults), MODE(recursion), MODE(two_callers), MODE(large_array),
+     MODE(alternate_stack), MODE(comes_and_goes), MODE(bursts))

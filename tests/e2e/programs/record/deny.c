@@ -1,4 +1,5 @@
-/* deny perf|ptrace|both COMMAND...: runs it as a default container would, with calls refused. */
+/* deny perf|memory|both COMMAND...: runs it as a container would, with calls refused: perf_event,
+ * reading another process, or perf_event and ptrace. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -12,7 +13,8 @@ int main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
-	unsigned first = strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_perf_event_open;
+	unsigned first =
+		strcmp(argv[1], "memory") == 0 ? SYS_process_vm_readv : SYS_perf_event_open;
 	unsigned second = strcmp(argv[1], "perf") == 0 ? SYS_perf_event_open : SYS_ptrace;
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),

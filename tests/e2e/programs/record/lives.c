@@ -58,6 +58,24 @@ static void threads(char **names)
 		pthread_join(workers[--count], NULL);
 }
 
+static void *member(void *seconds)
+{
+	light(*(double *)seconds);
+	return NULL;
+}
+
+/* crowd THREADS SECONDS_EACH */
+static void crowd(char **arguments)
+{
+	static pthread_t members[1000];
+	double seconds = strtod(arguments[1], NULL);
+	long count = strtol(arguments[0], NULL, 10);
+	for (long i = 0; i < count; i++)
+		EXPECT(pthread_create(&members[i], NULL, member, &seconds) == 0);
+	while (count)
+		pthread_join(members[--count], NULL);
+}
+
 static void orphan(char **command)
 {
 	heavy(0.2);
@@ -210,6 +228,6 @@ static void generated(char **unused)
 	EXPECT(map && fprintf(map, "%p 6 made_up\n", page) > 0 && fclose(map) == 0);
 }
 
-MAIN(MODE(generated), MODE(shares), MODE(forever), MODE(threads), MODE(orphan), MODE(libraries),
-     MODE(unlinked), MODE(from_memory), MODE(sibling), MODE(counts_interrupts), MODE(own_timers),
-     MODE(big_fork), MODE(in_kernel), MODE(server), MODE(on_demand))
+MAIN(MODE(generated), MODE(shares), MODE(forever), MODE(threads), MODE(crowd), MODE(orphan),
+     MODE(libraries), MODE(unlinked), MODE(from_memory), MODE(sibling), MODE(counts_interrupts),
+     MODE(own_timers), MODE(big_fork), MODE(in_kernel), MODE(server), MODE(on_demand))

@@ -1,6 +1,6 @@
 /* A preloaded library that makes the kernel seem to be Linux 4.18, built without
  * CONFIG_PROC_CHILDREN, in a container without /sys. The variable WITHOUT names one more
- * thing that is missing: a file, "inherit_stat", or "siginfo", which makes it Linux 4.20.
+ * thing that is missing: a file, or "inherit_stat".
  * It appends each refusal to the file "refusals". */
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
@@ -37,13 +36,6 @@ static int refuse(const char *what, int errnum)
 static bool is_without(const char *name)
 {
 	return strcmp(name, getenv("WITHOUT") ?: "/") == 0;
-}
-
-int uname(struct utsname *name)
-{
-	int result = NEXT(uname)(name);
-	snprintf(name->release, sizeof(name->release), is_without("siginfo") ? "4.20.1" : "4.18.0");
-	return result;
 }
 
 static int check(const struct perf_event_attr *attr)
