@@ -21,6 +21,21 @@ TEST(only_a_prompt_preemption_of_the_same_thread_counts)
 	assert_false(preempt_followed_at_once(&sample, &blocked, 50));
 }
 
+TEST(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does)
+{
+	struct wake_history history = {0};
+	for (int round = 0; round < 10; round++) {
+		assert_true(preempt_woke_at_once(&history, 0, 20000));
+		assert_false(preempt_woke_at_once(&history, 2000, 22000));
+		for (int late = 0; late < 10; late++)
+			assert_false(preempt_woke_at_once(&history, 20000, 40000));
+	}
+	for (int round = 0; round < 3; round++)
+		(void)preempt_woke_at_once(&history, 2000, 22000);
+	assert_true(preempt_woke_at_once(&history, 2000, 22000));
+	assert_false(preempt_woke_at_once(&history, 20000, 40000));
+}
+
 struct run {
 	struct deep_stacks deep;
 	uint64_t now;
@@ -156,6 +171,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(only_a_prompt_preemption_of_the_same_thread_counts),
+		cmocka_unit_test(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does),
 		WITH_RUN(failed_reads_take_nothing_from_the_share_of_deep_code),
 		WITH_RUN(a_read_during_which_another_cpu_ran_the_thread_is_not_used),
 		WITH_RUN(a_sample_far_from_any_read_stays_cut),

@@ -2,9 +2,10 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "sampling/perf/preempt.h"
+#include "os/schedstat.h"
 
 enum {
 	// In parts and in multiples of the ring. A full queue lets the ring overflow, which is
@@ -46,7 +47,7 @@ void cpu_reader_free(struct cpu_reader *reader)
 }
 
 /* Whether the only record after the sample, of `size` bytes, says that we have preempted it. */
-static bool is_frozen(const struct cpu_reader *reader, const struct raw_event *sample, size_t size)
+static bool is_frozen(struct cpu_reader *reader, const struct raw_event *sample, size_t size)
 {
 	struct ring rest = reader->rings->samples;
 	rest.tail += size;
@@ -58,7 +59,8 @@ static bool is_frozen(const struct cpu_reader *reader, const struct raw_event *s
 	return next_size && next_size <= sizeof(spare) && rest.tail + next_size == rest.head &&
 	       perf_events_decode(reader->context->events,
 				  ring_record(&rest, next_size, (uint8_t *)spare), &next, &role) &&
-	       preempt_followed_at_once(sample, &next, reader->context->longest_distance_ns);
+	       preempt_followed_at_once(sample, &next, reader->context->longest_distance_ns) &&
+	       preempt_woke_at_once(&reader->wakes, reader->wait_ns, next.time - sample->time);
 }
 
 static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
@@ -178,9 +180,10 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 		eventfd_write(reader->context->wake_fd, 1);
 }
 
-void cpu_reader_drain(struct cpu_reader *reader)
+void cpu_reader_drain(struct cpu_reader *reader, uint64_t wait_ns)
 {
 	pthread_mutex_lock(&reader->lock);
+	reader->wait_ns = wait_ns;
 	drain_locked(reader, true);
 }
 
@@ -211,9 +214,16 @@ static void *run(void *argument)
 	pthread_setname_np(pthread_self(), "sonde-reader");
 	struct pollfd watched[] = {{.fd = reader->rings->samples.fd, .events = POLLIN},
 				   {.fd = reader->context->stop_fd, .events = POLLIN}};
-	while (!watched[1].revents)
-		if (poll(watched, COUNT_OF(watched), -1) > 0)
-			cpu_reader_drain(reader);
+	SCOPED(thread_file_close)
+	struct thread_file file = thread_file_named(getpid(), gettid(), "schedstat");
+	for (struct schedstat before = {0}, now = {0}; !watched[1].revents; before = now) {
+		if (poll(watched, COUNT_OF(watched), -1) <= 0)
+			continue;
+		bool is_timed = reader->context->is_preempting && schedstat_read(&file, &now) &&
+				now.runs > before.runs;
+		cpu_reader_drain(reader,
+				 is_timed ? now.waiting_ns - before.waiting_ns : UINT64_MAX);
+	}
 	return NULL;
 }
 

@@ -13,6 +13,7 @@
 #include "sampling/pace.h"
 #include "sampling/perf/event_queue.h"
 #include "sampling/perf/perf_events.h"
+#include "sampling/perf/preempt.h"
 
 /* What all readers of a recording have in common. */
 struct reader_context {
@@ -22,7 +23,8 @@ struct reader_context {
 	int stop_fd;	       // a pipe, whose closing ends their threads
 	unsigned read_percent; // of the program's time that live reads may take
 	_Atomic uint64_t longest_distance_ns; // as for preempt_followed_at_once
-	atomic_bool reports_cuts;	      // a stack that runs off its copy is urgent
+	atomic_bool is_preempting;
+	atomic_bool reports_cuts; // a stack that runs off its copy is urgent
 };
 
 struct cpu_reader {
@@ -35,7 +37,8 @@ struct cpu_reader {
 	uint8_t *spare; // for a record that wraps round the ring
 	struct sample_unwinder unwinder;
 	struct pace pace;
-	uint64_t read_debt_until;
+	uint64_t read_debt_until, wait_ns;
+	struct wake_history wakes;
 	bool has_woken;
 	struct error *failure;
 
@@ -58,8 +61,8 @@ bool cpu_reader_start(struct cpu_reader *reader);
 /* Holds its thread to its own CPU or, with `allowed`, lets it run on any of those. */
 void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size);
 
-/* What its thread does each time that it wakes. */
-void cpu_reader_drain(struct cpu_reader *reader);
+/* What its thread does each time that it wakes, after waiting so long for the CPU. */
+void cpu_reader_drain(struct cpu_reader *reader, uint64_t wait_ns);
 
 /* On any thread: empties a ring that its own reader has left too long. It never waits. */
 void cpu_reader_rescue(struct cpu_reader *reader);

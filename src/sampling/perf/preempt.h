@@ -5,11 +5,10 @@
  * it is off the CPU. To the program this is one more context switch.
  *
  * The scheduler promises none of this, so each read is proved:
- * 1. the thread's next record is that it was preempted, as soon after the sample as a wake-up
- * takes;
- * 2. both ends of the kernel's copy are still in the live stack;
- * 3. it is switched in nowhere until the read has ended. deep_stacks.h checks that for other CPUs.
- */
+ * 1. the thread's next record is that it was preempted, as soon as a wake-up takes;
+ * 2. the reader did not have to wait for the CPU;
+ * 3. both ends of the kernel's copy are still in the live stack;
+ * 4. it is switched in nowhere until the read has ended, which deep_stacks.h checks. */
 #pragma once
 
 #include "recorder/sample_unwinder.h"
@@ -19,7 +18,18 @@
 bool preempt_followed_at_once(const struct raw_event *sample, const struct raw_event *next,
 			      uint64_t longest_distance_ns);
 
-/* Unwinds with the live memory behind the sample's copy, and checks the second part. Unless *read
+/* What a reader has learned of the scheduler's clock. Zeroed, it expects exact figures. */
+struct wake_history {
+	unsigned inexact_points;
+};
+
+/* The second part, given the reader's wait on the run queue and the distance of the first part.
+ *
+ * Where a wake-up preempts, the kernel does not read its clock again before the switch, so the wait
+ * is exactly 0. One that preempts lazily does read it, and there a short wait has to do. */
+bool preempt_woke_at_once(struct wake_history *history, uint64_t wait_ns, uint64_t distance_ns);
+
+/* Unwinds with the live memory behind the sample's copy, and checks the third part. Unless *read
  * is then READ_DONE, the stack is what the copy alone would have given. */
 MUST_USE struct error *preempt_unwind(struct sample_unwinder *unwinder,
 				      const struct address_space *space,
