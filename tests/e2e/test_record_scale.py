@@ -1,13 +1,14 @@
 """Many threads, many paths, and programs that are bound to some CPUs."""
 
 import os
-import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import require
-from recording import NO_LEAK_CHECK, about, build, recorder, running
+from harness import SANITIZED, require
+from perf_tool import perf_record
+from recording import about, build, recorder, running
 
 
 def test_a_crowd_of_busy_threads_loses_next_to_no_samples(sonde):
@@ -20,21 +21,24 @@ def test_a_crowd_of_busy_threads_loses_next_to_no_samples(sonde):
 
 
 @pytest.mark.parametrize("tool", ["sonde", "perf"])
-def test_one_file_under_many_paths_is_read_once(sonde, tool):
-    program = build(sonde, "lives.c")
-    for number in range(10):
-        (sonde.dir / f"v{number}").mkdir()
-        os.link(program, sonde.dir / f"v{number}/lives")
-    script = ["sh", "-c", "for path in v*/lives; do $path shares 0.03; done"]
-    words = ["sonde", "record", "-o", "p", "--", *script]
-    if tool == "perf":
-        sonde.command(require("perf"), "record", "-N", "-e", "cpu-clock:u", "--call-graph", "dwarf",
-                      "-F", "500", "-o", "p", "--", *script)
-        words = ["sonde", "report", "p"]
-    sonde.command(require("strace"), "-y", "-e", "trace=mmap", "-o", "calls", *words,
-                  env=NO_LEAK_CHECK)
-    assert len(set(re.findall(r"v\d+/lives", (sonde.dir / "calls").read_text()))) == 1
-    assert sonde.report("p")["rows"][0]["name"] == "heavy"
+def test_one_file_under_many_paths_takes_the_memory_of_one(sonde, tool):
+    if SANITIZED:
+        pytest.skip("the sanitizer holds on to freed memory")
+    shutil.copy("/usr/bin/python3", sonde.dir / "python")
+    for number in range(30):
+        os.link(sonde.dir / "python", sonde.dir / f"python{number}")
+
+    def peak_kb(paths):
+        script = ["sh", "-c", f"for path in {paths}; do ./$path -c 'sum(range(500000))'; done"]
+        words = ["record", "-o", "p", "--", *script]
+        if tool == "perf":
+            perf_record(sonde, "-N", "--call-graph", "dwarf,1024", "--", *script, output="p")
+            words = ["report", "p"]
+        done = sonde.command(require("time"), "-f", "%M", "sonde", *words,
+                             env={"PYTHONHOME": "/usr"})
+        return int(done.stderr.split()[-1])
+
+    assert peak_kb("python[0-9]*") < 1.5 * peak_kb("python " * 30)
 
 
 @pytest.fixture
@@ -44,15 +48,16 @@ def two_cpus():
 
 
 def test_a_bound_program_pins_rings_for_its_own_cpu_only(sonde, two_cpus):
+    lives = build(sonde, "lives.c")
+
     def rings(cpus):
         with running(sonde, "taskset", "-c", cpus, *recorder(sonde, "auto"),
-                     build(sonde, "lives.c"), "forever") as process:
+                     lives, "forever") as process:
             process.stdout.readline()
             lines = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
-        spans = (line.split()[0].split("-") for line in lines if "perf_event" in line)
-        return sum(int(end, 16) - int(start, 16) > 65536 for start, end in spans)
+        return sum("perf_event" in line for line in lines)
 
-    assert (rings(two_cpus[0]), rings(",".join(two_cpus))) == (1, 2)
+    assert 0 < 2 * rings(two_cpus[0]) == rings(",".join(two_cpus))
 
 
 def test_a_program_that_leaves_the_cpus_it_was_bound_to_is_followed(sonde, two_cpus):

@@ -21,19 +21,25 @@ TEST(only_a_prompt_preemption_of_the_same_thread_counts)
 	assert_false(preempt_followed_at_once(&sample, &blocked, 50));
 }
 
+static bool is_prompt(struct wake_history *history, uint64_t wait_ns)
+{
+	return preempt_woke_at_once(history, (struct wake_up){90000, wait_ns}, 0, 20000 + wait_ns);
+}
+
 TEST(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does)
 {
 	struct wake_history history = {0};
+	assert_false(preempt_woke_at_once(&history, (struct wake_up){.time = 100}, 200, 300));
 	for (int round = 0; round < 10; round++) {
-		assert_true(preempt_woke_at_once(&history, 0, 20000));
-		assert_false(preempt_woke_at_once(&history, 2000, 22000));
+		assert_true(is_prompt(&history, 0));
+		assert_false(is_prompt(&history, 2000));
 		for (int late = 0; late < 10; late++)
-			assert_false(preempt_woke_at_once(&history, 20000, 40000));
+			assert_false(is_prompt(&history, 20000));
 	}
 	for (int round = 0; round < 3; round++)
-		(void)preempt_woke_at_once(&history, 2000, 22000);
-	assert_true(preempt_woke_at_once(&history, 2000, 22000));
-	assert_false(preempt_woke_at_once(&history, 20000, 40000));
+		is_prompt(&history, 2000);
+	assert_true(is_prompt(&history, 2000));
+	assert_false(is_prompt(&history, 20000));
 }
 
 struct run {

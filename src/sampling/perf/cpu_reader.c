@@ -60,7 +60,7 @@ static bool is_frozen(struct cpu_reader *reader, const struct raw_event *sample,
 	       perf_events_decode(reader->context->events,
 				  ring_record(&rest, next_size, (uint8_t *)spare), &next, &role) &&
 	       preempt_followed_at_once(sample, &next, reader->context->longest_distance_ns) &&
-	       preempt_woke_at_once(&reader->wakes, reader->wait_ns, next.time - sample->time);
+	       preempt_woke_at_once(&reader->wakes, reader->wake_up, sample->time, next.time);
 }
 
 static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
@@ -180,10 +180,10 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 		eventfd_write(reader->context->wake_fd, 1);
 }
 
-void cpu_reader_drain(struct cpu_reader *reader, uint64_t wait_ns)
+void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up)
 {
 	pthread_mutex_lock(&reader->lock);
-	reader->wait_ns = wait_ns;
+	reader->wake_up = wake_up;
 	drain_locked(reader, true);
 }
 
@@ -217,12 +217,14 @@ static void *run(void *argument)
 	SCOPED(thread_file_close)
 	struct thread_file file = thread_file_named(getpid(), gettid(), "schedstat");
 	for (struct schedstat before = {0}, now = {0}; !watched[1].revents; before = now) {
+		bool sleeps = !ring_backlog(&reader->rings->samples);
 		if (poll(watched, COUNT_OF(watched), -1) <= 0)
 			continue;
+		uint64_t woke_at = clock_now();
 		bool is_timed = reader->context->is_preempting && schedstat_read(&file, &now) &&
-				now.runs > before.runs;
-		cpu_reader_drain(reader,
-				 is_timed ? now.waiting_ns - before.waiting_ns : UINT64_MAX);
+				sleeps && now.runs > before.runs;
+		cpu_reader_drain(reader, (struct wake_up){is_timed ? woke_at : 0,
+							  now.waiting_ns - before.waiting_ns});
 	}
 	return NULL;
 }

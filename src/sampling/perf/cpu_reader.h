@@ -37,7 +37,8 @@ struct cpu_reader {
 	uint8_t *spare; // for a record that wraps round the ring
 	struct sample_unwinder unwinder;
 	struct pace pace;
-	uint64_t read_debt_until, wait_ns;
+	uint64_t read_debt_until;
+	struct wake_up wake_up;
 	struct wake_history wakes;
 	bool has_woken;
 	struct error *failure;
@@ -61,8 +62,8 @@ bool cpu_reader_start(struct cpu_reader *reader);
 /* Holds its thread to its own CPU or, with `allowed`, lets it run on any of those. */
 void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size);
 
-/* What its thread does each time that it wakes, after waiting so long for the CPU. */
-void cpu_reader_drain(struct cpu_reader *reader, uint64_t wait_ns);
+/* What its thread does each time that it wakes. */
+void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up);
 
 /* On any thread: empties a ring that its own reader has left too long. It never waits. */
 void cpu_reader_rescue(struct cpu_reader *reader);

@@ -21,14 +21,17 @@ bool preempt_followed_at_once(const struct raw_event *sample, const struct raw_e
 	       next->tid == sample->tid && next->time - sample->time <= longest_distance_ns;
 }
 
-bool preempt_woke_at_once(struct wake_history *history, uint64_t wait_ns, uint64_t distance_ns)
+bool preempt_woke_at_once(struct wake_history *history, struct wake_up wake_up, uint64_t sampled_at,
+			  uint64_t preempted_at)
 {
 	enum { INEXACT_AT = 4, SHORT_AT_ONE_IN = 4 };
-	if (!wait_ns) {
+	if (wake_up.time < preempted_at)
+		return false;
+	if (!wake_up.wait_ns) {
 		history->inexact_points = 0;
 		return true;
 	}
-	if (wait_ns > distance_ns / SHORT_AT_ONE_IN)
+	if (wake_up.wait_ns > (preempted_at - sampled_at) / SHORT_AT_ONE_IN)
 		return false;
 	history->inexact_points = MIN(history->inexact_points + 1, INEXACT_AT);
 	return history->inexact_points == INEXACT_AT;

@@ -18,16 +18,22 @@
 bool preempt_followed_at_once(const struct raw_event *sample, const struct raw_event *next,
 			      uint64_t longest_distance_ns);
 
+struct wake_up {
+	uint64_t time;	  // when the reader had the CPU; 0 if a record did not wake it
+	uint64_t wait_ns; // on the run queue, before that
+};
+
 /* What a reader has learned of the scheduler's clock. Zeroed, it expects exact figures. */
 struct wake_history {
 	unsigned inexact_points;
 };
 
-/* The second part, given the reader's wait on the run queue and the distance of the first part.
+/* The second part.
  *
  * Where a wake-up preempts, the kernel does not read its clock again before the switch, so the wait
  * is exactly 0. One that preempts lazily does read it, and there a short wait has to do. */
-bool preempt_woke_at_once(struct wake_history *history, uint64_t wait_ns, uint64_t distance_ns);
+bool preempt_woke_at_once(struct wake_history *history, struct wake_up wake_up, uint64_t sampled_at,
+			  uint64_t preempted_at);
 
 /* Unwinds with the live memory behind the sample's copy, and checks the third part. Unless *read
  * is then READ_DONE, the stack is what the copy alone would have given. */

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -54,7 +53,7 @@ NOINLINE static void read_clock(void)
 NOINLINE __attribute__((aligned(4096))) static void call_library(void)
 {
 	for (int i = 0; i < 10; i++) {
-		long result = SYS_madvise;
+		long result = 28; // madvise
 		__asm__ volatile("lea labs@PLT(%%rip), %%rdi; and $-4096, %%rdi; syscall"
 				 : "+a"(result)
 				 : "S"(4096L), "d"((long)MADV_DONTNEED)
