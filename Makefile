@@ -12,7 +12,7 @@ COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 export SONDE_BUILD = $(abspath $(BUILD))
 
 .PHONY: all everything configure setup demo install package static abi
-.PHONY: test test-interop check-unit check-e2e bench clean
+.PHONY: test test-interop test-guests check-unit check-e2e bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -66,6 +66,13 @@ check-e2e: all
 test-interop: all
 	@scripts/install-interop $(BUILD)
 	$(PYTHON) -m pytest tests/interop $(ARGS)
+
+# Other kernels, 64 CPUs and stricter settings, in qemu.
+test-guests:
+	@scripts/install-packages build guests
+	@$(MAKE) all static
+	@scripts/fetch-guest-kernels $(BUILD)
+	$(PYTHON) -m pytest tests/guests $(ARGS)
 
 # ARGS names the suites to run.
 bench:

@@ -6,30 +6,37 @@
 
 enum { TID = 7, WEIGHT = 10, SHALLOW = 1, CALLER_A, CALLER_B, PLACES };
 
-TEST(only_a_prompt_preemption_of_the_same_thread_counts)
+static const struct raw_event sample = {.kind = RAW_SAMPLE, .tid = 1};
+
+static struct raw_event preempted_at(uint64_t time)
 {
-	const struct raw_event sample = {.kind = RAW_SAMPLE, .tid = TID, .time = 1000};
-	const struct raw_event prompt = {
-		.kind = RAW_SWITCH, .tid = TID, .time = 1050, .change = RAW_SWITCH_PREEMPTED};
-	struct raw_event late = prompt, other = prompt, blocked = prompt;
-	late.time++;
+	return (struct raw_event){
+		.kind = RAW_SWITCH, .tid = 1, .time = time, .change = RAW_SWITCH_PREEMPTED};
+}
+
+TEST(only_a_preemption_of_the_same_thread_by_this_wake_up_counts)
+{
+	struct wake_history history = {0};
+	struct wake_up wake_up = {.time = 60};
+	struct raw_event prompt = preempted_at(50), later = preempted_at(70);
+	struct raw_event other = prompt, blocked = prompt;
 	other.tid++;
 	blocked.change = RAW_SWITCH_BLOCKED;
-	assert_true(preempt_followed_at_once(&sample, &prompt, 50));
-	assert_false(preempt_followed_at_once(&sample, &late, 50));
-	assert_false(preempt_followed_at_once(&sample, &other, 50));
-	assert_false(preempt_followed_at_once(&sample, &blocked, 50));
+	assert_true(preempt_followed_at_once(&sample, &prompt, wake_up, &history));
+	assert_false(preempt_followed_at_once(&sample, &later, wake_up, &history));
+	assert_false(preempt_followed_at_once(&sample, &other, wake_up, &history));
+	assert_false(preempt_followed_at_once(&sample, &blocked, wake_up, &history));
 }
 
 static bool is_prompt(struct wake_history *history, uint64_t wait_ns)
 {
-	return preempt_woke_at_once(history, (struct wake_up){90000, wait_ns}, 0, 20000 + wait_ns);
+	struct raw_event next = preempted_at(20000 + wait_ns);
+	return preempt_followed_at_once(&sample, &next, (struct wake_up){90000, wait_ns}, history);
 }
 
 TEST(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does)
 {
 	struct wake_history history = {0};
-	assert_false(preempt_woke_at_once(&history, (struct wake_up){.time = 100}, 200, 300));
 	for (int round = 0; round < 10; round++) {
 		assert_true(is_prompt(&history, 0));
 		assert_false(is_prompt(&history, 2000));
@@ -37,7 +44,7 @@ TEST(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does)
 			assert_false(is_prompt(&history, 20000));
 	}
 	for (int round = 0; round < 3; round++)
-		is_prompt(&history, 2000);
+		assert_false(is_prompt(&history, 2000));
 	assert_true(is_prompt(&history, 2000));
 	assert_false(is_prompt(&history, 20000));
 }
@@ -176,7 +183,7 @@ static void only_more_than_one_deep_stack_in_a_hundred_calls_for_preempt(void **
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_a_prompt_preemption_of_the_same_thread_counts),
+		cmocka_unit_test(only_a_preemption_of_the_same_thread_by_this_wake_up_counts),
 		cmocka_unit_test(a_reader_that_waited_counts_only_on_a_kernel_where_it_always_does),
 		WITH_RUN(failed_reads_take_nothing_from_the_share_of_deep_code),
 		WITH_RUN(a_read_during_which_another_cpu_ran_the_thread_is_not_used),

@@ -59,8 +59,7 @@ static bool is_frozen(struct cpu_reader *reader, const struct raw_event *sample,
 	return next_size && next_size <= sizeof(spare) && rest.tail + next_size == rest.head &&
 	       perf_events_decode(reader->context->events,
 				  ring_record(&rest, next_size, (uint8_t *)spare), &next, &role) &&
-	       preempt_followed_at_once(sample, &next, reader->context->longest_distance_ns) &&
-	       preempt_woke_at_once(&reader->wakes, reader->wake_up, sample->time, next.time);
+	       preempt_followed_at_once(sample, &next, reader->wake_up, &reader->wakes);
 }
 
 static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
@@ -221,8 +220,9 @@ static void *run(void *argument)
 		if (poll(watched, COUNT_OF(watched), -1) <= 0)
 			continue;
 		uint64_t woke_at = clock_now();
+		// A scheduler's clock that cannot see our own short runs proves nothing.
 		bool is_timed = reader->context->is_preempting && schedstat_read(&file, &now) &&
-				sleeps && now.runs > before.runs;
+				sleeps && now.cpu_ns > before.cpu_ns;
 		cpu_reader_drain(reader, (struct wake_up){is_timed ? woke_at : 0,
 							  now.waiting_ns - before.waiting_ns});
 	}

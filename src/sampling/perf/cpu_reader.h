@@ -22,7 +22,6 @@ struct reader_context {
 	int wake_fd;	       // an eventfd, by which they ask for their queues to be taken
 	int stop_fd;	       // a pipe, whose closing ends their threads
 	unsigned read_percent; // of the program's time that live reads may take
-	_Atomic uint64_t longest_distance_ns; // as for preempt_followed_at_once
 	atomic_bool is_preempting;
 	atomic_bool reports_cuts; // a stack that runs off its copy is urgent
 };

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "events/machine.h"
-#include "sampling/perf/sample_cost.h"
 #include "sampling/perf/standby_reader.h"
 
 // Of the program's time: what live reads may take when we chose them, and when the user did.
@@ -166,8 +165,6 @@ void perf_stream_preempt(struct perf_stream *stream, bool preempts)
 	vec_each(reader, &stream->merge.readers)
 		place_reader(stream, *reader);
 	perf_events_apply_state(&stream->events);
-	if (preempts && !stream->context.longest_distance_ns)
-		stream->context.longest_distance_ns = sample_cost_longest_distance();
 }
 
 /* A thread that has been let onto other CPUs will soon be on more than the one that it tripped. */

@@ -15,26 +15,16 @@ struct reading {
 };
 
 bool preempt_followed_at_once(const struct raw_event *sample, const struct raw_event *next,
-			      uint64_t longest_distance_ns)
+			      struct wake_up wake_up, struct wake_history *history)
 {
-	return next->kind == RAW_SWITCH && next->change == RAW_SWITCH_PREEMPTED &&
-	       next->tid == sample->tid && next->time - sample->time <= longest_distance_ns;
-}
-
-bool preempt_woke_at_once(struct wake_history *history, struct wake_up wake_up, uint64_t sampled_at,
-			  uint64_t preempted_at)
-{
-	enum { INEXACT_AT = 4, SHORT_AT_ONE_IN = 4 };
-	if (wake_up.time < preempted_at)
+	// Taking the sample and waking us is the larger part of a prompt preemption.
+	enum { SHORT_AT_ONE_IN = 3, LAZY_AFTER = 5 };
+	if (next->kind != RAW_SWITCH || next->change != RAW_SWITCH_PREEMPTED ||
+	    next->tid != sample->tid || next->time > wake_up.time ||
+	    wake_up.wait_ns > (next->time - sample->time) / SHORT_AT_ONE_IN)
 		return false;
-	if (!wake_up.wait_ns) {
-		history->inexact_points = 0;
-		return true;
-	}
-	if (wake_up.wait_ns > (preempted_at - sampled_at) / SHORT_AT_ONE_IN)
-		return false;
-	history->inexact_points = MIN(history->inexact_points + 1, INEXACT_AT);
-	return history->inexact_points == INEXACT_AT;
+	history->short_waits = wake_up.wait_ns ? MIN(history->short_waits + 1, LAZY_AFTER) : 0;
+	return !wake_up.wait_ns || history->short_waits == LAZY_AFTER;
 }
 
 static enum live_read compare_with_copy(const struct raw_event *event)

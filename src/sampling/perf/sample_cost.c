@@ -20,18 +20,13 @@ enum {
 	PROBES = 7,
 };
 
-struct sample_cost {
-	uint64_t whole_ns;     // from our last instruction before a sample to our first after it
-	uint64_t remaining_ns; // from the time in its record to that first instruction
-};
-
 static int by_length(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* Spins until the next sample, which shows as a gap between two readings of the clock. */
-static bool time_next_sample(struct ring *ring, uint64_t *whole_ns, uint64_t *remaining_ns)
+static bool time_next_sample(struct ring *ring, uint64_t *whole_ns)
 {
 	ring_refresh(ring);
 	ring_consume(ring, ring->head - ring->tail);
@@ -46,12 +41,11 @@ static bool time_next_sample(struct ring *ring, uint64_t *whole_ns, uint64_t *re
 		now = has_sample ? clock_now() : latest;
 	}
 	*whole_ns = now - before;
-	// In a time namespace the record's clock is not ours.
-	*remaining_ns = MIN(now - ring_word(ring, sizeof(struct perf_event_header)), *whole_ns);
 	return true;
 }
 
-static struct sample_cost measure(bool wakes)
+/* From our last instruction before a sample to our first after it. */
+static uint64_t measure(bool wakes)
 {
 	// The copy ends at the first page that was never touched.
 	char stack_in_use[PROBE_COPY];
@@ -59,7 +53,7 @@ static struct sample_cost measure(bool wakes)
 
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	attr.sample_period = SURELY_SAFE_NS;
-	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr.sample_regs_user = registers_perf_mask();
 	attr.sample_stack_user = PROBE_COPY;
 	attr.wakeup_events = wakes;
@@ -67,14 +61,13 @@ static struct sample_cost measure(bool wakes)
 	SCOPED(ring_close) struct ring ring = {0};
 	AUTO(error_free)
 	struct error *err = ring_map(&ring, fd, MAX(PROBE_RING, sysconf(_SC_PAGESIZE)));
-	uint64_t whole[PROBES], remaining[PROBES];
+	uint64_t whole[PROBES];
 	for (size_t i = 0; i < PROBES; i++)
-		if (err || !time_next_sample(&ring, &whole[i], &remaining[i]))
-			return (struct sample_cost){PRESUMED_COST_NS, PRESUMED_COST_NS};
+		if (err || !time_next_sample(&ring, &whole[i]))
+			return PRESUMED_COST_NS;
 	qsort(whole, PROBES, sizeof(*whole), by_length);
-	qsort(remaining, PROBES, sizeof(*remaining), by_length);
 	// Below the middle, since being preempted only ever adds time.
-	return (struct sample_cost){whole[PROBES / 3], remaining[PROBES / 3]};
+	return whole[PROBES / 3];
 }
 
 uint64_t sample_cost_safe_period(uint64_t wanted_ns, bool preempts)
@@ -86,17 +79,7 @@ uint64_t sample_cost_safe_period(uint64_t wanted_ns, bool preempts)
 	uint64_t period_ns = MAX(wanted_ns, MAX(SHORTEST_PERIOD_NS, allowed_ns));
 	if (period_ns >= SURELY_SAFE_NS)
 		return period_ns;
-	uint64_t cost_ns =
-		measure(preempts).whole_ns + UNWINDING_NS + (preempts ? SWITCHING_NS : 0);
+	uint64_t cost_ns = measure(preempts) + UNWINDING_NS + (preempts ? SWITCHING_NS : 0);
 	log_at(LOG_STEPS, "a sample costs about %" PRIu64 " ns", cost_ns);
 	return MAX(period_ns, MIN(cost_ns * 5 / 2, SURELY_SAFE_NS));
-}
-
-uint64_t sample_cost_longest_distance(void)
-{
-	// A real sample has a longer copy to make, and finds the caches cold.
-	uint64_t longest_ns = measure(true).remaining_ns * 5 / 2 + SWITCHING_NS;
-	log_at(LOG_STEPS, "a thread must be preempted within %" PRIu64 " ns of its sample",
-	       longest_ns);
-	return longest_ns;
 }

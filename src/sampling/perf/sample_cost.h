@@ -8,7 +8,3 @@
  * Gives `wanted_ns`, or the shortest period that the kernel allows and at which sampling takes less
  * than half of the program's time. */
 uint64_t sample_cost_safe_period(uint64_t wanted_ns, bool preempts);
-
-/* The longest time from a sample to its thread's switch-out that a wake-up can explain. After a
- * longer one, the thread has run on. */
-uint64_t sample_cost_longest_distance(void);
