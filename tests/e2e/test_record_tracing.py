@@ -19,7 +19,7 @@ harmless_samplers = pytest.mark.parametrize("sampler", ["auto", "stop", "denied"
 def test_no_transfer_is_short_and_no_wait_is_cut_while_ignored_signals_rain(sonde, sampler):
     done = record(sonde, sampler, build(sonde, "transfers.c"), "storm", "100",
                   options=["-F", "5000"])
-    assert done.stdout.splitlines()[-1].startswith("0 faults"), done.stderr
+    assert done.stdout.startswith("0 faults"), done.stderr
     assert "computes" in sonde.rows()
 
 

@@ -38,7 +38,7 @@ def test_without_perf_event_and_under_yama_no_call_is_cut(guest, kernel):
             (dd bs=1000 count=2000 iflag=fullblock; touch begun; cat) | md5sum > got
         """, ["transfers"], sysctl=["kernel.perf_event_paranoid=3", "kernel.yama.ptrace_scope=1"])
     assert "using the stop sampler" in guest.read("log")
-    assert "\n0 faults" in guest.read("storm"), guest.read("log")
+    assert guest.read("storm").startswith("0 faults"), guest.read("log")
     assert "computes" in guest.rows("storm.sonde")
     assert guest.read("exited") == "7\n" and guest.read("got") == guest.read("expected")
 

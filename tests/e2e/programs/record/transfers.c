@@ -195,6 +195,7 @@ static void transfer(struct channels *c, int kind)
 	}
 }
 
+/* Only after the last thread has been made: that blocks signals, and then none is ignored. */
 static void start_rain(void)
 {
 	static const int ignored[] = {SIGWINCH, SIGURG, SIGUSR2, SIGCHLD};
@@ -202,8 +203,7 @@ static void start_rain(void)
 	pid_t target = getpid();
 	if (fork() != 0)
 		return;
-	close(STDOUT_FILENO);
-	close(STDERR_FILENO);
+	closefrom(0);
 	for (unsigned i = 0; getppid() == target; i++) {
 		kill(target, ignored[i % 4]);
 		usleep(100);
@@ -211,11 +211,10 @@ static void start_rain(void)
 	_exit(0);
 }
 
-static void begin(void)
+__attribute__((constructor)) static void make_pattern(void)
 {
 	for (size_t i = 0; i < SIZE; i++)
 		pattern[i] = i * 2654435761U >> 13;
-	start_rain();
 }
 
 static void *transfers_until_over(void *channels)
@@ -230,13 +229,12 @@ static void *transfers_until_over(void *channels)
 /* storm ROUNDS: the main thread and another each make every kind of transfer that often. */
 static void storm(char **arguments)
 {
-	begin();
 	struct channels *own = open_channels(), *others = open_channels();
 	pthread_t threads[3];
 	pthread_create(&threads[0], NULL, transfers_until_over, others);
 	pthread_create(&threads[1], NULL, waits, (void *)1);
 	pthread_create(&threads[2], NULL, waits, (void *)100);
-	say("ready");
+	start_rain();
 	for (long round = strtol(arguments[0], NULL, 10) * KINDS; round > 0; round--) {
 		computes();
 		transfer(own, (int)(round % KINDS));
@@ -254,7 +252,7 @@ static void storm(char **arguments)
 static void stream(char **arguments)
 {
 	setpgid(0, 0);
-	begin();
+	start_rain();
 	for (long left = strtol(arguments[0], NULL, 10); left > 0; left--) {
 		computes();
 		CHECK(write(STDOUT_FILENO, pattern, SIZE), SIZE);
@@ -274,9 +272,9 @@ static void *times_out_once(void *unused)
  * back. */
 static void deadline(char **unused)
 {
-	begin();
 	pthread_t thread;
 	pthread_create(&thread, NULL, times_out_once, unused);
+	start_rain();
 	while (!is_over)
 		computes();
 	printf("%ld faults\n", faults);
