@@ -33,6 +33,11 @@ def sonde_record(*options: str) -> Command:
     return [*AS_USER, SONDE, "record", "-o", PROFILE, *options, "--"]
 
 
+def perf_record(rate: str) -> Command:
+    return [*AS_USER, "perf", "record", "-q", "-B", "-N", "--no-bpf-event", "--call-graph", "dwarf",
+            "--user-callchains", "-e", "cpu-clock:u", "-F", rate, "-o", "perf.data", "--"]
+
+
 def without_perf_event(scratch: Path, recorder: Command) -> Command:
     return [compiled(TEST_PROGRAMS / "record" / "deny.c", scratch), "perf", *recorder]
 

@@ -6,14 +6,9 @@ import time
 from pathlib import Path
 
 from harness import SONDE, WORKLOADS, Command, in_turn, measure, output_of, print_table
-from recording import AS_USER, PROFILE, report_of, run_under, slowdowns, sonde_record, spin
+from recording import PROFILE, perf_record, report_of, run_under, slowdowns, sonde_record, spin
 
 PERF_PATIENCE_SECONDS = 40
-
-
-def perf_record(rate: str) -> Command:
-    return [*AS_USER, "perf", "record", "-q", "-B", "-N", "--no-bpf-event", "--call-graph", "dwarf",
-            "--user-callchains", "-e", "cpu-clock:u", "-F", rate, "-o", "perf.data", "--"]
 
 
 def python(rounds: int) -> Command:

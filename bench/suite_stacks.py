@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import BUILD, SONDE, WORKLOADS, Command, output_of, pinned, print_table
 
 SECONDS = "3"
-SAMPLERS = ["copy", "auto", "stop"]
+SAMPLERS = ["copy", "auto", "preempt", "stop"]
 
 
 def measure_speed() -> None:

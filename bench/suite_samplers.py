@@ -1,4 +1,4 @@
-"""What the stop sampler and --wall cost, and whether their time adds up."""
+"""What each sampler and --wall cost, and whether their time adds up."""
 
 import statistics
 from pathlib import Path
@@ -51,6 +51,7 @@ def measure_change_over(scratch: Path) -> None:
 def run(scratch: Path) -> None:
     recorders = {
         "auto": sonde_record(),
+        "preempt": sonde_record("--sampler", "preempt"),
         "stop": sonde_record("--sampler", "stop"),
         "no perf_event": without_perf_event(scratch, sonde_record()),
     }
