@@ -1,5 +1,6 @@
 /* Replays samples from two rings in plain memory through the readers, the merge, the recorder and
  * the writer. Prints how many were unwound and stored each second. */
+#include <semaphore.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -11,7 +12,8 @@
 #include "recorder/proc_scan.h"
 #include "sampling/perf/event_merge.h"
 
-enum { CPUS = 2, FRAMES = 30, RECORD_BYTES = 32 << 10, SLOTS = 64, BATCHES = 16, ROUNDS = 1000 };
+enum { CPUS = 2, FRAMES = 30, RECORD_BYTES = 32 << 10, SLOTS = 64 };
+enum { BATCHES = 16, ROUNDS = 1000, ROUNDS_AHEAD = 4 }; // a batch fills a ring
 
 struct sample_record {
 	struct perf_event_header header;
@@ -25,8 +27,8 @@ static struct sample_record records[CPUS][SLOTS];
 static struct perf_event_mmap_page controls[CPUS][2];
 static struct cpu_rings rings[CPUS];
 static struct recorder *recorder;
-static pthread_barrier_t next_round;
-static uint64_t began_at, complete;
+static sem_t rounds_allowed[CPUS], rounds_read[CPUS];
+static uint64_t complete;
 
 static void check(struct error *err)
 {
@@ -72,24 +74,21 @@ LEVEL(third, 3)
 LEVEL(fourth, 4)
 static level *const levels[] = {first, second, third, fourth};
 
-static uint64_t end_of_round(uint64_t round)
-{
-	return began_at + round * BATCHES * SLOTS;
-}
-
 static void *play_kernel_and_read(void *argument)
 {
 	struct cpu_reader *reader = argument;
 	size_t cpu = reader->rings - rings;
-	for (uint64_t round = 1, time = began_at; round <= ROUNDS; round++) {
-		while (time < end_of_round(round)) {
+	for (uint64_t round = 1; round <= ROUNDS; round++) {
+		sem_wait(&rounds_allowed[cpu]);
+		for (int batch = 0; batch < BATCHES; batch++) {
+			uint64_t time = clock_now();
 			for (size_t slot = 0; slot < SLOTS; slot++)
-				records[cpu][slot].time = ++time;
+				records[cpu][slot].time = time;
 			__atomic_fetch_add(&controls[cpu][0].data_head, sizeof(records[cpu]),
 					   __ATOMIC_RELEASE);
 			cpu_reader_drain(reader, (struct wake_up){0});
 		}
-		pthread_barrier_wait(&next_round);
+		sem_post(&rounds_read[cpu]);
 	}
 	return NULL;
 }
@@ -157,20 +156,24 @@ int main(void)
 	if (!vec_resize(&events.kinds, 1) || !vec_resize(&merge.readers, CPUS))
 		return 1;
 	events.kinds.items[0].attr.sample_period = NS_PER_MS;
-	pthread_barrier_init(&next_round, NULL, CPUS + 1);
-	began_at = clock_now();
+	uint64_t began_at = clock_now();
 	for (size_t cpu = 0; cpu < CPUS; cpu++) {
 		rings[cpu].samples = (struct ring){.control = &controls[cpu][0],
 						   .data = (uint8_t *)records[cpu],
 						   .size = sizeof(records[cpu])};
 		rings[cpu].tracking.control = &controls[cpu][1];
 		check(cpu_reader_new(&context, &rings[cpu], &merge.readers.items[cpu]));
+		sem_init(&rounds_allowed[cpu], 0, ROUNDS_AHEAD);
+		sem_init(&rounds_read[cpu], 0, 0);
 		pthread_t thread;
 		pthread_create(&thread, NULL, play_kernel_and_read, merge.readers.items[cpu]);
 	}
 	for (uint64_t round = 1; round <= ROUNDS; round++) {
-		pthread_barrier_wait(&next_round);
-		check(event_merge_deliver(&merge, end_of_round(round),
+		for (size_t cpu = 0; cpu < CPUS; cpu++) {
+			sem_wait(&rounds_read[cpu]);
+			sem_post(&rounds_allowed[cpu]);
+		}
+		check(event_merge_deliver(&merge, clock_now(),
 					  (struct queued_sink){.take = take_queued}));
 	}
 	check(recorder_flush(recorder));

@@ -60,9 +60,10 @@ def measure_crowd(scratch: Path) -> None:
             output_of(pinned([*recorder, *crowd], 2), scratch)
             if name == "perf":
                 output_of([SONDE, "merge", "-o", PROFILE, "perf.data"], scratch)
-            lost.append(1 - report_of(scratch)["quality"]["samples"] / (500 * 0.02 * 997))
-        rows.append([name, f"{max(0, min(lost)):.1%} to {max(0, max(lost)):.1%}"])
-    print_table("500 busy threads on two cores", ["", "Samples missing"], rows)
+            quality = report_of(scratch)["quality"]
+            lost.append(quality["lost_samples"] / (quality["lost_samples"] + quality["samples"]))
+        rows.append([name, f"{min(lost):.1%} to {max(lost):.1%}"])
+    print_table("500 busy threads on two cores", ["", "Samples lost"], rows)
 
 
 def measure_replay() -> None:

@@ -1,5 +1,6 @@
 #include "recorder/stack_builder.h"
 
+#include "base/hash.h"
 #include "recorder/pointer_chain.h"
 
 static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *out)
@@ -14,16 +15,34 @@ static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *
 	return profile_intern_location(profile, &location, &profile->frames.items[*out].location);
 }
 
+static uint64_t key_of(struct unwind_frame frame)
+{
+	return frame.runtime_addr ^ (uint64_t)frame.origin << 56;
+}
+
+static bool memo_holds(const struct memo *memo, uint64_t key, const struct address_space *space)
+{
+	return memo->key == key && memo->generation == (uint32_t)space->generation;
+}
+
+void stack_take_fingerprint(struct unwind_stack *stack)
+{
+	uint64_t hash = hash_u64(stack->end);
+	for (size_t i = 0; i < stack->count; i++)
+		hash = hash_u64(hash + key_of(stack->frames[i]));
+	stack->fingerprint = hash;
+}
+
 static struct error *intern_user_frame(struct stack_builder *builder, struct process_rows *process,
 				       const struct address_space *space, struct unwind_frame frame,
 				       uint32_t *out)
 {
-	uint64_t key = frame.runtime_addr ^ (uint64_t)frame.origin << 56;
-	struct frame_memo *memo =
-		&builder->memo[(key + space->generation) * UINT64_C(0x9e3779b97f4a7c15) >>
-			       (64 - FRAME_MEMO_BITS)];
-	*out = memo->frame;
-	if (memo->key == key && memo->generation == (uint32_t)space->generation)
+	uint64_t key = key_of(frame);
+	struct memo *memo =
+		&builder->frames[(key + space->generation) * UINT64_C(0x9e3779b97f4a7c15) >>
+				 (64 - FRAME_MEMO_BITS)];
+	*out = memo->row;
+	if (memo_holds(memo, key, space))
 		return NULL;
 
 	struct profile_rows *rows = builder->rows;
@@ -42,7 +61,7 @@ static struct error *intern_user_frame(struct stack_builder *builder, struct pro
 				 frame.origin, out));
 	if (mapping && !mapping->is_anonymous) {
 		module_registry_note_sampled(builder->modules, mapping->module_id);
-		*memo = (struct frame_memo){key, space->generation, *out};
+		*memo = (struct memo){key, space->generation, *out};
 	}
 	return NULL;
 }
@@ -100,14 +119,29 @@ static struct error *add_kernel_frames(struct profile_rows *rows, const struct r
 	return NULL;
 }
 
-struct error *stack_build(struct stack_builder *builder, struct thread_rows *thread,
-			  const struct address_space *space, const struct unwind_stack *user,
-			  const struct raw_sample *sample, uint32_t *out)
+static struct error *intern_user_stack(struct stack_builder *builder, struct thread_rows *thread,
+				       const struct address_space *space,
+				       const struct unwind_stack *user, uint32_t *out)
 {
+	struct memo *memo = &builder->stacks[(user->fingerprint + space->generation) %
+					     COUNT_OF(builder->stacks)];
+	*out = memo->row;
+	if (user->fingerprint && !space->jit && memo_holds(memo, user->fingerprint, space))
+		return NULL;
 	TRY(profile_intern_root(builder->rows->profile, user->end, out));
 	TRY(add_user_frames(builder, thread, space, user, out));
 	// An address that is in no mapping yet can be in one by the next sample.
 	if (user->end == STACK_CUT_UNMAPPED)
 		thread->previous.frames.count = 0;
+	else if (user->fingerprint)
+		*memo = (struct memo){user->fingerprint, space->generation, *out};
+	return NULL;
+}
+
+struct error *stack_build(struct stack_builder *builder, struct thread_rows *thread,
+			  const struct address_space *space, const struct unwind_stack *user,
+			  const struct raw_sample *sample, uint32_t *out)
+{
+	TRY(intern_user_stack(builder, thread, space, user, out));
 	return sample->kernel_depth ? add_kernel_frames(builder->rows, sample, out) : NULL;
 }

@@ -7,7 +7,12 @@
 
 #include "recorder/profile_rows.h"
 
-enum { FRAME_MEMO_BITS = 12 };
+enum { FRAME_MEMO_BITS = 12, STACK_MEMO_BITS = 12 };
+
+struct memo {
+	uint64_t key;
+	uint32_t generation, row; // of the address space, and of the profile
+};
 
 /* Zeroed but for its first two fields, it is ready. */
 struct stack_builder {
@@ -15,11 +20,13 @@ struct stack_builder {
 	struct module_registry *modules;
 	// The latest frames of files. The profile's own index of them is too large for the CPU's
 	// cache.
-	struct frame_memo {
-		uint64_t key;
-		uint32_t generation, frame;
-	} memo[1 << FRAME_MEMO_BITS];
+	struct memo frames[1 << FRAME_MEMO_BITS];
+	struct memo stacks[1 << STACK_MEMO_BITS]; // by fingerprint
 };
+
+/* On any thread. A stack that has one and was seen lately is interned with a single look-up, which
+ * moves that work from the recorder's thread to those that unwind. */
+void stack_take_fingerprint(struct unwind_stack *stack);
 
 /* Gives the profile's stack for the user frames, with the sample's kernel chain inside them. */
 MUST_USE struct error *stack_build(struct stack_builder *builder, struct thread_rows *thread,

@@ -33,4 +33,5 @@ struct unwind_stack {
 	const struct unwind_frame *frames; // innermost first
 	size_t count;			   // at least 1
 	enum stack_end end;
+	uint64_t fingerprint; // of the frames and the end; 0 if none has been taken
 };

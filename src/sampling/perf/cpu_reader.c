@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "os/schedstat.h"
+#include "recorder/stack_builder.h"
 
 enum {
 	// In parts and in multiples of the ring. A full queue lets the ring overflow, which is
@@ -101,6 +102,7 @@ static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event
 		TRY(sample_unwind(&reader->unwinder, space, &event->sample, stack));
 	else
 		return NULL;
+	stack_take_fingerprint(stack);
 	event->sample.stack = stack;
 	return NULL;
 }

@@ -162,8 +162,8 @@ static struct error *take_sample(struct deep_stacks *deep, const struct queued_e
 
 	// Another CPU took it while it was being read, so only the sampled address is certain.
 	struct raw_event cut = *event;
-	cut.sample.stack =
-		&(struct unwind_stack){event->sample.stack->frames, 1, STACK_CUT_COPY_ENDED};
+	cut.sample.stack = &(struct unwind_stack){
+		.frames = event->sample.stack->frames, .count = 1, .end = STACK_CUT_COPY_ENDED};
 	return take_deep_sample(deep, thread, &cut, READ_FAILED);
 }
 
