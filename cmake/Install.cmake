@@ -6,7 +6,7 @@ set(staging ${PROJECT_BINARY_DIR}/install)
 
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY share/perfsuite TYPE DATA)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN demo EXCLUDE)
 
 # Programs that run "addr2line" find ours if this folder leads their PATH. binutils owns bin/'s.

@@ -47,6 +47,12 @@ def test_a_signal_with_a_handler_still_ends_a_write(sonde, sampler):
     assert done.stdout == "cut by its handler\n"
 
 
+def test_no_descriptor_is_dropped_from_an_interrupted_message(sonde):
+    done = record(sonde, "denied", build(sonde, "transfers.c"), "descriptors",
+                  options=["-F", "5000"])
+    assert done.stdout == "0 lost\n"
+
+
 def test_long_reads_stay_whole_without_perf_event(sonde):
     script = "dd if=/dev/zero bs=16M count=30 status=none | wc -c"
     assert int(record(sonde, "denied", "sh", "-c", script).stdout) == 30 << 24

@@ -26,15 +26,15 @@ static bool is_listed_as_stream(uint32_t tid, uint64_t inode)
 	return false;
 }
 
-static bool is_stream(uint32_t tid, const char *path, uint64_t inode)
+static enum descriptor_kind kind_of_socket(uint32_t tid, const char *path, uint64_t inode)
 {
-	static const char *const protocols[] = {"TCP", "MPTCP", "UNIX-STREAM"}; // and their v6
 	char name[32] = "";
 	getxattr(path, "system.sockprotoname", name, sizeof(name) - 1);
-	for (size_t i = 0; i < COUNT_OF(protocols); i++)
-		if (text_starts_with(name, protocols[i]))
-			return true;
-	return text_equal(name, "UNIX") && is_listed_as_stream(tid, inode);
+	if (text_starts_with(name, "TCP") || text_starts_with(name, "MPTCP")) // and their v6
+		return DESCRIPTOR_NETWORK_STREAM;
+	bool is_stream = text_equal(name, "UNIX-STREAM") ||
+			 (text_equal(name, "UNIX") && is_listed_as_stream(tid, inode));
+	return is_stream ? DESCRIPTOR_UNIX_STREAM : DESCRIPTOR_OTHER;
 }
 
 /* The numbers are those of the kernel's Documentation/admin-guide/devices.txt. */
@@ -63,8 +63,8 @@ enum descriptor_kind descriptor_kind_of(uint32_t tid, int fd)
 	snprintf(path, sizeof(path), "/proc/%u/fd/%d", tid, fd);
 	if (stat(path, &file) != 0)
 		return DESCRIPTOR_OTHER;
-	if (S_ISSOCK(file.st_mode) && is_stream(tid, path, file.st_ino))
-		return DESCRIPTOR_STREAM_SOCKET;
+	if (S_ISSOCK(file.st_mode))
+		return kind_of_socket(tid, path, file.st_ino);
 	if (S_ISCHR(file.st_mode))
 		return kind_of_device(major(file.st_rdev), minor(file.st_rdev));
 	return S_ISFIFO(file.st_mode) ? DESCRIPTOR_PIPE : DESCRIPTOR_OTHER;

@@ -7,7 +7,8 @@
 enum descriptor_kind {
 	DESCRIPTOR_OTHER, // a file, or a device with rules of its own
 	DESCRIPTOR_PIPE,
-	DESCRIPTOR_STREAM_SOCKET,
+	DESCRIPTOR_NETWORK_STREAM,
+	DESCRIPTOR_UNIX_STREAM,
 	DESCRIPTOR_TERMINAL,
 	DESCRIPTOR_ENDLESS, // /dev/zero, /dev/urandom and the like
 };

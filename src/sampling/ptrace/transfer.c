@@ -47,13 +47,26 @@ static bool rest_of_message(uint32_t tid, uint64_t addr, uint64_t done, struct s
 	       rest_of_vector(tid, (uintptr_t)header.msg_iov, header.msg_iovlen, done, out);
 }
 
+static bool is_stream(enum descriptor_kind kind)
+{
+	return kind == DESCRIPTOR_NETWORK_STREAM || kind == DESCRIPTOR_UNIX_STREAM;
+}
+
+/* The kernel has overwritten the size of the room for them, so a further call would drop them. */
+static bool may_bring_descriptors(uint32_t tid, uint64_t fd, uint64_t message_addr)
+{
+	struct msghdr header;
+	return tracee_read(tid, message_addr, &header, sizeof(header)) && header.msg_control &&
+	       descriptor_kind_of(tid, (int)fd) == DESCRIPTOR_UNIX_STREAM;
+}
+
 /* Addresses and ancillary data went with the first part. A partial send never raises SIGPIPE. */
 static bool send_rest(uint32_t tid, uint64_t fd, struct span rest, uint64_t flags,
 		      struct system_call *out)
 {
 	enum descriptor_kind kind = descriptor_kind_of(tid, (int)fd);
 	flags = (flags & ~(uint64_t)(MSG_FASTOPEN | MSG_ZEROCOPY)) | MSG_NOSIGNAL;
-	*out = (struct system_call){kind == DESCRIPTOR_STREAM_SOCKET ? SYS_sendto : SYS_write,
+	*out = (struct system_call){is_stream(kind) ? SYS_sendto : SYS_write,
 				    {fd, rest.addr, rest.size, flags}};
 	return kind != DESCRIPTOR_OTHER;
 }
@@ -64,7 +77,7 @@ static bool receive_rest(uint32_t tid, uint64_t fd, struct span rest, uint64_t f
 	*out = (struct system_call){SYS_recvfrom,
 				    {fd, rest.addr, rest.size, flags & ~(uint64_t)MSG_WAITFORONE}};
 	return flags & MSG_WAITALL && !(flags & MSG_PEEK) &&
-	       descriptor_kind_of(tid, (int)fd) == DESCRIPTOR_STREAM_SOCKET;
+	       is_stream(descriptor_kind_of(tid, (int)fd));
 }
 
 static bool read_rest(uint32_t tid, uint64_t fd, struct span rest, struct system_call *out)
@@ -94,6 +107,7 @@ static bool rest_of_messages(uint32_t tid, const struct system_call *call, uint6
 	struct span rest;
 	if (tracee_read(tid, length_addr, &length, sizeof(length)) &&
 	    rest_of_message(tid, last, length, &rest) &&
+	    (call->number == SYS_sendmmsg || !may_bring_descriptors(tid, given[0], last)) &&
 	    (call->number == SYS_sendmmsg ? send_rest : receive_rest)(tid, given[0], rest, given[3],
 								      &out->call)) {
 		out->length_addr = length_addr;
@@ -148,6 +162,7 @@ bool transfer_next_step(uint32_t tid, const struct system_call *call, uint64_t d
 		       receive_rest(tid, given[0], rest, given[3], next);
 	case SYS_recvmsg:
 		return rest_of_message(tid, given[1], done, &rest) &&
+		       !may_bring_descriptors(tid, given[0], given[1]) &&
 		       receive_rest(tid, given[0], rest, given[2], next);
 	case SYS_sendmmsg:
 	case SYS_recvmmsg:

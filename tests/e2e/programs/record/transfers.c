@@ -328,4 +328,48 @@ static void real_signal(char **unused)
 	say("cut by its handler");
 }
 
-MAIN(MODE(storm), MODE(stream), MODE(deadline), MODE(forking_thread), MODE(real_signal))
+enum { PASSES = 3000 };
+
+union control {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(sizeof(int))];
+};
+
+static void *passes_descriptors(void *fd)
+{
+	union control control = {{CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS}};
+	struct msghdr last = {.msg_iov = &(struct iovec){pattern, 1},
+			      .msg_iovlen = 1,
+			      .msg_control = &control,
+			      .msg_controllen = sizeof(control)};
+	for (int pass = 0; pass < PASSES; pass++)
+		EXPECT(send((int)(intptr_t)fd, pattern, SIZE - 1, 0) == SIZE - 1 &&
+		       sendmsg((int)(intptr_t)fd, &last, 0) == 1);
+	close((int)(intptr_t)fd);
+	return NULL;
+}
+
+/* Each descriptor comes with the last byte of a long message. */
+static void descriptors(char **unused)
+{
+	(void)unused;
+	static uint8_t got[SIZE];
+	int ends[2], count = 0;
+	pthread_t thread;
+	EXPECT(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	pthread_create(&thread, NULL, passes_descriptors, (void *)(intptr_t)ends[1]);
+	for (;;) {
+		union control control;
+		struct msghdr message = {.msg_iov = &(struct iovec){got, SIZE},
+					 .msg_iovlen = 1,
+					 .msg_control = &control,
+					 .msg_controllen = sizeof(control)};
+		if (recvmsg(ends[0], &message, MSG_WAITALL) <= 0)
+			break;
+		count += message.msg_controllen && close(*(int *)CMSG_DATA(&control.header)) == 0;
+	}
+	printf("%d lost\n", PASSES - count);
+}
+
+MAIN(MODE(descriptors), MODE(storm), MODE(stream), MODE(deadline), MODE(forking_thread),
+     MODE(real_signal))
