@@ -17,7 +17,8 @@ def compare_with_floor(scratch: Path) -> None:
     rows = []
     for depth, rate in (30, "997"), (30, "10000"), (1000, "997"):
         program = spin(scratch, depth)
-        recorders = [], perf_floor(rate), sonde_record("-F", rate), perf_record(rate)
+        recorders: list[Command] = [[], perf_floor(rate), sonde_record("-F", rate),
+                                    perf_record(rate)]
         # The share of the elapsed time, since that is what a rate is a rate of.
         rounds = [[1 - 1 / float(output_of(pinned([*recorder, *program]), scratch))
                    for recorder in recorders] for _ in range(2 * RUNS + 1)]
@@ -71,7 +72,8 @@ def measure_replay() -> None:
               for _ in range(RUNS)]
     one, two = (statistics.median(rates) for rates in zip(*rounds))
     print_table("Replayed samples of 30 frames, unwound and stored each second",
-                ["One core", "Two cores", "Gain"], [[f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}"]])
+                ["One core", "Two cores", "Gain"],
+                [[f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}"]])
 
 
 def count_faults(scratch: Path) -> None:
