@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from harness import SONDE, WORKLOADS, Command, in_turn, output_of, print_table
-from suite_record import PERF_PATIENCE_SECONDS, perf_record, python
+from recording import perf_record
+from suite_record import PERF_PATIENCE_SECONDS, python
 
 
 def perf_seconds(scratch: Path, *options: str) -> float:
