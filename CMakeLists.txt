@@ -44,8 +44,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/SyscallNames.cmake)
 
 # Every layer below the public library and the command line.
-set(layers base arch binary dwarf unwind symbols profile process os events recorder counting
-           sampling analysis formats report)
+set(layers base arch binary dwarf unwind symbols profile process os events recorder analysis
+           perfsuite import load export counting sampling report)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
 add_library(sonde_core STATIC ${core_sources})
@@ -53,7 +53,7 @@ target_include_directories(sonde_core PUBLIC src include ${PROJECT_BINARY_DIR}/g
 target_link_libraries(sonde_core PUBLIC sonde_dependencies)
 
 include(cmake/Viewer.cmake)
-add_subdirectory(src/formats/perfsuite)
+add_subdirectory(src/perfsuite)
 add_subdirectory(src/cli)
 add_subdirectory(src/lib)
 include(cmake/Install.cmake)

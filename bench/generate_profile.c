@@ -7,7 +7,7 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "profile/writer.h"
 
 enum { MODULES = 20, CALLEES = 6, PERIOD = 1003009, LEAST_DEPTH = 8, MOST_DEPTH = 40 };

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/text.h"
-#include "formats/load.h"
+#include "base/text/text.h"
+#include "load/load.h"
 #include "profile/writer.h"
 
 typedef VEC(struct profile_sample) sample_list;

@@ -8,7 +8,7 @@
 
 #include "arch/registers.h"
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "recorder/proc_scan.h"
 #include "sampling/perf/event_merge.h"
 

@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"
 #include "symbols/module.h"

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS_DOWNWARD = [
-    "cli", "lib", "report", "formats", "analysis", "sampling", "counting", "recorder", "events",
-    "os", "process", "profile", "symbols", "unwind", "dwarf", "binary", "arch", "base",
+    "cli", "lib", "report", "sampling", "counting", "export", "load", "import", "perfsuite",
+    "analysis", "recorder", "events", "os", "process", "profile", "symbols", "unwind", "dwarf",
+    "binary", "arch", "base",
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"/]+)/')
 PRINTS_OR_EXITS = re.compile(r"\b(stdout|stderr)\b|(?<![\w.>])(printf|puts|perror|exit)\(")

@@ -1,8 +1,8 @@
 #include "analysis/quality.h"
 
-#include "base/id_map.h"
-#include "base/large.h"
-#include "base/text.h"
+#include "base/containers/huge_pages.h"
+#include "base/containers/id_map.h"
+#include "base/text/text.h"
 
 /* What a stack inherits from its callers. */
 struct ancestry {

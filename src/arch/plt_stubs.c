@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 /* Steps over `opcode` if that comes next. */
 static bool accept(struct cursor *c, const char *opcode)

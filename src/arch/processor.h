@@ -1,7 +1,7 @@
 /* What only the processor itself can say. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 enum cache_kind { CACHE_DATA, CACHE_INSTRUCTION, CACHE_UNIFIED };
 

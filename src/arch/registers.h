@@ -4,7 +4,7 @@
 #include <sys/user.h>
 
 #include "arch/abi.h"
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 /* For perf_event_attr.sample_regs_user. */
 uint64_t registers_perf_mask(void);

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 static struct error no_memory = {.code = ERROR_NO_MEMORY, .message = "out of memory"};
 

@@ -1,7 +1,7 @@
 #include "base/log.h"
 
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 static log_sink *current_sink;
 static enum log_level current_level;

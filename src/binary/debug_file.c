@@ -4,9 +4,9 @@
 #include <libdeflate.h>
 #include <sys/stat.h>
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/debuginfod.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"

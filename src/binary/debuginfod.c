@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/elf_image.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 10, SURELY_BYTES = 100000 };

@@ -1,7 +1,7 @@
 /* The entries of symbol tables and of relocation tables, in either class of file. */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "binary/elf_image.h"
 
 static inline size_t elf_symbol_size(const struct elf_image *image)

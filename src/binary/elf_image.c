@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/cursor.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "base/io/cursor.h"
+#include "base/io/file.h"
+#include "base/text/text.h"
 #include "binary/section_contents.h"
 
 enum { LARGEST_COPY = 64 << 20, MAX_OVERLAP = 32 };

@@ -1,7 +1,7 @@
 /* The layouts are those of pcHeader, _func and inlinedCall in Go's runtime package. */
 #include "binary/go_table.h"
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 #define PCDATA_INLINE_INDEX 2
 #define FUNCDATA_INLINE_TREE 3

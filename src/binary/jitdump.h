@@ -2,8 +2,8 @@
  * (tools/perf/Documentation/jitdump-specification.txt in Linux). */
 #pragma once
 
-#include "base/cursor.h"
 #include "base/error.h"
+#include "base/io/cursor.h"
 
 #define JITDUMP_HEADER_SIZE 40
 #define JITDUMP_MAX_RECORD_SIZE (256U << 20)

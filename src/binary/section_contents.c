@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
-#include "base/cursor.h"
-#include "base/file_map.h"
-#include "base/large.h"
+#include "base/containers/huge_pages.h"
+#include "base/io/cursor.h"
+#include "base/io/file_map.h"
 #include "base/once.h"
 #include "base/parallel.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/relocate.h"
 
 enum { LARGE_SECTION = 32 << 20 };

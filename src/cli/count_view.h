@@ -1,8 +1,8 @@
 /* `sonde report`, for a profile that holds counts. */
 #pragma once
 
-#include "analysis/filter.h"
-#include "cli/options.h"
+#include "analysis/filter/filter.h"
+#include "cli/framework/options.h"
 #include "report/report.h"
 
 /* `metric_files` add to the formulas that were saved with the counts, and to the user's own. */

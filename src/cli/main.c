@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/framework/command.h"
 
 extern const struct command command_record, command_report, command_annotate, command_view,
 	command_diff, command_export, command_merge, command_stat, command_info, command_symbolize,

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "counting/attached.h"
 #include "counting/thread_log.h"
 #include "counting/totals.h"

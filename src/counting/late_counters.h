@@ -3,7 +3,7 @@
  * and so misses its first moments. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "counting/thread_rows.h"
 
 /* Tries it with a child, so call it before opening any counter that children inherit. */

@@ -1,8 +1,8 @@
 /* What a running process has used since we first looked at it. */
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "base/error.h"
-#include "base/id_map.h"
 #include "events/usage.h"
 
 struct thread_switches {

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 
-#include "base/cursor.h"
-#include "base/id_map.h"
-#include "base/sort.h"
+#include "base/containers/id_map.h"
+#include "base/containers/sort.h"
+#include "base/io/cursor.h"
 #include "counting/late_counters.h"
 #include "counting/thread_rows.h"
 #include "events/count_rows.h"

@@ -1,6 +1,6 @@
 #include "counting/thread_rows.h"
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "events/count_rows.h"
 
 struct term_count {

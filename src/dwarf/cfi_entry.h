@@ -1,7 +1,7 @@
 /* Decodes single entries of call frame information, for the other cfi_* files. */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "dwarf/cfi.h"
 
 /* DW_EH_PE_*: a format in the low half of the byte, and what it is relative to in the high. */

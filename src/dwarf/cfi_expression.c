@@ -1,6 +1,6 @@
 #include "dwarf/cfi_expression.h"
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 #define MAX_DEPTH 32
 #define MAX_STEPS 1000

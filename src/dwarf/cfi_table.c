@@ -1,4 +1,4 @@
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "dwarf/cfi_entry.h"
 
 #define LINKER_ROW_SIZE 8

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "dwarf/unit.h"
 
 const char *const dwarf_section_names[DWARF_SECTION_COUNT] = {

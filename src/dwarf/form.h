@@ -1,7 +1,7 @@
 /* Attribute values, in each of the forms that they are stored in. */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "dwarf/constants.h"
 
 /* What the size of a form depends on. */

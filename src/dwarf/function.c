@@ -1,7 +1,7 @@
 #include "dwarf/function.h"
 
-#include "base/buffer.h"
-#include "base/text.h"
+#include "base/io/buffer.h"
+#include "base/text/text.h"
 #include "dwarf/line_header.h"
 #include "dwarf/outline.h"
 

@@ -1,6 +1,6 @@
 #include "dwarf/line_header.h"
 
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 
 typedef VEC(struct line_file) line_files;
 

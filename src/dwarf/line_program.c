@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 /* A run of rows with rising addresses. The last one only marks its end. */
 struct sequence {

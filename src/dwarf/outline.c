@@ -1,6 +1,6 @@
 #include "dwarf/outline.h"
 
-#include "base/addr_search.h"
+#include "base/containers/addr_search.h"
 
 /* Between two entries of an outline lie few others, unless within one of its members. */
 enum { MAX_UNNOTED = 64 };

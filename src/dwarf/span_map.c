@@ -1,7 +1,7 @@
 #include "dwarf/span_map.h"
 
 #include "base/cleanup.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 /* The ranges that have begun, with the winner on top. Those that have ended
  * are dropped only when they surface. */

@@ -2,9 +2,9 @@
  * so that a look-up is one binary search over nothing but addresses. */
 #pragma once
 
-#include "base/addr_search.h"
-#include "base/pool.h"
-#include "base/vec.h"
+#include "base/containers/addr_search.h"
+#include "base/containers/shared_arena.h"
+#include "base/containers/vec.h"
 
 struct addr_range {
 	uint64_t start, end; // half-open

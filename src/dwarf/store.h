@@ -9,8 +9,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "base/buffer.h"
-#include "base/pool.h"
+#include "base/containers/shared_arena.h"
+#include "base/io/buffer.h"
 
 struct dwarf_store {
 	struct pool pool;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "dwarf/line_program.h"
 #include "dwarf/ranges.h"
 

@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/machine.h"
 #include "os/job/own_job.h"
 #include "profile/writer.h"

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "arch/processor.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/known_events.h"
 #include "events/native_events.h"
 #include "events/pmu_events.h"

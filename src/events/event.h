@@ -7,9 +7,9 @@
 
 #include <linux/perf_event.h>
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 #include "profile/rows.h"
 
 enum event_domain {

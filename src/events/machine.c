@@ -4,8 +4,8 @@
 #include <sys/utsname.h>
 
 #include "arch/processor.h"
-#include "base/number_list.h"
-#include "base/text.h"
+#include "base/text/number_list.h"
+#include "base/text/text.h"
 #include "os/sysfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "arch/processor.h"
-#include "base/arena.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 /* "data", "instruction", "unified". */
 extern const char *const cache_kind_names[];

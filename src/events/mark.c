@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Libraries and recorders of different releases meet, so the form is fixed: PREFIX KIND : NAME. */
 #define PREFIX "sonde-mark:"

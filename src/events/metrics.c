@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <limits.h>
 
-#include "base/file.h"
-#include "base/nearest.h"
-#include "base/text.h"
+#include "base/io/file.h"
+#include "base/text/suggest.h"
+#include "base/text/text.h"
 #include "events/formula.h"
 #include "events/machine.h"
 #include "events/usage.h"

@@ -2,7 +2,7 @@
  * pays for its tables. Any thread may call these. */
 #pragma once
 
-#include "base/nearest.h"
+#include "base/text/suggest.h"
 #include "events/event.h"
 
 /* Why no native name can be looked up, or NULL. */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/sysfs.h"
 
 struct pmu {

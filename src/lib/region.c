@@ -3,7 +3,7 @@
 #include <sonde/region.h>
 #include <stdatomic.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/mark.h"
 #include "lib/region_file.h"
 

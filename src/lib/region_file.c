@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/count_rows.h"
 #include "lib/write_signals.h"
 #include "os/job/job_output.h"

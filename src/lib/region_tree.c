@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/usage.h"
 
 void region_tree_free(struct region_tree *tree)

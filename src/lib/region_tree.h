@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "base/hash_index.h"
+#include "base/containers/hash_index.h"
 #include "events/counters.h"
 
 struct region_node {

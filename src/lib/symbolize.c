@@ -1,8 +1,8 @@
 #include <sonde/symbolize.h>
 
 #include "lib/public.h"
-#include "symbols/demangle.h"
 #include "symbols/module.h"
+#include "symbols/names/demangle.h"
 
 #define KNOWN_FLAGS (SONDE_SYMBOLIZER_NO_CACHE | SONDE_SYMBOLIZER_OFFLINE)
 

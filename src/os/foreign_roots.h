@@ -2,7 +2,7 @@
  * processes are gone. A build may make thousands of sandboxes, so only so many are held. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 enum { FOREIGN_ROOTS_HELD = 64 };
 

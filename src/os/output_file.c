@@ -7,10 +7,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "base/io/file.h"
+#include "base/io/safe_open.h"
 #include "base/log.h"
-#include "base/safe_open.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { LONGEST_STEM = 64 };
 

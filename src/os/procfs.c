@@ -9,9 +9,9 @@
 #include <sys/uio.h>
 
 #include "base/clock.h"
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/io/file.h"
+#include "base/text/text.h"
 #include "os/resource_errors.h"
 
 enum { LARGEST_FILE = 256 << 20, EXITING_FLAG = 4 /* PF_EXITING */ };

@@ -2,9 +2,9 @@
  * look, so a miss is no error; but see resource_errors.h. A thread's id serves as `pid` too. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/cleanup.h"
-#include "base/vec.h"
+#include "base/containers/vec.h"
+#include "base/io/buffer.h"
 #include "os/raw_map.h"
 
 typedef VEC(uint32_t) pid_list;

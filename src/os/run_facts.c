@@ -1,7 +1,7 @@
 #include "os/run_facts.h"
 
-#include "base/buffer_text.h"
 #include "base/clock.h"
+#include "base/text/buffer_text.h"
 
 const char *run_facts_command(char *const *command, const pid_list *pids, struct buffer *line)
 {

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct sysfs_value sysfs_read(const char *format, ...)
 {

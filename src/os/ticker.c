@@ -5,7 +5,7 @@
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 /* Setting the timer also clears its last tick. */
 static void wind(struct ticker *ticker, uint64_t now)

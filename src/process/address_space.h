@@ -5,8 +5,8 @@
  * the mappings of its own moment. */
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 struct jit_code;
 struct module;

@@ -1,8 +1,8 @@
 #include "process/frame_names.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/elf_image.h"
-#include "symbols/aliases.h"
+#include "symbols/names/aliases.h"
 
 static const char stored_source[] = "profile";
 

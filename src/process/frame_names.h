@@ -1,10 +1,10 @@
 /* Between the answers of providers and the rows of a profile, in both directions. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "profile/profile.h"
 #include "symbols/choice.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 /* It knows strings by their address, so it must not be used after a provider
  * whose answers it has seen is freed. */

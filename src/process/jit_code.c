@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "base/buffer.h"
 #include "base/clock.h"
+#include "base/io/buffer.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/jitdump.h"
 
 #define READ_SIZE (1U << 20)

@@ -1,7 +1,7 @@
 /* The generated code of a running process, read from its jitdump as that grows. */
 #pragma once
 
-#include "symbols/jit_history.h"
+#include "symbols/providers/jit_history.h"
 
 /* Read-only outside the jit_* files. */
 struct jit_code {

@@ -1,6 +1,6 @@
 #include "process/jit_frames.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #define ORIGIN_BITS 4
 

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct wanted {
 	const struct profile_module *row;

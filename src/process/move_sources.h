@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "symbols/path_rules.h"
+#include "symbols/settings/path_rules.h"
 
 /* Changes rows in place, so the profile must have no writer yet. `rules` may be NULL. */
 MUST_USE struct error *profile_move_sources(struct profile *profile,

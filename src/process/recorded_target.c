@@ -1,6 +1,6 @@
 #include "process/recorded_target.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "process/frame_names.h"
 
 struct stored_frame {

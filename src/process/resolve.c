@@ -4,14 +4,14 @@
 
 #include "base/log.h"
 #include "base/parallel.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "process/frame_names.h"
 #include "process/module_find.h"
 #include "process/move_sources.h"
 #include "process/unused_sources.h"
-#include "symbols/gap.h"
-#include "symbols/map_file.h"
-#include "symbols/map_set.h"
+#include "symbols/maps/map_file.h"
+#include "symbols/maps/map_set.h"
+#include "symbols/unknown_reason.h"
 
 enum { PROFILE_LOOKUP = LOOKUP_DETAILS | LOOKUP_ALIASES };
 

@@ -28,7 +28,7 @@ struct resolve_options {
 	/* For a recorder; both are called on the calling thread. held_module gives the module that
 	 * it holds open for a row, or NULL to have the file looked for. It being set also says that
 	 * the running kernel is the profile's. open_perf_map gives a descriptor, which is then
-	 * closed, or -1: see perf_map_open in symbols/map_file.h. */
+	 * closed, or -1: see perf_map_open in symbols/maps/map_file.h. */
 	struct module *(*held_module)(void *context, uint32_t module_row);
 	int (*open_perf_map)(void *context, uint32_t process_row);
 	void *context;

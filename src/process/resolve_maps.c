@@ -1,9 +1,9 @@
 #include "process/resolve_maps.h"
 
+#include "base/containers/sort.h"
 #include "base/log.h"
-#include "base/sort.h"
-#include "base/text.h"
-#include "symbols/map_set.h"
+#include "base/text/text.h"
+#include "symbols/maps/map_set.h"
 
 /* Generations of JIT code count up from 0; those of split frames start here. */
 #define FIRST_SPLIT_GENERATION 0x80000000U

@@ -5,9 +5,9 @@
  * stacks of each are led through its own copy. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "process/frame_names.h"
-#include "symbols/settings.h"
+#include "symbols/settings/settings.h"
 
 /* The stacks that were replaced, by process. Zeroed, there are none. */
 struct stack_splits {

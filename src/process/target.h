@@ -7,8 +7,8 @@
 
 #include "process/address_space.h"
 #include "profile/profile.h"
-#include "symbols/gap.h"
-#include "symbols/map_set.h"
+#include "symbols/maps/map_set.h"
+#include "symbols/unknown_reason.h"
 
 struct file_tried {
 	const char *path, *outcome;

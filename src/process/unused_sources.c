@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "process/module_find.h"
-#include "symbols/map_set.h"
+#include "symbols/maps/map_set.h"
 
 static void check_map(const struct profile *profile, const struct map *map)
 {

@@ -4,7 +4,7 @@
 
 #include "arch/stubs.h"
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "process/address_space.h"
 #include "process/jit_code.h"
 

@@ -2,7 +2,7 @@
 
 #include "arch/stubs.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "symbols/module.h"
 #include "unwind/go_rule.h"
 

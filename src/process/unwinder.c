@@ -1,7 +1,7 @@
 #include "process/unwinder.h"
 
-#include "base/hash.h"
-#include "base/id_map.h"
+#include "base/containers/hash.h"
+#include "base/containers/id_map.h"
 #include "process/address_space.h"
 #include "process/unwind_generated.h"
 #include "process/unwind_module.h"

@@ -1,7 +1,7 @@
 #include "profile/chunk.h"
 
-#include "base/cursor.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
+#include "base/io/cursor.h"
 
 #define CHUNK_MARKER "SNDC"
 

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 
 #define PROFILE_MAGIC "\x89SONDE\r\n"
 

@@ -1,6 +1,6 @@
 #include "profile/columns.h"
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "profile/chunk.h"
 
 enum coding { CODING_PLAIN, CODING_DELTA };

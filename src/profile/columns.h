@@ -2,7 +2,7 @@
  * side for the compressor and lets a reader skip the columns that it does not know. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 #include "profile/schema.h"
 
 /* Appends `count` rows, at most CHUNK_MAX_ROWS, which lie one after the other. `numbers` are their

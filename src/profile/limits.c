@@ -1,6 +1,6 @@
 #include "profile/limits.h"
 
-#include "base/large.h"
+#include "base/containers/huge_pages.h"
 #include "profile/schema.h"
 
 enum { BASE_ALLOWANCE_MB = 64, ALLOWANCE_A_BYTE = 128, LONG_TEXT = 4096 };

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 #include "profile/schema.h"
 
 /* Zeroed, it is empty. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* The leading bytes of a row by which it is interned. None of them is padding. */
 enum {

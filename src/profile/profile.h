@@ -9,11 +9,11 @@
  * table. A profile is used by one thread at a time, or only read. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
+#include "base/containers/hash_index.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/hash_index.h"
 #include "base/stack_kinds.h"
-#include "base/vec.h"
 #include "profile/rows.h"
 
 /* The reader fills tables without indexing them, since most views intern nothing, so an index first

@@ -1,6 +1,6 @@
 #include "profile/reader.h"
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "base/parallel.h"
 #include "profile/limits.h"
 #include "profile/repair.h"

@@ -1,6 +1,6 @@
 #include "profile/sample_sums.h"
 
-#include "base/large.h"
+#include "base/containers/huge_pages.h"
 
 /* A large profile's totals outgrow the cache. So a few samples at a time go through each step
  * together, and wait for memory together. */

@@ -1,6 +1,6 @@
 #include "profile/schema.h"
 
-#include "base/large.h"
+#include "base/containers/huge_pages.h"
 
 // The order of the columns is part of the file format.
 #define COLUMN(field, target, flags)                                                         \

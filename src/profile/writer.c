@@ -1,7 +1,7 @@
 #include "profile/writer.h"
 
-#include "base/file.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
+#include "base/io/file.h"
 #include "profile/chunk.h"
 #include "profile/columns.h"
 #include "profile/limits.h"

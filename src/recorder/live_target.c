@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/procfs.h"
 #include "process/jit_code.h"
 #include "recorder/mapped_file.h"

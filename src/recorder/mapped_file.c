@@ -7,9 +7,9 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "base/io/safe_open.h"
 #include "base/log.h"
-#include "base/safe_open.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/procfs.h"
 #include "os/resource_errors.h"
 #include "recorder/loaded_image.h"

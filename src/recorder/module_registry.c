@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/file_map.h"
+#include "base/io/file_map.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/resource_errors.h"
 #include "recorder/mapped_file.h"
 

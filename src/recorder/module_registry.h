@@ -4,8 +4,8 @@
  * So its names are those of the code that ran, whatever becomes of its path. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/hash_index.h"
+#include "base/containers/arena.h"
+#include "base/containers/hash_index.h"
 #include "os/foreign_roots.h"
 #include "process/address_space.h"
 #include "recorder/past_run.h"

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "os/procfs.h"
-#include "symbols/map_file.h"
+#include "symbols/maps/map_file.h"
 
 void perf_map_homes_fini(struct perf_map_homes *homes)
 {

@@ -4,8 +4,8 @@
  * only as they exit, so we hold on to the folder, which outlasts a container. */
 #pragma once
 
+#include "base/containers/id_map.h"
 #include "base/error.h"
-#include "base/id_map.h"
 
 struct perf_map_home {
 	int folder_fd; // -1 if the process was gone

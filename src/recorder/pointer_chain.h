@@ -6,7 +6,7 @@
  * in there, so that no false call appears. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "process/address_space.h"
 #include "process/unwind_module.h"
 #include "unwind/sample.h"

@@ -1,7 +1,7 @@
 #include "recorder/proc_scan.h"
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 // A program that starts threads without end must not hold us here.
 enum { MOST_PASSES = 8 };

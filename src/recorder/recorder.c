@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/mark.h"
 #include "os/job/own_job.h"
 #include "os/job/process_job.h"

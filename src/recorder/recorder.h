@@ -9,7 +9,7 @@
 #include "profile/writer.h"
 #include "recorder/past_run.h"
 #include "recorder/sample_unwinder.h"
-#include "symbols/settings.h"
+#include "symbols/settings/settings.h"
 
 struct recorder;
 

@@ -1,6 +1,6 @@
 #include "recorder/sample_filter.h"
 
-#include "base/number_list.h"
+#include "base/text/number_list.h"
 
 bool sample_filter_keeps(const struct sample_filter *filter, const struct task_process *process,
 			 bool is_wait, uint64_t *time, uint64_t *weight)

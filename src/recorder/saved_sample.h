@@ -1,7 +1,7 @@
 /* A sample that is kept, with its stack, until its weight is known. */
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "recorder/raw_event.h"
 
 /* Zeroed, it holds none. */

@@ -1,6 +1,6 @@
 #include "recorder/stack_builder.h"
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "recorder/pointer_chain.h"
 
 static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *out)

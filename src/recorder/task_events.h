@@ -2,7 +2,7 @@
  * event: ours, and those in a perf.data. */
 #pragma once
 
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "recorder/raw_event.h"
 
 /* `body` follows the record's header. It sets all of a zeroed event but the time, which borrows

@@ -5,7 +5,7 @@
 
 #include <sys/queue.h>
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "process/address_space.h"
 #include "recorder/raw_event.h"
 

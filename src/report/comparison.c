@@ -1,9 +1,9 @@
 #include "report/comparison.h"
 
-#include "analysis/job_notes.h"
+#include "analysis/parallel/job_notes.h"
 #include "analysis/quality.h"
-#include "base/text.h"
-#include "report/table.h"
+#include "base/text/text.h"
+#include "report/text/table.h"
 
 static const char *const side_names[] = {"before", "after"};
 

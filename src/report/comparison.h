@@ -1,9 +1,9 @@
 /* `sonde diff`: a comparison for people or for programs. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
 #include "report/records.h"
-#include "report/style.h"
+#include "report/text/style.h"
 
 /* What is kept of a run, to say how far it can be trusted. */
 struct compared_run {

@@ -1,9 +1,9 @@
 /* Counts and metrics, of `sonde stat` and of regions, for people or for programs. */
 #pragma once
 
-#include "analysis/tally.h"
+#include "analysis/counters/counter_totals.h"
 #include "report/records.h"
-#include "report/style.h"
+#include "report/text/style.h"
 
 struct counts_options {
 	enum tally_by by;

@@ -1,9 +1,9 @@
 #include "report/counts_text.h"
 
-#include "base/escape.h"
-#include "base/interner.h"
-#include "base/text.h"
-#include "report/table.h"
+#include "base/containers/interner.h"
+#include "base/text/escape.h"
+#include "base/text/text.h"
+#include "report/text/table.h"
 
 // A grid has up to five columns that say what a row is.
 enum { GRID_FIGURES = TABLE_MAX_COLUMNS - 5 };

@@ -1,8 +1,8 @@
 /* A tally for people: the totals as a list, and threads, processes, ranks or regions as a grid. */
 #pragma once
 
-#include "analysis/tally.h"
-#include "report/style.h"
+#include "analysis/counters/counter_totals.h"
+#include "report/text/style.h"
 
 struct error *counts_write_text(const struct profile *profile, const struct tally *tally,
 				FILE *stream, struct text_style style);

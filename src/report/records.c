@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/decimal.h"
-#include "base/escape.h"
+#include "base/text/decimal.h"
+#include "base/text/escape.h"
 
 enum { JSON_SCHEMA = 1 };
 

@@ -3,9 +3,9 @@
  * CSV follows RFC 4180 but for its line ends. Its text is printable, and never a formula. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/error.h"
-#include "base/json.h"
+#include "base/io/buffer.h"
+#include "base/text/json.h"
 
 enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON };
 

@@ -1,10 +1,10 @@
 #include "report/report.h"
 
-#include "analysis/selection.h"
+#include "analysis/filter/selection.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "report/account.h"
-#include "report/sheet.h"
+#include "report/quality_summary.h"
+#include "report/shapes/report_context.h"
 
 static void sheet_fini(struct sheet *sheet)
 {

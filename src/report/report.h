@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "analysis/groups.h"
-#include "analysis/spread.h"
+#include "analysis/calls/groups.h"
+#include "analysis/parallel/spread.h"
 #include "report/records.h"
-#include "report/style.h"
+#include "report/text/style.h"
 
 enum report_shape { REPORT_FLAT, REPORT_GRAPH, REPORT_TOP_DOWN, REPORT_BOTTOM_UP };
 enum report_order { REPORT_BY_SELF, REPORT_BY_TOTAL };

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/procfs.h"
 
 /* A file can also be swapped for another under the same path, which only the maps show.

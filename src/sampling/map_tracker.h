@@ -5,7 +5,7 @@
  * readlink for each file that it passes through, and the maps only on a mismatch. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "recorder/raw_event.h"
 
 /* Zeroed but for its sink, it is empty. */

@@ -4,7 +4,7 @@
 #include "events/event.h"
 #include "os/job/own_job.h"
 #include "os/procfs.h"
-#include "symbols/settings.h"
+#include "symbols/settings/settings.h"
 
 enum sampler_choice {
 	SAMPLER_AUTO,

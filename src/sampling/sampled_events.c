@@ -1,7 +1,7 @@
 #include "sampling/sampled_events.h"
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/perf_open.h"
 
 static struct error *check_sampling(const struct event *event)

@@ -2,17 +2,17 @@
 
 #include "base/log.h"
 #include "base/once.h"
-#include "symbols/addr2line_provider.h"
-#include "symbols/aliases.h"
-#include "symbols/bounded_labels.h"
-#include "symbols/dwarf_provider.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/go_provider.h"
-#include "symbols/mini_debug_info.h"
-#include "symbols/plt.h"
-#include "symbols/swept_bounds.h"
-#include "symbols/unwind_bounds.h"
-#include "symbols/vdso.h"
+#include "symbols/names/aliases.h"
+#include "symbols/providers/addr2line.h"
+#include "symbols/providers/bounded_labels.h"
+#include "symbols/providers/dwarf.h"
+#include "symbols/providers/elf_symbols.h"
+#include "symbols/providers/go.h"
+#include "symbols/providers/mini_debug_info.h"
+#include "symbols/providers/plt.h"
+#include "symbols/providers/swept_bounds.h"
+#include "symbols/providers/unwind_bounds.h"
+#include "symbols/providers/vdso.h"
 
 /* In the order in which they are asked. */
 enum source {

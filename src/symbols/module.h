@@ -8,7 +8,7 @@
 
 #include "binary/elf_image.h"
 #include "symbols/choice.h"
-#include "symbols/settings.h"
+#include "symbols/settings/settings.h"
 
 struct module;
 

@@ -1,6 +1,6 @@
 #include "unwind/go_rule.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #define MAX_FRAME_SIZE (1U << 30)
 

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "unwind/walk.h"
 
 #define FIRST_FETCH_SIZE 8192

@@ -1,7 +1,7 @@
 /* Go's pclntab: finding it in an ELF file, then names, lines, inlined calls and frame sizes. */
 #include "entry.h"
-#include "symbols/go_provider.h"
 #include "symbols/module.h"
+#include "symbols/providers/go.h"
 #include "unwind/go_rule.h"
 #include "use.h"
 

@@ -3,17 +3,17 @@
 
 #include <sys/mman.h>
 
-#include "base/file.h"
-#include "formats/callgrind.h"
-#include "formats/dot.h"
-#include "formats/firefox.h"
-#include "formats/folded.h"
-#include "formats/gprof.h"
-#include "formats/oprofile.h"
-#include "formats/perf_script.h"
-#include "formats/perfsuite/export.h"
-#include "formats/pprof.h"
-#include "formats/speedscope.h"
+#include "base/io/file.h"
+#include "export/callgrind.h"
+#include "export/dot.h"
+#include "export/firefox.h"
+#include "export/folded.h"
+#include "export/gprof.h"
+#include "export/oprofile.h"
+#include "export/perf_script.h"
+#include "export/pprof.h"
+#include "export/speedscope.h"
+#include "perfsuite/export.h"
 
 /* A disk that is soon full, since a few samples can stand for millions of rows. */
 static inline FILE *open_small_disk(void)

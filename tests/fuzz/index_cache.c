@@ -1,7 +1,7 @@
 /* An index file, with look-ups in each unit. It is read as it is, and then again with every
  * checksum made right, as someone who can write to the cache would make them. */
 #include "entry.h"
-#include "symbols/index_reader.h"
+#include "symbols/index/reader.h"
 #include "use.h"
 
 enum { MAX_LOOKUPS = 32, MAX_FRAMES = 4 };

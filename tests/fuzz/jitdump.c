@@ -2,7 +2,7 @@
  * in that piece's unwind data. */
 #include "dwarf/cfi.h"
 #include "entry.h"
-#include "symbols/jit_history.h"
+#include "symbols/providers/jit_history.h"
 #include "unwind/row.h"
 #include "use.h"
 

@@ -2,12 +2,12 @@
  * names are demangled and looked up; a file of settings; and a list of addresses. */
 #include <sys/mman.h>
 
-#include "base/file.h"
-#include "cli/address_input.h"
+#include "base/io/file.h"
+#include "cli/symbolize/address_input.h"
 #include "entry.h"
-#include "symbols/map_parse.h"
-#include "symbols/path_rules.h"
-#include "symbols/settings_file.h"
+#include "symbols/maps/map_parse.h"
+#include "symbols/settings/path_rules.h"
+#include "symbols/settings/settings_file.h"
 #include "use.h"
 
 static void read_map(struct bytes input)

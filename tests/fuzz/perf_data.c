@@ -1,6 +1,6 @@
 /* perf.data, in file and pipe mode and with zstd. */
 #include "entry.h"
-#include "formats/import/importers.h"
+#include "import/importers.h"
 #include "imported.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,11 +1,12 @@
 /* PerfSuite's XML: as a configuration, as metrics, and as reports, which are imported, mapped and
  * written in both forms. */
 #include "entry.h"
-#include "formats/perfsuite/config.h"
-#include "formats/perfsuite/import.h"
-#include "formats/perfsuite/read.h"
-#include "formats/perfsuite/text.h"
-#include "formats/perfsuite/write.h"
+#include "lib/pshwpc/record_options.h"
+#include "perfsuite/config.h"
+#include "perfsuite/import.h"
+#include "perfsuite/read.h"
+#include "perfsuite/text.h"
+#include "perfsuite/write.h"
 
 static struct error *use_config(struct bytes file)
 {

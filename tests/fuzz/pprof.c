@@ -1,7 +1,7 @@
 /* pprof's protocol buffer, plain and in gzip. */
 #include "entry.h"
-#include "formats/import/gunzip.h"
-#include "formats/import/importers.h"
+#include "import/gunzip.h"
+#include "import/importers.h"
 #include "imported.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

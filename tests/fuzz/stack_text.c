@@ -1,6 +1,6 @@
 /* Folded stacks and the text of perf script. */
 #include "entry.h"
-#include "formats/import/importers.h"
+#include "import/importers.h"
 #include "imported.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

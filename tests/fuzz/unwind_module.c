@@ -1,7 +1,7 @@
 /* An ELF file, unwound on made-up stacks: call frame information,
  * Go's table, the reading of instructions, and every kind of step. */
 #include "arch/x86_64/decoder.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "entry.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"

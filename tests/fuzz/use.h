@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarf/function.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 static volatile uint64_t use_sink;
 

@@ -7,7 +7,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "check.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"

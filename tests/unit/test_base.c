@@ -3,13 +3,13 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "base/buffer_text.h"
-#include "base/cursor.h"
-#include "base/file_replace.h"
-#include "base/id_map.h"
-#include "base/interner.h"
+#include "base/containers/id_map.h"
+#include "base/containers/interner.h"
+#include "base/io/cursor.h"
+#include "base/io/file_replace.h"
 #include "base/parallel.h"
-#include "base/text.h"
+#include "base/text/buffer_text.h"
+#include "base/text/text.h"
 #include "check.h"
 
 TEST(errors_gather_context_and_advice)

@@ -1,9 +1,9 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 
-#include "base/buffer.h"
-#include "base/hash.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/io/buffer.h"
+#include "base/text/text.h"
 #include "binary/elf_image.h"
 #include "check.h"
 #include "dwarf/cfi_expression.h"

@@ -1,5 +1,5 @@
 /* The DWARF reader on bytes that no compiler here writes. */
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 #include "check.h"
 #include "dwarf/ranges.h"
 #include "dwarf/unit_code.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arch/x86_64/encoding.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "check.h"
 
 /* A line is "ADDRESS:\tBYTES\tTEXT". False for any other, and for what objdump cannot read. */

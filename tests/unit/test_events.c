@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "check.h"
 #include "events/counters.h"
 #include "events/formula.h"

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "check.h"
-#include "formats/field.h"
+#include "export/common/field.h"
 
 static void assert_as_printf(struct buffer *out, uint64_t value)
 {

@@ -1,10 +1,10 @@
 /* Every field of an answer is the same from an index as from the DWARF: this program's own. */
 #include <stdio.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "base/log.h"
 #include "check.h"
-#include "symbols/dwarf_provider.h"
+#include "symbols/providers/dwarf.h"
 
 static char cache[] = "/tmp/sonde-index-XXXXXX";
 static struct module *cached, *uncached;

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "symbols/jit_history.h"
+#include "symbols/providers/jit_history.h"
 
 #define CODE 0x7f0000001000
 

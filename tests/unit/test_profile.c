@@ -1,12 +1,12 @@
 #include <sys/mman.h>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "base/io/file.h"
+#include "base/text/text.h"
 #include "check.h"
 #include "profile/merge.h"
 #include "profile/reader.h"
 #include "profile/writer.h"
-#include "report/shorten.h"
+#include "report/text/shorten.h"
 
 enum { FLUSHES = 4, SAMPLES_A_FLUSH = 25 };
 

@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "analysis/arcs.h"
-#include "base/file.h"
+#include "analysis/calls/arcs.h"
+#include "base/io/file.h"
 #include "check.h"
-#include "formats/load.h"
-#include "formats/merger.h"
+#include "load/load.h"
+#include "load/merger.h"
 #include "profile/chunk.h"
 #include "profile/writer.h"
 

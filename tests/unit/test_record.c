@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/file_map.h"
+#include "base/io/file_map.h"
 #include "check.h"
 #include "profile/reader.h"
 #include "recorder/recorder.h"

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/file.h"
+#include "base/io/file.h"
 #include "check.h"
 #include "profile/chunk.h"
 #include "profile/reader.h"

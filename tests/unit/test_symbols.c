@@ -1,11 +1,11 @@
-#include "base/hash.h"
-#include "base/sort.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/containers/sort.h"
+#include "base/text/text.h"
 #include "check.h"
-#include "symbols/aliases.h"
 #include "symbols/choice.h"
-#include "symbols/map_parse.h"
-#include "symbols/path_rules.h"
+#include "symbols/maps/map_parse.h"
+#include "symbols/names/aliases.h"
+#include "symbols/settings/path_rules.h"
 
 static uint64_t next_random(void)
 {

@@ -1,7 +1,7 @@
 /* Real programs, unwound at every instruction that they run. */
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "check.h"
 #include "stepper.h"
 

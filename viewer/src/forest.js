@@ -1,4 +1,4 @@
-// The call trees of the page's runs, by line, as arrays in preorder. src/report/html_forest.h
+// The call trees of the page's runs, by line, as arrays in preorder. src/report/html/forest.h
 // describes the columns.
 //
 // A node that has samples of its own is a leaf. Leaves are numbered in preorder too, so those at or

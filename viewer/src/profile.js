@@ -5,7 +5,7 @@ import { Forest, Functions, Kind, Sites } from "./forest.js";
 
 /** @import { Columns } from "./blocks.js" */
 
-/** The samples, summed by leaf, lane and tick. src/report/html_timeline.h describes the columns. */
+/** The samples, summed by leaf, lane and tick. src/report/html/timeline.h describes the columns. */
 class Entries {
   /** @param {Details} details @param {number} leaves @param {Columns} columns */
   constructor(details, leaves, columns) {

@@ -10,7 +10,7 @@
 
 #include "arch/x86_64/abi.h"
 #include "arch/x86_64/encoding.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "base/log.h"
 
 #define TEXT_OF(number) #number

@@ -1,7 +1,7 @@
 #include "arch/x86_64/encoding.h"
 
 #include "arch/x86_64/abi.h"
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 enum { VEX_SHORT = 0xc5, VEX_LONG = 0xc4, EVEX = 0x62, XOP = 0x8f };
 enum opcode_map {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 #define MAX_INSTRUCTIONS 8000
 

@@ -1,5 +1,5 @@
 #include "arch/stubs.h"
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PLT_SLOT_SIZE 16

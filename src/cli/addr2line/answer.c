@@ -2,10 +2,10 @@
 
 #include <ctype.h>
 
-#include "base/buffer_text.h"
-#include "base/escape.h"
-#include "base/hex.h"
-#include "base/text.h"
+#include "base/text/buffer_text.h"
+#include "base/text/escape.h"
+#include "base/text/hex.h"
+#include "base/text/text.h"
 
 static uint64_t parse_number(const char *text)
 {

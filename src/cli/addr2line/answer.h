@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/addr2line/raw_symbols.h"
-#include "cli/batch.h"
-#include "symbols/demangle.h"
+#include "cli/symbolize/batch.h"
+#include "symbols/names/demangle.h"
 
 struct answer_style {
 	bool addresses, functions, inlines, demangle, pretty, base_names;

@@ -1,7 +1,7 @@
 #include "cli/addr2line/arguments.h"
 
-#include "base/text.h"
-#include "cli/help/help.h"
+#include "base/text/text.h"
+#include "cli/framework/help/help.h"
 
 struct settings {
 	struct arguments arguments;

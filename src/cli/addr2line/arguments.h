@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/addr2line/answer.h"
-#include "cli/options.h"
+#include "cli/framework/options.h"
 
 struct arguments {
 	struct answer_style style;

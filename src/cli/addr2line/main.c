@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <libiberty/libiberty.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/addr2line/arguments.h"
-#include "cli/batch.h"
-#include "cli/console.h"
+#include "cli/framework/console.h"
+#include "cli/symbolize/batch.h"
 
 enum { READ_SIZE = 4 << 20 };
 

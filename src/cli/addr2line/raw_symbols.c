@@ -1,8 +1,8 @@
 #include "cli/addr2line/raw_symbols.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "binary/elf_entries.h"
-#include "symbols/demangle.h"
+#include "symbols/names/demangle.h"
 
 void raw_symbols_fini(struct raw_symbols *symbols)
 {

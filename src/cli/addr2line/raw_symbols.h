@@ -2,10 +2,10 @@
  * address of a symbol, and the source file of a local one. Built on first use. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "base/once.h"
-#include "symbols/elf_symbols.h"
 #include "symbols/module.h"
+#include "symbols/providers/elf_symbols.h"
 
 /* Set `module` and zero the rest. */
 struct raw_symbols {

@@ -1,6 +1,6 @@
-#include "cli/terminal.h"
-#include "cli/view_options.h"
-#include "report/listing.h"
+#include "report/annotate.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/view_options.h"
 
 struct annotate_settings {
 	bool disassemble, all, full_names;

@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "base/progress.h"
-#include "cli/terminal.h"
-#include "cli/view_options.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/view_options.h"
 #include "report/comparison.h"
 
 #define UNSET (-1)

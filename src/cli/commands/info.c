@@ -1,6 +1,6 @@
-#include "cli/command.h"
-#include "cli/terminal.h"
-#include "report/machine_sheet.h"
+#include "cli/framework/command.h"
+#include "cli/framework/terminal.h"
+#include "report/machine/survey.h"
 
 struct settings {
 	enum { INFO_TEXT, INFO_JSON } format;

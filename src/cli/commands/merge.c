@@ -1,17 +1,17 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/file_replace.h"
+#include "base/io/file.h"
+#include "base/io/file_replace.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "cli/command.h"
-#include "cli/symbol_options.h"
-#include "cli/terminal.h"
-#include "formats/find_profiles.h"
-#include "formats/merger.h"
+#include "base/text/text.h"
+#include "cli/framework/command.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/symbol_options.h"
+#include "load/find_profiles.h"
+#include "load/merger.h"
 #include "os/job/launcher_job.h"
-#include "symbols/settings_file.h"
+#include "symbols/settings/settings_file.h"
 
 struct merge_settings {
 	const char *output;

@@ -1,8 +1,8 @@
 #include "report/report.h"
 
 #include "cli/count_view.h"
-#include "cli/terminal.h"
-#include "cli/view_options.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/view_options.h"
 #include "events/count_rows.h"
 
 #define UNSET (-1)

@@ -2,11 +2,11 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
-#include "base/text.h"
-#include "cli/command.h"
-#include "cli/pid_option.h"
-#include "cli/result_file.h"
-#include "cli/terminal.h"
+#include "base/text/text.h"
+#include "cli/framework/command.h"
+#include "cli/framework/result_file.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/pid_option.h"
 #include "counting/count.h"
 #include "events/count_rows.h"
 #include "os/job/job_output.h"

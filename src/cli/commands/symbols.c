@@ -2,10 +2,10 @@
 #include <limits.h>
 
 #include "base/log.h"
-#include "base/text.h"
-#include "cli/command.h"
-#include "cli/symbols_request.h"
-#include "symbols/dwarf_provider.h"
+#include "base/text/text.h"
+#include "cli/framework/command.h"
+#include "cli/symbolize/symbols_request.h"
+#include "symbols/providers/dwarf.h"
 
 #define FIELD(name) offsetof(struct symbols_arguments, name)
 

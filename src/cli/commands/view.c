@@ -2,13 +2,13 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/browser.h"
-#include "cli/console.h"
-#include "cli/result_file.h"
-#include "cli/terminal.h"
-#include "cli/view_options.h"
-#include "report/html.h"
+#include "cli/framework/console.h"
+#include "cli/framework/result_file.h"
+#include "cli/framework/terminal.h"
+#include "cli/options/view_options.h"
+#include "report/html/page.h"
 
 enum { SOURCE_LINE_SIZE = 72 };
 

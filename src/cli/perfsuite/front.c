@@ -1,9 +1,9 @@
 #include "cli/perfsuite/front.h"
 
 #include "base/log.h"
-#include "base/text.h"
-#include "cli/console.h"
-#include "formats/perfsuite/config.h"
+#include "base/text/text.h"
+#include "cli/framework/console.h"
+#include "perfsuite/config.h"
 
 static const struct option_spec *find_valued(const struct command *command, const char *name,
 					     char letter)

@@ -1,7 +1,7 @@
 /* What psrun, psprocess and psinv have in common. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/framework/command.h"
 
 /* An option of PerfSuite's that we cannot honour. A NULL name ends a list. */
 struct refusal {

@@ -1,8 +1,8 @@
 #include <gnu/libc-version.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/perfsuite/front.h"
-#include "formats/perfsuite/text.h"
+#include "perfsuite/text.h"
 
 struct settings {
 	bool shows_software, shows_presets;

@@ -3,16 +3,16 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/text.h"
+#include "base/io/file.h"
+#include "base/text/text.h"
+#include "cli/framework/result_file.h"
+#include "cli/options/symbol_options.h"
 #include "cli/perfsuite/front.h"
-#include "cli/result_file.h"
-#include "cli/symbol_options.h"
-#include "formats/perfsuite/import.h"
-#include "formats/perfsuite/read.h"
-#include "formats/perfsuite/text.h"
-#include "formats/perfsuite/write.h"
-#include "formats/perfsuite/xml_tree.h"
+#include "perfsuite/import.h"
+#include "perfsuite/read.h"
+#include "perfsuite/text.h"
+#include "perfsuite/write.h"
+#include "perfsuite/xml/tree.h"
 #include "profile/reader.h"
 
 enum { WIDEST_INDENT = 16 };

@@ -1,6 +1,6 @@
 #include "cli/perfsuite/psrun.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/perfsuite/front.h"
 
 struct settings {

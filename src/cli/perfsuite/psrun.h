@@ -1,9 +1,9 @@
 /* The parts of psrun: counting, profiling, and the files that both leave. */
 #pragma once
 
-#include "formats/perfsuite/config.h"
-#include "formats/perfsuite/split.h"
 #include "os/launcher.h"
+#include "perfsuite/config.h"
+#include "perfsuite/split.h"
 
 struct psrun {
 	char *const *command;

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "cli/perfsuite/psrun.h"
 #include "counting/count.h"
-#include "formats/perfsuite/output.h"
+#include "perfsuite/output.h"
 
 /* One event in one report. */
 struct sum {

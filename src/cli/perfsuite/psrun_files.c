@@ -3,9 +3,9 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "cli/perfsuite/psrun.h"
-#include "formats/perfsuite/output.h"
+#include "perfsuite/output.h"
 
 // The kernel keeps this much of a process's name.
 enum { LONGEST_TASK_NAME = 15 };

@@ -1,10 +1,11 @@
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "cli/options/symbol_options.h"
 #include "cli/perfsuite/psrun.h"
-#include "cli/symbol_options.h"
-#include "formats/perfsuite/export.h"
+#include "lib/pshwpc/record_options.h"
+#include "perfsuite/export.h"
 #include "sampling/session.h"
 
 static void tell_quality(const struct profile *profile)

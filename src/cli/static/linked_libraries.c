@@ -4,7 +4,7 @@
  * These never load one: they answer from the optional libraries that were linked in. */
 #include <dlfcn.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #define FUNCTION(library, name) void name(void);
 #include "linked_functions.inc"

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "base/escape.h"
 #include "base/log.h"
+#include "base/text/escape.h"
 #include "lib/pshwpc/measurement.h"
 #include "lib/write_signals.h"
 #include "pshwpc.h"

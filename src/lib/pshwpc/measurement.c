@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "base/text.h"
-#include "formats/perfsuite/export.h"
-#include "formats/perfsuite/output.h"
+#include "base/text/text.h"
+#include "perfsuite/export.h"
+#include "perfsuite/output.h"
 
 struct error *measurement_new(const struct ps_config *config, struct self_sampler *sampler,
 			      struct measurement **out)

@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
+#include "lib/pshwpc/record_options.h"
 #include "sampling/perf/perf_stream.h"
 #include "sampling/perf/sample_cost.h"
 #include "sampling/run_account.h"

@@ -7,7 +7,7 @@
  * The calls that take a sampler are safe on several threads, and concern the calling one. */
 #pragma once
 
-#include "formats/perfsuite/config.h"
+#include "perfsuite/config.h"
 #include "profile/profile.h"
 
 struct self_sampler;

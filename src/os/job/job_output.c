@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 static struct error *make_folder(const char *path)
 {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct launcher {
 	const char *rank, *size, *local_rank;

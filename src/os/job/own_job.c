@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/number_list.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/io/file.h"
+#include "base/text/number_list.h"
+#include "base/text/text.h"
 #include "os/sysfs.h"
 
 enum { MOST_ANCESTORS = 8, LONGEST_COMMAND = 1 << 16 };

@@ -1,7 +1,7 @@
 #include "sampling/perf/decode.h"
 
 #include "arch/registers.h"
-#include "base/cursor.h"
+#include "base/io/cursor.h"
 #include "recorder/task_events.h"
 
 enum { IDENTITY_SIZE = 32 };

@@ -7,7 +7,7 @@
  * program is. With no such sample near, it stays cut. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "sampling/perf/event_queue.h"
 
 /* Set `sink`, and zero the rest. */

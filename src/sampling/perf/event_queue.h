@@ -2,7 +2,7 @@
  * copy for each sample; here one takes only its frames, or the part of the copy that was filled. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/io/buffer.h"
 #include "recorder/raw_event.h"
 
 /* What became of reading a sample's stack beyond its copy. */

@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "events/perf_open.h"
 #include "os/process_access.h"
 #include "sampling/perf/decode.h"

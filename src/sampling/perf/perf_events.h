@@ -4,7 +4,7 @@
  * fills a ring quietly, and the second wakes the CPU's reader for each sample (see preempt.h). */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "events/event.h"
 #include "recorder/raw_event.h"
 #include "sampling/options.h"

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "events/perf_ring.h"
 #include "sampling/perf/ring_plan.h"
 

@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "os/procfs.h"
 
 /* Before Linux 5.15 all kinds of Unix socket have one name. */

@@ -1,7 +1,7 @@
 /* LeakSanitizer traces its own process at exit, and fails if we already do. */
 #pragma once
 
-#include "base/id_map.h"
+#include "base/containers/id_map.h"
 #include "process/address_space.h"
 
 /* What is known of each module. Zeroed, it is empty; free it with id_map_fini. */

@@ -1,7 +1,7 @@
 #include "sampling/ptrace/task_poller.h"
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "recorder/proc_scan.h"
 
 enum { IDLE_LOOKS_PER_TICK = 16 };

@@ -5,7 +5,7 @@
  * turns, a few a tick, so that hundreds of idle threads cost little. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "os/schedstat.h"
 #include "recorder/saved_sample.h"
 #include "sampling/pace.h"

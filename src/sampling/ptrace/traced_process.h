@@ -9,7 +9,7 @@
  * sent back to its wait and followed, until that ends or the main thread rests. */
 #pragma once
 
-#include "base/id_table.h"
+#include "base/containers/id_table.h"
 #include "sampling/ptrace/protocol.h"
 #include "sampling/ptrace/tracee.h"
 

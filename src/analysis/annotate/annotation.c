@@ -1,0 +1,267 @@
+#include "analysis/annotate/annotation.h"
+
+#include <assert.h>
+
+#include "analysis/filter/bare_name.h"
+#include "base/containers/huge_pages.h"
+#include "base/containers/interner.h"
+#include "base/containers/sort.h"
+#include "base/io/buffer.h"
+#include "base/text/suggest.h"
+#include "base/text/text.h"
+
+struct error *annotator_init(struct annotator *annotator, const struct view *view)
+{
+	*annotator = (struct annotator){view};
+	TRY(flat_init(&annotator->functions, view, GROUP_BY_FUNCTION));
+	flat_sort_by_total(&annotator->functions);
+	return NULL;
+}
+
+void annotator_fini(struct annotator *annotator)
+{
+	flat_fini(&annotator->functions);
+}
+
+enum closeness { EXACT, SAME_TAIL, SAME_BARE_TAIL, SAME_LETTERS, CLOSENESS_END };
+
+static bool is_meant(const struct profile *profile, const struct group *group, const char *wanted,
+		     enum closeness closeness, struct buffer *scratch)
+{
+	const char *linkage =
+		profile_text(profile, profile->functions.items[group->row].linkage_name);
+	if (closeness == EXACT)
+		return text_equal(group->name, wanted) || (*linkage && text_equal(linkage, wanted));
+	if (closeness == SAME_TAIL)
+		return name_ends_with(group->name, wanted, strcmp);
+	// Fortran's names have no letter case.
+	return name_ends_with(name_make_bare(group->name, scratch) ?: "", wanted,
+			      closeness == SAME_BARE_TAIL ? strcmp : strcasecmp);
+}
+
+struct error *annotator_find(const struct annotator *annotator, const char *name,
+			     function_list *out)
+{
+	SCOPED(buffer_fini) struct buffer scratch = {0};
+	struct nearest nearest = {name};
+	for (enum closeness closeness = EXACT; closeness <= CLOSENESS_END && !out->count;
+	     closeness++) {
+		vec_each(row, &annotator->functions.rows) {
+			const struct group *group = flat_group(&annotator->functions, row->group);
+			if (group->kind != GROUP_REAL)
+				continue;
+			if (closeness == CLOSENESS_END)
+				nearest_offer(&nearest, group->name);
+			else if (is_meant(annotator->view->profile, group, name, closeness,
+					  &scratch) &&
+				 !vec_push(out, *row))
+				return error_no_memory();
+		}
+	}
+	if (scratch.failed)
+		return error_no_memory();
+	if (out->count)
+		return NULL;
+	return nearest_advise(&nearest,
+			      error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct annotated_line *a = left, *b = right;
+	if (a->is_elsewhere != b->is_elsewhere)
+		return a->is_elsewhere - b->is_elsewhere;
+	return strcmp(text_base_name(a->file ?: ""), text_base_name(b->file ?: ""))
+		       ?: COMPARE(a->line, b->line);
+}
+
+/* A stack whose innermost frame is in the function. With a root at 0, these form a tree. */
+struct visit {
+	uint32_t frame;
+	uint32_t parent, first_child, next_sibling; // 0 for none
+	uint64_t self, total;
+};
+
+/* One function's annotation in the making. */
+struct marker {
+	const struct profile *profile;
+	const struct groups *functions;
+	uint32_t function;
+	struct annotation *out;
+	uint32_t *address_of_frame, *line_of_location; // rows of `out`, or NO_INDEX
+	VEC(struct visit) visits;
+	VEC(uint32_t) address_on_path, line_on_path; // how often the walk has each row above it
+};
+
+static void marker_fini(struct marker *marker)
+{
+	free(marker->address_of_frame);
+	free(marker->line_of_location);
+	vec_fini(&marker->visits);
+	vec_fini(&marker->address_on_path);
+	vec_fini(&marker->line_on_path);
+}
+
+static struct error *list_lines(struct marker *marker)
+{
+	const struct profile *profile = marker->profile;
+	const char *home = marker->functions->list.items[marker->function].file;
+	SCOPED(interner_fini) struct interner files = {0};
+	SCOPED(id_map_fini) struct id_map rows = {0};
+	for (uint32_t i = 0; i < profile->locations.count; i++) {
+		marker->line_of_location[i] = NO_INDEX;
+		if (marker->functions->of[i] != marker->function)
+			continue;
+		const struct profile_location *location = &profile->locations.items[i];
+		struct annotated_line line = {location->file ? profile_text(profile, location->file)
+							     : home,
+					      location->line};
+		const char *name = text_base_name(line.file ?: "");
+		line.is_elsewhere = !text_equal(name, text_base_name(home ?: ""));
+		line.file = line.is_elsewhere ? line.file : home;
+		uint32_t file = interner_add(&files, name, strlen(name));
+		uint64_t key = (uint64_t)file << 32 | line.line;
+		if (file == NO_INDEX || (id_map_get(&rows, key) == NO_INDEX &&
+					 !(id_map_set(&rows, key, marker->out->lines.count) &&
+					   vec_push(&marker->out->lines, line))))
+			return error_no_memory();
+		marker->line_of_location[i] = id_map_get(&rows, key);
+	}
+	return vec_resize(&marker->line_on_path, marker->out->lines.count) ? NULL
+									   : error_no_memory();
+}
+
+static struct error *list_addresses(struct marker *marker)
+{
+	const struct profile *profile = marker->profile;
+	struct annotation *out = marker->out;
+	SCOPED(id_map_fini) struct id_map rows = {0};
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
+		uint64_t address = profile->frames.items[i].address;
+		uint32_t chain[PROFILE_MAX_CHAIN];
+		size_t left = profile_chain(profile, profile->frames.items[i].location, chain);
+		while (left && marker->line_of_location[chain[left - 1]] == NO_INDEX)
+			left--;
+		if (left && id_map_get(&rows, address) == NO_INDEX &&
+		    !(id_map_set(&rows, address, out->addresses.count) &&
+		      vec_push(&out->addresses, (struct annotated_address){address})))
+			return error_no_memory();
+		marker->address_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
+	}
+	return vec_resize(&marker->address_on_path, out->addresses.count) ? NULL
+									  : error_no_memory();
+}
+
+static struct error *list_visits(struct marker *marker)
+{
+	const struct profile *profile = marker->profile;
+	// By stack: the first visit from it upwards.
+	AUTO(free) uint32_t *nearest = large_calloc(profile->stacks.count, sizeof(*nearest));
+	if (!nearest || !vec_resize(&marker->visits, 1))
+		return error_no_memory();
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		struct profile_stack stack = profile->stacks.items[i];
+		if (stack.parent == NO_INDEX)
+			continue;
+		uint32_t parent = nearest[i] = nearest[stack.parent];
+		if (marker->address_of_frame[stack.frame] == NO_INDEX)
+			continue;
+		struct visit visit = {stack.frame, parent, 0,
+				      marker->visits.items[parent].first_child};
+		nearest[i] = marker->visits.items[parent].first_child = marker->visits.count;
+		if (!vec_push(&marker->visits, visit))
+			return error_no_memory();
+	}
+	struct visit *visits = marker->visits.items;
+	vec_each(total, &profile->totals) {
+		uint32_t at = total->activity.stack;
+		bool is_self =
+			nearest[at] && nearest[at] != nearest[profile->stacks.items[at].parent];
+		visits[nearest[at]].total += total->weight;
+		visits[nearest[at]].self += is_self ? total->weight : 0;
+	}
+	for (uint32_t i = marker->visits.count - 1; i > 0; i--)
+		visits[visits[i].parent].total += visits[i].total;
+	return NULL;
+}
+
+/* A visit's total counts at each of its places, unless recursion has brought the walk there before.
+ */
+static void pass_visit(struct marker *marker, const struct visit *visit, bool leaving)
+{
+	assert(marker->address_on_path.items && marker->line_on_path.items);
+	uint32_t row = marker->address_of_frame[visit->frame];
+	struct annotated_address *address = &marker->out->addresses.items[row];
+	uint32_t *on_path = &marker->address_on_path.items[row];
+	*on_path += leaving ? -1U : 1;
+	address->total += *on_path ? 0 : visit->total;
+	address->self += leaving ? visit->self : 0;
+
+	uint32_t chain[PROFILE_MAX_CHAIN];
+	size_t length = profile_chain(marker->profile,
+				      marker->profile->frames.items[visit->frame].location, chain);
+	for (size_t i = 0; i < length; i++) {
+		if ((row = marker->line_of_location[chain[i]]) == NO_INDEX)
+			continue;
+		struct annotated_line *line = &marker->out->lines.items[row];
+		on_path = &marker->line_on_path.items[row];
+		*on_path += leaving ? -1U : 1;
+		line->total += *on_path ? 0 : visit->total;
+		line->self += leaving && i == 0 ? visit->self : 0;
+	}
+}
+
+static void walk_visits(struct marker *marker)
+{
+	const struct visit *visits = marker->visits.items;
+	bool leaving = false;
+	for (uint32_t at = visits[0].first_child; at;) {
+		const struct visit *visit = &visits[at];
+		pass_visit(marker, visit, leaving);
+		uint32_t next = leaving ? visit->next_sibling : visit->first_child;
+		at = next ?: leaving ? visit->parent : at;
+		leaving = !next;
+	}
+}
+
+/* Filters leave rows that have no samples. */
+#define DROP_UNSAMPLED(vec)                                  \
+	do {                                                 \
+		uint32_t kept = 0;                           \
+		vec_each(row, vec)                           \
+			if (row->total)                      \
+				(vec)->items[kept++] = *row; \
+		(vec)->count = kept;                         \
+	} while (0)
+
+struct error *annotator_annotate(const struct annotator *annotator, uint32_t function,
+				 struct annotation *out)
+{
+	const struct profile *profile = annotator->view->profile;
+	SCOPED(marker_fini)
+	struct marker marker = {profile,
+				&annotator->functions.tree.groups,
+				function,
+				out,
+				large_calloc(profile->frames.count, sizeof(uint32_t)),
+				large_calloc(profile->locations.count, sizeof(uint32_t))};
+	if (!marker.address_of_frame || !marker.line_of_location)
+		return error_no_memory();
+	TRY(list_lines(&marker));
+	TRY(list_addresses(&marker));
+	TRY(list_visits(&marker));
+	walk_visits(&marker);
+	DROP_UNSAMPLED(&out->lines);
+	DROP_UNSAMPLED(&out->addresses);
+	vec_sort(&out->lines, compare_lines);
+	return sort_by_key(out->addresses.items, out->addresses.count,
+			   sizeof(*out->addresses.items))
+		       ? NULL
+		       : error_no_memory();
+}
+
+void annotation_fini(struct annotation *annotation)
+{
+	vec_fini(&annotation->lines);
+	vec_fini(&annotation->addresses);
+}

@@ -1,0 +1,252 @@
+#include "analysis/calls/call_tree.h"
+
+#include <assert.h>
+
+#include "base/containers/huge_pages.h"
+#include "base/progress.h"
+
+#define UNUSED_STACK 0
+
+struct builder {
+	struct call_tree *tree;
+	const struct profile *profile;
+	struct hash_index later_children;
+	struct frame_step *steps; // by frame
+	VEC(uint32_t) chains;
+};
+
+static void builder_fini(struct builder *builder)
+{
+	hash_index_fini(&builder->later_children);
+	free(builder->steps);
+	vec_fini(&builder->chains);
+}
+
+static inline struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t group)
+{
+	bool added =
+		vec_push(&tree->nodes, (struct call_node){parent, NO_INDEX, NO_INDEX, group}) &&
+		vec_push(&tree->flags, 0);
+	return added ? NULL : error_no_memory();
+}
+
+/* Moves *at to its child of this group. Most nodes have one child, which needs no hashing. */
+static inline __attribute__((always_inline)) struct error *descend(struct builder *builder,
+								   uint32_t *at, uint32_t group)
+{
+	struct call_tree *tree = builder->tree;
+	struct call_node *nodes = tree->nodes.items;
+	uint32_t parent = *at, first = nodes[parent].first_child, added = tree->nodes.count;
+	if (first == NO_INDEX) {
+		*at = nodes[parent].first_child = added;
+		return add_node(tree, parent, group);
+	}
+	*at = first;
+	if (nodes[first].group == group)
+		return NULL;
+	uint32_t hash = hash_u64((uint64_t)parent << 32 | group);
+	hash_index_each(child, &builder->later_children, hash) {
+		*at = child;
+		if (nodes[child].parent == parent && nodes[child].group == group)
+			return NULL;
+	}
+	TRY(add_node(tree, parent, group));
+	nodes = tree->nodes.items;
+	nodes[added].next_sibling = nodes[first].next_sibling;
+	*at = nodes[first].next_sibling = added;
+	return hash_index_add(&builder->later_children, hash, added) ? NULL : error_no_memory();
+}
+
+/* What building needs of a frame, packed so that one fetch from memory brings it all. */
+struct frame_step {
+	uint32_t groups[3]; // of its chain, outermost first; or a longer one's place in `chains`
+	uint16_t length;
+	uint8_t flags;
+	bool is_inferred;
+};
+
+static struct error *describe_frames(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	builder->steps = large_calloc(profile->frames.count, sizeof(*builder->steps));
+	if (!builder->steps)
+		return error_no_memory();
+	for (uint32_t i = 0; i < profile->frames.count; i++) {
+		const struct profile_frame *frame = &profile->frames.items[i];
+		uint32_t chain[PROFILE_MAX_CHAIN];
+		size_t length = profile_chain(profile, frame->location, chain);
+		struct frame_step *step = &builder->steps[i];
+		*step = (struct frame_step){{builder->chains.count},
+					    length,
+					    frame->is_inlined ? CALL_INLINED : CALL_REAL,
+					    frame_origin_is_inferred(frame->origin)};
+		uint32_t *groups = step->groups;
+		if (length > COUNT_OF(step->groups)) {
+			if (!vec_resize(&builder->chains, builder->chains.count + length))
+				return error_no_memory();
+			groups = &builder->chains.items[step->groups[0]];
+		}
+		while (length--)
+			*groups++ = builder->tree->groups.of[chain[length]];
+	}
+	return NULL;
+}
+
+static struct error *place_stack(struct builder *builder, struct profile_stack stack, uint32_t *at)
+{
+	struct call_tree *tree = builder->tree;
+	if (stack.parent == NO_INDEX) {
+		*at = CALL_TREE_ROOT;
+		return stack.end == STACK_COMPLETE
+			       ? NULL
+			       : descend(builder, at, id_map_get(&tree->groups.gaps, stack.end));
+	}
+	struct profile_stack caller = builder->profile->stacks.items[stack.parent];
+	const struct frame_step *step = &builder->steps[stack.frame];
+	const uint32_t *groups = step->length > COUNT_OF(step->groups)
+					 ? &builder->chains.items[step->groups[0]]
+					 : step->groups;
+	assert(groups);
+	uint8_t flags = step->flags;
+	if (caller.parent != NO_INDEX && builder->steps[caller.frame].is_inferred &&
+	    flags == CALL_REAL)
+		flags |= CALL_INFERRED;
+	*at = tree->node_of_stack[stack.parent];
+	for (size_t i = 0; i < step->length; i++, flags = CALL_INLINED) {
+		TRY(descend(builder, at, groups[i]));
+		tree->flags.items[*at] |= flags;
+	}
+	return NULL;
+}
+
+static struct error *place_stacks(struct builder *builder)
+{
+	const struct profile_stack *stacks = builder->profile->stacks.items;
+	uint32_t count = builder->profile->stacks.count, *node_of = builder->tree->node_of_stack;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct profile_stack *coming = &stacks[MIN(i + FETCH_AHEAD, count - 1)];
+		if (coming->parent != NO_INDEX) {
+			__builtin_prefetch(&builder->steps[coming->frame]);
+			__builtin_prefetch(&node_of[coming->parent]);
+			__builtin_prefetch(&stacks[coming->parent]);
+		}
+		if (node_of[i] != UNUSED_STACK)
+			TRY(place_stack(builder, stacks[i], &node_of[i]));
+	}
+	return NULL;
+}
+
+static struct error *build_nodes(struct call_tree *tree, const struct profile *profile)
+{
+	SCOPED(builder_fini) struct builder builder = {tree, profile};
+	uint32_t count = profile->stacks.count;
+	uint32_t *node_of = tree->node_of_stack = large_calloc(count, sizeof(uint32_t));
+	uint64_t likely = count + count / 2ULL;
+	if (!node_of || !large_reserve(&tree->nodes, likely) ||
+	    !large_reserve(&tree->flags, likely))
+		return error_no_memory();
+	vec_each(total, &profile->totals)
+		node_of[total->activity.stack] = NO_INDEX;
+	for (uint32_t i = count; i--;)
+		if (node_of[i] != UNUSED_STACK && profile->stacks.items[i].parent != NO_INDEX)
+			node_of[profile->stacks.items[i].parent] = NO_INDEX;
+	TRY(describe_frames(&builder));
+	TRY(add_node(tree, NO_INDEX, NO_INDEX));
+	TRY(place_stacks(&builder));
+	// A filter can hide every frame of a stack, and its samples still need a name.
+	vec_each(total, &profile->totals)
+		if (node_of[total->activity.stack] == CALL_TREE_ROOT)
+			TRY(descend(&builder, &node_of[total->activity.stack],
+				    id_map_get(&tree->groups.gaps, STACK_COMPLETE)));
+	return NULL;
+}
+
+static struct error *sum_totals(struct call_tree *tree, const struct profile *profile)
+{
+	tree->totals = large_calloc(tree->nodes.count, sizeof(*tree->totals));
+	tree->has_self = calloc(tree->nodes.count, sizeof(bool));
+	if (!tree->totals || !tree->has_self)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		const struct profile_total *coming =
+			total + MIN(vec_last(&profile->totals) - total, FETCH_AHEAD);
+		__builtin_prefetch(&tree->totals[tree->node_of_stack[coming->activity.stack]]);
+		uint32_t node = tree->node_of_stack[total->activity.stack];
+		cost_add(&tree->totals[node], cost_of(total));
+		tree->has_self[node] = true;
+	}
+	for (uint32_t node = tree->nodes.count - 1; node > CALL_TREE_ROOT; node--)
+		cost_add(&tree->totals[tree->nodes.items[node].parent], tree->totals[node]);
+	return NULL;
+}
+
+struct sibling {
+	uint64_t weight;
+	uint32_t group, node;
+};
+
+static int compare_siblings(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->group, b->group);
+}
+
+struct error *call_tree_sort(struct call_tree *tree)
+{
+	SCOPED(vec_fini) VEC(struct sibling) siblings = {0};
+	struct call_node *nodes = tree->nodes.items;
+	vec_each(parent, &tree->nodes) {
+		if (parent->first_child == NO_INDEX ||
+		    nodes[parent->first_child].next_sibling == NO_INDEX)
+			continue;
+		siblings.count = 0;
+		for (uint32_t at = parent->first_child; at != NO_INDEX; at = nodes[at].next_sibling)
+			if (!vec_push(&siblings, (struct sibling){tree->totals[at].weight,
+								  nodes[at].group, at}))
+				return error_no_memory();
+		vec_sort(&siblings, compare_siblings);
+		uint32_t *link = &parent->first_child;
+		vec_each(sibling, &siblings) {
+			*link = sibling->node;
+			link = &nodes[sibling->node].next_sibling;
+		}
+		*link = NO_INDEX;
+	}
+	return NULL;
+}
+
+struct error *call_tree_init_unsorted(struct call_tree *tree, const struct view *view,
+				      enum group_by by)
+{
+	progress_post("adding up stacks", 0, 0);
+	*tree = (struct call_tree){0};
+	TRY(groups_init(&tree->groups, view->profile, by));
+	TRY(build_nodes(tree, view->profile));
+	return sum_totals(tree, view->profile);
+}
+
+struct error *call_tree_init(struct call_tree *tree, const struct view *view, enum group_by by)
+{
+	return call_tree_init_unsorted(tree, view, by) ?: call_tree_sort(tree);
+}
+
+void call_tree_fini(struct call_tree *tree)
+{
+	groups_fini(&tree->groups);
+	vec_fini(&tree->nodes);
+	vec_fini(&tree->flags);
+	free(TAKE(tree->totals));
+	free(TAKE(tree->has_self));
+	free(TAKE(tree->node_of_stack));
+}
+
+struct cost call_tree_self(const struct call_tree *tree, uint32_t node)
+{
+	if (!tree->has_self[node])
+		return (struct cost){0};
+	struct cost self = tree->totals[node];
+	for (uint32_t child = tree->nodes.items[node].first_child; child != NO_INDEX;
+	     child = tree->nodes.items[child].next_sibling)
+		cost_subtract(&self, tree->totals[child]);
+	return self;
+}

@@ -1,0 +1,127 @@
+#include "analysis/calls/flat.h"
+
+#include "base/containers/huge_pages.h"
+
+static struct error *walk_for_totals(__attribute__((unused)) void *context,
+				     const struct call_tree *tree, struct flat_row *rows)
+{
+	struct {
+		struct cost total;
+		uint64_t on_path;
+	} *sums = large_calloc(tree->groups.list.count, sizeof(*sums));
+	if (!sums)
+		return error_no_memory();
+	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+		uint32_t group = tree->nodes.items[walk.node].group;
+		if (!walk.leaving) {
+			sums[group].on_path++;
+			__builtin_prefetch(&tree->totals[walk.node]);
+		} else if (!--sums[group].on_path) {
+			cost_add(&sums[group].total, tree->totals[walk.node]);
+		}
+	}
+	for (uint32_t group = 0; group < tree->groups.list.count; group++)
+		rows[group].total = sums[group].total;
+	free(sums);
+	return NULL;
+}
+
+static void sum_selves(struct flat *flat)
+{
+	const struct call_tree *tree = &flat->tree;
+	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++)
+		if (tree->has_self[node])
+			cost_add(&flat->rows.items[tree->nodes.items[node].group].self,
+				 call_tree_self(tree, node));
+	flat->whole = tree->totals[CALL_TREE_ROOT];
+}
+
+static void sum_threads(struct flat *flat, const struct profile *profile)
+{
+	vec_each(total, &profile->totals) {
+		struct flat_row *row =
+			&flat->rows.items[flat->tree.groups.of[total->activity.thread]];
+		cost_add(&row->self, cost_of(total));
+		row->total = row->self;
+		cost_add(&flat->whole, cost_of(total));
+	}
+}
+
+static int compare_by_self(const void *left, const void *right)
+{
+	const struct flat_row *a = left, *b = right;
+	return COMPARE(b->self.weight, a->self.weight)	 ?:
+	       COMPARE(b->total.weight, a->total.weight) ?:
+							   COMPARE(a->group, b->group);
+}
+
+static int compare_by_total(const void *left, const void *right)
+{
+	const struct flat_row *a = left, *b = right;
+	// Of a caller and its only callee, the caller comes first.
+	return COMPARE(b->total.weight, a->total.weight) ?:
+	       COMPARE(a->self.weight, b->self.weight)	 ?:
+							   COMPARE(a->group, b->group);
+}
+
+struct error *flat_init_by(struct flat *flat, const struct view *view, enum group_by by,
+			   flat_totaller *add_totals, void *context)
+{
+	*flat = (struct flat){0};
+	TRY(group_by_is_code(by) ? call_tree_init_unsorted(&flat->tree, view, by)
+				 : groups_init(&flat->tree.groups, view->profile, by));
+	if (!vec_resize(&flat->rows, flat->tree.groups.list.count))
+		return error_no_memory();
+	if (group_by_is_code(by)) {
+		sum_selves(flat);
+		TRY(add_totals(context, &flat->tree, flat->rows.items));
+	} else {
+		sum_threads(flat, view->profile);
+	}
+	uint32_t kept = 0;
+	for (uint32_t group = 0; group < flat->rows.count; group++) {
+		struct flat_row row = flat->rows.items[group];
+		row.group = group;
+		if (!cost_is_zero(row.total))
+			flat->rows.items[kept++] = row;
+	}
+	flat->rows.count = kept;
+	vec_sort(&flat->rows, compare_by_self);
+	return NULL;
+}
+
+struct error *flat_init(struct flat *flat, const struct view *view, enum group_by by)
+{
+	return flat_init_by(flat, view, by, walk_for_totals, NULL);
+}
+
+void flat_fini(struct flat *flat)
+{
+	call_tree_fini(&flat->tree);
+	vec_fini(&flat->rows);
+}
+
+struct error *flat_add_unsampled(struct flat *flat, const struct view *view)
+{
+	uint32_t count = flat->tree.groups.list.count;
+	AUTO(free) bool *wanted = large_calloc(count, sizeof(bool));
+	if (!wanted)
+		return error_no_memory();
+	if (group_by_is_code(flat->tree.groups.by))
+		memset(wanted, true, count);
+	else
+		for (uint32_t thread = 0; thread < view->profile->threads.count; thread++)
+			wanted[flat->tree.groups.of[thread]] |= view->kept_threads[thread];
+	vec_each(row, &flat->rows)
+		wanted[row->group] = false;
+	for (uint32_t group = 0; group < count; group++)
+		if (wanted[group] && flat_group(flat, group)->kind == GROUP_REAL &&
+		    !vec_push(&flat->rows, (struct flat_row){group}))
+			return error_no_memory();
+	return NULL;
+}
+
+void flat_sort_by_total(struct flat *flat)
+{
+	vec_sort(&flat->rows, compare_by_total);
+}

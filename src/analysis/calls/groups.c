@@ -1,0 +1,291 @@
+#include "analysis/calls/groups.h"
+
+#include "base/containers/huge_pages.h"
+#include "base/text/text.h"
+
+const char *const group_by_names[] = {
+	"function", "line", "file", "module", "thread", "process", "rank", NULL,
+};
+
+/* One row of the profile, with all that decides its group. */
+struct candidate {
+	struct group group;
+	const char *path, *build_id; // of its module
+	const char *file_key;
+	uint64_t number;   // tells namesakes apart
+	uint32_t function; // for a line, the group of that
+	uint32_t source;
+};
+
+struct grouping {
+	struct groups *groups;
+	const struct profile *profile;
+	struct groups functions; // when grouping lines
+	VEC(struct candidate) candidates;
+	VEC(uint32_t) ends; // of the roots, whose candidates come last
+};
+
+static const char *text_or_null(const struct profile *profile, profile_string string)
+{
+	return string ? profile_text(profile, string) : NULL;
+}
+
+static struct candidate module_candidate(const struct profile *profile, uint32_t row)
+{
+	const struct profile_module *module = &profile->modules.items[row];
+	const char *name = profile_module_name(profile, row);
+	enum group_kind kind = profile_module_is_state(profile, row) ? GROUP_STATE : GROUP_REAL;
+	return (struct candidate){
+		{.name = name, .module = name, .kind = kind, .row = row},
+		profile_text(profile, module->path),
+		profile_text(profile, module->build_id),
+	};
+}
+
+static struct candidate function_candidate(const struct profile *profile, uint32_t row)
+{
+	const struct profile_function *function = &profile->functions.items[row];
+	struct candidate candidate = module_candidate(profile, function->module);
+	candidate.group.row = row;
+	candidate.group.name = text_or_null(profile, function->name) ?: "[unnamed]";
+	candidate.group.file = text_or_null(profile, function->file);
+	candidate.group.line = function->line;
+	// Units spell the path of one header in different ways. A JIT compiler moves its code.
+	if (function->file)
+		candidate.file_key = text_base_name(candidate.group.file);
+	else if (profile->modules.items[function->module].kind == PROFILE_MODULE_FILE)
+		candidate.number = function->address;
+	return candidate;
+}
+
+static struct candidate line_candidate(const struct grouping *grouping, uint32_t row)
+{
+	const struct profile *profile = grouping->profile;
+	const struct profile_location *location = &profile->locations.items[row];
+	uint32_t function = grouping->functions.of[row];
+	struct candidate candidate = {grouping->functions.list.items[function],
+				      .function = function};
+	candidate.group.file = text_or_null(profile, location->file) ?: candidate.group.file;
+	candidate.group.line = location->line;
+	candidate.file_key = candidate.group.file ? text_base_name(candidate.group.file) : NULL;
+	return candidate;
+}
+
+/* Takes "./" and "dir/../" out of a path, in place. */
+static void tidy_path(char *path)
+{
+	char *out = path, *floor = path; // what is before that cannot be taken back
+	for (const char *in = path; *in;) {
+		size_t length = strchr(in, '/') ? strcspn(in, "/") + 1 : strlen(in);
+		bool goes_up = text_starts_with(in, "../");
+		if (goes_up && out > floor) {
+			for (out--; out > floor && out[-1] != '/';)
+				out--;
+		} else if (!text_starts_with(in, "./") && (*in != '/' || in == path)) {
+			bool is_root = *in == '/';
+			out = (char *)memmove(out, in, length) + length;
+			floor = goes_up || is_root ? out : floor;
+		}
+		in += length;
+	}
+	*out = '\0';
+}
+
+/* NULL without memory. */
+static const char *tidied(struct arena *arena, const char *path)
+{
+	if (!strstr(path, "./") && !strstr(path, "//"))
+		return path;
+	char *copy = arena_strdup(arena, path);
+	if (copy)
+		tidy_path(copy);
+	return copy;
+}
+
+static struct candidate file_candidate(struct grouping *grouping, uint32_t row)
+{
+	const struct profile *profile = grouping->profile;
+	profile_string file =
+		profile->locations.items[row].file ?: profile_function_at(profile, row)->file;
+	if (file) {
+		const char *path = tidied(&grouping->groups->names, profile_text(profile, file));
+		return (struct candidate){{path, .file = path, .row = NO_INDEX}};
+	}
+	struct candidate module =
+		module_candidate(profile, profile_function_at(profile, row)->module);
+	module.group.row = NO_INDEX;
+	if (module.group.kind == GROUP_REAL)
+		module.group.name = arena_format(&grouping->groups->names, "[no source: %s]",
+						 module.group.module);
+	return module;
+}
+
+static struct candidate thread_candidate(struct grouping *grouping, uint32_t row)
+{
+	const struct profile *profile = grouping->profile;
+	const struct profile_thread *thread = &profile->threads.items[row];
+	const struct profile_process *process = &profile->processes.items[thread->process];
+	struct group group = {text_or_null(profile, process->name) ?: "[unnamed]",
+			      .row = thread->process};
+	if (grouping->groups->by == GROUP_BY_THREAD) {
+		group.name = text_or_null(profile, thread->name) ?: group.name;
+		group.row = row;
+	} else if (grouping->groups->by == GROUP_BY_RANK) {
+		group.row = process->rank;
+		group.name = group.row == NO_INDEX
+				     ? "[no rank]"
+				     : arena_format(&grouping->groups->names, "rank %u", group.row);
+	}
+	return (struct candidate){group, .number = group.row + 1ULL};
+}
+
+static struct candidate candidate_of(struct grouping *grouping, uint32_t row)
+{
+	switch (grouping->groups->by) {
+	case GROUP_BY_FUNCTION:
+		return function_candidate(grouping->profile, row);
+	case GROUP_BY_LINE:
+		return line_candidate(grouping, row);
+	case GROUP_BY_FILE:
+		return file_candidate(grouping, row);
+	case GROUP_BY_MODULE:
+		return module_candidate(grouping->profile, row);
+	default:
+		return thread_candidate(grouping, row);
+	}
+}
+
+static struct error *add_candidate(struct grouping *grouping, struct candidate candidate)
+{
+	candidate.source = grouping->candidates.count;
+	return candidate.group.name && vec_push(&grouping->candidates, candidate)
+		       ? NULL
+		       : error_no_memory();
+}
+
+static struct error *add_gaps(struct grouping *grouping)
+{
+	vec_each(stack, &grouping->profile->stacks) {
+		if (stack->parent != NO_INDEX)
+			continue;
+		const char *name = stack->end == STACK_COMPLETE
+					   ? "[no frames]"
+					   : arena_format(&grouping->groups->names, "[cut: %s]",
+							  stack_end_name(stack->end));
+		TRY(add_candidate(grouping,
+				  (struct candidate){{name, .kind = GROUP_GAP, .row = NO_INDEX}}));
+		if (!vec_push(&grouping->ends, stack->end))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static int compare_text(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ?: "", b ?: "");
+}
+
+static bool is_absolute(const char *path)
+{
+	return path && path[0] == '/';
+}
+
+static int compare_but_number(const struct candidate *a, const struct candidate *b)
+{
+	if (a->function != b->function)
+		return COMPARE(a->function, b->function);
+	return compare_text(a->group.name, b->group.name)	?:
+	       compare_text(a->path, b->path)			?:
+	       compare_text(a->build_id, b->build_id)		?:
+	       compare_text(a->file_key, b->file_key)		?:
+	       COMPARE(a->group.line, b->group.line)		?:
+								  COMPARE(a->group.kind, b->group.kind);
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+	int order = compare_but_number(a, b) ?: COMPARE(a->number, b->number);
+	// The first speaks for its group, and an absolute path is the likelier to be found.
+	order = order ?: is_absolute(b->group.file) - is_absolute(a->group.file);
+	return order ?: compare_text(a->group.file, b->group.file);
+}
+
+/* Gives each candidate's group, by its source. */
+static struct error *join_candidates(struct grouping *grouping, uint32_t *group_of)
+{
+	vec_sort(&grouping->candidates, compare_candidates);
+	const struct candidate *first = NULL;
+	vec_each(candidate, &grouping->candidates) {
+		// An inlined call has no address, and so joins its namesakes.
+		if (!first || compare_but_number(first, candidate) != 0 ||
+		    (first->number && first->number != candidate->number)) {
+			first = candidate;
+			if (!vec_push(&grouping->groups->list, first->group))
+				return error_no_memory();
+		}
+		group_of[candidate->source] = grouping->groups->list.count - 1;
+	}
+	return NULL;
+}
+
+/* The candidate that speaks for a location or a thread. */
+static uint32_t source_of(const struct grouping *grouping, uint32_t member)
+{
+	if (grouping->groups->by == GROUP_BY_FUNCTION)
+		return grouping->profile->locations.items[member].function;
+	if (grouping->groups->by == GROUP_BY_MODULE)
+		return profile_function_at(grouping->profile, member)->module;
+	return member;
+}
+
+static struct error *make_groups(struct grouping *grouping)
+{
+	const struct profile *profile = grouping->profile;
+	struct groups *groups = grouping->groups;
+	uint32_t members =
+		group_by_is_code(groups->by) ? profile->locations.count : profile->threads.count;
+	uint32_t sources = members;
+	if (groups->by == GROUP_BY_FUNCTION)
+		sources = profile->functions.count;
+	else if (groups->by == GROUP_BY_MODULE)
+		sources = profile->modules.count;
+	for (uint32_t row = 0; row < sources; row++)
+		TRY(add_candidate(grouping, candidate_of(grouping, row)));
+	if (group_by_is_code(groups->by))
+		TRY(add_gaps(grouping));
+
+	AUTO(free) uint32_t *group_of = large_calloc(grouping->candidates.count, sizeof(uint32_t));
+	groups->of = large_calloc(members, sizeof(*groups->of));
+	if (!group_of || !groups->of)
+		return error_no_memory();
+	TRY(join_candidates(grouping, group_of));
+	for (uint32_t row = 0; row < members; row++)
+		groups->of[row] = group_of[source_of(grouping, row)];
+	for (uint32_t i = 0; i < grouping->ends.count; i++)
+		if (!id_map_set(&groups->gaps, grouping->ends.items[i], group_of[sources + i]))
+			return error_no_memory();
+	return NULL;
+}
+
+struct error *groups_init(struct groups *groups, const struct profile *profile, enum group_by by)
+{
+	*groups = (struct groups){by};
+	struct grouping grouping = {groups, profile};
+	struct error *err = by == GROUP_BY_LINE
+				    ? groups_init(&grouping.functions, profile, GROUP_BY_FUNCTION)
+				    : NULL;
+	err = err ?: make_groups(&grouping);
+	groups_fini(&grouping.functions);
+	vec_fini(&grouping.candidates);
+	vec_fini(&grouping.ends);
+	return err;
+}
+
+void groups_fini(struct groups *groups)
+{
+	vec_fini(&groups->list);
+	free(TAKE(groups->of));
+	id_map_fini(&groups->gaps);
+	arena_fini(&groups->names);
+}

@@ -1,0 +1,55 @@
+/* What the rows of a report are: functions, lines, files, modules, threads, processes or ranks.
+ *
+ * A profile can have many rows for what a person sees as one thing, such as a function that is
+ * inlined here and called there. Groups join those. They are numbered in the order of their names,
+ * so that breaking ties by number gives the same output however the profile was put together. */
+#pragma once
+
+#include "base/containers/id_map.h"
+#include "profile/profile.h"
+
+enum group_by {
+	GROUP_BY_FUNCTION,
+	GROUP_BY_LINE,
+	GROUP_BY_FILE,
+	GROUP_BY_MODULE,
+	GROUP_BY_THREAD,
+	GROUP_BY_PROCESS,
+	GROUP_BY_RANK,
+};
+
+/* The words for those, ending with NULL. */
+extern const char *const group_by_names[];
+
+static inline bool group_by_is_code(enum group_by by)
+{
+	return by <= GROUP_BY_MODULE;
+}
+
+enum group_kind {
+	GROUP_REAL,
+	GROUP_STATE, // "[blocked: futex]" and the like
+	GROUP_GAP,   // "[cut: REASON]", which stands for the unknown rest of a stack
+};
+
+/* Strings live as long as both the profile and the groups. */
+struct group {
+	const char *name;   // for a line, its function's
+	const char *module; // its last part; NULL where there is none
+	const char *file;   // NULL if unknown; for a function, of its declaration
+	uint32_t line;	    // 0 if unknown; likewise
+	enum group_kind kind;
+	uint32_t row; // one of its functions; or its module, thread, process or rank; or NO_INDEX
+};
+
+struct groups {
+	enum group_by by;
+	VEC(struct group) list;
+	uint32_t *of;	    // the group of each location, or when not grouping code, of each thread
+	struct id_map gaps; // of each enum stack_end
+	struct arena names;
+};
+
+/* Every frame must have a location. */
+struct error *groups_init(struct groups *groups, const struct profile *profile, enum group_by by);
+void groups_fini(struct groups *groups);

@@ -1,0 +1,20 @@
+/* What the user has asked every view to leave out, as it was typed. Zeroed, it keeps everything.
+ * Within one list any entry may match; a sample must pass every list. */
+#pragma once
+
+#include "base/containers/vec.h"
+
+typedef VEC(const char *) filter_list;
+
+struct filter {
+	const char *event;   // NULL: the first that has samples
+	const char *time;    // "A-B", from the start of each run
+	const char *region;  // its name
+	filter_list threads; // lists of thread ids, or patterns for their names
+	filter_list pids, ranks;
+	filter_list modules; // patterns for the module of the sampled instruction
+	filter_list focus;   // patterns for a function that must be on the stack
+	filter_list hide;    // patterns for functions that are taken off the stacks
+	bool no_inlines, fold_recursion;
+	bool may_match_nothing; // otherwise that is an error, which suggests other names
+};

@@ -1,0 +1,115 @@
+#include "analysis/parallel/balance.h"
+
+#include "base/containers/huge_pages.h"
+
+static struct error *split_self(struct balance *balance, const struct profile *profile,
+				const struct flat *flat)
+{
+	const struct call_tree *tree = &flat->tree;
+	balance->self_in = large_calloc(tree->groups.list.count, sizeof(*balance->self_in));
+	if (!balance->self_in)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		struct profile_activity at = total->activity;
+		uint32_t group = group_by_is_code(tree->groups.by)
+					 ? tree->nodes.items[tree->node_of_stack[at.stack]].group
+					 : tree->groups.of[at.thread];
+		balance->self_in[group][balance->pursuits.of_stack[at.stack]] += total->weight;
+	}
+	return NULL;
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+	const struct mpi_call *a = left, *b = right;
+	return COMPARE(b->weight, a->weight) ?: COMPARE(a->group, b->group);
+}
+
+/* `keys` is room for one number a stack. */
+static struct error *find_mpi_calls(struct balance *balance, const struct profile *profile,
+				    const struct groups *groups, uint32_t *keys)
+{
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		uint32_t entry = balance->pursuits.mpi_entry[i];
+		keys[i] = entry == NO_INDEX ? NO_INDEX : groups->of[entry];
+	}
+	if (!vec_resize(&balance->mpi_calls, groups->list.count))
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		uint32_t group = keys[total->activity.stack];
+		if (group != NO_INDEX) {
+			balance->mpi_calls.items[group].group = group;
+			balance->mpi_calls.items[group].weight += total->weight;
+		}
+	}
+	vec_sort(&balance->mpi_calls, compare_calls);
+	while (balance->mpi_calls.count && !vec_last(&balance->mpi_calls)->weight)
+		balance->mpi_calls.count--;
+	if (balance->members.ids.count < 2)
+		return NULL;
+	return spreads_find(&balance->members, profile, keys, groups->list.count,
+			    &balance->of_mpi_call);
+}
+
+static struct error *find_mpi_insides(struct balance *balance, const struct flat *flat)
+{
+	const struct call_tree *tree = &flat->tree;
+	bool *inside = balance->is_inside_mpi = large_calloc(tree->groups.list.count, sizeof(bool));
+	AUTO(free) bool *is_call = large_calloc(tree->groups.list.count, sizeof(bool));
+	if (!inside || !is_call)
+		return error_no_memory();
+	memset(inside, true, tree->groups.list.count);
+	vec_each(call, &balance->mpi_calls)
+		is_call[call->group] = true;
+	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+		uint32_t group = tree->nodes.items[walk.node].group;
+		walk.leaving |= is_call[group];
+		inside[group] &= walk.leaving;
+	}
+	vec_each(row, &flat->rows)
+		inside[row->group] |=
+			balance->self_in[row->group][PURSUIT_MPI] > row->total.weight / 20 * 19;
+	return NULL;
+}
+
+struct error *balance_init(struct balance *balance, const struct view *view,
+			   const struct flat *flat, enum across across)
+{
+	*balance = (struct balance){0};
+	const struct profile *profile = view->profile;
+	const struct call_tree *tree = &flat->tree;
+	TRY(pursuits_init(&balance->pursuits, view));
+	TRY(members_init(&balance->members, view, across));
+	const struct members *members = &balance->members;
+	const uint32_t *pursuit_of = balance->pursuits.of_stack;
+	bool has_spreads = members->ids.count > 1;
+	if (pursuit_of)
+		TRY(split_self(balance, profile, flat));
+	if (pursuit_of && has_spreads)
+		TRY(spreads_find(members, profile, pursuit_of, PURSUIT_COUNT,
+				 &balance->of_pursuit));
+
+	AUTO(free) uint32_t *keys = large_calloc(profile->stacks.count, sizeof(*keys));
+	if (!keys)
+		return error_no_memory();
+	if (balance->pursuits.weights[PURSUIT_MPI] && tree->groups.by == GROUP_BY_FUNCTION)
+		TRY(find_mpi_calls(balance, profile, &tree->groups, keys)
+			    ?: find_mpi_insides(balance, flat));
+	if (!has_spreads || !group_by_is_code(tree->groups.by))
+		return NULL;
+	for (uint32_t i = 0; i < profile->stacks.count; i++)
+		keys[i] = tree->nodes.items[tree->node_of_stack[i]].group;
+	return spreads_find(members, profile, keys, tree->groups.list.count, &balance->of_self);
+}
+
+void balance_fini(struct balance *balance)
+{
+	pursuits_fini(&balance->pursuits);
+	members_fini(&balance->members);
+	vec_fini(&balance->mpi_calls);
+	free(balance->self_in);
+	free(balance->is_inside_mpi);
+	free(balance->of_pursuit);
+	free(balance->of_self);
+	free(balance->of_mpi_call);
+}

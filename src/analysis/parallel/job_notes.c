@@ -1,0 +1,186 @@
+#include "analysis/parallel/job_notes.h"
+
+#include <signal.h>
+
+#include "base/text/buffer_text.h"
+#include "base/text/number_list.h"
+#include "base/text/text.h"
+#include "events/count_rows.h"
+#include "os/job/own_job.h"
+
+enum {
+	MAX_RANGES_NAMED = 20,
+	MAX_JOB_SIZE = 1 << 22,
+	MAX_LIST_WORK = 1 << 25, // a list of recorded ranks is read once for each rank
+};
+
+typedef VEC(uint32_t) rank_list;
+
+static int compare_ranks(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* "rank 3" or "ranks 0-2, 7", from ranks in order. */
+static void put_ranks(struct buffer *text, const rank_list *ranks)
+{
+	const uint32_t *at = ranks->items, *end = at + ranks->count;
+	buffer_put_text(text, *at == end[-1] ? "rank " : "ranks ");
+	for (int named = 0; at < end && named < MAX_RANGES_NAMED; named++, at++) {
+		uint32_t first = *at;
+		while (at + 1 < end && at[1] <= at[0] + 1)
+			at++;
+		buffer_put_text(text, named ? ", " : "");
+		buffer_put_decimal(text, first);
+		if (*at != first) {
+			buffer_put_u8(text, '-');
+			buffer_put_decimal(text, *at);
+		}
+	}
+	if (at < end) {
+		buffer_put_text(text, " and ");
+		buffer_put_decimal(text, end - at);
+		buffer_put_text(text, " more");
+	}
+}
+
+static struct error *note_ranks(struct profile *profile, const rank_list *ranks, const char *reason,
+				const char *what, const char *advice)
+{
+	if (!ranks->count)
+		return NULL;
+	SCOPED(buffer_fini) struct buffer text = {0};
+	buffer_put_text(&text, what);
+	put_ranks(&text, ranks);
+	if (!buffer_text(&text))
+		return error_no_memory();
+	return profile_add_note(profile, 0, reason, buffer_text(&text), advice);
+}
+
+struct proc_scan {
+	uint32_t *rank_of_run; // that of its first process, which is NO_INDEX for a launcher
+	rank_list present, unfinished, killed, repeated, missing;
+	bool has_other_unfinished;
+};
+
+static void census_fini(struct proc_scan *scan)
+{
+	free(scan->rank_of_run);
+	vec_fini(&scan->present);
+	vec_fini(&scan->unfinished);
+	vec_fini(&scan->killed);
+	vec_fini(&scan->repeated);
+	vec_fini(&scan->missing);
+}
+
+static struct error *count_runs(struct proc_scan *scan, const struct profile *profile)
+{
+	uint32_t *ranks = scan->rank_of_run = malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
+	if (!ranks)
+		return error_no_memory();
+	memset(ranks, 0xff, profile->runs.count * sizeof(*ranks));
+	for (uint32_t i = profile->processes.count; i--;)
+		ranks[profile->processes.items[i].run] = profile->processes.items[i].rank;
+	vec_each(fact, &profile->facts) // the later rounds of a repeated count are no other ranks
+		if (text_equal(profile_text(profile, fact->key), FACT_REPEAT) &&
+		    !text_equal(profile_text(profile, fact->value), "0"))
+			ranks[fact->run] = NO_INDEX;
+	bool stored = true;
+	for (uint32_t i = 0; i < profile->runs.count; i++) {
+		bool finished = profile->runs.items[i].flags & PROFILE_RUN_FINISHED;
+		if (ranks[i] == NO_INDEX) {
+			scan->has_other_unfinished |= !finished;
+			continue;
+		}
+		stored = stored && vec_push(&scan->present, ranks[i]) &&
+			 (finished || vec_push(&scan->unfinished, ranks[i])) &&
+			 (!profile->runs.items[i].signal || vec_push(&scan->killed, ranks[i]));
+	}
+	vec_sort(&scan->present, compare_ranks);
+	vec_sort(&scan->unfinished, compare_ranks);
+	vec_sort(&scan->killed, compare_ranks);
+	for (uint32_t i = 1; i < scan->present.count; i++)
+		if (scan->present.items[i] == scan->present.items[i - 1])
+			stored = stored && vec_push(&scan->repeated, scan->present.items[i]);
+	return stored ? NULL : error_no_memory();
+}
+
+static const char *recorded_ranks(const struct profile *profile)
+{
+	vec_each(fact, &profile->facts)
+		if (text_equal(profile_text(profile, fact->key), FACT_RECORDED_RANKS))
+			return profile_text(profile, fact->value);
+	return NULL;
+}
+
+static struct error *find_missing(struct proc_scan *scan, const struct profile *profile)
+{
+	uint32_t size = 0;
+	vec_each(run, &profile->runs)
+		size = MAX(size, MIN(run->job_size, MAX_JOB_SIZE));
+	// A launcher that tells no size still numbers its ranks from 0.
+	if (!size && scan->present.count)
+		size = MIN(*vec_last(&scan->present), MAX_JOB_SIZE);
+	AUTO(free) bool *seen = calloc(size + 1ULL, sizeof(bool));
+	if (!seen)
+		return error_no_memory();
+	vec_each(process, &profile->processes)
+		seen[MIN(process->rank, size)] = true;
+	const char *wanted = recorded_ranks(profile);
+	if (wanted && (uint64_t)size * strlen(wanted) > MAX_LIST_WORK)
+		return NULL;
+	for (uint32_t rank = 0; rank < size; rank++)
+		if (!seen[rank] && (!wanted || number_list_has(wanted, rank)) &&
+		    !vec_push(&scan->missing, rank))
+			return error_no_memory();
+	return NULL;
+}
+
+struct error *job_add_notes(struct profile *profile, bool is_whole_job)
+{
+	SCOPED(census_fini) struct proc_scan scan = {0};
+	TRY(count_runs(&scan, profile));
+	if (is_whole_job)
+		TRY(find_missing(&scan, profile));
+	if (scan.has_other_unfinished)
+		TRY(profile_add_note(
+			profile, 0, "unfinished",
+			"the recording is unfinished: its recorder was killed or still runs",
+			"all up to its last flush is used"));
+	TRY(note_ranks(profile, &scan.unfinished, "unfinished",
+		       "unfinished, as when killed or still running: ",
+		       "all up to the last flush is used"));
+	TRY(note_ranks(profile, &scan.killed, "killed-ranks",
+		       "killed by a signal: ", "all up to then is used"));
+	TRY(note_ranks(profile, &scan.repeated, "repeated-ranks",
+		       "recorded more than once: ", "the recordings are added up"));
+	return note_ranks(profile, &scan.missing, "missing-ranks",
+			  "missing: ", "the figures are those of the other ranks");
+}
+
+static bool is_flaw(const char *reason)
+{
+	return text_equal(reason, "unfinished") || text_equal(reason, "killed-ranks") ||
+	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks");
+}
+
+struct error *job_find_flaws(const struct profile *profile, char **out)
+{
+	SCOPED(buffer_fini) struct buffer text = {0};
+	uint32_t signal = profile->runs.count == 1 ? profile->runs.items[0].signal : 0;
+	// SIGINT and SIGTERM are how a server's run is meant to end.
+	if (signal && signal != SIGINT && signal != SIGTERM) {
+		buffer_put_text(&text, "the program was killed by signal ");
+		buffer_put_decimal(&text, signal);
+	}
+	vec_each(note, &profile->notes) {
+		if (!is_flaw(profile_text(profile, note->reason)))
+			continue;
+		buffer_put_text(&text, text.size ? "; " : "");
+		buffer_put_text(&text, profile_text(profile, note->text));
+	}
+	if (!buffer_text(&text))
+		return error_no_memory();
+	*out = text.size ? (char *)TAKE(text.data) : NULL;
+	return NULL;
+}

@@ -1,0 +1,130 @@
+#include "analysis/parallel/spread.h"
+
+#include "base/containers/huge_pages.h"
+#include "base/containers/sort.h"
+
+struct ranked_thread {
+	uint64_t rank;
+	uint32_t thread;
+};
+
+static struct error *list_ranks(struct members *members, const struct view *view,
+				uint32_t *member_of_thread)
+{
+	const struct profile *profile = view->profile;
+	SCOPED(vec_fini) VEC(struct ranked_thread) threads = {0};
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		uint32_t rank = profile->processes.items[profile->threads.items[i].process].rank;
+		if (rank != NO_INDEX && view->kept_threads[i] &&
+		    !vec_push(&threads, (struct ranked_thread){rank, i}))
+			return error_no_memory();
+	}
+	if (!sort_by_key(threads.items, threads.count, sizeof(*threads.items)))
+		return error_no_memory();
+	vec_each(thread, &threads) {
+		bool is_new = !members->ids.count || *vec_last(&members->ids) != thread->rank;
+		if (is_new && !vec_push(&members->ids, thread->rank))
+			return error_no_memory();
+		member_of_thread[thread->thread] = members->ids.count - 1;
+	}
+	return NULL;
+}
+
+static struct error *list_threads(struct members *members, const struct profile *profile,
+				  uint32_t *member_of_thread)
+{
+	vec_each(total, &profile->totals)
+		member_of_thread[total->activity.thread] = 0;
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		if (member_of_thread[i] == NO_INDEX)
+			continue;
+		member_of_thread[i] = members->ids.count;
+		if (!vec_push(&members->ids, i))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static struct error *sort_totals(struct members *members, const struct profile *profile,
+				 const uint32_t *member_of_thread)
+{
+	uint32_t *first = members->first = calloc(members->ids.count + 2ULL, sizeof(uint32_t));
+	members->totals = large_calloc(profile->totals.count, sizeof(uint32_t));
+	if (!first || !members->totals)
+		return error_no_memory();
+	// Counted two places up, the starts end in their own once they have served as cursors.
+	vec_each(total, &profile->totals)
+		if (member_of_thread[total->activity.thread] != NO_INDEX)
+			first[member_of_thread[total->activity.thread] + 2]++;
+	for (uint32_t member = 0; member < members->ids.count; member++)
+		first[member + 2] += first[member + 1];
+	for (uint32_t i = 0; i < profile->totals.count; i++) {
+		uint32_t member = member_of_thread[profile->totals.items[i].activity.thread];
+		if (member != NO_INDEX)
+			members->totals[first[member + 1]++] = i;
+	}
+	return NULL;
+}
+
+struct error *members_init(struct members *members, const struct view *view, enum across across)
+{
+	*members = (struct members){across};
+	const struct profile *profile = view->profile;
+	size_t size = (profile->threads.count + 1ULL) * sizeof(uint32_t);
+	AUTO(free) uint32_t *member_of_thread = malloc(size);
+	if (!member_of_thread)
+		return error_no_memory();
+	memset(member_of_thread, 0xff, size);
+	TRY(across == ACROSS_RANKS ? list_ranks(members, view, member_of_thread)
+				   : list_threads(members, profile, member_of_thread));
+	return members->ids.count ? sort_totals(members, profile, member_of_thread) : NULL;
+}
+
+void members_fini(struct members *members)
+{
+	vec_fini(&members->ids);
+	free(TAKE(members->first));
+	free(TAKE(members->totals));
+}
+
+static void spread_add(struct spread *spread, uint32_t member, uint64_t weight)
+{
+	spread->sum += weight;
+	spread->min = spread->members_with_any++ ? MIN(spread->min, weight) : weight;
+	if (weight > spread->max) {
+		spread->max = weight;
+		spread->member_of_max = member;
+	}
+}
+
+struct error *spreads_find(const struct members *members, const struct profile *profile,
+			   const uint32_t *key_of_stack, uint32_t key_count, struct spread **out)
+{
+	AUTO(free) struct spread *spreads = large_calloc(key_count, sizeof(*spreads));
+	AUTO(free) uint64_t *weights = large_calloc(key_count, sizeof(*weights));
+	SCOPED(vec_fini) VEC(uint32_t) touched = {0};
+	if (!spreads || !weights)
+		return error_no_memory();
+	for (uint32_t member = 0; member < members->ids.count; member++) {
+		for (uint32_t i = members->first[member]; i < members->first[member + 1]; i++) {
+			const struct profile_total *total =
+				&profile->totals.items[members->totals[i]];
+			uint32_t key = key_of_stack[total->activity.stack];
+			if (key == NO_INDEX || !total->weight)
+				continue;
+			if (!weights[key] && !vec_push(&touched, key))
+				return error_no_memory();
+			weights[key] += total->weight;
+		}
+		vec_each(key, &touched) {
+			spread_add(&spreads[*key], member, weights[*key]);
+			weights[*key] = 0;
+		}
+		touched.count = 0;
+	}
+	for (uint32_t key = 0; key < key_count; key++)
+		if (spreads[key].members_with_any < members->ids.count)
+			spreads[key].min = 0;
+	*out = TAKE(spreads);
+	return NULL;
+}

@@ -1,0 +1,39 @@
+#include "base/containers/huge_pages.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+
+enum { LEAST_LARGE = 4 << 20 };
+
+void large_advise(void *block, size_t size)
+{
+	if (size < LEAST_LARGE)
+		return;
+	// All its pages: advice on a part would split the mapping, which realloc could then not
+	// move.
+	size_t before = (uintptr_t)block % getpagesize();
+	madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+}
+
+void *large_calloc(size_t count, size_t size)
+{
+	void *block = calloc(count + 1, size);
+	if (block)
+		large_advise(block, (count + 1) * size);
+	return block;
+}
+
+void *large_malloc(size_t size)
+{
+	if (size < HUGE_PAGE_SIZE / 2 || size > SIZE_MAX / 2)
+		return malloc(size ?: 1);
+	size_t rounded = roundup(size, HUGE_PAGE_SIZE);
+	void *block = aligned_alloc(HUGE_PAGE_SIZE, rounded);
+	if (block)
+		madvise(block, rounded, MADV_HUGEPAGE);
+	return block;
+}

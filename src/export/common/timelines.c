@@ -1,0 +1,105 @@
+#include "export/common/timelines.h"
+
+#include "base/log.h"
+#include "base/text/text.h"
+
+static struct error *append(struct timelines *timelines, uint32_t thread, struct timed_node sample)
+{
+	struct timeline *timeline = &timelines->threads.items[thread];
+	if (__builtin_add_overflow(timelines->weight, sample.weight, &timelines->weight))
+		return error_new(ERROR_LIMIT, "%s: its weights add up to more than 64 bits hold",
+				 timelines->view->title);
+	buffer_put_sleb(&timeline->packed, (int64_t)(sample.time - timeline->last.time));
+	buffer_put_sleb(&timeline->packed, (int64_t)(sample.weight - timeline->last.weight));
+	buffer_put_uleb(&timeline->packed, sample.node);
+	timeline->last = sample;
+	timeline->count++;
+	timeline->weight += sample.weight;
+	return timeline->packed.failed ? error_no_memory() : NULL;
+}
+
+bool timeline_next(struct timeline_walk *walk)
+{
+	struct timed_node sample = walk->samples[TIMELINE_BATCH - 1];
+	struct cursor rest = walk->rest;
+	for (walk->count = 0; walk->count < TIMELINE_BATCH && cursor_left(&rest);) {
+		sample.time += cursor_sleb(&rest);
+		sample.weight += cursor_sleb(&rest);
+		sample.node = cursor_uleb(&rest);
+		walk->samples[walk->count++] = sample;
+	}
+	walk->rest = rest;
+	return walk->count;
+}
+
+static const struct profile_process *process_of(const struct profile *profile, uint32_t thread)
+{
+	return &profile->processes.items[profile->threads.items[thread].process];
+}
+
+static struct error *add_samples(void *context, struct profile_sample *samples, size_t count)
+{
+	struct timelines *timelines = context;
+	const struct profile *profile = timelines->view->profile;
+	// In a loop of its own, so that the cache misses overlap.
+	for (size_t i = 0; i < count; i++)
+		samples[i].activity.stack =
+			timelines->tree.node_of_stack[samples[i].activity.stack];
+	for (const struct profile_sample *sample = samples; sample < samples + count; sample++) {
+		uint32_t thread = sample->activity.thread;
+		uint64_t start = profile->runs.items[process_of(profile, thread)->run].start_time;
+		TRY(append(timelines, thread,
+			   (struct timed_node){MAX(sample->time, start) - start, sample->weight,
+					       sample->activity.stack}));
+	}
+	return NULL;
+}
+
+static struct error *add_totals(struct timelines *timelines)
+{
+	const struct view *view = timelines->view;
+	log_at(LOG_NOTICE, "%s has no timeline, so the order of its stacks means nothing",
+	       view->title);
+	vec_each(total, &view->profile->totals) {
+		struct timeline *timeline = &timelines->threads.items[total->activity.thread];
+		uint64_t duration =
+			view_is_timed(view) ? total->weight : total->samples * NS_PER_MS;
+		TRY(append(
+			timelines, total->activity.thread,
+			(struct timed_node){timeline->last.time + duration, total->weight,
+					    timelines->tree.node_of_stack[total->activity.stack]}));
+	}
+	return NULL;
+}
+
+struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
+{
+	*timelines = (struct timelines){loaded_view(loaded)};
+	TRY(call_tree_init_unsorted(&timelines->tree, timelines->view, GROUP_BY_FUNCTION));
+	free(TAKE(timelines->tree.totals)); // which makes room for the samples
+	if (!vec_resize(&timelines->threads, timelines->view->profile->threads.count))
+		return error_no_memory();
+	return loaded_has_timeline(loaded) ? loaded_stream(loaded, add_samples, timelines)
+					   : add_totals(timelines);
+}
+
+void timelines_fini(struct timelines *timelines)
+{
+	call_tree_fini(&timelines->tree);
+	vec_each(timeline, &timelines->threads)
+		buffer_fini(&timeline->packed);
+	vec_fini(&timelines->threads);
+}
+
+char *timelines_thread_title(const struct timelines *timelines, uint32_t thread)
+{
+	const struct profile *profile = timelines->view->profile;
+	const struct profile_thread *row = &profile->threads.items[thread];
+	const struct profile_process *process = process_of(profile, thread);
+	char rank[24] = "";
+	if (process->rank != NO_INDEX)
+		snprintf(rank, sizeof(rank), ", rank %u", process->rank);
+	return text_format("%s (pid %u, tid %u%s)",
+			   profile_text(profile, row->name ?: process->name), process->pid,
+			   row->tid, rank);
+}

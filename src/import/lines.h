@@ -1,0 +1,106 @@
+/* Taking text apart, in place. Every piece is a `struct bytes` borrowed from the input. */
+#pragma once
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "base/text/text.h"
+
+static inline struct bytes text_bytes(const char *text)
+{
+	return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static inline struct bytes piece_between(const uint8_t *begin, const uint8_t *end)
+{
+	return (struct bytes){begin, end - begin};
+}
+
+static inline const uint8_t *piece_end(struct bytes piece)
+{
+	return piece.data + piece.size;
+}
+
+static inline struct bytes piece_trim_end(struct bytes piece)
+{
+	while (piece.size && is_blank(piece.data[piece.size - 1]))
+		piece.size--;
+	return piece;
+}
+
+static inline struct bytes piece_trim(struct bytes piece)
+{
+	for (piece = piece_trim_end(piece); piece.size && is_blank(*piece.data); piece.size--)
+		piece.data++;
+	return piece;
+}
+
+static inline bool piece_is(struct bytes piece, const char *text)
+{
+	return piece.size == strlen(text) && (!piece.size || !memcmp(piece.data, text, piece.size));
+}
+
+/* Each drops that much of the piece, if it is there. */
+static inline bool piece_take_prefix(struct bytes *piece, const char *prefix)
+{
+	size_t size = strlen(prefix);
+	if (!piece_is(bytes_slice(*piece, 0, size), prefix))
+		return false;
+	*piece = (struct bytes){piece->data + size, piece->size - size};
+	return true;
+}
+
+static inline bool piece_take_suffix(struct bytes *piece, const char *suffix)
+{
+	size_t size = strlen(suffix);
+	if (!piece_is(bytes_slice(*piece, piece->size - size, size), suffix))
+		return false;
+	piece->size -= size;
+	return true;
+}
+
+/* Gives what lies before the first `separator`, or all, and leaves what follows. */
+struct bytes piece_take_until(struct bytes *piece, char separator);
+
+/* Words lie between blanks. Both give an empty piece if none is left. */
+struct bytes piece_take_word(struct bytes *piece);
+struct bytes piece_take_last_word(struct bytes *piece);
+
+/* False unless it is all decimal digits, and fits. */
+bool piece_to_number(struct bytes piece, uint64_t *out);
+
+/* The lines of a text, which end in \n, \r\n or \r, with an account of those that its reader could
+ * make nothing of. */
+struct lines {
+	struct bytes rest;
+	struct bytes before_feed; // what is left of the piece before the next \n
+	struct bytes line;
+	uint64_t number; // of `line`, from 1
+	uint64_t bad_count, first_bad;
+};
+
+static inline struct lines lines_of(struct bytes text)
+{
+	return (struct lines){text};
+}
+
+/* Moves on to the next line that is no comment. It may be empty, and keeps its indentation. */
+bool lines_next(struct lines *lines);
+
+static inline void lines_reject(struct lines *lines)
+{
+	if (!lines->bad_count++)
+		lines->first_bad = lines->number;
+}
+
+/* Puts the number of the line before an error, and passes NULL through. */
+static inline struct error *lines_wrap(const struct lines *lines, struct error *err)
+{
+	return err ? error_wrap(err, "line %" PRIu64, lines->number) : NULL;
+}
+
+/* Whether it is text, and at least half of its first lines that are not empty pass the test. */
+bool lines_mostly(struct bytes text, bool (*passes)(struct bytes line));

@@ -1,0 +1,156 @@
+#include "import/perf/samples.h"
+
+#include "arch/registers.h"
+#include "base/text/text.h"
+
+void perf_samples_fini(struct perf_samples *samples)
+{
+	vec_fini(&samples->kernel);
+	vec_fini(&samples->user);
+	id_map_fini(&samples->counter_rows);
+	vec_fini(&samples->counter_sums);
+}
+
+static void lack_support(struct perf_samples *samples, const char *feature)
+{
+	samples->unsupported = samples->unsupported ?: feature;
+}
+
+/* The sampled address is the one that perf reports. The chain's own first one may lie a few
+ * instructions on, when the hardware is precise. */
+static bool split_chain(struct perf_samples *samples, struct perf_sample *sample, uint16_t mode)
+{
+	samples->kernel.count = samples->user.count = 0;
+	uint64_t own = mode == PERF_RECORD_MISC_KERNEL ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+	if (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER && mode) {
+		lack_support(samples, "samples in a guest or a hypervisor");
+		return vec_push(&samples->user, 0);
+	}
+	bool added = own == PERF_CONTEXT_KERNEL ? vec_push(&samples->kernel, sample->ip)
+						: vec_push(&samples->user, sample->ip);
+	bool has_passed_own = false;
+	for (uint64_t context = own; added && cursor_left(&sample->chain);) {
+		uint64_t address = cursor_le64(&sample->chain);
+		if (address >= PERF_CONTEXT_MAX)
+			context = address;
+		else if (context == own && !has_passed_own)
+			has_passed_own = true;
+		else if (context == PERF_CONTEXT_KERNEL && own == PERF_CONTEXT_KERNEL)
+			added = vec_push(&samples->kernel, address);
+		else if (context == PERF_CONTEXT_USER)
+			added = vec_push(&samples->user, address);
+	}
+	return added;
+}
+
+/* perf asks for more registers than the recorder does. */
+static bool read_registers(const struct perf_header *header, const struct perf_event_attr *attr,
+			   struct cursor values, struct unwind_registers *out)
+{
+	uint64_t wanted = registers_perf_mask(), given = attr->sample_regs_user;
+	if ((header->arch && !text_equal(header->arch, ARCH_NAME)) || (wanted & ~given))
+		return false;
+	uint64_t chosen[ARCH_REGISTER_COUNT], *next = chosen;
+	for (; given; given &= given - 1) {
+		uint64_t value = cursor_le64(&values);
+		if (wanted & given & -given)
+			*next++ = htole64(value);
+	}
+	values = cursor_over((struct bytes){(const uint8_t *)chosen, sizeof(chosen)});
+	registers_from_perf(&values, out);
+	return true;
+}
+
+static void find_user_state(struct perf_samples *samples, const struct perf_sample *sample,
+			    struct raw_sample *out)
+{
+	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+		lack_support(samples, "call stacks in branch records (LBR)");
+	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !sample->register_abi)
+		return;
+	if (!read_registers(samples->header, attr, sample->registers, &out->registers))
+		return lack_support(samples,
+				    "stack copies without all of " ARCH_TITLE "'s registers");
+	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
+	out->memory = (struct unwind_memory){sample->stack.data, sample->stack.size,
+					     out->registers.value[ARCH_SP]};
+}
+
+/* For a sample without registers. */
+static void use_chain(struct perf_samples *samples, const struct perf_sample *sample,
+		      struct raw_sample *out)
+{
+	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user) {
+		out->user_chain = samples->user.items;
+		out->user_depth = samples->user.count;
+	} else if (samples->user.count || !(attr->sample_type & PERF_SAMPLE_STACK_USER) ||
+		   sample->register_abi) {
+		if (samples->user.count)
+			samples->lone_frame =
+				(struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
+		samples->without_callers = (struct unwind_stack){
+			&samples->lone_frame, MIN(samples->user.count, 1), STACK_CUT_NOT_RECORDED};
+		out->stack = &samples->without_callers;
+	}
+}
+
+static struct error *add_sample(struct perf_samples *samples, const struct raw_event *event)
+{
+	TRY(import_count(samples->import, 1, event->sample.weight));
+	return recorder_take(samples->recorder, event);
+}
+
+/* In a group that only its leader samples, each member weighs what it has counted since. */
+static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
+				      struct raw_event *out)
+{
+	uint64_t format = samples->header->events.items[sample->event].attr.read_format;
+	for (uint64_t id, sum; perf_next_counter(&sample->counters, format, &id, &sum);) {
+		uint32_t event = id_map_get(&samples->header->event_of_id, id);
+		uint32_t row = id_map_get(&samples->counter_rows, id);
+		if (event == NO_INDEX)
+			continue;
+		if (row == NO_INDEX) {
+			row = samples->counter_sums.count;
+			if (!vec_push(&samples->counter_sums, 0) ||
+			    !id_map_set(&samples->counter_rows, id, row))
+				return error_no_memory();
+		}
+		uint64_t *before = &samples->counter_sums.items[row];
+		out->sample.event = event;
+		out->sample.weight = sum - MIN(sum, *before);
+		*before = sum;
+		if (out->sample.weight)
+			TRY(add_sample(samples, out));
+	}
+	return NULL;
+}
+
+struct error *perf_samples_take(struct perf_samples *samples, struct perf_record record)
+{
+	struct perf_sample sample;
+	if (!perf_decode_sample(samples->header, record, &sample)) {
+		samples->unreadable++;
+		return NULL;
+	}
+	if (!split_chain(samples, &sample, record.misc & PERF_RECORD_MISC_CPUMODE_MASK))
+		return error_no_memory();
+	struct raw_event event = {
+		.kind = RAW_SAMPLE,
+		.pid = sample.pid,
+		.tid = sample.tid,
+		.time = sample.time,
+		.sample = {.weight = sample.period,
+			   .cpu = sample.cpu,
+			   .event = sample.event,
+			   .kernel_chain = samples->kernel.items,
+			   .kernel_depth = samples->kernel.count},
+	};
+	find_user_state(samples, &sample, &event.sample);
+	if (!event.sample.registers.known)
+		use_chain(samples, &sample, &event.sample);
+	return cursor_left(&sample.counters) ? add_for_counters(samples, &sample, &event)
+					     : add_sample(samples, &event);
+}

@@ -1,0 +1,174 @@
+/* The text of `perf script`: a head line for each sample, then its frames, innermost first. */
+#include "base/progress.h"
+#include "import/importers.h"
+#include "import/named_stacks.h"
+#include "import/script_line.h"
+
+struct script {
+	struct named_stacks stacks;
+	struct script_head head;
+	bool is_in_sample;
+	VEC(struct script_frame) frames;
+	VEC(struct named_call) calls;
+	VEC(struct bytes) events; // their names
+	uint64_t first_time, last_time;
+};
+
+static void script_fini(struct script *script)
+{
+	named_stacks_fini(&script->stacks);
+	vec_fini(&script->frames);
+	vec_fini(&script->calls);
+	vec_fini(&script->events);
+}
+
+/* A line of folded stacks can look like a head without a time, but no frame follows it. */
+bool perf_script_is(struct bytes file)
+{
+	struct script_head head;
+	struct script_frame frame;
+	bool follows_head = false;
+	struct lines lines = lines_of(file);
+	for (unsigned tested = 0; tested < 8 && lines_next(&lines); tested += lines.line.size > 0) {
+		if (memchr(lines.line.data, 0, lines.line.size))
+			return false;
+		if (follows_head && lines.line.size && is_blank(lines.line.data[0]) &&
+		    script_parse_frame(lines.line, &frame))
+			return true;
+		follows_head = script_parse_head(lines.line, &head);
+		if (follows_head && (head.has_time ? head.tid || head.event.size
+						   : script_parse_frame(head.rest, &frame)))
+			return true;
+	}
+	return false;
+}
+
+static struct error *find_event(struct script *script, uint16_t *out)
+{
+	struct bytes name = script->head.event.size ? script->head.event : text_bytes("samples");
+	for (*out = 0; *out < script->events.count; ++*out) {
+		struct bytes known = script->events.items[*out];
+		if (known.size == name.size && memcmp(known.data, name.data, name.size) == 0)
+			return NULL;
+	}
+	struct bytes kind = name;
+	bool is_time = script->head.has_period && (piece_take_prefix(&kind, "cpu-clock") ||
+						   piece_take_prefix(&kind, "task-clock"));
+	TRY(import_add_event(script->stacks.import, name,
+			     is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS));
+	return vec_push(&script->events, name) ? NULL : error_no_memory();
+}
+
+/* Inlined calls come first, at the address of the frame that holds them. */
+static struct error *push_frames(struct script *script)
+{
+	vec_each(frame, &script->frames) {
+		if (!vec_push(&script->calls,
+			      (struct named_call){&frame->name, .file = &frame->file,
+						  .line = frame->line}))
+			return error_no_memory();
+		if (frame->is_inlined && frame < vec_last(&script->frames) &&
+		    frame[1].address == frame->address)
+			continue;
+		uint32_t module, row;
+		TRY(named_module(&script->stacks, &frame->module, NULL, &module));
+		TRY(named_frame(&script->stacks, module, frame->address, script->calls.items,
+				script->calls.count, &row));
+		script->calls.count = 0;
+		TRY(named_push(&script->stacks, row));
+	}
+	script->frames.count = 0;
+	return NULL;
+}
+
+static struct error *add_sample(struct script *script, struct profile_activity activity)
+{
+	const struct script_head *head = &script->head;
+	uint64_t weight = head->has_period ? head->period : 1;
+	if (!head->has_time)
+		return named_total(&script->stacks, &(struct profile_total){activity, 1, weight});
+	TRY(import_count(script->stacks.import, 1, weight));
+	script->first_time = MIN(script->first_time, head->time);
+	script->last_time = MAX(script->last_time, head->time);
+	return profile_writer_add_sample(
+		script->stacks.import->writer,
+		&(struct profile_sample){activity, head->time, weight, head->cpu});
+}
+
+static struct error *end_sample(struct script *script)
+{
+	if (!script->is_in_sample)
+		return NULL;
+	script->is_in_sample = false;
+	const struct script_head *head = &script->head;
+	enum stack_end end = script->frames.count ? STACK_COMPLETE : STACK_CUT_NOT_RECORDED;
+	// Without a call chain, the sampled instruction ends the head line.
+	struct script_frame sampled;
+	if (!script->frames.count && script_parse_frame(head->rest, &sampled) &&
+	    !vec_push(&script->frames, sampled))
+		return error_no_memory();
+
+	struct profile_activity activity = {0};
+	struct named_thread thread = {
+		.name = &(struct named_text){head->name}, head->pid, head->tid, NO_INDEX};
+	TRY(find_event(script, &activity.event));
+	TRY(named_thread(&script->stacks, thread, &activity.thread));
+	TRY(push_frames(script));
+	TRY(named_stack(&script->stacks, end, &activity));
+	return add_sample(script, activity);
+}
+
+static struct error *read_line(struct script *script, struct lines *lines)
+{
+	struct bytes line = lines->line;
+	struct script_head head;
+	struct script_frame frame;
+	if (!line.size || piece_is(line, "PERF_RECORD_FINISHED_ROUND"))
+		return end_sample(script);
+	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a
+	// head.
+	bool is_timed = script->is_in_sample && script->head.has_time;
+	if (script_parse_head(line, &head) && (head.has_time || !is_timed)) {
+		TRY(end_sample(script));
+		script->head = head;
+		// --show-mmap-events and the like put in lines for what is no sample.
+		script->is_in_sample = !piece_take_prefix(&head.event, "PERF_RECORD_") &&
+				       !piece_take_prefix(&head.rest, "PERF_RECORD_");
+	} else if (script->is_in_sample && script_parse_frame(line, &frame)) {
+		TRY(named_check_depth(script->frames.count + 1));
+		return vec_push(&script->frames, frame) ? NULL : error_no_memory();
+	} else if (!script->is_in_sample || !is_blank(line.data[0])) {
+		lines_reject(lines);
+	} else if (script->frames.count) {
+		script_parse_source(line, vec_last(&script->frames));
+	}
+	return NULL;
+}
+
+/* The text names only threads. A process is called after its main one, or else its first. */
+static void name_processes(struct profile *profile)
+{
+	vec_each(thread, &profile->threads) {
+		struct profile_process *process = &profile->processes.items[thread->process];
+		if (!process->name || thread->tid == process->pid)
+			process->name = thread->name;
+	}
+}
+
+struct error *perf_script_import(struct import *import)
+{
+	SCOPED(script_fini) struct script script = {{import}, .first_time = UINT64_MAX};
+	struct lines lines = lines_of(import->file);
+	while (lines_next(&lines)) {
+		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
+		TRY(lines_wrap(&lines, read_line(&script, &lines)));
+	}
+	TRY(end_sample(&script));
+	name_processes(import->profile);
+	if (script.first_time <= script.last_time) {
+		import->profile->runs.items[0].start_time = script.first_time;
+		import->profile->runs.items[0].duration_ns = script.last_time - script.first_time;
+	}
+	TRY(import_trim_event_names(import));
+	return named_stacks_finish(&script.stacks, "text of perf script", &lines);
+}

@@ -1,0 +1,108 @@
+#include "load/input.h"
+
+#include <sys/mman.h>
+
+#include "base/io/file.h"
+#include "base/log.h"
+#include "base/text/text.h"
+#include "import/import.h"
+#include "perfsuite/import.h"
+
+enum { RELEASE_STEP = 16 << 20 };
+
+static struct error *read_format(struct input *input)
+{
+	if (perfsuite_is(input->file))
+		return perfsuite_import(input->file, input->path, &input->profile);
+	return error_wrap(profile_reader_new(input->file, &input->profile, &input->reader), "%s",
+			  input->path);
+}
+
+struct error *input_read(struct input *input)
+{
+	TRY(import_map(input->path, input->symbols, &input->file));
+	if (!input->file.size)
+		return error_new(ERROR_DAMAGED, "%s: the file is empty", input->path);
+	TRY(read_format(input));
+	input_release_pages(input);
+	// The recorder may have died before its first flush.
+	if (!input->profile->runs.count && !vec_resize(&input->profile->runs, 1))
+		return error_no_memory();
+	return NULL;
+}
+
+void input_release_pages(const struct input *input)
+{
+	if (input->file.size > RELEASE_STEP)
+		madvise((void *)input->file.data, input->file.size, MADV_DONTNEED);
+}
+
+struct stream {
+	const struct input *input;
+	sample_visitor *visit;
+	void *context;
+	size_t released_at;
+};
+
+static struct error *release_and_visit(void *context, struct profile_sample *samples, size_t count)
+{
+	struct stream *stream = context;
+	size_t position = profile_reader_position(stream->input->reader);
+	if (position - stream->released_at > RELEASE_STEP) {
+		input_release_pages(stream->input);
+		stream->released_at = position;
+	}
+	return stream->visit(stream->context, samples, count);
+}
+
+struct error *input_stream(struct input *input, sample_visitor *visit, void *context)
+{
+	struct stream stream = {input, visit, context};
+	return input->reader ? profile_reader_stream(input->reader, release_and_visit, &stream)
+			     : NULL;
+}
+
+/* Says it at once too, since an export has no place for notes. Takes `text` over. */
+static struct error *warn(struct profile *profile, uint32_t run, const char *reason, char *text,
+			  const char *advice)
+{
+	AUTO(free) char *owned = text;
+	if (!owned)
+		return error_no_memory();
+	log_at(LOG_NOTICE, "%s; %s", owned, advice);
+	return profile_add_note(profile, run, reason, owned, advice);
+}
+
+struct error *input_note_damage(const struct input *input, struct profile *profile, uint32_t run)
+{
+	if (input->error)
+		return warn(profile, run, "unreadable", strdup(input->error->message),
+			    "it is left out");
+	if (!input->reader)
+		return NULL;
+	struct profile_damage damage = profile_reader_damage(input->reader);
+	if (damage.size)
+		TRY(warn(profile, run, "damaged",
+			 text_format("%s is damaged at offset %zu, and %zu bytes were skipped",
+				     input->path, damage.offset, damage.size),
+			 "the rest is used"));
+	if (damage.cut_offset)
+		TRY(warn(profile, run, "cut-short",
+			 text_format("%s is cut short after offset %zu", input->path,
+				     damage.cut_offset),
+			 "all before that is used"));
+	return NULL;
+}
+
+void input_close(struct input *input)
+{
+	profile_free(input->profile);
+	profile_reader_free(input->reader);
+	profile_renumbering_fini(&input->renumbering);
+	error_free(input->error);
+	window_fini(&input->window);
+	vec_fini(&input->outside_window);
+	vec_fini(&input->untimed);
+	file_unmap(&input->file);
+	*input = (struct input){input->path, input->folder};
+}

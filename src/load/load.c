@@ -1,0 +1,273 @@
+#include "load/load.h"
+
+#include <assert.h>
+
+#include "analysis/filter/selection.h"
+#include "analysis/parallel/job_notes.h"
+#include "base/containers/huge_pages.h"
+#include "base/progress.h"
+#include "load/find_profiles.h"
+#include "load/gather.h"
+#include "process/resolve.h"
+#include "profile/sample_sums.h"
+#include "profile/writer.h"
+
+struct loaded {
+	struct view view;
+	struct load_request request;
+	struct profile_paths paths;   // its files are closed, unless the timeline is wanted
+	struct window window;	      // bound to no profile
+	VEC(uint64_t) outside_window; // weights, by event
+	bool lacks_timeline;
+	struct symbol_sources sources;
+	struct stack_splits splits;
+	struct selection selection;
+};
+
+void loaded_free(struct loaded *loaded)
+{
+	if (!loaded)
+		return;
+	profile_paths_fini(&loaded->paths);
+	vec_fini(&loaded->outside_window);
+	symbol_sources_fini(&loaded->sources);
+	stack_splits_fini(&loaded->splits);
+	selection_fini(&loaded->selection);
+	profile_free(loaded->view.profile);
+	free(loaded);
+}
+
+/* One pass over one file's samples. */
+struct pass {
+	const struct loaded *loaded;
+	struct input *input;
+	sample_visitor *visit;
+	void *context;
+};
+
+static void pass_post_progress(const struct pass *pass, const char *step)
+{
+	const struct profile_paths *paths = &pass->loaded->paths;
+	uint64_t size = pass->input->file.size, before = pass->input - paths->files.items;
+	progress_post(step, before * size + profile_reader_position(pass->input->reader),
+		      paths->files.count * size);
+}
+
+static struct error *add_to_totals(void *context, struct profile_sample *samples, size_t count)
+{
+	const struct pass *pass = context;
+	struct input *input = pass->input;
+	pass_post_progress(pass, "reading");
+	if (!input->window.is_open_wide) {
+		size_t kept = 0;
+		for (size_t i = 0; i < count; i++) {
+			uint64_t *outside = &input->outside_window.items[samples[i].activity.event];
+			*outside += samples[i].weight;
+			if (window_keeps(&input->window, &samples[i])) {
+				*outside -= samples[i].weight;
+				samples[kept++] = samples[i];
+			}
+		}
+		count = kept;
+	}
+	return sample_sums_add(pass->context, samples, count);
+}
+
+/* Sums up one file by itself, on any thread. */
+static struct error *prepare_input(void *context, struct input *input)
+{
+	const struct loaded *loaded = context;
+	struct profile *profile = input->profile;
+	if (profile->totals.count && !loaded->window.is_open_wide)
+		return error_new(ERROR_UNSUPPORTED,
+				 "%s has no timeline, which --time and --region need", input->path);
+	vec_each(total, &profile->totals)
+		if ((!loaded->request.filter || !input->untimed.count) &&
+		    !vec_push(&input->untimed, *total))
+			return error_no_memory();
+	input->window = loaded->window;
+	TRY(window_bind(&input->window, profile));
+	if (!vec_resize(&input->outside_window, profile->events.count))
+		return error_no_memory();
+	// A timeline must agree with the totals whatever the file says, so it gives them itself.
+	bool is_summed = false;
+	if (input->reader && input->window.is_open_wide && !loaded->request.timeline)
+		TRY(profile_reader_add_summary(input->reader, profile, &is_summed));
+	SCOPED(sample_sums_fini) struct sample_sums sums = {profile};
+	if (!is_summed)
+		TRY(input_stream(input, add_to_totals,
+				 &(struct pass){loaded, input, .context = &sums}));
+	input_release_pages(input);
+	profile_drop_indices(profile);
+	return NULL;
+}
+
+/* Files share no threads, and so no totals: those are only appended. */
+static struct error *join_totals(struct loaded *loaded, const struct input *input,
+				 struct profile *joined)
+{
+	loaded->lacks_timeline |= input->untimed.count > 0;
+	if (!vec_resize(&loaded->outside_window, joined->events.count))
+		return error_no_memory();
+	const uint32_t *events = input->renumbering.rows[TABLE_EVENTS];
+	for (uint32_t i = 0; i < input->outside_window.count; i++)
+		loaded->outside_window.items[events ? events[i] : i] +=
+			input->outside_window.items[i];
+	if (input->profile == joined)
+		return NULL;
+	if (!large_reserve(&joined->totals, input->profile->totals.count))
+		return error_no_memory();
+	vec_each(total, &input->profile->totals) {
+		profile_renumber(&input->renumbering, &total->activity);
+		joined->totals.items[joined->totals.count++] = *total;
+	}
+	return NULL;
+}
+
+static struct error *finish_inputs(void *context, struct profile *joined, struct input *batch,
+				   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (batch[i].profile)
+			TRY(join_totals(context, &batch[i], joined));
+	return NULL;
+}
+
+static struct error *read_inputs(struct loaded *loaded)
+{
+	const struct load_request *request = &loaded->request;
+	if (request->gather_sources)
+		TRY(request->gather_sources(request->context, loaded->paths.places.items,
+					    loaded->paths.places.count, &loaded->sources));
+	vec_each(input, &loaded->paths.files)
+		input->symbols = &loaded->sources.settings;
+	struct gathering gathering = {
+		loaded->paths.files.items,
+		loaded->paths.files.count,
+		NULL,
+		prepare_input,
+		finish_inputs,
+		loaded,
+		loaded->request.timeline,
+	};
+	struct error *err = gather(&gathering);
+	loaded->view.profile = gathering.profile;
+	TRY(err);
+	profile_drop_indices(loaded->view.profile);
+	return NULL;
+}
+
+static struct error *resolve(struct loaded *loaded)
+{
+	progress_post("looking up symbols", 0, 0);
+	const struct load_request *request = &loaded->request;
+	struct resolve_options options = {&loaded->sources.settings, .again = true,
+					  .splits = &loaded->splits, .refused = request->refused,
+					  .context = request->context};
+	return resolve_profile(loaded->view.profile, &options);
+}
+
+static struct error *make_view(struct loaded *loaded, const struct filter *filter)
+{
+	struct view *view = &loaded->view;
+	if (filter->region && !filter->may_match_nothing)
+		TRY(window_check_region(filter->region, view->profile));
+	// Whoever names one rank's file knows that there are others.
+	bool is_whole_job = loaded->paths.files.items[0].folder || view->profile->runs.count > 1;
+	TRY(job_add_notes(view->profile, is_whole_job));
+	TRY(selection_init(&loaded->selection, filter, view));
+	if (!loaded->window.is_open_wide && loaded->selection.event != NO_INDEX) {
+		view->is_filtered = true;
+		view->unfiltered_weight += loaded->outside_window.items[loaded->selection.event];
+	}
+	return NULL;
+}
+
+struct error *load_profiles(const struct load_request *request, struct loaded **out)
+{
+	AUTO(loaded_free) struct loaded *loaded = calloc(1, sizeof(*loaded));
+	if (!loaded)
+		return error_no_memory();
+	loaded->request = *request;
+	const struct filter *filter = request->filter ?: &(struct filter){0};
+	TRY(selection_check(filter));
+	TRY(window_init(&loaded->window, filter));
+	TRY(find_profiles(request->operands, request->operand_count, &loaded->paths));
+	loaded->view.title = loaded->paths.title;
+	TRY(read_inputs(loaded));
+	TRY(resolve(loaded));
+	if (request->filter)
+		TRY(make_view(loaded, filter));
+	*out = TAKE(loaded);
+	return NULL;
+}
+
+const struct view *loaded_view(const struct loaded *loaded)
+{
+	return &loaded->view;
+}
+
+const struct symbol_settings *loaded_symbol_settings(const struct loaded *loaded)
+{
+	return &loaded->sources.settings;
+}
+
+bool loaded_has_timeline(const struct loaded *loaded)
+{
+	return !loaded->lacks_timeline;
+}
+
+/* Does to one of a file's activities what loading did to its totals. */
+static bool pass_keeps(const struct pass *pass, struct profile_activity *activity)
+{
+	const struct loaded *loaded = pass->loaded;
+	profile_renumber(&pass->input->renumbering, activity);
+	stack_splits_apply(&loaded->splits, loaded->view.profile, activity);
+	return !loaded->request.filter || selection_keeps(&loaded->selection, activity);
+}
+
+static struct error *pass_on(void *context, struct profile_sample *samples, size_t count)
+{
+	const struct pass *pass = context;
+	const struct window *window = &pass->input->window;
+	pass_post_progress(pass, "streaming samples");
+	size_t kept = 0;
+	for (size_t i = 0; i < count; i++)
+		if ((window->is_open_wide || window_keeps(window, &samples[i])) &&
+		    pass_keeps(pass, &samples[i].activity) && kept++ != i)
+			samples[kept - 1] = samples[i];
+	return kept ? pass->visit(pass->context, samples, kept) : NULL;
+}
+
+struct error *loaded_stream(struct loaded *loaded, sample_visitor *visit, void *context)
+{
+	assert(loaded->request.timeline);
+	vec_each(input, &loaded->paths.files)
+		TRY(input_stream(input, pass_on, &(struct pass){loaded, input, visit, context}));
+	return NULL;
+}
+
+static struct error *write_samples(void *writer, struct profile_sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(profile_writer_add_sample(writer, &samples[i]));
+	return NULL;
+}
+
+struct error *loaded_write(struct loaded *loaded, int fd, const char *name)
+{
+	assert(!loaded->request.filter);
+	loaded->view.profile->totals.count = 0;
+	profile_drop_indices(loaded->view.profile);
+	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
+	TRY(profile_writer_new(loaded->view.profile, fd, name, &writer));
+	vec_each(input, &loaded->paths.files) {
+		vec_each(untimed, &input->untimed) {
+			struct profile_total total = *untimed;
+			pass_keeps(&(struct pass){loaded, input}, &total.activity);
+			TRY(profile_writer_add_total(writer, &total));
+		}
+	}
+	TRY(loaded_stream(loaded, write_samples, writer));
+	return profile_writer_flush(writer);
+}

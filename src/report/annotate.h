@@ -1,0 +1,16 @@
+/* `sonde annotate`: a function's source, or its machine code, with the share of each line. */
+#pragma once
+
+#include "report/text/style.h"
+#include "symbols/settings/settings.h"
+
+struct listing_options {
+	bool disassembles; // also without being asked, where there are no lines
+	bool shows_all;	   // even of a long function, and of any number with one name
+	const struct symbol_settings *symbols;
+	struct text_style style;
+};
+
+/* Missing source or code is no error: the listing says why, and gives what is left. */
+struct error *listing_write(const struct view *view, const char *function,
+			    const struct listing_options *options, FILE *stream);

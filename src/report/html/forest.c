@@ -1,0 +1,161 @@
+#include "report/html/forest.h"
+
+#include "analysis/calls/call_tree.h"
+#include "base/text/text.h"
+
+enum { FLAG_SETS = 2 * CALL_INFERRED };
+
+/* What it takes to add one run. */
+struct planter {
+	struct html_forest *forest;
+	const struct profile *profile;
+	struct call_tree lines;
+	struct groups functions;
+	uint32_t *function_group; // by line group
+	uint32_t *function_of;	  // by function group
+	uint32_t *site_of;	  // by line group and flags
+	uint32_t *leaf_of_node;
+};
+
+static void planter_fini(struct planter *planter)
+{
+	call_tree_fini(&planter->lines);
+	groups_fini(&planter->functions);
+	free(planter->function_group);
+	free(planter->function_of);
+	free(planter->site_of);
+	free(planter->leaf_of_node);
+}
+
+void html_forest_fini(struct html_forest *forest)
+{
+	interner_fini(&forest->names);
+	interner_fini(&forest->modules);
+	interner_fini(&forest->files);
+	vec_fini(&forest->functions);
+	vec_fini(&forest->sites);
+	vec_fini(&forest->nodes);
+	vec_each(tree, &forest->trees)
+		free(tree->leaf_of_stack);
+	vec_fini(&forest->trees);
+}
+
+/* An array of NO_INDEX. */
+static uint32_t *new_indices(size_t count)
+{
+	uint32_t *indices = reallocarray(NULL, count + 1, sizeof(*indices));
+	return indices ? memset(indices, 0xff, (count + 1) * sizeof(*indices)) : NULL;
+}
+
+static uint32_t intern(struct interner *interner, const char *text)
+{
+	return interner_add(interner, text ?: "", strlen(text ?: ""));
+}
+
+static enum html_kind kind_of(const struct group *group)
+{
+	if (group->kind == GROUP_STATE)
+		return text_starts_with(group->name, "[blocked") ? HTML_BLOCKED : HTML_SYSTEM;
+	return group->kind == GROUP_GAP ? HTML_GAP : HTML_REAL;
+}
+
+/* In a comparison, the last run that has a function describes it. */
+static struct error *add_function(struct html_forest *forest, const struct group *group,
+				  uint32_t *out)
+{
+	struct html_function function = {
+		intern(&forest->names, group->name),
+		intern(&forest->modules, group->kind == GROUP_REAL ? group->module : NULL),
+		intern(&forest->files, group->file),
+		group->line,
+		kind_of(group),
+	};
+	*out = forest->is_comparison ? function.name : forest->functions.count;
+	if (function.name == NO_INDEX || function.module == NO_INDEX || function.file == NO_INDEX ||
+	    !vec_resize(&forest->functions, MAX(*out + 1, forest->functions.count)))
+		return error_no_memory();
+	forest->functions.items[*out] = function;
+	return NULL;
+}
+
+static struct error *add_site(struct planter *planter, uint32_t line_group, uint32_t flags)
+{
+	struct html_forest *forest = planter->forest;
+	uint32_t group = planter->function_group[line_group];
+	uint32_t *function = &planter->function_of[group];
+	if (*function == NO_INDEX)
+		TRY(add_function(forest, &planter->functions.list.items[group], function));
+	const struct group *line = &planter->lines.groups.list.items[line_group];
+	struct html_site site = {*function,
+				 intern(&forest->files, line->file),
+				 line->line,
+				 flags,
+				 forest->trees.count - 1,
+				 line->row};
+	return site.file != NO_INDEX && vec_push(&forest->sites, site) ? NULL : error_no_memory();
+}
+
+static struct error *add_nodes(struct planter *planter)
+{
+	struct html_forest *forest = planter->forest;
+	const struct call_tree *lines = &planter->lines;
+	for (struct call_walk walk = {lines}; call_walk_next(&walk);) {
+		if (walk.leaving)
+			continue;
+		uint32_t group = lines->nodes.items[walk.node].group;
+		uint32_t flags = lines->flags.items[walk.node];
+		uint32_t *site = &planter->site_of[(size_t)group * FLAG_SETS + flags];
+		if (*site == NO_INDEX) {
+			*site = forest->sites.count;
+			TRY(add_site(planter, group, flags));
+		}
+		forest->sites.items[*site].weight += lines->totals[walk.node].weight;
+		bool is_leaf = planter->leaf_of_node[walk.node] != NO_INDEX;
+		if (is_leaf)
+			planter->leaf_of_node[walk.node] = forest->leaves++;
+		if (!vec_push(&forest->nodes, (struct html_node){*site, walk.depth - 1, is_leaf}))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+static void match_groups(struct planter *planter)
+{
+	const struct groups *lines = &planter->lines.groups, *functions = &planter->functions;
+	for (uint32_t location = 0; location < planter->profile->locations.count; location++)
+		planter->function_group[lines->of[location]] = functions->of[location];
+	vec_each(gap, &lines->gaps.entries)
+		planter->function_group[gap->value] = id_map_get(&functions->gaps, gap->key);
+}
+
+struct error *html_forest_add(struct html_forest *forest, const struct view *view)
+{
+	const struct profile *profile = view->profile;
+	SCOPED(planter_fini) struct planter planter = {forest, profile};
+	TRY(call_tree_init(&planter.lines, view, GROUP_BY_LINE));
+	TRY(groups_init(&planter.functions, profile, GROUP_BY_FUNCTION));
+	if (!vec_push(&forest->trees, (struct html_tree){0}))
+		return error_no_memory();
+	struct html_tree *tree = vec_last(&forest->trees);
+	tree->leaf_of_stack = new_indices(profile->stacks.count);
+	planter.function_of = new_indices(planter.functions.list.count);
+	planter.function_group = new_indices(planter.lines.groups.list.count);
+	planter.site_of = new_indices((size_t)planter.lines.groups.list.count * FLAG_SETS);
+	planter.leaf_of_node = new_indices(planter.lines.nodes.count);
+	if (!tree->leaf_of_stack || !planter.function_of || !planter.function_group ||
+	    !planter.site_of || !planter.leaf_of_node || intern(&forest->modules, "") == NO_INDEX ||
+	    intern(&forest->files, "") == NO_INDEX)
+		return error_no_memory();
+
+	match_groups(&planter);
+	const uint32_t *node_of = planter.lines.node_of_stack;
+	vec_each(total, &profile->totals)
+		planter.leaf_of_node[node_of[total->activity.stack]] = 0;
+	uint32_t earlier_leaves = forest->leaves;
+	TRY(add_nodes(&planter));
+	tree->leaves = forest->leaves - earlier_leaves;
+	vec_each(total, &profile->totals)
+		tree->leaf_of_stack[total->activity.stack] =
+			planter.leaf_of_node[node_of[total->activity.stack]];
+	return NULL;
+}

@@ -1,0 +1,289 @@
+#include "report/html/timeline.h"
+
+#include "base/containers/sort.h"
+
+/* An entry's key is its leaf, lane and tick. */
+enum { TICK_BITS = 20, LANE_BITS = 12, LEAF_SHIFT = TICK_BITS + LANE_BITS };
+
+/* Both are the budget over the number of samples, within these bounds. */
+#define TICK_BUDGET (1ULL << 31)
+#define LANE_BUDGET (1ULL << 29)
+enum { LEAST_TICKS = 250, MOST_TICKS = 100000, LEAST_LANES = 16, MOST_LANES = 1000 };
+enum { SHORTEST_TICK_NS = 10000, FIRST_COMPACTION = 1 << 20 };
+
+struct entry {
+	uint64_t key;
+	uint64_t weight;
+	uint64_t samples : 64 - TICK_BITS, span : TICK_BITS;
+};
+
+struct lane {
+	uint32_t thread; // if it has only one
+	uint32_t threads;
+};
+
+struct timeline {
+	const struct profile *profile;
+	const uint32_t *leaf_of_stack;
+	uint64_t start, end; // since the start of the run
+	uint64_t tick, ticks;
+	VEC(struct lane) lanes;
+	VEC(uint32_t) lane_of_thread; // empty in a comparison, which has one lane
+	VEC(struct entry) entries;
+	uint32_t compacted; // how many there were after the last compaction
+};
+
+static void timeline_fini(struct timeline *timeline)
+{
+	vec_fini(&timeline->lanes);
+	vec_fini(&timeline->lane_of_thread);
+	vec_fini(&timeline->entries);
+}
+
+static const struct profile_process *process_of(const struct profile *profile, uint32_t thread)
+{
+	return &profile->processes.items[profile->threads.items[thread].process];
+}
+
+static uint64_t within_budget(const struct profile *profile, uint64_t budget, uint64_t least,
+			      uint64_t most)
+{
+	uint64_t samples = 0;
+	vec_each(total, &profile->totals)
+		samples += total->samples;
+	return MIN(MAX(budget / (samples ?: 1), least), most);
+}
+
+struct busy_thread {
+	uint64_t key; // the busiest has the least
+	uint32_t thread;
+};
+
+/* The busiest threads get a lane each, in the order of ranks, and any others share the last. */
+static struct error *choose_lanes(struct timeline *timeline)
+{
+	const struct profile *profile = timeline->profile;
+	uint32_t count = profile->threads.count;
+	AUTO(free) uint64_t *weights = calloc(count + 1ULL, sizeof(*weights));
+	SCOPED(vec_fini) VEC(struct busy_thread) busy = {0};
+	if (!weights || !vec_resize(&timeline->lane_of_thread, count))
+		return error_no_memory();
+	vec_each(total, &profile->totals)
+		weights[total->activity.thread] += total->weight ?: 1;
+	for (uint32_t thread = 0; thread < count; thread++)
+		if (weights[thread] &&
+		    !vec_push(&busy, (struct busy_thread){~weights[thread], thread}))
+			return error_no_memory();
+	if (!sort_by_key(busy.items, busy.count, sizeof(*busy.items)))
+		return error_no_memory();
+
+	uint32_t most = within_budget(profile, LANE_BUDGET, LEAST_LANES, MOST_LANES);
+	uint32_t own = busy.count <= most ? busy.count : most - 1;
+	for (uint32_t i = 0; i < own; i++)
+		busy.items[i].key = (uint64_t)process_of(profile, busy.items[i].thread)->rank
+					    << 32 |
+				    busy.items[i].thread;
+	if (!sort_by_key(busy.items, own, sizeof(*busy.items)) ||
+	    !vec_resize(&timeline->lanes, MIN(busy.count, most)))
+		return error_no_memory();
+	for (uint32_t i = 0; i < busy.count; i++) {
+		uint32_t lane = MIN(i, own);
+		timeline->lane_of_thread.items[busy.items[i].thread] = lane;
+		timeline->lanes.items[lane].thread = busy.items[i].thread;
+		timeline->lanes.items[lane].threads++;
+	}
+	return NULL;
+}
+
+/* Sorts the entries, and joins those of one place. */
+static struct error *compact(struct timeline *timeline)
+{
+	struct entry *entries = timeline->entries.items;
+	if (!sort_by_key(entries, timeline->entries.count, sizeof(*entries)))
+		return error_no_memory();
+	uint32_t kept = 0;
+	vec_each(entry, &timeline->entries) {
+		if (kept && entries[kept - 1].key == entry->key &&
+		    entries[kept - 1].span == entry->span) {
+			entries[kept - 1].weight += entry->weight;
+			entries[kept - 1].samples += entry->samples;
+		} else {
+			entries[kept++] = *entry;
+		}
+	}
+	timeline->entries.count = timeline->compacted = kept;
+	return NULL;
+}
+
+static struct error *add_entry(struct timeline *timeline, const struct profile_activity *activity,
+			       uint64_t tick, struct entry entry)
+{
+	uint64_t leaf = timeline->leaf_of_stack[activity->stack];
+	uint64_t lane = timeline->lane_of_thread.count
+				? timeline->lane_of_thread.items[activity->thread]
+				: 0;
+	entry.key = leaf << LEAF_SHIFT | lane << TICK_BITS | tick;
+	if (!vec_push(&timeline->entries, entry))
+		return error_no_memory();
+	bool is_due = timeline->entries.count > 2ULL * timeline->compacted + FIRST_COMPACTION;
+	return is_due ? compact(timeline) : NULL;
+}
+
+struct interval {
+	uint64_t begin, end;
+};
+
+/* As --time sees it: a wait lasts, and any other sample is one instant. */
+static struct interval interval_of(const struct profile *profile,
+				   const struct profile_sample *sample)
+{
+	uint64_t origin =
+		profile->runs.items[process_of(profile, sample->activity.thread)->run].start_time;
+	uint64_t end = MIN(sample->time - MIN(origin, sample->time), INT64_MAX);
+	if (sample->activity.state == PROFILE_STATE_BLOCKED && sample->weight && end)
+		return (struct interval){end - MIN(sample->weight, end), end};
+	return (struct interval){end, end + 1};
+}
+
+static struct error *measure_samples(void *context, struct profile_sample *samples, size_t count)
+{
+	struct timeline *timeline = context;
+	for (size_t i = 0; i < count; i++) {
+		struct interval interval = interval_of(timeline->profile, &samples[i]);
+		timeline->start = MIN(timeline->start, interval.begin);
+		timeline->end = MAX(timeline->end, interval.end);
+	}
+	return NULL;
+}
+
+/* A tick is 1, 2 or 5 times a power of ten, so that the ends of a range are round. */
+static void choose_ticks(struct timeline *timeline)
+{
+	uint64_t most = within_budget(timeline->profile, TICK_BUDGET, LEAST_TICKS, MOST_TICKS);
+	timeline->tick = SHORTEST_TICK_NS;
+	for (unsigned step = 0; (timeline->end - timeline->start) / timeline->tick > most; step++)
+		timeline->tick = timeline->tick / 2 * (step % 3 == 1 ? 5 : 4);
+	timeline->start -= timeline->start % timeline->tick;
+	timeline->ticks = (timeline->end - 1 - timeline->start) / timeline->tick + 1;
+}
+
+/* A wait has up to three entries: for its first tick, those that it fills, and its last. */
+static struct error *add_sample(struct timeline *timeline, const struct profile_sample *sample)
+{
+	struct interval interval = interval_of(timeline->profile, sample);
+	uint64_t tick = timeline->tick, left = sample->weight;
+	uint64_t begin = interval.begin - timeline->start;
+	uint64_t first = begin / tick, last = (interval.end - 1 - timeline->start) / tick;
+	if (first < last) {
+		struct entry head = {.weight = tick - begin % tick, .span = 1};
+		TRY(add_entry(timeline, &sample->activity, first++, head));
+		left -= head.weight;
+	}
+	if (first < last) {
+		struct entry middle = {.weight = (last - first) * tick, .span = last - first};
+		TRY(add_entry(timeline, &sample->activity, first, middle));
+		left -= middle.weight;
+	}
+	return add_entry(timeline, &sample->activity, last,
+			 (struct entry){.weight = left, .samples = 1, .span = 1});
+}
+
+static struct error *add_samples(void *timeline, struct profile_sample *samples, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		TRY(add_sample(timeline, &samples[i]));
+	return NULL;
+}
+
+static struct error *add_run(struct timeline *timeline, struct loaded *run, bool is_alone)
+{
+	timeline->profile = loaded_view(run)->profile;
+	if (is_alone)
+		TRY(choose_lanes(timeline));
+	if (is_alone && loaded_has_timeline(run) && timeline->profile->totals.count) {
+		timeline->start = UINT64_MAX;
+		TRY(loaded_stream(run, measure_samples, timeline));
+		choose_ticks(timeline);
+		return loaded_stream(run, add_samples, timeline);
+	}
+	vec_each(total, &timeline->profile->totals)
+		TRY(add_entry(timeline, &total->activity, 0,
+			      (struct entry){.weight = total->weight,
+					     .samples = total->samples,
+					     .span = 1}));
+	return NULL;
+}
+
+static void write_lane(const struct profile *profile, const struct lane *lane, struct json *json)
+{
+	json_begin_object(json, NULL);
+	json_unsigned(json, "threads", lane->threads);
+	if (lane->threads == 1) {
+		const struct profile_thread *thread = &profile->threads.items[lane->thread];
+		const struct profile_process *process = process_of(profile, lane->thread);
+		json_string(json, "name", profile_text(profile, thread->name ?: process->name));
+		json_unsigned(json, "tid", thread->tid);
+		json_unsigned(json, "pid", process->pid);
+		if (process->rank != NO_INDEX)
+			json_unsigned(json, "rank", process->rank);
+	}
+	json_end_object(json);
+}
+
+static void write_details(const struct timeline *timeline, uint64_t period, struct json *json)
+{
+	json_unsigned(json, "period", period);
+	json_begin_object(json, "timeline");
+	json_unsigned(json, "start", timeline->start);
+	json_unsigned(json, "tick", timeline->tick);
+	json_unsigned(json, "ticks", timeline->ticks);
+	json_unsigned(json, "entries", timeline->entries.count);
+	json_begin_array(json, "lanes");
+	vec_each(lane, &timeline->lanes)
+		write_lane(timeline->profile, lane, json);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static struct error *write_entries(const struct timeline *timeline, uint32_t leaves,
+				   uint64_t period, FILE *stream)
+{
+	enum { COUNT, PLACE, SPAN, SAMPLES, WEIGHT };
+	static const char *const names[] = {"leaf.entries", "entry.place", "entry.span",
+					    "entry.samples", "entry.weight"};
+	struct buffer columns[COUNT_OF(names)] = {0};
+	const struct entry *entries = timeline->entries.items;
+	for (uint32_t leaf = 0, at = 0; leaf < leaves; leaf++) {
+		uint64_t first = at, previous = 0;
+		for (; at < timeline->entries.count && entries[at].key >> LEAF_SHIFT == leaf;
+		     at++) {
+			struct entry entry = entries[at];
+			uint64_t lane = (uint32_t)entry.key >> TICK_BITS, samples = entry.samples;
+			uint64_t place = lane * timeline->ticks + entry.key % (1 << TICK_BITS);
+			buffer_put_uleb(&columns[PLACE], place - previous);
+			buffer_put_uleb(&columns[SPAN], entry.span);
+			buffer_put_uleb(&columns[SAMPLES], samples);
+			html_put_signed(&columns[WEIGHT],
+					(int64_t)(entry.weight - samples * period));
+			previous = place;
+		}
+		buffer_put_uleb(&columns[COUNT], at - first);
+	}
+	return html_write_columns(stream, names, columns, COUNT_OF(names));
+}
+
+struct error *html_timeline_write(const struct html_page *page, const struct html_forest *forest,
+				  struct html_output *output)
+{
+	SCOPED(timeline_fini) struct timeline timeline = {.ticks = 1};
+	if (forest->is_comparison && !vec_resize(&timeline.lanes, 1))
+		return error_no_memory();
+	for (uint32_t run = 0; run < page->runs.count; run++) {
+		timeline.leaf_of_stack = forest->trees.items[run].leaf_of_stack;
+		TRY(add_run(&timeline, page->runs.items[run], !forest->is_comparison));
+	}
+	TRY(compact(&timeline));
+	uint64_t period = loaded_view(*vec_last(&page->runs))->event.period;
+	write_details(&timeline, period, &output->details);
+	return write_entries(&timeline, forest->leaves, period, output->stream);
+}

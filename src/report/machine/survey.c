@@ -1,0 +1,158 @@
+#include "report/machine/survey.h"
+
+#include <dlfcn.h>
+
+#include "arch/x86_64/decoder.h"
+#include "events/counters.h"
+#include "events/metrics.h"
+#include "events/native_events.h"
+#include "events/perf_open.h"
+#include "sampling/sampler_support.h"
+
+static bool keep(struct machine_sheet *sheet, const char **text)
+{
+	return !*text || (*text = arena_strdup(&sheet->text, *text));
+}
+
+static struct error *add(struct machine_sheet *sheet, ability_list *list, struct ability ability)
+{
+	bool added = keep(sheet, &ability.name) && keep(sheet, &ability.description) &&
+		     keep(sheet, &ability.detail) && keep(sheet, &ability.unavailable) &&
+		     vec_push(list, ability);
+	return added ? NULL : error_no_memory();
+}
+
+static const char *library_missing(struct machine_sheet *sheet, const char *file)
+{
+	if (dlopen(file, RTLD_LAZY))
+		return NULL;
+	return arena_strdup(&sheet->text, dlerror()) ?: "it cannot be loaded";
+}
+
+static const char *capstone_missing(void)
+{
+	struct decoder *decoder = decoder_new();
+	const char *why =
+		decoder ? NULL : "it is not installed, or this Sonde was built without it";
+	decoder_free(decoder);
+	return why;
+}
+
+static const char *expat_missing(__attribute__((unused)) struct machine_sheet *sheet)
+{
+#ifdef HAVE_EXPAT
+	return library_missing(sheet, "libexpat.so.1");
+#else
+	return "this Sonde was built without it";
+#endif
+}
+
+static struct error *list_parts(struct machine_sheet *sheet)
+{
+	const struct ability parts[] = {
+		{"libpfm4", "native event names", .unavailable = native_events_missing()},
+		{"libdebuginfod", "debug data from servers",
+		 .unavailable = library_missing(sheet, "libdebuginfod.so.1")},
+		{"capstone", "disassembly, and unwinding without tables",
+		 .unavailable = capstone_missing()},
+		{"expat", "PerfSuite's XML", .unavailable = expat_missing(sheet)},
+	};
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		TRY(add(sheet, &sheet->parts, parts[i]));
+	return NULL;
+}
+
+/* Takes the error over. */
+static struct error *add_sampler(struct machine_sheet *sheet, const char *name,
+				 const char *description, struct error *why_not)
+{
+	AUTO(error_free) struct error *err = why_not;
+	return add(sheet, &sheet->samplers,
+		   (struct ability){name, description, .unavailable = err ? err->message : NULL});
+}
+
+static struct error *kernel_refusal(void)
+{
+	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
+	attr.exclude_kernel = 0;
+	int errnum = perf_event_probe(&attr, 0);
+	return errnum ? perf_event_explain(&attr, 0, errnum) : NULL;
+}
+
+static struct error *list_samplers(struct machine_sheet *sheet)
+{
+	TRY(add_sampler(sheet, "copy", "the default, which does not touch the program",
+			sampler_support_copy()));
+	TRY(add_sampler(sheet, "preempt",
+			"the default for deep stacks, which does not touch it either",
+			sampler_support_copy() ?: sampler_support_memory(0)));
+	TRY(add_sampler(sheet, "stop", "by ptrace, where perf_event is denied",
+			sampler_support_stop(0)));
+	TRY(add_sampler(sheet, "wall", "stacks of blocked threads, for --wall",
+			sampler_support_wall(0)));
+	return add_sampler(sheet, "kernel", "frames and counts inside the kernel",
+			   kernel_refusal());
+}
+
+/* Opens the events for this thread, and tells of the first that is unavailable. */
+static struct error *try_events(struct machine_sheet *sheet, ability_list *list,
+				struct ability ability, const struct event_list *events)
+{
+	AUTO(counters_free) struct counters *counters = NULL;
+	TRY(counters_open(events, COUNT_THIS_THREAD, 0, &counters));
+	for (uint32_t i = 0; i < events->events.count && !ability.unavailable; i++)
+		ability.unavailable = counters_unavailable(counters, i);
+	if (!ability.detail && !ability.unavailable)
+		ability.detail = event_domain_names[counters_domain(counters, 0)];
+	return add(sheet, list, ability);
+}
+
+static struct error *list_events(struct machine_sheet *sheet)
+{
+	const char *name;
+	for (size_t i = 0; (name = event_known_name(i)); i++) {
+		SCOPED(event_list_fini) struct event_list events = {0};
+		TRY(event_list_add(&events, name, EVENT_DOMAIN_PERMITTED));
+		TRY(try_events(sheet, &sheet->events,
+			       (struct ability){name, event_description(name)}, &events));
+	}
+	return NULL;
+}
+
+static struct error *list_metrics(struct machine_sheet *sheet)
+{
+	SCOPED(metric_table_fini) struct metric_table table = {0};
+	TRY(metric_table_add_built_in(&table));
+	TRY(metric_table_read_own(&table));
+	vec_each(metric, &table.metrics) {
+		SCOPED(event_list_fini) struct event_list events = {0};
+		AUTO(error_free)
+		struct error *err = metric_add_events(metric, EVENT_DOMAIN_PERMITTED, &events);
+		TRY(try_events(sheet, &sheet->metrics,
+			       (struct ability){metric->name, metric->description, metric->formula,
+						err ? err->message : NULL},
+			       &events));
+	}
+	return NULL;
+}
+
+struct error *machine_sheet_init(struct machine_sheet *out)
+{
+	out->native_model = native_events_model();
+	out->paranoid = perf_event_paranoid();
+	TRY(machine_describe(&out->machine));
+	TRY(list_parts(out));
+	TRY(list_samplers(out));
+	TRY(list_events(out));
+	return list_metrics(out);
+}
+
+void machine_sheet_fini(struct machine_sheet *sheet)
+{
+	machine_fini(&sheet->machine);
+	vec_fini(&sheet->parts);
+	vec_fini(&sheet->samplers);
+	vec_fini(&sheet->events);
+	vec_fini(&sheet->metrics);
+	arena_fini(&sheet->text);
+}

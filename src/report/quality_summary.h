@@ -1,0 +1,20 @@
+/* What every report says about itself: what was recorded, and how far it can be trusted. */
+#pragma once
+
+#include "analysis/quality.h"
+#include "base/text/json.h"
+#include "report/text/style.h"
+
+/* The lines above a report, and an empty one. */
+void account_write_head(const struct view *view, const struct quality *quality, FILE *stream,
+			struct text_style style);
+
+enum notes_shown { NOTES_IN_FULL, NOTES_IN_BRIEF };
+
+/* The lines below it. */
+void account_write_quality(const struct view *view, const struct quality *quality,
+			   enum notes_shown notes, FILE *stream, struct text_style style);
+
+/* An object, as the value of `key`. */
+void account_write_json(const struct view *view, const struct quality *quality, struct json *json,
+			const char *key);

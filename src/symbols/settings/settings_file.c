@@ -1,0 +1,245 @@
+#include "symbols/settings/settings_file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/io/file.h"
+#include "base/io/file_replace.h"
+#include "base/log.h"
+#include "base/text/text.h"
+
+#define BLANKS " \t"
+
+enum { MAX_FILE_SIZE = 1 << 20 };
+
+const char *setting_kind_name(enum setting_kind kind)
+{
+	static const char *const names[] = {"map",     "debug-file",  "debug-dir",
+					    "sysroot", "source-path", ""};
+	return names[kind];
+}
+
+void settings_file_fini(struct settings_file *file)
+{
+	vec_fini(&file->settings);
+	arena_fini(&file->text);
+}
+
+/* NULL for a user without a home. */
+static const char *user_settings_base(const char **within)
+{
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME");
+	*within = config && *config == '/' ? "" : "/.config";
+	return !**within ? config : home && *home ? home : NULL;
+}
+
+static const char *profile_settings_path(struct arena *arena, const char *profile_path)
+{
+	struct stat status;
+	bool is_folder = stat(profile_path, &status) == 0 && S_ISDIR(status.st_mode);
+	return arena_format(arena, is_folder ? "%s/all.symbols" : "%s.symbols", profile_path);
+}
+
+/* The last part is left as it is: it may end with @MODULE, or be a link whose name holds a pid. */
+static const char *absolute_path(struct arena *arena, const char *start, const char *path)
+{
+	if (text_starts_with(path, "~/") && getenv("HOME")) {
+		start = getenv("HOME");
+		path += 2;
+	}
+	char *joined = *path == '/' ? arena_strdup(arena, path)
+				    : arena_format(arena, "%s/%s", start, path);
+	if (!joined)
+		return NULL;
+	char real[PATH_MAX];
+	for (size_t length = strlen(joined); length > 1 && joined[length - 1] == '/';)
+		joined[--length] = '\0';
+	char *slash = strrchr(joined, '/');
+	if (!slash || text_equal(slash, "/.") || text_equal(slash, "/.."))
+		return realpath(joined, real) ? arena_strdup(arena, real) : joined;
+	*slash = '\0';
+	bool resolved = realpath(joined, real);
+	*slash = '/';
+	return resolved ? arena_format(arena, "%s%s", real, slash) : joined;
+}
+
+static const char *absolute_value(struct arena *arena, const char *start, enum setting_kind kind,
+				  const char *value)
+{
+	if (kind != SETTING_SOURCE_PATH)
+		return absolute_path(arena, start, value);
+	const char *equals = strchr(value, '=');
+	if (!equals || !equals[1])
+		return arena_strdup(arena, value);
+	const char *new_folder = absolute_path(arena, start, equals + 1);
+	return new_folder ? arena_format(arena, "%.*s=%s", (int)(equals - value), value, new_folder)
+			  : NULL;
+}
+
+/* Takes "map x", and also "--map=x", "Map: x" and the like. */
+static enum setting_kind parse_line(const char *line, const char **value)
+{
+	line += strspn(line, BLANKS "-");
+	size_t length = strcspn(line, BLANKS "=:");
+	*value = line + length + strspn(line + length, BLANKS "=:");
+	enum setting_kind kind = 0;
+	while (kind < SETTING_NONE && (strlen(setting_kind_name(kind)) != length ||
+				       strncasecmp(line, setting_kind_name(kind), length) != 0))
+		kind++;
+	return **value ? kind : SETTING_NONE;
+}
+
+static struct error *add_line(struct settings_file *file, const char *folder, const char *line,
+			      size_t length)
+{
+	while (length && strchr(BLANKS, line[length - 1]))
+		length--;
+	struct setting setting = {.line = arena_copy(&file->text, line, length)};
+	if (!setting.line)
+		return error_no_memory();
+	const char *value, *first = setting.line + strspn(setting.line, BLANKS);
+	setting.kind = parse_line(setting.line, &value);
+	if (setting.kind == SETTING_NONE && *first && *first != '#')
+		log_at(LOG_NOTICE,
+		       "%s:%u: skipped: a line is map, debug-file, debug-dir, sysroot or "
+		       "source-path, and then a value",
+		       file->path, file->settings.count + 1);
+	size_t value_length = strlen(value);
+	if (value_length > 2 && value[0] == '"' && value[value_length - 1] == '"')
+		value = arena_copy(&file->text, value + 1, value_length - 2);
+	if (value && setting.kind != SETTING_NONE)
+		value = absolute_value(&file->text, folder, setting.kind, value);
+	setting.value = value;
+	return value && vec_push(&file->settings, setting) ? NULL : error_no_memory();
+}
+
+struct error *settings_file_parse(struct settings_file *file, struct bytes bytes)
+{
+	if (bytes.size > MAX_FILE_SIZE || (bytes.size && memchr(bytes.data, 0, bytes.size)))
+		return error_new(ERROR_DAMAGED, "%s is not a text file of up to 1 MB", file->path);
+
+	const char *line = arena_copy(&file->text, bytes.data, bytes.size);
+	const char *folder = arena_format(
+		&file->text, "%.*s.", (int)(text_base_name(file->path) - file->path), file->path);
+	if (!line || !folder)
+		return error_no_memory();
+	line += text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0;
+	while (*line) {
+		const char *end = line + strcspn(line, "\r\n");
+		TRY(add_line(file, folder, line, end - line));
+		line = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
+	}
+	return NULL;
+}
+
+/* Anyone can put a file beside a profile in /tmp, and so choose its names and its source files. */
+static struct error *check_owner(const char *path, const char *profile_path)
+{
+	struct stat settings, profile;
+	if (lstat(path, &settings) != 0 || settings.st_uid == geteuid() || settings.st_uid == 0 ||
+	    (stat(profile_path, &profile) == 0 && settings.st_uid == profile.st_uid))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "%s is not used: it belongs neither to you nor to the profile's owner",
+			 path);
+}
+
+struct error *settings_file_read(struct settings_file *file, const char *profile_path)
+{
+	const char *within, *base = user_settings_base(&within);
+	if (!profile_path && !base)
+		return NULL;
+	file->path = profile_path ? profile_settings_path(&file->text, profile_path)
+				  : arena_format(&file->text, "%s%s/sonde/symbols", base, within);
+	if (!file->path)
+		return error_no_memory();
+	if (profile_path)
+		TRY(check_owner(file->path, profile_path));
+	if (access(file->path, F_OK))
+		return NULL;
+	SCOPED(file_unmap) struct bytes bytes = {0};
+	TRY(file_map(file->path, &bytes));
+	return settings_file_parse(file, bytes);
+}
+
+static void drop_setting(struct settings_file *file, uint32_t index)
+{
+	struct setting *place = &file->settings.items[index];
+	memmove(place, place + 1, (--file->settings.count - index) * sizeof(*place));
+}
+
+/* There is one sysroot, and one rule for each OLD of OLD=NEW. */
+static bool is_replaced_by(const struct setting *old, const char *value)
+{
+	if (old->kind == SETTING_SOURCE_PATH)
+		return strncmp(old->value, value, strcspn(value, "=") + 1) == 0;
+	return old->kind == SETTING_SYSROOT;
+}
+
+struct error *settings_file_add(struct settings_file *file, enum setting_kind kind,
+				const char *value, struct setting *added)
+{
+	*added = (struct setting){kind, absolute_value(&file->text, ".", kind, value)};
+	if (!added->value)
+		return error_no_memory();
+	if (strpbrk(added->value, "\r\n") || text_ends_with(added->value, " "))
+		return error_new(ERROR_UNSUPPORTED,
+				 "'%s' cannot be saved: it has a line break or ends with a blank",
+				 value);
+	for (uint32_t i = file->settings.count; i--;) {
+		const struct setting *old = &file->settings.items[i];
+		if (old->kind == kind && text_equal(old->value, added->value))
+			return NULL;
+		if (old->kind == kind && is_replaced_by(old, added->value))
+			drop_setting(file, i);
+	}
+	added->line = arena_format(&file->text, "%s %s", setting_kind_name(kind), added->value);
+	return added->line && vec_push(&file->settings, *added) ? NULL : error_no_memory();
+}
+
+static bool is_named_by(const struct setting *setting, const char *value)
+{
+	if (!value || !text_starts_with(setting->value, value))
+		return false;
+	char next = setting->value[strlen(value)];
+	return !next || (setting->kind == SETTING_MAP && next == '@') ||
+	       (setting->kind == SETTING_SOURCE_PATH && next == '=');
+}
+
+struct error *settings_file_remove(struct settings_file *file, const char *value)
+{
+	uint32_t count_before = file->settings.count;
+	for (uint32_t i = file->settings.count; i--;) {
+		const struct setting *old = &file->settings.items[i];
+		if (old->kind != SETTING_NONE &&
+		    is_named_by(old, absolute_value(&file->text, ".", old->kind, value)))
+			drop_setting(file, i);
+	}
+	if (file->settings.count == count_before)
+		return error_new(ERROR_NOT_FOUND, "%s is not in %s; see 'sonde symbols list'",
+				 value, file->path ?: "the settings");
+	return NULL;
+}
+
+struct error *settings_file_write(const struct settings_file *file)
+{
+	if (!file->path)
+		return error_new(ERROR_NOT_FOUND,
+				 "settings need a place: set HOME or XDG_CONFIG_HOME");
+	if (!file->settings.count)
+		return unlink(file->path) ? error_system(errno, "%s", file->path) : NULL;
+	SCOPED(buffer_fini) struct buffer text = {0};
+	vec_each(setting, &file->settings) {
+		buffer_put_text(&text, setting->line);
+		buffer_put_u8(&text, '\n');
+	}
+	if (text.failed)
+		return error_no_memory();
+	SCOPED(file_replacement_fini) struct file_replacement replacement = {0};
+	TRY(file_make_parents(file->path));
+	TRY(file_replacement_begin(&replacement, file->path));
+	TRY(file_write_all(replacement.fd, file->path, buffer_bytes(&text)));
+	return file_replacement_commit(&replacement);
+}
