@@ -120,10 +120,10 @@ static void audit_leaf(struct audit *audit, uint32_t stack, uint64_t weight)
 static struct error *audit_stacks(struct audit *audit)
 {
 	const struct profile *profile = audit->profile;
-	audit->stacks = large_calloc(profile->stacks.count, sizeof(*audit->stacks));
-	audit->weights = large_calloc(profile->stacks.count, sizeof(*audit->weights));
-	audit->modules = large_calloc(profile->modules.count, sizeof(*audit->modules));
-	AUTO(free) uint8_t *faults = large_calloc(profile->frames.count, sizeof(*faults));
+	audit->stacks = huge_pages_calloc(profile->stacks.count, sizeof(*audit->stacks));
+	audit->weights = huge_pages_calloc(profile->stacks.count, sizeof(*audit->weights));
+	audit->modules = huge_pages_calloc(profile->modules.count, sizeof(*audit->modules));
+	AUTO(free) uint8_t *faults = huge_pages_calloc(profile->frames.count, sizeof(*faults));
 	if (!faults || !audit->stacks || !audit->weights || !audit->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
@@ -321,8 +321,8 @@ static void sum_runs(struct quality *quality, const struct profile *profile)
 
 static struct error *count_samples(struct quality *quality, const struct profile *profile)
 {
-	AUTO(free) bool *threads = large_calloc(profile->threads.count, sizeof(bool));
-	AUTO(free) bool *processes = large_calloc(profile->processes.count, sizeof(bool));
+	AUTO(free) bool *threads = huge_pages_calloc(profile->threads.count, sizeof(bool));
+	AUTO(free) bool *processes = huge_pages_calloc(profile->processes.count, sizeof(bool));
 	if (!threads || !processes)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {

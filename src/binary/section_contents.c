@@ -149,7 +149,7 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 	struct packed_section packed;
 	TRY(read_packing(image, section, stored, &packed));
 	TRY(reserve_inflated(image, packed.full_size));
-	AUTO(free) uint8_t *data = large_malloc(packed.full_size);
+	AUTO(free) uint8_t *data = huge_pages_malloc(packed.full_size);
 	if (!data)
 		return error_no_memory();
 	// A size that is out of all proportion is probably damage, and is not worth its pages.

@@ -4,12 +4,12 @@
 #include "events/count_rows.h"
 #include "report/counts.h"
 
-static struct error *choose_level(const struct report_options *report, enum tally_by *out)
+static struct error *choose_level(const struct report_options *report, enum counts_by *out)
 {
-	static const enum tally_by levels[] = {
-		[GROUP_BY_THREAD] = TALLY_BY_THREAD,
-		[GROUP_BY_PROCESS] = TALLY_BY_PROCESS,
-		[GROUP_BY_RANK] = TALLY_BY_RANK,
+	static const enum counts_by levels[] = {
+		[GROUP_BY_THREAD] = COUNTS_BY_THREAD,
+		[GROUP_BY_PROCESS] = COUNTS_BY_PROCESS,
+		[GROUP_BY_RANK] = COUNTS_BY_RANK,
 	};
 	if (report->shape != REPORT_FLAT ||
 	    (group_by_is_code(report->by) && report->by != GROUP_BY_FUNCTION))

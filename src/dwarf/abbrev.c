@@ -77,8 +77,8 @@ bool abbrev_table_read(struct bytes section, uint64_t offset, struct dwarf_encod
 	if (!is_sorted)
 		vec_sort(&builder.abbrevs, compare_codes);
 
-	*out = (struct abbrev_table){bytes, pool_copy_vec(&store->pool, &builder.abbrevs),
-				     pool_copy_vec(&store->pool, &builder.steps),
+	*out = (struct abbrev_table){bytes, shared_arena_copy_vec(&store->shared, &builder.abbrevs),
+				     shared_arena_copy_vec(&store->shared, &builder.steps),
 				     builder.abbrevs.count};
 	return dwarf_store_note(store, out->abbrevs && out->steps);
 }

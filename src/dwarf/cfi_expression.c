@@ -51,20 +51,20 @@ enum opcode {
 };
 
 /* Any fault fails the cursor, which ends the run. */
-struct machine {
+struct stack_machine {
 	const struct cfi_environment *environment;
 	struct cursor code;
 	unsigned depth;
 	uint64_t stack[MAX_DEPTH];
 };
 
-static uint64_t fail(struct machine *m)
+static uint64_t fail(struct stack_machine *m)
 {
 	cursor_fail(&m->code);
 	return 0;
 }
 
-static void push(struct machine *m, uint64_t value)
+static void push(struct stack_machine *m, uint64_t value)
 {
 	if (m->depth == MAX_DEPTH)
 		fail(m);
@@ -72,18 +72,18 @@ static void push(struct machine *m, uint64_t value)
 		m->stack[m->depth++] = value;
 }
 
-static uint64_t pop(struct machine *m)
+static uint64_t pop(struct stack_machine *m)
 {
 	return m->depth ? m->stack[--m->depth] : fail(m);
 }
 
-static uint64_t peek(struct machine *m, unsigned below_top)
+static uint64_t peek(struct stack_machine *m, unsigned below_top)
 {
 	return below_top < m->depth ? m->stack[m->depth - 1 - below_top] : fail(m);
 }
 
 /* Moves the top value down, under the next `count`. */
-static void sink(struct machine *m, unsigned count)
+static void sink(struct stack_machine *m, unsigned count)
 {
 	if (count >= m->depth) {
 		fail(m);
@@ -96,7 +96,7 @@ static void sink(struct machine *m, unsigned count)
 }
 
 /* The opcodes come in pairs, unsigned and signed, for 1, 2, 4 and 8 bytes. */
-static uint64_t read_constant(struct machine *m, enum opcode opcode)
+static uint64_t read_constant(struct stack_machine *m, enum opcode opcode)
 {
 	unsigned size = 1U << ((opcode - OP_CONST1U) / 2);
 	uint64_t value = cursor_le(&m->code, size);
@@ -104,7 +104,7 @@ static uint64_t read_constant(struct machine *m, enum opcode opcode)
 	return (value ^ sign) - sign;
 }
 
-static uint64_t offset_register(struct machine *m, uint64_t number)
+static uint64_t offset_register(struct stack_machine *m, uint64_t number)
 {
 	uint64_t value;
 	if (!m->environment->read_register(m->environment->context, number, &value))
@@ -112,7 +112,7 @@ static uint64_t offset_register(struct machine *m, uint64_t number)
 	return value + cursor_sleb(&m->code);
 }
 
-static uint64_t dereference(struct machine *m, unsigned size)
+static uint64_t dereference(struct stack_machine *m, unsigned size)
 {
 	uint64_t addr = pop(m), value;
 	if (m->code.failed || size > 8 ||
@@ -121,7 +121,7 @@ static uint64_t dereference(struct machine *m, unsigned size)
 	return size == 8 ? value : value & ((UINT64_C(1) << 8 * size) - 1);
 }
 
-static void jump(struct machine *m, bool taken)
+static void jump(struct stack_machine *m, bool taken)
 {
 	int16_t distance = (int16_t)cursor_le16(&m->code);
 	if (!taken || m->code.failed)
@@ -133,7 +133,7 @@ static void jump(struct machine *m, bool taken)
 		m->code.pos += distance;
 }
 
-static uint64_t combine(struct machine *m, enum opcode opcode)
+static uint64_t combine(struct stack_machine *m, enum opcode opcode)
 {
 	uint64_t b = pop(m), a = pop(m);
 	int64_t signed_a = (int64_t)a, signed_b = (int64_t)b;
@@ -181,7 +181,7 @@ static uint64_t combine(struct machine *m, enum opcode opcode)
 }
 
 /* For the operations that end by pushing one value. */
-static uint64_t compute(struct machine *m, uint8_t opcode)
+static uint64_t compute(struct stack_machine *m, uint8_t opcode)
 {
 	switch (opcode) {
 	case OP_LIT0 ... OP_LIT31:
@@ -218,7 +218,7 @@ static uint64_t compute(struct machine *m, uint8_t opcode)
 	}
 }
 
-static void execute(struct machine *m, uint8_t opcode)
+static void execute(struct stack_machine *m, uint8_t opcode)
 {
 	if (opcode == OP_DROP)
 		pop(m);
@@ -233,7 +233,7 @@ static void execute(struct machine *m, uint8_t opcode)
 bool cfi_evaluate(const struct cfi_rule *rule, const struct cfi_environment *environment,
 		  const uint64_t *cfa, uint64_t *out)
 {
-	struct machine m;
+	struct stack_machine m;
 	m.environment = environment;
 	m.code = cursor_over((struct bytes){rule->expression, rule->expression_size});
 	m.depth = 0;

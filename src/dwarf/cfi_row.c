@@ -36,7 +36,7 @@ enum opcode {
 	OP_RESTORE = 0xc0,
 };
 
-struct machine {
+struct row_machine {
 	const struct cfi_fde *fde;
 	struct cursor code;
 	uint64_t location;
@@ -46,26 +46,26 @@ struct machine {
 	struct cfi_row *remembered;
 };
 
-static int32_t narrow(struct machine *m, uint64_t offset)
+static int32_t narrow(struct row_machine *m, uint64_t offset)
 {
 	if ((int64_t)offset != (int32_t)offset)
 		cursor_fail(&m->code);
 	return (int32_t)offset;
 }
 
-static int32_t read_factored(struct machine *m, bool is_signed)
+static int32_t read_factored(struct row_machine *m, bool is_signed)
 {
 	uint64_t factor = is_signed ? (uint64_t)cursor_sleb(&m->code) : cursor_uleb(&m->code);
 	return narrow(m, factor * m->fde->cie.data_alignment);
 }
 
-static uint8_t read_register(struct machine *m)
+static uint8_t read_register(struct row_machine *m)
 {
 	uint64_t number = cursor_uleb(&m->code);
 	return MIN(number, CFI_COLUMNS);
 }
 
-static void read_expression(struct machine *m, enum cfi_rule_kind kind, struct cfi_rule *rule)
+static void read_expression(struct row_machine *m, enum cfi_rule_kind kind, struct cfi_rule *rule)
 {
 	struct bytes code = cursor_bytes(&m->code, cursor_uleb(&m->code));
 	if (code.size > UINT16_MAX)
@@ -76,7 +76,7 @@ static void read_expression(struct machine *m, enum cfi_rule_kind kind, struct c
 }
 
 /* Carries out an instruction that gives one register a new rule. */
-static void set_column(struct machine *m, enum opcode opcode, uint8_t column)
+static void set_column(struct row_machine *m, enum opcode opcode, uint8_t column)
 {
 	struct cfi_rule rule = {.kind = CFI_AT_OFFSET};
 
@@ -121,7 +121,7 @@ static void set_column(struct machine *m, enum opcode opcode, uint8_t column)
 }
 
 /* The register and offset outlast an expression, as in libgcc: OpenSSL's assembly relies on it. */
-static void set_cfa(struct machine *m, enum opcode opcode)
+static void set_cfa(struct row_machine *m, enum opcode opcode)
 {
 	struct cfi_rule *cfa = &m->row->cfa;
 
@@ -137,12 +137,12 @@ static void set_cfa(struct machine *m, enum opcode opcode)
 		read_expression(m, CFI_VALUE_EXPRESSION, cfa);
 }
 
-static void advance(struct machine *m, uint64_t steps)
+static void advance(struct row_machine *m, uint64_t steps)
 {
 	m->location += steps * m->fde->cie.code_alignment;
 }
 
-static void execute_extended(struct machine *m, enum opcode opcode)
+static void execute_extended(struct row_machine *m, enum opcode opcode)
 {
 	const struct cfi_fde *fde = m->fde;
 
@@ -186,7 +186,7 @@ static void execute_extended(struct machine *m, enum opcode opcode)
 	}
 }
 
-static bool run(struct machine *m, struct bytes program, uint64_t elf_addr)
+static bool run(struct row_machine *m, struct bytes program, uint64_t elf_addr)
 {
 	m->code = cursor_over(program);
 	while (cursor_left(&m->code) && m->location <= elf_addr) {
@@ -214,7 +214,7 @@ bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *
 {
 	struct cfi_row remembered[MAX_REMEMBERED];
 	struct cfi_row initial = {0};
-	struct machine m = {
+	struct row_machine m = {
 		.fde = fde,
 		.location = fde->start,
 		.row = &initial,

@@ -104,8 +104,10 @@ static bool share_abbrevs(struct dwarf_file *file, struct id_map *first_users, u
 static struct error *list_units(struct dwarf_file *file, const unit_headers *headers)
 {
 	SCOPED(id_map_fini) struct id_map first_users = {0};
-	uint64_t *offsets = pool_alloc(&file->store->pool, headers->count * sizeof(*offsets));
-	file->units = pool_alloc(&file->store->pool, headers->count * sizeof(*file->units));
+	uint64_t *offsets =
+		shared_arena_alloc(&file->store->shared, headers->count * sizeof(*offsets));
+	file->units =
+		shared_arena_alloc(&file->store->shared, headers->count * sizeof(*file->units));
 	if (!offsets || !file->units)
 		return error_no_memory();
 	for (uint32_t i = 0; i < headers->count; i++) {

@@ -71,8 +71,9 @@ static bool read_lists(struct line_header *header, struct dwarf_encoding encodin
 	if (!intact || c->failed)
 		return false;
 
-	header->directories = pool_alloc(&store->pool, directories.count * sizeof(char *));
-	header->files = pool_copy_vec(&store->pool, &files);
+	header->directories =
+		shared_arena_alloc(&store->shared, directories.count * sizeof(char *));
+	header->files = shared_arena_copy_vec(&store->shared, &files);
 	if (!header->directories || !header->files)
 		return dwarf_store_note(store, false);
 	vec_each(directory, &directories)
@@ -105,7 +106,7 @@ static struct line_header *read_header(const struct dwarf_unit *unit)
 	if (c.failed || !header.line_range || !dwarf_store_spend(store, cursor_left(&c)) ||
 	    !read_lists(&header, encoding, &c))
 		return NULL;
-	struct line_header *kept = pool_copy(&store->pool, &header, sizeof(header));
+	struct line_header *kept = shared_arena_copy(&store->shared, &header, sizeof(header));
 	dwarf_store_note(store, kept);
 	return kept;
 }

@@ -161,10 +161,10 @@ static bool run(struct line_builder *builder)
 /* Where sequences overlap, as those of functions that the linker folded do, the first is kept. */
 static bool join_sequences(struct line_builder *builder, struct line_rows *out)
 {
-	struct pool *pool = &builder->header->unit->file->store->pool;
-	uint64_t *starts = pool_alloc(pool, builder->starts.count * sizeof(*starts));
+	struct shared_arena *shared = &builder->header->unit->file->store->shared;
+	uint64_t *starts = shared_arena_alloc(shared, builder->starts.count * sizeof(*starts));
 	struct source_position *positions =
-		pool_alloc(pool, builder->starts.count * sizeof(*positions));
+		shared_arena_alloc(shared, builder->starts.count * sizeof(*positions));
 	if (!starts || !positions ||
 	    !sort_by_key(builder->sequences.items, builder->sequences.count,
 			 sizeof(struct sequence)))

@@ -42,11 +42,12 @@ static const struct outline *read_outline(const struct dwarf_unit *unit)
 		else
 			depth_in_member++;
 	}
-	struct pool *pool = &unit->file->store->pool;
-	struct outline outline = {pool_copy_vec(pool, &offsets), pool_copy_vec(pool, &parents),
-				  offsets.count};
-	return outline.offsets && outline.parents ? pool_copy(pool, &outline, sizeof(outline))
-						  : NULL;
+	struct shared_arena *shared = &unit->file->store->shared;
+	struct outline outline = {shared_arena_copy_vec(shared, &offsets),
+				  shared_arena_copy_vec(shared, &parents), offsets.count};
+	return outline.offsets && outline.parents
+		       ? shared_arena_copy(shared, &outline, sizeof(outline))
+		       : NULL;
 }
 
 /* Walks from `start` to the entry, keeping `stack` as the entries that are open. */

@@ -201,7 +201,7 @@ struct error *dwarf_map_units(struct dwarf_file *file)
 			error_keep_first(&first, read_root_ranges(file, i, &ranges));
 	// Every unit that emitted an inline function claims the one copy that the
 	// linker kept, which is the first.
-	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, &file->store->pool, &file->unit_map))
+	if (!span_map_build(&ranges, LOWEST_VALUE_WINS, &file->store->shared, &file->unit_map))
 		return error_no_memory();
 	return TAKE(first);
 }

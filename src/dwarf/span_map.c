@@ -62,7 +62,7 @@ static size_t sweep(const addr_ranges *ranges, uint32_t flip, struct heap heap, 
 	return count;
 }
 
-bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct pool *pool,
+bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct shared_arena *shared,
 		    struct span_map *out)
 {
 	*out = (struct span_map){0};
@@ -78,8 +78,8 @@ bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct pool *p
 
 	uint32_t flip = winner == LOWEST_VALUE_WINS ? UINT32_MAX : 0;
 	count = sweep(ranges, flip, (struct heap){open, 0}, starts, values);
-	struct span_map map = {pool_copy(pool, starts, count * sizeof(*starts)),
-			       pool_copy(pool, values, count * sizeof(*values)), count};
+	struct span_map map = {shared_arena_copy(shared, starts, count * sizeof(*starts)),
+			       shared_arena_copy(shared, values, count * sizeof(*values)), count};
 	if (!map.starts || !map.values)
 		return false;
 	*out = map;

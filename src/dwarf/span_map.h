@@ -24,8 +24,8 @@ struct span_map {
 enum span_winner { LOWEST_VALUE_WINS, HIGHEST_VALUE_WINS };
 
 /* Sorts `ranges`. False without memory. */
-MUST_USE bool span_map_build(addr_ranges *ranges, enum span_winner winner, struct pool *pool,
-			     struct span_map *out);
+MUST_USE bool span_map_build(addr_ranges *ranges, enum span_winner winner,
+			     struct shared_arena *shared, struct span_map *out);
 
 /* `hint` is addr_search_near's. */
 static inline uint32_t span_map_find(const struct span_map *map, uint64_t addr, uint32_t *hint)

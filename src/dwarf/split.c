@@ -75,7 +75,7 @@ struct error *split_unit_find(struct dwarf_unit *skeleton, const struct split_se
 			      struct dwarf_unit **out)
 {
 	const struct dwarf_file *binary = skeleton->file;
-	struct dwarf_file *file = pool_alloc(&binary->store->pool, sizeof(*file));
+	struct dwarf_file *file = shared_arena_alloc(&binary->store->shared, sizeof(*file));
 	if (!file)
 		return error_no_memory();
 	*file = (struct dwarf_file){.store = binary->store,

@@ -13,14 +13,14 @@
 #include "base/io/buffer.h"
 
 struct dwarf_store {
-	struct pool pool;
+	struct shared_arena shared;
 	_Atomic uint64_t input_size, spent; // in bytes, read or made
 	atomic_bool lacked_memory, overspent;
 };
 
 static inline void dwarf_store_fini(struct dwarf_store *store)
 {
-	pool_fini(&store->pool);
+	shared_arena_fini(&store->shared);
 }
 
 /* Counts more input. */
@@ -58,7 +58,8 @@ static inline const char *dwarf_store_intern(struct dwarf_store *store, const st
 {
 	if (!dwarf_store_spend(store, text->size))
 		return NULL;
-	const char *kept = text->failed ? NULL : pool_intern(&store->pool, buffer_bytes(text));
+	const char *kept =
+		text->failed ? NULL : shared_arena_intern(&store->shared, buffer_bytes(text));
 	dwarf_store_note(store, kept);
 	return kept;
 }

@@ -11,7 +11,8 @@ static const struct abbrev_table *load_abbrevs(struct dwarf_unit *owner)
 		struct abbrev_table table;
 		if (abbrev_table_read(file->sections[DEBUG_ABBREV], owner->header.abbrev_offset,
 				      owner->header.encoding, file->store, &table)) {
-			owner->owned_abbrevs = pool_copy(&file->store->pool, &table, sizeof(table));
+			owner->owned_abbrevs =
+				shared_arena_copy(&file->store->shared, &table, sizeof(table));
 			dwarf_store_note(file->store, owner->owned_abbrevs);
 		}
 		once_end(&owner->abbrevs_once);

@@ -173,15 +173,15 @@ static struct error *read_scopes(struct scope_builder *builder)
 
 static struct error *read_functions(struct scope_builder *builder, struct unit_code *out)
 {
-	struct pool *pool = &builder->unit->file->store->pool;
+	struct shared_arena *shared = &builder->unit->file->store->shared;
 	struct code_map map = {.rows = out->map.rows, .scope_count = builder->scopes.count};
-	map.scopes = pool_copy_vec(pool, &builder->scopes);
+	map.scopes = shared_arena_copy_vec(shared, &builder->scopes);
 	struct dwarf_function *functions =
-		pool_alloc(pool, builder->functions.count * sizeof(*functions));
+		shared_arena_alloc(shared, builder->functions.count * sizeof(*functions));
 	// Children come after their parents, so the highest scope is the innermost.
 	if (!map.scopes || !functions ||
-	    !span_map_build(&builder->ranges, HIGHEST_VALUE_WINS, pool, &map.innermost) ||
-	    !span_map_build(&builder->function_ranges, HIGHEST_VALUE_WINS, pool, &map.outermost))
+	    !span_map_build(&builder->ranges, HIGHEST_VALUE_WINS, shared, &map.innermost) ||
+	    !span_map_build(&builder->function_ranges, HIGHEST_VALUE_WINS, shared, &map.outermost))
 		return error_no_memory();
 
 	bool is_whole = true;
@@ -200,7 +200,8 @@ static struct error *read_files(struct line_header *lines, const bool *is_used,
 	uint32_t count = MIN(lines->file_count, NO_FILE);
 	while (count && !is_used[count - 1])
 		count--;
-	const char **files = pool_alloc(&lines->unit->file->store->pool, count * sizeof(*files));
+	const char **files =
+		shared_arena_alloc(&lines->unit->file->store->shared, count * sizeof(*files));
 	if (!files)
 		return error_no_memory();
 	for (uint32_t i = 0; i < count; i++)

@@ -88,11 +88,11 @@ static struct error *encode_native(struct event *event)
 	struct error *err = native_event_encode(event->name, event->terms, &event->domain);
 	if (!err || err->code != ERROR_NOT_FOUND)
 		return err;
-	struct nearest nearest = {event->name};
+	struct suggestions nearest = {event->name};
 	for (size_t i = 0; event_known_name(i); i++)
-		nearest_offer(&nearest, event_known_name(i));
+		suggestions_offer(&nearest, event_known_name(i));
 	native_events_offer(&nearest);
-	err = nearest_advise(&nearest, err);
+	err = suggestions_advise(&nearest, err);
 	return native_events_missing() ? error_advise(err, "%s", native_events_missing()) : err;
 }
 

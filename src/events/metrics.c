@@ -224,12 +224,13 @@ struct error *metric_table_read_own(struct metric_table *table)
 struct error *metric_table_find(const struct metric_table *table, const char *name,
 				const struct metric **out)
 {
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	vec_each(metric, &table->metrics) {
 		*out = metric;
 		if (strcasecmp(metric->name, name) == 0)
 			return NULL;
-		nearest_offer(&nearest, metric->name);
+		suggestions_offer(&nearest, metric->name);
 	}
-	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND, "unknown metric '%s'", name));
+	return suggestions_advise(&nearest,
+				  error_new(ERROR_NOT_FOUND, "unknown metric '%s'", name));
 }

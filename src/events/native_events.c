@@ -67,18 +67,18 @@ const char *native_events_model(void)
 	return NULL;
 }
 
-static void offer_unit_masks(struct nearest *nearest, const pfm_event_info_t *event)
+static void offer_unit_masks(struct suggestions *nearest, const pfm_event_info_t *event)
 {
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t info = {.size = sizeof(info)};
 		if (pfm.get_event_attr_info(event->idx, i, PFM_OS_NONE, &info) == PFM_SUCCESS &&
 		    info.type == PFM_ATTR_UMASK)
-			nearest_offer(nearest, info.name);
+			suggestions_offer(nearest, info.name);
 	}
 }
 
 /* Offers every event's name or, if `only` is given, the unit masks of the event that begins it. */
-static void offer(struct nearest *nearest, const char *only)
+static void offer(struct suggestions *nearest, const char *only)
 {
 	pfm_pmu_info_t info;
 	for (int pmu = PFM_PMU_NONE; next_core_pmu(&pmu, &info);) {
@@ -88,7 +88,7 @@ static void offer(struct nearest *nearest, const char *only)
 				continue;
 			size_t length = strlen(event.name);
 			if (!only)
-				nearest_offer(nearest, event.name);
+				suggestions_offer(nearest, event.name);
 			else if (strncasecmp(only, event.name, length) == 0 &&
 				 strchr(":.", only[length]))
 				offer_unit_masks(nearest, &event);
@@ -96,18 +96,18 @@ static void offer(struct nearest *nearest, const char *only)
 	}
 }
 
-void native_events_offer(struct nearest *nearest)
+void native_events_offer(struct suggestions *nearest)
 {
 	offer(nearest, NULL);
 }
 
 static struct error *refuse_attributes(const char *name, int code)
 {
-	struct nearest nearest = {name + strcspn(name, ":.")};
+	struct suggestions nearest = {name + strcspn(name, ":.")};
 	nearest.wanted += *nearest.wanted != '\0';
 	offer(&nearest, name);
-	return nearest_advise(&nearest,
-			      error_new(ERROR_OTHER, "event '%s': %s", name, pfm.strerror(code)));
+	return suggestions_advise(
+		&nearest, error_new(ERROR_OTHER, "event '%s': %s", name, pfm.strerror(code)));
 }
 
 struct error *native_event_encode(const char *name, struct event_term *out,
@@ -152,7 +152,7 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 	return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
 }
 
-void native_events_offer(struct nearest *nearest)
+void native_events_offer(struct suggestions *nearest)
 {
 	(void)nearest;
 }

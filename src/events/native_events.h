@@ -16,4 +16,4 @@ const char *native_events_model(void);
 MUST_USE struct error *native_event_encode(const char *name, struct event_term *out,
 					   enum event_domain *domain);
 
-void native_events_offer(struct nearest *nearest);
+void native_events_offer(struct suggestions *nearest);

@@ -98,7 +98,8 @@ static struct error *add_cost(struct callgrind *grind, uint32_t line, uint32_t c
 static struct error *add_up(struct callgrind *grind)
 {
 	const struct call_tree *tree = &grind->tree;
-	AUTO(free) uint32_t *on_stack = large_calloc(grind->functions.list.count, sizeof(uint32_t));
+	AUTO(free)
+	uint32_t *on_stack = huge_pages_calloc(grind->functions.list.count, sizeof(uint32_t));
 	if (!on_stack)
 		return error_no_memory();
 	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
@@ -125,7 +126,7 @@ static struct error *add_up(struct callgrind *grind)
 static struct error *collect(struct callgrind *grind)
 {
 	uint64_t count = 2ULL * grind->function_of_line.count;
-	if (!large_reserve(&grind->entries, count + count / 2) ||
+	if (!huge_pages_reserve(&grind->entries, count + count / 2) ||
 	    !vec_resize(&grind->entries, count))
 		return error_no_memory();
 	TRY(add_up(grind));

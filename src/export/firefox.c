@@ -337,8 +337,8 @@ struct error *firefox_write(struct loaded *loaded, FILE *stream)
 	SCOPED(gecko_fini) struct gecko out = {{stream}, {stream}, .next_stack = 1};
 	TRY(timelines_init(&out.timelines, loaded));
 	const struct call_tree *tree = &out.timelines.tree;
-	out.stack_numbers = large_calloc(tree->nodes.count, sizeof(uint32_t));
-	out.frame_rows = large_calloc(tree->groups.list.count, sizeof(uint32_t));
+	out.stack_numbers = huge_pages_calloc(tree->nodes.count, sizeof(uint32_t));
+	out.frame_rows = huge_pages_calloc(tree->groups.list.count, sizeof(uint32_t));
 	if (!out.stack_numbers || !out.frame_rows)
 		return error_no_memory();
 	out.period = choose_period(&out.timelines);

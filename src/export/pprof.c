@@ -155,8 +155,8 @@ static void put_location(struct pprof *pprof, uint32_t row)
 static struct error *put_locations(struct pprof *pprof)
 {
 	const struct profile *profile = pprof->profile;
-	AUTO(free) bool *has_stack = large_calloc(profile->stacks.count, sizeof(bool));
-	AUTO(free) bool *has_frame = large_calloc(profile->frames.count, sizeof(bool));
+	AUTO(free) bool *has_stack = huge_pages_calloc(profile->stacks.count, sizeof(bool));
+	AUTO(free) bool *has_frame = huge_pages_calloc(profile->frames.count, sizeof(bool));
 	if (!has_stack || !has_frame)
 		return error_no_memory();
 	vec_each(total, &profile->totals)
@@ -278,7 +278,8 @@ static struct error *put_samples(struct pprof *pprof)
 	SCOPED(buffer_fini) struct buffer ids = {0};
 	SCOPED(buffer_fini) struct buffer locations = {0};
 	uint32_t count = profile->totals.count;
-	AUTO(free) uint64_t *keys = large_calloc(count, sizeof(*keys)); // a stack, then a total
+	AUTO(free)
+	uint64_t *keys = huge_pages_calloc(count, sizeof(*keys)); // a stack, then a total
 	for (uint32_t i = 0; keys && i < count; i++)
 		keys[i] = (uint64_t)profile->totals.items[i].activity.stack << 32 | i;
 	if (!keys || !sort_by_key(keys, count, sizeof(*keys)))

@@ -115,7 +115,7 @@ static struct error *join_totals(struct loaded *loaded, const struct input *inpu
 			input->outside_window.items[i];
 	if (input->profile == joined)
 		return NULL;
-	if (!large_reserve(&joined->totals, input->profile->totals.count))
+	if (!huge_pages_reserve(&joined->totals, input->profile->totals.count))
 		return error_no_memory();
 	vec_each(total, &input->profile->totals) {
 		profile_renumber(&input->renumbering, &total->activity);

@@ -212,16 +212,17 @@ struct error *ps_config_parse(struct bytes file, const char *path,
 static struct error *load_stock(const char *name, const struct ps_settings *settings,
 				struct ps_config *out)
 {
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	for (size_t i = 0; i < COUNT_OF(stock_configs); i++) {
 		const char *text = stock_configs[i].text;
 		if (text_equal(stock_configs[i].name, name))
 			return ps_config_parse((struct bytes){(const uint8_t *)text, strlen(text)},
 					       name, settings, out);
-		nearest_offer(&nearest, stock_configs[i].name);
+		suggestions_offer(&nearest, stock_configs[i].name);
 	}
-	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND,
-						  "%s: no such file or stock configuration", name));
+	return suggestions_advise(
+		&nearest,
+		error_new(ERROR_NOT_FOUND, "%s: no such file or stock configuration", name));
 }
 
 struct error *ps_config_load(const struct ps_settings *settings, struct ps_config *out)

@@ -249,7 +249,7 @@ static void log_doubts(const struct profile *profile)
 	vec_each(module, &profile->modules) {
 		const char *reason = profile_text(profile, module->symbol_reason);
 		if (*reason)
-			log_with_advice(gap_is_missing_file(reason) ? LOG_NOTICE : LOG_STEPS,
+			log_with_advice(unknown_is_missing_file(reason) ? LOG_NOTICE : LOG_STEPS,
 					profile_text(profile, module->path),
 					profile_text(profile, module->symbol_detail),
 					profile_text(profile, module->symbol_advice));

@@ -146,7 +146,7 @@ static void find_module(void *context, size_t item, __attribute__((unused)) unsi
 	enum profile_module_kind kind = job_row(resolver, job)->kind;
 	if (!job->frames.count || kind > PROFILE_MODULE_VDSO || job->module ||
 	    !(needs_module(resolver, job) ||
-	      (resolver->options->again && gap_may_close(job_reason(resolver, job)))))
+	      (resolver->options->again && unknown_may_be_resolved(job_reason(resolver, job)))))
 		return;
 	job->failure = module_find(resolver->profile, job->row, resolver->settings, &job->found);
 	job->owns_found = true;
@@ -180,7 +180,7 @@ static struct error *share_modules(struct resolver *resolver)
 
 static bool may_tell_more(const struct resolver *resolver, const struct job *job)
 {
-	return needs_module(resolver, job) || gap_is_missing_file(job_reason(resolver, job)) ||
+	return needs_module(resolver, job) || unknown_is_missing_file(job_reason(resolver, job)) ||
 	       module_has_lines(job->found) || module_debug_image(job->found) ||
 	       module_refusal(job->found);
 }
@@ -309,27 +309,28 @@ static struct error *name_frames_surely(struct resolver *resolver, struct job *j
 	return name_frames(resolver, job);
 }
 
-static struct gap find_gap(const struct resolver *resolver, const struct job *job, enum lack lack)
+static struct unknown_reason find_unknown(const struct resolver *resolver, const struct job *job,
+					  enum lack lack)
 {
 	switch (job_row(resolver, job)->kind) {
 	case PROFILE_MODULE_FILE:
 		if (!job->failure && (job->module || job->found))
-			return gap_in_module(job->module ?: job->found, lack);
-		return job->has_new_frames ? gap_without_file(lack, job->failure)
-					   : gap_after_maps(lack);
+			return why_unknown_in_module(job->module ?: job->found, lack);
+		return job->has_new_frames ? why_unknown_without_file(lack, job->failure)
+					   : why_unknown_after_maps(lack);
 	case PROFILE_MODULE_VDSO:
-		return gap_in_vdso(lack);
+		return why_unknown_in_vdso(lack);
 	case PROFILE_MODULE_KERNEL:
-		return gap_in_kernel(lack, job->failure ? job->failure->message : NULL);
+		return why_unknown_in_kernel(lack, job->failure ? job->failure->message : NULL);
 	case PROFILE_MODULE_ANONYMOUS:
-		return gap_in_generated_code(lack);
+		return why_unknown_in_generated_code(lack);
 	default:
-		return gap_outside_mappings(lack);
+		return why_unknown_outside_mappings(lack);
 	}
 }
 
 /* What was stored stands unless something has been learnt since. */
-static struct error *store_gap(struct resolver *resolver, const struct job *job)
+static struct error *store_unknown(struct resolver *resolver, const struct job *job)
 {
 	struct profile *profile = resolver->profile;
 	struct profile_module *row = job_row(resolver, job);
@@ -339,11 +340,12 @@ static struct error *store_gap(struct resolver *resolver, const struct job *job)
 	if (!is_news)
 		return NULL;
 
-	struct gap gap = find_gap(resolver, job, lack);
-	AUTO(free) char *detail = gap.cause ? text_format("%s (%s)", gap.detail, gap.cause) : NULL;
-	TRY(profile_intern_string(profile, gap.reason, &row->symbol_reason));
-	TRY(profile_intern_string(profile, detail ?: gap.detail, &row->symbol_detail));
-	return profile_intern_string(profile, gap.advice, &row->symbol_advice);
+	struct unknown_reason unknown = find_unknown(resolver, job, lack);
+	AUTO(free)
+	char *detail = unknown.cause ? text_format("%s (%s)", unknown.detail, unknown.cause) : NULL;
+	TRY(profile_intern_string(profile, unknown.reason, &row->symbol_reason));
+	TRY(profile_intern_string(profile, detail ?: unknown.detail, &row->symbol_detail));
+	return profile_intern_string(profile, unknown.advice, &row->symbol_advice);
 }
 
 static void tell_refusal(const struct resolve_options *options, const struct job *job)
@@ -371,7 +373,7 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	if (options->splits)
 		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings, options->splits));
 	vec_each(job, &resolver.jobs) {
-		TRY(store_gap(&resolver, job));
+		TRY(store_unknown(&resolver, job));
 		tell_refusal(options, job);
 	}
 	return profile_move_sources(profile, resolver.settings->path_rules);

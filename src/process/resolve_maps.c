@@ -19,7 +19,7 @@ struct outcome {
 	uint32_t process_plus_1, row;
 };
 
-struct frame_state {
+struct frame_progress {
 	struct outcome outcome;
 	struct profile_frame original; // set once a process has claimed the frame itself
 };
@@ -35,7 +35,7 @@ struct map_pass {
 	const struct map_set *maps;
 	VEC(struct process_row) totals, all_mappings; // sorted
 	uint32_t next_mapping;
-	VEC(struct frame_state) frames;
+	VEC(struct frame_progress) frames;
 	VEC(struct outcome) stacks;
 	VEC(struct map_use) uses;
 
@@ -145,7 +145,7 @@ static struct error *split_frame(struct profile *profile, const struct profile_f
 /* The first process to use a frame gets the frame itself, as do all that agree with it. */
 static struct error *translate_frame(struct map_pass *pass, uint32_t row, uint32_t *out)
 {
-	struct frame_state *state = &pass->frames.items[row];
+	struct frame_progress *state = &pass->frames.items[row];
 	if (state->outcome.process_plus_1 != pass->process + 1) {
 		bool is_first = !state->outcome.process_plus_1;
 		if (is_first)

@@ -133,17 +133,17 @@ void target_ask(const struct target *target, const struct place *place, struct c
 	map_sets_ask_process(sets, COUNT_OF(sets), target->pid, bias, choice);
 }
 
-struct gap target_module_gap(struct target_module *module, enum lack lack)
+struct unknown_reason target_module_why_unknown(struct target_module *module, enum lack lack)
 {
 	if (module->kind == PROFILE_MODULE_VDSO)
-		return gap_in_vdso(lack);
+		return why_unknown_in_vdso(lack);
 	if (module->module)
-		return gap_in_module(module->module, lack);
+		return why_unknown_in_module(module->module, lack);
 	if (module->failure)
-		return gap_without_file(lack, module->failure);
+		return why_unknown_without_file(lack, module->failure);
 	if (module->kind == PROFILE_MODULE_KERNEL)
-		return gap_in_kernel(lack, NULL);
-	return gap_in_generated_code(lack);
+		return why_unknown_in_kernel(lack, NULL);
+	return why_unknown_in_generated_code(lack);
 }
 
 static bool is_in_image(const struct elf_image *image, uint64_t elf_addr)
@@ -155,21 +155,22 @@ static bool is_in_image(const struct elf_image *image, uint64_t elf_addr)
 	return !image->segment_count;
 }
 
-struct gap target_gap(const struct target *target, const struct place *place,
-		      const struct choice *choice)
+struct unknown_reason target_why_unknown(const struct target *target, const struct place *place,
+					 const struct choice *choice)
 {
 	enum lack lack = !choice_has_name(choice)   ? LACKS_NAME
 			 : !choice_has_line(choice) ? LACKS_LINE
 						    : LACKS_NOTHING;
 	struct target_module *module = place->module;
 	if (lack == LACKS_NOTHING)
-		return (struct gap){0};
+		return (struct unknown_reason){0};
 	if (!module)
-		return target->has_mappings ? gap_outside_mappings(lack) : gap_outside_maps(lack);
+		return target->has_mappings ? why_unknown_outside_mappings(lack)
+					    : why_unknown_outside_maps(lack);
 	if (module->module && !is_in_image(module_image(module->module), place->module_addr))
-		return gap_outside_module(lack);
+		return why_unknown_outside_module(lack);
 	for (enum lack worst = module->lack;
 	     worst < lack && !atomic_compare_exchange_weak(&module->lack, &worst, lack);)
 		continue;
-	return target_module_gap(module, lack);
+	return target_module_why_unknown(module, lack);
 }

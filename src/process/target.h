@@ -68,7 +68,7 @@ void target_locate(const struct target *target, uint64_t addr, struct place *pla
 void target_ask(const struct target *target, const struct place *place, struct choice *choice);
 
 /* Why the choice's outcome lacks a name or a line, if it does. The module remembers the worst. */
-struct gap target_gap(const struct target *target, const struct place *place,
-		      const struct choice *choice);
+struct unknown_reason target_why_unknown(const struct target *target, const struct place *place,
+					 const struct choice *choice);
 
-struct gap target_module_gap(struct target_module *module, enum lack lack);
+struct unknown_reason target_module_why_unknown(struct target_module *module, enum lack lack);

@@ -46,7 +46,8 @@ static struct error *check_texts(const struct profile *profile, struct allowance
 		if (length > PROFILE_MAX_TEXT)
 			return error_new(ERROR_LIMIT, "a name is longer than the limit of %d bytes",
 					 PROFILE_MAX_TEXT);
-		if (!excess && !(excess = large_calloc(profile->strings.count, sizeof(*excess))))
+		if (!excess &&
+		    !(excess = huge_pages_calloc(profile->strings.count, sizeof(*excess))))
 			return error_no_memory();
 		excess[i] = length - LONG_TEXT;
 	}
@@ -56,7 +57,8 @@ static struct error *check_texts(const struct profile *profile, struct allowance
 /* Stores how many inlined calls each frame has. */
 static struct error *check_chains(const struct profile *profile, uint16_t *of_frame)
 {
-	AUTO(free) uint16_t *of_location = large_calloc(profile->locations.count, sizeof(uint16_t));
+	AUTO(free)
+	uint16_t *of_location = huge_pages_calloc(profile->locations.count, sizeof(uint16_t));
 	if (!of_location)
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->locations.count; i++) {
@@ -77,7 +79,7 @@ static struct error *check_depths(const struct profile *profile)
 {
 	if (profile->stacks.count <= PROFILE_MAX_DEPTH)
 		return NULL;
-	AUTO(free) uint32_t *depths = large_calloc(profile->stacks.count, sizeof(*depths));
+	AUTO(free) uint32_t *depths = huge_pages_calloc(profile->stacks.count, sizeof(*depths));
 	if (!depths)
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
@@ -94,7 +96,7 @@ struct error *limits_check(const struct profile *profile, struct allowance *allo
 {
 	TRY(check_texts(profile, allowance));
 	TRY(check_depths(profile));
-	AUTO(free) uint16_t *inlined = large_calloc(profile->frames.count, sizeof(*inlined));
+	AUTO(free) uint16_t *inlined = huge_pages_calloc(profile->frames.count, sizeof(*inlined));
 	TRY(inlined ? check_chains(profile, inlined) : error_no_memory());
 	uint64_t calls = 0;
 	vec_each(stack, &profile->stacks)

@@ -39,7 +39,7 @@ static bool add_group(struct sample_sums *sums, const struct profile_sample *sam
 {
 	const struct hash_index *index = &sums->index;
 	if (!hash_index_reserve(&sums->index, index->count + count) ||
-	    !large_reserve(&sums->profile->totals, count))
+	    !huge_pages_reserve(&sums->profile->totals, count))
 		return false;
 	uint32_t hashes[GROUP];
 	for (size_t i = 0; i < count; i++) {

@@ -224,7 +224,7 @@ bool table_append_rows(struct any_table *table, enum table_id id, const void *ro
 			vec_grow(table->items, &table->capacity, table->count, count, row_size);
 		if (count > table->capacity - table->count)
 			return false;
-		large_advise(table->items, table->capacity * row_size);
+		huge_pages_advise(table->items, table->capacity * row_size);
 	}
 	if (count)
 		memcpy(table_row(table, id, table->count), rows, count * row_size);

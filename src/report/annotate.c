@@ -21,7 +21,7 @@ enum {
 /* One function's listing in the making. */
 struct listing {
 	const struct annotator *annotator;
-	const struct listing_options *options;
+	const struct annotate_options *options;
 	FILE *stream;
 	const struct flat_row *row;
 	const struct group *function;
@@ -332,8 +332,8 @@ static struct error *write_function(struct listing *listing)
 								     : write_code(listing);
 }
 
-struct error *listing_write(const struct view *view, const char *function,
-			    const struct listing_options *options, FILE *stream)
+struct error *annotate_write(const struct view *view, const char *function,
+			     const struct annotate_options *options, FILE *stream)
 {
 	SCOPED(quality_fini) struct quality quality = {0};
 	SCOPED(annotator_fini) struct annotator annotator = {0};
@@ -342,7 +342,7 @@ struct error *listing_write(const struct view *view, const char *function,
 	TRY(annotator_init(&annotator, view));
 	TRY(annotator_find(&annotator, function, &found));
 	progress_post_writing();
-	account_write_head(view, &quality, stream, options->style);
+	quality_summary_write_head(view, &quality, stream, options->style);
 	uint32_t count = options->shows_all ? found.count : MIN(found.count, MAX_FUNCTIONS);
 	for (const struct flat_row *row = found.items; row < found.items + count; row++) {
 		SCOPED(listing_fini)
@@ -353,6 +353,6 @@ struct error *listing_write(const struct view *view, const char *function,
 	if (count < found.count)
 		paragraph_write(stream, options->style, "Others",
 				"%u more have that name; --all lists them", found.count - count);
-	account_write_quality(view, &quality, NOTES_IN_BRIEF, stream, options->style);
+	quality_summary_write_quality(view, &quality, NOTES_IN_BRIEF, stream, options->style);
 	return NULL;
 }

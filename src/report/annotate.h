@@ -4,7 +4,7 @@
 #include "report/text/style.h"
 #include "symbols/settings/settings.h"
 
-struct listing_options {
+struct annotate_options {
 	bool disassembles; // also without being asked, where there are no lines
 	bool shows_all;	   // even of a long function, and of any number with one name
 	const struct symbol_settings *symbols;
@@ -12,5 +12,5 @@ struct listing_options {
 };
 
 /* Missing source or code is no error: the listing says why, and gives what is left. */
-struct error *listing_write(const struct view *view, const char *function,
-			    const struct listing_options *options, FILE *stream);
+struct error *annotate_write(const struct view *view, const char *function,
+			     const struct annotate_options *options, FILE *stream);

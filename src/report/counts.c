@@ -7,8 +7,8 @@ static double known(uint32_t number)
 	return number == NO_INDEX ? NAN : number;
 }
 
-static void write_record(struct records *records, const struct tally_scope *scope,
-			 const struct tally_figure *figure)
+static void write_record(struct records *records, const struct counted_scope *scope,
+			 const struct counter_figure *figure)
 {
 	static const char *const kinds[] = {"usage", "event", "metric"};
 	records_begin_row(records);
@@ -21,7 +21,7 @@ static void write_record(struct records *records, const struct tally_scope *scop
 	records_number(records, "raw", figure->raw);
 	records_number(records, "counted_share", figure->counted_share);
 	records_text(records, "unavailable", figure->unavailable);
-	records_text(records, "scope", tally_by_names[scope->level]);
+	records_text(records, "scope", counts_by_names[scope->level]);
 	records_text(records, "scope_name", scope->name);
 	records_number(records, "pid", known(scope->pid));
 	records_number(records, "tid", known(scope->tid));
@@ -32,11 +32,11 @@ static void write_record(struct records *records, const struct tally_scope *scop
 }
 
 static void write_json_head(struct json *json, const struct profile *profile,
-			    const struct tally *tally)
+			    const struct counter_totals *totals)
 {
 	const struct profile_run *run = counts_telling_run(profile);
 	json_string(json, "command", profile_text(profile, run->command));
-	json_unsigned(json, "repeats", tally->repeats);
+	json_unsigned(json, "repeats", totals->repeats);
 	json_number(json, "exit_status", run->flags & PROFILE_RUN_EXITED ? run->exit_status : NAN);
 	json_begin_array(json, "notes");
 	vec_each(note, &profile->notes) {
@@ -51,26 +51,26 @@ static void write_json_head(struct json *json, const struct profile *profile,
 struct error *counts_write(const struct profile *profile, const struct counts_options *options,
 			   FILE *stream, FILE *aside)
 {
-	SCOPED(tally_fini) struct tally tally = {0};
-	TRY(tally_init(&tally, profile, options->metrics, options->filter, options->by));
-	if (options->needs_parts && vec_last(&tally.scopes)->level != options->by)
+	SCOPED(counter_totals_fini) struct counter_totals totals = {0};
+	TRY(counter_totals_init(&totals, profile, options->metrics, options->filter, options->by));
+	if (options->needs_parts && vec_last(&totals.scopes)->level != options->by)
 		return error_new(ERROR_NOT_FOUND,
 				 "nothing was counted by %s; 'sonde stat --by %s' does that",
-				 tally_by_names[options->by], tally_by_names[options->by]);
+				 counts_by_names[options->by], counts_by_names[options->by]);
 	if (options->format == REPORT_TEXT)
-		return counts_write_text(profile, &tally, stream, options->style);
+		return counts_write_text(profile, &totals, stream, options->style);
 
 	SCOPED(records_fini) struct records records = {0};
 	records_init(&records, options->format, stream);
 	if (options->format == REPORT_JSON)
-		write_json_head(&records.json, profile, &tally);
+		write_json_head(&records.json, profile, &totals);
 	else
 		counts_write_notes(profile, aside, (struct text_style){0});
 	if (records_begin_rows(&records))
-		write_record(&records, &(struct tally_scope){0}, &(struct tally_figure){0});
-	vec_each(scope, &tally.scopes)
+		write_record(&records, &(struct counted_scope){0}, &(struct counter_figure){0});
+	vec_each(scope, &totals.scopes)
 		for (uint32_t i = 0; i < scope->figure_count; i++)
 			write_record(&records, scope,
-				     &tally.figures.items[scope->first_figure + i]);
+				     &totals.figures.items[scope->first_figure + i]);
 	return records_end(&records);
 }

@@ -6,7 +6,7 @@
 #include "report/text/style.h"
 
 struct counts_options {
-	enum tally_by by;
+	enum counts_by by;
 	enum report_format format;
 	const struct filter *filter;
 	const struct metric_table *metrics;

@@ -9,17 +9,17 @@
 enum { GRID_FIGURES = TABLE_MAX_COLUMNS - 5 };
 
 struct page {
-	const struct tally *tally;
+	const struct counter_totals *totals;
 	FILE *stream;
 	struct text_style style;
 };
 
-static struct figure format_value(const struct tally_figure *figure, double value)
+static struct figure format_value(const struct counter_figure *figure, double value)
 {
 	struct figure out;
 	if (figure->unavailable)
 		return (struct figure){"unavailable"};
-	if (figure->kind == TALLY_METRIC)
+	if (figure->kind == FIGURE_METRIC)
 		snprintf(out.text, sizeof(out.text),
 			 value && (fabs(value) < 0.01 || fabs(value) > 1e12) ? "%.3g" : "%.3f",
 			 value);
@@ -30,17 +30,17 @@ static struct figure format_value(const struct tally_figure *figure, double valu
 	return out;
 }
 
-static const char *short_unit(const struct tally_figure *figure)
+static const char *short_unit(const struct counter_figure *figure)
 {
 	if (figure->unavailable || text_equal(figure->unit, "events"))
 		return "";
 	return text_equal(figure->unit, "seconds") ? "s" : figure->unit;
 }
 
-static void add_scaling(struct table *table, const struct tally_figure *figure)
+static void add_scaling(struct table *table, const struct counter_figure *figure)
 {
 	char text[128] = "";
-	if (figure->counted_share < 1 && figure->kind == TALLY_METRIC)
+	if (figure->counted_share < 1 && figure->kind == FIGURE_METRIC)
 		snprintf(text, sizeof(text), "from scaled counts");
 	else if (figure->counted_share < 1)
 		snprintf(text, sizeof(text), "scaled from %s in %s of the time",
@@ -49,7 +49,7 @@ static void add_scaling(struct table *table, const struct tally_figure *figure)
 	table_add(table, TONE_WARM, text);
 }
 
-static struct error *write_list(const struct page *page, const struct tally_scope *scope)
+static struct error *write_list(const struct page *page, const struct counted_scope *scope)
 {
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Value", CELL_FIGURE);
@@ -59,8 +59,8 @@ static struct error *write_list(const struct page *page, const struct tally_scop
 	table_add_column(&table, "Domain", CELL_WORDS);
 	table_add_column(&table, "Multiplexing", CELL_WORDS);
 	for (uint32_t i = 0; i < scope->figure_count; i++) {
-		const struct tally_figure *figure =
-			&page->tally->figures.items[scope->first_figure + i];
+		const struct counter_figure *figure =
+			&page->totals->figures.items[scope->first_figure + i];
 		enum tone tone = figure->unavailable ? TONE_FAINT : TONE_PLAIN;
 		char spread[32] = "";
 		if (!isnan(figure->deviation))
@@ -87,7 +87,7 @@ static void add_number(struct table *table, uint32_t number)
 	table_add(table, TONE_PLAIN, text);
 }
 
-static void add_label(struct table *table, const struct tally_scope *scope)
+static void add_label(struct table *table, const struct counted_scope *scope)
 {
 	add_number(table, scope->rank);
 	add_number(table, scope->pid);
@@ -100,11 +100,11 @@ static void add_label(struct table *table, const struct tally_scope *scope)
 	table_add(table, TONE_PLAIN, scope->region ? figure_count(scope->entries).text : NULL);
 }
 
-static void add_cell(struct table *table, const struct tally *tally,
-		     const struct tally_scope *scope, uint32_t column)
+static void add_cell(struct table *table, const struct counter_totals *totals,
+		     const struct counted_scope *scope, uint32_t column)
 {
-	const struct tally_figure *figure = &tally->figures.items[scope->first_figure];
-	const struct tally_figure *end = figure + scope->figure_count;
+	const struct counter_figure *figure = &totals->figures.items[scope->first_figure];
+	const struct counter_figure *end = figure + scope->figure_count;
 	while (figure < end && figure->column != column)
 		figure++;
 	if (figure == end)
@@ -117,9 +117,9 @@ static void add_cell(struct table *table, const struct tally *tally,
 
 /* The scopes from `first` to `end`, under a few of their figures. */
 static struct error *write_block(const struct page *page, uint32_t first, uint32_t end,
-				 const struct tally_figure *const *heads, uint32_t head_count)
+				 const struct counter_figure *const *heads, uint32_t head_count)
 {
-	const struct tally_scope *scopes = page->tally->scopes.items;
+	const struct counted_scope *scopes = page->totals->scopes.items;
 	SCOPED(table_fini) struct table table = {0};
 	SCOPED(arena_fini) struct arena text = {0};
 	table_add_column(&table, "Rank", CELL_FIGURE);
@@ -141,7 +141,7 @@ static struct error *write_block(const struct page *page, uint32_t first, uint32
 	for (uint32_t row = first; row < end; row++) {
 		add_label(&table, &scopes[row]);
 		for (uint32_t i = 0; i < head_count; i++)
-			add_cell(&table, page->tally, &scopes[row], heads[i]->column);
+			add_cell(&table, page->totals, &scopes[row], heads[i]->column);
 	}
 	fputc('\n', page->stream);
 	return table_write(&table, page->stream, (struct text_style){0, page->style.has_colour});
@@ -150,15 +150,15 @@ static struct error *write_block(const struct page *page, uint32_t first, uint32
 /* What is unavailable in every row gets no column. */
 static struct error *write_grid(const struct page *page, uint32_t first, uint32_t end)
 {
-	const struct tally *tally = page->tally;
-	AUTO(free) bool *seen = calloc(tally->column_count + 1ULL, sizeof(bool));
-	SCOPED(vec_fini) VEC(const struct tally_figure *) heads = {0};
+	const struct counter_totals *totals = page->totals;
+	AUTO(free) bool *seen = calloc(totals->column_count + 1ULL, sizeof(bool));
+	SCOPED(vec_fini) VEC(const struct counter_figure *) heads = {0};
 	if (!seen)
 		return error_no_memory();
-	const struct tally_scope *last = &tally->scopes.items[end - 1];
-	for (uint32_t i = tally->scopes.items[first].first_figure;
+	const struct counted_scope *last = &totals->scopes.items[end - 1];
+	for (uint32_t i = totals->scopes.items[first].first_figure;
 	     i < last->first_figure + last->figure_count; i++) {
-		const struct tally_figure *figure = &tally->figures.items[i];
+		const struct counter_figure *figure = &totals->figures.items[i];
 		if (!figure->unavailable && !seen[figure->column] && !vec_push(&heads, figure))
 			return error_no_memory();
 		seen[figure->column] |= !figure->unavailable;
@@ -170,9 +170,9 @@ static struct error *write_grid(const struct page *page, uint32_t first, uint32_
 }
 
 /* A metric's reason reads "it needs EVENT: REASON", and is given with that event's. */
-static const char *root_reason(const struct tally_figure *figure)
+static const char *root_reason(const struct counter_figure *figure)
 {
-	const char *rest = figure->kind == TALLY_METRIC ? strstr(figure->unavailable, ": ") : NULL;
+	const char *rest = figure->kind == FIGURE_METRIC ? strstr(figure->unavailable, ": ") : NULL;
 	return rest ? rest + 2 : figure->unavailable;
 }
 
@@ -180,7 +180,7 @@ static struct error *write_reason(const struct page *page, const char *reason)
 {
 	SCOPED(interner_fini) struct interner names = {0};
 	SCOPED(buffer_fini) struct buffer list = {0};
-	vec_each(figure, &page->tally->figures) {
+	vec_each(figure, &page->totals->figures) {
 		if (!figure->unavailable || !text_equal(root_reason(figure), reason))
 			continue;
 		uint32_t count = names.strings.count;
@@ -202,7 +202,7 @@ static struct error *write_reasons(const struct page *page)
 	enum { MOST_REASONS = 20 };
 	SCOPED(interner_fini) struct interner reasons = {0};
 	bool has_scaled = false;
-	vec_each(figure, &page->tally->figures) {
+	vec_each(figure, &page->totals->figures) {
 		has_scaled |= figure->counted_share < 1;
 		if (figure->unavailable && interner_add(&reasons, root_reason(figure),
 							strlen(root_reason(figure))) == NO_INDEX)
@@ -212,7 +212,7 @@ static struct error *write_reasons(const struct page *page)
 		fputc('\n', page->stream);
 	for (uint32_t i = 0; i < MIN(reasons.strings.count, MOST_REASONS); i++)
 		TRY(write_reason(page, interner_text(&reasons, i)));
-	if (has_scaled && (page->tally->scopes.count > 1 || page->tally->scopes.items[0].region))
+	if (has_scaled && (page->totals->scopes.count > 1 || page->totals->scopes.items[0].region))
 		paragraph_write(
 			page->stream, page->style, "Note",
 			"~ marks a count that was multiplexed, and scaled to the whole time");
@@ -240,7 +240,7 @@ static void write_head(const struct page *page, const struct profile *profile)
 {
 	const struct profile_run *run = counts_telling_run(profile);
 	FILE *stream = page->stream;
-	uint32_t repeats = page->tally->repeats, parts = profile->runs.count / repeats;
+	uint32_t repeats = page->totals->repeats, parts = profile->runs.count / repeats;
 	paragraph_write(stream, page->style, "Counts", "%s", profile_text(profile, run->command));
 	if (repeats > 1)
 		paragraph_write(stream, page->style, "Repeats",
@@ -259,17 +259,17 @@ static void write_head(const struct page *page, const struct profile *profile)
 		paragraph_write(stream, page->style, "Exit", "status %u", run->exit_status);
 }
 
-struct error *counts_write_text(const struct profile *profile, const struct tally *tally,
+struct error *counts_write_text(const struct profile *profile, const struct counter_totals *totals,
 				FILE *stream, struct text_style style)
 {
-	struct page page = {tally, stream, style};
+	struct page page = {totals, stream, style};
 	write_head(&page, profile);
-	const struct tally_scope *scopes = tally->scopes.items;
+	const struct counted_scope *scopes = totals->scopes.items;
 	uint32_t first = scopes[0].region ? 0 : 1;
 	if (first)
 		TRY(write_list(&page, &scopes[0]));
-	for (uint32_t end = first; first < tally->scopes.count; first = end) {
-		while (end < tally->scopes.count && scopes[end].level == scopes[first].level)
+	for (uint32_t end = first; first < totals->scopes.count; first = end) {
+		while (end < totals->scopes.count && scopes[end].level == scopes[first].level)
 			end++;
 		TRY(write_grid(&page, first, end));
 	}

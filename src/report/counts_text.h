@@ -1,10 +1,10 @@
-/* A tally for people: the totals as a list, and threads, processes, ranks or regions as a grid. */
+/* Counts for people: the totals as a list, and threads, processes, ranks or regions as a grid. */
 #pragma once
 
 #include "analysis/counters/counter_totals.h"
 #include "report/text/style.h"
 
-struct error *counts_write_text(const struct profile *profile, const struct tally *tally,
+struct error *counts_write_text(const struct profile *profile, const struct counter_totals *totals,
 				FILE *stream, struct text_style style);
 
 void counts_write_notes(const struct profile *profile, FILE *stream, struct text_style style);

@@ -41,8 +41,8 @@ static void write_command(const struct profile_run *run, const struct profile *p
 		paragraph_write(stream, style, "Command", "%s%s", command.text, end.text);
 }
 
-void account_write_head(const struct view *view, const struct quality *quality, FILE *stream,
-			struct text_style style)
+void quality_summary_write_head(const struct view *view, const struct quality *quality,
+				FILE *stream, struct text_style style)
 {
 	const struct profile *profile = view->profile;
 	struct sentence runs = {""}, extent = {""};
@@ -131,8 +131,8 @@ static void write_notes(const struct quality *quality, enum notes_shown notes, F
 				rest, plural(rest));
 }
 
-void account_write_quality(const struct view *view, const struct quality *quality,
-			   enum notes_shown notes, FILE *stream, struct text_style style)
+void quality_summary_write_quality(const struct view *view, const struct quality *quality,
+				   enum notes_shown notes, FILE *stream, struct text_style style)
 {
 	write_samples(quality, stream, style);
 	if (!isnan(quality->sampled_seconds) && !isnan(quality->cpu_seconds) && !view->is_filtered)
@@ -144,8 +144,8 @@ void account_write_quality(const struct view *view, const struct quality *qualit
 	write_notes(quality, notes, stream, style);
 }
 
-void account_write_json(const struct view *view, const struct quality *quality, struct json *json,
-			const char *key)
+void quality_summary_write_json(const struct view *view, const struct quality *quality,
+				struct json *json, const char *key)
 {
 	json_begin_object(json, key);
 	json_unsigned(json, "samples", quality->whole.samples);

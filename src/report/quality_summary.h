@@ -6,15 +6,15 @@
 #include "report/text/style.h"
 
 /* The lines above a report, and an empty one. */
-void account_write_head(const struct view *view, const struct quality *quality, FILE *stream,
-			struct text_style style);
+void quality_summary_write_head(const struct view *view, const struct quality *quality,
+				FILE *stream, struct text_style style);
 
 enum notes_shown { NOTES_IN_FULL, NOTES_IN_BRIEF };
 
 /* The lines below it. */
-void account_write_quality(const struct view *view, const struct quality *quality,
-			   enum notes_shown notes, FILE *stream, struct text_style style);
+void quality_summary_write_quality(const struct view *view, const struct quality *quality,
+				   enum notes_shown notes, FILE *stream, struct text_style style);
 
 /* An object, as the value of `key`. */
-void account_write_json(const struct view *view, const struct quality *quality, struct json *json,
-			const char *key);
+void quality_summary_write_json(const struct view *view, const struct quality *quality,
+				struct json *json, const char *key);

@@ -6,16 +6,16 @@
 #include "report/quality_summary.h"
 #include "report/shapes/report_context.h"
 
-static void sheet_fini(struct sheet *sheet)
+static void report_context_fini(struct report_context *report)
 {
-	quality_fini(&sheet->quality);
-	flat_fini(&sheet->flat);
-	arcs_fini(&sheet->arcs);
-	records_fini(&sheet->records);
+	quality_fini(&report->quality);
+	flat_fini(&report->flat);
+	arcs_fini(&report->arcs);
+	records_fini(&report->records);
 }
 
 struct analyses {
-	struct sheet *sheet;
+	struct report_context *report;
 	struct error *errors[2];
 };
 
@@ -23,19 +23,19 @@ static void analyse(void *context, size_t item, unsigned worker)
 {
 	(void)worker;
 	struct analyses *analyses = context;
-	struct sheet *sheet = analyses->sheet;
-	enum group_by by = sheet->options->by;
+	struct report_context *report = analyses->report;
+	enum group_by by = report->options->by;
 	if (item)
-		analyses->errors[1] = quality_init(&sheet->quality, sheet->view);
-	else if (sheet->options->shape == REPORT_GRAPH)
-		analyses->errors[0] = arcs_init(&sheet->arcs, &sheet->flat, sheet->view, by);
+		analyses->errors[1] = quality_init(&report->quality, report->view);
+	else if (report->options->shape == REPORT_GRAPH)
+		analyses->errors[0] = arcs_init(&report->arcs, &report->flat, report->view, by);
 	else
-		analyses->errors[0] = flat_init(&sheet->flat, sheet->view, by);
+		analyses->errors[0] = flat_init(&report->flat, report->view, by);
 }
 
-static struct error *sheet_analyse(struct sheet *sheet)
+static struct error *report_context_analyse(struct report_context *report)
 {
-	struct analyses analyses = {sheet};
+	struct analyses analyses = {report};
 	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
 	if (!analyses.errors[0])
 		return analyses.errors[1];
@@ -43,53 +43,53 @@ static struct error *sheet_analyse(struct sheet *sheet)
 	return analyses.errors[0];
 }
 
-static struct error *write_shape(struct sheet *sheet)
+static struct error *write_shape(struct report_context *report)
 {
-	if (sheet->options->shape == REPORT_FLAT)
-		return sheet_write_flat(sheet);
-	return sheet->options->shape == REPORT_GRAPH ? sheet_write_graph(sheet)
-						     : sheet_write_tree(sheet);
+	if (report->options->shape == REPORT_FLAT)
+		return report_write_flat(report);
+	return report->options->shape == REPORT_GRAPH ? report_write_graph(report)
+						      : report_write_tree(report);
 }
 
-static struct error *write_text(struct sheet *sheet)
+static struct error *write_text(struct report_context *report)
 {
-	const struct view *view = sheet->view;
-	struct text_style style = sheet->options->style;
-	account_write_head(view, &sheet->quality, sheet->stream, style);
-	if (sheet->flat.rows.count || sheet->options->lists_unsampled)
-		TRY(write_shape(sheet));
+	const struct view *view = report->view;
+	struct text_style style = report->options->style;
+	quality_summary_write_head(view, &report->quality, report->stream, style);
+	if (report->flat.rows.count || report->options->lists_unsampled)
+		TRY(write_shape(report));
 	else
 		fputs(view->is_filtered ? "No samples pass the filters.\n"
 					: "There are no samples.\n",
-		      sheet->stream);
-	fputc('\n', sheet->stream);
-	account_write_quality(view, &sheet->quality, NOTES_IN_FULL, sheet->stream, style);
+		      report->stream);
+	fputc('\n', report->stream);
+	quality_summary_write_quality(view, &report->quality, NOTES_IN_FULL, report->stream, style);
 	return NULL;
 }
 
 struct error *report_write(const struct view *view, const struct report_options *options,
 			   FILE *stream, FILE *aside)
 {
-	SCOPED(sheet_fini) struct sheet sheet = {view, options, stream};
-	TRY(sheet_analyse(&sheet));
+	SCOPED(report_context_fini) struct report_context report = {view, options, stream};
+	TRY(report_context_analyse(&report));
 	progress_post_writing();
 	if (options->format == REPORT_TEXT)
-		return write_text(&sheet);
+		return write_text(&report);
 
-	records_init(&sheet.records, options->format, stream);
+	records_init(&report.records, options->format, stream);
 	if (options->format == REPORT_JSON) {
-		struct json *json = &sheet.records.json;
+		struct json *json = &report.records.json;
 		json_string(json, "event", view->event.name ? view_event_name(view) : NULL);
 		json_string(json, "unit", view_unit(view));
 		json_string(json, "by", group_by_names[options->by]);
 		json_break_line(json);
-		account_write_json(view, &sheet.quality, json, "quality");
+		quality_summary_write_json(view, &report.quality, json, "quality");
 	}
-	TRY(write_shape(&sheet));
-	TRY(records_end(&sheet.records));
+	TRY(write_shape(&report));
+	TRY(records_end(&report.records));
 	if (options->format == REPORT_CSV && fflush(stream) == 0)
-		account_write_quality(view, &sheet.quality, NOTES_IN_BRIEF, aside,
-				      (struct text_style){options->style.width});
+		quality_summary_write_quality(view, &report.quality, NOTES_IN_BRIEF, aside,
+					      (struct text_style){options->style.width});
 	return NULL;
 }
 
@@ -99,12 +99,13 @@ struct error *report_write_summary(struct profile *profile, FILE *stream, struct
 	SCOPED(selection_fini) struct selection selection = {0};
 	TRY(selection_init(&selection, &(struct filter){0}, &view));
 	struct report_options options = {.limit = 5, .style = style};
-	SCOPED(sheet_fini) struct sheet sheet = {&view, &options, stream, .is_summary = true};
-	TRY(sheet_analyse(&sheet));
-	while (sheet.flat.rows.count > 1 &&
-	       sheet_share(&sheet, vec_last(&sheet.flat.rows)->self.weight) < 0.005)
-		sheet.flat.rows.count--;
-	TRY(sheet_write_flat(&sheet));
-	account_write_quality(&view, &sheet.quality, NOTES_IN_BRIEF, stream, style);
+	SCOPED(report_context_fini)
+	struct report_context report = {&view, &options, stream, .is_summary = true};
+	TRY(report_context_analyse(&report));
+	while (report.flat.rows.count > 1 &&
+	       report_share(&report, vec_last(&report.flat.rows)->self.weight) < 0.005)
+		report.flat.rows.count--;
+	TRY(report_write_flat(&report));
+	quality_summary_write_quality(&view, &report.quality, NOTES_IN_BRIEF, stream, style);
 	return NULL;
 }

@@ -4,8 +4,8 @@
 
 #include "symbols/module.h"
 
-struct gap {
-	const char *reason; // for programs: "no-debug-info"; NULL for no gap
+struct unknown_reason {
+	const char *reason; // for programs: "no-debug-info"; NULL if all is known
 	const char *detail; // for people, to follow the module's name: "has no debug information"
 	const char *cause;  // a message that goes with the detail, or NULL
 	const char *advice; // may be NULL
@@ -16,20 +16,22 @@ enum lack { LACKS_NOTHING, LACKS_LINE, LACKS_NAME };
 
 /* Each gives the reason for what look-ups have been found to lack. The strings
  * live as long as the arguments. */
-struct gap gap_in_module(struct module *module, enum lack lack);
-struct gap gap_after_maps(enum lack lack); // a module that only mapping files have named
-struct gap gap_in_vdso(enum lack lack);
-struct gap gap_in_kernel(enum lack lack, const char *kallsyms_problem);
-struct gap gap_in_generated_code(enum lack lack);
-struct gap gap_outside_mappings(enum lack lack);
-struct gap gap_outside_module(enum lack lack);
-struct gap gap_outside_maps(enum lack lack); // when there is nothing but mapping files
+struct unknown_reason why_unknown_in_module(struct module *module, enum lack lack);
+struct unknown_reason
+why_unknown_after_maps(enum lack lack); // a module that only mapping files have named
+struct unknown_reason why_unknown_in_vdso(enum lack lack);
+struct unknown_reason why_unknown_in_kernel(enum lack lack, const char *kallsyms_problem);
+struct unknown_reason why_unknown_in_generated_code(enum lack lack);
+struct unknown_reason why_unknown_outside_mappings(enum lack lack);
+struct unknown_reason why_unknown_outside_module(enum lack lack);
+struct unknown_reason
+why_unknown_outside_maps(enum lack lack); // when there is nothing but mapping files
 
 /* For a module whose file could not be used: `why` is module_find's error. */
-struct gap gap_without_file(enum lack lack, const struct error *why);
+struct unknown_reason why_unknown_without_file(enum lack lack, const struct error *why);
 
-/* Whether a gap of this reason can close when files appear, without a new recording. */
-bool gap_may_close(const char *reason);
+/* Whether files that appear later can help, without a new recording. */
+bool unknown_may_be_resolved(const char *reason);
 
 /* Whether it is one for which the module's file was never read. */
-bool gap_is_missing_file(const char *reason);
+bool unknown_is_missing_file(const char *reason);

@@ -136,8 +136,8 @@ static void write_views(const struct loaded *loaded, uint32_t dice, FILE *stream
 	check_sums(view, by);
 	error_free(report_write(view, &report, stream, stream));
 	error_free(write_comparison(view, dice, stream));
-	struct listing_options listing = {dice % 2, dice % 5 == 0, loaded_symbol_settings(loaded)};
-	error_free(listing_write(view, "solve", &listing, stream));
+	struct annotate_options listing = {dice % 2, dice % 5 == 0, loaded_symbol_settings(loaded)};
+	error_free(annotate_write(view, "solve", &listing, stream));
 	if (view->profile->counts.count)
 		error_free(write_counts(view->profile, dice, stream));
 }

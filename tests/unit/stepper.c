@@ -29,7 +29,7 @@ struct stepper {
 	struct unwinder *unwinder;
 	VEC(struct module *) modules;
 	VEC(struct true_frame) callers; // outermost first
-	struct stepper_tally tally;
+	struct stepper_counts counts;
 	uint8_t copy[32768];
 };
 
@@ -137,12 +137,12 @@ static void check_stack(struct stepper *s)
 			  truth->pc - (!truth->is_interrupted && !is_signal_return);
 		is_inferred |= frame_origin_is_inferred(stack.frames[i].origin);
 	}
-	s->tally.steps++;
-	s->tally.wrong += !is_true;
-	s->tally.cut += is_true && stack.end != STACK_COMPLETE;
-	s->tally.inferred += is_true && stack.end == STACK_COMPLETE && is_inferred;
+	s->counts.steps++;
+	s->counts.wrong += !is_true;
+	s->counts.cut += is_true && stack.end != STACK_COMPLETE;
+	s->counts.inferred += is_true && stack.end == STACK_COMPLETE && is_inferred;
 	if ((!is_true || stack.end != STACK_COMPLETE) &&
-	    (is_true ? s->tally.cut : s->tally.wrong) <= MAX_PRINTED)
+	    (is_true ? s->counts.cut : s->counts.wrong) <= MAX_PRINTED)
 		print_fault(s, &stack, is_true ? "cut" : "wrong");
 }
 
@@ -214,7 +214,8 @@ static void run_to_trap(struct stepper *s)
 		push_caller(s, stack.frames[i].runtime_addr + 1, false);
 }
 
-struct stepper_tally stepper_run(char *const *command, enum stepper_input input, bool between_traps)
+struct stepper_counts stepper_run(char *const *command, enum stepper_input input,
+				  bool between_traps)
 {
 	struct stepper s = {.input = input, .pid = fork()};
 
@@ -246,5 +247,5 @@ struct stepper_tally stepper_run(char *const *command, enum stepper_input input,
 	vec_fini(&s.modules);
 	vec_fini(&s.callers);
 	address_space_fini(&s.space);
-	return s.tally;
+	return s.counts;
 }

@@ -10,7 +10,7 @@ enum stepper_input {
 	STEPPER_BLOCKED, // sp, pc and arguments, and only at system calls
 };
 
-struct stepper_tally {
+struct stepper_counts {
 	unsigned steps;
 	unsigned wrong;	   // a frame is not the true one, or a "complete" stack lacks some
 	unsigned cut;	   // true as far as it goes
@@ -19,5 +19,5 @@ struct stepper_tally {
 
 /* With `between_traps`, only what lies between the program's first two "int $3"
  * instructions is stepped. The first few faults are printed. */
-struct stepper_tally stepper_run(char *const *command, enum stepper_input input,
-				 bool between_traps);
+struct stepper_counts stepper_run(char *const *command, enum stepper_input input,
+				  bool between_traps);

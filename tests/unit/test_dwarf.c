@@ -157,7 +157,7 @@ static void span_maps_agree_with_a_plain_search(void **state)
 		}
 		struct span_map map;
 		enum span_winner winner = count % 2 ? LOWEST_VALUE_WINS : HIGHEST_VALUE_WINS;
-		assert_true(span_map_build(&ranges, winner, &fixture->store.pool, &map));
+		assert_true(span_map_build(&ranges, winner, &fixture->store.shared, &map));
 		for (uint64_t i = 0; i < 1100; i++) {
 			uint64_t addr = i < 550 ? i : next_random(&seed, 550);
 			assert_int_equal(span_map_find(&map, addr, &hint),

@@ -34,21 +34,21 @@ static void build(const char *source, const char *compiler)
 	assert_int_equal(status, 0);
 }
 
-static struct stepper_tally step(enum stepper_input input)
+static struct stepper_counts step(enum stepper_input input)
 {
-	struct stepper_tally tally = stepper_run((char *[]){program, "traps", NULL}, input, true);
+	struct stepper_counts counts = stepper_run((char *[]){program, "traps", NULL}, input, true);
 
-	assert_true(tally.steps > (input == STEPPER_BLOCKED ? 30 : 1000));
-	assert_int_equal(tally.wrong, 0);
-	return tally;
+	assert_true(counts.steps > (input == STEPPER_BLOCKED ? 30 : 1000));
+	assert_int_equal(counts.wrong, 0);
+	return counts;
 }
 
 static void assert_certain_everywhere(const char *compiler)
 {
 	build("frame_shapes.c", compiler);
-	struct stepper_tally tally = step(STEPPER_COPY);
-	assert_int_equal(tally.cut, 0);
-	assert_int_equal(tally.inferred, 0);
+	struct stepper_counts counts = step(STEPPER_COPY);
+	assert_int_equal(counts.cut, 0);
+	assert_int_equal(counts.inferred, 0);
 }
 
 static void require_capstone(void)
@@ -84,18 +84,18 @@ TEST(a_process_is_whole_from_exec_to_exit)
 {
 	require_capstone(); // for _init, _fini and crtstuff
 	build("frame_shapes.c", "gcc -O2");
-	struct stepper_tally tally = stepper_run((char *[]){program, NULL}, STEPPER_COPY, false);
-	assert_true(tally.steps > 20000);
-	assert_int_equal(tally.wrong, 0);
-	assert_int_equal(tally.cut, 0);
-	assert_in_range(tally.inferred, 1, 300);
+	struct stepper_counts counts = stepper_run((char *[]){program, NULL}, STEPPER_COPY, false);
+	assert_true(counts.steps > 20000);
+	assert_int_equal(counts.wrong, 0);
+	assert_int_equal(counts.cut, 0);
+	assert_in_range(counts.inferred, 1, 300);
 }
 
 TEST(the_parent_of_a_thread_keeps_its_callers)
 {
 	build("thread_starts.c", "gcc -O2 -pthread");
-	struct stepper_tally tally = step(STEPPER_COPY);
-	assert_int_equal(tally.cut + tally.inferred, 0);
+	struct stepper_counts counts = step(STEPPER_COPY);
+	assert_int_equal(counts.cut + counts.inferred, 0);
 }
 
 /* This tuning saves registers under the stack pointer, where no copy reaches. */
@@ -114,9 +114,9 @@ TEST(a_blocked_thread_needs_no_frame_pointer)
 
 	for (size_t i = 0; i < COUNT_OF(compilers); i++) {
 		build("frame_shapes.c", compilers[i]);
-		struct stepper_tally tally = step(STEPPER_BLOCKED);
-		assert_int_equal(tally.cut, 0);
-		assert_true(tally.inferred > 10);
+		struct stepper_counts counts = step(STEPPER_BLOCKED);
+		assert_int_equal(counts.cut, 0);
+		assert_true(counts.inferred > 10);
 	}
 }
 
@@ -124,9 +124,9 @@ static void assert_mostly_inferred(const char *compiler)
 {
 	require_capstone();
 	build("frame_shapes.c", compiler);
-	struct stepper_tally tally = step(STEPPER_COPY);
-	assert_true(tally.inferred > tally.steps * 0.95);
-	assert_int_equal(tally.inferred + tally.cut, tally.steps);
+	struct stepper_counts counts = step(STEPPER_COPY);
+	assert_true(counts.inferred > counts.steps * 0.95);
+	assert_int_equal(counts.inferred + counts.cut, counts.steps);
 }
 
 TEST(code_without_tables_is_inferred_and_never_wrong)
@@ -141,9 +141,9 @@ TEST(assembly_that_realigns_its_stack_is_inferred)
 {
 	require_capstone();
 	build("realigned_assembly.c", "gcc -O2 -s");
-	struct stepper_tally tally = step(STEPPER_COPY);
-	assert_int_equal(tally.cut, 0);
-	assert_true(tally.inferred > tally.steps * 0.8);
+	struct stepper_counts counts = step(STEPPER_COPY);
+	assert_int_equal(counts.cut, 0);
+	assert_true(counts.inferred > counts.steps * 0.8);
 }
 
 TEST(musl_which_has_no_tables_is_inferred)

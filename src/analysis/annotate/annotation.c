@@ -43,7 +43,7 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 			     function_list *out)
 {
 	SCOPED(buffer_fini) struct buffer scratch = {0};
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	for (enum closeness closeness = EXACT; closeness <= CLOSENESS_END && !out->count;
 	     closeness++) {
 		vec_each(row, &annotator->functions.rows) {
@@ -51,7 +51,7 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 			if (group->kind != GROUP_REAL)
 				continue;
 			if (closeness == CLOSENESS_END)
-				nearest_offer(&nearest, group->name);
+				suggestions_offer(&nearest, group->name);
 			else if (is_meant(annotator->view->profile, group, name, closeness,
 					  &scratch) &&
 				 !vec_push(out, *row))
@@ -62,8 +62,8 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 		return error_no_memory();
 	if (out->count)
 		return NULL;
-	return nearest_advise(&nearest,
-			      error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
+	return suggestions_advise(&nearest,
+				  error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -156,7 +156,7 @@ static struct error *list_visits(struct marker *marker)
 {
 	const struct profile *profile = marker->profile;
 	// By stack: the first visit from it upwards.
-	AUTO(free) uint32_t *nearest = large_calloc(profile->stacks.count, sizeof(*nearest));
+	AUTO(free) uint32_t *nearest = huge_pages_calloc(profile->stacks.count, sizeof(*nearest));
 	if (!nearest || !vec_resize(&marker->visits, 1))
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
@@ -243,8 +243,8 @@ struct error *annotator_annotate(const struct annotator *annotator, uint32_t fun
 				&annotator->functions.tree.groups,
 				function,
 				out,
-				large_calloc(profile->frames.count, sizeof(uint32_t)),
-				large_calloc(profile->locations.count, sizeof(uint32_t))};
+				huge_pages_calloc(profile->frames.count, sizeof(uint32_t)),
+				huge_pages_calloc(profile->locations.count, sizeof(uint32_t))};
 	if (!marker.address_of_frame || !marker.line_of_location)
 		return error_no_memory();
 	TRY(list_lines(&marker));

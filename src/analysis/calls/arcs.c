@@ -47,7 +47,7 @@ static inline struct arc *intern_arc(struct collector *collector, uint32_t calle
 	}
 	bool stored = hash_index_add(&collector->index, hash_ends(caller, callee),
 				     collector->arcs.count) &&
-		      large_reserve(&collector->arcs, 1) &&
+		      huge_pages_reserve(&collector->arcs, 1) &&
 		      vec_push(&collector->arcs, (struct arc){caller, callee});
 	return stored ? vec_last(&collector->arcs) : NULL;
 }
@@ -151,11 +151,11 @@ static bool sort_by_size(struct keyed_arc *order, uint32_t count)
 /* Deals the arcs out to their callees and callers, in the given order. */
 static bool deal(struct arcs *arcs, const struct keyed_arc *order, uint32_t count, uint32_t groups)
 {
-	arcs->by_caller = large_calloc(count, sizeof(uint32_t));
+	arcs->by_caller = huge_pages_calloc(count, sizeof(uint32_t));
 	// Counted two places up, the starts end in their own once they have served as cursors.
 	uint32_t *in = arcs->first_in = calloc(groups + 2ULL, sizeof(uint32_t));
 	uint32_t *out = arcs->first_out = calloc(groups + 2ULL, sizeof(uint32_t));
-	if (!arcs->by_caller || !in || !out || !large_reserve(&arcs->list, count))
+	if (!arcs->by_caller || !in || !out || !huge_pages_reserve(&arcs->list, count))
 		return false;
 	for (uint32_t i = 0; i < count; i++) {
 		in[order[i].arc->callee + 2]++;
@@ -181,11 +181,12 @@ static struct error *find_arcs(void *arcs, const struct call_tree *tree, struct 
 {
 	uint32_t groups = tree->groups.list.count;
 	SCOPED(collector_fini)
-	struct collector collector = {tree, .entries = large_calloc(groups, sizeof(struct entry))};
+	struct collector collector = {tree,
+				      .entries = huge_pages_calloc(groups, sizeof(struct entry))};
 	if (!collector.entries || !collect(&collector))
 		return error_no_memory();
 	uint32_t count = collector.arcs.count;
-	AUTO(free) struct keyed_arc *order = large_calloc(count, sizeof(*order));
+	AUTO(free) struct keyed_arc *order = huge_pages_calloc(count, sizeof(*order));
 	if (!order)
 		return error_no_memory();
 	for (uint32_t i = 0; i < count; i++) {

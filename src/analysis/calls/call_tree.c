@@ -68,7 +68,7 @@ struct frame_step {
 static struct error *describe_frames(struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
-	builder->steps = large_calloc(profile->frames.count, sizeof(*builder->steps));
+	builder->steps = huge_pages_calloc(profile->frames.count, sizeof(*builder->steps));
 	if (!builder->steps)
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->frames.count; i++) {
@@ -140,10 +140,10 @@ static struct error *build_nodes(struct call_tree *tree, const struct profile *p
 {
 	SCOPED(builder_fini) struct builder builder = {tree, profile};
 	uint32_t count = profile->stacks.count;
-	uint32_t *node_of = tree->node_of_stack = large_calloc(count, sizeof(uint32_t));
+	uint32_t *node_of = tree->node_of_stack = huge_pages_calloc(count, sizeof(uint32_t));
 	uint64_t likely = count + count / 2ULL;
-	if (!node_of || !large_reserve(&tree->nodes, likely) ||
-	    !large_reserve(&tree->flags, likely))
+	if (!node_of || !huge_pages_reserve(&tree->nodes, likely) ||
+	    !huge_pages_reserve(&tree->flags, likely))
 		return error_no_memory();
 	vec_each(total, &profile->totals)
 		node_of[total->activity.stack] = NO_INDEX;
@@ -163,7 +163,7 @@ static struct error *build_nodes(struct call_tree *tree, const struct profile *p
 
 static struct error *sum_totals(struct call_tree *tree, const struct profile *profile)
 {
-	tree->totals = large_calloc(tree->nodes.count, sizeof(*tree->totals));
+	tree->totals = huge_pages_calloc(tree->nodes.count, sizeof(*tree->totals));
 	tree->has_self = calloc(tree->nodes.count, sizeof(bool));
 	if (!tree->totals || !tree->has_self)
 		return error_no_memory();

@@ -8,7 +8,7 @@ static struct error *walk_for_totals(__attribute__((unused)) void *context,
 	struct {
 		struct cost total;
 		uint64_t on_path;
-	} *sums = large_calloc(tree->groups.list.count, sizeof(*sums));
+	} *sums = huge_pages_calloc(tree->groups.list.count, sizeof(*sums));
 	if (!sums)
 		return error_no_memory();
 	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
@@ -104,7 +104,7 @@ void flat_fini(struct flat *flat)
 struct error *flat_add_unsampled(struct flat *flat, const struct view *view)
 {
 	uint32_t count = flat->tree.groups.list.count;
-	AUTO(free) bool *wanted = large_calloc(count, sizeof(bool));
+	AUTO(free) bool *wanted = huge_pages_calloc(count, sizeof(bool));
 	if (!wanted)
 		return error_no_memory();
 	if (group_by_is_code(flat->tree.groups.by))

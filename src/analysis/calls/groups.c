@@ -255,8 +255,9 @@ static struct error *make_groups(struct grouping *grouping)
 	if (group_by_is_code(groups->by))
 		TRY(add_gaps(grouping));
 
-	AUTO(free) uint32_t *group_of = large_calloc(grouping->candidates.count, sizeof(uint32_t));
-	groups->of = large_calloc(members, sizeof(*groups->of));
+	AUTO(free)
+	uint32_t *group_of = huge_pages_calloc(grouping->candidates.count, sizeof(uint32_t));
+	groups->of = huge_pages_calloc(members, sizeof(*groups->of));
 	if (!group_of || !groups->of)
 		return error_no_memory();
 	TRY(join_candidates(grouping, group_of));

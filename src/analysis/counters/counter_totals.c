@@ -12,7 +12,7 @@
 
 enum { MAX_EVENTS = 1024, MAX_CONSTANTS = 8 };
 
-const char *const tally_by_names[] = {"total", "process", "thread", "rank", NULL};
+const char *const counts_by_names[] = {"total", "process", "thread", "rank", NULL};
 
 /* One event, over the counts of one scope in one repeat. */
 struct sum {
@@ -27,20 +27,20 @@ struct sum {
 
 /* One event or metric over the repeats, by Welford's method. */
 struct mean {
-	struct tally_figure figure;
+	struct counter_figure figure;
 	uint32_t count;
 	double squares;
 };
 
 struct work {
-	struct tally *tally;
+	struct counter_totals *totals;
 	const struct profile *profile;
 	const struct metric_table *metrics;
 	const char *only_event;
 	double constants[MAX_CONSTANTS];
 	enum usage_kind *usage_kinds; // by event, as are the next two
 	struct sum *sums;
-	struct tally_figure *figures;
+	struct counter_figure *figures;
 	struct mean *means; // by column
 	struct arena arena;
 };
@@ -81,18 +81,18 @@ static void add_count(struct work *work, const struct profile_count *count)
 		sum->scaled += scaled;
 }
 
-static struct tally_figure figure_of_sum(const struct work *work, uint32_t index)
+static struct counter_figure figure_of_sum(const struct work *work, uint32_t index)
 {
 	static const char *const units[] = {"seconds", "events", "bytes"};
 	const struct profile *profile = work->profile;
 	const struct profile_event *event = &profile->events.items[index];
 	const struct sum *sum = &work->sums[index];
 	if (!sum->is_present)
-		return (struct tally_figure){0};
+		return (struct counter_figure){0};
 	bool is_usage = work->usage_kinds[index] != USAGE_KINDS;
 	double divisor = event->unit == PROFILE_UNIT_NANOSECONDS ? NS_PER_SECOND : 1;
-	struct tally_figure figure = {
-		.kind = is_usage ? TALLY_USAGE : TALLY_EVENT,
+	struct counter_figure figure = {
+		.kind = is_usage ? FIGURE_USAGE : FIGURE_EVENT,
 		.name = profile_text(profile, event->name),
 		.unit = units[event->unit < COUNT_OF(units) ? event->unit : PROFILE_UNIT_EVENTS],
 		.domain = is_usage || !event->domain ? NULL : profile_text(profile, event->domain),
@@ -112,9 +112,9 @@ static struct tally_figure figure_of_sum(const struct work *work, uint32_t index
 	return figure;
 }
 
-static void mean_add(struct mean *mean, const struct tally_figure *figure)
+static void mean_add(struct mean *mean, const struct counter_figure *figure)
 {
-	struct tally_figure *so_far = &mean->figure;
+	struct counter_figure *so_far = &mean->figure;
 	if (!figure->name)
 		return;
 	if (!mean->count++) {
@@ -137,23 +137,23 @@ static struct error *close_repeat(struct work *work)
 		work->sums[i] = (struct sum){0};
 		mean_add(&work->means[i], &work->figures[i]);
 	}
-	struct metric_inputs inputs = {work->figures, events, work->constants, &work->tally->text};
+	struct metric_inputs inputs = {work->figures, events, work->constants, &work->totals->text};
 	for (uint32_t i = 0; i < work->metrics->metrics.count && !work->only_event; i++) {
-		struct tally_figure figure;
-		TRY(tally_metric(&work->metrics->metrics.items[i], &inputs, &figure));
+		struct counter_figure figure;
+		TRY(counter_metric(&work->metrics->metrics.items[i], &inputs, &figure));
 		mean_add(&work->means[events + i], &figure);
 	}
 	return NULL;
 }
 
-static struct error *close_scope(struct work *work, struct tally_scope scope)
+static struct error *close_scope(struct work *work, struct counted_scope scope)
 {
-	struct tally *tally = work->tally;
-	scope.first_figure = tally->figures.count;
-	for (enum tally_kind kind = TALLY_USAGE; kind <= TALLY_METRIC; kind++) {
-		for (uint32_t i = 0; i < tally->column_count; i++) {
+	struct counter_totals *totals = work->totals;
+	scope.first_figure = totals->figures.count;
+	for (enum counter_kind kind = FIGURE_USAGE; kind <= FIGURE_METRIC; kind++) {
+		for (uint32_t i = 0; i < totals->column_count; i++) {
 			const struct mean *mean = &work->means[i];
-			struct tally_figure figure = mean->figure;
+			struct counter_figure figure = mean->figure;
 			if (!mean->count || figure.kind != kind ||
 			    (work->only_event && !event_names_match(work->only_event, figure.name)))
 				continue;
@@ -163,27 +163,27 @@ static struct error *close_scope(struct work *work, struct tally_scope scope)
 			if (figure.unavailable)
 				figure.value = figure.deviation = figure.raw =
 					figure.counted_share = NAN;
-			if (!vec_push(&tally->figures, figure))
+			if (!vec_push(&totals->figures, figure))
 				return error_no_memory();
 		}
 	}
-	memset(work->means, 0, tally->column_count * sizeof(*work->means));
-	scope.figure_count = tally->figures.count - scope.first_figure;
-	return vec_push(&tally->scopes, scope) ? NULL : error_no_memory();
+	memset(work->means, 0, totals->column_count * sizeof(*work->means));
+	scope.figure_count = totals->figures.count - scope.first_figure;
+	return vec_push(&totals->scopes, scope) ? NULL : error_no_memory();
 }
 
-static struct tally_scope scope_of(const struct profile *profile, enum tally_by level,
-				   const struct tally_entry *entry)
+static struct counted_scope scope_of(const struct profile *profile, enum counts_by level,
+				     const struct counter_entry *entry)
 {
-	struct tally_scope scope = {level, NULL, NO_INDEX, NO_INDEX, NO_INDEX};
+	struct counted_scope scope = {level, NULL, NO_INDEX, NO_INDEX, NO_INDEX};
 	profile_string region = profile->counts.items[entry->count].region;
 	scope.region = region ? profile_text(profile, region) : NULL;
-	if (level == TALLY_BY_RANK)
+	if (level == COUNTS_BY_RANK)
 		scope.rank = entry->part;
-	if (level == TALLY_BY_RANK || level == TALLY_BY_TOTAL)
+	if (level == COUNTS_BY_RANK || level == COUNTS_BY_TOTAL)
 		return scope;
 	const struct profile_thread *thread =
-		level == TALLY_BY_THREAD ? &profile->threads.items[entry->part] : NULL;
+		level == COUNTS_BY_THREAD ? &profile->threads.items[entry->part] : NULL;
 	const struct profile_process *process =
 		&profile->processes.items[thread ? thread->process : entry->part];
 	scope.name = profile_text(profile, thread && thread->name ? thread->name : process->name);
@@ -193,12 +193,13 @@ static struct tally_scope scope_of(const struct profile *profile, enum tally_by 
 	return scope;
 }
 
-static struct error *add_scopes(struct work *work, const struct filter *filter, enum tally_by level)
+static struct error *add_scopes(struct work *work, const struct filter *filter,
+				enum counts_by level)
 {
-	SCOPED(tally_entries_fini) struct tally_entries entries = {0};
-	TRY(tally_entries_init(&entries, work->profile, filter, level));
-	work->tally->repeats = entries.repeats;
-	const struct tally_entry *last = entries.list.count ? vec_last(&entries.list) : NULL;
+	SCOPED(counter_entries_fini) struct counter_entries entries = {0};
+	TRY(counter_entries_init(&entries, work->profile, filter, level));
+	work->totals->repeats = entries.repeats;
+	const struct counter_entry *last = entries.list.count ? vec_last(&entries.list) : NULL;
 	uint64_t visits = 0;
 	vec_each(entry, &entries.list) {
 		const struct profile_count *count = &work->profile->counts.items[entry->count];
@@ -210,7 +211,7 @@ static struct error *add_scopes(struct work *work, const struct filter *filter, 
 			TRY(close_repeat(work));
 		if (!ends_scope)
 			continue;
-		struct tally_scope scope = scope_of(work->profile, level, entry);
+		struct counted_scope scope = scope_of(work->profile, level, entry);
 		scope.entries = visits;
 		visits = 0;
 		TRY(close_scope(work, scope));
@@ -233,20 +234,20 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 {
 	if (filter->time || filter->modules.count || filter->focus.count || filter->hide.count)
 		return error_new(ERROR_USAGE, "counts have no stacks and no timeline to filter");
-	struct nearest nearest = {filter->event};
+	struct suggestions nearest = {filter->event};
 	vec_each(event, &profile->events) {
 		const char *name = profile_text(profile, event->name);
 		if (!filter->event || event_names_match(name, filter->event))
 			return NULL;
-		nearest_offer(&nearest, name);
+		suggestions_offer(&nearest, name);
 	}
-	return nearest_advise(&nearest, error_new(ERROR_NOT_FOUND, "no event '%s' was counted",
-						  filter->event ?: ""));
+	return suggestions_advise(&nearest, error_new(ERROR_NOT_FOUND, "no event '%s' was counted",
+						      filter->event ?: ""));
 }
 
-struct error *tally_init(struct tally *out, const struct profile *profile,
-			 const struct metric_table *metrics, const struct filter *filter,
-			 enum tally_by by)
+struct error *counter_totals_init(struct counter_totals *out, const struct profile *profile,
+				  const struct metric_table *metrics, const struct filter *filter,
+				  enum counts_by by)
 {
 	uint32_t events = profile->events.count;
 	if (events > MAX_EVENTS)
@@ -265,15 +266,15 @@ struct error *tally_init(struct tally *out, const struct profile *profile,
 			usage_kind_of(profile_text(profile, profile->events.items[i].name));
 	find_constants(profile, work.constants);
 
-	TRY(add_scopes(&work, filter, TALLY_BY_TOTAL));
+	TRY(add_scopes(&work, filter, COUNTS_BY_TOTAL));
 	if (!out->scopes.count)
 		return error_new(ERROR_NOT_FOUND, "no counts pass the filters");
-	return by == TALLY_BY_TOTAL ? NULL : add_scopes(&work, filter, by);
+	return by == COUNTS_BY_TOTAL ? NULL : add_scopes(&work, filter, by);
 }
 
-void tally_fini(struct tally *tally)
+void counter_totals_fini(struct counter_totals *totals)
 {
-	vec_fini(&tally->scopes);
-	vec_fini(&tally->figures);
-	arena_fini(&tally->text);
+	vec_fini(&totals->scopes);
+	vec_fini(&totals->figures);
+	arena_fini(&totals->text);
 }

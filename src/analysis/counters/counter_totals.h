@@ -9,15 +9,15 @@
 #include "events/metrics.h"
 #include "profile/profile.h"
 
-enum tally_by { TALLY_BY_TOTAL, TALLY_BY_PROCESS, TALLY_BY_THREAD, TALLY_BY_RANK };
+enum counts_by { COUNTS_BY_TOTAL, COUNTS_BY_PROCESS, COUNTS_BY_THREAD, COUNTS_BY_RANK };
 
 /* The words for those, ending with NULL. */
-extern const char *const tally_by_names[];
+extern const char *const counts_by_names[];
 
-enum tally_kind { TALLY_USAGE, TALLY_EVENT, TALLY_METRIC };
+enum counter_kind { FIGURE_USAGE, FIGURE_EVENT, FIGURE_METRIC };
 
-struct tally_figure {
-	enum tally_kind kind;
+struct counter_figure {
+	enum counter_kind kind;
 	uint32_t column; // the same for one event or metric in every scope
 	const char *name;
 	const char *unit;	 // "seconds", "bytes", "events", or a metric's own
@@ -30,8 +30,8 @@ struct tally_figure {
 };
 
 /* What a run of figures is about. Unknown numbers are NO_INDEX. */
-struct tally_scope {
-	enum tally_by level;
+struct counted_scope {
+	enum counts_by level;
 	const char *name; // of its thread or process, else NULL
 	uint32_t pid, tid, rank;
 	const char *region; // its path, "step/solve"; NULL for the whole program
@@ -39,16 +39,17 @@ struct tally_scope {
 	uint32_t first_figure, figure_count;
 };
 
-struct tally {
+struct counter_totals {
 	uint32_t repeats;
 	uint32_t column_count;
-	VEC(struct tally_scope) scopes; // the totals, and then the parts that were asked for
-	VEC(struct tally_figure) figures;
+	VEC(struct counted_scope) scopes; // the totals, and then the parts that were asked for
+	VEC(struct counter_figure) figures;
 	struct arena text;
 };
 
 /* The result borrows from the profile and the metrics. `out` must be zeroed. */
-MUST_USE struct error *tally_init(struct tally *out, const struct profile *profile,
-				  const struct metric_table *metrics, const struct filter *filter,
-				  enum tally_by by);
-void tally_fini(struct tally *tally);
+MUST_USE struct error *counter_totals_init(struct counter_totals *out,
+					   const struct profile *profile,
+					   const struct metric_table *metrics,
+					   const struct filter *filter, enum counts_by by);
+void counter_totals_fini(struct counter_totals *totals);

@@ -16,7 +16,7 @@ struct run_facts {
 struct sorting {
 	const struct profile *profile;
 	const struct filter *filter;
-	enum tally_by by;
+	enum counts_by by;
 	struct run_facts *runs;
 	uint32_t *region_orders; // by string
 	bool *threads;		 // which --thread keeps
@@ -75,12 +75,12 @@ static struct error *check_region(const struct profile *profile, const char *nam
 	vec_each(count, &profile->counts)
 		if (!name || is_within_region(profile_text(profile, count->region), name))
 			return NULL;
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	vec_each(count, &profile->counts)
 		if (count->region)
-			nearest_offer(&nearest, profile_text(profile, count->region));
-	return nearest_advise(&nearest,
-			      error_new(ERROR_NOT_FOUND, "no region '%s' was counted", name));
+			suggestions_offer(&nearest, profile_text(profile, count->region));
+	return suggestions_advise(&nearest,
+				  error_new(ERROR_NOT_FOUND, "no region '%s' was counted", name));
 }
 
 static void choose_threads(struct sorting *sorting)
@@ -120,9 +120,9 @@ static bool uses_totals(const struct sorting *sorting, const struct run_facts *r
 {
 	const struct filter *filter = sorting->filter;
 	if (!run->has_totals || filter->threads.count || filter->pids.count ||
-	    sorting->by == TALLY_BY_THREAD || sorting->by == TALLY_BY_PROCESS)
+	    sorting->by == COUNTS_BY_THREAD || sorting->by == COUNTS_BY_PROCESS)
 		return false;
-	return run->is_one_rank || (sorting->by == TALLY_BY_TOTAL && !filter->ranks.count);
+	return run->is_one_rank || (sorting->by == COUNTS_BY_TOTAL && !filter->ranks.count);
 }
 
 /* NO_INDEX if the count is left out. */
@@ -141,16 +141,16 @@ static uint32_t part_of(const struct sorting *sorting, const struct profile_coun
 	    (filter->region &&
 	     !is_within_region(profile_text(profile, count->region), filter->region)))
 		return NO_INDEX;
-	if (sorting->by == TALLY_BY_THREAD)
+	if (sorting->by == COUNTS_BY_THREAD)
 		return count->thread;
-	if (sorting->by == TALLY_BY_RANK)
+	if (sorting->by == COUNTS_BY_RANK)
 		return process == NO_INDEX ? NO_INDEX : profile->processes.items[process].rank;
-	return sorting->by == TALLY_BY_PROCESS ? process : 0;
+	return sorting->by == COUNTS_BY_PROCESS ? process : 0;
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct tally_entry *a = left, *b = right;
+	const struct counter_entry *a = left, *b = right;
 	return COMPARE(a->part, b->part)
 		       ?: COMPARE(a->region_order, b->region_order)
 		       ?: COMPARE(a->repeat, b->repeat) ?: COMPARE(a->count, b->count);
@@ -182,8 +182,8 @@ static struct error *order_regions(const struct profile *profile, uint32_t *orde
 	return NULL;
 }
 
-struct error *tally_entries_init(struct tally_entries *out, const struct profile *profile,
-				 const struct filter *filter, enum tally_by by)
+struct error *counter_entries_init(struct counter_entries *out, const struct profile *profile,
+				   const struct filter *filter, enum counts_by by)
 {
 	TRY(check_region(profile, filter->region));
 	SCOPED(sorting_fini)
@@ -200,9 +200,9 @@ struct error *tally_entries_init(struct tally_entries *out, const struct profile
 	out->repeats = study_runs(profile, sorting.runs);
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		const struct profile_count *count = &profile->counts.items[i];
-		struct tally_entry entry = {part_of(&sorting, count),
-					    sorting.region_orders[count->region],
-					    sorting.runs[count->run].repeat, i};
+		struct counter_entry entry = {part_of(&sorting, count),
+					      sorting.region_orders[count->region],
+					      sorting.runs[count->run].repeat, i};
 		if (entry.part != NO_INDEX && entry.repeat < out->repeats &&
 		    !vec_push(&out->list, entry))
 			return error_no_memory();
@@ -211,7 +211,7 @@ struct error *tally_entries_init(struct tally_entries *out, const struct profile
 	return NULL;
 }
 
-void tally_entries_fini(struct tally_entries *entries)
+void counter_entries_fini(struct counter_entries *entries)
 {
 	vec_fini(&entries->list);
 }

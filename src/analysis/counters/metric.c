@@ -9,22 +9,23 @@
 
 struct evaluation {
 	const struct metric_inputs *inputs;
-	char absent[FORMULA_MAX_NAME + 1];	// the first name without a figure
-	const struct tally_figure *unavailable; // the first without a value
+	char absent[FORMULA_MAX_NAME + 1];	  // the first name without a figure
+	const struct counter_figure *unavailable; // the first without a value
 	const char *domain;
 	bool mixes_domains;
 	double counted_share;
 };
 
 /* Of several with one name, the first that was counted in both domains, or else the first. */
-static const struct tally_figure *find_figure(const struct metric_inputs *inputs, const char *name)
+static const struct counter_figure *find_figure(const struct metric_inputs *inputs,
+						const char *name)
 {
 	enum event_domain wanted = EVENT_DOMAIN_PERMITTED;
 	char bare[FORMULA_MAX_NAME + 1] = "";
 	memcpy(bare, name, event_name_split(name, &wanted));
-	const struct tally_figure *first = NULL;
+	const struct counter_figure *first = NULL;
 	for (uint32_t i = 0; i < inputs->figure_count; i++) {
-		const struct tally_figure *figure = &inputs->figures[i];
+		const struct counter_figure *figure = &inputs->figures[i];
 		if (!figure->name || !event_names_match(figure->name, bare))
 			continue;
 		if (text_equal(figure->domain ?: "",
@@ -43,7 +44,7 @@ static double look_up(void *context, const char *name)
 		if (strcasecmp(machine_constants[i].name, name) == 0 &&
 		    !isnan(inputs->constants[i]))
 			return inputs->constants[i];
-	const struct tally_figure *figure = find_figure(inputs, name);
+	const struct counter_figure *figure = find_figure(inputs, name);
 	// A thread or a region has no account of its own.
 	if (!figure && usage_kind_of(name) == USAGE_CPU_TIME)
 		figure = find_figure(inputs, "task-clock");
@@ -74,11 +75,11 @@ static const char *explain(const struct evaluation *evaluation, bool is_mixed)
 	return is_mixed ? "its events were counted in different domains" : "it divides by zero";
 }
 
-struct error *tally_metric(const struct metric *metric, const struct metric_inputs *inputs,
-			   struct tally_figure *out)
+struct error *counter_metric(const struct metric *metric, const struct metric_inputs *inputs,
+			     struct counter_figure *out)
 {
 	struct evaluation evaluation = {inputs, .counted_share = 1};
-	*out = (struct tally_figure){TALLY_METRIC, .unit = metric->unit, .raw = NAN};
+	*out = (struct counter_figure){FIGURE_METRIC, .unit = metric->unit, .raw = NAN};
 	TRY(formula_evaluate(metric->formula, look_up, &evaluation, &out->value));
 	if (*evaluation.absent && !metric->is_asked_for)
 		return NULL;

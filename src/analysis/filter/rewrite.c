@@ -174,8 +174,8 @@ struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool f
 	memset(&profile->stacks, 0, sizeof(profile->stacks));
 	profile_drop_indices(profile);
 	uint64_t likely = rewriter.old_stacks.count + rewriter.old_stacks.count / 2ULL;
-	if (!large_reserve(&profile->stacks, likely) ||
-	    !large_reserve(&rewriter.recent, fold_recursion ? likely : 0))
+	if (!huge_pages_reserve(&profile->stacks, likely) ||
+	    !huge_pages_reserve(&rewriter.recent, fold_recursion ? likely : 0))
 		return error_no_memory();
 
 	for (uint32_t i = 0; i < rewriter.old_stacks.count; i++) {

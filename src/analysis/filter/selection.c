@@ -35,19 +35,19 @@ static struct error *choose_event(const struct profile *profile, const char *nam
 		*out = 0;
 	if (!name)
 		return NULL;
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	for (*out = 0; *out < profile->events.count; ++*out) {
 		const char *known = profile_text(profile, profile->events.items[*out].name);
 		if (strcasecmp(known, name) == 0)
 			return NULL;
-		nearest_offer(&nearest, known);
+		suggestions_offer(&nearest, known);
 	}
 	for (*out = 0; *out < profile->events.count; ++*out)
 		if (event_names_match(profile_text(profile, profile->events.items[*out].name),
 				      name))
 			return NULL;
-	return nearest_advise(&nearest,
-			      error_new(ERROR_NOT_FOUND, "no event '%s' was recorded", name));
+	return suggestions_advise(&nearest,
+				  error_new(ERROR_NOT_FOUND, "no event '%s' was recorded", name));
 }
 
 /* The rows of one table, as a filter sees them. */
@@ -108,10 +108,10 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 	}
 	if (any)
 		return NULL;
-	struct nearest nearest = {entry};
+	struct suggestions nearest = {entry};
 	for (uint32_t row = 0; !by_number && row < rows->count; row++)
-		nearest_offer(&nearest, name(profile, row));
-	return nearest_advise(
+		suggestions_offer(&nearest, name(profile, row));
+	return suggestions_advise(
 		&nearest,
 		error_new(ERROR_NOT_FOUND, "no %s in the profile matches '%s'", rows->noun, entry));
 }
@@ -121,7 +121,7 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 static struct error *mark_rows(const struct profile *profile, struct named_rows rows,
 			       const filter_list *entries, bool must_match, bool **out)
 {
-	*out = large_calloc(rows.count, sizeof(bool));
+	*out = huge_pages_calloc(rows.count, sizeof(bool));
 	if (!*out)
 		return error_no_memory();
 	uint32_t misses = 0;
@@ -176,7 +176,7 @@ static struct error *test_frames(const struct profile *profile, const struct fil
 {
 	AUTO(free) bool *functions = NULL;
 	AUTO(free) bool *modules = NULL;
-	AUTO(free) bool *chains = large_calloc(profile->locations.count, sizeof(bool));
+	AUTO(free) bool *chains = huge_pages_calloc(profile->locations.count, sizeof(bool));
 	if (!chains)
 		return error_no_memory();
 	struct named_rows module_rows = {"module", profile->modules.count, profile_module_name,
@@ -204,7 +204,7 @@ static struct error *test_stacks(const struct profile *profile, const struct fil
 	memset(passed, given, profile->stacks.count);
 	if (given == (IN_FOCUS | IN_MODULE))
 		return NULL;
-	AUTO(free) uint8_t *frames = large_calloc(profile->frames.count, sizeof(*frames));
+	AUTO(free) uint8_t *frames = huge_pages_calloc(profile->frames.count, sizeof(*frames));
 	TRY(frames ? test_frames(profile, filter, frames) : error_no_memory());
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		struct profile_stack stack = profile->stacks.items[i];
@@ -223,7 +223,7 @@ static struct error *choose_stacks(struct selection *selection, struct profile *
 {
 	uint32_t count = profile->stacks.count;
 	AUTO(free) uint8_t *passed = calloc(count + 1ULL, 1);
-	selection->stacks = large_calloc(count, sizeof(*selection->stacks));
+	selection->stacks = huge_pages_calloc(count, sizeof(*selection->stacks));
 	if (!passed || !selection->stacks)
 		return error_no_memory();
 	TRY(test_stacks(profile, filter, passed));

@@ -89,22 +89,22 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 
 struct error *window_check_region(const char *region, const struct profile *profile)
 {
-	struct nearest nearest = {region};
+	struct suggestions nearest = {region};
 	vec_each(count, &profile->counts) {
 		if (text_equal(profile_text(profile, count->region), region))
 			return NULL;
 		if (count->region)
-			nearest_offer(&nearest, profile_text(profile, count->region));
+			suggestions_offer(&nearest, profile_text(profile, count->region));
 	}
 	vec_each(mark, &profile->marks) {
 		if (mark->kind != PROFILE_MARK_REGION_BEGIN)
 			continue;
 		if (text_equal(profile_text(profile, mark->name), region))
 			return NULL;
-		nearest_offer(&nearest, profile_text(profile, mark->name));
+		suggestions_offer(&nearest, profile_text(profile, mark->name));
 	}
-	return nearest_advise(&nearest,
-			      error_new(ERROR_NOT_FOUND, "no region '%s' was recorded", region));
+	return suggestions_advise(
+		&nearest, error_new(ERROR_NOT_FOUND, "no region '%s' was recorded", region));
 }
 
 static bool is_in_region(const struct window *window, uint32_t thread, uint64_t time)

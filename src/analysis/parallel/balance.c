@@ -6,7 +6,7 @@ static struct error *split_self(struct balance *balance, const struct profile *p
 				const struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
-	balance->self_in = large_calloc(tree->groups.list.count, sizeof(*balance->self_in));
+	balance->self_in = huge_pages_calloc(tree->groups.list.count, sizeof(*balance->self_in));
 	if (!balance->self_in)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
@@ -14,7 +14,7 @@ static struct error *split_self(struct balance *balance, const struct profile *p
 		uint32_t group = group_by_is_code(tree->groups.by)
 					 ? tree->nodes.items[tree->node_of_stack[at.stack]].group
 					 : tree->groups.of[at.thread];
-		balance->self_in[group][balance->pursuits.of_stack[at.stack]] += total->weight;
+		balance->self_in[group][balance->states.of_stack[at.stack]] += total->weight;
 	}
 	return NULL;
 }
@@ -30,7 +30,7 @@ static struct error *find_mpi_calls(struct balance *balance, const struct profil
 				    const struct groups *groups, uint32_t *keys)
 {
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		uint32_t entry = balance->pursuits.mpi_entry[i];
+		uint32_t entry = balance->states.mpi_entry[i];
 		keys[i] = entry == NO_INDEX ? NO_INDEX : groups->of[entry];
 	}
 	if (!vec_resize(&balance->mpi_calls, groups->list.count))
@@ -54,8 +54,9 @@ static struct error *find_mpi_calls(struct balance *balance, const struct profil
 static struct error *find_mpi_insides(struct balance *balance, const struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
-	bool *inside = balance->is_inside_mpi = large_calloc(tree->groups.list.count, sizeof(bool));
-	AUTO(free) bool *is_call = large_calloc(tree->groups.list.count, sizeof(bool));
+	bool *inside = balance->is_inside_mpi =
+		huge_pages_calloc(tree->groups.list.count, sizeof(bool));
+	AUTO(free) bool *is_call = huge_pages_calloc(tree->groups.list.count, sizeof(bool));
 	if (!inside || !is_call)
 		return error_no_memory();
 	memset(inside, true, tree->groups.list.count);
@@ -68,7 +69,7 @@ static struct error *find_mpi_insides(struct balance *balance, const struct flat
 	}
 	vec_each(row, &flat->rows)
 		inside[row->group] |=
-			balance->self_in[row->group][PURSUIT_MPI] > row->total.weight / 20 * 19;
+			balance->self_in[row->group][PARALLEL_MPI] > row->total.weight / 20 * 19;
 	return NULL;
 }
 
@@ -78,21 +79,21 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 	*balance = (struct balance){0};
 	const struct profile *profile = view->profile;
 	const struct call_tree *tree = &flat->tree;
-	TRY(pursuits_init(&balance->pursuits, view));
+	TRY(parallel_states_init(&balance->states, view));
 	TRY(members_init(&balance->members, view, across));
 	const struct members *members = &balance->members;
-	const uint32_t *pursuit_of = balance->pursuits.of_stack;
+	const uint32_t *parallel_state_of = balance->states.of_stack;
 	bool has_spreads = members->ids.count > 1;
-	if (pursuit_of)
+	if (parallel_state_of)
 		TRY(split_self(balance, profile, flat));
-	if (pursuit_of && has_spreads)
-		TRY(spreads_find(members, profile, pursuit_of, PURSUIT_COUNT,
-				 &balance->of_pursuit));
+	if (parallel_state_of && has_spreads)
+		TRY(spreads_find(members, profile, parallel_state_of, PARALLEL_STATE_COUNT,
+				 &balance->of_state));
 
-	AUTO(free) uint32_t *keys = large_calloc(profile->stacks.count, sizeof(*keys));
+	AUTO(free) uint32_t *keys = huge_pages_calloc(profile->stacks.count, sizeof(*keys));
 	if (!keys)
 		return error_no_memory();
-	if (balance->pursuits.weights[PURSUIT_MPI] && tree->groups.by == GROUP_BY_FUNCTION)
+	if (balance->states.weights[PARALLEL_MPI] && tree->groups.by == GROUP_BY_FUNCTION)
 		TRY(find_mpi_calls(balance, profile, &tree->groups, keys)
 			    ?: find_mpi_insides(balance, flat));
 	if (!has_spreads || !group_by_is_code(tree->groups.by))
@@ -104,12 +105,12 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 
 void balance_fini(struct balance *balance)
 {
-	pursuits_fini(&balance->pursuits);
+	parallel_states_fini(&balance->states);
 	members_fini(&balance->members);
 	vec_fini(&balance->mpi_calls);
 	free(balance->self_in);
 	free(balance->is_inside_mpi);
-	free(balance->of_pursuit);
+	free(balance->of_state);
 	free(balance->of_self);
 	free(balance->of_mpi_call);
 }

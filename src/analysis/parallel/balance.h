@@ -12,15 +12,15 @@ struct mpi_call {
 };
 
 struct balance {
-	struct pursuits pursuits;
-	/* By group: its self weight in each pursuit. NULL without MPI and OpenMP. */
-	uint64_t (*self_in)[PURSUIT_COUNT];
+	struct parallel_states states;
+	/* By group: its self weight in each parallel state. NULL without MPI and OpenMP. */
+	uint64_t (*self_in)[PARALLEL_STATE_COUNT];
 	VEC(struct mpi_call) mpi_calls; // the longest first; only when grouping by function
 	bool *is_inside_mpi; // with those, by group: it is hardly ever outside a call of MPI
 
 	/* The spreads are NULL without several members. Rows have them if they are code. */
 	struct members members;
-	struct spread *of_pursuit, *of_self, *of_mpi_call; // the last two by group
+	struct spread *of_state, *of_self, *of_mpi_call; // the last two by group
 };
 
 struct error *balance_init(struct balance *balance, const struct view *view,

@@ -3,8 +3,8 @@
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
 
-const char *const pursuit_keys[PURSUIT_COUNT] = {"computing", "mpi", "openmp_wait",
-						 "other_blocked"};
+const char *const parallel_state_keys[PARALLEL_STATE_COUNT] = {"computing", "mpi", "openmp_wait",
+							       "other_blocked"};
 
 enum code { CODE_OWN, CODE_MPI, CODE_OPENMP, CODE_SYSTEM, CODE_BLOCKED };
 
@@ -64,29 +64,30 @@ static struct error *classify_frames(const struct profile *profile, uint8_t *cod
 	return NULL;
 }
 
-static enum pursuit next_pursuit(enum pursuit caller, enum code code)
+static enum parallel_state next_state(enum parallel_state caller, enum code code)
 {
-	if (caller == PURSUIT_MPI || code == CODE_MPI)
-		return PURSUIT_MPI;
-	if (code == CODE_OPENMP || (caller == PURSUIT_OPENMP_WAIT && code != CODE_OWN))
-		return PURSUIT_OPENMP_WAIT;
-	return code == CODE_BLOCKED ? PURSUIT_BLOCKED : PURSUIT_COMPUTING;
+	if (caller == PARALLEL_MPI || code == CODE_MPI)
+		return PARALLEL_MPI;
+	if (code == CODE_OPENMP || (caller == PARALLEL_OPENMP_WAIT && code != CODE_OWN))
+		return PARALLEL_OPENMP_WAIT;
+	return code == CODE_BLOCKED ? PARALLEL_BLOCKED : PARALLEL_COMPUTING;
 }
 
-struct error *pursuits_init(struct pursuits *pursuits, const struct view *view)
+struct error *parallel_states_init(struct parallel_states *states, const struct view *view)
 {
-	*pursuits = (struct pursuits){0};
+	*states = (struct parallel_states){0};
 	const struct profile *profile = view->profile;
 	AUTO(free) uint8_t *codes = malloc(profile->frames.count + 1ULL);
-	AUTO(free) uint32_t *outermost = large_calloc(profile->frames.count, sizeof(uint32_t));
+	AUTO(free) uint32_t *outermost = huge_pages_calloc(profile->frames.count, sizeof(uint32_t));
 	bool is_parallel = false;
 	TRY(codes && outermost ? classify_frames(profile, codes, outermost, &is_parallel)
 			       : error_no_memory());
 	if (!is_parallel)
 		return NULL;
-	uint32_t *of = pursuits->of_stack = large_calloc(profile->stacks.count, sizeof(uint32_t));
-	uint32_t *entry = pursuits->mpi_entry =
-		large_calloc(profile->stacks.count, sizeof(uint32_t));
+	uint32_t *of = states->of_stack =
+		huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
+	uint32_t *entry = states->mpi_entry =
+		huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
 	if (!of || !entry)
 		return error_no_memory();
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
@@ -94,18 +95,18 @@ struct error *pursuits_init(struct pursuits *pursuits, const struct view *view)
 		entry[i] = NO_INDEX;
 		if (stack.parent == NO_INDEX)
 			continue;
-		of[i] = next_pursuit(of[stack.parent], codes[stack.frame]);
-		if (of[i] == PURSUIT_MPI)
-			entry[i] = of[stack.parent] == PURSUIT_MPI ? entry[stack.parent]
-								   : outermost[stack.frame];
+		of[i] = next_state(of[stack.parent], codes[stack.frame]);
+		if (of[i] == PARALLEL_MPI)
+			entry[i] = of[stack.parent] == PARALLEL_MPI ? entry[stack.parent]
+								    : outermost[stack.frame];
 	}
 	vec_each(total, &profile->totals)
-		pursuits->weights[of[total->activity.stack]] += total->weight;
+		states->weights[of[total->activity.stack]] += total->weight;
 	return NULL;
 }
 
-void pursuits_fini(struct pursuits *pursuits)
+void parallel_states_fini(struct parallel_states *states)
 {
-	free(TAKE(pursuits->of_stack));
-	free(TAKE(pursuits->mpi_entry));
+	free(TAKE(states->of_stack));
+	free(TAKE(states->mpi_entry));
 }

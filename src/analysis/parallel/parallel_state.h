@@ -4,22 +4,22 @@
 
 #include "analysis/view.h"
 
-enum pursuit {
-	PURSUIT_COMPUTING,
-	PURSUIT_MPI,	     // anywhere inside a call of MPI
-	PURSUIT_OPENMP_WAIT, // in the OpenMP runtime's own code, which is nearly all waiting
-	PURSUIT_BLOCKED,     // off the CPU for any other reason
-	PURSUIT_COUNT,
+enum parallel_state {
+	PARALLEL_COMPUTING,
+	PARALLEL_MPI,	      // anywhere inside a call of MPI
+	PARALLEL_OPENMP_WAIT, // in the OpenMP runtime's own code, which is nearly all waiting
+	PARALLEL_BLOCKED,     // off the CPU for any other reason
+	PARALLEL_STATE_COUNT,
 };
 
 /* Their keys in JSON. */
-extern const char *const pursuit_keys[PURSUIT_COUNT];
+extern const char *const parallel_state_keys[PARALLEL_STATE_COUNT];
 
-struct pursuits {
-	uint32_t *of_stack;  // enum pursuit; NULL if the profile has neither MPI nor OpenMP
+struct parallel_states {
+	uint32_t *of_stack;  // enum parallel_state; NULL if the profile has neither MPI nor OpenMP
 	uint32_t *mpi_entry; // by stack: the location of its outermost MPI function, or NO_INDEX
-	uint64_t weights[PURSUIT_COUNT];
+	uint64_t weights[PARALLEL_STATE_COUNT];
 };
 
-struct error *pursuits_init(struct pursuits *pursuits, const struct view *view);
-void pursuits_fini(struct pursuits *pursuits);
+struct error *parallel_states_init(struct parallel_states *states, const struct view *view);
+void parallel_states_fini(struct parallel_states *states);

@@ -49,7 +49,7 @@ static struct error *sort_totals(struct members *members, const struct profile *
 				 const uint32_t *member_of_thread)
 {
 	uint32_t *first = members->first = calloc(members->ids.count + 2ULL, sizeof(uint32_t));
-	members->totals = large_calloc(profile->totals.count, sizeof(uint32_t));
+	members->totals = huge_pages_calloc(profile->totals.count, sizeof(uint32_t));
 	if (!first || !members->totals)
 		return error_no_memory();
 	// Counted two places up, the starts end in their own once they have served as cursors.
@@ -100,8 +100,8 @@ static void spread_add(struct spread *spread, uint32_t member, uint64_t weight)
 struct error *spreads_find(const struct members *members, const struct profile *profile,
 			   const uint32_t *key_of_stack, uint32_t key_count, struct spread **out)
 {
-	AUTO(free) struct spread *spreads = large_calloc(key_count, sizeof(*spreads));
-	AUTO(free) uint64_t *weights = large_calloc(key_count, sizeof(*weights));
+	AUTO(free) struct spread *spreads = huge_pages_calloc(key_count, sizeof(*spreads));
+	AUTO(free) uint64_t *weights = huge_pages_calloc(key_count, sizeof(*weights));
 	SCOPED(vec_fini) VEC(uint32_t) touched = {0};
 	if (!spreads || !weights)
 		return error_no_memory();

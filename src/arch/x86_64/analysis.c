@@ -41,7 +41,7 @@ struct exit_search {
 };
 
 /* Where the return address is now, judging by the machine that is about to use it. */
-static bool locate_return_address(const struct machine *machine, struct unwind_rule *rule)
+static bool locate_return_address(const struct frame_state *machine, struct unwind_rule *rule)
 {
 	const struct value popped_frame_pointer = {ARCH_FP, .is_loaded = true};
 	struct value sp = machine->registers[ARCH_SP];
@@ -77,7 +77,7 @@ static void note_prologue(struct value final_fp, struct unwind_rule *rule)
 	rule->flags |= RULE_IS_PROLOGUE;
 }
 
-static bool go_through_saved_sp(const struct machine *machine, struct unwind_rule *rule)
+static bool go_through_saved_sp(const struct frame_state *machine, struct unwind_rule *rule)
 {
 	int32_t words = rule->cfa_offset / ARCH_WORD_SIZE;
 
@@ -89,7 +89,7 @@ static bool go_through_saved_sp(const struct machine *machine, struct unwind_rul
 	return true;
 }
 
-static struct unwind_rule rule_at_exit(const struct machine *machine)
+static struct unwind_rule rule_at_exit(const struct frame_state *machine)
 {
 	struct unwind_rule rule = {.kind = RULE_GUESS};
 
@@ -109,7 +109,7 @@ static struct unwind_rule rule_at_exit(const struct machine *machine)
 	return rule;
 }
 
-static bool has_popped_frame_pointer(const struct machine *machine)
+static bool has_popped_frame_pointer(const struct frame_state *machine)
 {
 	struct value sp = machine->registers[ARCH_SP], fp = machine->registers[ARCH_FP];
 	return fp.is_loaded && fp.symbol == sp.symbol &&
@@ -120,7 +120,7 @@ static bool visit_for_exit(void *context, const struct path *path,
 			   const struct instruction *instruction)
 {
 	struct exit_search *search = context;
-	const struct machine *machine = &path->machine;
+	const struct frame_state *machine = &path->machine;
 
 	// A loop that HotSpot compiled while it ran has no return. Its only epilogue jumps to the
 	// runtime, which takes the return address off the stack.
@@ -165,7 +165,7 @@ static bool find_exit(struct analyzer *analyzer, const struct code_place *place,
 struct place_search {
 	const struct code_place *place;
 	bool has_machine;
-	struct machine machine; // at the place, or else at the first dispatch
+	struct frame_state machine; // at the place, or else at the first dispatch
 };
 
 static bool visit_for_place(void *context, const struct path *path,
@@ -182,14 +182,14 @@ static bool visit_for_place(void *context, const struct path *path,
 	return is_there;
 }
 
-static bool has_frame_pointer(const struct machine *machine)
+static bool has_frame_pointer(const struct frame_state *machine)
 {
 	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
 			   value_at_start(ARCH_FP));
 }
 
 /* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
-static int find_cfa_register(const struct machine *machine, bool is_calling)
+static int find_cfa_register(const struct frame_state *machine, bool is_calling)
 {
 	if (has_frame_pointer(machine) && value_is_near(machine->registers[ARCH_FP], ARCH_SP))
 		return ARCH_FP;
@@ -202,7 +202,8 @@ static int find_cfa_register(const struct machine *machine, bool is_calling)
 	return NO_REGISTER;
 }
 
-static void find_saved_copy(const struct machine *machine, unsigned index, struct unwind_rule *rule)
+static void find_saved_copy(const struct frame_state *machine, unsigned index,
+			    struct unwind_rule *rule)
 {
 	for (unsigned i = 0; i < machine->store_count && !rule->slots[index]; i++) {
 		struct value address = machine->stores[i].address;
@@ -214,7 +215,8 @@ static void find_saved_copy(const struct machine *machine, unsigned index, struc
 	}
 }
 
-static bool rule_at_place(const struct machine *machine, bool is_calling, struct unwind_rule *out)
+static bool rule_at_place(const struct frame_state *machine, bool is_calling,
+			  struct unwind_rule *out)
 {
 	int base = find_cfa_register(machine, is_calling);
 	if (base == NO_REGISTER)
@@ -276,7 +278,7 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct place_search search = {.place = place};
-	const struct machine *machine = &search.machine;
+	const struct frame_state *machine = &search.machine;
 	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
 
 	// The cases of a switch cannot be reached, but have the frame that it was entered with.

@@ -14,7 +14,7 @@
 
 struct path {
 	uint64_t addr;
-	struct machine machine;
+	struct frame_state machine;
 };
 
 struct explorer {

@@ -3,9 +3,10 @@
 /* An unknown that is never taken for an address. */
 static const struct value nothing = {.symbol = UINT16_MAX, .is_loaded = true};
 
-void machine_init(struct machine *machine)
+void machine_init(struct frame_state *machine)
 {
-	*machine = (struct machine){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
+	*machine =
+		(struct frame_state){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
 	for (unsigned reg = 0; reg < ARCH_PC; reg++)
 		machine->registers[reg] = value_at_start(reg);
 }
@@ -17,20 +18,20 @@ static struct value add(struct value value, int32_t offset)
 	return __builtin_add_overflow(value.offset, offset, &value.offset) ? nothing : value;
 }
 
-static struct value read_register(const struct machine *machine, int reg)
+static struct value read_register(const struct frame_state *machine, int reg)
 {
 	return reg == NO_REGISTER ? nothing : machine->registers[reg];
 }
 
 /* The stack pointer always stays an address, so that pushes and pops go on matching. */
-static void lose_sp(struct machine *machine, enum frame_size_kind bound)
+static void lose_sp(struct frame_state *machine, enum frame_size_kind bound)
 {
 	machine->registers[ARCH_SP].symbol = machine->next_unknown++;
 	machine->sp_bound = MAX(machine->sp_bound, bound);
 }
 
 /* Sets a register to value + offset. */
-static void write_sum(struct machine *machine, int reg, struct value value, int32_t offset)
+static void write_sum(struct frame_state *machine, int reg, struct value value, int32_t offset)
 {
 	if (reg == ARCH_SP && value.is_loaded && value.symbol < ARCH_PC &&
 	    !machine->saved_sp.is_loaded) {
@@ -45,12 +46,12 @@ static void write_sum(struct machine *machine, int reg, struct value value, int3
 		machine->registers[reg] = value;
 }
 
-static void write_register(struct machine *machine, int reg, struct value value)
+static void write_register(struct frame_state *machine, int reg, struct value value)
 {
 	write_sum(machine, reg, value, 0);
 }
 
-static unsigned find_store(const struct machine *machine, struct value address)
+static unsigned find_store(const struct frame_state *machine, struct value address)
 {
 	unsigned i = 0;
 	while (i < machine->store_count && !value_equal(machine->stores[i].address, address))
@@ -58,7 +59,7 @@ static unsigned find_store(const struct machine *machine, struct value address)
 	return i;
 }
 
-struct value machine_load(const struct machine *machine, struct value address)
+struct value machine_load(const struct frame_state *machine, struct value address)
 {
 	unsigned found = find_store(machine, address);
 	if (found < machine->store_count)
@@ -72,7 +73,7 @@ struct value machine_load(const struct machine *machine, struct value address)
 	return address;
 }
 
-static void forget_store(struct machine *machine, struct value address)
+static void forget_store(struct frame_state *machine, struct value address)
 {
 	unsigned found = find_store(machine, address);
 	if (found < machine->store_count)
@@ -80,7 +81,7 @@ static void forget_store(struct machine *machine, struct value address)
 }
 
 /* Only what may be a saved register, stack pointer or return address is worth the room. */
-static void store(struct machine *machine, struct value address, struct value content)
+static void store(struct frame_state *machine, struct value address, struct value content)
 {
 	forget_store(machine, address);
 	if (content.symbol < FIRST_UNKNOWN && !address.is_loaded &&
@@ -90,12 +91,12 @@ static void store(struct machine *machine, struct value address, struct value co
 	}
 }
 
-static void move_sp(struct machine *machine, int32_t bytes)
+static void move_sp(struct frame_state *machine, int32_t bytes)
 {
 	write_register(machine, ARCH_SP, add(machine->registers[ARCH_SP], bytes));
 }
 
-static void pop(struct machine *machine, int reg)
+static void pop(struct frame_state *machine, int reg)
 {
 	struct value content = machine_load(machine, machine->registers[ARCH_SP]);
 
@@ -104,13 +105,13 @@ static void pop(struct machine *machine, int reg)
 	write_register(machine, reg, content);
 }
 
-static void clobber(struct machine *machine, uint16_t mask)
+static void clobber(struct frame_state *machine, uint16_t mask)
 {
 	for (; mask; mask &= mask - 1)
 		write_register(machine, __builtin_ctz(mask), nothing);
 }
 
-void machine_execute(struct machine *machine, const struct instruction *instruction)
+void machine_execute(struct frame_state *machine, const struct instruction *instruction)
 {
 	struct value from = read_register(machine, instruction->from);
 	int32_t sp_offset = machine->registers[ARCH_SP].offset;

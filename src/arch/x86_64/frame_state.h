@@ -20,7 +20,7 @@ struct value {
 	int32_t offset;
 };
 
-struct machine {
+struct frame_state {
 	struct value registers[ARCH_PC];
 	struct {
 		struct value address, content;
@@ -40,12 +40,12 @@ struct machine {
 	struct value sp_at_call;
 };
 
-void machine_init(struct machine *machine);
+void machine_init(struct frame_state *machine);
 
 /* Applies all but the instruction's effect on the flow of control. */
-void machine_execute(struct machine *machine, const struct instruction *instruction);
+void machine_execute(struct frame_state *machine, const struct instruction *instruction);
 
-struct value machine_load(const struct machine *machine, struct value address);
+struct value machine_load(const struct frame_state *machine, struct value address);
 
 static inline struct value value_at_start(unsigned reg)
 {

@@ -33,7 +33,7 @@ bool hash_index_reserve(struct hash_index *index, uint32_t count)
 	struct hash_index grown = {.slots = malloc(size * sizeof(*grown.slots)), .mask = size - 1};
 	if (!grown.slots)
 		return false;
-	large_advise(grown.slots, size * sizeof(*grown.slots));
+	huge_pages_advise(grown.slots, size * sizeof(*grown.slots));
 	memset(grown.slots, 0xff, size * sizeof(*grown.slots));
 	for (size_t i = 0; i < old_size; i++)
 		if (index->slots[i].row != NO_INDEX)

@@ -9,7 +9,7 @@
 
 enum { LEAST_LARGE = 4 << 20 };
 
-void large_advise(void *block, size_t size)
+void huge_pages_advise(void *block, size_t size)
 {
 	if (size < LEAST_LARGE)
 		return;
@@ -19,15 +19,15 @@ void large_advise(void *block, size_t size)
 	madvise((char *)block - before, before + size, MADV_HUGEPAGE);
 }
 
-void *large_calloc(size_t count, size_t size)
+void *huge_pages_calloc(size_t count, size_t size)
 {
 	void *block = calloc(count + 1, size);
 	if (block)
-		large_advise(block, (count + 1) * size);
+		huge_pages_advise(block, (count + 1) * size);
 	return block;
 }
 
-void *large_malloc(size_t size)
+void *huge_pages_malloc(size_t size)
 {
 	if (size < HUGE_PAGE_SIZE / 2 || size > SIZE_MAX / 2)
 		return malloc(size ?: 1);

@@ -7,16 +7,16 @@
 #define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 /* Asks for huge pages for a block from malloc, if it is large. Best before it is first touched. */
-void large_advise(void *block, size_t size);
+void huge_pages_advise(void *block, size_t size);
 
 /* calloc with that advice. Even for a count of 0 it gives NULL only without memory. */
-void *large_calloc(size_t count, size_t size);
+void *huge_pages_calloc(size_t count, size_t size);
 
 /* malloc, wholly in huge pages if the size warrants them. For a block that will not grow. */
-void *large_malloc(size_t size);
+void *huge_pages_malloc(size_t size);
 
 /* vec_reserve with that advice. */
-#define large_reserve(vec, more)                               \
+#define huge_pages_reserve(vec, more)                          \
 	((uint64_t)(more) <= (vec)->capacity - (vec)->count || \
 	 (vec_reserve(vec, more) &&                            \
-	  (large_advise((vec)->items, (vec)->capacity * sizeof(*(vec)->items)), true)))
+	  (huge_pages_advise((vec)->items, (vec)->capacity * sizeof(*(vec)->items)), true)))

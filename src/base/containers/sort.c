@@ -63,7 +63,7 @@ bool sort_by_key(void *items, uint32_t count, size_t item_size)
 	if (sorted)
 		return true;
 
-	AUTO(free) char *spare = large_malloc(count * item_size);
+	AUTO(free) char *spare = huge_pages_malloc(count * item_size);
 	if (!spare)
 		return false;
 	if (count <= FEW_ITEMS) {

@@ -28,16 +28,17 @@ static size_t distance(const char *wanted, const char *name)
 	return least * (MAX_NAME + 1) + MAX(length, rows) - MIN(length, rows);
 }
 
-void nearest_offer(struct nearest *nearest, const char *name)
+void suggestions_offer(struct suggestions *nearest, const char *name)
 {
 	size_t far = distance(nearest->wanted, name), place = 0;
-	for (; place < NEAREST_COUNT && nearest->names[place] && nearest->distances[place] <= far;
+	for (;
+	     place < SUGGESTION_COUNT && nearest->names[place] && nearest->distances[place] <= far;
 	     place++)
 		if (text_equal(nearest->names[place], name))
 			return;
-	if (place == NEAREST_COUNT)
+	if (place == SUGGESTION_COUNT)
 		return;
-	for (size_t i = NEAREST_COUNT - 1; i > place; i--) {
+	for (size_t i = SUGGESTION_COUNT - 1; i > place; i--) {
 		nearest->names[i] = nearest->names[i - 1];
 		nearest->distances[i] = nearest->distances[i - 1];
 	}
@@ -45,11 +46,11 @@ void nearest_offer(struct nearest *nearest, const char *name)
 	nearest->distances[place] = far;
 }
 
-struct error *nearest_advise(const struct nearest *nearest, struct error *err)
+struct error *suggestions_advise(const struct suggestions *nearest, struct error *err)
 {
-	char list[NEAREST_COUNT * (MAX_SHOWN + 8)];
+	char list[SUGGESTION_COUNT * (MAX_SHOWN + 8)];
 	int used = 0;
-	for (size_t i = 0; i < NEAREST_COUNT && nearest->names[i]; i++)
+	for (size_t i = 0; i < SUGGESTION_COUNT && nearest->names[i]; i++)
 		used += snprintf(list + used, sizeof(list) - used, "%s'%.*s%s'", i ? ", " : "",
 				 MAX_SHOWN, nearest->names[i],
 				 strlen(nearest->names[i]) > MAX_SHOWN ? "..." : "");

@@ -3,16 +3,16 @@
 
 #include "base/error.h"
 
-enum { NEAREST_COUNT = 3 };
+enum { SUGGESTION_COUNT = 3 };
 
 /* Set `wanted`, zero the rest, and offer it every name. They must outlive it. */
-struct nearest {
+struct suggestions {
 	const char *wanted;
-	const char *names[NEAREST_COUNT];
-	size_t distances[NEAREST_COUNT];
+	const char *names[SUGGESTION_COUNT];
+	size_t distances[SUGGESTION_COUNT];
 };
 
-void nearest_offer(struct nearest *nearest, const char *name);
+void suggestions_offer(struct suggestions *nearest, const char *name);
 
 /* Adds the best names to the error, if any was offered. */
-MUST_USE struct error *nearest_advise(const struct nearest *nearest, struct error *err);
+MUST_USE struct error *suggestions_advise(const struct suggestions *nearest, struct error *err);

@@ -19,11 +19,11 @@ static struct error *run(struct invocation *invocation)
 	if (invocation->operand_count)
 		return error_new(ERROR_USAGE, "'%s' is not an option, and info takes nothing else",
 				 invocation->operands[0]);
-	SCOPED(machine_sheet_fini) struct machine_sheet sheet = {0};
-	TRY(machine_sheet_init(&sheet));
+	SCOPED(machine_survey_fini) struct machine_survey survey = {0};
+	TRY(machine_survey_init(&survey));
 	if (settings->format == INFO_TEXT)
-		return machine_sheet_write_text(&sheet, stdout, terminal_style(stdout));
-	machine_sheet_write_json(&sheet, stdout);
+		return machine_survey_write_text(&survey, stdout, terminal_style(stdout));
+	machine_survey_write_json(&survey, stdout);
 	return NULL;
 }
 

@@ -21,7 +21,7 @@
 struct settings {
 	text_list events, metrics, metric_files, pids;
 	enum event_domain domain;
-	enum tally_by by;
+	enum counts_by by;
 	enum report_format format;
 	const char *output;
 	uint64_t repeats;
@@ -48,7 +48,7 @@ static const struct option_spec counting_options[] = {
 };
 
 static const struct option_spec output_options[] = {
-	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = tally_by_names,
+	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = counts_by_names,
 	 .help = "also count each of these apart"},
 	{"format", 'f', OPTION_CHOICE, FIELD(format), .choices = report_format_names,
 	 .help = "for people (text) or for programs"},
@@ -219,8 +219,8 @@ static struct error *run(struct invocation *invocation)
 	TRY(choose_events(settings, &plan));
 	choose_format(settings, &plan);
 	plan.options.events = &plan.events;
-	bool is_own_rank = settings->by == TALLY_BY_RANK && plan.job.rank != NO_INDEX;
-	plan.options.per_thread = settings->by != TALLY_BY_TOTAL && !is_own_rank;
+	bool is_own_rank = settings->by == COUNTS_BY_RANK && plan.job.rank != NO_INDEX;
+	plan.options.per_thread = settings->by != COUNTS_BY_TOTAL && !is_own_rank;
 	own_process_fill_closed_streams();
 	TRY(open_output(invocation, &plan));
 

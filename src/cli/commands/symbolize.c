@@ -174,14 +174,15 @@ static struct error *answer_all(struct session *session, const struct invocation
 }
 
 /* Once for each module, and only what the user can do something about. */
-static void tell_gaps(const struct target *target)
+static void tell_unknowns(const struct target *target)
 {
 	for (uint32_t i = 0; i < target->modules.count; i++) {
 		struct target_module *module = target->modules.items[i];
-		struct gap gap = target_module_gap(module, module->lack);
-		if (gap.reason && gap_may_close(gap.reason))
+		struct unknown_reason unknown = target_module_why_unknown(module, module->lack);
+		if (unknown.reason && unknown_may_be_resolved(unknown.reason))
 			log_at(LOG_NOTICE, "%s %s%s%s; %s", text_base_name(module->path),
-			       gap.detail, gap.cause ? ": " : "", gap.cause ?: "", gap.advice);
+			       unknown.detail, unknown.cause ? ": " : "", unknown.cause ?: "",
+			       unknown.advice);
 		else if (module->module && module_problem(module->module))
 			log_at(LOG_NOTICE, "%s",
 			       module_problem(module->module)); // inlined calls may lack
@@ -201,7 +202,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(open_target(&session, settings));
 	TRY(answer_all(&session, invocation));
 	if (!settings->explain)
-		tell_gaps(&session.target);
+		tell_unknowns(&session.target);
 	invocation->exit_status = session.had_bad_input ? EXIT_STATUS_FAILURE : 0;
 	return NULL;
 }

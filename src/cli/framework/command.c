@@ -81,14 +81,14 @@ static void describe(const struct command *command, enum help_form form, FILE *s
 static struct error *find_command(const struct command *program, const char *name,
 				  const struct command **out)
 {
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	for (const struct command *const *command = program->commands; (*out = *command);
 	     command++) {
 		if (text_equal((*command)->name, name))
 			return NULL;
-		nearest_offer(&nearest, (*command)->name);
+		suggestions_offer(&nearest, (*command)->name);
 	}
-	return nearest_advise(&nearest, error_new(ERROR_USAGE, "unknown command '%s'", name));
+	return suggestions_advise(&nearest, error_new(ERROR_USAGE, "unknown command '%s'", name));
 }
 
 /* What a program of commands does: "sonde report ...", "sonde help report" and the like. */

@@ -148,16 +148,16 @@ static struct error *unknown_long_option(const struct getopt_tables *tables, con
 	AUTO(free) char *name = strndup(word + 2, strcspn(word + 2, "="));
 	if (!name)
 		return error_no_memory();
-	struct nearest nearest = {name};
+	struct suggestions nearest = {name};
 	unsigned begin_so = 0;
 	for (int i = 0; i < tables->count; i++) {
 		begin_so += text_starts_with(tables->specs[i]->name, name);
 		if (tables->specs[i]->help)
-			nearest_offer(&nearest, tables->specs[i]->name);
+			suggestions_offer(&nearest, tables->specs[i]->name);
 	}
 	struct error *err = error_new(ERROR_USAGE, "%s option '--%s'",
 				      begin_so > 1 ? "ambiguous" : "unknown", name);
-	return nearest_advise(&nearest, err);
+	return suggestions_advise(&nearest, err);
 }
 
 static struct error *misuse(const struct getopt_tables *tables, const char *word)

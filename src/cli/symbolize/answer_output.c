@@ -32,7 +32,7 @@ struct reply {
 	struct batch_output *output;
 	struct place place;
 	struct choice choice;
-	struct gap gap;
+	struct unknown_reason unknown;
 	const struct aliases *aliases;
 	const char *module_name; // NULL without a module
 	struct buffer scratch;
@@ -158,9 +158,9 @@ static void put_text(struct reply *reply, struct buffer *out)
 		buffer_put_text(out, " in ");
 		escape_printable(out, reply->module_name);
 	}
-	if (reply->gap.reason) {
+	if (reply->unknown.reason) {
 		buffer_put_text(out, " (");
-		buffer_put_text(out, reply->gap.reason);
+		buffer_put_text(out, reply->unknown.reason);
 		buffer_put_text(out, ")");
 	}
 	for (uint32_t i = 1; reply->choice.found && i < answer->frame_count; i++) {
@@ -224,10 +224,10 @@ static void put_json_members(struct reply *reply, struct buffer *out)
 	}
 	buffer_put_text(out, "]");
 	put_json_aliases(reply, out);
-	if (reply->gap.reason) {
+	if (reply->unknown.reason) {
 		buffer_put_text(out, choice_has_name(&reply->choice) ? ", \"line_reason\": "
 								     : ", \"reason\": ");
-		put_lasting(reply, reply->gap.reason);
+		put_lasting(reply, reply->unknown.reason);
 	}
 }
 
@@ -251,7 +251,7 @@ static void look_up(struct reply *reply, uint64_t addr)
 	const struct answer_printer *printer = reply->printer;
 	target_locate(printer->target, addr, &reply->place);
 	target_ask(printer->target, &reply->place, &reply->choice);
-	reply->gap = target_gap(printer->target, &reply->place, &reply->choice);
+	reply->unknown = target_why_unknown(printer->target, &reply->place, &reply->choice);
 	reply->module_name = reply->place.module ? text_base_name(reply->place.module->path) : NULL;
 	reply->aliases = find_aliases(reply);
 	if (log_enabled(LOG_ADDRESSES))
@@ -278,7 +278,7 @@ void answer_put(const struct answer_printer *printer, uint64_t addr, struct batc
 	else
 		put_text(&reply, out);
 	if (printer->explain) {
-		answer_steps_put(&steps, &reply.place, &reply.choice, reply.gap, is_json, out);
+		answer_steps_put(&steps, &reply.place, &reply.choice, reply.unknown, is_json, out);
 		answer_steps_fini(&steps);
 	}
 	if (is_json)

@@ -83,16 +83,17 @@ static void add_place(struct answer_steps *steps, const struct place *place)
 		add_step(steps, "file tried", "%s: %s", tried->path, tried->outcome);
 }
 
-static void add_outcome(struct answer_steps *steps, const struct choice *choice, struct gap gap)
+static void add_outcome(struct answer_steps *steps, const struct choice *choice,
+			struct unknown_reason unknown)
 {
 	if (choice->found)
 		add_step(steps, "winner", "%s: %s", choice->leader, steps->winning_verdict);
-	if (gap.reason)
-		add_step(steps, "reason", "%s: it %s", gap.reason, gap.detail);
-	if (gap.cause)
-		add_step(steps, "cause", "%s", gap.cause);
-	if (gap.advice)
-		add_step(steps, "fix", "%s", gap.advice);
+	if (unknown.reason)
+		add_step(steps, "reason", "%s: it %s", unknown.reason, unknown.detail);
+	if (unknown.cause)
+		add_step(steps, "cause", "%s", unknown.cause);
+	if (unknown.advice)
+		add_step(steps, "fix", "%s", unknown.advice);
 }
 
 static void put_steps(const struct answer_steps *steps, bool as_json, bool *any, struct buffer *out)
@@ -118,12 +119,13 @@ static void put_steps(const struct answer_steps *steps, bool as_json, bool *any,
 }
 
 void answer_steps_put(struct answer_steps *steps, const struct place *place,
-		      const struct choice *choice, struct gap gap, bool as_json, struct buffer *out)
+		      const struct choice *choice, struct unknown_reason unknown, bool as_json,
+		      struct buffer *out)
 {
 	// Files are tried while providers are asked, but read better before them.
 	SCOPED(answer_steps_fini) struct answer_steps before = {0};
 	add_place(&before, place);
-	add_outcome(steps, choice, gap);
+	add_outcome(steps, choice, unknown);
 
 	bool any = false;
 	buffer_put_text(out, as_json ? ", \"explain\": [" : "");

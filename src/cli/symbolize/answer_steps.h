@@ -23,5 +23,5 @@ void answer_steps_watch(struct answer_steps *steps, struct choice *choice);
 
 /* Appends indented lines, or a JSON member "explain" with a comma before it. */
 void answer_steps_put(struct answer_steps *steps, const struct place *place,
-		      const struct choice *choice, struct gap gap, bool as_json,
+		      const struct choice *choice, struct unknown_reason unknown, bool as_json,
 		      struct buffer *out);

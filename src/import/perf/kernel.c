@@ -110,7 +110,7 @@ struct error *perf_kernel_name_frames(const struct perf_kernel *kernel,
 						symbols, slide, &lack);
 		provider_free(symbols);
 		TRY(err);
-		struct gap gap = gap_in_kernel(lack, NULL);
+		struct unknown_reason gap = why_unknown_in_kernel(lack, NULL);
 		AUTO(free)
 		char *detail =
 			why_not ? text_format("%s (%s)", gap.detail, why_not->message) : NULL;

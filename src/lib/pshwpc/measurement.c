@@ -31,7 +31,7 @@ static uint64_t nanoseconds(struct timeval time)
 	return time.tv_sec * NS_PER_SECOND + time.tv_usec * NS_PER_US;
 }
 
-static struct error *read_now(const struct measurement *measurement, struct tally *out)
+static struct error *read_now(const struct measurement *measurement, struct interval_sums *out)
 {
 	// Asking for the thread's clock brings the kernel's account up to date.
 	clock_read(CLOCK_THREAD_CPUTIME_ID);
@@ -48,7 +48,7 @@ static struct error *read_now(const struct measurement *measurement, struct tall
 /* Brings the sum of a running measurement up to now. */
 static struct error *advance(struct measurement *measurement)
 {
-	struct tally now = {0}, *before = &measurement->at_resume;
+	struct interval_sums now = {0}, *before = &measurement->at_resume;
 	TRY(read_now(measurement, &now));
 	for (size_t i = 0; i < CLOCKS; i++)
 		measurement->sum.ns[i] += now.ns[i] - before->ns[i];
@@ -79,7 +79,7 @@ struct error *measurement_suspend(struct measurement *measurement)
 
 void measurement_clear(struct measurement *measurement)
 {
-	measurement->sum = (struct tally){0};
+	measurement->sum = (struct interval_sums){0};
 	measurement->began = time(NULL);
 	if (measurement->sampler)
 		self_sampler_forget(measurement->sampler);

@@ -7,7 +7,7 @@
 
 enum { WALL_CLOCK, USER_CLOCK, SYSTEM_CLOCK, CLOCKS };
 
-struct tally {
+struct interval_sums {
 	uint64_t ns[CLOCKS];
 	struct reading readings[EVENT_LIST_MAX];
 };
@@ -19,7 +19,7 @@ struct measurement {
 	uint32_t tid, number;
 	enum { STOPPED, RUNNING, SUSPENDED } state;
 	time_t began;
-	struct tally at_resume, sum;
+	struct interval_sums at_resume, sum;
 };
 
 /* `sampler` is NULL for counting. It and the configuration must outlive the result. */

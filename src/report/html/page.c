@@ -71,7 +71,7 @@ static struct error *write_runs(const struct html_page *page, const struct html_
 		json_bool(json, "is_base", run < page->base_runs);
 		json_unsigned(json, "leaves", forest->trees.items[run].leaves);
 		write_facts(view->profile, json);
-		account_write_json(view, &quality, json, "quality");
+		quality_summary_write_json(view, &quality, json, "quality");
 		json_end_object(json);
 	}
 	json_end_array(json);

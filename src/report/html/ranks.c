@@ -40,15 +40,15 @@ static struct error *add_rows(struct heat_map *map, const uint32_t *row_of_stack
 	return NULL;
 }
 
-static struct error *add_pursuits(struct heat_map *map, const struct view *view)
+static struct error *add_states(struct heat_map *map, const struct view *view)
 {
-	SCOPED(pursuits_fini) struct pursuits pursuits = {0};
-	TRY(pursuits_init(&pursuits, view));
+	SCOPED(parallel_states_fini) struct parallel_states states = {0};
+	TRY(parallel_states_init(&states, view));
 	json_begin_array(map->json, "pursuits");
-	for (unsigned i = 0; pursuits.of_stack && i < PURSUIT_COUNT; i++)
-		json_string(map->json, NULL, pursuit_keys[i]);
+	for (unsigned i = 0; states.of_stack && i < PARALLEL_STATE_COUNT; i++)
+		json_string(map->json, NULL, parallel_state_keys[i]);
 	json_end_array(map->json);
-	return pursuits.of_stack ? add_rows(map, pursuits.of_stack, PURSUIT_COUNT) : NULL;
+	return states.of_stack ? add_rows(map, states.of_stack, PARALLEL_STATE_COUNT) : NULL;
 }
 
 /* The innermost function of each stack that has a total, for the caller to free; or NULL. */
@@ -113,7 +113,7 @@ struct error *html_ranks_write(const struct view *view, const struct html_forest
 	vec_each(rank, &map.ranks.ids)
 		json_unsigned(map.json, NULL, *rank);
 	json_end_array(map.json);
-	TRY(add_pursuits(&map, view));
+	TRY(add_states(&map, view));
 	TRY(add_functions(&map, forest));
 	json_end_object(map.json);
 	return html_write_columns(output->stream, (const char *[]){"rank.weight"}, &map.weights, 1);

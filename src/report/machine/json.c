@@ -18,9 +18,9 @@ static void put_ways(struct json *json, uint32_t ways)
 	json_bool(json, "fully_associative", ways == FULLY_ASSOCIATIVE);
 }
 
-static void write_cpu(struct json *json, const struct machine_sheet *sheet)
+static void write_cpu(struct json *json, const struct machine_survey *survey)
 {
-	const struct machine *machine = &sheet->machine;
+	const struct machine *machine = &survey->machine;
 	json_begin_object(json, "cpu");
 	put_text(json, "vendor", machine->vendor);
 	put_text(json, "brand", machine->brand);
@@ -32,7 +32,7 @@ static void write_cpu(struct json *json, const struct machine_sheet *sheet)
 	put_amount(json, "cores", machine->cores);
 	put_amount(json, "sockets", machine->sockets);
 	json_bool(json, "virtual", machine->is_virtual);
-	put_text(json, "native_events", sheet->native_model);
+	put_text(json, "native_events", survey->native_model);
 	json_end_object(json);
 }
 
@@ -100,23 +100,23 @@ static void write_abilities(struct json *json, const char *key, const ability_li
 	json_end_array(json);
 }
 
-void machine_sheet_write_json(const struct machine_sheet *sheet, FILE *stream)
+void machine_survey_write_json(const struct machine_survey *survey, FILE *stream)
 {
 	SCOPED(records_fini) struct records records = {0};
 	records_init(&records, REPORT_JSON, stream);
 	struct json *json = &records.json;
 	json_string(json, "version", SONDE_VERSION);
-	put_text(json, "host", sheet->machine.host);
-	put_text(json, "arch", sheet->machine.arch);
-	put_text(json, "kernel", sheet->machine.kernel);
-	json_number(json, "perf_event_paranoid", (double)sheet->paranoid);
-	write_cpu(json, sheet);
-	write_caches(json, &sheet->machine);
-	write_memory(json, &sheet->machine);
-	write_abilities(json, "parts", &sheet->parts, NULL);
-	write_abilities(json, "samplers", &sheet->samplers, NULL);
-	write_abilities(json, "events", &sheet->events, "domain");
-	write_abilities(json, "metrics", &sheet->metrics, "formula");
+	put_text(json, "host", survey->machine.host);
+	put_text(json, "arch", survey->machine.arch);
+	put_text(json, "kernel", survey->machine.kernel);
+	json_number(json, "perf_event_paranoid", (double)survey->paranoid);
+	write_cpu(json, survey);
+	write_caches(json, &survey->machine);
+	write_memory(json, &survey->machine);
+	write_abilities(json, "parts", &survey->parts, NULL);
+	write_abilities(json, "samplers", &survey->samplers, NULL);
+	write_abilities(json, "events", &survey->events, "domain");
+	write_abilities(json, "metrics", &survey->metrics, "formula");
 	json_end_object(json);
 	json_finish(json);
 }

@@ -9,24 +9,24 @@
 #include "events/perf_open.h"
 #include "sampling/sampler_support.h"
 
-static bool keep(struct machine_sheet *sheet, const char **text)
+static bool keep(struct machine_survey *survey, const char **text)
 {
-	return !*text || (*text = arena_strdup(&sheet->text, *text));
+	return !*text || (*text = arena_strdup(&survey->text, *text));
 }
 
-static struct error *add(struct machine_sheet *sheet, ability_list *list, struct ability ability)
+static struct error *add(struct machine_survey *survey, ability_list *list, struct ability ability)
 {
-	bool added = keep(sheet, &ability.name) && keep(sheet, &ability.description) &&
-		     keep(sheet, &ability.detail) && keep(sheet, &ability.unavailable) &&
+	bool added = keep(survey, &ability.name) && keep(survey, &ability.description) &&
+		     keep(survey, &ability.detail) && keep(survey, &ability.unavailable) &&
 		     vec_push(list, ability);
 	return added ? NULL : error_no_memory();
 }
 
-static const char *library_missing(struct machine_sheet *sheet, const char *file)
+static const char *library_missing(struct machine_survey *survey, const char *file)
 {
 	if (dlopen(file, RTLD_LAZY))
 		return NULL;
-	return arena_strdup(&sheet->text, dlerror()) ?: "it cannot be loaded";
+	return arena_strdup(&survey->text, dlerror()) ?: "it cannot be loaded";
 }
 
 static const char *capstone_missing(void)
@@ -38,36 +38,36 @@ static const char *capstone_missing(void)
 	return why;
 }
 
-static const char *expat_missing(__attribute__((unused)) struct machine_sheet *sheet)
+static const char *expat_missing(__attribute__((unused)) struct machine_survey *survey)
 {
 #ifdef HAVE_EXPAT
-	return library_missing(sheet, "libexpat.so.1");
+	return library_missing(survey, "libexpat.so.1");
 #else
 	return "this Sonde was built without it";
 #endif
 }
 
-static struct error *list_parts(struct machine_sheet *sheet)
+static struct error *list_parts(struct machine_survey *survey)
 {
 	const struct ability parts[] = {
 		{"libpfm4", "native event names", .unavailable = native_events_missing()},
 		{"libdebuginfod", "debug data from servers",
-		 .unavailable = library_missing(sheet, "libdebuginfod.so.1")},
+		 .unavailable = library_missing(survey, "libdebuginfod.so.1")},
 		{"capstone", "disassembly, and unwinding without tables",
 		 .unavailable = capstone_missing()},
-		{"expat", "PerfSuite's XML", .unavailable = expat_missing(sheet)},
+		{"expat", "PerfSuite's XML", .unavailable = expat_missing(survey)},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		TRY(add(sheet, &sheet->parts, parts[i]));
+		TRY(add(survey, &survey->parts, parts[i]));
 	return NULL;
 }
 
 /* Takes the error over. */
-static struct error *add_sampler(struct machine_sheet *sheet, const char *name,
+static struct error *add_sampler(struct machine_survey *survey, const char *name,
 				 const char *description, struct error *why_not)
 {
 	AUTO(error_free) struct error *err = why_not;
-	return add(sheet, &sheet->samplers,
+	return add(survey, &survey->samplers,
 		   (struct ability){name, description, .unavailable = err ? err->message : NULL});
 }
 
@@ -79,23 +79,23 @@ static struct error *kernel_refusal(void)
 	return errnum ? perf_event_explain(&attr, 0, errnum) : NULL;
 }
 
-static struct error *list_samplers(struct machine_sheet *sheet)
+static struct error *list_samplers(struct machine_survey *survey)
 {
-	TRY(add_sampler(sheet, "copy", "the default, which does not touch the program",
+	TRY(add_sampler(survey, "copy", "the default, which does not touch the program",
 			sampler_support_copy()));
-	TRY(add_sampler(sheet, "preempt",
+	TRY(add_sampler(survey, "preempt",
 			"the default for deep stacks, which does not touch it either",
 			sampler_support_copy() ?: sampler_support_memory(0)));
-	TRY(add_sampler(sheet, "stop", "by ptrace, where perf_event is denied",
+	TRY(add_sampler(survey, "stop", "by ptrace, where perf_event is denied",
 			sampler_support_stop(0)));
-	TRY(add_sampler(sheet, "wall", "stacks of blocked threads, for --wall",
+	TRY(add_sampler(survey, "wall", "stacks of blocked threads, for --wall",
 			sampler_support_wall(0)));
-	return add_sampler(sheet, "kernel", "frames and counts inside the kernel",
+	return add_sampler(survey, "kernel", "frames and counts inside the kernel",
 			   kernel_refusal());
 }
 
 /* Opens the events for this thread, and tells of the first that is unavailable. */
-static struct error *try_events(struct machine_sheet *sheet, ability_list *list,
+static struct error *try_events(struct machine_survey *survey, ability_list *list,
 				struct ability ability, const struct event_list *events)
 {
 	AUTO(counters_free) struct counters *counters = NULL;
@@ -104,22 +104,22 @@ static struct error *try_events(struct machine_sheet *sheet, ability_list *list,
 		ability.unavailable = counters_unavailable(counters, i);
 	if (!ability.detail && !ability.unavailable)
 		ability.detail = event_domain_names[counters_domain(counters, 0)];
-	return add(sheet, list, ability);
+	return add(survey, list, ability);
 }
 
-static struct error *list_events(struct machine_sheet *sheet)
+static struct error *list_events(struct machine_survey *survey)
 {
 	const char *name;
 	for (size_t i = 0; (name = event_known_name(i)); i++) {
 		SCOPED(event_list_fini) struct event_list events = {0};
 		TRY(event_list_add(&events, name, EVENT_DOMAIN_PERMITTED));
-		TRY(try_events(sheet, &sheet->events,
+		TRY(try_events(survey, &survey->events,
 			       (struct ability){name, event_description(name)}, &events));
 	}
 	return NULL;
 }
 
-static struct error *list_metrics(struct machine_sheet *sheet)
+static struct error *list_metrics(struct machine_survey *survey)
 {
 	SCOPED(metric_table_fini) struct metric_table table = {0};
 	TRY(metric_table_add_built_in(&table));
@@ -128,7 +128,7 @@ static struct error *list_metrics(struct machine_sheet *sheet)
 		SCOPED(event_list_fini) struct event_list events = {0};
 		AUTO(error_free)
 		struct error *err = metric_add_events(metric, EVENT_DOMAIN_PERMITTED, &events);
-		TRY(try_events(sheet, &sheet->metrics,
+		TRY(try_events(survey, &survey->metrics,
 			       (struct ability){metric->name, metric->description, metric->formula,
 						err ? err->message : NULL},
 			       &events));
@@ -136,7 +136,7 @@ static struct error *list_metrics(struct machine_sheet *sheet)
 	return NULL;
 }
 
-struct error *machine_sheet_init(struct machine_sheet *out)
+struct error *machine_survey_init(struct machine_survey *out)
 {
 	out->native_model = native_events_model();
 	out->paranoid = perf_event_paranoid();
@@ -147,12 +147,12 @@ struct error *machine_sheet_init(struct machine_sheet *out)
 	return list_metrics(out);
 }
 
-void machine_sheet_fini(struct machine_sheet *sheet)
+void machine_survey_fini(struct machine_survey *survey)
 {
-	machine_fini(&sheet->machine);
-	vec_fini(&sheet->parts);
-	vec_fini(&sheet->samplers);
-	vec_fini(&sheet->events);
-	vec_fini(&sheet->metrics);
-	arena_fini(&sheet->text);
+	machine_fini(&survey->machine);
+	vec_fini(&survey->parts);
+	vec_fini(&survey->samplers);
+	vec_fini(&survey->events);
+	vec_fini(&survey->metrics);
+	arena_fini(&survey->text);
 }

@@ -13,7 +13,7 @@ struct ability {
 
 typedef VEC(struct ability) ability_list;
 
-struct machine_sheet {
+struct machine_survey {
 	struct machine machine;
 	const char *native_model; // libpfm4's name for the CPU, or NULL
 	long paranoid;
@@ -22,9 +22,9 @@ struct machine_sheet {
 };
 
 /* Finds it all out, by trying. `out` must be zeroed. */
-struct error *machine_sheet_init(struct machine_sheet *out);
-void machine_sheet_fini(struct machine_sheet *sheet);
+struct error *machine_survey_init(struct machine_survey *out);
+void machine_survey_fini(struct machine_survey *survey);
 
-struct error *machine_sheet_write_text(const struct machine_sheet *sheet, FILE *stream,
-				       struct text_style style);
-void machine_sheet_write_json(const struct machine_sheet *sheet, FILE *stream);
+struct error *machine_survey_write_text(const struct machine_survey *survey, FILE *stream,
+					struct text_style style);
+void machine_survey_write_json(const struct machine_survey *survey, FILE *stream);

@@ -106,21 +106,21 @@ static struct error *write_by_reason(const char *label, const ability_list *list
 	return NULL;
 }
 
-struct error *machine_sheet_write_text(const struct machine_sheet *sheet, FILE *stream,
-				       struct text_style style)
+struct error *machine_survey_write_text(const struct machine_survey *survey, FILE *stream,
+					struct text_style style)
 {
-	const struct machine *machine = &sheet->machine;
+	const struct machine *machine = &survey->machine;
 	paragraph_write(stream, style, "Sonde", "%s", SONDE_VERSION);
 	paragraph_write(stream, style, "Host", "%s", machine->host);
 	paragraph_write(stream, style, "Kernel", "Linux %s on %s; perf_event_paranoid is %ld",
-			machine->kernel, machine->arch, sheet->paranoid);
+			machine->kernel, machine->arch, survey->paranoid);
 	write_processor(machine, stream, style);
 	write_memory(machine, stream, style);
-	write_each("Parts", &sheet->parts, stream, style);
-	write_each("Samplers", &sheet->samplers, stream, style);
-	TRY(write_by_reason("Events", &sheet->events, stream, style));
-	if (sheet->native_model)
+	write_each("Parts", &survey->parts, stream, style);
+	write_each("Samplers", &survey->samplers, stream, style);
+	TRY(write_by_reason("Events", &survey->events, stream, style));
+	if (survey->native_model)
 		paragraph_write(stream, style, "", "native names are those of %s",
-				sheet->native_model);
-	return write_by_reason("Metrics", &sheet->metrics, stream, style);
+				survey->native_model);
+	return write_by_reason("Metrics", &survey->metrics, stream, style);
 }

@@ -3,61 +3,62 @@
 
 enum { MAX_WAITS_SHOWN = 10 };
 
-static void add_rows(const struct sheet *sheet, const struct balance *balance, struct table *table)
+static void add_rows(const struct report_context *report, const struct balance *balance,
+		     struct table *table)
 {
-	bool is_code = group_by_is_code(sheet->options->by), wall = sheet->quality.has_wall_time;
+	bool is_code = group_by_is_code(report->options->by), wall = report->quality.has_wall_time;
 	table_add_column(table, is_code ? "Self" : "Share", CELL_FIGURE);
-	table_add_column(table, view_is_timed(sheet->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
 	if (is_code)
 		table_add_column(table, "Total", CELL_FIGURE);
 	if (wall) {
 		table_add_column(table, "Running", CELL_FIGURE);
 		table_add_column(table, "Blocked", CELL_FIGURE);
 	}
-	balance_add_columns(sheet, balance, table);
-	sheet_add_group_columns(sheet, table);
-	vec_each(row, &sheet->flat.rows) {
-		sheet_add_share(sheet, table, row->self.weight, true);
-		sheet_add_amount(sheet, table, row->self.weight);
+	balance_add_columns(report, balance, table);
+	report_add_group_columns(report, table);
+	vec_each(row, &report->flat.rows) {
+		report_add_share(report, table, row->self.weight, true);
+		report_add_amount(report, table, row->self.weight);
 		if (is_code)
-			sheet_add_share(sheet, table, row->total.weight, false);
+			report_add_share(report, table, row->total.weight, false);
 		if (wall) {
-			sheet_add_amount(sheet, table, row->total.weight - row->total.blocked);
-			sheet_add_amount(sheet, table, row->total.blocked);
+			report_add_amount(report, table, row->total.weight - row->total.blocked);
+			report_add_amount(report, table, row->total.blocked);
 		}
-		balance_add_cells(sheet, balance, table, row->group);
-		sheet_add_group(sheet, table, TONE_PLAIN, NULL, row->group, NULL);
+		balance_add_cells(report, balance, table, row->group);
+		report_add_group(report, table, TONE_PLAIN, NULL, row->group, NULL);
 	}
 }
 
-static struct error *write_waits_text(const struct sheet *sheet, const wait_list *waits)
+static struct error *write_waits_text(const struct report_context *report, const wait_list *waits)
 {
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Share", CELL_FIGURE);
 	table_add_column(&table, "Blocked", CELL_FIGURE);
 	table_add_column(&table, "Waiting in", CELL_FIGURE);
-	sheet_add_group_columns(sheet, &table);
+	report_add_group_columns(report, &table);
 	for (uint32_t i = 0; i < MIN(waits->count, MAX_WAITS_SHOWN); i++) {
 		const struct wait *wait = &waits->items[i];
-		if (wait->blocked < sheet_least_weight(sheet) || wait->waiter == NO_INDEX)
+		if (wait->blocked < report_least_weight(report) || wait->waiter == NO_INDEX)
 			continue;
-		sheet_add_share(sheet, &table, wait->blocked, true);
-		sheet_add_amount(sheet, &table, wait->blocked);
+		report_add_share(report, &table, wait->blocked, true);
+		report_add_amount(report, &table, wait->blocked);
 		table_add(&table, TONE_PLAIN, wait->call);
-		sheet_add_group(sheet, &table, TONE_PLAIN, NULL, wait->waiter, NULL);
+		report_add_group(report, &table, TONE_PLAIN, NULL, wait->waiter, NULL);
 	}
 	if (table.cells.count)
-		fputc('\n', sheet->stream);
-	return table_write(&table, sheet->stream, sheet->options->style);
+		fputc('\n', report->stream);
+	return table_write(&table, report->stream, report->options->style);
 }
 
-static struct error *write_folded_notes(const struct sheet *sheet)
+static struct error *write_folded_notes(const struct report_context *report)
 {
-	const struct profile *profile = sheet->view->profile;
+	const struct profile *profile = report->view->profile;
 	SCOPED(id_map_fini) struct id_map said = {0};
-	vec_each(row, &sheet->flat.rows) {
-		const struct group *group = flat_group(&sheet->flat, row->group);
-		const struct profile_function *function = sheet_function(sheet, group);
+	vec_each(row, &report->flat.rows) {
+		const struct group *group = flat_group(&report->flat, row->group);
+		const struct profile_function *function = report_function(report, group);
 		if (!(function->flags & PROFILE_FUNCTION_FOLDED) ||
 		    id_map_get(&said, function->name) != NO_INDEX)
 			continue;
@@ -66,88 +67,90 @@ static struct error *write_folded_notes(const struct sheet *sheet)
 		const char *aliases = profile_text(profile, function->aliases);
 		size_t first = strcspn(aliases, "\n");
 		paragraph_write(
-			sheet->stream, sheet->options->style, NULL,
+			report->stream, report->options->style, NULL,
 			"[folded] %s shares its code with %.*s%s (identical functions, or aliases)",
 			group->name, (int)first, aliases, aliases[first] ? " and others" : "");
 	}
 	return NULL;
 }
 
-static struct error *write_text(struct sheet *sheet, const struct balance *balance,
+static struct error *write_text(struct report_context *report, const struct balance *balance,
 				const wait_list *waits)
 {
-	TRY(balance_write_split(sheet, balance));
-	balance_drop_mpi_rows(sheet, balance);
+	TRY(balance_write_split(report, balance));
+	balance_drop_mpi_rows(report, balance);
 	uint32_t dropped;
-	uint64_t rest = sheet_trim_rows(sheet, &dropped);
+	uint64_t rest = report_trim_rows(report, &dropped);
 	SCOPED(table_fini) struct table table = {0};
-	add_rows(sheet, balance, &table);
-	TRY(table_write(&table, sheet->stream, sheet->options->style));
-	if (dropped && !sheet->is_summary)
+	add_rows(report, balance, &table);
+	TRY(table_write(&table, report->stream, report->options->style));
+	if (dropped && !report->is_summary)
 		paragraph_write(
-			sheet->stream, sheet->options->style, NULL,
+			report->stream, report->options->style, NULL,
 			"... and %s more row%s, with %.1f%% of the self time; --threshold 0 lists all",
 			figure_count(dropped).text, plural(dropped),
-			100 * sheet_share(sheet, rest));
-	if (!sheet->is_summary)
-		TRY(write_folded_notes(sheet));
-	TRY(balance_write_mpi_calls(sheet, balance));
-	return write_waits_text(sheet, waits);
+			100 * report_share(report, rest));
+	if (!report->is_summary)
+		TRY(write_folded_notes(report));
+	TRY(balance_write_mpi_calls(report, balance));
+	return write_waits_text(report, waits);
 }
 
-static void write_waits_json(struct sheet *sheet, const wait_list *waits)
+static void write_waits_json(struct report_context *report, const wait_list *waits)
 {
 	static const struct group nobody;
-	struct json *json = &sheet->records.json;
+	struct json *json = &report->records.json;
 	json_begin_array(json, "waits");
 	vec_each(wait, waits) {
-		const struct group *waiter =
-			wait->waiter == NO_INDEX ? &nobody : flat_group(&sheet->flat, wait->waiter);
+		const struct group *waiter = wait->waiter == NO_INDEX
+						     ? &nobody
+						     : flat_group(&report->flat, wait->waiter);
 		records_begin_line(json);
 		json_string(json, "syscall", wait->call);
 		json_string(json, "name", waiter->name);
 		json_string(json, "module", waiter->module);
 		json_string(json, "file", waiter->file);
 		json_number(json, "line", waiter->line ? (double)waiter->line : NAN);
-		json_number(json, "blocked", view_amount(sheet->view, wait->blocked));
+		json_number(json, "blocked", view_amount(report->view, wait->blocked));
 		json_end_object(json);
 	}
 	json_end_array(json);
 }
 
-static void record(struct sheet *sheet, const struct balance *balance, const struct flat_row *row)
+static void record(struct report_context *report, const struct balance *balance,
+		   const struct flat_row *row)
 {
-	records_begin_row(&sheet->records);
-	sheet_record_row(sheet, row);
-	balance_record_row(sheet, balance, row->group);
-	records_end_row(&sheet->records);
+	records_begin_row(&report->records);
+	report_record_row(report, row);
+	balance_record_row(report, balance, row->group);
+	records_end_row(&report->records);
 }
 
-struct error *sheet_write_flat(struct sheet *sheet)
+struct error *report_write_flat(struct report_context *report)
 {
-	const struct report_options *options = sheet->options;
+	const struct report_options *options = report->options;
 	SCOPED(vec_fini) wait_list waits = {0};
-	if (sheet->flat.whole.blocked && options->by <= GROUP_BY_LINE && !sheet->is_summary)
-		TRY(waits_find(&sheet->flat.tree, &waits));
+	if (report->flat.whole.blocked && options->by <= GROUP_BY_LINE && !report->is_summary)
+		TRY(waits_find(&report->flat.tree, &waits));
 	SCOPED(balance_fini) struct balance balance = {0};
-	if (!sheet->is_summary)
-		TRY(balance_init(&balance, sheet->view, &sheet->flat, options->across));
+	if (!report->is_summary)
+		TRY(balance_init(&balance, report->view, &report->flat, options->across));
 	if (options->order == REPORT_BY_TOTAL)
-		flat_sort_by_total(&sheet->flat);
+		flat_sort_by_total(&report->flat);
 	if (options->lists_unsampled)
-		TRY(flat_add_unsampled(&sheet->flat, sheet->view));
+		TRY(flat_add_unsampled(&report->flat, report->view));
 	if (options->format == REPORT_TEXT)
-		return write_text(sheet, &balance, &waits);
+		return write_text(report, &balance, &waits);
 
 	if (options->format == REPORT_JSON)
-		balance_write_json(sheet, &balance);
+		balance_write_json(report, &balance);
 	if (options->format == REPORT_JSON && waits.count)
-		write_waits_json(sheet, &waits);
+		write_waits_json(report, &waits);
 	uint32_t dropped;
-	sheet_trim_rows(sheet, &dropped);
-	if (records_begin_rows(&sheet->records))
-		record(sheet, &balance, &(struct flat_row){NO_INDEX});
-	vec_each(row, &sheet->flat.rows)
-		record(sheet, &balance, row);
+	report_trim_rows(report, &dropped);
+	if (records_begin_rows(&report->records))
+		record(report, &balance, &(struct flat_row){NO_INDEX});
+	vec_each(row, &report->flat.rows)
+		record(report, &balance, row);
 	return NULL;
 }

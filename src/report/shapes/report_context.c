@@ -2,49 +2,49 @@
 
 #include "base/text/text.h"
 
-uint64_t sheet_least_weight(const struct sheet *sheet)
+uint64_t report_least_weight(const struct report_context *report)
 {
 	// The margin keeps a row of exactly 10% at a threshold of 10.
 	double least =
-		ceil(sheet->options->threshold * (double)sheet->flat.whole.weight * (1 - 1e-12));
+		ceil(report->options->threshold * (double)report->flat.whole.weight * (1 - 1e-12));
 	return least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
 }
 
-uint64_t sheet_trim_rows(struct sheet *sheet, uint32_t *dropped)
+uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped)
 {
-	uint64_t least = sheet_least_weight(sheet), limit = sheet->options->limit, rest = 0;
+	uint64_t least = report_least_weight(report), limit = report->options->limit, rest = 0;
 	uint32_t kept = 0;
 	*dropped = 0;
-	vec_each(row, &sheet->flat.rows) {
-		if (flat_group(&sheet->flat, row->group)->kind == GROUP_GAP &&
+	vec_each(row, &report->flat.rows) {
+		if (flat_group(&report->flat, row->group)->kind == GROUP_GAP &&
 		    cost_is_zero(row->self))
 			continue;
 		if (row->total.weight >= least && (!limit || kept < limit)) {
-			sheet->flat.rows.items[kept++] = *row;
+			report->flat.rows.items[kept++] = *row;
 		} else {
 			rest += row->self.weight;
 			++*dropped;
 		}
 	}
-	sheet->flat.rows.count = kept;
+	report->flat.rows.count = kept;
 	return rest;
 }
 
-void sheet_add_share(const struct sheet *sheet, struct table *table, uint64_t weight,
-		     bool shows_heat)
+void report_add_share(const struct report_context *report, struct table *table, uint64_t weight,
+		      bool shows_heat)
 {
-	double share = sheet_share(sheet, weight);
+	double share = report_share(report, weight);
 	enum tone tone = shows_heat ? tone_of_share(share) : TONE_PLAIN;
 	table_add(table, weight ? tone : TONE_FAINT, figure_percent(share).text);
 }
 
-void sheet_add_amount(const struct sheet *sheet, struct table *table, uint64_t weight)
+void report_add_amount(const struct report_context *report, struct table *table, uint64_t weight)
 {
-	struct figure amount = figure_amount(sheet->view, view_amount(sheet->view, weight));
+	struct figure amount = figure_amount(report->view, view_amount(report->view, weight));
 	table_add(table, weight ? TONE_PLAIN : TONE_FAINT, weight ? amount.text : "-");
 }
 
-void sheet_add_group_columns(const struct sheet *sheet, struct table *table)
+void report_add_group_columns(const struct report_context *report, struct table *table)
 {
 	static const struct {
 		const char *head;
@@ -66,9 +66,9 @@ void sheet_add_group_columns(const struct sheet *sheet, struct table *table)
 				      {"Command", CELL_WORDS}},
 		[GROUP_BY_RANK] = {{"Rank", CELL_NAME}},
 	};
-	for (size_t i = 0; i < 3 && columns[sheet->options->by][i].head; i++)
-		table_add_column(table, columns[sheet->options->by][i].head,
-				 columns[sheet->options->by][i].kind);
+	for (size_t i = 0; i < 3 && columns[report->options->by][i].head; i++)
+		table_add_column(table, columns[report->options->by][i].head,
+				 columns[report->options->by][i].kind);
 }
 
 static void add_id(struct table *table, uint32_t id)
@@ -78,18 +78,20 @@ static void add_id(struct table *table, uint32_t id)
 	table_add(table, TONE_FAINT, text);
 }
 
-const struct profile_function *sheet_function(const struct sheet *sheet, const struct group *group)
+const struct profile_function *report_function(const struct report_context *report,
+					       const struct group *group)
 {
 	static const struct profile_function none;
-	bool has_one = sheet->options->by <= GROUP_BY_LINE && group->row != NO_INDEX;
-	return has_one ? &sheet->view->profile->functions.items[group->row] : &none;
+	bool has_one = report->options->by <= GROUP_BY_LINE && group->row != NO_INDEX;
+	return has_one ? &report->view->profile->functions.items[group->row] : &none;
 }
 
-static void add_details(const struct sheet *sheet, struct table *table, const struct group *group)
+static void add_details(const struct report_context *report, struct table *table,
+			const struct group *group)
 {
-	const struct profile *profile = sheet->view->profile;
+	const struct profile *profile = report->view->profile;
 	bool is_real = group->kind == GROUP_REAL;
-	switch (sheet->options->by) {
+	switch (report->options->by) {
 	case GROUP_BY_FUNCTION:
 		table_add_source(table, TONE_FAINT, group->file, group->line);
 		table_add(table, TONE_FAINT, is_real ? group->module : NULL);
@@ -128,21 +130,21 @@ static void add_details(const struct sheet *sheet, struct table *table, const st
 	}
 }
 
-void sheet_add_group(const struct sheet *sheet, struct table *table, enum tone tone,
-		     const char *prefix, uint32_t row, const char *suffix)
+void report_add_group(const struct report_context *report, struct table *table, enum tone tone,
+		      const char *prefix, uint32_t row, const char *suffix)
 {
-	const struct group *group = flat_group(&sheet->flat, row);
-	bool is_file = sheet->options->by == GROUP_BY_FILE && group->file;
+	const struct group *group = flat_group(&report->flat, row);
+	bool is_file = report->options->by == GROUP_BY_FILE && group->file;
 	char marks[96];
 	snprintf(marks, sizeof(marks), "%s%s",
-		 sheet_function(sheet, group)->flags & PROFILE_FUNCTION_FOLDED ? " [folded]" : "",
+		 report_function(report, group)->flags & PROFILE_FUNCTION_FOLDED ? " [folded]" : "",
 		 suffix ?: "");
 	table_add_framed(table, tone, prefix, is_file ? text_base_name(group->file) : group->name,
 			 marks);
-	add_details(sheet, table, group);
+	add_details(report, table, group);
 }
 
-const char *sheet_call_marks(uint8_t flags)
+const char *report_call_marks(uint8_t flags)
 {
 	if (flags & CALL_INFERRED)
 		return flags & CALL_INLINED ? " [partly inlined, inferred]" : " [inferred]";
@@ -151,79 +153,80 @@ const char *sheet_call_marks(uint8_t flags)
 	return "";
 }
 
-static void record_string(struct sheet *sheet, const char *key, profile_string string)
+static void record_string(struct report_context *report, const char *key, profile_string string)
 {
-	records_text(&sheet->records, key,
-		     string ? profile_text(sheet->view->profile, string) : NULL);
+	records_text(&report->records, key,
+		     string ? profile_text(report->view->profile, string) : NULL);
 }
 
-static void record_process(struct sheet *sheet, uint32_t row)
+static void record_process(struct report_context *report, uint32_t row)
 {
 	struct profile_process process = {0};
 	if (row != NO_INDEX)
-		process = sheet->view->profile->processes.items[row];
-	records_number(&sheet->records, "pid", process.pid);
-	records_number(&sheet->records, "rank",
+		process = report->view->profile->processes.items[row];
+	records_number(&report->records, "pid", process.pid);
+	records_number(&report->records, "rank",
 		       process.rank == NO_INDEX ? NAN : (double)process.rank);
-	record_string(sheet, "host", process.host);
-	if (sheet->options->by == GROUP_BY_PROCESS)
-		record_string(sheet, "command", process.command_line);
+	record_string(report, "host", process.host);
+	if (report->options->by == GROUP_BY_PROCESS)
+		record_string(report, "command", process.command_line);
 }
 
-static void record_details(struct sheet *sheet, const struct group *group)
+static void record_details(struct report_context *report, const struct group *group)
 {
-	const struct profile *profile = sheet->view->profile;
+	const struct profile *profile = report->view->profile;
 	bool has_row = group->row != NO_INDEX;
-	switch (sheet->options->by) {
+	switch (report->options->by) {
 	case GROUP_BY_FUNCTION:
-		record_string(sheet, "aliases", sheet_function(sheet, group)->aliases);
-		records_bool(&sheet->records, "folded",
-			     sheet_function(sheet, group)->flags & PROFILE_FUNCTION_FOLDED);
+		record_string(report, "aliases", report_function(report, group)->aliases);
+		records_bool(&report->records, "folded",
+			     report_function(report, group)->flags & PROFILE_FUNCTION_FOLDED);
 		break;
 	case GROUP_BY_MODULE:
-		record_string(sheet, "path", has_row ? profile->modules.items[group->row].path : 0);
-		record_string(sheet, "build_id",
+		record_string(report, "path",
+			      has_row ? profile->modules.items[group->row].path : 0);
+		record_string(report, "build_id",
 			      has_row ? profile->modules.items[group->row].build_id : 0);
 		break;
 	case GROUP_BY_THREAD:
-		records_number(&sheet->records, "tid",
+		records_number(&report->records, "tid",
 			       has_row ? profile->threads.items[group->row].tid : 0);
-		record_process(sheet,
+		record_process(report,
 			       has_row ? profile->threads.items[group->row].process : NO_INDEX);
 		break;
 	case GROUP_BY_PROCESS:
-		record_process(sheet, group->row);
+		record_process(report, group->row);
 		break;
 	case GROUP_BY_RANK:
-		records_number(&sheet->records, "rank", has_row ? (double)group->row : NAN);
+		records_number(&report->records, "rank", has_row ? (double)group->row : NAN);
 		break;
 	default:
 		break;
 	}
 }
 
-void sheet_record_row(struct sheet *sheet, const struct flat_row *row)
+void report_record_row(struct report_context *report, const struct flat_row *row)
 {
 	static const struct group dummy = {.row = NO_INDEX};
 	const struct group *group =
-		row->group == NO_INDEX ? &dummy : flat_group(&sheet->flat, row->group);
-	struct records *records = &sheet->records;
+		row->group == NO_INDEX ? &dummy : flat_group(&report->flat, row->group);
+	struct records *records = &report->records;
 	records_text(records, "name", group->name);
 	records_text(records, "module", group->module);
 	records_text(records, "file", group->file);
 	records_number(records, "line", group->line ? (double)group->line : NAN);
 	records_number(records, "self_samples", (double)row->self.samples);
-	records_number(records, "self", view_amount(sheet->view, row->self.weight));
-	records_number(records, "total", view_amount(sheet->view, row->total.weight));
-	records_number(records, "blocked", view_amount(sheet->view, row->total.blocked));
-	records_number(records, "self_share", sheet_share(sheet, row->self.weight));
-	records_number(records, "total_share", sheet_share(sheet, row->total.weight));
+	records_number(records, "self", view_amount(report->view, row->self.weight));
+	records_number(records, "total", view_amount(report->view, row->total.weight));
+	records_number(records, "blocked", view_amount(report->view, row->total.blocked));
+	records_number(records, "self_share", report_share(report, row->self.weight));
+	records_number(records, "total_share", report_share(report, row->total.weight));
 	records_number(records, "total_samples", (double)row->total.samples);
-	record_details(sheet, group);
+	record_details(report, group);
 }
 
-void sheet_record_call(struct sheet *sheet, uint8_t flags)
+void report_record_call(struct report_context *report, uint8_t flags)
 {
-	records_bool(&sheet->records, "inlined", flags & CALL_INLINED);
-	records_bool(&sheet->records, "inferred", flags & CALL_INFERRED);
+	records_bool(&report->records, "inlined", flags & CALL_INLINED);
+	records_bool(&report->records, "inferred", flags & CALL_INFERRED);
 }

@@ -7,7 +7,7 @@
 #include "report/text/table.h"
 
 /* A report in the making. */
-struct sheet {
+struct report_context {
 	const struct view *view;
 	const struct report_options *options;
 	FILE *stream;
@@ -19,36 +19,37 @@ struct sheet {
 };
 
 /* Each shape writes its own part: between head and quality, or after the latter in JSON. */
-struct error *sheet_write_flat(struct sheet *sheet);
-struct error *sheet_write_graph(struct sheet *sheet);
-struct error *sheet_write_tree(struct sheet *sheet);
+struct error *report_write_flat(struct report_context *report);
+struct error *report_write_graph(struct report_context *report);
+struct error *report_write_tree(struct report_context *report);
 
-static inline double sheet_share(const struct sheet *sheet, uint64_t weight)
+static inline double report_share(const struct report_context *report, uint64_t weight)
 {
-	return share_of(weight, sheet->flat.whole.weight);
+	return share_of(weight, report->flat.whole.weight);
 }
 
 /* The least weight that reaches the threshold. */
-uint64_t sheet_least_weight(const struct sheet *sheet);
+uint64_t report_least_weight(const struct report_context *report);
 
 /* Drops the flat rows that are not to be shown, and returns the sum of their self weights. */
-uint64_t sheet_trim_rows(struct sheet *sheet, uint32_t *dropped);
+uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped);
 
-void sheet_add_share(const struct sheet *sheet, struct table *table, uint64_t weight,
-		     bool shows_heat);
-void sheet_add_amount(const struct sheet *sheet, struct table *table, uint64_t weight);
+void report_add_share(const struct report_context *report, struct table *table, uint64_t weight,
+		      bool shows_heat);
+void report_add_amount(const struct report_context *report, struct table *table, uint64_t weight);
 
 /* An empty one where the group is no function or line. */
-const struct profile_function *sheet_function(const struct sheet *sheet, const struct group *group);
+const struct profile_function *report_function(const struct report_context *report,
+					       const struct group *group);
 
 /* The columns that say what a group is, and their cells. */
-void sheet_add_group_columns(const struct sheet *sheet, struct table *table);
-void sheet_add_group(const struct sheet *sheet, struct table *table, enum tone tone,
-		     const char *prefix, uint32_t row, const char *suffix);
+void report_add_group_columns(const struct report_context *report, struct table *table);
+void report_add_group(const struct report_context *report, struct table *table, enum tone tone,
+		      const char *prefix, uint32_t row, const char *suffix);
 
 /* " [inlined]" and the like, for enum call_flag. */
-const char *sheet_call_marks(uint8_t flags);
+const char *report_call_marks(uint8_t flags);
 
 /* The fields that say what a group is, and what it cost. NO_INDEX gives a dummy. */
-void sheet_record_row(struct sheet *sheet, const struct flat_row *row);
-void sheet_record_call(struct sheet *sheet, uint8_t flags);
+void report_record_row(struct report_context *report, const struct flat_row *row);
+void report_record_call(struct report_context *report, uint8_t flags);

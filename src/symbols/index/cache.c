@@ -24,7 +24,7 @@ enum {
 };
 
 /* What runs without an index have spent on a debug file. */
-struct tally {
+struct usage {
 	struct index_key key;
 	uint64_t cost;
 };
@@ -182,40 +182,40 @@ static uint64_t cost_of_index(struct dwarf_effort effort)
 }
 
 /* The rule for renting or buying: it never costs more than twice the best choice in hindsight. */
-static struct error *tally_or_store(const char *path, struct index_key key,
+static struct error *count_or_store(const char *path, struct index_key key,
 				    struct dwarf_source *source)
 {
-	AUTO(free) char *tally_path = text_format("%s.tally", path);
-	if (!tally_path)
+	AUTO(free) char *usage_path = text_format("%s.tally", path);
+	if (!usage_path)
 		return error_no_memory();
-	TRY(make_folders(tally_path));
+	TRY(make_folders(usage_path));
 	// The lock lets one of many processes build the index, while the others leave.
 	AUTO(close)
-	int fd = open(tally_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+	int fd = open(usage_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status) != 0 ||
 	    (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
-		return error_system(errno, "%s", tally_path);
-	TRY(check_private(tally_path, &status));
+		return error_system(errno, "%s", usage_path);
+	TRY(check_private(usage_path, &status));
 
-	struct tally tally;
-	bool is_new = read(fd, &tally, sizeof(tally)) != sizeof(tally);
-	if (is_new || memcmp(&tally.key, &key, sizeof(key)) != 0)
-		tally = (struct tally){key};
+	struct usage usage;
+	bool is_new = read(fd, &usage, sizeof(usage)) != sizeof(usage);
+	if (is_new || memcmp(&usage.key, &key, sizeof(key)) != 0)
+		usage = (struct usage){key};
 	struct dwarf_effort effort = dwarf_source_effort(source);
-	tally.cost += cost_of_run(effort);
-	bool pays = tally.cost >= cost_of_index(effort);
+	usage.cost += cost_of_run(effort);
+	bool pays = usage.cost >= cost_of_index(effort);
 	if (pays)
-		tally.cost = 0;
-	if (pwrite(fd, &tally, sizeof(tally), 0) != sizeof(tally))
-		return error_system(errno, "writing %s", tally_path);
+		usage.cost = 0;
+	if (pwrite(fd, &usage, sizeof(usage), 0) != sizeof(usage))
+		return error_system(errno, "writing %s", usage_path);
 	if (is_new)
-		trim_folder(tally_path);
+		trim_folder(usage_path);
 	if (!pays)
 		return NULL;
 	TRY(index_cache_store(path, (struct index_recipe){key}, source));
 	log_at(LOG_FILES, "index %s: written", path);
-	unlink(tally_path);
+	unlink(usage_path);
 	return NULL;
 }
 
@@ -225,7 +225,7 @@ void index_cache_store_if_it_pays(const char *path, struct index_key key,
 	if (dwarf_source_effort(source).total < MIN_INDEXED_BYTES || dwarf_source_problem(source) ||
 	    file_limit() < MIN_INDEXED_BYTES)
 		return;
-	AUTO(error_free) struct error *err = tally_or_store(path, key, source);
+	AUTO(error_free) struct error *err = count_or_store(path, key, source);
 	if (err)
 		log_at(LOG_FILES, "no index is written: %s", err->message);
 }

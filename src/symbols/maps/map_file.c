@@ -29,7 +29,7 @@ static struct error *read_text(int fd, const char *name, struct buffer *text)
 	if (size > MAX_MAP_SIZE)
 		return error_new(ERROR_LIMIT, "%s: a mapping file can have up to 1 GB", name);
 	// file_read_fd doubles the room that it asks for. What it does not fill costs nothing.
-	text->data = large_malloc(2 * size + 1);
+	text->data = huge_pages_malloc(2 * size + 1);
 	text->capacity = text->data ? 2 * size + 1 : 0;
 	return file_read_fd(fd, name, MAX_MAP_SIZE, text);
 }

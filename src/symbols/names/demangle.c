@@ -98,7 +98,7 @@ struct cached_name {
 };
 
 struct name_cache {
-	struct pool entries;
+	struct shared_arena entries;
 	atomic_bool lacked_memory;
 	_Atomic(struct cached_name *) buckets[CACHE_BUCKETS];
 };
@@ -112,7 +112,7 @@ struct error *name_cache_new(struct name_cache **out)
 void name_cache_free(struct name_cache *cache)
 {
 	if (cache)
-		pool_fini(&cache->entries);
+		shared_arena_fini(&cache->entries);
 	free(cache);
 }
 
@@ -121,8 +121,9 @@ static struct cached_name *cached_name_new(struct name_cache *cache, const char 
 	SCOPED(buffer_fini) struct buffer text = {0};
 	demangle_symbol(name, &text);
 	struct cached_name *entry =
-		buffer_text(&text) ? pool_alloc(&cache->entries, sizeof(*entry) + text.size + 1)
-				   : NULL;
+		buffer_text(&text)
+			? shared_arena_alloc(&cache->entries, sizeof(*entry) + text.size + 1)
+			: NULL;
 	if (entry) {
 		entry->key = name;
 		memcpy(entry->text, text.data, text.size + 1);

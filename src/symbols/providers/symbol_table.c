@@ -26,7 +26,8 @@ void symbol_list_fini(struct symbol_list *list)
 
 bool symbol_list_reserve(struct symbol_list *list, size_t count)
 {
-	list->symbols.items = count < NO_INDEX ? large_malloc(count * sizeof(struct symbol)) : NULL;
+	list->symbols.items =
+		count < NO_INDEX ? huge_pages_malloc(count * sizeof(struct symbol)) : NULL;
 	list->symbols.capacity = list->symbols.items ? count : 0;
 	return list->symbols.items;
 }
@@ -105,7 +106,7 @@ static bool flatten(struct symbol_table *table)
 	const struct symbol *symbols = table->list.symbols.items;
 	uint32_t count = table->list.symbols.count;
 	SCOPED(vec_fini) VEC(struct segment) open = {0};
-	table->segments.items = large_malloc(count * sizeof(struct segment));
+	table->segments.items = huge_pages_malloc(count * sizeof(struct segment));
 	table->segments.capacity = count;
 	if (!table->segments.items)
 		return false;
