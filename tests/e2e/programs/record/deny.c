@@ -1,5 +1,4 @@
-/* deny perf|memory|both COMMAND...: runs it as a container would, with calls refused: perf_event,
- * reading another process, or perf_event and ptrace. */
+/* deny perf|ptrace|both|memory COMMAND...: runs it as a container would, with calls refused. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,9 +12,10 @@ int main(int argc, char **argv)
 {
 	if (argc < 3)
 		return 2;
-	unsigned first =
-		strcmp(argv[1], "memory") == 0 ? SYS_process_vm_readv : SYS_perf_event_open;
-	unsigned second = strcmp(argv[1], "perf") == 0 ? SYS_perf_event_open : SYS_ptrace;
+	unsigned first = strcmp(argv[1], "memory") == 0	  ? SYS_process_vm_readv
+			 : strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace
+							  : SYS_perf_event_open;
+	unsigned second = strcmp(argv[1], "both") == 0 ? SYS_ptrace : first;
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, first, 2, 0),
