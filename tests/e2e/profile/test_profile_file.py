@@ -21,7 +21,7 @@ def save(sonde, data):
 
 
 def test_a_recording_of_version_1_opens_without_its_binaries(sonde):
-    name = save(sonde, (Path(__file__).parent / "profiles" / "version-1.sonde").read_bytes())
+    name = save(sonde, (Path(__file__).parents[1] / "profiles" / "version-1.sonde").read_bytes())
     for options in [], ["--time", "0-"]:
         report = sonde.report("--by", "line", *options, name)
         assert [(row["name"], row["file"], row["line"], row["self_samples"])

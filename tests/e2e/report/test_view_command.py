@@ -1,20 +1,12 @@
 """What `sonde view` writes, says and starts. test_view_page.py looks at the page itself."""
 
-import base64
 import re
 import time
-import zlib
 
 import pytest
 
+from pages import contents
 from synthetic import Frame, Synthetic
-
-
-def contents(page):
-    """All that a page holds of its profile."""
-    blocks = re.findall(r'data-block="[\w.]+">([^<]*)<', page.read_text())
-    assert blocks
-    return b"".join(zlib.decompress(base64.b64decode(block)) for block in blocks)
 
 
 @pytest.fixture

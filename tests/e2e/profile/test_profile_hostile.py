@@ -9,8 +9,8 @@ import pytest
 
 import synthetic
 from harness import SANITIZED, require
+from pages import contents
 from synthetic import BLOCKED, Frame, Synthetic, checksum, chunk, rows_chunk, varint
-from test_view_command import contents
 
 # An escape sequence, its C1 form as a character and as a byte, and two changes of direction.
 NASTY = "\x1b[2J\u009b2J\u202e\u2067".encode() + b"\x9b2J"
