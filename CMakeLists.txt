@@ -21,7 +21,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_GNU_SOURCE SONDE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes
-                    -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+                    -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 if(SONDE_WERROR)
   add_compile_options(-Werror)

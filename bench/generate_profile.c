@@ -44,7 +44,7 @@ static struct error *add_program(struct generator *generator)
 	struct profile_run run = {.duration_ns = generator->samples / generator->threads * PERIOD,
 				  .user_ns = generator->samples * PERIOD,
 				  .flags = PROFILE_RUN_CPU_TIME};
-	struct profile_event event = {PERIOD};
+	struct profile_event event = {.period = PERIOD};
 	struct profile_process process = {.pid = 1000, .rank = NO_INDEX};
 	TRY(profile_intern_string(profile, "cpu-clock", &event.name));
 	TRY(profile_intern_string(profile, "generated", &process.name));
@@ -126,10 +126,10 @@ static struct error *write_samples(struct generator *generator, int fd, const ch
 			       generator->stacks;
 		uint32_t thread = i % generator->threads;
 		struct profile_sample sample = {
-			{thread, generator->leaves.items[leaf]},
-			(i / generator->threads + 1) * PERIOD + draw(generator, 4000),
-			PERIOD,
-			thread,
+			.activity = {.thread = thread, .stack = generator->leaves.items[leaf]},
+			.time = (i / generator->threads + 1) * PERIOD + draw(generator, 4000),
+			.weight = PERIOD,
+			.cpu = thread,
 		};
 		TRY(profile_writer_add_sample(writer, &sample));
 	}

@@ -57,7 +57,9 @@ static struct error *generate(int argc, char **argv)
 	if (argc != 5)
 		return error_new(ERROR_USAGE, "usage: generate_ranks PROFILE FOLDER RANKS SAMPLES");
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(load_profiles(&(struct load_request){argv + 1, 1, .timeline = true}, &loaded));
+	TRY(load_profiles(
+		&(struct load_request){.operands = argv + 1, .operand_count = 1, .timeline = true},
+		&loaded));
 	SCOPED(vec_fini) sample_list real = {0};
 	TRY(loaded_stream(loaded, keep_samples, &real));
 	if (!real.count)

@@ -62,7 +62,9 @@ static __attribute__((noinline)) bool time_warm(void)
 	registers.value[ARCH_FP] = here.uc_mcontext.gregs[REG_RBP];
 
 	uint64_t sp = registers.value[ARCH_SP];
-	const struct unwind_memory memory = {(const uint8_t *)sp, (uint64_t)environ - sp, sp};
+	const struct unwind_memory memory = {.window = (const uint8_t *)sp,
+					     .window_size = (uint64_t)environ - sp,
+					     .window_addr = sp};
 	check(unwinder_unwind(unwinder, &space, &registers, &memory, &stack));
 	if (stack.end != STACK_COMPLETE || stack.count != FRAMES)
 		return false;

@@ -79,10 +79,10 @@ static struct error *audit_end(struct audit *audit, uint32_t stack, uint64_t wei
 {
 	const struct profile *profile = audit->profile;
 	struct profile_stack outermost = profile->stacks.items[audit->stacks[stack].outermost];
-	struct cut cut = {outermost.end, NO_INDEX};
+	struct cut cut = {.end = outermost.end, .module = NO_INDEX};
 	if (outermost.parent != NO_INDEX)
-		cut = (struct cut){profile->stacks.items[outermost.parent].end,
-				   profile->frames.items[outermost.frame].module};
+		cut = (struct cut){.end = profile->stacks.items[outermost.parent].end,
+				   .module = profile->frames.items[outermost.frame].module};
 	if (cut.end == STACK_COMPLETE) {
 		audit->complete += weight;
 		return NULL;
@@ -199,9 +199,12 @@ static struct error *note_cuts(const struct audit *audit)
 		const char *text =
 			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(audit),
 				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
-		TRY(add_note(quality, (struct quality_note){"cut-stack", module, text,
-							    advice_on_cut(audit->profile, cut),
-							    share_of(cut->weight, audit->whole)}));
+		TRY(add_note(quality,
+			     (struct quality_note){.reason = "cut-stack",
+						   .module = module,
+						   .text = text,
+						   .advice = advice_on_cut(audit->profile, cut),
+						   .share = share_of(cut->weight, audit->whole)}));
 	}
 	return NULL;
 }
@@ -215,11 +218,11 @@ static struct error *note_module(const struct audit *audit, uint32_t row)
 	if (!weight && (audit->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
 		return NULL;
 	struct quality_note note = {
-		profile_text(profile, module->symbol_reason),
-		profile_module_name(profile, row),
-		profile_text(profile, module->symbol_detail),
-		profile_text(profile, module->symbol_advice),
-		share_of(weight, audit->whole),
+		.reason = profile_text(profile, module->symbol_reason),
+		.module = profile_module_name(profile, row),
+		.text = profile_text(profile, module->symbol_detail),
+		.advice = profile_text(profile, module->symbol_advice),
+		.share = share_of(weight, audit->whole),
 	};
 	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
 		note.reason = "no-symbol";
@@ -269,10 +272,12 @@ static struct error *copy_stored_notes(struct quality *quality, const struct pro
 {
 	vec_each(note, &profile->notes) {
 		double share = (double)note->share_ppm / 1e6 / profile->runs.count;
-		TRY(add_note(quality, (struct quality_note){profile_text(profile, note->reason),
-							    NULL, profile_text(profile, note->text),
-							    profile_text(profile, note->advice),
-							    note->share_ppm ? share : NAN}));
+		TRY(add_note(quality,
+			     (struct quality_note){.reason = profile_text(profile, note->reason),
+						   .module = NULL,
+						   .text = profile_text(profile, note->text),
+						   .advice = profile_text(profile, note->advice),
+						   .share = note->share_ppm ? share : NAN}));
 	}
 	return NULL;
 }
@@ -280,7 +285,9 @@ static struct error *copy_stored_notes(struct quality *quality, const struct pro
 static struct error *judge_samples(struct quality *quality, const struct profile *profile,
 				   bool is_of_blocked)
 {
-	SCOPED(audit_fini) struct audit audit = {quality, profile, is_of_blocked};
+	SCOPED(audit_fini)
+	struct audit audit = {
+		.quality = quality, .profile = profile, .is_of_blocked = is_of_blocked};
 	TRY(audit_stacks(&audit));
 	TRY(note_cuts(&audit));
 	for (uint32_t module = 0; module < profile->modules.count; module++)

@@ -22,7 +22,7 @@ static struct plt_stub decode_x86_64(struct bytes code, uint64_t elf_addr,
 		cursor_le32(&c);
 	accept(&c, "\xf2");	     // bnd
 	if (!accept(&c, "\xff\x25")) // jmp *slot(%rip)
-		return (struct plt_stub){STUB_NONE};
+		return (struct plt_stub){.kind = STUB_NONE};
 	int32_t displacement = (int32_t)cursor_le32(&c);
 	return (struct plt_stub){STUB_BY_SLOT, elf_addr + cursor_offset(&c) + displacement};
 }
@@ -37,7 +37,7 @@ static struct plt_stub decode_i386(struct bytes code, __attribute__((unused)) ui
 		return (struct plt_stub){STUB_BY_SLOT, cursor_le32(&c)};
 	if (accept(&c, "\xff\xa3")) // jmp *offset(%ebx)
 		return (struct plt_stub){STUB_BY_SLOT, (uint32_t)(got_addr + cursor_le32(&c))};
-	return (struct plt_stub){STUB_NONE};
+	return (struct plt_stub){.kind = STUB_NONE};
 }
 
 static struct plt_stub decode_aarch64(struct bytes code, uint64_t elf_addr,
@@ -50,7 +50,7 @@ static struct plt_stub decode_aarch64(struct bytes code, uint64_t elf_addr,
 	uint32_t ldr = cursor_le32(&c);
 	// adrp x16, pages; ldr x17, [x16, #offset]
 	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
-		return (struct plt_stub){STUB_NONE};
+		return (struct plt_stub){.kind = STUB_NONE};
 	uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
 	pages -= (pages & 0x100000) << 1;
 	return (struct plt_stub){STUB_BY_SLOT, page + (pages << 12) + (ldr >> 10 & 0xfff) * 8};
@@ -58,13 +58,24 @@ static struct plt_stub decode_aarch64(struct bytes code, uint64_t elf_addr,
 
 const struct plt_arch *plt_arch_of(uint16_t elf_machine)
 {
-	static const struct plt_arch x86_64 = {
-		R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE, 8, 16, decode_x86_64};
-	static const struct plt_arch x86_32 = {
-		R_386_JMP_SLOT, R_386_GLOB_DAT, R_386_IRELATIVE, 8, 16, decode_i386};
-	static const struct plt_arch aarch64 = {
-		R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, 8, 24,
-		decode_aarch64};
+	static const struct plt_arch x86_64 = {.jump_slot = R_X86_64_JUMP_SLOT,
+					       .glob_dat = R_X86_64_GLOB_DAT,
+					       .irelative = R_X86_64_IRELATIVE,
+					       .step = 8,
+					       .max_size = 16,
+					       .decode = decode_x86_64};
+	static const struct plt_arch x86_32 = {.jump_slot = R_386_JMP_SLOT,
+					       .glob_dat = R_386_GLOB_DAT,
+					       .irelative = R_386_IRELATIVE,
+					       .step = 8,
+					       .max_size = 16,
+					       .decode = decode_i386};
+	static const struct plt_arch aarch64 = {.jump_slot = R_AARCH64_JUMP_SLOT,
+						.glob_dat = R_AARCH64_GLOB_DAT,
+						.irelative = R_AARCH64_IRELATIVE,
+						.step = 8,
+						.max_size = 24,
+						.decode = decode_aarch64};
 	switch (elf_machine) {
 	case EM_X86_64:
 		return &x86_64;

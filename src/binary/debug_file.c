@@ -266,7 +266,9 @@ static struct elf_image *run_hunt(struct hunt hunt, struct error **refusal)
 struct elf_image *debug_file_find(const struct elf_image *image, const struct debug_search *search,
 				  struct error **refusal)
 {
-	struct hunt hunt = {search, image, .build_id = image->build_id,
+	struct hunt hunt = {.search = search,
+			    .image = image,
+			    .build_id = image->build_id,
 			    .link = read_debug_link(image)};
 	AUTO(error_free) struct error *unwanted = NULL;
 	return run_hunt(hunt, refusal ?: &unwanted);
@@ -282,7 +284,10 @@ struct error *debug_file_find_shared(const struct elf_image *debug,
 	// Its path may lead anywhere, so only the id keeps us from showing another file's strings.
 	if (!link.id.size)
 		return error_new(ERROR_DAMAGED, "the link to %s has no build id", link.path);
-	struct hunt hunt = {search, debug, .wants_shared = true, .build_id = link.id,
+	struct hunt hunt = {.search = search,
+			    .image = debug,
+			    .wants_shared = true,
+			    .build_id = link.id,
 			    .link.name = *link.path ? link.path : NULL};
 	struct error *refusal = NULL;
 	*out = run_hunt(hunt, &refusal);

@@ -129,7 +129,11 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 		return error_no_memory();
 
 	uint64_t now = clock_now();
-	struct download download = {name, 0, timeout_setting(), now, now};
+	struct download download = {.name = name,
+				    .received = 0,
+				    .timeout = timeout_setting(),
+				    .last_change = now,
+				    .last_message = now};
 	library.set_user_data(client, &download);
 	library.set_progressfn(client, on_progress);
 	int fd = library.find_debuginfo(client, build_id.data, build_id.size, path);

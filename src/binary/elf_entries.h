@@ -22,8 +22,12 @@ static inline bool elf_symbol_read(const struct elf_image *image, struct bytes t
 	} else {
 		Elf32_Sym narrow;
 		memcpy(&narrow, stored, sizeof(narrow));
-		*out = (Elf64_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
-				   narrow.st_shndx, narrow.st_value, narrow.st_size};
+		*out = (Elf64_Sym){.st_name = narrow.st_name,
+				   .st_info = narrow.st_info,
+				   .st_other = narrow.st_other,
+				   .st_shndx = narrow.st_shndx,
+				   .st_value = narrow.st_value,
+				   .st_size = narrow.st_size};
 	}
 	if (image->type == ET_REL && out->st_shndx < MIN(image->section_count, SHN_LORESERVE))
 		out->st_value += image->sections[out->st_shndx].elf_addr;

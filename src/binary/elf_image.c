@@ -242,9 +242,11 @@ struct error *elf_image_open_fd(int fd, const char *path, struct elf_image **out
 	struct stat status;
 	if (fstat(fd, &status) != 0)
 		return error_system(errno, "%s", path);
-	image->identity =
-		(struct file_identity){status.st_dev, status.st_ino, status.st_size,
-				       nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+	image->identity = (struct file_identity){.device = status.st_dev,
+						 .inode = status.st_ino,
+						 .size = status.st_size,
+						 .modified_ns = nanoseconds(status.st_mtim),
+						 .changed_ns = nanoseconds(status.st_ctim)};
 	TRY(file_map_fd(fd, path, &image->bytes));
 	image->is_mapped = true;
 	if (!file_mappings_are_guarded() && image->bytes.size <= LARGEST_COPY)

@@ -129,7 +129,7 @@ static bool find_relocated_module(struct search *search)
 
 bool go_table_open(const struct elf_image *image, struct go_table *out)
 {
-	struct search search = {image, out};
+	struct search search = {.image = image, .table = out};
 
 	if (!find_table(&search))
 		return false;

@@ -55,7 +55,7 @@ static struct error *read_packing(const struct elf_image *image, const struct el
 				  struct bytes stored, struct packed_section *packed)
 {
 	struct cursor c = cursor_over(stored);
-	*packed = (struct packed_section){STORED, stored.size};
+	*packed = (struct packed_section){.method = STORED, .full_size = stored.size};
 	if (section->flags & SHF_COMPRESSED) {
 		size_t word = image->is_64bit ? 8 : 4;
 		packed->method = cursor_le(&c, word);
@@ -154,7 +154,7 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 		return error_no_memory();
 	// A size that is out of all proportion is probably damage, and is not worth its pages.
 	bool is_large = packed.full_size >= LARGE_SECTION && packed.full_size / 8 <= stored.size;
-	struct unpacking job = {packed, data};
+	struct unpacking job = {.packed = packed, .out = data};
 	parallel_for(is_large ? 2 : 1, unpack_or_clear, &job);
 	TRY(job.failure);
 	if (image->is_mapped && !file_mapping_is_detached(image->bytes))

@@ -42,7 +42,8 @@ void attached_free(struct attached *attached)
 
 static struct error *attach_thread(struct attached *attached, uint32_t pid, uint32_t tid)
 {
-	struct attached_thread thread = {{.process = attached->processes.count - 1, .tid = tid}};
+	struct attached_thread thread = {
+		.row = {.process = attached->processes.count - 1, .tid = tid}};
 	// First, so that a descriptor is still to be had when the counters have taken all others.
 	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	AUTO(counters_free) struct counters *counters = NULL;
@@ -99,7 +100,7 @@ static struct error *attach_process(struct attached *attached, uint32_t pid)
 		process_job_find(pid, &job) == PROCESS_IN_JOB ? job.rank : NO_INDEX;
 	vec_last(&profile->processes)->parent_pid = stat.parent_pid;
 	TRY(profile_intern_string(profile, stat.name, &vec_last(&profile->processes)->name));
-	if (!vec_push(&attached->processes, (struct live_usage){pid}))
+	if (!vec_push(&attached->processes, (struct live_usage){.pid = pid}))
 		return error_no_memory();
 	TRY(attach_threads(attached, pid));
 	return live_usage_look(vec_last(&attached->processes));
@@ -111,7 +112,7 @@ struct error *attached_new(const struct count_options *options, struct profile *
 	AUTO(attached_free) struct attached *attached = calloc(1, sizeof(*attached));
 	if (!attached)
 		return error_no_memory();
-	*attached = (struct attached){options, profile};
+	*attached = (struct attached){.options = options, .profile = profile};
 	vec_each(pid, &options->pids)
 		TRY(attach_process(attached, *pid));
 	if (!attached->threads.count)

@@ -165,7 +165,7 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 static struct error *count_command(struct counting *counting, struct launch_ending *ending)
 {
 	for (uint32_t number = 0; number < MAX(counting->options->repeats, 1); number++) {
-		SCOPED(repeat_fini) struct repeat repeat = {number};
+		SCOPED(repeat_fini) struct repeat repeat = {.number = number};
 		struct error *err = run_repeat(counting, &repeat);
 		if (repeat.launch.has_ended && !ending->status)
 			*ending = launch_ending(&repeat.launch);
@@ -211,7 +211,7 @@ struct error *count_program(const struct count_options *options, struct profile 
 {
 	*ending = (struct launch_ending){0};
 	own_process_fill_closed_streams();
-	SCOPED(counting_fini) struct counting counting = {options, .epoll_fd = -1};
+	SCOPED(counting_fini) struct counting counting = {.options = options, .epoll_fd = -1};
 	getrlimit(RLIMIT_NOFILE, &counting.files);
 	TRY(signal_relay_open(&counting.relay));
 	counting.epoll_fd = epoll_create1(EPOLL_CLOEXEC);

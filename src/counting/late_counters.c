@@ -87,7 +87,10 @@ struct error *late_counters_collect(struct late_counters *late, const struct thr
 	struct late_thread *thread = id_table_get(&late->threads, ended->tid);
 	if (!thread)
 		return NULL;
-	struct thread_entry counted = {ended->time, THREAD_COUNTED, ended->pid, ended->tid,
+	struct thread_entry counted = {.time = ended->time,
+				       .kind = THREAD_COUNTED,
+				       .pid = ended->pid,
+				       .tid = ended->tid,
 				       .reading = {0}};
 	bool has_memory = append_counts(late, thread->counters, counted, out);
 	forget(late, thread);

@@ -85,7 +85,7 @@ static struct error *open_dummy(struct thread_log *log, int cpu, uint32_t role)
 	int fd = perf_event_open_on(&attr, 0, cpu);
 	if (fd < 0)
 		return perf_event_refusal(errno);
-	if (vec_push(&log->sources, (struct source){fd, role}))
+	if (vec_push(&log->sources, (struct source){.fd = fd, .event = role}))
 		return NULL;
 	close(fd);
 	return error_no_memory();
@@ -108,7 +108,9 @@ static struct error *open_cpu(struct thread_log *log, int cpu)
 					 event->name, here ?: first);
 		for (uint32_t term = 0; term < event->term_count && !here; term++)
 			if (!vec_push(&log->sources,
-				      (struct source){counters_fd(counters, i, term), i, term}))
+				      (struct source){.fd = counters_fd(counters, i, term),
+						      .event = i,
+						      .term = term}))
 				return error_no_memory();
 	}
 	return NULL;

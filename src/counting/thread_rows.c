@@ -42,7 +42,10 @@ static struct error *add_child(struct history *history, const struct thread_entr
 			       uint32_t parent)
 {
 	struct profile *profile = history->profile;
-	struct profile_thread thread = {entry->time, 0, history->first_process, entry->tid};
+	struct profile_thread thread = {.start_time = entry->time,
+					.end_time = 0,
+					.process = history->first_process,
+					.tid = entry->tid};
 	if (parent == NO_INDEX && entry->tid != entry->pid)
 		parent = id_map_get(&history->threads, entry->pid);
 	if (parent != NO_INDEX) {
@@ -121,7 +124,8 @@ static struct error *store_thread(const struct history *history, const struct co
 	if (!thread->end_time)
 		return NULL;
 	return count_rows_add(profile, row, count_rows_usage_event(profile, USAGE_WALL_TIME),
-			      (struct reading){thread->end_time - thread->start_time}, NULL);
+			      (struct reading){.value = thread->end_time - thread->start_time},
+			      NULL);
 }
 
 struct error *thread_rows_store(struct profile *profile, const thread_entries *entries,
@@ -129,17 +133,21 @@ struct error *thread_rows_store(struct profile *profile, const thread_entries *e
 				const char *why_unknown)
 {
 	SCOPED(history_fini)
-	struct history history = {profile, events, profile->processes.count - 1,
-				  profile->threads.count};
+	struct history history = {.profile = profile,
+				  .events = events,
+				  .first_process = profile->processes.count - 1,
+				  .first_thread = profile->threads.count};
 	for (uint32_t i = 0; i < events->events.count; i++) {
 		history.first_term[i] = history.terms;
 		history.terms += events->events.items[i].term_count;
 	}
 	history.first_term[STOPWATCH] = history.terms++;
 	const struct profile_process *command = vec_last(&profile->processes);
-	TRY(add_thread(&history,
-		       (struct profile_thread){command->start_time, 0, history.first_process,
-					       command->pid, command->name}));
+	TRY(add_thread(&history, (struct profile_thread){.start_time = command->start_time,
+							 .end_time = 0,
+							 .process = history.first_process,
+							 .tid = command->pid,
+							 .name = command->name}));
 	vec_each(entry, entries)
 		TRY(take(&history, entry));
 	for (uint32_t row = history.first_thread; row < profile->threads.count; row++)

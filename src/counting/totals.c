@@ -9,16 +9,17 @@ struct error *totals_store(struct profile *profile, const struct event_list *eve
 		// The kernel accounts the same switches for any user.
 		if (unavailable && counters_domain(counters, i) != EVENT_DOMAIN_USER &&
 		    event_is_software(&events->events.items[i], PERF_COUNT_SW_CONTEXT_SWITCHES))
-			TRY(count_rows_add(profile, NO_INDEX, i,
-					   (struct reading){usage[USAGE_VOLUNTARY_SWITCHES] +
-							    usage[USAGE_INVOLUNTARY_SWITCHES]},
-					   NULL));
+			TRY(count_rows_add(
+				profile, NO_INDEX, i,
+				(struct reading){.value = usage[USAGE_VOLUNTARY_SWITCHES] +
+							  usage[USAGE_INVOLUNTARY_SWITCHES]},
+				NULL));
 		else
 			TRY(count_rows_add(profile, NO_INDEX, i, readings[i], unavailable));
 	}
 	for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
 		TRY(count_rows_add(profile, NO_INDEX, count_rows_usage_event(profile, kind),
-				   (struct reading){usage[kind]}, NULL));
+				   (struct reading){.value = usage[kind]}, NULL));
 	struct profile_run *run = vec_last(&profile->runs);
 	run->flags |= PROFILE_RUN_CPU_TIME;
 	run->duration_ns = usage[USAGE_WALL_TIME];

@@ -77,9 +77,11 @@ bool abbrev_table_read(struct bytes section, uint64_t offset, struct dwarf_encod
 	if (!is_sorted)
 		vec_sort(&builder.abbrevs, compare_codes);
 
-	*out = (struct abbrev_table){bytes, shared_arena_copy_vec(&store->shared, &builder.abbrevs),
-				     shared_arena_copy_vec(&store->shared, &builder.steps),
-				     builder.abbrevs.count};
+	*out = (struct abbrev_table){
+		.bytes = bytes,
+		.abbrevs = shared_arena_copy_vec(&store->shared, &builder.abbrevs),
+		.steps = shared_arena_copy_vec(&store->shared, &builder.steps),
+		.count = builder.abbrevs.count};
 	return dwarf_store_note(store, out->abbrevs && out->steps);
 }
 

@@ -195,7 +195,8 @@ struct error *line_program_run(const struct line_header *header, bool *file_is_u
 	if (!dwarf_store_spend(header->unit->file->store,
 			       cursor_left(&header->program) * MOST_MADE_OF_A_BYTE))
 		return error_new(ERROR_LIMIT, "too many lines");
-	SCOPED(line_builder_fini) struct line_builder builder = {header, file_is_used};
+	SCOPED(line_builder_fini)
+	struct line_builder builder = {.header = header, .file_is_used = file_is_used};
 	if (!run(&builder) && !builder.out_of_memory)
 		return error_new(ERROR_DAMAGED, ".debug_line+0x%" PRIx64 ": damaged line program",
 				 header->unit->line_offset.number);

@@ -120,7 +120,7 @@ static bool read_bounds(const struct dwarf_unit *unit, const struct die *die,
 struct error *die_read_ranges(const struct dwarf_unit *unit, const struct die *die, uint32_t value,
 			      addr_ranges *out)
 {
-	struct range_sink sink = {unit->file, out, value};
+	struct range_sink sink = {.file = unit->file, .ranges = out, .value = value};
 	uint32_t count_before = out->count;
 	bool intact = true;
 	if (unit->file->store->overspent)
@@ -163,7 +163,7 @@ static bool read_arange_set(struct cursor c, uint64_t set_start, uint8_t offset_
 
 static bool read_aranges(const struct dwarf_file *file, addr_ranges *ranges, bool *is_listed)
 {
-	struct range_sink sink = {file, ranges};
+	struct range_sink sink = {.file = file, .ranges = ranges};
 	for (struct cursor c = cursor_over(file->sections[DEBUG_ARANGES]); cursor_left(&c);) {
 		uint64_t set_start = cursor_offset(&c);
 		uint32_t count_before = ranges->count;

@@ -232,7 +232,8 @@ struct error *unit_code_read(struct dwarf_unit *unit, struct unit_code *out)
 		first = error_new(ERROR_DAMAGED, ".debug_line+0x%" PRIx64 ": damaged header",
 				  line_offset.number);
 
-	SCOPED(scope_builder_fini) struct scope_builder builder = {unit, lines, file_is_used};
+	SCOPED(scope_builder_fini)
+	struct scope_builder builder = {.unit = unit, .lines = lines, .file_is_used = file_is_used};
 	struct error *err = read_scopes(&builder);
 	error_keep_first(&first, err ? err : read_functions(&builder, out));
 	if (lines)

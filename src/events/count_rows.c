@@ -10,7 +10,7 @@
 
 struct error *count_rows_add_fact(struct profile *profile, const char *key, const char *value)
 {
-	struct profile_fact fact = {profile->runs.count - 1};
+	struct profile_fact fact = {.run = profile->runs.count - 1};
 	TRY(profile_intern_string(profile, key, &fact.key));
 	TRY(profile_intern_string(profile, value, &fact.value));
 	return vec_push(&profile->facts, fact) ? NULL : error_no_memory();
@@ -36,9 +36,13 @@ struct error *count_rows_begin_run(struct profile *profile, const char *command,
 	struct launcher_job job = own_job_find();
 	struct utsname system = {0};
 	uname(&system);
-	struct profile_run run = {clock_now(), clock_read(CLOCK_REALTIME),
-				  .flags = PROFILE_RUN_FINISHED, .job_size = job.size};
-	struct profile_process process = {run.start_time, .run = profile->runs.count, .pid = pid,
+	struct profile_run run = {.start_time = clock_now(),
+				  .start_unix_ns = clock_read(CLOCK_REALTIME),
+				  .flags = PROFILE_RUN_FINISHED,
+				  .job_size = job.size};
+	struct profile_process process = {.start_time = run.start_time,
+					  .run = profile->runs.count,
+					  .pid = pid,
 					  .rank = job.rank};
 	TRY(profile_intern_string(profile, command, &run.command));
 	TRY(profile_intern_string(profile, "sonde " SONDE_VERSION, &run.recorder));
@@ -102,9 +106,9 @@ struct error *count_rows_add(struct profile *profile, uint32_t thread, uint32_t 
 			     struct reading reading, const char *unavailable)
 {
 	struct profile_count count = {
-		reading.value,
-		reading.enabled_ns,
-		reading.running_ns,
+		.value = reading.value,
+		.enabled_ns = reading.enabled_ns,
+		.running_ns = reading.running_ns,
 		.run = profile->runs.count - 1,
 		.event = event,
 		.process = thread == NO_INDEX ? NO_INDEX : profile->threads.items[thread].process,

@@ -151,7 +151,7 @@ static struct error *open_term(struct counters *counters, uint32_t index, uint32
 	if (fd < 0)
 		return perf_event_explain(&attr, counters->tid, errnum);
 	counters->slots.items[counters->slots.count] =
-		(struct slot){fd, leads ? counters->slots.count : leader};
+		(struct slot){.fd = fd, .leader = leads ? counters->slots.count : leader};
 	counters->slots.count++;
 	return NULL;
 }
@@ -213,8 +213,10 @@ struct error *counters_open(const struct event_list *events, enum counter_scope 
 	struct counters *counters = calloc(1, sizeof(*counters) + count * sizeof(struct counter));
 	if (!counters)
 		return error_no_memory();
-	*counters = (struct counters){events, scope, scope == COUNT_EACH_EXIT ? 0 : where,
-				      scope == COUNT_EACH_EXIT ? (int)where : -1};
+	*counters = (struct counters){.events = events,
+				      .scope = scope,
+				      .tid = scope == COUNT_EACH_EXIT ? 0 : where,
+				      .cpu = scope == COUNT_EACH_EXIT ? (int)where : -1};
 	bool may_enter_kernel = perf_event_may_enter_kernel();
 	for (uint32_t i = 0; i < count; i++)
 		TRY(open_event(counters, i, may_enter_kernel));
@@ -304,9 +306,9 @@ static struct reading reading_of(struct counters *counters, uint32_t index)
 	if (counter->unavailable)
 		return (struct reading){0};
 	if (counter->source == FROM_THREAD_CLOCK)
-		return (struct reading){clock_read(CLOCK_THREAD_CPUTIME_ID)};
+		return (struct reading){.value = clock_read(CLOCK_THREAD_CPUTIME_ID)};
 	if (counter->source == FROM_THREAD_SWITCHES)
-		return (struct reading){thread_switches()};
+		return (struct reading){.value = thread_switches()};
 	struct slot *slots = &counters->slots.items[counter->first_slot];
 	return event->term_count == 1 ? slots->now : advance_sum(counter, event, slots);
 }

@@ -21,7 +21,7 @@ void event_list_fini(struct event_list *list)
 static void add_generic_term(struct event *event, const struct generic_event *generic)
 {
 	event->terms[event->term_count++] =
-		(struct event_term){generic->config, .type = generic->type, .weight = 1};
+		(struct event_term){.config = generic->config, .type = generic->type, .weight = 1};
 }
 
 static bool encodes(const char *name, struct event_term *out)
@@ -88,7 +88,7 @@ static struct error *encode_native(struct event *event)
 	struct error *err = native_event_encode(event->name, event->terms, &event->domain);
 	if (!err || err->code != ERROR_NOT_FOUND)
 		return err;
-	struct suggestions nearest = {event->name};
+	struct suggestions nearest = {.wanted = event->name};
 	for (size_t i = 0; event_known_name(i); i++)
 		suggestions_offer(&nearest, event_known_name(i));
 	native_events_offer(&nearest);
@@ -106,8 +106,10 @@ static struct error *encode(struct event *event, struct arena *text)
 	} else if (preset) {
 		encode_preset(event, preset);
 	} else if (is_raw_code(event->name)) {
-		event->terms[event->term_count++] = (struct event_term){
-			strtoull(event->name + 1, NULL, 16), .type = PERF_TYPE_RAW, .weight = 1};
+		event->terms[event->term_count++] =
+			(struct event_term){.config = strtoull(event->name + 1, NULL, 16),
+					    .type = PERF_TYPE_RAW,
+					    .weight = 1};
 	} else {
 		return strchr(event->name, '/') ? encode_by_pmu(event, text) : encode_native(event);
 	}
@@ -140,7 +142,7 @@ struct error *event_list_add(struct event_list *list, const char *name, enum eve
 	size_t length = event_name_split(name, &domain);
 	if (!length || length > LONGEST_NAME)
 		return error_new(ERROR_NOT_FOUND, "unknown event '%.*s'", LONGEST_NAME, name);
-	struct event event = {arena_copy(&list->text, name, length), domain};
+	struct event event = {.name = arena_copy(&list->text, name, length), .domain = domain};
 	if (!event.name)
 		return error_no_memory();
 	TRY(encode(&event, &list->text));

@@ -117,7 +117,7 @@ static double parse_sum(struct parser *parser)
 struct error *formula_evaluate(const char *formula, formula_lookup *lookup, void *context,
 			       double *out)
 {
-	struct parser parser = {formula, .lookup = lookup, .context = context};
+	struct parser parser = {.at = formula, .lookup = lookup, .context = context};
 	double value = parse_sum(&parser);
 	if (*parser.at)
 		fail(&parser, "an operator");

@@ -133,7 +133,8 @@ static bool list_nodes(struct machine *machine)
 			continue;
 		struct sysfs_value memory = sysfs_read(NODE_FOLDER "/node%u/meminfo", i);
 		struct machine_node node = {
-			i, sysfs_amount(sysfs_field(memory.text, "MemTotal").text)};
+			.number = i,
+			.memory_bytes = sysfs_amount(sysfs_field(memory.text, "MemTotal").text)};
 		if (!keep(machine, sysfs_read(NODE_FOLDER "/node%u/cpulist", i).text, &node.cpus) ||
 		    !keep(machine, sysfs_read(NODE_FOLDER "/node%u/distance", i).text,
 			  &node.distances) ||

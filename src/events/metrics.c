@@ -14,27 +14,27 @@ enum { LARGEST_FILE = 1 << 20, LONGEST_LINE = 4096 };
 
 // clang-format off
 static const struct metric built_in[] = {
-	{"utilisation", "CPUs", "cpu-time / wall-time", "CPUs kept busy, on average"},
-	{"ipc", "", "instructions / cycles", "Instructions per cycle"},
-	{"frequency", "GHz", "cycles / task-clock / 1e9", "Counted cycles per second on a CPU"},
-	{"mips", "MIPS", "instructions / wall-time / 1e6", "Instructions per second"},
-	{"mflops", "MFLOPS", "PAPI_FP_OPS / wall-time / 1e6", "Floating-point operations per second"},
-	{"flops-per-cycle", "", "PAPI_FP_OPS / cycles", "Floating-point operations per cycle"},
-	{"branch-miss-ratio", "", "branch-misses / branches", "Branches that were mispredicted"},
+	{"utilisation", "CPUs", "cpu-time / wall-time", .description = "CPUs kept busy, on average"},
+	{"ipc", "", "instructions / cycles", .description = "Instructions per cycle"},
+	{"frequency", "GHz", "cycles / task-clock / 1e9", .description = "Counted cycles per second on a CPU"},
+	{"mips", "MIPS", "instructions / wall-time / 1e6", .description = "Instructions per second"},
+	{"mflops", "MFLOPS", "PAPI_FP_OPS / wall-time / 1e6", .description = "Floating-point operations per second"},
+	{"flops-per-cycle", "", "PAPI_FP_OPS / cycles", .description = "Floating-point operations per cycle"},
+	{"branch-miss-ratio", "", "branch-misses / branches", .description = "Branches that were mispredicted"},
 	{"cache-miss-ratio", "", "cache-misses / cache-references",
-	 "Accesses that missed the outer cache"},
+	 .description = "Accesses that missed the outer cache"},
 	{"cache-miss-bandwidth", "MB/s", "cache-misses * cache-line-bytes / wall-time / 1e6",
-	 "Lines fetched for misses in the outer cache"},
+	 .description = "Lines fetched for misses in the outer cache"},
 	{"l1d-miss-ratio", "", "L1-dcache-load-misses / L1-dcache-loads",
-	 "Loads that missed the level 1 data cache"},
+	 .description = "Loads that missed the level 1 data cache"},
 	{"l1d-bandwidth", "MB/s", "L1-dcache-load-misses * cache-line-bytes / wall-time / 1e6",
-	 "Lines fetched into the level 1 data cache"},
+	 .description = "Lines fetched into the level 1 data cache"},
 	{"llc-miss-ratio", "", "LLC-load-misses / LLC-loads",
-	 "Loads that missed the last-level cache"},
-	{"dtlb-miss-ratio", "", "dTLB-load-misses / dTLB-loads", "Loads that missed the data TLB"},
+	 .description = "Loads that missed the last-level cache"},
+	{"dtlb-miss-ratio", "", "dTLB-load-misses / dTLB-loads", .description = "Loads that missed the data TLB"},
 	{"frontend-stall-ratio", "", "stalled-cycles-frontend / cycles",
-	 "Cycles without an instruction to issue"},
-	{"backend-stall-ratio", "", "stalled-cycles-backend / cycles", "Cycles stalled in execution"},
+	 .description = "Cycles without an instruction to issue"},
+	{"backend-stall-ratio", "", "stalled-cycles-backend / cycles", .description = "Cycles stalled in execution"},
 };
 // clang-format on
 
@@ -103,7 +103,7 @@ static double gather_event(void *context, const char *name)
 struct error *metric_add_events(const struct metric *metric, enum event_domain domain,
 				struct event_list *events)
 {
-	struct gathering gathering = {events, domain};
+	struct gathering gathering = {.events = events, .domain = domain};
 	double unused;
 	struct error *err = formula_evaluate(metric->formula, gather_event, &gathering, &unused);
 	error_keep_first(&err, gathering.err);
@@ -143,7 +143,10 @@ static struct error *split_line(char *line, struct metric *out)
 				 name);
 	if (unit)
 		unit[strlen(unit) - 1] = '\0';
-	*out = (struct metric){name, unit ? trim(unit) : "", trim(formula), line ? trim(line) : ""};
+	*out = (struct metric){.name = name,
+			       .unit = unit ? trim(unit) : "",
+			       .formula = trim(formula),
+			       .description = line ? trim(line) : ""};
 	return NULL;
 }
 
@@ -193,7 +196,7 @@ static struct error *parse(struct metric_table *table, struct bytes text,
 
 struct error *metric_table_parse(struct metric_table *table, struct bytes text, const char *source)
 {
-	return parse(table, text, &(struct origin){source});
+	return parse(table, text, &(struct origin){.name = source});
 }
 
 static struct error *read_file(struct metric_table *table, const struct origin *origin)
@@ -206,7 +209,10 @@ static struct error *read_file(struct metric_table *table, const struct origin *
 struct error *metric_table_read(struct metric_table *table, const char *path,
 				enum event_domain domain, struct event_list *events)
 {
-	return read_file(table, &(struct origin){path, true, domain, events});
+	return read_file(table, &(struct origin){.name = path,
+						 .is_asked_for = true,
+						 .domain = domain,
+						 .events = events});
 }
 
 struct error *metric_table_read_own(struct metric_table *table)
@@ -218,13 +224,13 @@ struct error *metric_table_read_own(struct metric_table *table)
 	else if (home)
 		snprintf(path, sizeof(path), "%s/.config/sonde/metrics", home);
 	// One home serves nodes with different CPUs, so a name that is unknown here is no fault.
-	return access(path, F_OK) == 0 ? read_file(table, &(struct origin){path}) : NULL;
+	return access(path, F_OK) == 0 ? read_file(table, &(struct origin){.name = path}) : NULL;
 }
 
 struct error *metric_table_find(const struct metric_table *table, const char *name,
 				const struct metric **out)
 {
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	vec_each(metric, &table->metrics) {
 		*out = metric;
 		if (strcasecmp(metric->name, name) == 0)

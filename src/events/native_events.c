@@ -103,7 +103,7 @@ void native_events_offer(struct suggestions *nearest)
 
 static struct error *refuse_attributes(const char *name, int code)
 {
-	struct suggestions nearest = {name + strcspn(name, ":.")};
+	struct suggestions nearest = {.wanted = name + strcspn(name, ":.")};
 	nearest.wanted += *nearest.wanted != '\0';
 	offer(&nearest, name);
 	return suggestions_advise(
@@ -114,7 +114,7 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 				  enum event_domain *domain)
 {
 	struct perf_event_attr attr = {.size = sizeof(attr)};
-	struct encoding encoding = {&attr, .size = sizeof(encoding)};
+	struct encoding encoding = {.attr = &attr, .size = sizeof(encoding)};
 	int code = native_events_missing()
 			   ? PFM_ERR_NOTFOUND
 			   : pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
@@ -126,7 +126,11 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 	if (attr.exclude_host || (attr.exclude_user && attr.exclude_kernel))
 		return error_new(ERROR_UNSUPPORTED,
 				 "event '%s': a guest or a hypervisor cannot be counted", name);
-	*out = (struct event_term){attr.config, attr.config1, attr.config2, attr.type, 1};
+	*out = (struct event_term){.config = attr.config,
+				   .config1 = attr.config1,
+				   .config2 = attr.config2,
+				   .type = attr.type,
+				   .weight = 1};
 	if (attr.exclude_user != attr.exclude_kernel)
 		*domain = attr.exclude_user ? EVENT_DOMAIN_KERNEL : EVENT_DOMAIN_USER;
 	return NULL;

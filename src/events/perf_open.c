@@ -49,8 +49,11 @@ bool perf_event_may_enter_kernel(void)
 
 bool perf_event_has_hardware(void)
 {
-	struct perf_event_attr attr = {PERF_TYPE_HARDWARE, sizeof(attr), PERF_COUNT_HW_CPU_CYCLES,
-				       .exclude_kernel = 1, .exclude_hv = 1};
+	struct perf_event_attr attr = {.type = PERF_TYPE_HARDWARE,
+				       .size = sizeof(attr),
+				       .config = PERF_COUNT_HW_CPU_CYCLES,
+				       .exclude_kernel = 1,
+				       .exclude_hv = 1};
 	return perf_event_probe(&attr, 0) == 0;
 }
 

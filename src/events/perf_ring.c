@@ -30,7 +30,8 @@ struct error *ring_map(struct ring *ring, int fd, uint32_t size)
 			err->code = ERROR_LIMIT;
 		return err;
 	}
-	*ring = (struct ring){fd, (void *)memory, memory + page, size};
+	*ring = (struct ring){
+		.fd = fd, .control = (void *)memory, .data = memory + page, .size = size};
 	return NULL;
 }
 

@@ -86,12 +86,12 @@ static struct error *add_cost(struct callgrind *grind, uint32_t line, uint32_t c
 	struct entry *entry = find_entry(grind, line, callee);
 	if (!entry)
 		return error_no_memory();
-	*entry = (struct entry){(uint64_t)grind->function_of_line.items[line] << 32 | line,
-				callee,
-				true,
-				entry->calls + calls,
-				entry->weight + cost.weight,
-				entry->samples + cost.samples};
+	*entry = (struct entry){.order = (uint64_t)grind->function_of_line.items[line] << 32 | line,
+				.callee = callee,
+				.is_used = true,
+				.calls = entry->calls + calls,
+				.weight = entry->weight + cost.weight,
+				.samples = entry->samples + cost.samples};
 	return NULL;
 }
 
@@ -102,7 +102,7 @@ static struct error *add_up(struct callgrind *grind)
 	uint32_t *on_stack = huge_pages_calloc(grind->functions.list.count, sizeof(uint32_t));
 	if (!on_stack)
 		return error_no_memory();
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		const struct call_node *node = &tree->nodes.items[walk.node];
 		uint32_t function = grind->function_of_line.items[node->group];
 		if (walk.leaving) {
@@ -242,7 +242,7 @@ static void put_head(struct buffer *text, const struct view *view, struct cost w
 
 struct error *callgrind_write(const struct view *view, FILE *stream)
 {
-	SCOPED(callgrind_fini) struct callgrind grind = {{stream}};
+	SCOPED(callgrind_fini) struct callgrind grind = {.out = {.stream = stream}};
 	TRY(call_tree_init(&grind.tree, view, GROUP_BY_LINE));
 	TRY(map_lines(&grind, view->profile));
 	TRY(collect(&grind));

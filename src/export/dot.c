@@ -107,7 +107,7 @@ static void write_head(struct dot *dot, double least_share)
 
 struct error *dot_write(const struct view *view, double least_share, FILE *stream)
 {
-	SCOPED(dot_fini) struct dot dot = {view, stream};
+	SCOPED(dot_fini) struct dot dot = {.view = view, .stream = stream};
 	struct call_graph *graph = &dot.graph;
 	TRY(call_graph_init(graph, view));
 	call_graph_sort_by_total(graph);

@@ -179,7 +179,7 @@ static struct error *write_sample(struct gecko *out, struct timed_node sample,
 
 static struct error *write_samples(struct gecko *out, const struct timeline *timeline)
 {
-	struct resampling resampling = {out->period / 2};
+	struct resampling resampling = {.carried = out->period / 2};
 	begin_table(&out->json, "samples",
 		    (const char *[]){"stack", "time", "responsiveness", NULL});
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
@@ -334,7 +334,9 @@ static uint64_t choose_period(const struct timelines *timelines)
 
 struct error *firefox_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(gecko_fini) struct gecko out = {{stream}, {stream}, .next_stack = 1};
+	SCOPED(gecko_fini)
+	struct gecko out = {
+		.json = {.stream = stream}, .rows = {.stream = stream}, .next_stack = 1};
 	TRY(timelines_init(&out.timelines, loaded));
 	const struct call_tree *tree = &out.timelines.tree;
 	out.stack_numbers = huge_pages_calloc(tree->nodes.count, sizeof(uint32_t));

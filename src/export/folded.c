@@ -58,7 +58,7 @@ static size_t walk_on(const struct folded *folded, struct call_walk *walk, struc
 	while (count < STEPS && call_walk_next(walk)) {
 		if (walk->leaving)
 			continue;
-		steps[count++] = (struct step){walk->node, walk->depth};
+		steps[count++] = (struct step){.node = walk->node, .depth = walk->depth};
 		__builtin_prefetch(&folded->names.ends.items[nodes[walk->node].group]);
 		__builtin_prefetch(&folded->tree.has_self[walk->node]);
 		__builtin_prefetch(&folded->tree.totals[walk->node]);
@@ -94,13 +94,13 @@ static struct error *write_step(struct folded *folded, struct step step)
 
 struct error *folded_write(const struct view *view, FILE *stream)
 {
-	SCOPED(folded_fini) struct folded folded = {{stream}};
+	SCOPED(folded_fini) struct folded folded = {.out = {.stream = stream}};
 	TRY(call_tree_init(&folded.tree, view, GROUP_BY_FUNCTION));
 	TRY(prepare_names(&folded));
 	if (!vec_push(&folded.line_sizes, 0))
 		return error_no_memory();
 	progress_post("writing", 0, 0);
-	struct call_walk walk = {&folded.tree};
+	struct call_walk walk = {.tree = &folded.tree};
 	struct step steps[STEPS];
 	for (size_t count = STEPS; count == STEPS;) {
 		count = walk_on(&folded, &walk, steps);

@@ -169,7 +169,9 @@ static void put_primary(struct gprof *gprof, struct primary primary)
 static struct error *write_function(struct gprof *gprof, const struct flat_row *row)
 {
 	const struct call_graph *graph = &gprof->graph;
-	struct primary primary = {graph->row_of_group[row->group] + 1, row->self, row->total};
+	struct primary primary = {.index = graph->row_of_group[row->group] + 1,
+				  .self = row->self,
+				  .total = row->total};
 	for (uint32_t i = call_graph_callers(graph, row->group); i--;) {
 		const struct arc *arc = call_graph_arc_in(graph, row->group, i);
 		if (arc->caller == NO_INDEX)
@@ -193,7 +195,7 @@ static struct error *write_function(struct gprof *gprof, const struct flat_row *
 static struct error *write_cycle(struct gprof *gprof, const struct member *members, uint32_t size)
 {
 	const struct call_graph *graph = &gprof->graph;
-	struct primary primary = {graph->flat.rows.count + members->cycle};
+	struct primary primary = {.index = graph->flat.rows.count + members->cycle};
 	for (const struct member *member = members; member < members + size; member++) {
 		cost_add(&primary.self, call_graph_row(graph, member->group)->self);
 		for (uint32_t i = 0; i < call_graph_callers(graph, member->group); i++) {
@@ -238,7 +240,9 @@ static struct error *write_cycles(struct gprof *gprof)
 
 struct error *gprof_write(const struct view *view, FILE *stream)
 {
-	SCOPED(gprof_fini) struct gprof gprof = {view, {stream}, nominal_period(view)};
+	SCOPED(gprof_fini)
+	struct gprof gprof = {
+		.view = view, .out = {.stream = stream}, .period = nominal_period(view)};
 	struct call_graph *graph = &gprof.graph;
 	TRY(call_graph_init(graph, view));
 	if (!vec_resize(&gprof.cycle_of_group, graph->flat.tree.groups.list.count))

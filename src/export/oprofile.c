@@ -127,20 +127,21 @@ static struct error *write_block(struct opreport *report, const struct flat_row 
 	for (uint32_t i = 0; i < call_graph_callers(graph, row->group); i++) {
 		const struct arc *arc = call_graph_arc_in(graph, row->group, i);
 		if (arc->caller != NO_INDEX &&
-		    !vec_push(&report->neighbours,
-			      (struct neighbour){arc->total.weight, arc->caller}))
+		    !vec_push(&report->neighbours, (struct neighbour){.weight = arc->total.weight,
+								      .group = arc->caller}))
 			return error_no_memory();
 	}
 	TRY(write_neighbours(report, true));
-	TRY(write_row(report, 0, (struct neighbour){row->self.weight, row->group},
+	TRY(write_row(report, 0,
+		      (struct neighbour){.weight = row->self.weight, .group = row->group},
 		      graph->flat.whole.weight));
 
 	if (!vec_push(&report->neighbours, (struct neighbour){row->self.weight, row->group, true}))
 		return error_no_memory();
 	for (uint32_t i = 0; i < call_graph_callees(graph, row->group); i++) {
 		const struct arc *arc = call_graph_arc_out(graph, row->group, i);
-		if (!vec_push(&report->neighbours,
-			      (struct neighbour){arc->total.weight, arc->callee}))
+		if (!vec_push(&report->neighbours, (struct neighbour){.weight = arc->total.weight,
+								      .group = arc->callee}))
 			return error_no_memory();
 	}
 	TRY(write_neighbours(report, false));
@@ -150,7 +151,8 @@ static struct error *write_block(struct opreport *report, const struct flat_row 
 
 struct error *oprofile_write(const struct view *view, FILE *stream)
 {
-	SCOPED(opreport_fini) struct opreport report = {{stream}, nominal_period(view)};
+	SCOPED(opreport_fini)
+	struct opreport report = {.out = {.stream = stream}, .period = nominal_period(view)};
 	TRY(call_graph_init(&report.graph, view));
 	TRY(prepare_names(&report));
 	struct buffer *text = &report.out.text;

@@ -122,7 +122,8 @@ static struct error *write_samples(void *script, struct profile_sample *samples,
 
 struct error *perf_script_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(script_fini) struct script script = {loaded_view(loaded), {stream}};
+	SCOPED(script_fini)
+	struct script script = {.view = loaded_view(loaded), .out = {.stream = stream}};
 	if (!loaded_has_timeline(loaded))
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s has only totals, and perf-script needs each sample's time; "

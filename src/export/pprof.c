@@ -342,7 +342,10 @@ struct error *pprof_write(const struct view *view, FILE *stream)
 {
 	const struct profile *profile = view->profile;
 	SCOPED(pprof_fini)
-	struct pprof pprof = {view, profile, {stream}, libdeflate_alloc_compressor(FASTEST_LEVEL)};
+	struct pprof pprof = {.view = view,
+			      .profile = profile,
+			      .packed = {.stream = stream},
+			      .compressor = libdeflate_alloc_compressor(FASTEST_LEVEL)};
 	if (!pprof.compressor || !vec_resize(&pprof.mapping_ids, profile->modules.count) ||
 	    !vec_resize(&pprof.string_ids, profile->strings.count) ||
 	    !vec_resize(&pprof.labels, profile->threads.count))

@@ -172,7 +172,8 @@ static struct error *write_threads(struct speedscope *out)
 
 struct error *speedscope_write(struct loaded *loaded, FILE *stream)
 {
-	SCOPED(speedscope_fini) struct speedscope out = {{stream}, {stream}};
+	SCOPED(speedscope_fini)
+	struct speedscope out = {.json = {.stream = stream}, .rows = {.stream = stream}};
 	TRY(timelines_init(&out.timelines, loaded));
 	json_begin_object(&out.json, NULL);
 	json_string(&out.json, "$schema", "https://www.speedscope.app/file-format-schema.json");

@@ -42,11 +42,11 @@ static bool has_two_counts_throughout(struct bytes file)
 static struct error *push_frames(struct named_stacks *stacks, struct bytes names, uint32_t module)
 {
 	while (names.size) {
-		struct named_text name = {piece_trim(piece_take_until(&names, ';'))};
+		struct named_text name = {.bytes = piece_trim(piece_take_until(&names, ';'))};
 		uint32_t frame;
 		if (!name.bytes.size)
 			continue;
-		TRY(named_frame(stacks, module, 0, &(struct named_call){&name}, 1, &frame));
+		TRY(named_frame(stacks, module, 0, &(struct named_call){.name = &name}, 1, &frame));
 		TRY(named_push(stacks, frame));
 	}
 	// The stack in hand has its innermost frame first.
@@ -93,7 +93,7 @@ static struct error *read_line(struct named_stacks *stacks, struct lines *lines,
 
 struct error *folded_import(struct import *import)
 {
-	SCOPED(named_stacks_fini) struct named_stacks stacks = {import};
+	SCOPED(named_stacks_fini) struct named_stacks stacks = {.import = import};
 	uint32_t module, thread;
 	if (has_two_counts_throughout(import->file))
 		return error_new(

@@ -20,7 +20,7 @@ static bool make_room(struct buffer *out, size_t capacity)
 {
 	uint8_t *data = realloc(out->data, capacity);
 	if (data)
-		*out = (struct buffer){data, out->size, capacity};
+		*out = (struct buffer){.data = data, .size = out->size, .capacity = capacity};
 	return data;
 }
 

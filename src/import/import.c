@@ -155,7 +155,10 @@ struct error *import_map(const char *path, const struct symbol_settings *setting
 	AUTO(close) int fd = -1;
 	*out = (struct bytes){0};
 	TRY(open_memory_file(&fd));
-	TRY(error_wrap(write_converted((struct import){path, foreign, settings ?: &defaults}, fd),
+	TRY(error_wrap(write_converted((struct import){.path = path,
+						       .file = foreign,
+						       .settings = settings ?: &defaults},
+				       fd),
 		       "%s", path));
 	return file_map_fd(fd, path, out);
 }

@@ -84,7 +84,7 @@ struct lines {
 
 static inline struct lines lines_of(struct bytes text)
 {
-	return (struct lines){text};
+	return (struct lines){.rest = text};
 }
 
 /* Moves on to the next line that is no comment. It may be empty, and keeps its indentation. */

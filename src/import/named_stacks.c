@@ -49,7 +49,7 @@ struct error *named_module(struct named_stacks *stacks, struct named_text *path,
 			   struct named_text *build_id, uint32_t *out)
 {
 	struct profile *profile = stacks->import->profile;
-	struct named_text unknown = {text_bytes("[unknown]")};
+	struct named_text unknown = {.bytes = text_bytes("[unknown]")};
 	path = path && path->bytes.size ? path : &unknown;
 	struct profile_module module = {.kind = kind_of(path->bytes),
 					.address_kind = PROFILE_ADDRESS_RUNTIME,
@@ -194,7 +194,8 @@ static struct error *find_state(struct profile *profile, struct bytes marker,
 	activity->state = piece_is(word, "blocked") ? PROFILE_STATE_BLOCKED : PROFILE_STATE_SYSTEM;
 	if (activity->state == PROFILE_STATE_BLOCKED)
 		profile->runs.items[0].flags |= PROFILE_RUN_WALL;
-	return intern(profile, &(struct named_text){piece_trim(marker)}, &activity->syscall);
+	return intern(profile, &(struct named_text){.bytes = piece_trim(marker)},
+		      &activity->syscall);
 }
 
 /* Neighbours share most of their stacks, and that part needs no looking up. */

@@ -63,9 +63,9 @@ static struct error *find_event(struct script *script, uint16_t *out)
 static struct error *push_frames(struct script *script)
 {
 	vec_each(frame, &script->frames) {
-		if (!vec_push(&script->calls,
-			      (struct named_call){&frame->name, .file = &frame->file,
-						  .line = frame->line}))
+		if (!vec_push(&script->calls, (struct named_call){.name = &frame->name,
+								  .file = &frame->file,
+								  .line = frame->line}))
 			return error_no_memory();
 		if (frame->is_inlined && frame < vec_last(&script->frames) &&
 		    frame[1].address == frame->address)
@@ -90,9 +90,11 @@ static struct error *add_sample(struct script *script, struct profile_activity a
 	TRY(import_count(script->stacks.import, 1, weight));
 	script->first_time = MIN(script->first_time, head->time);
 	script->last_time = MAX(script->last_time, head->time);
-	return profile_writer_add_sample(
-		script->stacks.import->writer,
-		&(struct profile_sample){activity, head->time, weight, head->cpu});
+	return profile_writer_add_sample(script->stacks.import->writer,
+					 &(struct profile_sample){.activity = activity,
+								  .time = head->time,
+								  .weight = weight,
+								  .cpu = head->cpu});
 }
 
 static struct error *end_sample(struct script *script)
@@ -110,7 +112,7 @@ static struct error *end_sample(struct script *script)
 
 	struct profile_activity activity = {0};
 	struct named_thread thread = {
-		.name = &(struct named_text){head->name}, head->pid, head->tid, NO_INDEX};
+		.name = &(struct named_text){.bytes = head->name}, head->pid, head->tid, NO_INDEX};
 	TRY(find_event(script, &activity.event));
 	TRY(named_thread(&script->stacks, thread, &activity.thread));
 	TRY(push_frames(script));
@@ -157,7 +159,8 @@ static void name_processes(struct profile *profile)
 
 struct error *perf_script_import(struct import *import)
 {
-	SCOPED(script_fini) struct script script = {{import}, .first_time = UINT64_MAX};
+	SCOPED(script_fini)
+	struct script script = {.stacks = {.import = import}, .first_time = UINT64_MAX};
 	struct lines lines = lines_of(import->file);
 	while (lines_next(&lines)) {
 		progress_post("importing", import->file.size - lines.rest.size, import->file.size);

@@ -129,7 +129,7 @@ static bool index_field(struct pprof *pprof, const struct protobuf_field *field)
 	case PPROF_FUNCTION:
 		return table_add(&pprof->functions, field->body);
 	case PPROF_STRING:
-		return vec_push(&pprof->strings, (struct named_text){body});
+		return vec_push(&pprof->strings, (struct named_text){.bytes = body});
 	default:
 		if (field->id < PROFILE_FIELDS)
 			pprof->top[field->id] = field->number;
@@ -244,11 +244,11 @@ static struct error *make_frame(struct pprof *pprof, struct location *location)
 		uint64_t linkage_name = function.of[PPROF_FUNCTION_LINKAGE_NAME];
 		uint64_t name = function.of[PPROF_FUNCTION_NAME] ?: linkage_name;
 		struct named_call call = {
-			text_at(pprof, name),
-			text_at(pprof, linkage_name == name ? 0 : linkage_name),
-			text_at(pprof, function.of[PPROF_FUNCTION_FILE]),
-			function.of[PPROF_FUNCTION_LINE],
-			line.of[PPROF_LINE_NUMBER],
+			.name = text_at(pprof, name),
+			.linkage_name = text_at(pprof, linkage_name == name ? 0 : linkage_name),
+			.file = text_at(pprof, function.of[PPROF_FUNCTION_FILE]),
+			.declared_line = function.of[PPROF_FUNCTION_LINE],
+			.line = line.of[PPROF_LINE_NUMBER],
 		};
 		if (!vec_push(&pprof->calls, call))
 			return error_no_memory();
@@ -351,7 +351,7 @@ static struct error *read_sample(struct pprof *pprof, struct cursor message)
 
 struct error *pprof_import(struct import *import)
 {
-	SCOPED(pprof_fini) struct pprof pprof = {{import}};
+	SCOPED(pprof_fini) struct pprof pprof = {.stacks = {.import = import}};
 	TRY(index_fields(&pprof));
 	TRY(add_events(&pprof));
 	import->profile->runs.items[0].start_unix_ns = pprof.top[PPROF_TIME];

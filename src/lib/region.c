@@ -19,7 +19,7 @@ static struct {
 	char *output;
 	struct region_results results;
 	uint32_t inherited_trees; // the first so many are the parent's, from before a fork
-} state = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_ONCE_INIT};
+} state = {.lock = PTHREAD_MUTEX_INITIALIZER, .once = PTHREAD_ONCE_INIT};
 
 static _Thread_local struct region_tree *own_tree;
 static _Thread_local char last_error[512];

@@ -23,7 +23,7 @@ static struct error *add_node(struct profile *profile, const struct region_tree 
 {
 	uint32_t thread = profile->threads.count - 1, first = profile->counts.count;
 	TRY(count_rows_add(profile, thread, count_rows_usage_event(profile, USAGE_WALL_TIME),
-			   (struct reading){node->wall_ns}, NULL));
+			   (struct reading){.value = node->wall_ns}, NULL));
 	for (uint32_t i = 0; i < tree->events->events.count; i++)
 		TRY(count_rows_add(profile, thread, i, node->sums[i], tree->unavailable[i]));
 	for (uint32_t i = first; i < profile->counts.count; i++) {

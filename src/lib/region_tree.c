@@ -25,7 +25,9 @@ struct error *region_tree_new(const struct event_list *events, struct region_tre
 	AUTO(region_tree_free) struct region_tree *tree = malloc(sizeof(*tree));
 	if (!tree)
 		return error_no_memory();
-	*tree = (struct region_tree){PTHREAD_MUTEX_INITIALIZER, gettid(), .events = events,
+	*tree = (struct region_tree){.lock = PTHREAD_MUTEX_INITIALIZER,
+				     .tid = gettid(),
+				     .events = events,
 				     .open = NO_INDEX};
 	prctl(PR_GET_NAME, tree->thread_name);
 	TRY(counters_open(events, COUNT_THIS_THREAD, 0, &tree->counters));
@@ -189,8 +191,9 @@ struct error *region_tree_sum(const struct region_tree *tree, const char *name, 
 			sum.value += node->entries;
 		else if (!lies_in_namesake(tree, node))
 			reading_add_between(&sum, (struct reading){0},
-					    index == NO_INDEX ? (struct reading){node->wall_ns}
-							      : node->sums[index]);
+					    index == NO_INDEX
+						    ? (struct reading){.value = node->wall_ns}
+						    : node->sums[index]);
 	}
 	if (!is_known)
 		return error_new(ERROR_NOT_FOUND, "this thread has begun no region '%s'", name);

@@ -98,8 +98,11 @@ struct sonde_error *sonde_symbolize(struct sonde_symbolizer *symbolizer, uint64_
 		frames[i] = public_frame(symbolizer->names, &answer.frames[i]);
 		pointers[i] = &frames[i];
 	}
-	*location =
-		(struct sonde_location){pointers, count, answer.start, answer.end, answer.provider};
+	*location = (struct sonde_location){.frames = pointers,
+					    .frame_count = count,
+					    .start = answer.start,
+					    .end = answer.end,
+					    .provider = answer.provider};
 	return NULL;
 }
 

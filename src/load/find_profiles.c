@@ -38,7 +38,8 @@ static struct error *add_folder(struct profile_paths *paths, const char *folder,
 	for (int i = 0; i < count; i++) {
 		const char *path =
 			arena_format(&paths->names, "%s%s%s", prefix, slash, entries[i]->d_name);
-		added = added && path && vec_push(&paths->files, (struct input){path, folder});
+		added = added && path &&
+			vec_push(&paths->files, (struct input){.path = path, .folder = folder});
 		free(entries[i]);
 	}
 	return added ? NULL : error_no_memory();
@@ -63,7 +64,8 @@ static struct error *add_operand(struct profile_paths *paths, const char *operan
 	if (!vec_push(&paths->places, operand))
 		return error_no_memory();
 	if (!S_ISDIR(status.st_mode))
-		return vec_push(&paths->files, (struct input){operand}) ? NULL : error_no_memory();
+		return vec_push(&paths->files, (struct input){.path = operand}) ? NULL
+										: error_no_memory();
 	uint32_t before = paths->files.count;
 	TRY(add_folder(paths, operand, operand, is_ours));
 	// psrun writes both kinds of one run, which must not count twice.

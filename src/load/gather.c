@@ -98,7 +98,7 @@ static size_t end_of_batch(const struct gathering *gathering, size_t first)
 
 static struct error *run_pipeline(struct gathering *gathering)
 {
-	SCOPED(pipeline_fini) struct pipeline pipeline = {gathering};
+	SCOPED(pipeline_fini) struct pipeline pipeline = {.gathering = gathering};
 	while (pipeline.joining < gathering->count && !pipeline.error) {
 		progress_post("reading", pipeline.joining,
 			      gathering->count > 1 ? gathering->count : 0);

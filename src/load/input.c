@@ -57,7 +57,7 @@ static struct error *release_and_visit(void *context, struct profile_sample *sam
 
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context)
 {
-	struct stream stream = {input, visit, context};
+	struct stream stream = {.input = input, .visit = visit, .context = context};
 	return input->reader ? profile_reader_stream(input->reader, release_and_visit, &stream)
 			     : NULL;
 }
@@ -104,5 +104,5 @@ void input_close(struct input *input)
 	vec_fini(&input->outside_window);
 	vec_fini(&input->untimed);
 	file_unmap(&input->file);
-	*input = (struct input){input->path, input->folder};
+	*input = (struct input){.path = input->path, .folder = input->folder};
 }

@@ -93,10 +93,11 @@ static struct error *prepare_input(void *context, struct input *input)
 	bool is_summed = false;
 	if (input->reader && input->window.is_open_wide && !loaded->request.timeline)
 		TRY(profile_reader_add_summary(input->reader, profile, &is_summed));
-	SCOPED(sample_sums_fini) struct sample_sums sums = {profile};
+	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = profile};
 	if (!is_summed)
-		TRY(input_stream(input, add_to_totals,
-				 &(struct pass){loaded, input, .context = &sums}));
+		TRY(input_stream(
+			input, add_to_totals,
+			&(struct pass){.loaded = loaded, .input = input, .context = &sums}));
 	input_release_pages(input);
 	profile_drop_indices(profile);
 	return NULL;
@@ -142,13 +143,13 @@ static struct error *read_inputs(struct loaded *loaded)
 	vec_each(input, &loaded->paths.files)
 		input->symbols = &loaded->sources.settings;
 	struct gathering gathering = {
-		loaded->paths.files.items,
-		loaded->paths.files.count,
-		NULL,
-		prepare_input,
-		finish_inputs,
-		loaded,
-		loaded->request.timeline,
+		.inputs = loaded->paths.files.items,
+		.count = loaded->paths.files.count,
+		.profile = NULL,
+		.prepare = prepare_input,
+		.finish = finish_inputs,
+		.context = loaded,
+		.keeps_inputs_open = loaded->request.timeline,
 	};
 	struct error *err = gather(&gathering);
 	loaded->view.profile = gathering.profile;
@@ -161,8 +162,10 @@ static struct error *resolve(struct loaded *loaded)
 {
 	progress_post("looking up symbols", 0, 0);
 	const struct load_request *request = &loaded->request;
-	struct resolve_options options = {&loaded->sources.settings, .again = true,
-					  .splits = &loaded->splits, .refused = request->refused,
+	struct resolve_options options = {.settings = &loaded->sources.settings,
+					  .again = true,
+					  .splits = &loaded->splits,
+					  .refused = request->refused,
 					  .context = request->context};
 	return resolve_profile(loaded->view.profile, &options);
 }
@@ -243,7 +246,11 @@ struct error *loaded_stream(struct loaded *loaded, sample_visitor *visit, void *
 {
 	assert(loaded->request.timeline);
 	vec_each(input, &loaded->paths.files)
-		TRY(input_stream(input, pass_on, &(struct pass){loaded, input, visit, context}));
+		TRY(input_stream(input, pass_on,
+				 &(struct pass){.loaded = loaded,
+						.input = input,
+						.visit = visit,
+						.context = context}));
 	return NULL;
 }
 
@@ -264,7 +271,8 @@ struct error *loaded_write(struct loaded *loaded, int fd, const char *name)
 	vec_each(input, &loaded->paths.files) {
 		vec_each(untimed, &input->untimed) {
 			struct profile_total total = *untimed;
-			pass_keeps(&(struct pass){loaded, input}, &total.activity);
+			pass_keeps(&(struct pass){.loaded = loaded, .input = input},
+				   &total.activity);
 			TRY(profile_writer_add_total(writer, &total));
 		}
 	}

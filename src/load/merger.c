@@ -19,7 +19,7 @@ static struct error *drop_timeline(void *context, struct input *input)
 	bool is_summed = false;
 	if (input->reader)
 		TRY(profile_reader_add_summary(input->reader, input->profile, &is_summed));
-	SCOPED(sample_sums_fini) struct sample_sums sums = {input->profile};
+	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = input->profile};
 	return is_summed ? NULL : input_stream(input, sample_sums_add, &sums);
 }
 
@@ -90,9 +90,12 @@ struct error *merger_write(struct input *inputs, size_t count, bool keeps_timeli
 	TRY(profile_new(&profile));
 	SCOPED(merger_fini) struct merger merger = {.keeps_timeline = keeps_timeline};
 	TRY(profile_writer_new(profile, fd, name, &merger.writer));
-	TRY(gather(&(struct gathering){inputs, count, profile,
-				       keeps_timeline ? NULL : drop_timeline, write_batch,
-				       &merger}));
+	TRY(gather(&(struct gathering){.inputs = inputs,
+				       .count = count,
+				       .profile = profile,
+				       .prepare = keeps_timeline ? NULL : drop_timeline,
+				       .finish = write_batch,
+				       .context = &merger}));
 	// A killed recorder leaves frames without symbols, and the result should stand alone.
 	TRY(resolve_profile(profile, &(struct resolve_options){0}));
 	return profile_writer_flush(merger.writer);

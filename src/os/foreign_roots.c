@@ -63,7 +63,11 @@ const char *foreign_roots_find(struct foreign_roots *roots, uint32_t pid)
 		free(path);
 		return NULL;
 	}
-	roots->held.items[roots->held.count++] = (struct foreign_root){
-		theirs.st_ino, pid, TAKE_FD(namespace_fd), TAKE_FD(root_fd), path};
+	roots->held.items[roots->held.count++] =
+		(struct foreign_root){.inode = theirs.st_ino,
+				      .pid = pid,
+				      .namespace_fd = TAKE_FD(namespace_fd),
+				      .root_fd = TAKE_FD(root_fd),
+				      .path = path};
 	return path;
 }

@@ -214,7 +214,8 @@ void launch_wait(struct launch *launch, struct signal_relay *relay)
 		struct relayed_signal signal;
 		reap_orphans(launch);
 		launch_follow_stop(launch, relay);
-		poll(&(struct pollfd){relay->fd, POLLIN}, 1, launch_patience_ms(launch));
+		poll(&(struct pollfd){.fd = relay->fd, .events = POLLIN}, 1,
+		     launch_patience_ms(launch));
 		if (signal_relay_next(relay, &signal) && signal.number != SIGCHLD &&
 		    signal.number != SIGNAL_FROM_DESCRIPTOR)
 			launch_pass_on(launch, &signal);

@@ -32,7 +32,8 @@ static sigset_t only(int number)
 static void wake_recorder_with(pid_t watched, int fd)
 {
 	pid_t recorder = getppid();
-	while (watched && poll(&(struct pollfd){fd, POLLIN}, 1, WATCH_INTERVAL_MS) == 0)
+	while (watched &&
+	       poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WATCH_INTERVAL_MS) == 0)
 		if (!procfs_is_stopped(watched))
 			kill(recorder, SIGCONT);
 }
@@ -123,7 +124,7 @@ static bool ask_witness(const struct signal_relay *relay, struct request request
 static bool group_got(const struct signal_relay *relay, int number)
 {
 	char seen = 0;
-	return ask_witness(relay, (struct request){number}) &&
+	return ask_witness(relay, (struct request){.signal = number}) &&
 	       TEMP_FAILURE_RETRY(read(relay->witness_fd, &seen, 1)) == 1 && seen;
 }
 

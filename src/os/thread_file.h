@@ -12,7 +12,7 @@ struct thread_file {
 
 static inline struct thread_file thread_file_named(uint32_t pid, uint32_t tid, const char *name)
 {
-	return (struct thread_file){pid, tid, name, -1};
+	return (struct thread_file){.pid = pid, .tid = tid, .name = name, .fd = -1};
 }
 
 void thread_file_close(struct thread_file *file);

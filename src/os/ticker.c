@@ -18,7 +18,8 @@ static void wind(struct ticker *ticker, uint64_t now)
 
 struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_fd)
 {
-	*ticker = (struct ticker){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), period_ns};
+	*ticker = (struct ticker){.fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+				  .period_ns = period_ns};
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = ticker->fd};
 	if (ticker->fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ticker->fd, &wanted) != 0)
 		return error_system(errno, "timerfd");

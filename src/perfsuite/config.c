@@ -212,7 +212,7 @@ struct error *ps_config_parse(struct bytes file, const char *path,
 static struct error *load_stock(const char *name, const struct ps_settings *settings,
 				struct ps_config *out)
 {
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	for (size_t i = 0; i < COUNT_OF(stock_configs); i++) {
 		const char *text = stock_configs[i].text;
 		if (text_equal(stock_configs[i].name, name))

@@ -51,7 +51,10 @@ bool ps_report_is_timer(const struct ps_report *report)
 bool ps_report_add_count(struct ps_report *report, const char *name, const struct event *event,
 			 struct reading reading, const char *unavailable)
 {
-	struct ps_event count = {name, unavailable, reading.value, event->term_count > 1};
+	struct ps_event count = {.name = name,
+				 .unavailable = unavailable,
+				 .count = reading.value,
+				 .is_derived = event->term_count > 1};
 	if (!unavailable && reading.running_ns < reading.enabled_ns) {
 		report->is_multiplexed = true;
 		if (reading.running_ns)

@@ -135,7 +135,8 @@ struct error *ps_reports_of_samples(const struct profile *profile, struct ps_sco
 				    const struct ps_sampling *sampling,
 				    struct ps_document *document)
 {
-	SCOPED(exporter_fini) struct exporter exporter = {profile, sampling, document};
+	SCOPED(exporter_fini)
+	struct exporter exporter = {.profile = profile, .sampling = sampling, .document = document};
 	TRY(ps_split_init(&exporter.split, profile, scope, sampling->kind, document));
 	for (uint32_t row = 0; row < document->reports.count; row++)
 		if (sampling->kind == PS_RAW && !list_loaded_modules(&exporter, row))
@@ -151,9 +152,11 @@ struct error *ps_reports_of_samples(const struct profile *profile, struct ps_sco
 struct ps_sampling ps_sampling_as_configured(const struct ps_config *config,
 					     const struct profile *profile)
 {
-	return (struct ps_sampling){PS_RAW, config->class, config->names.items[0],
-				    profile->events.items[0],
-				    config->events.events.items[0].domain};
+	return (struct ps_sampling){.kind = PS_RAW,
+				    .class = config->class,
+				    .event = config->names.items[0],
+				    .source = profile->events.items[0],
+				    .domain = config->events.events.items[0].domain};
 }
 
 static struct ps_sampling describe_sampling(const struct view *view)
@@ -161,8 +164,11 @@ static struct ps_sampling describe_sampling(const struct view *view)
 	struct cost whole = {0};
 	vec_each(total, &view->profile->totals)
 		cost_add(&whole, cost_of(total));
-	struct ps_sampling sampling = {PS_MAPPED, "PAPI", view_event_name(view), view->event,
-				       EVENT_DOMAIN_ALL};
+	struct ps_sampling sampling = {.kind = PS_MAPPED,
+				       .class = "PAPI",
+				       .event = view_event_name(view),
+				       .source = view->event,
+				       .domain = EVENT_DOMAIN_ALL};
 	if (!sampling.source.period)
 		sampling.source.period = whole.weight / MAX(whole.samples, 1);
 	// Only for ITIMER_PROF does TAU turn samples into time.

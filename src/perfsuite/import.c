@@ -107,8 +107,8 @@ static struct error *add_event(struct importer *importer, const struct ps_report
 	bool is_time = (report->kind != PS_COUNTS && ps_report_is_timer(report)) ||
 		       event_names_match(name, "task-clock") ||
 		       event_names_match(name, "cpu-clock");
-	struct profile_event event = {period, .unit = is_time ? PROFILE_UNIT_NANOSECONDS
-							      : PROFILE_UNIT_EVENTS};
+	struct profile_event event = {
+		.period = period, .unit = is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS};
 	if (usage_kind_of(name) != USAGE_KINDS)
 		event.unit = usage_names[usage_kind_of(name)].unit;
 	// A clock that is counted runs on in the kernel.
@@ -143,7 +143,7 @@ static struct error *add_count(struct importer *importer, const struct ps_report
 static struct error *add_time(struct importer *importer, const struct ps_report *report,
 			      uint32_t thread, enum usage_kind kind, double seconds)
 {
-	struct ps_event event = {usage_names[kind].name, .count = nanoseconds(seconds)};
+	struct ps_event event = {.name = usage_names[kind].name, .count = nanoseconds(seconds)};
 	return isnan(seconds) ? NULL : add_count(importer, report, thread, &event);
 }
 
@@ -275,8 +275,8 @@ struct error *ps_document_map(struct ps_document *document, const char *executab
 	SCOPED(importer_fini) struct importer importer = {.frames.executable = executable};
 	TRY(import_reports(&importer, document, true));
 	// Unless asked, what this machine happens to hold must not change a companion's names.
-	struct resolve_options options = {settings, .again = executable ||
-							     settings->mapper != MAPPER_BUILTIN};
+	struct resolve_options options = {
+		.settings = settings, .again = executable || settings->mapper != MAPPER_BUILTIN};
 	TRY(resolve_profile(importer.profile, &options));
 	log_doubts(importer.profile);
 	vec_each(report, &document->reports)

@@ -121,7 +121,7 @@ static struct error *read_metric(struct ps_metrics *metrics, const struct xml_no
 		return xml_fault(definition, "<definition> must hold one <apply>");
 	SCOPED(buffer_fini) struct buffer formula = {0};
 	TRY(translate(definition->first_child, &formula));
-	struct ps_metric metric = {label_of(node)};
+	struct ps_metric metric = {.label = label_of(node)};
 	if (!buffer_text(&formula) ||
 	    !(metric.formula = arena_copy(&metrics->text, formula.data, formula.size)) ||
 	    !vec_push(&metrics->list, metric))
@@ -209,7 +209,7 @@ static double look_up(void *context, const char *name)
 struct ps_metric_value ps_metric_evaluate(const struct ps_metric *metric,
 					  const struct ps_report *report)
 {
-	struct evaluation evaluation = {report, {NAN, true}};
+	struct evaluation evaluation = {report, {.value = NAN, .is_relevant = true}};
 	// The formula was checked when it was read.
 	error_free(
 		formula_evaluate(metric->formula, look_up, &evaluation, &evaluation.result.value));

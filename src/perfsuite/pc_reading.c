@@ -27,10 +27,10 @@ struct pc_reading pc_reading_choose(struct module *module, uint64_t offset,
 {
 	// The likeliest comes first, and wins a tie.
 	const struct pc_reading readings[] = {
-		{0, "pc"},
-		{offset - first_code_page(module_image(module)),
-		 "pc - offset + the start of the code segment"},
-		{offset, "pc - offset"},
+		{.bias = 0, .name = "pc"},
+		{.bias = offset - first_code_page(module_image(module)),
+		 .name = "pc - offset + the start of the code segment"},
+		{.bias = offset, .name = "pc - offset"},
 	};
 	struct pc_reading best = readings[2];
 	uint64_t most = 0;

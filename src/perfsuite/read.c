@@ -210,7 +210,7 @@ static struct error *read_raw(struct reader *reader, const struct xml_node *data
 	const struct xml_node *event = xml_child(xml_child(data, "profileinfo"), "profileevent");
 	TRY(read_event(reader, event, xml_child(event, "threshold"), report));
 	xml_each(node, data, "module") {
-		struct ps_module module = {keep_attribute(reader, node, "file", NULL)};
+		struct ps_module module = {.path = keep_attribute(reader, node, "file", NULL)};
 		if (!module.path)
 			return xml_fault(node, "<module> has no file");
 		TRY(xml_integer(node, "offset", 16, &module.offset));
@@ -238,7 +238,7 @@ static struct error *read_measured(struct reader *reader, const struct xml_node 
 static struct error *read_lines(struct reader *reader, const struct xml_node *module,
 				const char *path, struct ps_report *report)
 {
-	if (!vec_push(&report->modules, (struct ps_module){path}))
+	if (!vec_push(&report->modules, (struct ps_module){.path = path}))
 		return error_no_memory();
 	xml_each(file, module, "file") {
 		struct ps_sample sample = {
@@ -322,7 +322,7 @@ struct error *ps_document_read(struct ps_document *document, struct bytes file, 
 	SCOPED(arena_fini) struct arena tree = {0};
 	const struct xml_node *root;
 	TRY(xml_parse(file, path, &tree, &root));
-	struct reader reader = {document};
+	struct reader reader = {.document = document};
 	reader.path = keep(&reader, path);
 	TRY(read_element(&reader, root));
 	return reader.is_out_of_memory ? error_no_memory() : NULL;

@@ -127,7 +127,11 @@ static bool place_thread(struct splitter *splitter, const struct profile_thread 
 struct error *ps_split_init(struct ps_split *out, const struct profile *profile,
 			    struct ps_scope scope, enum ps_kind kind, struct ps_document *document)
 {
-	struct splitter splitter = {out, profile, scope, kind, document};
+	struct splitter splitter = {.split = out,
+				    .profile = profile,
+				    .scope = scope,
+				    .kind = kind,
+				    .document = document};
 	out->process_counts = calloc(profile->runs.count + 1ULL, sizeof(uint32_t));
 	out->report_of_thread = calloc(profile->threads.count + 1ULL, sizeof(uint32_t));
 	if (!out->process_counts || !out->report_of_thread || !gather_processes(&splitter))

@@ -218,7 +218,7 @@ static void write_mapped(struct xml_writer *xml, const struct ps_report *report)
 void ps_write_xml(const struct ps_report *reports, size_t count, bool wrapped, unsigned indent,
 		  FILE *stream)
 {
-	struct xml_writer xml = {stream, indent};
+	struct xml_writer xml = {.stream = stream, .indent = indent};
 	bool is_mapped = reports->kind == PS_MAPPED;
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", stream);
 	if (wrapped || count > 1)

@@ -8,7 +8,7 @@ static const char stored_source[] = "profile";
 
 struct error *frame_namer_init(struct frame_namer *namer, struct profile *profile)
 {
-	*namer = (struct frame_namer){profile};
+	*namer = (struct frame_namer){.profile = profile};
 	return name_cache_new(&namer->names);
 }
 

@@ -61,8 +61,10 @@ struct error *module_find(const struct profile *profile, uint32_t row,
 			  const struct symbol_settings *settings, struct module **out)
 {
 	const struct profile_module *recorded = &profile->modules.items[row];
-	struct wanted wanted = {recorded, profile_text(profile, recorded->path),
-				profile_text(profile, recorded->build_id), &settings->search};
+	struct wanted wanted = {.row = recorded,
+				.path = profile_text(profile, recorded->path),
+				.build_id = profile_text(profile, recorded->build_id),
+				.search = &settings->search};
 	struct elf_image *image = NULL;
 	AUTO(error_free) struct error *in_sysroot = NULL;
 	AUTO(error_free) struct error *at_path = NULL;

@@ -31,7 +31,7 @@ static bool stored_lookup(struct provider *provider, uint64_t addr,
 	frame_stored_answer(stored->profile, frame, answer);
 	if (next->address != addr) {
 		answer->frames[0] =
-			(struct symbol_frame){answer->frames[answer->frame_count - 1].name};
+			(struct symbol_frame){.name = answer->frames[answer->frame_count - 1].name};
 		answer->frame_count = 1;
 	}
 	return answer->start <= addr;

@@ -91,7 +91,7 @@ static struct error *plan_jobs(struct resolver *resolver)
 {
 	const struct profile *profile = resolver->profile;
 	for (uint32_t row = 0; row < profile->modules.count; row++)
-		if (!vec_push(&resolver->jobs, (struct job){row, .perf_map_fd = -1}))
+		if (!vec_push(&resolver->jobs, (struct job){.row = row, .perf_map_fd = -1}))
 			return error_no_memory();
 	for (uint32_t row = 0; row < profile->frames.count; row++) {
 		struct job *job = &resolver->jobs.items[profile->frames.items[row].module];
@@ -361,7 +361,8 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 {
 	static const struct symbol_settings defaults = {0};
 	SCOPED(resolver_fini)
-	struct resolver resolver = {profile, options, options->settings ?: &defaults};
+	struct resolver resolver = {
+		.profile = profile, .options = options, .settings = options->settings ?: &defaults};
 	TRY(frame_namer_init(&resolver.namer, profile));
 	TRY(plan_jobs(&resolver));
 	parallel_for(resolver.jobs.count, find_module, &resolver);

@@ -269,7 +269,9 @@ struct error *resolve_by_process_maps(struct frame_namer *namer,
 	const struct map_set *maps = settings->maps;
 	if (!maps || !has_maps_for_processes(profile, maps))
 		return NULL;
-	SCOPED(map_pass_fini) struct map_pass pass = {namer, profile, maps, .process = NO_INDEX};
+	SCOPED(map_pass_fini)
+	struct map_pass pass = {
+		.namer = namer, .profile = profile, .maps = maps, .process = NO_INDEX};
 	if (!prepare_pass(&pass))
 		return error_no_memory();
 

@@ -101,7 +101,9 @@ void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *a
 			  union unwind_answer *out)
 {
 	const struct code_reader code = {read_code, generated};
-	const struct code_place place = {&code, runtime_addr, question == ASK_CALLER_RULE,
+	const struct code_place place = {.code = &code,
+					 .pc = runtime_addr,
+					 .is_return = question == ASK_CALLER_RULE,
 					 .is_generated = true};
 
 	if (!generated->epoch_end)

@@ -168,7 +168,7 @@ static struct frame_size find_frame_size(struct unwind_module *tables, struct an
 		place->function_start = symbol.start;
 		place->function_end = symbol.end;
 	} else {
-		return (struct frame_size){FRAME_SIZE_UNKNOWN};
+		return (struct frame_size){.kind = FRAME_SIZE_UNKNOWN};
 	}
 	return analyzer_frame_size(analyzer, place);
 }
@@ -177,7 +177,8 @@ void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
 		       enum unwind_question question, uint64_t elf_addr, union unwind_answer *out)
 {
 	const struct code_reader code = {read_code, module_image(tables->module)};
-	struct code_place place = {&code, elf_addr, .is_return = question == ASK_CALLER_RULE};
+	struct code_place place = {
+		.code = &code, .pc = elf_addr, .is_return = question == ASK_CALLER_RULE};
 
 	if (question == ASK_RETURN_SITE)
 		out->site = arch_return_site(&code, elf_addr);

@@ -5,7 +5,8 @@
 
 enum coding { CODING_PLAIN, CODING_DELTA };
 
-static const struct column number_column = {0, sizeof(uint32_t), TABLE_NONE, COLUMN_DELTA};
+static const struct column number_column = {
+	.offset = 0, .size = sizeof(uint32_t), .target = TABLE_NONE, .flags = COLUMN_DELTA};
 
 /* A nullable column is stored plus one, so that 0 is "none" in the file. */
 static uint32_t bias_of(const struct column *column)

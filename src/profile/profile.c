@@ -168,7 +168,11 @@ struct error *profile_intern_location(struct profile *profile,
 struct error *profile_intern_frame(struct profile *profile, uint32_t module, uint64_t address,
 				   uint32_t generation, enum frame_origin origin, uint32_t *out)
 {
-	struct profile_frame row = {address, module, generation, origin, .location = NO_INDEX};
+	struct profile_frame row = {.address = address,
+				    .module = module,
+				    .generation = generation,
+				    .origin = origin,
+				    .location = NO_INDEX};
 	return INTERN(&profile->frames, &profile->frame_index, row, FRAME_KEY, out);
 }
 
@@ -195,7 +199,7 @@ struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
 
 struct error *profile_add_total(struct profile *profile, const struct profile_total *total)
 {
-	struct profile_total empty = {total->activity};
+	struct profile_total empty = {.activity = total->activity};
 	uint32_t row;
 	TRY(INTERN(&profile->totals, &profile->total_index, empty, TOTAL_KEY, &row));
 	profile->totals.items[row].samples += total->samples;
@@ -248,7 +252,8 @@ struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, u
 	AUTO(free) char *name = text_format("[%.*s+0x%" PRIx64 "]", length, owner, address);
 	if (!name)
 		return error_no_memory();
-	struct profile_function function = {address, module, .flags = PROFILE_FUNCTION_UNNAMED};
+	struct profile_function function = {
+		.address = address, .module = module, .flags = PROFILE_FUNCTION_UNNAMED};
 	TRY(profile_intern_string(profile, name, &function.name));
 	return profile_intern_function(profile, &function, out);
 }

@@ -225,7 +225,7 @@ struct error *profile_reader_new(struct bytes file, struct profile **profile,
 	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
 	if (!reader)
 		return error_no_memory();
-	*reader = (struct profile_reader){file, .allowance = allowance_of_file(file.size)};
+	*reader = (struct profile_reader){.file = file, .allowance = allowance_of_file(file.size)};
 	TRY(read_tables(reader, fresh, &unpacker));
 	TRY(read_totals(reader, fresh, &unpacker));
 	*profile = TAKE(fresh);
@@ -310,7 +310,8 @@ static void visit_or_decode(void *context, size_t item, __attribute__((unused)) 
 struct error *profile_reader_stream(struct profile_reader *reader, sample_visitor *visit,
 				    void *context)
 {
-	SCOPED(streaming_fini) struct streaming streaming = {reader, visit, context};
+	SCOPED(streaming_fini)
+	struct streaming streaming = {.reader = reader, .visit = visit, .context = context};
 	// Threads pay only for a large file of full chunks, and a recorder's flushes are small.
 	bool is_large = reader->file.size > LEAST_THREADED_FILE &&
 			reader->file.size > reader->streams.count * (size_t)LEAST_THREADED_CHUNK;

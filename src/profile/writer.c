@@ -47,7 +47,8 @@ struct error *profile_writer_new(struct profile *profile, int fd, const char *na
 	AUTO(profile_writer_free) struct profile_writer *writer = malloc(sizeof(*writer));
 	if (!writer)
 		return error_no_memory();
-	*writer = (struct profile_writer){profile, fd, name, .written[TABLE_STRINGS] = 1};
+	*writer = (struct profile_writer){
+		.profile = profile, .fd = fd, .name = name, .written[TABLE_STRINGS] = 1};
 	buffer_put(&writer->packer.chunks, PROFILE_MAGIC, PROFILE_MAGIC_SIZE);
 	buffer_put_le(&writer->packer.chunks, PROFILE_VERSION, sizeof(uint32_t));
 	TRY(write_output(writer, &writer->packer.chunks));

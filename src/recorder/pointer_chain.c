@@ -89,8 +89,9 @@ struct error *pointer_chain_check(struct pointer_chain *chain, const struct addr
 						is_return ? FRAME_FRAME_POINTER : FRAME_SAMPLED};
 		TRY(find_verdict(chain, mapping, addresses[i], is_return, &verdict));
 	}
-	*out = (struct unwind_stack){frames, next - frames,
-				     verdict == IS_OUTERMOST ? STACK_COMPLETE
-							     : STACK_CUT_CHAIN_ENDED};
+	*out = (struct unwind_stack){.frames = frames,
+				     .count = next - frames,
+				     .end = verdict == IS_OUTERMOST ? STACK_COMPLETE
+								    : STACK_CUT_CHAIN_ENDED};
 	return NULL;
 }

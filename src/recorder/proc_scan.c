@@ -11,10 +11,14 @@ struct error *proc_scan_announce_thread(uint32_t pid, uint32_t tid, struct raw_s
 	struct procfs_stat stat = {0};
 	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	procfs_read_stat(fd, &stat);
-	struct raw_event event = {RAW_FORK, pid, tid, clock_now(),
-				  .parent = {tid == pid ? stat.parent_pid : pid}};
+	struct raw_event event = {.kind = RAW_FORK,
+				  .pid = pid,
+				  .tid = tid,
+				  .time = clock_now(),
+				  .parent = {.pid = tid == pid ? stat.parent_pid : pid}};
 	TRY(sink.take(sink.context, &event));
-	event = (struct raw_event){RAW_RENAME, pid, tid, event.time, .name = stat.name};
+	event = (struct raw_event){
+		.kind = RAW_RENAME, .pid = pid, .tid = tid, .time = event.time, .name = stat.name};
 	return sink.take(sink.context, &event);
 }
 
@@ -26,7 +30,8 @@ static struct error *announce_maps(uint32_t pid, const pid_list *threads, struct
 		char *text = (char *)procfs_read(*tid, "maps", &buffer);
 		if (!text || !*text)
 			continue;
-		struct raw_event event = {RAW_MAP, pid, *tid, clock_now()};
+		struct raw_event event = {
+			.kind = RAW_MAP, .pid = pid, .tid = *tid, .time = clock_now()};
 		for (bool is_executable; procfs_next_map(&text, &event.map, &is_executable);)
 			if (is_executable)
 				TRY(sink.take(sink.context, &event));

@@ -38,7 +38,8 @@ struct error *sample_unwind(struct sample_unwinder *unwinder, const struct addre
 	} else if (sample->is_32bit) {
 		unwinder->lone_frame =
 			(struct unwind_frame){sample->registers.value[ARCH_PC], FRAME_SAMPLED};
-		*out = (struct unwind_stack){&unwinder->lone_frame, 1, STACK_CUT_32_BIT};
+		*out = (struct unwind_stack){
+			.frames = &unwinder->lone_frame, .count = 1, .end = STACK_CUT_32_BIT};
 	} else {
 		return unwinder_unwind(unwinder->unwinder, space, &sample->registers,
 				       &sample->memory, out);

@@ -29,7 +29,8 @@ struct error *saved_sample_set(struct saved_sample *saved, const struct raw_even
 struct error *saved_sample_send(const struct saved_sample *saved, uint64_t time, uint64_t weight,
 				struct raw_sink sink)
 {
-	struct unwind_stack stack = {saved->frames.items, saved->frames.count, saved->end};
+	struct unwind_stack stack = {
+		.frames = saved->frames.items, .count = saved->frames.count, .end = saved->end};
 	struct raw_event event = saved->event;
 	event.time = time;
 	event.sample.weight = weight;

@@ -346,8 +346,11 @@ struct error *annotate_write(const struct view *view, const char *function,
 	uint32_t count = options->shows_all ? found.count : MIN(found.count, MAX_FUNCTIONS);
 	for (const struct flat_row *row = found.items; row < found.items + count; row++) {
 		SCOPED(listing_fini)
-		struct listing listing = {&annotator, options, stream, row,
-					  flat_group(&annotator.functions, row->group)};
+		struct listing listing = {.annotator = &annotator,
+					  .options = options,
+					  .stream = stream,
+					  .row = row,
+					  .function = flat_group(&annotator.functions, row->group)};
 		TRY(write_function(&listing));
 	}
 	if (count < found.count)

@@ -36,14 +36,14 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 		comparison->has_wall_time = quality.has_wall_time;
 	}
 	struct compared_run run = {
-		title,
-		side,
-		quality.whole.samples,
-		quality.lost_samples,
-		view_amount(view, quality.whole.weight),
-		quality.complete_stacks,
-		quality.named,
-		quality.finished,
+		.title = title,
+		.side = side,
+		.samples = quality.whole.samples,
+		.lost_samples = quality.lost_samples,
+		.amount = view_amount(view, quality.whole.weight),
+		.complete_stacks = quality.complete_stacks,
+		.named = quality.named,
+		.finished = quality.finished,
 	};
 	if (!comparison->event || !vec_push(&comparison->runs, run))
 		return error_no_memory();
@@ -254,7 +254,9 @@ static void write_json_head(const struct page *page, struct records *records)
 struct error *comparison_write(const struct comparison *comparison,
 			       const struct comparison_options *options, FILE *stream, FILE *aside)
 {
-	struct page page = {comparison, options, {.event.unit = comparison->unit}};
+	struct page page = {.comparison = comparison,
+			    .options = options,
+			    .unit = {.event.unit = comparison->unit}};
 	if (options->format == REPORT_TEXT)
 		return write_text(&page, stream);
 	SCOPED(records_fini) struct records records = {0};
@@ -268,6 +270,6 @@ struct error *comparison_write(const struct comparison *comparison,
 			record_row(&records, row);
 	TRY(records_end(&records));
 	if (options->format == REPORT_CSV && fflush(stream) == 0)
-		write_runs(&page, aside, (struct text_style){options->style.width});
+		write_runs(&page, aside, (struct text_style){.width = options->style.width});
 	return NULL;
 }

@@ -11,7 +11,7 @@ const char *const report_format_names[] = {"text", "csv", "json", NULL};
 
 void records_init(struct records *records, enum report_format format, FILE *stream)
 {
-	*records = (struct records){format, {stream}};
+	*records = (struct records){.format = format, .json = {.stream = stream}};
 	if (format == REPORT_JSON) {
 		json_begin_object(&records->json, NULL);
 		json_unsigned(&records->json, "schema", JSON_SCHEMA);

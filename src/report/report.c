@@ -35,7 +35,7 @@ static void analyse(void *context, size_t item, unsigned worker)
 
 static struct error *report_context_analyse(struct report_context *report)
 {
-	struct analyses analyses = {report};
+	struct analyses analyses = {.report = report};
 	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
 	if (!analyses.errors[0])
 		return analyses.errors[1];
@@ -70,7 +70,8 @@ static struct error *write_text(struct report_context *report)
 struct error *report_write(const struct view *view, const struct report_options *options,
 			   FILE *stream, FILE *aside)
 {
-	SCOPED(report_context_fini) struct report_context report = {view, options, stream};
+	SCOPED(report_context_fini)
+	struct report_context report = {.view = view, .options = options, .stream = stream};
 	TRY(report_context_analyse(&report));
 	progress_post_writing();
 	if (options->format == REPORT_TEXT)
@@ -89,18 +90,19 @@ struct error *report_write(const struct view *view, const struct report_options 
 	TRY(records_end(&report.records));
 	if (options->format == REPORT_CSV && fflush(stream) == 0)
 		quality_summary_write_quality(view, &report.quality, NOTES_IN_BRIEF, aside,
-					      (struct text_style){options->style.width});
+					      (struct text_style){.width = options->style.width});
 	return NULL;
 }
 
 struct error *report_write_summary(struct profile *profile, FILE *stream, struct text_style style)
 {
-	struct view view = {profile};
+	struct view view = {.profile = profile};
 	SCOPED(selection_fini) struct selection selection = {0};
 	TRY(selection_init(&selection, &(struct filter){0}, &view));
 	struct report_options options = {.limit = 5, .style = style};
 	SCOPED(report_context_fini)
-	struct report_context report = {&view, &options, stream, .is_summary = true};
+	struct report_context report = {
+		.view = &view, .options = &options, .stream = stream, .is_summary = true};
 	TRY(report_context_analyse(&report));
 	while (report.flat.rows.count > 1 &&
 	       report_share(&report, vec_last(&report.flat.rows)->self.weight) < 0.005)

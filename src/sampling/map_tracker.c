@@ -102,9 +102,11 @@ static struct error *read_again(struct map_tracker *tracker, struct tracked_proc
 	for (bool is_executable; procfs_next_map(&text, &event.map, &is_executable);) {
 		if (!is_executable)
 			continue;
-		struct known_map fresh = {map->start, map->end,
-					  hash_bytes(map->path, strlen(map->path)),
-					  hash_pair(map->inode, map->file_offset), map->inode != 0};
+		struct known_map fresh = {.start = map->start,
+					  .end = map->end,
+					  .path_hash = hash_bytes(map->path, strlen(map->path)),
+					  .identity_hash = hash_pair(map->inode, map->file_offset),
+					  .is_file = map->inode != 0};
 		if (!vec_push(&process->maps, fresh))
 			return error_no_memory();
 		const struct known_map *was = find(&old, map->start);
@@ -129,5 +131,7 @@ struct error *map_tracker_verify(struct map_tracker *tracker, uint32_t pid, uint
 	uint64_t now = clock_now();
 	if (stack_fits(process, tid, stack, now))
 		return NULL;
-	return read_again(tracker, process, (struct raw_event){RAW_MAP, pid, tid, now}, changed);
+	return read_again(tracker, process,
+			  (struct raw_event){.kind = RAW_MAP, .pid = pid, .tid = tid, .time = now},
+			  changed);
 }

@@ -57,9 +57,13 @@ static struct error *check_needs(const struct sampled_events *chosen,
 struct error *sampled_events_choose(struct sampled_events *out,
 				    const struct record_options *options, struct recorder *recorder)
 {
-	static const struct event usual = {
-		"cpu-clock", EVENT_DOMAIN_PERMITTED, PROFILE_UNIT_NANOSECONDS, .term_count = 1,
-		.terms = {{PERF_COUNT_SW_CPU_CLOCK, .type = PERF_TYPE_SOFTWARE, .weight = 1}}};
+	static const struct event usual = {.name = "cpu-clock",
+					   .domain = EVENT_DOMAIN_PERMITTED,
+					   .unit = PROFILE_UNIT_NANOSECONDS,
+					   .term_count = 1,
+					   .terms = {{.config = PERF_COUNT_SW_CPU_CLOCK,
+						      .type = PERF_TYPE_SOFTWARE,
+						      .weight = 1}}};
 	bool may_enter_kernel = perf_event_may_enter_kernel();
 	if (!options->events)
 		return consider(out, usual, may_enter_kernel);

@@ -12,7 +12,7 @@
 struct return_site walk_return_site(struct walk *walk, uint64_t word)
 {
 	if (word >> ARCH_ADDRESS_BITS)
-		return (struct return_site){RETURN_SITE_NONE};
+		return (struct return_site){.kind = RETURN_SITE_NONE};
 	return unwind_cache_ask(walk->cache, walk->source, ASK_RETURN_SITE, word)->site;
 }
 

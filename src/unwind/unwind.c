@@ -172,7 +172,9 @@ struct error *unwind(struct unwind_workspace *workspace, const struct unwind_sou
 	workspace->frames.count = 0;
 	if (!collect_frames(&walk, workspace))
 		return error_no_memory();
-	*out = (struct unwind_stack){workspace->frames.items, workspace->frames.count, walk.end};
+	*out = (struct unwind_stack){.frames = workspace->frames.items,
+				     .count = workspace->frames.count,
+				     .end = walk.end};
 	if (out->end != STACK_COMPLETE)
 		settle_cut(&walk, out);
 	return NULL;

@@ -40,7 +40,10 @@ static inline void import_and_export(struct bytes file)
 
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	struct filter everything = {0};
-	struct load_request request = {(char *[]){path}, 1, &everything, .timeline = true};
+	struct load_request request = {.operands = (char *[]){path},
+				       .operand_count = 1,
+				       .filter = &everything,
+				       .timeline = true};
 	error_free(load_profiles(&request, &loaded));
 	if (!loaded)
 		return;

@@ -9,7 +9,9 @@
 static void use_unwind_data(const struct jit_piece *piece)
 {
 	AUTO(cfi_table_free) struct cfi_table *table = NULL;
-	struct cfi_sections sections = {CFI_EH_FRAME, 8, piece->eh_frame,
+	struct cfi_sections sections = {.format = CFI_EH_FRAME,
+					.address_size = 8,
+					.frames = piece->eh_frame,
 					.frames_addr = roundup(piece->end, 8)};
 	struct cfi_fde fde;
 	error_free(cfi_table_new(&sections, &table));

@@ -51,7 +51,7 @@ static void read_settings(struct bytes input)
 static void read_addresses(struct bytes input)
 {
 	AUTO(close) int fd = memfd_create("input", MFD_CLOEXEC);
-	SCOPED(address_reader_fini) struct address_reader reader = {fd};
+	SCOPED(address_reader_fini) struct address_reader reader = {.fd = fd};
 	SCOPED(address_batch_fini) struct address_batch batch = {0};
 	AUTO(error_free) struct error *err = file_write_all(fd, "input", input);
 	lseek(fd, 0, SEEK_SET);

@@ -21,8 +21,10 @@ static struct error *report(const struct metric_table *metrics, enum report_form
 	SCOPED(metric_table_fini) struct metric_table saved = {0};
 	AUTO(error_free) struct error *err = count_rows_read_metrics(profile, &saved);
 	assert(!err && saved.metrics.count == metrics->metrics.count);
-	struct counts_options options = {
-		.format = format, .filter = &(struct filter){0}, .metrics = &saved, .style = {80}};
+	struct counts_options options = {.format = format,
+					 .filter = &(struct filter){0},
+					 .metrics = &saved,
+					 .style = {.width = 80}};
 	return counts_write(profile, &options, stream, stream);
 }
 

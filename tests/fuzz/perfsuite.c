@@ -23,7 +23,8 @@ static struct error *use_metrics(struct bytes file, FILE *sink)
 	TRY(ps_metrics_read(&metrics, file, "input"));
 	SCOPED(ps_document_fini) struct ps_document document = {0};
 	struct ps_report *report = ps_document_add_report(&document, PS_COUNTS);
-	if (!report || !vec_push(&report->counts, ((struct ps_event){"PAPI_TOT_CYC", .count = 7})))
+	if (!report ||
+	    !vec_push(&report->counts, ((struct ps_event){.name = "PAPI_TOT_CYC", .count = 7})))
 		return error_no_memory();
 	return ps_write_text(report, &(struct ps_text_options){.metrics = &metrics}, sink);
 }

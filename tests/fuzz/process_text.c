@@ -23,7 +23,8 @@ static void use_as_maps(char *text)
 		if (mark_parse(map.path, &kind, &name))
 			assert(kind <= PROFILE_MARK_RESUME && name.size < strlen(map.path));
 		assert(strlen(mapped_file_path(&map, path)) <= strlen(map.path));
-		struct mapping mapping = {map.start, map.end, map.file_offset};
+		struct mapping mapping = {
+			.start = map.start, .end = map.end, .bias = map.file_offset};
 		error_free(address_space_map(&space, &mapping));
 		assert(map.start >= map.end ||
 		       address_space_find(&space, map.start)->bias == mapping.bias);

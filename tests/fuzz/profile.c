@@ -106,18 +106,22 @@ static struct error *write_counts(const struct profile *profile, uint32_t dice, 
 	SCOPED(metric_table_fini) struct metric_table metrics = {0};
 	TRY(metric_table_add_built_in(&metrics));
 	TRY(count_rows_read_metrics(profile, &metrics));
-	struct counts_options options = {dice % 4, dice / 4 % 3, &(struct filter){0}, &metrics};
+	struct counts_options options = {.by = dice % 4,
+					 .format = dice / 4 % 3,
+					 .filter = &(struct filter){0},
+					 .metrics = &metrics};
 	return counts_write(profile, &options, stream, stream);
 }
 
 static struct error *write_comparison(const struct view *view, uint32_t dice, FILE *stream)
 {
-	SCOPED(comparison_fini) struct comparison comparison = {{dice % (GROUP_BY_RANK + 1)}};
+	SCOPED(comparison_fini)
+	struct comparison comparison = {.diff = {.by = dice % (GROUP_BY_RANK + 1)}};
 	for (uint32_t run = 0; run < 2 + dice % 2; run++)
 		TRY(comparison_add_run(&comparison, run > 0, view, "input"));
 	diff_finish(&comparison.diff);
-	return comparison_write(&comparison, &(struct comparison_options){dice % 3}, stream,
-				stream);
+	return comparison_write(&comparison, &(struct comparison_options){.format = dice % 3},
+				stream, stream);
 }
 
 static void write_views(const struct loaded *loaded, uint32_t dice, FILE *stream)
@@ -136,7 +140,9 @@ static void write_views(const struct loaded *loaded, uint32_t dice, FILE *stream
 	check_sums(view, by);
 	error_free(report_write(view, &report, stream, stream));
 	error_free(write_comparison(view, dice, stream));
-	struct annotate_options listing = {dice % 2, dice % 5 == 0, loaded_symbol_settings(loaded)};
+	struct annotate_options listing = {.disassembles = dice % 2,
+					   .shows_all = dice % 5 == 0,
+					   .symbols = loaded_symbol_settings(loaded)};
 	error_free(annotate_write(view, "solve", &listing, stream));
 	if (view->profile->counts.count)
 		error_free(write_counts(view->profile, dice, stream));
@@ -170,14 +176,16 @@ static struct error *view_file(char *path, uint8_t choices, uint32_t dice, FILE 
 	struct filter filter = {
 		.time = choices & TIME ? "0.002-0.01" : NULL,
 		.region = choices & REGION ? "step" : NULL,
-		.hide = {&patterns[0], !!(choices & HIDE)},
-		.focus = {&patterns[1], !!(choices & FOCUS)},
+		.hide = {.items = &patterns[0], .count = !!(choices & HIDE)},
+		.focus = {.items = &patterns[1], .count = !!(choices & FOCUS)},
 		.no_inlines = choices & NO_INLINES,
 		.fold_recursion = choices & FOLD,
 		.may_match_nothing = true,
 	};
 	char *operands[] = {path, path};
-	struct load_request request = {operands, choices & TWICE ? 2 : 1, &filter,
+	struct load_request request = {.operands = operands,
+				       .operand_count = choices & TWICE ? 2 : 1,
+				       .filter = &filter,
 				       .timeline = true};
 	SCOPED(html_page_fini) struct html_page page = {.has_source = true};
 	if (!vec_push(&page.runs, NULL))
@@ -191,7 +199,7 @@ static struct error *view_file(char *path, uint8_t choices, uint32_t dice, FILE 
 
 static struct error *merge_file(const char *path, bool keeps_timeline, int fd)
 {
-	struct input inputs[] = {{path}, {path}};
+	struct input inputs[] = {{.path = path}, {.path = path}};
 	struct error *err = merger_write(inputs, COUNT_OF(inputs), keeps_timeline, fd, "output");
 	for (size_t i = 0; i < COUNT_OF(inputs); i++)
 		input_close(&inputs[i]);

@@ -34,7 +34,9 @@ static void sample(struct unwinder *unwinder, struct address_space *space, uint6
 	registers.value[ARCH_SP] = STACK;
 	registers.value[ARCH_PC] = code->start + hash_u64(seed) % (code->end - code->start);
 
-	const struct unwind_memory memory = {(const uint8_t *)words, sizeof(words), STACK};
+	const struct unwind_memory memory = {.window = (const uint8_t *)words,
+					     .window_size = sizeof(words),
+					     .window_addr = STACK};
 	error_free(unwinder_unwind(unwinder, space, &registers, &memory, &stack));
 }
 
@@ -59,8 +61,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct elf_section *text = elf_image_find_section(image, ".text");
 	if (!text || text->elf_addr + text->size <= text->elf_addr)
 		return 0;
-	err = address_space_map(
-		&space, &(struct mapping){text->elf_addr, text->elf_addr + text->size, 0, module});
+	err = address_space_map(&space, &(struct mapping){.start = text->elf_addr,
+							  .end = text->elf_addr + text->size,
+							  .bias = 0,
+							  .module = module});
 	for (uint64_t i = 0; !err && i < SAMPLES; i++)
 		sample(unwinder, &space, hash_bytes(data, size) + 1001 * i);
 	return 0;

@@ -101,7 +101,9 @@ static struct unwind_stack unwind_here(struct stepper *s, enum stepper_input inp
 
 	if (input == STEPPER_COPY)
 		memory = (struct unwind_memory){
-			s->copy, read_memory(s, r->rsp, s->copy, sizeof(s->copy)), r->rsp};
+			.window = s->copy,
+			.window_size = read_memory(s, r->rsp, s->copy, sizeof(s->copy)),
+			.window_addr = r->rsp};
 	assert_ok(unwinder_unwind(s->unwinder, &s->space, &registers, &memory, &stack));
 	return stack;
 }

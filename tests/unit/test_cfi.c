@@ -209,7 +209,10 @@ TEST(small_rules_do_what_whole_rows_do_for_random_tables)
 		const struct cfi_fde fde = {
 			.end = LENGTH,
 			.program = buffer_bytes(&program),
-			.cie = {{at_entry, sizeof(at_entry)}, 1, 1, ARCH_PC},
+			.cie = {.program = {at_entry, sizeof(at_entry)},
+				.code_alignment = 1,
+				.data_alignment = 1,
+				.return_register = ARCH_PC},
 		};
 		for (uint64_t addr = 0; addr < LENGTH; addr++) {
 			struct unwind_row row;
@@ -240,8 +243,8 @@ static bool word_is_address_plus_0x1100(__attribute__((unused)) void *context, u
 
 static bool evaluate(const char *code, size_t size, uint64_t *out)
 {
-	const struct cfi_environment environment = {register_times_ten,
-						    word_is_address_plus_0x1100};
+	const struct cfi_environment environment = {.read_register = register_times_ten,
+						    .read_word = word_is_address_plus_0x1100};
 	const struct cfi_rule rule = {.expression = (const uint8_t *)code, .expression_size = size};
 	return cfi_evaluate(&rule, &environment, NULL, out);
 }
@@ -302,8 +305,10 @@ TEST(damage_costs_only_what_it_touches)
 	enum { SIZE = 1024 };
 	const struct elf_section *section = elf_image_find_section(libc, ".eh_frame");
 	const uint8_t *original = libc->bytes.data + section->file_offset;
-	struct cfi_sections sections = {
-		CFI_EH_FRAME, 8, {original, SIZE}, .frames_addr = section->elf_addr};
+	struct cfi_sections sections = {.format = CFI_EH_FRAME,
+					.address_size = 8,
+					.frames = {original, SIZE},
+					.frames_addr = section->elf_addr};
 	unsigned whole = count_rules(sections), previous = 0, survived = 0;
 
 	for (size_t at = 1; at <= SIZE; at++) {

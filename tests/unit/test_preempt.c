@@ -99,8 +99,9 @@ static void send_sample(struct run *run, unsigned place, enum live_read read)
 {
 	struct unwind_frame frames[] = {{.runtime_addr = 0x100}, {.runtime_addr = place}};
 	bool is_whole = place == SHALLOW || read == READ_DONE;
-	struct unwind_stack stack = {frames, 1 + is_whole,
-				     is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED};
+	struct unwind_stack stack = {.frames = frames,
+				     .count = 1 + is_whole,
+				     .end = is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED};
 	run->now += NS_PER_MS;
 	struct queued_event queued = {
 		.event = {.kind = RAW_SAMPLE,

@@ -35,7 +35,11 @@ static void add_any_row(struct profile *profile, enum table_id id, uint64_t seed
 static struct profile_sample sample_number(uint64_t number)
 {
 	uint32_t row = number / SAMPLES_A_FLUSH;
-	return (struct profile_sample){{row, row, row, row, number % 3},
+	return (struct profile_sample){.activity = {.thread = row,
+						    .stack = row,
+						    .syscall = row,
+						    .event = row,
+						    .state = number % 3},
 				       .time = hash_u64(number),
 				       .weight = number * number,
 				       .cpu = number % 2 ? NO_INDEX : 7};

@@ -51,7 +51,8 @@ static struct profile_activity draw_activity(struct profile *profile)
 	if (!profile->threads.count || !draw(20))
 		assert_true(
 			vec_push(&profile->threads, (struct profile_thread){.tid = draw(99999)}));
-	struct profile_activity activity = {draw(profile->threads.count), .state = draw(8) % 6 / 2};
+	struct profile_activity activity = {.thread = draw(profile->threads.count),
+					    .state = draw(8) % 6 / 2};
 	if (activity.state != PROFILE_STATE_RUNNING)
 		activity.syscall = draw_name(profile, "call", 2);
 	assert_ok(profile_intern_root(profile, draw(3), &activity.stack));
@@ -84,7 +85,7 @@ struct recording {
 
 static void recording_init(struct recording *recording)
 {
-	*recording = (struct recording){memfd_create("profile", MFD_CLOEXEC)};
+	*recording = (struct recording){.fd = memfd_create("profile", MFD_CLOEXEC)};
 	snprintf(recording->path, sizeof(recording->path), "/proc/self/fd/%d", recording->fd);
 }
 
@@ -102,7 +103,7 @@ static void record(struct recording *recording, uint32_t samples)
 	assert_ok(profile_new(&recording->profile));
 	assert_ok(profile_writer_new(recording->profile, recording->fd, "memory", &writer));
 	draw_program(recording->profile);
-	struct profile_sample sample = {draw_activity(recording->profile)};
+	struct profile_sample sample = {.activity = draw_activity(recording->profile)};
 	for (uint32_t i = 0; i < samples; i++) {
 		if (i < 200 && draw(2))
 			sample.activity = draw_activity(recording->profile);
@@ -149,7 +150,7 @@ static uint32_t read_beginning(const struct recording *recording, struct bytes f
 			assert_memory_equal(got->items, all->items,
 					    got->count * table_schemas[id].row_size);
 	}
-	struct replay replay = {recording};
+	struct replay replay = {.recording = recording};
 	assert_ok(profile_reader_stream(reader, check_samples, &replay));
 	assert_int_equal(profile_reader_damage(reader).size, 0);
 	return replay.seen;
@@ -192,7 +193,7 @@ TEST(every_prefix_reads_as_a_beginning_of_the_profile)
 static void merge(struct recording *out, const char *first, const char *second, bool has_timeline)
 {
 	recording_init(out);
-	struct input inputs[] = {{first}, {second}};
+	struct input inputs[] = {{.path = first}, {.path = second}};
 	assert_ok(merger_write(inputs, COUNT_OF(inputs), has_timeline, out->fd, "memory"));
 	input_close(&inputs[0]);
 	input_close(&inputs[1]);
@@ -228,8 +229,10 @@ static uint64_t hash_meaning(const struct profile *profile, struct profile_activ
 static uint64_t digest_of(char *const *paths, size_t count)
 {
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	assert_ok(
-		load_profiles(&(struct load_request){paths, count, &(struct filter){0}}, &loaded));
+	assert_ok(load_profiles(&(struct load_request){.operands = paths,
+						       .operand_count = count,
+						       .filter = &(struct filter){0}},
+				&loaded));
 	const struct profile *profile = loaded_view(loaded)->profile;
 	uint64_t digest = 0;
 	vec_each(total, &profile->totals)
@@ -297,12 +300,16 @@ TEST(self_costs_sum_to_the_whole_and_arcs_to_their_function)
 		vec_each(sample, &recording.samples)
 			cost_add(&whole, cost_of(&(struct profile_total){sample->activity, 1,
 									 sample->weight}));
-		struct filter filter = {.hide = {(const char *[]){"f1"}, seed % 2},
-					.no_inlines = seed % 3 == 0,
-					.fold_recursion = seed % 5 < 2};
+		struct filter filter = {
+			.hide = {.items = (const char *[]){"f1"}, .count = seed % 2},
+			.no_inlines = seed % 3 == 0,
+			.fold_recursion = seed % 5 < 2};
 		AUTO(loaded_free) struct loaded *loaded = NULL;
-		assert_ok(load_profiles(
-			&(struct load_request){(char *[]){recording.path}, 1, &filter}, &loaded));
+		assert_ok(
+			load_profiles(&(struct load_request){.operands = (char *[]){recording.path},
+							     .operand_count = 1,
+							     .filter = &filter},
+				      &loaded));
 		for (enum group_by by = 0; by <= GROUP_BY_RANK; by++)
 			check_rows(loaded_view(loaded), by, whole);
 	}

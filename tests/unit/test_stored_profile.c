@@ -97,14 +97,14 @@ static const struct profile_mark marks[] = {
 /* The samples take turns among these. The summary holds each TURNS times, after the totals. */
 enum { TURNS = 16 };
 static const struct profile_sample turns[] = {
-	{{.thread = 0, .stack = 1, .syscall = READ, .state = PROFILE_STATE_SYSTEM}, .weight = 1000000,
+	{.activity = {.thread = 0, .stack = 1, .syscall = READ, .state = PROFILE_STATE_SYSTEM}, .weight = 1000000,
 	 .cpu = 5},
-	{{.thread = 1, .stack = 2, .event = 1}, .weight = 100, .cpu = 0},
-	{{.thread = 0, .stack = 4, .syscall = FUTEX, .state = PROFILE_STATE_BLOCKED}, .weight = 1500000,
+	{.activity = {.thread = 1, .stack = 2, .event = 1}, .weight = 100, .cpu = 0},
+	{.activity = {.thread = 0, .stack = 4, .syscall = FUTEX, .state = PROFILE_STATE_BLOCKED}, .weight = 1500000,
 	 .cpu = NO_INDEX},
 };
 static const struct profile_total totals[] = {
-	{{.thread = 1, .stack = 2, .syscall = READ, .state = PROFILE_STATE_SYSTEM}, .samples = 9,
+	{.activity = {.thread = 1, .stack = 2, .syscall = READ, .state = PROFILE_STATE_SYSTEM}, .samples = 9,
 	 .weight = 9000009},
 };
 

@@ -58,8 +58,10 @@ TEST(a_table_gives_the_innermost_of_any_overlapping_symbols)
 		struct symbol_list list = {0};
 		for (size_t i = 0; i < COUNT_OF(symbols); i++) {
 			uint64_t start = next_random() % 100;
-			symbols[i] = (struct symbol){
-				start, start + 1 + next_random() % (1 + round % 40), "f"};
+			symbols[i] =
+				(struct symbol){.start = start,
+						.end = start + 1 + next_random() % (1 + round % 40),
+						.name = "f"};
 			assert_true(vec_push(&list.symbols, symbols[i]));
 		}
 		struct provider *table;
@@ -184,7 +186,7 @@ struct entry {
 static void assert_beats(struct entry winner, struct entry loser)
 {
 	for (int order = 0; order < 2; order++) {
-		struct symbol_answer best, answer = {"test"};
+		struct symbol_answer best, answer = {.provider = "test"};
 		struct choice choice = {.addr = 100, .best = &best};
 		for (int i = 0; i < 2; i++) {
 			struct entry entry = i == order ? winner : loser;
@@ -201,14 +203,22 @@ static void assert_beats(struct entry winner, struct entry loser)
 TEST(functions_beat_labels_and_bounds_and_then_the_closest_base_wins)
 {
 	const unsigned label = SYMBOL_UNSIZED | SYMBOL_LABEL;
-	assert_beats((struct entry){"near", 90}, (struct entry){"far", 80, .line = 7});
-	assert_beats((struct entry){"lines", 90, .line = 7}, (struct entry){"bare", 90});
-	assert_beats((struct entry){"function", 80}, (struct entry){"label", 90, label});
-	assert_beats((struct entry){"function", 80}, (struct entry){NULL, 90});
-	assert_beats((struct entry){NULL, 90}, (struct entry){"label", 80, label});
-	assert_beats((struct entry){NULL, 90}, (struct entry){"from nm", 80, SYMBOL_UNSIZED});
-	assert_beats((struct entry){"label", 90, label}, (struct entry){NULL, 90});
-	assert_beats((struct entry){"from nm", 90, SYMBOL_UNSIZED}, (struct entry){"far", 80});
+	assert_beats((struct entry){.name = "near", .start = 90},
+		     (struct entry){.name = "far", .start = 80, .line = 7});
+	assert_beats((struct entry){.name = "lines", .start = 90, .line = 7},
+		     (struct entry){.name = "bare", .start = 90});
+	assert_beats((struct entry){.name = "function", .start = 80},
+		     (struct entry){.name = "label", .start = 90, .flags = label});
+	assert_beats((struct entry){.name = "function", .start = 80},
+		     (struct entry){.name = NULL, .start = 90});
+	assert_beats((struct entry){.name = NULL, .start = 90},
+		     (struct entry){.name = "label", .start = 80, .flags = label});
+	assert_beats((struct entry){.name = NULL, .start = 90},
+		     (struct entry){.name = "from nm", .start = 80, .flags = SYMBOL_UNSIZED});
+	assert_beats((struct entry){.name = "label", .start = 90, .flags = label},
+		     (struct entry){.name = NULL, .start = 90});
+	assert_beats((struct entry){.name = "from nm", .start = 90, .flags = SYMBOL_UNSIZED},
+		     (struct entry){.name = "far", .start = 80});
 }
 
 /* -1 if the text is refused. */

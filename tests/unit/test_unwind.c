@@ -72,8 +72,11 @@ static size_t fetch(__attribute__((unused)) void *context, uint64_t addr, void *
 
 static struct unwind_stack walk_from(uint64_t pc, size_t copied_words, unwind_read_fn *fetcher)
 {
-	const struct unwind_source source = {tag, tag, ask};
-	const struct unwind_memory memory = {(uint8_t *)stack, copied_words * 8, STACK, fetcher};
+	const struct unwind_source source = {.lasting_tag = tag, .brief_tag = tag, .ask = ask};
+	const struct unwind_memory memory = {.window = (uint8_t *)stack,
+					     .window_size = copied_words * 8,
+					     .window_addr = STACK,
+					     .fetch = fetcher};
 	struct unwind_stack out;
 
 	registers.value[ARCH_PC] = pc;

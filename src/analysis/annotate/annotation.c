@@ -12,7 +12,7 @@
 
 struct error *annotator_init(struct annotator *annotator, const struct view *view)
 {
-	*annotator = (struct annotator){view};
+	*annotator = (struct annotator){.view = view};
 	TRY(flat_init(&annotator->functions, view, GROUP_BY_FUNCTION));
 	flat_sort_by_total(&annotator->functions);
 	return NULL;
@@ -43,7 +43,7 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 			     function_list *out)
 {
 	SCOPED(buffer_fini) struct buffer scratch = {0};
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	for (enum closeness closeness = EXACT; closeness <= CLOSENESS_END && !out->count;
 	     closeness++) {
 		vec_each(row, &annotator->functions.rows) {
@@ -113,9 +113,9 @@ static struct error *list_lines(struct marker *marker)
 		if (marker->functions->of[i] != marker->function)
 			continue;
 		const struct profile_location *location = &profile->locations.items[i];
-		struct annotated_line line = {location->file ? profile_text(profile, location->file)
-							     : home,
-					      location->line};
+		struct annotated_line line = {
+			.file = location->file ? profile_text(profile, location->file) : home,
+			.line = location->line};
 		const char *name = text_base_name(line.file ?: "");
 		line.is_elsewhere = !text_equal(name, text_base_name(home ?: ""));
 		line.file = line.is_elsewhere ? line.file : home;
@@ -144,7 +144,7 @@ static struct error *list_addresses(struct marker *marker)
 			left--;
 		if (left && id_map_get(&rows, address) == NO_INDEX &&
 		    !(id_map_set(&rows, address, out->addresses.count) &&
-		      vec_push(&out->addresses, (struct annotated_address){address})))
+		      vec_push(&out->addresses, (struct annotated_address){.address = address})))
 			return error_no_memory();
 		marker->address_of_frame[i] = left ? id_map_get(&rows, address) : NO_INDEX;
 	}
@@ -166,8 +166,10 @@ static struct error *list_visits(struct marker *marker)
 		uint32_t parent = nearest[i] = nearest[stack.parent];
 		if (marker->address_of_frame[stack.frame] == NO_INDEX)
 			continue;
-		struct visit visit = {stack.frame, parent, 0,
-				      marker->visits.items[parent].first_child};
+		struct visit visit = {.frame = stack.frame,
+				      .parent = parent,
+				      .first_child = 0,
+				      .next_sibling = marker->visits.items[parent].first_child};
 		nearest[i] = marker->visits.items[parent].first_child = marker->visits.count;
 		if (!vec_push(&marker->visits, visit))
 			return error_no_memory();
@@ -239,12 +241,13 @@ struct error *annotator_annotate(const struct annotator *annotator, uint32_t fun
 {
 	const struct profile *profile = annotator->view->profile;
 	SCOPED(marker_fini)
-	struct marker marker = {profile,
-				&annotator->functions.tree.groups,
-				function,
-				out,
-				huge_pages_calloc(profile->frames.count, sizeof(uint32_t)),
-				huge_pages_calloc(profile->locations.count, sizeof(uint32_t))};
+	struct marker marker = {
+		.profile = profile,
+		.functions = &annotator->functions.tree.groups,
+		.function = function,
+		.out = out,
+		.address_of_frame = huge_pages_calloc(profile->frames.count, sizeof(uint32_t)),
+		.line_of_location = huge_pages_calloc(profile->locations.count, sizeof(uint32_t))};
 	if (!marker.address_of_frame || !marker.line_of_location)
 		return error_no_memory();
 	TRY(list_lines(&marker));

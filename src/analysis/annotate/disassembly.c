@@ -143,9 +143,9 @@ static struct error *add_stretch(struct disassembler *d)
 		return error_new(ERROR_NOT_FOUND, "%s holds no code",
 				 module_image(d->module)->path);
 	// A name from elsewhere, as from a mapping file, is not in the module's answers.
-	bool takes_all = !attribute(d, &(struct instruction_row){sampled});
+	bool takes_all = !attribute(d, &(struct instruction_row){.address = sampled});
 	while (code.size) {
-		struct instruction_row row = {address, .host = host};
+		struct instruction_row row = {.address = address, .host = host};
 		size_t length = decode(d, code, &row);
 		address += length;
 		code = bytes_slice(code, length, code.size - length);

@@ -48,7 +48,7 @@ static inline struct arc *intern_arc(struct collector *collector, uint32_t calle
 	bool stored = hash_index_add(&collector->index, hash_ends(caller, callee),
 				     collector->arcs.count) &&
 		      huge_pages_reserve(&collector->arcs, 1) &&
-		      vec_push(&collector->arcs, (struct arc){caller, callee});
+		      vec_push(&collector->arcs, (struct arc){.caller = caller, .callee = callee});
 	return stored ? vec_last(&collector->arcs) : NULL;
 }
 
@@ -101,7 +101,7 @@ static bool collect(struct collector *collector)
 {
 	const struct call_tree *tree = collector->tree;
 	const struct call_node *nodes = tree->nodes.items;
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		uint32_t at = walk.node;
 		struct entry *entry = &collector->entries[nodes[at].group];
 		if (!walk.leaving && entry->node == CALL_TREE_ROOT) {
@@ -181,7 +181,7 @@ static struct error *find_arcs(void *arcs, const struct call_tree *tree, struct 
 {
 	uint32_t groups = tree->groups.list.count;
 	SCOPED(collector_fini)
-	struct collector collector = {tree,
+	struct collector collector = {.tree = tree,
 				      .entries = huge_pages_calloc(groups, sizeof(struct entry))};
 	if (!collector.entries || !collect(&collector))
 		return error_no_memory();

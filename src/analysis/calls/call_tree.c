@@ -24,9 +24,11 @@ static void builder_fini(struct builder *builder)
 
 static inline struct error *add_node(struct call_tree *tree, uint32_t parent, uint32_t group)
 {
-	bool added =
-		vec_push(&tree->nodes, (struct call_node){parent, NO_INDEX, NO_INDEX, group}) &&
-		vec_push(&tree->flags, 0);
+	bool added = vec_push(&tree->nodes, (struct call_node){.parent = parent,
+							       .first_child = NO_INDEX,
+							       .next_sibling = NO_INDEX,
+							       .group = group}) &&
+		     vec_push(&tree->flags, 0);
 	return added ? NULL : error_no_memory();
 }
 
@@ -76,10 +78,10 @@ static struct error *describe_frames(struct builder *builder)
 		uint32_t chain[PROFILE_MAX_CHAIN];
 		size_t length = profile_chain(profile, frame->location, chain);
 		struct frame_step *step = &builder->steps[i];
-		*step = (struct frame_step){{builder->chains.count},
-					    length,
-					    frame->is_inlined ? CALL_INLINED : CALL_REAL,
-					    frame_origin_is_inferred(frame->origin)};
+		*step = (struct frame_step){.groups = {builder->chains.count},
+					    .length = length,
+					    .flags = frame->is_inlined ? CALL_INLINED : CALL_REAL,
+					    .is_inferred = frame_origin_is_inferred(frame->origin)};
 		uint32_t *groups = step->groups;
 		if (length > COUNT_OF(step->groups)) {
 			if (!vec_resize(&builder->chains, builder->chains.count + length))
@@ -138,7 +140,7 @@ static struct error *place_stacks(struct builder *builder)
 
 static struct error *build_nodes(struct call_tree *tree, const struct profile *profile)
 {
-	SCOPED(builder_fini) struct builder builder = {tree, profile};
+	SCOPED(builder_fini) struct builder builder = {.tree = tree, .profile = profile};
 	uint32_t count = profile->stacks.count;
 	uint32_t *node_of = tree->node_of_stack = huge_pages_calloc(count, sizeof(uint32_t));
 	uint64_t likely = count + count / 2ULL;

@@ -11,7 +11,7 @@ static struct error *walk_for_totals(__attribute__((unused)) void *context,
 	} *sums = huge_pages_calloc(tree->groups.list.count, sizeof(*sums));
 	if (!sums)
 		return error_no_memory();
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		uint32_t group = tree->nodes.items[walk.node].group;
 		if (!walk.leaving) {
 			sums[group].on_path++;
@@ -116,7 +116,7 @@ struct error *flat_add_unsampled(struct flat *flat, const struct view *view)
 		wanted[row->group] = false;
 	for (uint32_t group = 0; group < count; group++)
 		if (wanted[group] && flat_group(flat, group)->kind == GROUP_REAL &&
-		    !vec_push(&flat->rows, (struct flat_row){group}))
+		    !vec_push(&flat->rows, (struct flat_row){.group = group}))
 			return error_no_memory();
 	return NULL;
 }

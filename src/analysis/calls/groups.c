@@ -36,9 +36,9 @@ static struct candidate module_candidate(const struct profile *profile, uint32_t
 	const char *name = profile_module_name(profile, row);
 	enum group_kind kind = profile_module_is_state(profile, row) ? GROUP_STATE : GROUP_REAL;
 	return (struct candidate){
-		{.name = name, .module = name, .kind = kind, .row = row},
-		profile_text(profile, module->path),
-		profile_text(profile, module->build_id),
+		.group = {.name = name, .module = name, .kind = kind, .row = row},
+		.path = profile_text(profile, module->path),
+		.build_id = profile_text(profile, module->build_id),
 	};
 }
 
@@ -63,7 +63,7 @@ static struct candidate line_candidate(const struct grouping *grouping, uint32_t
 	const struct profile *profile = grouping->profile;
 	const struct profile_location *location = &profile->locations.items[row];
 	uint32_t function = grouping->functions.of[row];
-	struct candidate candidate = {grouping->functions.list.items[function],
+	struct candidate candidate = {.group = grouping->functions.list.items[function],
 				      .function = function};
 	candidate.group.file = text_or_null(profile, location->file) ?: candidate.group.file;
 	candidate.group.line = location->line;
@@ -109,7 +109,7 @@ static struct candidate file_candidate(struct grouping *grouping, uint32_t row)
 		profile->locations.items[row].file ?: profile_function_at(profile, row)->file;
 	if (file) {
 		const char *path = tidied(&grouping->groups->names, profile_text(profile, file));
-		return (struct candidate){{path, .file = path, .row = NO_INDEX}};
+		return (struct candidate){.group = {.name = path, .file = path, .row = NO_INDEX}};
 	}
 	struct candidate module =
 		module_candidate(profile, profile_function_at(profile, row)->module);
@@ -125,7 +125,7 @@ static struct candidate thread_candidate(struct grouping *grouping, uint32_t row
 	const struct profile *profile = grouping->profile;
 	const struct profile_thread *thread = &profile->threads.items[row];
 	const struct profile_process *process = &profile->processes.items[thread->process];
-	struct group group = {text_or_null(profile, process->name) ?: "[unnamed]",
+	struct group group = {.name = text_or_null(profile, process->name) ?: "[unnamed]",
 			      .row = thread->process};
 	if (grouping->groups->by == GROUP_BY_THREAD) {
 		group.name = text_or_null(profile, thread->name) ?: group.name;
@@ -136,7 +136,7 @@ static struct candidate thread_candidate(struct grouping *grouping, uint32_t row
 				     ? "[no rank]"
 				     : arena_format(&grouping->groups->names, "rank %u", group.row);
 	}
-	return (struct candidate){group, .number = group.row + 1ULL};
+	return (struct candidate){.group = group, .number = group.row + 1ULL};
 }
 
 static struct candidate candidate_of(struct grouping *grouping, uint32_t row)
@@ -172,8 +172,9 @@ static struct error *add_gaps(struct grouping *grouping)
 					   ? "[no frames]"
 					   : arena_format(&grouping->groups->names, "[cut: %s]",
 							  stack_end_name(stack->end));
-		TRY(add_candidate(grouping,
-				  (struct candidate){{name, .kind = GROUP_GAP, .row = NO_INDEX}}));
+		TRY(add_candidate(grouping, (struct candidate){.group = {.name = name,
+									 .kind = GROUP_GAP,
+									 .row = NO_INDEX}}));
 		if (!vec_push(&grouping->ends, stack->end))
 			return error_no_memory();
 	}
@@ -271,8 +272,8 @@ static struct error *make_groups(struct grouping *grouping)
 
 struct error *groups_init(struct groups *groups, const struct profile *profile, enum group_by by)
 {
-	*groups = (struct groups){by};
-	struct grouping grouping = {groups, profile};
+	*groups = (struct groups){.by = by};
+	struct grouping grouping = {.groups = groups, .profile = profile};
 	struct error *err = by == GROUP_BY_LINE
 				    ? groups_init(&grouping.functions, profile, GROUP_BY_FUNCTION)
 				    : NULL;

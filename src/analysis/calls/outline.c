@@ -3,14 +3,16 @@
 struct error *outline_top_down(const struct call_tree *tree, uint64_t least, outline_visitor *visit,
 			       void *context)
 {
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		walk.leaving |= tree->totals[walk.node].weight < least;
 		if (walk.leaving)
 			continue;
 		struct outline_row row = {
-			tree->nodes.items[walk.node].group, walk.depth - 1,
-			call_tree_self(tree, walk.node),    tree->totals[walk.node],
-			tree->flags.items[walk.node],
+			.group = tree->nodes.items[walk.node].group,
+			.depth = walk.depth - 1,
+			.self = call_tree_self(tree, walk.node),
+			.total = tree->totals[walk.node],
+			.flags = tree->flags.items[walk.node],
 		};
 		TRY(visit(context, &row));
 	}
@@ -64,7 +66,8 @@ static struct error *split(struct climb *climb, uint32_t first, uint32_t count, 
 		qsort(climbers + first, count, sizeof(*climbers), compare_climbers);
 	for (uint32_t at = first, end = first + count;
 	     at < end && climbers[at].group != NO_INDEX;) {
-		struct branch branch = {{climbers[at].group, depth}, at};
+		struct branch branch = {.row = {.group = climbers[at].group, .depth = depth},
+					.first = at};
 		for (; at < end && climbers[at].group == branch.row.group; at++, branch.count++) {
 			cost_add(&branch.row.total, climbers[at].cost);
 			branch.row.flags |= climbers[at].flags;
@@ -83,10 +86,12 @@ static struct error *split(struct climb *climb, uint32_t first, uint32_t count, 
 struct error *outline_bottom_up(const struct call_tree *tree, uint64_t least,
 				outline_visitor *visit, void *context)
 {
-	SCOPED(climb_fini) struct climb climb = {tree, least};
+	SCOPED(climb_fini) struct climb climb = {.tree = tree, .least = least};
 	const struct call_node *nodes = tree->nodes.items;
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
-		struct climber climber = {call_tree_self(tree, node), node, nodes[node].group};
+		struct climber climber = {.cost = call_tree_self(tree, node),
+					  .node = node,
+					  .group = nodes[node].group};
 		if (!cost_is_zero(climber.cost) && !vec_push(&climb.climbers, climber))
 			return error_no_memory();
 	}

@@ -38,8 +38,9 @@ struct error *waits_find(const struct call_tree *tree, wait_list *waits)
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
 		if (!tree->totals[node].blocked || call_tree_group(tree, node)->kind != GROUP_STATE)
 			continue;
-		struct wait wait = {"unknown", tree->nodes.items[node].group,
-				    find_waiter(tree, node)};
+		struct wait wait = {.call = "unknown",
+				    .state = tree->nodes.items[node].group,
+				    .waiter = find_waiter(tree, node)};
 		sscanf(call_tree_group(tree, node)->name, "[blocked: %31[^]]", wait.call);
 		uint64_t key = (uint64_t)wait.state << 32 | wait.waiter;
 		if (id_map_get(&index, key) == NO_INDEX &&

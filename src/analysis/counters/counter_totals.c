@@ -137,7 +137,10 @@ static struct error *close_repeat(struct work *work)
 		work->sums[i] = (struct sum){0};
 		mean_add(&work->means[i], &work->figures[i]);
 	}
-	struct metric_inputs inputs = {work->figures, events, work->constants, &work->totals->text};
+	struct metric_inputs inputs = {.figures = work->figures,
+				       .figure_count = events,
+				       .constants = work->constants,
+				       .text = &work->totals->text};
 	for (uint32_t i = 0; i < work->metrics->metrics.count && !work->only_event; i++) {
 		struct counter_figure figure;
 		TRY(counter_metric(&work->metrics->metrics.items[i], &inputs, &figure));
@@ -175,7 +178,8 @@ static struct error *close_scope(struct work *work, struct counted_scope scope)
 static struct counted_scope scope_of(const struct profile *profile, enum counts_by level,
 				     const struct counter_entry *entry)
 {
-	struct counted_scope scope = {level, NULL, NO_INDEX, NO_INDEX, NO_INDEX};
+	struct counted_scope scope = {
+		.level = level, .name = NULL, .pid = NO_INDEX, .tid = NO_INDEX, .rank = NO_INDEX};
 	profile_string region = profile->counts.items[entry->count].region;
 	scope.region = region ? profile_text(profile, region) : NULL;
 	if (level == COUNTS_BY_RANK)
@@ -234,7 +238,7 @@ static struct error *check_filter(const struct profile *profile, const struct fi
 {
 	if (filter->time || filter->modules.count || filter->focus.count || filter->hide.count)
 		return error_new(ERROR_USAGE, "counts have no stacks and no timeline to filter");
-	struct suggestions nearest = {filter->event};
+	struct suggestions nearest = {.wanted = filter->event};
 	vec_each(event, &profile->events) {
 		const char *name = profile_text(profile, event->name);
 		if (!filter->event || event_names_match(name, filter->event))
@@ -254,7 +258,9 @@ struct error *counter_totals_init(struct counter_totals *out, const struct profi
 		return error_new(ERROR_LIMIT, "counts of more than %d events", MAX_EVENTS);
 	TRY(check_filter(profile, filter));
 	out->column_count = events + metrics->metrics.count;
-	SCOPED(work_fini) struct work work = {out, profile, metrics, filter->event};
+	SCOPED(work_fini)
+	struct work work = {
+		.totals = out, .profile = profile, .metrics = metrics, .only_event = filter->event};
 	work.usage_kinds = arena_calloc(&work.arena, events, sizeof(*work.usage_kinds));
 	work.sums = arena_calloc(&work.arena, events, sizeof(*work.sums));
 	work.figures = arena_calloc(&work.arena, events, sizeof(*work.figures));

@@ -75,7 +75,7 @@ static struct error *check_region(const struct profile *profile, const char *nam
 	vec_each(count, &profile->counts)
 		if (!name || is_within_region(profile_text(profile, count->region), name))
 			return NULL;
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	vec_each(count, &profile->counts)
 		if (count->region)
 			suggestions_offer(&nearest, profile_text(profile, count->region));
@@ -187,12 +187,13 @@ struct error *counter_entries_init(struct counter_entries *out, const struct pro
 {
 	TRY(check_region(profile, filter->region));
 	SCOPED(sorting_fini)
-	struct sorting sorting = {profile,
-				  filter,
-				  by,
-				  calloc(profile->runs.count + 1ULL, sizeof(struct run_facts)),
-				  calloc(profile->strings.count, sizeof(uint32_t)),
-				  calloc(profile->threads.count + 1ULL, sizeof(bool))};
+	struct sorting sorting = {
+		.profile = profile,
+		.filter = filter,
+		.by = by,
+		.runs = calloc(profile->runs.count + 1ULL, sizeof(struct run_facts)),
+		.region_orders = calloc(profile->strings.count, sizeof(uint32_t)),
+		.threads = calloc(profile->threads.count + 1ULL, sizeof(bool))};
 	if (!sorting.runs || !sorting.region_orders || !sorting.threads)
 		return error_no_memory();
 	choose_threads(&sorting);
@@ -200,9 +201,10 @@ struct error *counter_entries_init(struct counter_entries *out, const struct pro
 	out->repeats = study_runs(profile, sorting.runs);
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		const struct profile_count *count = &profile->counts.items[i];
-		struct counter_entry entry = {part_of(&sorting, count),
-					      sorting.region_orders[count->region],
-					      sorting.runs[count->run].repeat, i};
+		struct counter_entry entry = {.part = part_of(&sorting, count),
+					      .region_order = sorting.region_orders[count->region],
+					      .repeat = sorting.runs[count->run].repeat,
+					      .count = i};
 		if (entry.part != NO_INDEX && entry.repeat < out->repeats &&
 		    !vec_push(&out->list, entry))
 			return error_no_memory();

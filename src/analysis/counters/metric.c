@@ -78,8 +78,8 @@ static const char *explain(const struct evaluation *evaluation, bool is_mixed)
 struct error *counter_metric(const struct metric *metric, const struct metric_inputs *inputs,
 			     struct counter_figure *out)
 {
-	struct evaluation evaluation = {inputs, .counted_share = 1};
-	*out = (struct counter_figure){FIGURE_METRIC, .unit = metric->unit, .raw = NAN};
+	struct evaluation evaluation = {.inputs = inputs, .counted_share = 1};
+	*out = (struct counter_figure){.kind = FIGURE_METRIC, .unit = metric->unit, .raw = NAN};
 	TRY(formula_evaluate(metric->formula, look_up, &evaluation, &out->value));
 	if (*evaluation.absent && !metric->is_asked_for)
 		return NULL;

@@ -50,6 +50,9 @@ struct estimate estimate_change(const struct series sides[2], const uint32_t run
 		estimated > 0 ? (runs[0] + runs[1] - 2.0) * pow(variance / estimated, 2) : INFINITY;
 	double change = means[1] - means[0];
 	double margin = student_quantile(risk, freedom) * sqrt(variance);
-	return (struct estimate){means[0], means[1], change - margin, change + margin,
-				 fabs(change) > margin};
+	return (struct estimate){.before = means[0],
+				 .after = means[1],
+				 .low = change - margin,
+				 .high = change + margin,
+				 .significant = fabs(change) > margin};
 }

@@ -59,12 +59,14 @@ static struct error *plan_frame(struct rewriter *rewriter, uint32_t frame, const
 	for (size_t i = 0; i < length; i++)
 		split |= hidden[profile->locations.items[chain[i]].function];
 	if (!split)
-		return vec_push(&rewriter->steps, (struct step){frame}) ? NULL : error_no_memory();
+		return vec_push(&rewriter->steps, (struct step){.frame = frame})
+			       ? NULL
+			       : error_no_memory();
 	while (length--) {
 		if (hidden[profile->locations.items[chain[length]].function])
 			continue;
 		TRY(split_off(profile, frame, chain[length]));
-		if (!vec_push(&rewriter->steps, (struct step){profile->frames.count - 1}))
+		if (!vec_push(&rewriter->steps, (struct step){.frame = profile->frames.count - 1}))
 			return error_no_memory();
 	}
 	return NULL;
@@ -168,7 +170,7 @@ static void fetch_ahead(const struct rewriter *rewriter, const uint32_t *new_sta
 struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool fold_recursion,
 			     uint32_t *new_stacks)
 {
-	SCOPED(rewriter_fini) struct rewriter rewriter = {profile};
+	SCOPED(rewriter_fini) struct rewriter rewriter = {.profile = profile};
 	TRY(plan_frames(&rewriter, hidden, fold_recursion));
 	rewriter.old_stacks = profile->stacks;
 	memset(&profile->stacks, 0, sizeof(profile->stacks));
@@ -184,7 +186,7 @@ struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool f
 		uint32_t stack = old.parent == NO_INDEX ? NO_INDEX : new_stacks[old.parent];
 		bool pushed = true;
 		if (old.parent == NO_INDEX)
-			pushed = push_step(&rewriter, &stack, (struct step){old.end},
+			pushed = push_step(&rewriter, &stack, (struct step){.frame = old.end},
 					   fold_recursion);
 		else
 			for (uint32_t step = rewriter.first_step.items[old.frame];

@@ -35,7 +35,7 @@ static struct error *choose_event(const struct profile *profile, const char *nam
 		*out = 0;
 	if (!name)
 		return NULL;
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	for (*out = 0; *out < profile->events.count; ++*out) {
 		const char *known = profile_text(profile, profile->events.items[*out].name);
 		if (strcasecmp(known, name) == 0)
@@ -108,7 +108,7 @@ static struct error *mark_entry(const struct profile *profile, const struct name
 	}
 	if (any)
 		return NULL;
-	struct suggestions nearest = {entry};
+	struct suggestions nearest = {.wanted = entry};
 	for (uint32_t row = 0; !by_number && row < rows->count; row++)
 		suggestions_offer(&nearest, name(profile, row));
 	return suggestions_advise(
@@ -145,9 +145,12 @@ static struct error *choose_threads(struct selection *selection, const struct pr
 		const filter_list *entries;
 		struct named_rows rows;
 	} tests[] = {
-		{&filter->threads, {"thread", count, thread_name, thread_id}},
-		{&filter->pids, {"process id", count, thread_name, thread_pid}},
-		{&filter->ranks, {"rank", count, thread_name, thread_rank}},
+		{&filter->threads,
+		 {.noun = "thread", .count = count, .name = thread_name, .number = thread_id}},
+		{&filter->pids,
+		 {.noun = "process id", .count = count, .name = thread_name, .number = thread_pid}},
+		{&filter->ranks,
+		 {.noun = "rank", .count = count, .name = thread_name, .number = thread_rank}},
 	};
 	selection->threads = malloc(count + 1ULL);
 	if (!selection->threads)
@@ -165,7 +168,8 @@ static struct error *choose_threads(struct selection *selection, const struct pr
 
 static struct named_rows functions_of(const struct profile *profile)
 {
-	return (struct named_rows){"function", profile->functions.count, function_name};
+	return (struct named_rows){
+		.noun = "function", .count = profile->functions.count, .name = function_name};
 }
 
 enum { IN_FOCUS = 1 << 0, IN_MODULE = 1 << 1, IS_STATE = 1 << 2 };
@@ -179,7 +183,9 @@ static struct error *test_frames(const struct profile *profile, const struct fil
 	AUTO(free) bool *chains = huge_pages_calloc(profile->locations.count, sizeof(bool));
 	if (!chains)
 		return error_no_memory();
-	struct named_rows module_rows = {"module", profile->modules.count, profile_module_name,
+	struct named_rows module_rows = {.noun = "module",
+					 .count = profile->modules.count,
+					 .name = profile_module_name,
 					 .path = module_path};
 	bool must_match = !filter->may_match_nothing;
 	TRY(mark_rows(profile, functions_of(profile), &filter->focus, must_match, &functions));

@@ -26,7 +26,10 @@ static const char *read_moment(const char *text, uint64_t *out)
 
 struct error *window_init(struct window *window, const struct filter *filter)
 {
-	*window = (struct window){!filter->time && !filter->region, 0, UINT64_MAX, filter->region};
+	*window = (struct window){.is_open_wide = !filter->time && !filter->region,
+				  .from = 0,
+				  .to = UINT64_MAX,
+				  .region = filter->region};
 	if (!filter->time)
 		return NULL;
 	const char *dash = read_moment(filter->time, &window->from);
@@ -89,7 +92,7 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 
 struct error *window_check_region(const char *region, const struct profile *profile)
 {
-	struct suggestions nearest = {region};
+	struct suggestions nearest = {.wanted = region};
 	vec_each(count, &profile->counts) {
 		if (text_equal(profile_text(profile, count->region), region))
 			return NULL;

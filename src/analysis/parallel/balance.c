@@ -62,7 +62,7 @@ static struct error *find_mpi_insides(struct balance *balance, const struct flat
 	memset(inside, true, tree->groups.list.count);
 	vec_each(call, &balance->mpi_calls)
 		is_call[call->group] = true;
-	for (struct call_walk walk = {tree}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		uint32_t group = tree->nodes.items[walk.node].group;
 		walk.leaving |= is_call[group];
 		inside[group] &= walk.leaving;

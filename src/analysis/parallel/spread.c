@@ -68,7 +68,7 @@ static struct error *sort_totals(struct members *members, const struct profile *
 
 struct error *members_init(struct members *members, const struct view *view, enum across across)
 {
-	*members = (struct members){across};
+	*members = (struct members){.across = across};
 	const struct profile *profile = view->profile;
 	size_t size = (profile->threads.count + 1ULL) * sizeof(uint32_t);
 	AUTO(free) uint32_t *member_of_thread = malloc(size);

@@ -43,7 +43,7 @@ struct exit_search {
 /* Where the return address is now, judging by the machine that is about to use it. */
 static bool locate_return_address(const struct frame_state *machine, struct unwind_rule *rule)
 {
-	const struct value popped_frame_pointer = {ARCH_FP, .is_loaded = true};
+	const struct value popped_frame_pointer = {.symbol = ARCH_FP, .is_loaded = true};
 	struct value sp = machine->registers[ARCH_SP];
 	struct value target = machine_load(machine, sp), slot = target;
 
@@ -53,14 +53,15 @@ static bool locate_return_address(const struct frame_state *machine, struct unwi
 	rule->flags = RULE_HAS_GUESS;
 	if (!target.is_loaded) {
 		// If arguments are dropped meanwhile, the caller has a frame pointer to go by.
-		slot = sp.symbol < ARCH_PC ? sp
-					   : (struct value){ARCH_SP, .offset = -ARCH_WORD_SIZE};
+		slot = sp.symbol < ARCH_PC
+			       ? sp
+			       : (struct value){.symbol = ARCH_SP, .offset = -ARCH_WORD_SIZE};
 		rule->return_register = target.symbol;
 		rule->flags |= RULE_RETURN_IN_REGISTER;
 	} else if (target.symbol == ARCH_SP &&
 		   value_equal(machine->registers[ARCH_FP], popped_frame_pointer)) {
 		// The same slot, from the register by which the saved frame pointer is known.
-		slot = (struct value){ARCH_FP, .offset = ARCH_WORD_SIZE};
+		slot = (struct value){.symbol = ARCH_FP, .offset = ARCH_WORD_SIZE};
 	}
 	rule->cfa_register = slot.symbol;
 	return !__builtin_add_overflow(slot.offset, ARCH_WORD_SIZE, &rule->cfa_offset);
@@ -242,7 +243,8 @@ static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_se
 
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
 {
-	struct exit_search onward = {place->is_generated, .doubtful.kind = RULE_GUESS};
+	struct exit_search onward = {.is_generated = place->is_generated,
+				     .doubtful.kind = RULE_GUESS};
 	struct place_search search = {.place = place};
 	struct unwind_rule rule;
 

@@ -137,8 +137,9 @@ static int8_t base_register(const cs_x86_op *operand)
 static struct instruction transfer(enum operation operation, int8_t to, int8_t from, int64_t offset)
 {
 	if (to == NO_REGISTER || from == NO_REGISTER || offset != (int32_t)offset)
-		return (struct instruction){OPERATION_OTHER};
-	return (struct instruction){operation, .to = to, .from = from, .offset = offset};
+		return (struct instruction){.operation = OPERATION_OTHER};
+	return (struct instruction){
+		.operation = operation, .to = to, .from = from, .offset = offset};
 }
 
 static struct instruction reduce_move(const cs_x86_op *to, const cs_x86_op *from)
@@ -155,9 +156,10 @@ static struct instruction reduce_move(const cs_x86_op *to, const cs_x86_op *from
 static struct instruction reduce_arithmetic(unsigned id, int8_t to, const cs_x86_op *amount)
 {
 	if (amount->type != X86_OP_IMM)
-		return (struct instruction){OPERATION_OTHER};
+		return (struct instruction){.operation = OPERATION_OTHER};
 	if (id == X86_INS_AND)
-		return (struct instruction){to == ARCH_SP ? OPERATION_ALIGN : OPERATION_OTHER};
+		return (struct instruction){.operation = to == ARCH_SP ? OPERATION_ALIGN
+								       : OPERATION_OTHER};
 
 	int64_t value = (int32_t)amount->imm;
 	return transfer(OPERATION_COPY, to, to, id == X86_INS_ADD ? value : -value);
@@ -168,9 +170,10 @@ static struct instruction reduce_jump(const cs_insn *decoded)
 	const cs_x86_op *target = &decoded->detail->x86.operands[0];
 
 	if (target->type != X86_OP_IMM)
-		return (struct instruction){OPERATION_DISPATCH, .from = whole_register(target)};
+		return (struct instruction){.operation = OPERATION_DISPATCH,
+					    .from = whole_register(target)};
 	return (struct instruction){
-		decoded->id == X86_INS_JMP ? OPERATION_JUMP : OPERATION_BRANCH,
+		.operation = decoded->id == X86_INS_JMP ? OPERATION_JUMP : OPERATION_BRANCH,
 		.offset = (int32_t)(target->imm - decoded->address - decoded->size),
 	};
 }
@@ -197,23 +200,26 @@ static struct instruction reduce(const cs_insn *decoded)
 		return reduce_arithmetic(decoded->id, whole_register(first), second);
 	case X86_INS_PUSH:
 	case X86_INS_PUSHFQ:
-		return (struct instruction){OPERATION_PUSH, .from = whole_register(first)};
+		return (struct instruction){.operation = OPERATION_PUSH,
+					    .from = whole_register(first)};
 	case X86_INS_POP:
 	case X86_INS_POPFQ:
-		return (struct instruction){OPERATION_POP, .to = whole_register(first)};
+		return (struct instruction){.operation = OPERATION_POP,
+					    .to = whole_register(first)};
 	case X86_INS_LEAVE:
-		return (struct instruction){OPERATION_LEAVE};
+		return (struct instruction){.operation = OPERATION_LEAVE};
 	case X86_INS_CALL:
-		return (struct instruction){OPERATION_CALL};
+		return (struct instruction){.operation = OPERATION_CALL};
 	case X86_INS_RET:
-		return (struct instruction){OPERATION_RETURN};
+		return (struct instruction){.operation = OPERATION_RETURN};
 	case X86_INS_INT3:
 	case X86_INS_HLT:
 	case X86_INS_UD2:
-		return (struct instruction){OPERATION_STOP};
+		return (struct instruction){.operation = OPERATION_STOP};
 	default:
-		return is_jump(decoded->detail) ? reduce_jump(decoded)
-						: (struct instruction){OPERATION_OTHER};
+		return is_jump(decoded->detail)
+			       ? reduce_jump(decoded)
+			       : (struct instruction){.operation = OPERATION_OTHER};
 	}
 }
 
@@ -249,7 +255,7 @@ struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint
 						     decoder->decoded);
 	pthread_mutex_unlock(&capstone_lock);
 	if (!is_valid)
-		return (struct instruction){OPERATION_STOP};
+		return (struct instruction){.operation = OPERATION_STOP};
 
 	memo->instruction = reduce(decoder->decoded);
 	memo->instruction.size = decoder->decoded->size;

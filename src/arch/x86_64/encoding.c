@@ -107,7 +107,8 @@ struct instruction encoding_read_vector(struct bytes code)
 	if (e.map == MAP_0F3A || e.map == MAP_XOP_BYTE ||
 	    (e.map == MAP_0F && is_one_of(e.opcode, "\x70\x71\x72\x73\xc2\xc4\xc5\xc6")))
 		cursor_u8(&c); // the immediate operand
-	return (struct instruction){OPERATION_OTHER, c.failed ? 0 : cursor_offset(&c),
+	return (struct instruction){.operation = OPERATION_OTHER,
+				    .size = c.failed ? 0 : cursor_offset(&c),
 				    .clobbers = find_clobbers(&e)};
 }
 
@@ -212,7 +213,7 @@ static enum flow_kind flow_of(unsigned opcode, struct prefixes prefixes, unsigne
 
 struct flow encoding_read_flow(struct bytes code)
 {
-	const struct flow no_instruction = {FLOW_END, 1};
+	const struct flow no_instruction = {.kind = FLOW_END, .size = 1};
 	struct cursor c =
 		cursor_over((struct bytes){code.data, MIN(code.size, LONGEST_INSTRUCTION)});
 	struct prefixes prefixes = {0};
@@ -227,7 +228,8 @@ struct flow encoding_read_flow(struct bytes code)
 		size_t size =
 			encoding_read_vector(bytes_slice(code, start, code.size - start)).size;
 		if (size || form == 'v')
-			return size ? (struct flow){FLOW_ON, start + size} : no_instruction;
+			return size ? (struct flow){.kind = FLOW_ON, .size = start + size}
+				    : no_instruction;
 	}
 	if (form == 'e' || form == 'E')
 		cursor_u8(&c);

@@ -89,7 +89,7 @@ bool explore(struct explorer *explorer, const struct code_place *place, uint64_t
 	machine_init(&path.machine);
 	path.machine.calls_keep_registers = flags & EXPLORE_TRUST_CALLS;
 	if (flags & EXPLORE_AFTER_CALL)
-		machine_execute(&path.machine, &(struct instruction){OPERATION_CALL});
+		machine_execute(&path.machine, &(struct instruction){.operation = OPERATION_CALL});
 	explorer->flags = flags;
 	explorer->first_path = explorer->path_count = explorer->seen_count = 0;
 	memset(explorer->seen, 0, sizeof(explorer->seen));

@@ -37,7 +37,7 @@ static void write_sum(struct frame_state *machine, int reg, struct value value, 
 	    !machine->saved_sp.is_loaded) {
 		machine->saved_sp = value;
 		machine->sp_bound = FRAME_SIZE_DYNAMIC;
-		value = (struct value){SYMBOL_SAVED_SP};
+		value = (struct value){.symbol = SYMBOL_SAVED_SP};
 	}
 	value = add(value, offset);
 	if (reg == ARCH_SP && value.is_loaded)

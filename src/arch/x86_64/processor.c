@@ -41,9 +41,11 @@ static bool list_intel_parameters(tlb_list *tlbs)
 	for (uint32_t part = 0; part <= last; part++) {
 		struct leaf leaf = ask(0x18, part);
 		uint32_t type = leaf.edx & 0x1f, ways = leaf.ebx >> 16;
-		struct machine_tlb tlb = {CACHE_DATA, leaf.edx >> 5 & 7, ways * leaf.ecx,
-					  leaf.edx & 0x100 ? FULLY_ASSOCIATIVE : ways,
-					  pages[leaf.ebx & 0xf]};
+		struct machine_tlb tlb = {.kind = CACHE_DATA,
+					  .level = leaf.edx >> 5 & 7,
+					  .entries = ways * leaf.ecx,
+					  .ways = leaf.edx & 0x100 ? FULLY_ASSOCIATIVE : ways,
+					  .pages = pages[leaf.ebx & 0xf]};
 		if (type == INSTRUCTION || type == UNIFIED)
 			tlb.kind = type == UNIFIED ? CACHE_UNIFIED : CACHE_INSTRUCTION;
 		if (type != NONE && !add(tlbs, tlb))
@@ -57,19 +59,29 @@ static const struct {
 	uint8_t code;
 	struct machine_tlb tlb;
 } intel_descriptors[] = {
-	{0x03, {CACHE_DATA, 1, 64, 4, "4K"}},
-	{0x55, {CACHE_INSTRUCTION, 1, 7, FULLY_ASSOCIATIVE, "2M/4M"}},
-	{0x5a, {CACHE_DATA, 1, 32, 4, "2M/4M"}},
-	{0x63, {CACHE_DATA, 1, 32, 4, "2M/4M"}},
-	{0x63, {CACHE_DATA, 1, 4, 4, "1G"}},
-	{0x76, {CACHE_INSTRUCTION, 1, 8, FULLY_ASSOCIATIVE, "2M/4M"}},
-	{0xb2, {CACHE_INSTRUCTION, 1, 64, 4, "4K"}},
-	{0xb5, {CACHE_INSTRUCTION, 1, 64, 8, "4K"}},
-	{0xb6, {CACHE_INSTRUCTION, 1, 128, 8, "4K"}},
-	{0xc1, {CACHE_UNIFIED, 2, 1024, 8, "4K/2M"}},
-	{0xc3, {CACHE_UNIFIED, 2, 1536, 6, "4K/2M"}},
-	{0xc3, {CACHE_UNIFIED, 2, 16, 4, "1G"}},
-	{0xca, {CACHE_UNIFIED, 2, 512, 4, "4K"}},
+	{0x03, {.kind = CACHE_DATA, .level = 1, .entries = 64, .ways = 4, .pages = "4K"}},
+	{0x55,
+	 {.kind = CACHE_INSTRUCTION,
+	  .level = 1,
+	  .entries = 7,
+	  .ways = FULLY_ASSOCIATIVE,
+	  .pages = "2M/4M"}},
+	{0x5a, {.kind = CACHE_DATA, .level = 1, .entries = 32, .ways = 4, .pages = "2M/4M"}},
+	{0x63, {.kind = CACHE_DATA, .level = 1, .entries = 32, .ways = 4, .pages = "2M/4M"}},
+	{0x63, {.kind = CACHE_DATA, .level = 1, .entries = 4, .ways = 4, .pages = "1G"}},
+	{0x76,
+	 {.kind = CACHE_INSTRUCTION,
+	  .level = 1,
+	  .entries = 8,
+	  .ways = FULLY_ASSOCIATIVE,
+	  .pages = "2M/4M"}},
+	{0xb2, {.kind = CACHE_INSTRUCTION, .level = 1, .entries = 64, .ways = 4, .pages = "4K"}},
+	{0xb5, {.kind = CACHE_INSTRUCTION, .level = 1, .entries = 64, .ways = 8, .pages = "4K"}},
+	{0xb6, {.kind = CACHE_INSTRUCTION, .level = 1, .entries = 128, .ways = 8, .pages = "4K"}},
+	{0xc1, {.kind = CACHE_UNIFIED, .level = 2, .entries = 1024, .ways = 8, .pages = "4K/2M"}},
+	{0xc3, {.kind = CACHE_UNIFIED, .level = 2, .entries = 1536, .ways = 6, .pages = "4K/2M"}},
+	{0xc3, {.kind = CACHE_UNIFIED, .level = 2, .entries = 16, .ways = 4, .pages = "1G"}},
+	{0xca, {.kind = CACHE_UNIFIED, .level = 2, .entries = 512, .ways = 4, .pages = "4K"}},
 };
 
 static bool list_intel_descriptors(tlb_list *tlbs)
@@ -94,7 +106,11 @@ static bool add_amd_pair(tlb_list *tlbs, uint32_t level, uint32_t word, const ch
 						16, 0, 32, 48, 64, 96, 128, FULLY_ASSOCIATIVE};
 	for (enum cache_kind kind = CACHE_DATA; kind <= CACHE_INSTRUCTION; kind++) {
 		uint32_t half = kind == CACHE_DATA ? word >> 16 : word & 0xffff;
-		struct machine_tlb tlb = {kind, level, half & 0xfff, coded_ways[half >> 12], pages};
+		struct machine_tlb tlb = {.kind = kind,
+					  .level = level,
+					  .entries = half & 0xfff,
+					  .ways = coded_ways[half >> 12],
+					  .pages = pages};
 		if (level == 1) {
 			tlb.entries = half & 0xff;
 			tlb.ways = half >> 8 == 0xff ? FULLY_ASSOCIATIVE : half >> 8;

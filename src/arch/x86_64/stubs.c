@@ -95,14 +95,14 @@ struct plt_instruction {
 static struct plt_instruction read_plt_instruction(struct bytes code)
 {
 	if (begins_with(code, PATTERN("\xff\x35"))) // push GOT+8
-		return (struct plt_instruction){6, .pushes = true, .is_header = true};
+		return (struct plt_instruction){.size = 6, .pushes = true, .is_header = true};
 	if (begins_with(code, PATTERN("\x68"))) // push $index
-		return (struct plt_instruction){5, .pushes = true};
+		return (struct plt_instruction){.size = 5, .pushes = true};
 	if (begins_with(code, PATTERN("\x41\x53"))) // push %r11, in which mold passes the index
-		return (struct plt_instruction){2, .pushes = true};
+		return (struct plt_instruction){.size = 2, .pushes = true};
 	if (begins_with(code, PATTERN("\xff\x25")) || begins_with(code, PATTERN("\x41\xbb")))
-		return (struct plt_instruction){6};
-	return (struct plt_instruction){begins_with(code, PATTERN(ENDBR64)) ? 4 : 0};
+		return (struct plt_instruction){.size = 6};
+	return (struct plt_instruction){.size = begins_with(code, PATTERN(ENDBR64)) ? 4 : 0};
 }
 
 /* A slot is entered with nothing pushed. The header, which calls the lazy binder,
@@ -159,8 +159,8 @@ struct return_site arch_return_site(const struct code_reader *code, uint64_t add
 
 	for (unsigned size = 2; size <= LONGEST_CALL; size++)
 		if (indirect_call_size(code_read(code, addr - size)) == size)
-			return (struct return_site){RETURN_SITE_CALL};
+			return (struct return_site){.kind = RETURN_SITE_CALL};
 	if (is_signal_return(code, addr) || is_context_start(code, addr))
-		return (struct return_site){RETURN_SITE_CALL};
-	return (struct return_site){RETURN_SITE_NONE};
+		return (struct return_site){.kind = RETURN_SITE_CALL};
+	return (struct return_site){.kind = RETURN_SITE_NONE};
 }

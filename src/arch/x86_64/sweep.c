@@ -32,8 +32,8 @@ static size_t skip_padding(const struct sweeper *sweeper, size_t offset)
 	while (offset < sweeper->code.size && !sweeper->sizes[offset]) {
 		uint8_t byte = sweeper->code.data[offset];
 		bool is_linker_fill = byte == 0 || byte == INT3;
-		struct flow flow =
-			is_linker_fill ? (struct flow){FLOW_PADDING, 1} : read_at(sweeper, offset);
+		struct flow flow = is_linker_fill ? (struct flow){.kind = FLOW_PADDING, .size = 1}
+						  : read_at(sweeper, offset);
 		if (flow.kind != FLOW_PADDING)
 			break;
 		offset += flow.size;

@@ -20,7 +20,8 @@ struct cursor {
 static inline struct cursor cursor_over(struct bytes bytes)
 {
 	const uint8_t *data = bytes.data ? bytes.data : (const uint8_t *)"";
-	return (struct cursor){data, data, data + bytes.size, false};
+	return (struct cursor){
+		.start = data, .pos = data, .end = data + bytes.size, .failed = false};
 }
 
 static inline size_t cursor_offset(const struct cursor *c)
@@ -69,7 +70,7 @@ static inline struct cursor cursor_sub(struct cursor *c, uint64_t size)
 {
 	const uint8_t *begin = c->pos;
 	cursor_skip(c, size);
-	return (struct cursor){c->start, begin, c->pos, c->failed};
+	return (struct cursor){.start = c->start, .pos = begin, .end = c->pos, .failed = c->failed};
 }
 
 /* An unsigned integer of 0 to 8 bytes. */

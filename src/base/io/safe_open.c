@@ -172,7 +172,7 @@ int safe_open(const char *path, int flags, mode_t mode)
 	flags |= O_CLOEXEC;
 	if (geteuid() != 0)
 		return open(path, flags, mode);
-	SCOPED(walk_fini) struct walk walk = {AT_FDCWD};
+	SCOPED(walk_fini) struct walk walk = {.folder_fd = AT_FDCWD};
 	if (!walk_to(&walk, path, !(flags & (O_NOFOLLOW | O_EXCL))))
 		return -1;
 	if (*walk.rest && (flags & O_CREAT)) {
@@ -186,7 +186,7 @@ int safe_mkdir(const char *path, mode_t mode)
 {
 	if (geteuid() != 0)
 		return mkdir(path, mode);
-	SCOPED(walk_fini) struct walk walk = {AT_FDCWD};
+	SCOPED(walk_fini) struct walk walk = {.folder_fd = AT_FDCWD};
 	return walk_to(&walk, path, false) ? mkdirat(walk.folder_fd, walk.name, mode) : -1;
 }
 

@@ -56,7 +56,7 @@ static void put_escaped_json(struct buffer *buffer, const char *text)
 {
 	FILE *stream = buffer_open_stream(buffer);
 	if (stream)
-		json_string(&(struct json){stream}, NULL, text);
+		json_string(&(struct json){.stream = stream}, NULL, text);
 	if (!stream || fclose(stream) != 0)
 		buffer->failed = true;
 }

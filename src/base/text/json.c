@@ -127,5 +127,5 @@ void json_break_line(struct json *json)
 void json_finish(struct json *json)
 {
 	putc_unlocked('\n', json->stream);
-	*json = (struct json){json->stream};
+	*json = (struct json){.stream = json->stream};
 }

@@ -14,33 +14,33 @@ struct settings {
 #define STYLE(name) FIELD(arguments.style.name)
 
 static const struct option_spec answer_options[] = {
-	{"exe", 'e', OPTION_TEXT, FIELD(arguments.file), "FILE", "the ELF file (a.out)"},
+	{"exe", 'e', OPTION_TEXT, FIELD(arguments.file), "FILE", .help = "the ELF file (a.out)"},
 	{"section", 'j', OPTION_TEXT, FIELD(arguments.section), "NAME",
-	 "take addresses as offsets into this section"},
+	 .help = "take addresses as offsets into this section"},
 	{"addresses", 'a', OPTION_FLAG, STYLE(addresses),
 	 .help = "show each address before its answer"},
 	{"functions", 'f', OPTION_FLAG, STYLE(functions), .help = "show function names"},
 	{"inlines", 'i', OPTION_FLAG, STYLE(inlines),
 	 .help = "show the callers of inlined functions too"},
 	{"demangle", 'C', OPTION_SWITCH, FIELD(demangle_style), "STYLE",
-	 "demangle C++ and Rust names, unless STYLE is none"},
+	 .help = "demangle C++ and Rust names, unless STYLE is none"},
 	{"pretty-print", 'p', OPTION_FLAG, STYLE(pretty), .help = "put each frame on one line"},
 	{"basenames", 's', OPTION_FLAG, STYLE(base_names), .help = "leave out directories"},
 	{"target", 'b', OPTION_TEXT, FIELD(unused_target), "NAME",
-	 "accepted; the format is told from the file"},
+	 .help = "accepted; the format is told from the file"},
 	{"no-recurse-limit", 'r', OPTION_FLAG, FIELD(unused_flag), .help = "accepted"},
-	{"no-recursion-limit", 'r', OPTION_FLAG, FIELD(unused_flag)},
+	{"no-recursion-limit", 'r', OPTION_FLAG, .field = FIELD(unused_flag)},
 	{"recurse-limit", 'R', OPTION_FLAG, FIELD(unused_flag), .help = "accepted"},
-	{"recursion-limit", 'R', OPTION_FLAG, FIELD(unused_flag)},
+	{"recursion-limit", 'R', OPTION_FLAG, .field = FIELD(unused_flag)},
 	{0},
 };
 
 /* Not those of our other programs: here -v is the version. */
 static const struct option_spec general_options[] = {
 	{"help", 'h', OPTION_FLAG, FIELD(help), .help = "show this help"},
-	{"", 'H', OPTION_FLAG, FIELD(help)},
+	{"", 'H', OPTION_FLAG, .field = FIELD(help)},
 	{"version", 'v', OPTION_FLAG, FIELD(version), .help = "show the version"},
-	{"", 'V', OPTION_FLAG, FIELD(version)},
+	{"", 'V', OPTION_FLAG, .field = FIELD(version)},
 	HELP_GENERATE_OPTION(FIELD(form)),
 	{0},
 };

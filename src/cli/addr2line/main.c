@@ -79,7 +79,7 @@ static struct error *answer_input(struct questions *questions)
 
 static struct error *answer_questions(struct answerer *answerer, const struct arguments *arguments)
 {
-	struct questions questions = {answerer};
+	struct questions questions = {.answerer = answerer};
 	struct error *err = NULL;
 	for (uint32_t i = 0; i < arguments->addresses.count && !err; i++)
 		err = add_question(&questions, arguments->addresses.items[i]);
@@ -97,7 +97,10 @@ static struct error *run(const struct arguments *arguments)
 	TRY(module_open(arguments->file, NULL, &module));
 	if (arguments->style.demangle)
 		TRY(name_cache_new(&names));
-	struct answerer answerer = {arguments->style, module, .names = names, .symbols = {module}};
+	struct answerer answerer = {.style = arguments->style,
+				    .module = module,
+				    .names = names,
+				    .symbols = {.module = module}};
 	if (arguments->section) {
 		answerer.section = elf_image_find_section(module_image(module), arguments->section);
 		if (!answerer.section)

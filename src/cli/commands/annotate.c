@@ -28,8 +28,10 @@ static struct error *run(struct invocation *invocation)
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(view_load(&settings->view, invocation->operands + 1, invocation->operand_count - 1,
 		      false, &loaded));
-	struct annotate_options listing = {settings->disassemble, settings->all,
-					   loaded_symbol_settings(loaded), terminal_style(stdout)};
+	struct annotate_options listing = {.disassembles = settings->disassemble,
+					   .shows_all = settings->all,
+					   .symbols = loaded_symbol_settings(loaded),
+					   .style = terminal_style(stdout)};
 	if (settings->full_names)
 		listing.style.width = 0;
 	return annotate_write(loaded_view(loaded), invocation->operands[0], &listing, stdout);

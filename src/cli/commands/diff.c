@@ -20,12 +20,12 @@ struct diff_settings {
 #define FIELD(name) offsetof(struct diff_settings, name)
 
 static const struct option_spec options[] = {
-	{"vs", 0, OPTION_DIVIDER, FIELD(divider), "AFTER...", "the runs after the change"},
+	{"vs", 0, OPTION_DIVIDER, FIELD(divider), "AFTER...", .help = "the runs after the change"},
 	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = group_by_names,
 	 .help = "what a row is (function)"},
 	{"total", 0, OPTION_FLAG, FIELD(total), .help = "compare total rather than self time"},
 	{"fail-above", 0, OPTION_NUMBER, FIELD(fail_above), "PERCENT",
-	 "exit with 3 if a row has significantly grown by more"},
+	 .help = "exit with 3 if a row has significantly grown by more"},
 	{"threshold", 0, OPTION_NUMBER, FIELD(threshold), "PERCENT",
 	 "leave out smaller rows that have not changed (text: 1)", .most = 100},
 	{"format", 'f', OPTION_CHOICE, FIELD(format), .choices = report_format_names,
@@ -109,10 +109,13 @@ static struct error *compare(struct invocation *invocation, const struct runs *r
 	const struct diff_settings *settings = invocation->settings;
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
-	SCOPED(comparison_fini) struct comparison comparison = {{settings->by, settings->total}};
+	SCOPED(comparison_fini)
+	struct comparison comparison = {
+		.diff = {.by = settings->by, .compares_totals = settings->total}};
 	TRY(add_runs(settings, runs, &comparison));
 
-	struct comparison_options output = {settings->format, MAX(settings->threshold, 0) / 100,
+	struct comparison_options output = {.format = settings->format,
+					    .threshold = MAX(settings->threshold, 0) / 100,
 					    .style = terminal_style(stdout)};
 	if (settings->format == REPORT_TEXT && settings->threshold == UNSET) {
 		output.threshold = TEXT_THRESHOLD / 100;

@@ -55,7 +55,7 @@ static const struct option_spec options[] = {
 	{"format", 'f', OPTION_CHOICE, offsetof(struct export_settings, format),
 	 .choices = format_names, .help = "the format to write"},
 	{"output", 'o', OPTION_TEXT, offsetof(struct export_settings, output), "FILE",
-	 "where to write it (standard output)"},
+	 .help = "where to write it (standard output)"},
 	{"threshold", 0, OPTION_NUMBER, offsetof(struct export_settings, threshold), "PERCENT",
 	 "for dot: leave out functions with a smaller total (0.5)", .most = 100},
 	{0},

@@ -20,7 +20,7 @@ struct merge_settings {
 
 static const struct option_spec options[] = {
 	{"output", 'o', OPTION_TEXT, offsetof(struct merge_settings, output), "FILE|DIR/",
-	 "where to write; a folder under mpirun or srun"},
+	 .help = "where to write; a folder under mpirun or srun"},
 	{"no-timeline", 0, OPTION_FLAG, offsetof(struct merge_settings, no_timeline),
 	 .help = "keep only totals: far smaller, but no --time or --region"},
 	{0},

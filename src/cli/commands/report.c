@@ -48,7 +48,7 @@ static const struct option_spec options[] = {
 	{"full-names", 0, OPTION_FLAG, FIELD(full_names),
 	 .help = "do not fit text to the terminal"},
 	{"metrics", 0, OPTION_LIST, FIELD(metric_files), "FILE",
-	 "more formulas, for the counts of stat or of regions"},
+	 .help = "more formulas, for the counts of stat or of regions"},
 	{0},
 };
 

@@ -32,16 +32,17 @@ struct settings {
 
 static const struct option_spec counting_options[] = {
 	{"event", 'e', OPTION_LIST, FIELD(events), "EVENT,...",
-	 "what to count; {a,b} is a group, a:u is one domain"},
-	{"metric", 'M', OPTION_LIST, FIELD(metrics), "METRIC,...", "count what these metrics need"},
+	 .help = "what to count; {a,b} is a group, a:u is one domain"},
+	{"metric", 'M', OPTION_LIST, FIELD(metrics), "METRIC,...",
+	 .help = "count what these metrics need"},
 	{"metrics", 0, OPTION_LIST, FIELD(metric_files), "FILE",
-	 "add the formulas of a file, and count what they need"},
+	 .help = "add the formulas of a file, and count what they need"},
 	{"domain", 0, OPTION_CHOICE, FIELD(domain), .choices = event_domain_names,
 	 .help = "where events count (all if permitted, else user)"},
 	{"repeat", 'r', OPTION_INTEGER, FIELD(repeats), "RUNS",
 	 "run the command so often, and show mean and spread", .least = 1, .most = 100000},
 	{"pid", 'p', OPTION_LIST, FIELD(pids), "PID,...",
-	 "count running processes, until they end or Ctrl-C"},
+	 .help = "count running processes, until they end or Ctrl-C"},
 	{"duration", 0, OPTION_NUMBER, FIELD(duration), "SECONDS", "with -p, stop after so long",
 	 .least = 0.001, .most = 1e9},
 	{0},
@@ -53,7 +54,7 @@ static const struct option_spec output_options[] = {
 	{"format", 'f', OPTION_CHOICE, FIELD(format), .choices = report_format_names,
 	 .help = "for people (text) or for programs"},
 	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE|DIR/",
-	 "save for 'sonde report'; with --format, write that"},
+	 .help = "save for 'sonde report'; with --format, write that"},
 	{0},
 };
 
@@ -174,8 +175,11 @@ static struct error *write_report(const struct settings *settings, const struct 
 		close_at(&own_fd);
 		return error_system(errno, "writing %s", name);
 	}
-	struct counts_options options = {settings->by, plan->format, &(struct filter){0},
-					 &plan->metrics, terminal_style(stream)};
+	struct counts_options options = {.by = settings->by,
+					 .format = plan->format,
+					 .filter = &(struct filter){0},
+					 .metrics = &plan->metrics,
+					 .style = terminal_style(stream)};
 	struct error *err = counts_write(profile, &options, stream, stderr);
 	bool has_failed = ferror(stream);
 	if (fclose(stream) != 0 || has_failed)

@@ -25,12 +25,12 @@ struct settings {
 
 static const struct option_spec options[] = {
 	{"exe", 'e', OPTION_TEXT, FIELD(binary), "BINARY",
-	 "the addresses are this file's, as nm shows them"},
+	 .help = "the addresses are this file's, as nm shows them"},
 	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "PID",
 	 "they are those of this process or thread, whose own maps come first", .most = INT_MAX},
 	{"live", 0, OPTION_FLAG, FIELD(live), .help = "take the mappings of the running process"},
 	{"profile", 0, OPTION_TEXT, FIELD(profile), "PROFILE",
-	 "take its mappings from this profile"},
+	 .help = "take its mappings from this profile"},
 	{"time", 0, OPTION_NUMBER, FIELD(time), "SECONDS",
 	 "as they were so long into the recording (default: the last)", .most = 1e9},
 	{"explain", 0, OPTION_FLAG, FIELD(explain),
@@ -91,7 +91,8 @@ static struct error *use_binary(struct target *target, const struct settings *se
 
 static struct error *use_profile(struct session *session, const struct settings *settings)
 {
-	TRY(load_profiles(&(struct load_request){(char *const *)&settings->profile, 1},
+	TRY(load_profiles(&(struct load_request){.operands = (char *const *)&settings->profile,
+						 .operand_count = 1},
 			  &session->loaded));
 	uint64_t time_ns =
 		settings->time < 0 ? UINT64_MAX : (uint64_t)(settings->time * NS_PER_SECOND);
@@ -165,7 +166,7 @@ static struct error *answer_all(struct session *session, const struct invocation
 	if (invocation->operand_count)
 		return answer_batch(session);
 
-	SCOPED(address_reader_fini) struct address_reader reader = {STDIN_FILENO};
+	SCOPED(address_reader_fini) struct address_reader reader = {.fd = STDIN_FILENO};
 	while (!reader.at_end) {
 		TRY(address_reader_next(&reader, &session->batch));
 		TRY(answer_batch(session));
@@ -194,7 +195,8 @@ static struct error *run(struct invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	TRY(check_usage(settings));
 	SCOPED(session_fini) struct session session = {0};
-	session.printer = (struct answer_printer){&session.target, .format = settings->format,
+	session.printer = (struct answer_printer){.target = &session.target,
+						  .format = settings->format,
 						  .explain = settings->explain};
 	TRY(name_cache_new(&session.printer.names));
 	TRY(symbol_options_load(&settings->symbols, &settings->profile, !!settings->profile,

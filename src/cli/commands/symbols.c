@@ -11,7 +11,7 @@
 
 static const struct option_spec options[] = {
 	{"profile", 0, OPTION_TEXT, FIELD(profile), "PROFILE",
-	 "the settings of this profile alone, kept in PROFILE.symbols"},
+	 .help = "the settings of this profile alone, kept in PROFILE.symbols"},
 	{"pid", 'p', OPTION_INTEGER, FIELD(pid), "PID",
 	 "the maps are for this process, whatever their names", .most = INT_MAX},
 	{0},

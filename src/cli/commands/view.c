@@ -23,8 +23,9 @@ struct page_settings {
 
 static const struct option_spec options[] = {
 	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE.html",
-	 "write the page there, and do not open it"},
-	{"base", 0, OPTION_LIST, FIELD(bases), "PROFILE", "show what has changed since this run"},
+	 .help = "write the page there, and do not open it"},
+	{"base", 0, OPTION_LIST, FIELD(bases), "PROFILE",
+	 .help = "show what has changed since this run"},
 	{"no-source", 0, OPTION_FLAG, FIELD(no_source), .help = "put no source code in the page"},
 	{0},
 };

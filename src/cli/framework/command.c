@@ -49,18 +49,18 @@ struct whole_command {
 
 static const struct command *make_whole(const struct command *command, struct whole_command *whole)
 {
-	*whole = (struct whole_command){*command};
+	*whole = (struct whole_command){.command = *command};
 	struct option_group *group = whole->groups;
 	for (const struct option_group *own = command->groups; own && own->options; own++) {
 		assert(group < whole->groups + MAX_GROUPS - 4);
 		*group++ = (struct option_group){own->title, own->options,
 						 own->offset + offsetof(struct settings, own)};
 	}
-	*group++ = (struct option_group){"General", help_options};
+	*group++ = (struct option_group){.title = "General", .options = help_options};
 	if (command->run)
-		*group++ = (struct option_group){NULL, work_options};
+		*group++ = (struct option_group){.title = NULL, .options = work_options};
 	if (command->is_program)
-		*group = (struct option_group){NULL, program_options};
+		*group = (struct option_group){.title = NULL, .options = program_options};
 	whole->command.groups = whole->groups;
 	return &whole->command;
 }
@@ -81,7 +81,7 @@ static void describe(const struct command *command, enum help_form form, FILE *s
 static struct error *find_command(const struct command *program, const char *name,
 				  const struct command **out)
 {
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	for (const struct command *const *command = program->commands; (*out = *command);
 	     command++) {
 		if (text_equal((*command)->name, name))
@@ -145,7 +145,9 @@ static struct error *parse_and_run(const struct command *command, int argc, char
 	operand_list operands = {0};
 	struct error *err = options_parse(whole.groups, command->runs_program || command->commands,
 					  argc, argv, settings, &operands);
-	*invocation = (struct invocation){settings->own, operands.items, (int)operands.count};
+	*invocation = (struct invocation){.settings = settings->own,
+					  .operands = operands.items,
+					  .operand_count = (int)operands.count};
 	if (!err)
 		err = act(command, &settings->general, invocation);
 	vec_fini(&operands);

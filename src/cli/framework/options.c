@@ -124,8 +124,10 @@ static void tables_fill(struct getopt_tables *tables, const struct option_group 
 		assert(i < MAX_OPTIONS);
 		int argument =
 			spec->kind == OPTION_SWITCH ? optional_argument : option_needs_value(spec);
-		tables->longs[i] = (struct option){spec->name, argument, NULL,
-						   spec->letter ?: FIRST_LONG_ONLY + i};
+		tables->longs[i] = (struct option){.name = spec->name,
+						   .has_arg = argument,
+						   .flag = NULL,
+						   .val = spec->letter ?: FIRST_LONG_ONLY + i};
 		tables->specs[i] = spec;
 		tables->fields[i] = field_of(group, spec, settings);
 		if (spec->letter)
@@ -148,7 +150,7 @@ static struct error *unknown_long_option(const struct getopt_tables *tables, con
 	AUTO(free) char *name = strndup(word + 2, strcspn(word + 2, "="));
 	if (!name)
 		return error_no_memory();
-	struct suggestions nearest = {name};
+	struct suggestions nearest = {.wanted = name};
 	unsigned begin_so = 0;
 	for (int i = 0; i < tables->count; i++) {
 		begin_so += text_starts_with(tables->specs[i]->name, name);

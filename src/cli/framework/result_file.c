@@ -55,7 +55,7 @@ static ssize_t write_block(void *cookie, const char *data, size_t size)
 
 static struct error *write_descriptor(int fd, const char *name, filler *fill, void *context)
 {
-	struct destination to = {fd, name};
+	struct destination to = {.fd = fd, .name = name};
 	FILE *stream = fopencookie(&to, "w", (cookie_io_functions_t){.write = write_block});
 	if (!stream)
 		return error_no_memory();

@@ -3,17 +3,21 @@
 #define FIELD(name) offsetof(struct filter, name)
 
 const struct option_spec filter_options[] = {
-	{"event", 0, OPTION_TEXT, FIELD(event), "NAME", "the event to show, if there are several"},
-	{"focus", 0, OPTION_LIST, FIELD(focus), "PATTERN", "only stacks through such a function"},
+	{"event", 0, OPTION_TEXT, FIELD(event), "NAME",
+	 .help = "the event to show, if there are several"},
+	{"focus", 0, OPTION_LIST, FIELD(focus), "PATTERN",
+	 .help = "only stacks through such a function"},
 	{"hide", 0, OPTION_LIST, FIELD(hide), "PATTERN",
-	 "give such functions' time to their callers"},
-	{"thread", 0, OPTION_LIST, FIELD(threads), "TIDS|PATTERN", "only these threads"},
-	{"pid", 0, OPTION_LIST, FIELD(pids), "PIDS", "only these processes"},
-	{"rank", 0, OPTION_LIST, FIELD(ranks), "RANKS", "only these ranks, as in 0-3,7"},
+	 .help = "give such functions' time to their callers"},
+	{"thread", 0, OPTION_LIST, FIELD(threads), "TIDS|PATTERN", .help = "only these threads"},
+	{"pid", 0, OPTION_LIST, FIELD(pids), "PIDS", .help = "only these processes"},
+	{"rank", 0, OPTION_LIST, FIELD(ranks), "RANKS", .help = "only these ranks, as in 0-3,7"},
 	{"module", 0, OPTION_LIST, FIELD(modules), "PATTERN",
-	 "only samples taken in such a module"},
-	{"region", 0, OPTION_TEXT, FIELD(region), "NAME", "only samples inside this marked region"},
-	{"time", 0, OPTION_TEXT, FIELD(time), "A-B", "only from A to B seconds into the run"},
+	 .help = "only samples taken in such a module"},
+	{"region", 0, OPTION_TEXT, FIELD(region), "NAME",
+	 .help = "only samples inside this marked region"},
+	{"time", 0, OPTION_TEXT, FIELD(time), "A-B",
+	 .help = "only from A to B seconds into the run"},
 	{"no-inlines", 0, OPTION_FLAG, FIELD(no_inlines),
 	 .help = "count inlined code as its caller's"},
 	{"fold-recursion", 0, OPTION_FLAG, FIELD(fold_recursion),
@@ -30,8 +34,11 @@ static struct error *gather_sources(void *options, const char *const *paths, siz
 struct error *view_load(const struct view_settings *settings, char *const *operands, size_t count,
 			bool timeline, struct loaded **out)
 {
-	struct load_request request = {operands,	  count,
-				       &settings->filter, timeline,
-				       gather_sources,	  .context = (void *)&settings->symbols};
+	struct load_request request = {.operands = operands,
+				       .operand_count = count,
+				       .filter = &settings->filter,
+				       .timeline = timeline,
+				       .gather_sources = gather_sources,
+				       .context = (void *)&settings->symbols};
 	return load_profiles(&request, out);
 }

@@ -30,13 +30,16 @@ static const struct option_spec option_specs[] = {
 	{"xml", 'x', OPTION_FLAG, FIELD(maps_to_xml), .help = "write XML, with profiles mapped"},
 	{"combine", 'c', OPTION_FLAG, FIELD(combines),
 	 .help = "write the reports as one XML document"},
-	{"executable", 'e', OPTION_TEXT, FIELD(executable), "FILE", "the program to map against"},
-	{"metrics", 'm', OPTION_TEXT, FIELD(metrics), "FILE", "more metrics, in psmetrics XML"},
-	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE", "where to write (standard output)"},
+	{"executable", 'e', OPTION_TEXT, FIELD(executable), "FILE",
+	 .help = "the program to map against"},
+	{"metrics", 'm', OPTION_TEXT, FIELD(metrics), "FILE",
+	 .help = "more metrics, in psmetrics XML"},
+	{"output", 'o', OPTION_TEXT, FIELD(output), "FILE",
+	 .help = "where to write (standard output)"},
 	{"brief", 'b', OPTION_FLAG, FIELD(text.is_brief), .help = "leave out the machine"},
 	{"threshold", 't', OPTION_NUMBER, FIELD(text.least_percent), "PERCENT",
 	 "hide a profile's rows below this", .most = 100},
-	{"glob", 0, OPTION_LIST, FIELD(patterns), "PATTERN", "also the files that match"},
+	{"glob", 0, OPTION_LIST, FIELD(patterns), "PATTERN", .help = "also the files that match"},
 	{0},
 };
 
@@ -203,7 +206,7 @@ static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
 	front_apply_debug_level();
-	SCOPED(job_fini) struct job job = {settings};
+	SCOPED(job_fini) struct job job = {.settings = settings};
 	TRY(read_indent(&job.indent));
 	TRY(result_file_check(settings->output));
 	for (int i = 0; i < invocation->operand_count; i++)

@@ -13,22 +13,22 @@ struct settings {
 
 static const struct option_spec option_specs[] = {
 	{"config", 'c', OPTION_TEXT, FIELD(common.config), "FILE",
-	 "what to count or profile (PS_HWPC_CONFIG)"},
+	 .help = "what to count or profile (PS_HWPC_CONFIG)"},
 	{"stock", 'C', OPTION_FLAG, FIELD(common.is_stock_config),
 	 .help = "-c names a stock configuration"},
 	{"domain", 'd', OPTION_TEXT, FIELD(common.domain), "user|kernel|all",
-	 "where to measure (PS_HWPC_DOMAIN)"},
+	 .help = "where to measure (PS_HWPC_DOMAIN)"},
 	{"fork", 'f', OPTION_FLAG, FIELD(scope.children),
 	 .help = "a file for each child process too"},
 	{"pthreads", 'p', OPTION_FLAG, FIELD(scope.per_thread), .help = "a file for each thread"},
 	{"output", 'o', OPTION_TEXT, FIELD(common.prefix), "PREFIX",
-	 "how the files' names begin (the command's name)"},
+	 .help = "how the files' names begin (the command's name)"},
 	{"threshold", 't', OPTION_INTEGER, FIELD(common.threshold), "N",
 	 "events, or a timer's microseconds, per sample", .least = 1, .most = 1e12},
 	{"format", 'F', OPTION_TEXT, FIELD(common.format), "xml|text",
-	 "of the files (PS_HWPC_FORMAT)"},
+	 .help = "of the files (PS_HWPC_FORMAT)"},
 	{"annotate", 'a', OPTION_TEXT, FIELD(common.annotation), "TEXT",
-	 "a remark for the files (PS_HWPC_ANNOTATION)"},
+	 .help = "a remark for the files (PS_HWPC_ANNOTATION)"},
 	{"exit-status", 'X', OPTION_FLAG, FIELD(passes_status),
 	 .help = "exit as the command did (PSRUN_EXITSTATUS)"},
 	{0},
@@ -62,7 +62,9 @@ static struct error *run(struct invocation *invocation)
 	if (!invocation->operand_count)
 		return error_new(ERROR_USAGE, "no command to run, as in 'psrun ./program'");
 	SCOPED(psrun_fini)
-	struct psrun psrun = {invocation->operands, settings->common, .scope = settings->scope};
+	struct psrun psrun = {.command = invocation->operands,
+			      .settings = settings->common,
+			      .scope = settings->scope};
 	TRY(ps_settings_complete(&psrun.settings));
 	TRY(ps_config_load(&psrun.settings, &psrun.config));
 	TRY(psrun_begin_files(&psrun));

@@ -93,14 +93,15 @@ struct error *psrun_count(struct psrun *psrun)
 		       psrun->config.path);
 	if (find_clock(&psrun->config.events) == psrun->config.names.count)
 		TRY(event_list_add(&psrun->config.events, "task-clock", EVENT_DOMAIN_USER));
-	struct count_options options = {psrun->command, .events = &psrun->config.events,
-					.per_thread = true};
+	struct count_options options = {
+		.command = psrun->command, .events = &psrun->config.events, .per_thread = true};
 	AUTO(profile_free) struct profile *profile = NULL;
 	TRY(count_program(&options, &profile, &psrun->ending));
 	psrun->has_started = true;
 	// Without perf_event no thread is heard of, and the totals are all that there is.
 	const struct profile_process *first = profile->processes.items;
-	struct profile_thread only = {first->start_time, .tid = first->pid, .name = first->name};
+	struct profile_thread only = {
+		.start_time = first->start_time, .tid = first->pid, .name = first->name};
 	if (!profile->threads.count && !vec_push(&profile->threads, only))
 		return error_no_memory();
 

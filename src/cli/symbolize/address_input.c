@@ -88,7 +88,7 @@ void address_reader_fini(struct address_reader *reader)
 
 static bool has_more_ready(int fd)
 {
-	return poll(&(struct pollfd){fd, POLLIN}, 1, 0) > 0;
+	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
 }
 
 static struct error *read_lines(struct address_reader *reader)

@@ -102,8 +102,10 @@ static inline void put_function(const struct reply *reply, const struct symbol_f
 		put_plain(reply, known);
 	} else {
 		const char *name = name_cache_frame(reply->printer->names, frame);
-		put_and_remember(reply,
-				 (struct plain_string){key, frame->name, name, strlen(name)});
+		put_and_remember(reply, (struct plain_string){.key = key,
+							      .second_key = frame->name,
+							      .text = name,
+							      .length = strlen(name)});
 	}
 }
 
@@ -116,7 +118,10 @@ static inline void put_lasting(const struct reply *reply, const char *text)
 	else if (known->key == text && known->text == text)
 		put_plain(reply, known);
 	else
-		put_and_remember(reply, (struct plain_string){text, text, text, strlen(text)});
+		put_and_remember(reply, (struct plain_string){.key = text,
+							      .second_key = text,
+							      .text = text,
+							      .length = strlen(text)});
 }
 
 static inline void put_file(struct reply *reply, const char *file)
@@ -265,7 +270,8 @@ void answer_put(const struct answer_printer *printer, uint64_t addr, struct batc
 {
 	struct buffer *out = &output->text;
 	struct symbol_answer answer;
-	struct reply reply = {printer, output,
+	struct reply reply = {.printer = printer,
+			      .output = output,
 			      .choice = {.lookup_flags = LOOKUP_ALIASES, .best = &answer}};
 	struct answer_steps steps = {.names = printer->names};
 	if (printer->explain)

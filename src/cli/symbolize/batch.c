@@ -56,7 +56,9 @@ static void answer_chunk(void *context, size_t chunk, unsigned worker)
 	for (size_t i = chunk * CHUNK_ITEMS; i < end; i++) {
 		struct question question = batch->questions[i];
 		struct answer *answer = &batch->answers[i];
-		*answer = (struct answer){worker, out->text.size, .loan_start = out->loans.count};
+		*answer = (struct answer){.worker = worker,
+					  .text_start = out->text.size,
+					  .loan_start = out->loans.count};
 		batch->job(batch->context, batch->first_item + question.item, question.addr, out);
 		answer->text_end = out->text.size;
 		answer->loan_end = out->loans.count;

@@ -22,7 +22,7 @@ struct coverage {
 
 static struct coverage coverage_of(const struct profile *profile)
 {
-	struct coverage coverage = {profile->frames.count};
+	struct coverage coverage = {.frames = profile->frames.count};
 	vec_each(frame, &profile->frames) {
 		if (frame->location == NO_INDEX)
 			continue;
@@ -80,9 +80,12 @@ static struct error *apply_to(struct application application, const char *path)
 {
 	struct coverage before = {0};
 	TRY(inspect_stored(path, &before));
-	struct load_request request = {(char *const *)&path,	1,
-				       .timeline = true,	.gather_sources = gather_sources,
-				       .refused = note_refusal, .context = &application};
+	struct load_request request = {.operands = (char *const *)&path,
+				       .operand_count = 1,
+				       .timeline = true,
+				       .gather_sources = gather_sources,
+				       .refused = note_refusal,
+				       .context = &application};
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(load_profiles(&request, &loaded));
 	struct coverage after = coverage_of(loaded_view(loaded)->profile);
@@ -107,6 +110,7 @@ struct error *symbols_request_apply(struct symbols_request *request)
 	SCOPED(profile_paths_fini) struct profile_paths paths = {0};
 	TRY(find_profiles((char *const *)request->profiles.items, request->profiles.count, &paths));
 	vec_each(file, &paths.files)
-		TRY(apply_to((struct application){request, file->folder}, file->path));
+		TRY(apply_to((struct application){.request = request, .folder = file->folder},
+			     file->path));
 	return NULL;
 }

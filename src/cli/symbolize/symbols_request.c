@@ -34,7 +34,7 @@ static struct error *add_setting(void *context, enum setting_kind kind, const ch
 		value = arena_format(&request->text, "%s@%" PRIu64, map.path,
 				     reading->arguments->pid);
 	}
-	return value && vec_push(&request->settings, (struct setting){kind, value})
+	return value && vec_push(&request->settings, (struct setting){.kind = kind, .value = value})
 		       ? NULL
 		       : error_no_memory();
 }
@@ -94,8 +94,8 @@ struct error *symbols_request_read(const struct symbols_arguments *arguments, ch
 
 struct error *symbols_request_check_builds(const struct symbols_request *request)
 {
-	struct load_request load = {(char *const *)request->profiles.items,
-				    request->profiles.count};
+	struct load_request load = {.operands = (char *const *)request->profiles.items,
+				    .operand_count = request->profiles.count};
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	vec_each(setting, &request->settings) {
 		if (setting->kind != SETTING_DEBUG_FILE)

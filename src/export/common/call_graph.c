@@ -48,8 +48,11 @@ struct cycle_search {
 static uint32_t enter(struct cycle_search *search, uint32_t group, uint32_t came_from)
 {
 	search->visited++;
-	search->visits[group] =
-		(struct visit){search->visited, search->visited, 0, came_from, search->open_top};
+	search->visits[group] = (struct visit){.order = search->visited,
+					       .lowest = search->visited,
+					       .next_callee = 0,
+					       .came_from = came_from,
+					       .open_below = search->open_top};
 	return search->open_top = group;
 }
 
@@ -92,7 +95,10 @@ struct error *call_graph_find_cycles(const struct call_graph *graph, uint32_t *c
 	struct visit *visits = calloc(graph->flat.tree.groups.list.count + 1ULL, sizeof(*visits));
 	if (!visits)
 		return error_no_memory();
-	struct cycle_search search = {visits, 0, NO_INDEX, cycle_of_group};
+	struct cycle_search search = {.visits = visits,
+				      .visited = 0,
+				      .open_top = NO_INDEX,
+				      .cycle_of_group = cycle_of_group};
 	vec_each(row, &graph->flat.rows)
 		if (!visits[row->group].order)
 			search_from(&search, graph, row->group);

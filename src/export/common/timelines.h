@@ -46,7 +46,7 @@ struct timeline_walk {
 
 static inline struct timeline_walk timeline_walk(const struct timeline *timeline)
 {
-	return (struct timeline_walk){cursor_over(buffer_bytes(&timeline->packed))};
+	return (struct timeline_walk){.rest = cursor_over(buffer_bytes(&timeline->packed))};
 }
 
 bool timeline_next(struct timeline_walk *walk);

@@ -50,7 +50,7 @@ static uint32_t find_event(const struct perf_header *header, struct perf_record 
 static bool read_identity(const struct perf_header *header, struct perf_record *record,
 			  struct perf_sample *out)
 {
-	*out = (struct perf_sample){find_event(header, *record), .cpu = NO_INDEX};
+	*out = (struct perf_sample){.event = find_event(header, *record), .cpu = NO_INDEX};
 	if (out->event == NO_INDEX)
 		return false;
 	const struct perf_event_attr *attr = &header->events.items[out->event].attr;

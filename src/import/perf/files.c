@@ -19,7 +19,7 @@ enum {
 void perf_files_init(struct perf_files *files, const struct import *import,
 		     const struct perf_header *header)
 {
-	*files = (struct perf_files){import, header, .owner = geteuid()};
+	*files = (struct perf_files){.import = import, .header = header, .owner = geteuid()};
 	clock_gettime(CLOCK_REALTIME, &files->written);
 	struct stat status;
 	if (stat(import->path, &status) == 0 && S_ISREG(status.st_mode)) {
@@ -116,7 +116,7 @@ static bool try_places(struct search *search)
 struct error *perf_files_open(const struct perf_files *files, const struct raw_map *map,
 			      struct elf_image **out)
 {
-	struct search search = {files, map};
+	struct search search = {.files = files, .map = map};
 	mapped_file_path(map, search.path);
 	if (!try_places(&search))
 		return search.obstacle

@@ -267,7 +267,7 @@ static struct error *warn_of_omissions(const struct replay *replay)
 
 struct error *perf_data_import(struct import *import)
 {
-	SCOPED(replay_fini) struct replay replay = {import};
+	SCOPED(replay_fini) struct replay replay = {.import = import};
 	TRY(perf_header_read(import->file, &replay.header));
 	perf_files_init(&replay.files, import, &replay.header);
 	replay.past = (struct past_run){open_file, open_perf_map, &replay.files};
@@ -275,7 +275,8 @@ struct error *perf_data_import(struct import *import)
 		&(struct recorder_options){.symbols = import->settings, .past = &replay.past},
 		&replay.recorder));
 	TRY(recorder_write_to(replay.recorder, import->profile, import->writer));
-	replay.samples = (struct perf_samples){import, &replay.header, replay.recorder};
+	replay.samples = (struct perf_samples){
+		.import = import, .header = &replay.header, .recorder = replay.recorder};
 
 	TRY(perf_stream(import, &replay.header, take_record, &replay));
 	TRY(end_threads(&replay, UINT64_MAX));

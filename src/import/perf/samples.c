@@ -73,8 +73,9 @@ static void find_user_state(struct perf_samples *samples, const struct perf_samp
 		return lack_support(samples,
 				    "stack copies without all of " ARCH_TITLE "'s registers");
 	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
-	out->memory = (struct unwind_memory){sample->stack.data, sample->stack.size,
-					     out->registers.value[ARCH_SP]};
+	out->memory = (struct unwind_memory){.window = sample->stack.data,
+					     .window_size = sample->stack.size,
+					     .window_addr = out->registers.value[ARCH_SP]};
 }
 
 /* For a sample without registers. */
@@ -90,8 +91,10 @@ static void use_chain(struct perf_samples *samples, const struct perf_sample *sa
 		if (samples->user.count)
 			samples->lone_frame =
 				(struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
-		samples->without_callers = (struct unwind_stack){
-			&samples->lone_frame, MIN(samples->user.count, 1), STACK_CUT_NOT_RECORDED};
+		samples->without_callers =
+			(struct unwind_stack){.frames = &samples->lone_frame,
+					      .count = MIN(samples->user.count, 1),
+					      .end = STACK_CUT_NOT_RECORDED};
 		out->stack = &samples->without_callers;
 	}
 }

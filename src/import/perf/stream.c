@@ -86,8 +86,11 @@ static struct error *enqueue(struct stream *stream, struct perf_record record)
 	stream->latest = MAX(stream->latest, time);
 	// Sorting takes a second copy, and the queue has room to grow.
 	TRY(import_check_memory(stream->import, 3 * sizeof(struct queued) * stream->queue.count));
-	struct queued queued = {time, record.body.pos, record.type, record.misc,
-				cursor_left(&record.body)};
+	struct queued queued = {.time = time,
+				.body = record.body.pos,
+				.type = record.type,
+				.misc = record.misc,
+				.size = cursor_left(&record.body)};
 	return vec_push(&stream->queue, queued) ? NULL : error_no_memory();
 }
 
@@ -130,11 +133,11 @@ static struct error *inflate(struct stream *stream, struct perf_record record, b
 		record.body = cursor_sub(&record.body, cursor_le64(&record.body));
 	if (!stream->zstd && !(stream->zstd = ZSTD_createDCtx()))
 		return error_no_memory();
-	ZSTD_inBuffer in = {record.body.pos, cursor_left(&record.body)};
+	ZSTD_inBuffer in = {.src = record.body.pos, .size = cursor_left(&record.body)};
 	*is_damaged = record.body.failed;
 	for (bool is_drained = false; !is_drained && !*is_damaged;) {
-		ZSTD_outBuffer out = {buffer_room(&stream->inflated, INFLATED_BLOCK),
-				      INFLATED_BLOCK};
+		ZSTD_outBuffer out = {.dst = buffer_room(&stream->inflated, INFLATED_BLOCK),
+				      .size = INFLATED_BLOCK};
 		if (!out.dst)
 			return error_no_memory();
 		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
@@ -205,7 +208,9 @@ static struct error *warn_of_losses(const struct stream *stream, size_t offset, 
 struct error *perf_stream(struct import *import, struct perf_header *header,
 			  perf_record_visitor *visit, void *context)
 {
-	SCOPED(stream_fini) struct stream stream = {import, header, visit, context};
+	SCOPED(stream_fini)
+	struct stream stream = {
+		.import = import, .header = header, .visit = visit, .context = context};
 	struct cursor c = header->records;
 	size_t offset = cursor_offset(&c);
 	bool is_damaged = false;

@@ -13,7 +13,7 @@ struct error *measurement_new(const struct ps_config *config, struct self_sample
 	AUTO(free) struct measurement *measurement = malloc(sizeof(*measurement));
 	if (!measurement)
 		return error_no_memory();
-	*measurement = (struct measurement){config, sampler, .tid = gettid()};
+	*measurement = (struct measurement){.config = config, .sampler = sampler, .tid = gettid()};
 	if (!sampler)
 		TRY(counters_open(&config->events, COUNT_THIS_THREAD, 0, &measurement->counters));
 	*out = TAKE(measurement);

@@ -80,7 +80,10 @@ static struct error *follow(struct self_sampler *sampler, uint32_t tid)
 	procfs_stat_of(tid, &stat);
 	TRY(perf_stream_attach(sampler->stream, tid));
 	perf_stream_pause(sampler->stream, !sampler->threads.count);
-	return take(sampler, &(struct raw_event){RAW_RENAME, sampler->pid, tid, clock_now(),
+	return take(sampler, &(struct raw_event){.kind = RAW_RENAME,
+						 .pid = sampler->pid,
+						 .tid = tid,
+						 .time = clock_now(),
 						 .name = stat.name});
 }
 
@@ -96,7 +99,8 @@ static struct error *follow_process(struct self_sampler *sampler)
 	char *text = (char *)procfs_read(gettid(), "maps", &maps);
 	if (!text)
 		return error_new(ERROR_UNSUPPORTED, "profiling needs /proc");
-	struct raw_event event = {RAW_MAP, sampler->pid, sampler->pid, clock_now()};
+	struct raw_event event = {
+		.kind = RAW_MAP, .pid = sampler->pid, .tid = sampler->pid, .time = clock_now()};
 	for (bool is_executable; procfs_next_map(&text, &event.map, &is_executable);)
 		if (is_executable)
 			TRY(take(sampler, &event));
@@ -204,7 +208,8 @@ struct error *self_sampler_new(const struct ps_config *config, struct self_sampl
 	struct self_sampler *sampler = calloc(1, sizeof(*sampler));
 	if (!sampler)
 		return error_no_memory();
-	*sampler = (struct self_sampler){config, getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+	*sampler = (struct self_sampler){
+		.config = config, .pid = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
 	sem_init(&sampler->is_set_up, 0, 0);
 	WITH_SIGNALS_BLOCKED;
 	int errnum = pthread_create(&sampler->drainer, NULL, run_drainer, sampler);

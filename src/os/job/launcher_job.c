@@ -18,9 +18,9 @@ static const struct launcher launchers[] = {
 	{"PALS_RANKID", NULL, "PALS_LOCAL_RANKID"},
 	{"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"},
 	{"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_RANK"},
-	{"ALPS_APP_PE"},
-	{"MP_CHILD", "MP_PROCS"},
-	{"PMIX_RANK"},
+	{.rank = "ALPS_APP_PE"},
+	{.rank = "MP_CHILD", .size = "MP_PROCS"},
+	{.rank = "PMIX_RANK"},
 };
 static const struct launcher slurm = {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"};
 
@@ -52,8 +52,9 @@ static bool read_place(char *const *environment, const struct launcher *launcher
 		       struct launcher_job *job)
 {
 	uint32_t size = find_number(environment, launcher->size);
-	*job = (struct launcher_job){find_number(environment, launcher->rank), 0,
-				     find_number(environment, launcher->local_rank)};
+	*job = (struct launcher_job){.rank = find_number(environment, launcher->rank),
+				     .size = 0,
+				     .local_rank = find_number(environment, launcher->local_rank)};
 	if (size != NO_INDEX && size > job->rank)
 		job->size = size;
 	return job->rank != NO_INDEX;
@@ -83,8 +84,8 @@ static void read_id(char *const *environment, struct launcher_job *job)
 
 bool launcher_job_find(char *const *environment, struct launcher_job *out)
 {
-	struct launcher named = {find_text(environment, "SONDE_RANK_VARIABLE"),
-				 find_text(environment, "SONDE_SIZE_VARIABLE")};
+	struct launcher named = {.rank = find_text(environment, "SONDE_RANK_VARIABLE"),
+				 .size = find_text(environment, "SONDE_SIZE_VARIABLE")};
 	bool found = read_place(environment, &named, out);
 	for (size_t i = 0; !found && i < COUNT_OF(launchers); i++)
 		found = read_place(environment, &launchers[i], out);

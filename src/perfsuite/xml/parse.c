@@ -102,7 +102,8 @@ static struct xml_node *add_node(struct builder *builder, const char *name)
 	struct xml_node *node = allocate(builder, sizeof(*node));
 	if (!node)
 		return NULL;
-	*node = (struct xml_node){name, "", .path = builder->path, .line = current_line(builder)};
+	*node = (struct xml_node){
+		.name = name, .text = "", .path = builder->path, .line = current_line(builder)};
 	if (!builder->depth)
 		return builder->root = node;
 	struct open_element *parent = &builder->open[builder->depth - 1];

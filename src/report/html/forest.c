@@ -64,11 +64,12 @@ static struct error *add_function(struct html_forest *forest, const struct group
 				  uint32_t *out)
 {
 	struct html_function function = {
-		intern(&forest->names, group->name),
-		intern(&forest->modules, group->kind == GROUP_REAL ? group->module : NULL),
-		intern(&forest->files, group->file),
-		group->line,
-		kind_of(group),
+		.name = intern(&forest->names, group->name),
+		.module =
+			intern(&forest->modules, group->kind == GROUP_REAL ? group->module : NULL),
+		.file = intern(&forest->files, group->file),
+		.line = group->line,
+		.kind = kind_of(group),
 	};
 	*out = forest->is_comparison ? function.name : forest->functions.count;
 	if (function.name == NO_INDEX || function.module == NO_INDEX || function.file == NO_INDEX ||
@@ -86,12 +87,12 @@ static struct error *add_site(struct planter *planter, uint32_t line_group, uint
 	if (*function == NO_INDEX)
 		TRY(add_function(forest, &planter->functions.list.items[group], function));
 	const struct group *line = &planter->lines.groups.list.items[line_group];
-	struct html_site site = {*function,
-				 intern(&forest->files, line->file),
-				 line->line,
-				 flags,
-				 forest->trees.count - 1,
-				 line->row};
+	struct html_site site = {.function = *function,
+				 .file = intern(&forest->files, line->file),
+				 .line = line->line,
+				 .flags = flags,
+				 .run = forest->trees.count - 1,
+				 .row = line->row};
 	return site.file != NO_INDEX && vec_push(&forest->sites, site) ? NULL : error_no_memory();
 }
 
@@ -99,7 +100,7 @@ static struct error *add_nodes(struct planter *planter)
 {
 	struct html_forest *forest = planter->forest;
 	const struct call_tree *lines = &planter->lines;
-	for (struct call_walk walk = {lines}; call_walk_next(&walk);) {
+	for (struct call_walk walk = {.tree = lines}; call_walk_next(&walk);) {
 		if (walk.leaving)
 			continue;
 		uint32_t group = lines->nodes.items[walk.node].group;
@@ -131,7 +132,7 @@ static void match_groups(struct planter *planter)
 struct error *html_forest_add(struct html_forest *forest, const struct view *view)
 {
 	const struct profile *profile = view->profile;
-	SCOPED(planter_fini) struct planter planter = {forest, profile};
+	SCOPED(planter_fini) struct planter planter = {.forest = forest, .profile = profile};
 	TRY(call_tree_init(&planter.lines, view, GROUP_BY_LINE));
 	TRY(groups_init(&planter.functions, profile, GROUP_BY_FUNCTION));
 	if (!vec_push(&forest->trees, (struct html_tree){0}))

@@ -91,7 +91,8 @@ static void put_functions(struct encoder *encoder)
 		     at++) {
 			uint32_t row = encoder->order.items[at].value;
 			const struct html_site *site = &forest->sites.items[row];
-			encoder->places.items[row] = (struct place){at, at - first, id};
+			encoder->places.items[row] = (struct place){
+				.in_page = at, .in_function = at - first, .function = id};
 			buffer_put_uleb(&columns[SITE_FLAGS], site->flags);
 			html_put_signed(&columns[SITE_FILE], site->file - file);
 			html_put_signed(&columns[SITE_LINE], site->line - line);
@@ -176,7 +177,7 @@ struct error *html_forest_write(const struct html_forest *forest, struct html_ou
 	json_unsigned(json, "sites", forest->sites.count);
 	json_unsigned(json, "nodes", forest->nodes.count);
 
-	SCOPED(encoder_fini) struct encoder encoder = {forest};
+	SCOPED(encoder_fini) struct encoder encoder = {.forest = forest};
 	TRY(order_sites(&encoder));
 	put_functions(&encoder);
 	TRY(put_nodes(&encoder));

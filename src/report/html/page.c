@@ -91,7 +91,7 @@ static void write_estimate(struct json *json, const char *key, const struct esti
 static struct error *write_comparison(const struct html_page *page, struct html_forest *forest,
 				      struct json *json)
 {
-	SCOPED(comparison_fini) struct comparison comparison = {{GROUP_BY_FUNCTION}};
+	SCOPED(comparison_fini) struct comparison comparison = {.diff = {.by = GROUP_BY_FUNCTION}};
 	for (uint32_t run = 0; run < page->runs.count; run++) {
 		const struct view *view = loaded_view(page->runs.items[run]);
 		TRY(comparison_add_run(&comparison,
@@ -141,7 +141,7 @@ struct error *html_page_write(struct html_page *page, FILE *stream)
 	fwrite(template, 1, mark - template, stream);
 
 	SCOPED(buffer_fini) struct buffer details = {0};
-	struct html_output output = {stream, {buffer_open_stream(&details)}};
+	struct html_output output = {stream, {.stream = buffer_open_stream(&details)}};
 	if (!output.details.stream)
 		return error_no_memory();
 	json_begin_object(&output.details, NULL);

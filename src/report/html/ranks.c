@@ -104,7 +104,8 @@ static struct error *add_functions(struct heat_map *map, const struct html_fores
 struct error *html_ranks_write(const struct view *view, const struct html_forest *forest,
 			       struct html_output *output)
 {
-	SCOPED(heat_map_fini) struct heat_map map = {view->profile, .json = &output->details};
+	SCOPED(heat_map_fini)
+	struct heat_map map = {.profile = view->profile, .json = &output->details};
 	TRY(members_init(&map.ranks, view, ACROSS_RANKS));
 	if (map.ranks.ids.count < 2)
 		return NULL;

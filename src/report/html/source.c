@@ -126,7 +126,7 @@ struct error *html_source_write(struct html_page *page, const struct html_forest
 	SCOPED(vec_fini) VEC(struct file) files = {0};
 	vec_each(each, &sites) {
 		bool is_new = each == sites.items || each[-1].file != each->file;
-		if (is_new && !vec_push(&files, (struct file){UINT64_MAX, each}))
+		if (is_new && !vec_push(&files, (struct file){.key = UINT64_MAX, .sites = each}))
 			return error_no_memory();
 		struct file *file = vec_last(&files);
 		file->key = MIN(file->key, ~each->site->weight);
@@ -135,7 +135,7 @@ struct error *html_source_write(struct html_page *page, const struct html_forest
 	if (!sort_by_key(files.items, files.count, sizeof(*files.items)))
 		return error_no_memory();
 
-	struct quoter quoter = {page, forest, json};
+	struct quoter quoter = {.page = page, .forest = forest, .json = json};
 	json_begin_array(json, "sources");
 	vec_each(file, &files)
 		TRY(write_file(&quoter, file));

@@ -50,12 +50,18 @@ static const char *expat_missing(__attribute__((unused)) struct machine_survey *
 static struct error *list_parts(struct machine_survey *survey)
 {
 	const struct ability parts[] = {
-		{"libpfm4", "native event names", .unavailable = native_events_missing()},
-		{"libdebuginfod", "debug data from servers",
+		{.name = "libpfm4",
+		 .description = "native event names",
+		 .unavailable = native_events_missing()},
+		{.name = "libdebuginfod",
+		 .description = "debug data from servers",
 		 .unavailable = library_missing(survey, "libdebuginfod.so.1")},
-		{"capstone", "disassembly, and unwinding without tables",
+		{.name = "capstone",
+		 .description = "disassembly, and unwinding without tables",
 		 .unavailable = capstone_missing()},
-		{"expat", "PerfSuite's XML", .unavailable = expat_missing(survey)},
+		{.name = "expat",
+		 .description = "PerfSuite's XML",
+		 .unavailable = expat_missing(survey)},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		TRY(add(survey, &survey->parts, parts[i]));
@@ -68,7 +74,9 @@ static struct error *add_sampler(struct machine_survey *survey, const char *name
 {
 	AUTO(error_free) struct error *err = why_not;
 	return add(survey, &survey->samplers,
-		   (struct ability){name, description, .unavailable = err ? err->message : NULL});
+		   (struct ability){.name = name,
+				    .description = description,
+				    .unavailable = err ? err->message : NULL});
 }
 
 static struct error *kernel_refusal(void)
@@ -113,8 +121,10 @@ static struct error *list_events(struct machine_survey *survey)
 	for (size_t i = 0; (name = event_known_name(i)); i++) {
 		SCOPED(event_list_fini) struct event_list events = {0};
 		TRY(event_list_add(&events, name, EVENT_DOMAIN_PERMITTED));
-		TRY(try_events(survey, &survey->events,
-			       (struct ability){name, event_description(name)}, &events));
+		TRY(try_events(
+			survey, &survey->events,
+			(struct ability){.name = name, .description = event_description(name)},
+			&events));
 	}
 	return NULL;
 }
@@ -129,8 +139,10 @@ static struct error *list_metrics(struct machine_survey *survey)
 		AUTO(error_free)
 		struct error *err = metric_add_events(metric, EVENT_DOMAIN_PERMITTED, &events);
 		TRY(try_events(survey, &survey->metrics,
-			       (struct ability){metric->name, metric->description, metric->formula,
-						err ? err->message : NULL},
+			       (struct ability){.name = metric->name,
+						.description = metric->description,
+						.detail = metric->formula,
+						.unavailable = err ? err->message : NULL},
 			       &events));
 	}
 	return NULL;

@@ -149,7 +149,7 @@ struct error *report_write_flat(struct report_context *report)
 	uint32_t dropped;
 	report_trim_rows(report, &dropped);
 	if (records_begin_rows(&report->records))
-		record(report, &balance, &(struct flat_row){NO_INDEX});
+		record(report, &balance, &(struct flat_row){.group = NO_INDEX});
 	vec_each(row, &report->flat.rows)
 		record(report, &balance, row);
 	return NULL;

@@ -14,7 +14,10 @@ struct side {
 static struct side side_of(const struct arcs *arcs, uint32_t group, bool is_callers)
 {
 	const uint32_t *first = is_callers ? arcs->first_in : arcs->first_out;
-	return (struct side){arcs, is_callers, first[group], first[group + 1]};
+	return (struct side){.arcs = arcs,
+			     .is_callers = is_callers,
+			     .first = first[group],
+			     .end = first[group + 1]};
 }
 
 static const struct arc *side_arc(struct side side, uint32_t at)
@@ -117,7 +120,7 @@ static struct error *write_text(struct report_context *report, const struct arcs
 static void record_end(struct report_context *report, const char *name_key, const char *module_key,
 		       uint32_t group)
 {
-	static const struct group root = {ROOT_NAME};
+	static const struct group root = {.name = ROOT_NAME};
 	const struct group *end = group == NO_INDEX ? &root : flat_group(&report->flat, group);
 	records_text(&report->records, name_key, end->name);
 	records_text(&report->records, module_key, end->module);
@@ -167,7 +170,7 @@ struct error *report_write_graph(struct report_context *report)
 		return write_text(report, arcs, dropped);
 
 	if (records_begin_rows(&report->records))
-		record_csv_arc(report, &(struct arc){NO_INDEX, NO_INDEX});
+		record_csv_arc(report, &(struct arc){.caller = NO_INDEX, .callee = NO_INDEX});
 	vec_each(row, &report->flat.rows) {
 		struct side callers = side_of(arcs, row->group, true);
 		if (report->options->format == REPORT_CSV) {

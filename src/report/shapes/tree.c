@@ -91,7 +91,7 @@ static struct error *write_text(struct report_context *report)
 			 : "Under each function (<): the callers that its self time came through",
 		100 * report->options->threshold);
 	fputc('\n', report->stream);
-	SCOPED(tree_report_fini) struct tree_report tree = {report, .levels = MAX_LEVELS};
+	SCOPED(tree_report_fini) struct tree_report tree = {.report = report, .levels = MAX_LEVELS};
 	if (style.width)
 		tree.levels = MIN(MAX(style.width / 8, 5) / 5 * 5, MAX_LEVELS);
 	table_add_column(&tree.table, top_down ? "Total" : "Self", CELL_FIGURE);
@@ -113,6 +113,6 @@ struct error *report_write_tree(struct report_context *report)
 	if (report->options->format == REPORT_TEXT)
 		return write_text(report);
 	if (records_begin_rows(&report->records))
-		TRY(record_row(report, &(struct outline_row){NO_INDEX}));
+		TRY(record_row(report, &(struct outline_row){.group = NO_INDEX}));
 	return visit_rows(report, record_row, report);
 }

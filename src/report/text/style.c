@@ -93,7 +93,7 @@ void paragraph_make_printable(struct paragraph *out, const char *text)
 {
 	char start[PARAGRAPH_MAX + 1];
 	bool is_cut = snprintf(start, sizeof(start), "%s", text) > PARAGRAPH_MAX;
-	struct buffer printable = {(uint8_t *)out->text, .capacity = sizeof(out->text)};
+	struct buffer printable = {.data = (uint8_t *)out->text, .capacity = sizeof(out->text)};
 	escape_printable(&printable, start);
 	buffer_put_text(&printable, is_cut ? "..." : "");
 	out->text[printable.size] = '\0';

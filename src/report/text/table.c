@@ -63,8 +63,10 @@ static struct cell_parts parts_of(const struct table *table, const struct table_
 {
 	char *text = (char *)table->texts.data + cell->text;
 	const char *prefix = text + strlen(text) + 1, *suffix = prefix + strlen(prefix) + 1;
-	return (struct cell_parts){text, prefix, suffix,
-				   shorten_width(prefix) + shorten_width(suffix)};
+	return (struct cell_parts){.text = text,
+				   .prefix = prefix,
+				   .suffix = suffix,
+				   .frame_width = shorten_width(prefix) + shorten_width(suffix)};
 }
 
 /* The width that shows every cell of a column with up to `most` characters of its text. */
@@ -155,7 +157,8 @@ static void write_row(const struct table *table, const struct table_cell *cells,
 		if (!widths[i])
 			continue;
 		enum cell_kind kind = table->columns[i].kind;
-		struct cell_parts parts = {(char *)table->columns[i].head, "", ""};
+		struct cell_parts parts = {
+			.text = (char *)table->columns[i].head, .prefix = "", .suffix = ""};
 		if (cells)
 			parts = parts_of(table, &cells[i]);
 		if (cells && kind != CELL_FIGURE)
@@ -175,7 +178,7 @@ struct error *table_write(struct table *table, FILE *stream, struct text_style s
 		widths[i] = measure(table, i, SIZE_MAX);
 	if (style.width)
 		fit(table, widths, style.width);
-	struct line line = {stream, style};
+	struct line line = {.stream = stream, .style = style};
 	if (table->cells.count)
 		write_row(table, NULL, widths, line);
 	for (uint32_t i = 0; i + table->column_count <= table->cells.count;

@@ -36,8 +36,9 @@ static void read_user_state(struct cursor *c, struct raw_sample *sample)
 	sample->is_32bit = abi == PERF_SAMPLE_REGS_ABI_32;
 	struct bytes reserved = cursor_bytes(c, cursor_le64(c));
 	uint64_t filled = reserved.size ? cursor_le64(c) : 0;
-	sample->memory = (struct unwind_memory){reserved.data, MIN(filled, reserved.size),
-						sample->registers.value[ARCH_SP]};
+	sample->memory = (struct unwind_memory){.window = reserved.data,
+						.window_size = MIN(filled, reserved.size),
+						.window_addr = sample->registers.value[ARCH_SP]};
 }
 
 static bool read_side_band(struct cursor *c, const struct perf_event_header *header,

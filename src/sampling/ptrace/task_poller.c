@@ -121,7 +121,7 @@ static struct error *end_thread(struct task_poller *poller, struct polled_thread
 	uint32_t pid = thread->pid;
 	if (poller->sink.take && thread->tid == pid && now - thread->found_at < brief_ns)
 		poller->brief_life_at = now;
-	struct error *err = emit(poller, thread, (struct raw_event){RAW_EXIT, .time = now});
+	struct error *err = emit(poller, thread, (struct raw_event){.kind = RAW_EXIT, .time = now});
 	forget(poller, thread);
 	TRY(err);
 	// Its last known thread is gone, but it may have left others, or taken the leader's id.
@@ -140,7 +140,8 @@ static struct error *report_changes(struct task_poller *poller, struct polled_th
 			    stat->layout != thread->stat.layout;
 	if (has_executed || !text_equal(stat->name, thread->stat.name))
 		TRY(emit(poller, thread,
-			 (struct raw_event){has_executed ? RAW_EXEC : RAW_RENAME, .time = now,
+			 (struct raw_event){.kind = has_executed ? RAW_EXEC : RAW_RENAME,
+					    .time = now,
 					    .name = stat->name}));
 	stat->layout = stat->layout ?: thread->stat.layout;
 	thread->stat = *stat;
@@ -165,7 +166,7 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 		uint64_t used_ns = MIN(thread->sched.cpu_ns - before.cpu_ns, now - looked_at);
 		bool was_looked_at_often = now < thread->ran_at + lately_ns;
 		TRY(emit(poller, thread,
-			 (struct raw_event){RAW_SWITCH,
+			 (struct raw_event){.kind = RAW_SWITCH,
 					    .time = was_looked_at_often ? now : now - used_ns}));
 		thread->sampling.running_since = looked_at;
 	}
@@ -174,7 +175,8 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 	thread->is_running = stat.state == 'R';
 	return thread->is_running ? NULL
 				  : emit(poller, thread,
-					 (struct raw_event){RAW_SWITCH, .time = now,
+					 (struct raw_event){.kind = RAW_SWITCH,
+							    .time = now,
 							    .change = RAW_SWITCH_BLOCKED});
 }
 

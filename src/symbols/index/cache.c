@@ -90,7 +90,7 @@ static uint64_t cache_limit(void)
 /* A write past RLIMIT_FSIZE would kill the process. */
 static uint64_t file_limit(void)
 {
-	struct rlimit limit = {RLIM_INFINITY};
+	struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
 	getrlimit(RLIMIT_FSIZE, &limit);
 	return MIN(cache_limit(), limit.rlim_cur);
 }
@@ -201,7 +201,7 @@ static struct error *count_or_store(const char *path, struct index_key key,
 	struct usage usage;
 	bool is_new = read(fd, &usage, sizeof(usage)) != sizeof(usage);
 	if (is_new || memcmp(&usage.key, &key, sizeof(key)) != 0)
-		usage = (struct usage){key};
+		usage = (struct usage){.key = key};
 	struct dwarf_effort effort = dwarf_source_effort(source);
 	usage.cost += cost_of_run(effort);
 	bool pays = usage.cost >= cost_of_index(effort);
@@ -213,7 +213,7 @@ static struct error *count_or_store(const char *path, struct index_key key,
 		trim_folder(usage_path);
 	if (!pays)
 		return NULL;
-	TRY(index_cache_store(path, (struct index_recipe){key}, source));
+	TRY(index_cache_store(path, (struct index_recipe){.key = key}, source));
 	log_at(LOG_FILES, "index %s: written", path);
 	unlink(usage_path);
 	return NULL;

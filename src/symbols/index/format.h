@@ -70,10 +70,11 @@ struct index_md5 {
 
 static inline struct index_key index_key_of(const struct elf_image *debug)
 {
-	return (struct index_key){{'S', 'O', 'N', 'D', 'E', 'I', 'D', 'X'},
-				  INDEX_VERSION,
-				  debug->identity,
-				  hash_bytes(debug->build_id.data, debug->build_id.size)};
+	return (struct index_key){.magic = {'S', 'O', 'N', 'D', 'E', 'I', 'D', 'X'},
+				  .version = INDEX_VERSION,
+				  .identity = debug->identity,
+				  .build_id_hash =
+					  hash_bytes(debug->build_id.data, debug->build_id.size)};
 }
 
 static inline uint64_t index_header_checksum(const struct index_header *header)

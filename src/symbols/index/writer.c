@@ -224,7 +224,9 @@ struct error *index_write(struct dwarf_source *source, struct index_recipe recip
 		return error_no_memory();
 
 	SCOPED(index_writer_fini)
-	struct index_writer writer = {fd, path, .size_limit = size_limit,
+	struct index_writer writer = {.fd = fd,
+				      .path = path,
+				      .size_limit = size_limit,
 				      .demangles = recipe.with_demangled_names};
 	struct index_header header = {0};
 	buffer_put(&writer.pending, &header, sizeof(header));

@@ -105,7 +105,8 @@ static bool parse_perf_line(struct span line, struct symbol *out)
 	if (!take_number(&line, &start) || !take_number(&line, &size))
 		return false;
 	*line.end = '\0';
-	*out = (struct symbol){start, range_end(start, size), line.pos, .verbatim = true};
+	*out = (struct symbol){
+		.start = start, .end = range_end(start, size), .name = line.pos, .verbatim = true};
 	return true;
 }
 
@@ -173,8 +174,11 @@ static char parse_nm_line(struct span line, struct symbol *out)
 	if (tab && (tab[1] == '[' || tab[1] == '/'))
 		*tab = '\0';
 
-	*out = (struct symbol){start, range_end(start, size), line.pos,
-			       .binding = binding_of_type(type), .verbatim = true};
+	*out = (struct symbol){.start = start,
+			       .end = range_end(start, size),
+			       .name = line.pos,
+			       .binding = binding_of_type(type),
+			       .verbatim = true};
 	if (!size) {
 		// Versions and file names are listed as absolute symbols at 0.
 		bool is_point =
@@ -234,7 +238,7 @@ struct error *map_parse(struct buffer *text, struct symbol_list *list, struct ma
 	if (!symbol_list_reserve(list, size / USUAL_LINE))
 		return error_no_memory();
 	struct lines lines = lines_of(list->text, size);
-	*summary = (struct map_summary){detect_format(lines)};
+	*summary = (struct map_summary){.format = detect_format(lines)};
 	SCOPED(nm_layout_fini) struct nm_layout layout = {.first_code = UINT64_MAX};
 	struct span line;
 	for (uint32_t number = 1; next_line(&lines, &line); number++) {

@@ -49,7 +49,7 @@ static int print_cxx_tree(const void *tree, struct sink *sink)
 static bool print_within_limit(printer *print, const void *input, struct buffer *out)
 {
 	size_t size_before = out->size;
-	struct sink sink = {out, MAX_DEMANGLED};
+	struct sink sink = {.out = out, .left = MAX_DEMANGLED};
 	if (setjmp(sink.overflow) == 0) {
 		if (print(input, &sink))
 			return true;

@@ -123,7 +123,7 @@ static bool converse(struct addr2line *mapper, uint64_t elf_addr, struct chain *
 	if (send(fileno(child->stream), request, size, MSG_NOSIGNAL) != size ||
 	    !child_read_line(child) || !is_echo(child->line, elf_addr))
 		return false;
-	for (*chain = (struct chain){mapper->frames.count}; child_read_line(child);
+	for (*chain = (struct chain){.first = mapper->frames.count}; child_read_line(child);
 	     chain->count++) {
 		if (is_echo(child->line, elf_addr))
 			break;

@@ -51,7 +51,9 @@ struct error *bounded_labels_wrap(struct provider **symbols, struct provider *ta
 	}
 	*labels = (struct bounded_labels){
 		.provider.ops = &labels->ops,
-		.ops = {(*symbols)->ops->name, bounded_lookup, .problem = bounded_problem,
+		.ops = {.name = (*symbols)->ops->name,
+			.lookup = bounded_lookup,
+			.problem = bounded_problem,
 			.free = bounded_free},
 		.symbols = *symbols,
 		.bounds = {tables, swept},

@@ -201,8 +201,12 @@ static struct error *open_index(struct dwarf_provider *provider)
 
 struct error *dwarf_provider_open(struct module *module, struct provider **out)
 {
-	static const struct provider_ops ops = {"dwarf", lookup,  prepare,
-						problem, release, check_unchanged};
+	static const struct provider_ops ops = {.name = "dwarf",
+						.lookup = lookup,
+						.prepare = prepare,
+						.problem = problem,
+						.free = release,
+						.check_unchanged = check_unchanged};
 	*out = NULL;
 	const struct elf_image *debug = image_with_dwarf(module);
 	if (!debug)
@@ -233,7 +237,7 @@ struct error *dwarf_index_build(struct module *module, char **path)
 	AUTO(dwarf_source_free) struct dwarf_source *source = NULL;
 	TRY(index_cache_path(debug, &index_path));
 	TRY(open_source(module, debug, &source));
-	struct index_recipe recipe = {index_key_of(debug), .with_demangled_names = true};
+	struct index_recipe recipe = {.key = index_key_of(debug), .with_demangled_names = true};
 	TRY(index_cache_store(index_path, recipe, source));
 	*path = TAKE(index_path);
 	return NULL;

@@ -59,7 +59,8 @@ static void add_section_job(struct section_jobs *jobs, const struct elf_image *i
 		image ? elf_image_find_section(image, dwarf_section_names[which]) : NULL;
 	if (!section)
 		return;
-	jobs->items[jobs->count++] = (struct section_job){image, section, &file->sections[which]};
+	jobs->items[jobs->count++] = (struct section_job){
+		.image = image, .section = section, .out = &file->sections[which]};
 	if (elf_section_is_compressed(section))
 		jobs->compressed_size += section->size;
 }
@@ -114,7 +115,8 @@ struct error *dwarf_source_open(const struct elf_image *program, const struct el
 	if (!source)
 		return error_no_memory();
 	source->debug = debug;
-	source->split_files = (struct split_files){program, debug, search};
+	source->split_files =
+		(struct split_files){.program = program, .debug = debug, .search = search};
 	source->file.store = source->shared.store = &source->store;
 	find_code_bounds(debug, &source->file);
 	note_problem(source, debug_file_find_shared(debug, search, &source->shared_image));

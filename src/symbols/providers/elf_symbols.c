@@ -130,7 +130,8 @@ static bool make_symbol(const struct elf_symbols *table, const Elf64_Sym *entry,
 	uint64_t start = entry->st_value;
 	if (image->machine == EM_ARM && is_function)
 		start &= ~UINT64_C(1); // set for Thumb code
-	*out = (struct symbol){start, start + entry->st_size, entry_name(table, entry)};
+	*out = (struct symbol){
+		.start = start, .end = start + entry->st_size, .name = entry_name(table, entry)};
 	out->binding = binding == STB_LOCAL  ? BINDING_LOCAL
 		       : binding == STB_WEAK ? BINDING_WEAK
 					     : BINDING_GLOBAL;
@@ -223,8 +224,8 @@ static struct error *table_provider_open(const struct elf_symbols *table, const 
 	struct elf_provider *elf = calloc(1, sizeof(*elf));
 	if (!elf)
 		return error_no_memory();
-	elf->ops =
-		(struct provider_ops){name, elf_lookup, .problem = elf_problem, .free = elf_free};
+	elf->ops = (struct provider_ops){
+		.name = name, .lookup = elf_lookup, .problem = elf_problem, .free = elf_free};
 	elf->provider.ops = &elf->ops;
 	elf->symbols = *table;
 	*out = &elf->provider;

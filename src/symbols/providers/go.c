@@ -35,7 +35,8 @@ static bool lookup(struct provider *provider, uint64_t elf_addr, unsigned lookup
 		}
 	}
 	if (source.is_inlined)
-		answer->frames[SYMBOL_MAX_FRAMES - 1] = (struct symbol_frame){function.name};
+		answer->frames[SYMBOL_MAX_FRAMES - 1] =
+			(struct symbol_frame){.name = function.name};
 	return true;
 }
 

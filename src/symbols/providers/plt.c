@@ -120,7 +120,9 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 
 		// What comes before the first stub calls the loader, and goes by the section's
 		// name.
-		struct symbol symbol = {start, start + MIN(cursor_left(&c), 32), section->name};
+		struct symbol symbol = {.start = start,
+					.end = start + MIN(cursor_left(&c), 32),
+					.name = section->name};
 		if (row != NO_INDEX) {
 			symbol.end = start + MIN(cursor_left(&c), reader->arch->max_size);
 			symbol.name = stub_name(reader, &reader->callees.items[row]);
@@ -139,7 +141,8 @@ struct error *plt_provider_open(const struct elf_image *image, struct provider *
 	static const char *const stubs[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 	*out = NULL;
 	SCOPED(plt_reader_fini)
-	struct plt_reader reader = {image, plt_arch_of(image->machine), symbols};
+	struct plt_reader reader = {
+		.image = image, .arch = plt_arch_of(image->machine), .symbols = symbols};
 	if (!reader.arch)
 		return NULL;
 	for (size_t i = 0; i < COUNT_OF(relocations); i++) {

@@ -160,7 +160,7 @@ struct error *split_files_find(struct split_files *files, struct dwarf_unit *ske
 		open_packages(files);
 		once_end(&files->packages_once);
 	}
-	struct object_hunt hunt = {files, skeleton};
+	struct object_hunt hunt = {.files = files, .skeleton = skeleton};
 	vec_each(package, &files->packages)
 		if (!hunt.found)
 			error_keep_first(

@@ -25,8 +25,9 @@ struct error *vdso_provider_open(const struct elf_image *image, struct provider 
 		if (!stub_is_only_a_jump(image->machine, code, elf_addr, &target) ||
 		    !provider_lookup(bounds, target, 0, &body) || body.start != target)
 			continue;
-		if (!vec_push(&list.symbols,
-			      (struct symbol){body.start, body.end, entry.symbols->name}))
+		if (!vec_push(&list.symbols, (struct symbol){.start = body.start,
+							     .end = body.end,
+							     .name = entry.symbols->name}))
 			return error_no_memory();
 	}
 	return symbol_table_new("vdso", &list, SAME_ADDRESS_ALIASES, out);

@@ -181,7 +181,8 @@ static bool is_replaced_by(const struct setting *old, const char *value)
 struct error *settings_file_add(struct settings_file *file, enum setting_kind kind,
 				const char *value, struct setting *added)
 {
-	*added = (struct setting){kind, absolute_value(&file->text, ".", kind, value)};
+	*added = (struct setting){.kind = kind,
+				  .value = absolute_value(&file->text, ".", kind, value)};
 	if (!added->value)
 		return error_no_memory();
 	if (strpbrk(added->value, "\r\n") || text_ends_with(added->value, " "))

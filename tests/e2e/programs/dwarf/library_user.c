@@ -79,7 +79,7 @@ static void check_options(const char *path)
 	struct {
 		struct sonde_symbolizer_opts known;
 		uint64_t later;
-	} opts = {{sizeof(opts)}};
+	} opts = {.known.size = sizeof(opts)};
 	check_open(path, &opts, NULL, 0);
 	opts.later = 1;
 	check_open(path, &opts, "later libsonde", 0);
