@@ -280,7 +280,7 @@ void decoder_free(struct decoder *decoder)
 struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint64_t addr)
 {
 	(void)decoder, (void)code, (void)addr;
-	return (struct instruction){OPERATION_STOP};
+	return (struct instruction){.operation = OPERATION_STOP};
 }
 
 #endif
