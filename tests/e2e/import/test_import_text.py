@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import re
 import shutil
 
@@ -86,8 +87,14 @@ def test_our_own_exports_come_back_whole(sonde, kind):
 def recordings(module_sonde):
     """With call chains and without, of a program whose name has a space and ends in a number."""
     program = module_sonde.compile("two_calls.c", *FRAME_POINTERS, output="run 7")
-    return {"chains": perf_record(module_sonde, "-g", "--sample-cpu", "--", program, output="g"),
-            "flat": perf_record(module_sonde, "--sample-cpu", "--", program, output="flat")}
+    # With --show-round-events perf does not sort, and cannot name a program that has changed CPUs.
+    cpus = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cpus)])
+    try:
+        return {kind: perf_record(module_sonde, *flags, "--sample-cpu", "--", program, output=kind)
+                for kind, flags in (("chains", ["-g"]), ("flat", []))}
+    finally:
+        os.sched_setaffinity(0, cpus)
 
 
 @pytest.mark.parametrize("kind", ["chains", "flat"])
