@@ -223,8 +223,8 @@ static void *run(void *argument)
 			continue;
 		uint64_t woke_at = clock_now();
 		// A scheduler's clock that cannot see our own short runs proves nothing.
-		bool is_timed = reader->context->is_preempting && schedstat_read(&file, &now) &&
-				sleeps && now.cpu_ns > before.cpu_ns;
+		bool is_timed = reader->context->events->is_preempting &&
+				schedstat_read(&file, &now) && sleeps && now.cpu_ns > before.cpu_ns;
 		cpu_reader_drain(reader, (struct wake_up){is_timed ? woke_at : 0,
 							  now.waiting_ns - before.waiting_ns});
 	}

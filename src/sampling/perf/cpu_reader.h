@@ -19,10 +19,9 @@
 struct reader_context {
 	struct recorder *recorder;
 	const struct perf_events *events;
-	int wake_fd;	       // an eventfd, by which they ask for their queues to be taken
-	int stop_fd;	       // a pipe, whose closing ends their threads
-	unsigned read_percent; // of the program's time that live reads may take
-	atomic_bool is_preempting;
+	int wake_fd;		  // an eventfd, by which they ask for their queues to be taken
+	int stop_fd;		  // a pipe, whose closing ends their threads
+	unsigned read_percent;	  // of the program's time that live reads may take
 	atomic_bool reports_cuts; // a stack that runs off its copy is urgent
 };
 

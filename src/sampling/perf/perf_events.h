@@ -48,7 +48,8 @@ struct perf_events {
 	VEC(struct event_kind) kinds;
 	VEC(struct open_event) open;
 	struct id_map kinds_by_id;
-	bool is_paused, is_preempting;
+	bool is_paused;
+	atomic_bool is_preempting; // the readers look at it too
 	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
 	uint64_t samples_per_throttle;
 };

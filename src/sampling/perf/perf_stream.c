@@ -160,7 +160,7 @@ void perf_stream_pause(struct perf_stream *stream, bool paused)
 
 void perf_stream_preempt(struct perf_stream *stream, bool preempts)
 {
-	stream->context.is_preempting = stream->events.is_preempting = preempts;
+	stream->events.is_preempting = preempts;
 	stream->context.reports_cuts = stream->may_preempt && !preempts;
 	vec_each(reader, &stream->merge.readers)
 		place_reader(stream, *reader);
