@@ -4,8 +4,8 @@
 #include <limits.h>
 
 #include "base/io/file.h"
+#include "base/text/lines.h"
 #include "base/text/suggest.h"
-#include "base/text/text.h"
 #include "events/formula.h"
 #include "events/machine.h"
 #include "events/usage.h"
@@ -162,8 +162,6 @@ static struct error *parse_line(struct metric_table *table, struct bytes line,
 {
 	if (line.size > LONGEST_LINE)
 		return error_new(ERROR_LIMIT, "the line is longer than %d bytes", LONGEST_LINE);
-	if (memchr(line.data, '\0', line.size))
-		return error_new(ERROR_DAMAGED, "this is not plain text; save it as UTF-8");
 	char *copy = arena_copy(&table->text, line.data, line.size);
 	if (!copy)
 		return error_no_memory();
@@ -182,15 +180,10 @@ static struct error *parse_line(struct metric_table *table, struct bytes line,
 static struct error *parse(struct metric_table *table, struct bytes text,
 			   const struct origin *origin)
 {
-	size_t at = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-	for (unsigned number = 1; at < text.size; number++) {
-		size_t end = at;
-		while (end < text.size && text.data[end] != '\n' && text.data[end] != '\r')
-			end++;
-		TRY(error_wrap(parse_line(table, bytes_slice(text, at, end - at), origin), "%s:%u",
-			       origin->name, number));
-		at = end + (end + 1 < text.size && memcmp(text.data + end, "\r\n", 2) == 0 ? 2 : 1);
-	}
+	TRY(error_wrap(lines_check(text), "%s", origin->name));
+	for (struct lines lines = lines_of(text); lines_next(&lines);)
+		TRY(error_wrap(parse_line(table, lines.line, origin), "%s:%u", origin->name,
+			       (unsigned)lines.number));
 	return NULL;
 }
 

@@ -22,14 +22,14 @@ static bool has_a_count(struct bytes line)
 
 bool folded_is(struct bytes file)
 {
-	return lines_mostly(file, has_a_count);
+	return stack_text_mostly(file, has_a_count);
 }
 
 /* difffolded.pl writes two, and the first would pass for the end of a name. */
 static bool has_two_counts_throughout(struct bytes file)
 {
 	uint64_t seen = 0, count;
-	for (struct lines lines = lines_of(file); lines_next(&lines);) {
+	for (struct lines lines = lines_of(file); stack_text_next(&lines);) {
 		if (!piece_take_last_word(&lines.line).size)
 			continue;
 		if (!piece_to_number(piece_take_last_word(&lines.line), &count) || !lines.line.size)
@@ -75,7 +75,7 @@ static struct error *read_line(struct named_stacks *stacks, struct lines *lines,
 	struct bytes names = lines->line, word = piece_take_last_word(&names);
 	uint64_t count;
 	if (!has_a_count(lines->line)) {
-		lines_reject(lines);
+		bad_lines_add(&stacks->bad_lines, lines);
 		return NULL;
 	}
 	if (!parse_count(word, &count))
@@ -104,10 +104,10 @@ struct error *folded_import(struct import *import)
 	TRY(named_module(&stacks, NULL, NULL, &module));
 	TRY(named_thread(&stacks, (struct named_thread){.rank = NO_INDEX}, &thread));
 	struct lines lines = lines_of(import->file);
-	while (lines_next(&lines)) {
+	while (stack_text_next(&lines)) {
 		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
 		if (lines.line.size)
-			TRY(lines_wrap(&lines, read_line(&stacks, &lines, module)));
+			TRY(stack_text_wrap(&lines, read_line(&stacks, &lines, module)));
 	}
-	return named_stacks_finish(&stacks, "folded format", &lines);
+	return named_stacks_finish(&stacks, "folded format");
 }

@@ -243,8 +243,7 @@ struct error *named_total(struct named_stacks *stacks, const struct profile_tota
 	return profile_writer_add_total(stacks->import->writer, total);
 }
 
-struct error *named_stacks_finish(struct named_stacks *stacks, const char *format,
-				  const struct lines *lines)
+struct error *named_stacks_finish(struct named_stacks *stacks, const char *format)
 {
 	struct profile *profile = stacks->import->profile;
 	AUTO(free) char *detail = text_format("has code that the %s gives no name or line", format);
@@ -256,10 +255,11 @@ struct error *named_stacks_finish(struct named_stacks *stacks, const char *forma
 		TRY(profile_intern_string(profile, "record with Sonde, or open perf.data itself",
 					  &module->symbol_advice));
 	}
-	if (!lines || !lines->bad_count)
+	const struct bad_lines *bad = &stacks->bad_lines;
+	if (!bad->count)
 		return NULL;
-	return import_warn(
-		stacks->import, "bad-lines", "the rest is used",
-		"skipped %" PRIu64 " line%s that the %s cannot have, the first at line %" PRIu64,
-		lines->bad_count, lines->bad_count == 1 ? "" : "s", format, lines->first_bad);
+	return import_warn(stacks->import, "bad-lines", "the rest is used",
+			   "skipped %" PRIu64
+			   " line%s that the %s cannot have, the first at line %" PRIu64,
+			   bad->count, bad->count == 1 ? "" : "s", format, bad->first);
 }

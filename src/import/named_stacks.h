@@ -3,7 +3,7 @@
 
 #include "base/containers/id_map.h"
 #include "import/conversion.h"
-#include "import/lines.h"
+#include "import/stack_text.h"
 
 /* A name or path from the file. A format that refers to one many times keeps it, so that its length
  * costs only once. */
@@ -21,6 +21,7 @@ struct named_stacks {
 	VEC(uint32_t) previous; // the rows of the stack before, outermost first
 	struct id_map modules;	// by path and build id
 	struct hash_index processes, threads;
+	struct bad_lines bad_lines;
 };
 
 void named_stacks_fini(struct named_stacks *stacks);
@@ -59,7 +60,6 @@ struct error *named_stack(struct named_stacks *stacks, enum stack_end end,
 /* Adds a total that has no timeline. */
 struct error *named_total(struct named_stacks *stacks, const struct profile_total *total);
 
-/* Gives each module that the import has named its reason for lacking lines, and reports the lines
- * of a text that were rejected, if `lines` is given. */
-struct error *named_stacks_finish(struct named_stacks *stacks, const char *format,
-				  const struct lines *lines);
+/* Gives each module that the import has named its reason for lacking lines, and reports the bad
+ * lines of a text. */
+struct error *named_stacks_finish(struct named_stacks *stacks, const char *format);

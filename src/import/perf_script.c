@@ -29,9 +29,8 @@ bool perf_script_is(struct bytes file)
 	struct script_frame frame;
 	bool follows_head = false;
 	struct lines lines = lines_of(file);
-	for (unsigned tested = 0; tested < 8 && lines_next(&lines); tested += lines.line.size > 0) {
-		if (memchr(lines.line.data, 0, lines.line.size))
-			return false;
+	for (unsigned tested = 0; tested < 8 && stack_text_next(&lines);
+	     tested += lines.line.size > 0) {
 		if (follows_head && lines.line.size && is_blank(lines.line.data[0]) &&
 		    script_parse_frame(lines.line, &frame))
 			return true;
@@ -140,7 +139,7 @@ static struct error *read_line(struct script *script, struct lines *lines)
 		TRY(named_check_depth(script->frames.count + 1));
 		return vec_push(&script->frames, frame) ? NULL : error_no_memory();
 	} else if (!script->is_in_sample || !is_blank(line.data[0])) {
-		lines_reject(lines);
+		bad_lines_add(&script->stacks.bad_lines, lines);
 	} else if (script->frames.count) {
 		script_parse_source(line, vec_last(&script->frames));
 	}
@@ -162,9 +161,9 @@ struct error *perf_script_import(struct import *import)
 	SCOPED(script_fini)
 	struct script script = {.stacks = {.import = import}, .first_time = UINT64_MAX};
 	struct lines lines = lines_of(import->file);
-	while (lines_next(&lines)) {
+	while (stack_text_next(&lines)) {
 		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
-		TRY(lines_wrap(&lines, read_line(&script, &lines)));
+		TRY(stack_text_wrap(&lines, read_line(&script, &lines)));
 	}
 	TRY(end_sample(&script));
 	name_processes(import->profile);
@@ -173,5 +172,5 @@ struct error *perf_script_import(struct import *import)
 		import->profile->runs.items[0].duration_ns = script.last_time - script.first_time;
 	}
 	TRY(import_trim_event_names(import));
-	return named_stacks_finish(&script.stacks, "text of perf script", &lines);
+	return named_stacks_finish(&script.stacks, "text of perf script");
 }

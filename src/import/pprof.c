@@ -366,5 +366,5 @@ struct error *pprof_import(struct import *import)
 		TRY(import_warn(import, "damaged", "the rest is used",
 				"%" PRIu64 " of its samples lack a location or a value",
 				pprof.bad_samples));
-	return named_stacks_finish(&pprof.stacks, "pprof file", NULL);
+	return named_stacks_finish(&pprof.stacks, "pprof file");
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/io/file.h"
+#include "base/io/line_reader.h"
 #include "cli/symbolize/address_input.h"
 #include "entry.h"
 #include "symbols/maps/map_parse.h"
@@ -51,12 +52,14 @@ static void read_settings(struct bytes input)
 static void read_addresses(struct bytes input)
 {
 	AUTO(close) int fd = memfd_create("input", MFD_CLOEXEC);
-	SCOPED(address_reader_fini) struct address_reader reader = {.fd = fd};
+	SCOPED(line_reader_fini) struct line_reader reader = {.fd = fd};
 	SCOPED(address_batch_fini) struct address_batch batch = {0};
 	AUTO(error_free) struct error *err = file_write_all(fd, "input", input);
 	lseek(fd, 0, SEEK_SET);
-	while (!err && !reader.at_end)
-		err = address_reader_next(&reader, &batch);
+	for (struct lines lines;
+	     !err && !reader.at_end && !(err = line_reader_next(&reader, &lines));)
+		while (lines_next(&lines) && address_batch_add(&batch, lines.line))
+			continue;
 	for (size_t place = 0; place < batch.addrs.count; place++)
 		use_text(address_batch_bad_input(&batch, place));
 }

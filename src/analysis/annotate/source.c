@@ -6,14 +6,12 @@
 
 #include "base/clock.h"
 #include "base/io/file.h"
-#include "base/text/text.h"
+#include "base/text/lines.h"
 
 enum { MAX_SOURCE_SIZE = 64 << 20, MD5_SIZE = 16 };
 
 /* From libiberty, which does not install this one's header. */
 void *md5_buffer(const char *buffer, size_t size, void *digest);
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_named_like_source(const char *path)
 {
@@ -55,9 +53,7 @@ static struct error *read_text(const char *path, struct source *source, uint64_t
 	TRY(file_read_fd(fd, path, MAX_SOURCE_SIZE, text));
 	if (!buffer_text(text))
 		return error_no_memory();
-	if (strlen((char *)text->data) != text->size)
-		return error_new(ERROR_UNSUPPORTED, "%s is not text", path);
-	return NULL;
+	return error_wrap(lines_check(buffer_bytes(text)), "%s", path);
 }
 
 static enum source_state judge(const struct profile *profile, uint32_t row, const char *path,
@@ -79,18 +75,13 @@ static enum source_state judge(const struct profile *profile, uint32_t row, cons
 	return built_ns && mtime_ns > built_ns ? SOURCE_NEWER : SOURCE_UNCHECKED;
 }
 
-/* Lines end where compilers end them: at LF, CR LF or CR. */
 static struct error *split_lines(struct source *source)
 {
-	char *at = (char *)source->text.data;
-	if (text_starts_with(at, BYTE_ORDER_MARK))
-		at += strlen(BYTE_ORDER_MARK);
-	while (*at) {
-		if (!vec_push(&source->lines, at))
+	for (struct lines lines = lines_of(buffer_bytes(&source->text)); lines_next(&lines);) {
+		char *line = (char *)lines.line.data;
+		line[lines.line.size] = '\0';
+		if (!vec_push(&source->lines, line))
 			return error_no_memory();
-		char *end = at + strcspn(at, "\r\n");
-		at = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
-		*end = '\0';
 	}
 	return NULL;
 }

@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <libiberty/libiberty.h>
 
-#include "base/text/text.h"
+#include "base/io/line_reader.h"
 #include "cli/addr2line/arguments.h"
 #include "cli/framework/console.h"
 #include "cli/symbolize/batch.h"
-
-enum { READ_SIZE = 4 << 20 };
 
 typedef VEC(uint64_t) address_list;
 
@@ -48,33 +46,20 @@ static struct error *answer_all(struct questions *questions)
 	return NULL;
 }
 
-/* Answers whatever whole lines have arrived before it waits for more. So a file
- * is one large batch, and a program that asks line by line gets each answer at once. */
 static struct error *answer_input(struct questions *questions)
 {
-	AUTO(free) char *input = malloc(READ_SIZE + 1);
-	if (!input)
-		return error_no_memory();
-	for (size_t kept = 0;;) {
-		ssize_t got =
-			TEMP_FAILURE_RETRY(read(STDIN_FILENO, input + kept, READ_SIZE - kept));
-		if (got < 0)
-			return error_system(errno, "reading standard input");
-		char *line = input, *end = input + kept + got;
-		if (!got && kept)
-			*end++ = '\n';
-		for (char *stop; (stop = memchr(line, '\n', end - line)); line = stop + 1) {
-			*stop = '\0';
+	SCOPED(line_reader_fini) struct line_reader reader = {.fd = STDIN_FILENO};
+	while (!reader.at_end) {
+		struct lines lines;
+		TRY(error_wrap(line_reader_next(&reader, &lines), "standard input"));
+		while (lines_next(&lines)) {
+			char *line = (char *)lines.line.data;
+			line[lines.line.size] = '\0';
 			TRY(add_question(questions, line));
 		}
 		TRY(answer_all(questions));
-		if (!got)
-			return NULL;
-		kept = end - line;
-		if (kept == READ_SIZE)
-			return error_new(ERROR_LIMIT, "standard input: a line is longer than 4 MB");
-		memmove(input, line, kept);
 	}
+	return NULL;
 }
 
 static struct error *answer_questions(struct answerer *answerer, const struct arguments *arguments)

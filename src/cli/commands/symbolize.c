@@ -1,8 +1,8 @@
 #include <limits.h>
 
 #include "base/clock.h"
+#include "base/io/line_reader.h"
 #include "base/log.h"
-#include "base/text/text.h"
 #include "cli/framework/command.h"
 #include "cli/options/symbol_options.h"
 #include "cli/symbolize/address_input.h"
@@ -161,14 +161,19 @@ static struct error *answer_batch(struct session *session)
 static struct error *answer_all(struct session *session, const struct invocation *invocation)
 {
 	for (char **word = invocation->operands; *word; word++)
-		if (!address_batch_add(&session->batch, *word, strlen(*word)))
+		if (!address_batch_add(&session->batch, text_bytes(*word)))
 			return error_no_memory();
 	if (invocation->operand_count)
 		return answer_batch(session);
 
-	SCOPED(address_reader_fini) struct address_reader reader = {.fd = STDIN_FILENO};
+	SCOPED(line_reader_fini) struct line_reader reader = {.fd = STDIN_FILENO};
 	while (!reader.at_end) {
-		TRY(address_reader_next(&reader, &session->batch));
+		struct lines lines;
+		TRY(error_wrap(line_reader_next(&reader, &lines), "standard input"));
+		TRY(error_wrap(lines_check(lines.rest), "standard input"));
+		while (lines_next(&lines))
+			if (!address_batch_add(&session->batch, lines.line))
+				return error_no_memory();
 		TRY(answer_batch(session));
 	}
 	return NULL;

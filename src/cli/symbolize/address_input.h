@@ -2,10 +2,10 @@
  * without 0x, one or several to a line. */
 #pragma once
 
+#include "base/bytes.h"
 #include "base/containers/arena.h"
 #include "base/containers/id_map.h"
 #include "base/error.h"
-#include "base/io/buffer.h"
 
 /* A batch. Input that is no address keeps its place in it. Zeroed, it is empty. */
 struct address_batch {
@@ -19,20 +19,7 @@ void address_batch_fini(struct address_batch *batch);
 
 /* Adds the addresses of a line or, if it holds anything else, the line as one bad input. A
  * blank line or a comment (#) adds nothing. False without memory. */
-MUST_USE bool address_batch_add(struct address_batch *batch, const char *line, size_t length);
+MUST_USE bool address_batch_add(struct address_batch *batch, struct bytes line);
 
 /* What stood at a place if it was no address, or NULL. */
 const char *address_batch_bad_input(const struct address_batch *batch, size_t place);
-
-struct address_reader {
-	int fd;
-	struct buffer pending;
-	bool at_end;
-};
-
-void address_reader_fini(struct address_reader *reader);
-
-/* Waits for a line, then adds all the lines that can be had without waiting again. So a file
- * arrives in large batches, and a program that waits for each answer gets it. */
-MUST_USE struct error *address_reader_next(struct address_reader *reader,
-					   struct address_batch *batch);

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/text/piece.h"
 #include "base/text/text.h"
 #include "events/known_events.h"
 #include "import/importers.h"
-#include "import/lines.h"
 #include "import/perf/kernel.h"
 #include "import/perf/samples.h"
 #include "import/perf/stream.h"

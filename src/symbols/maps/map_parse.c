@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text/hex.h"
-#include "base/text/text.h"
+#include "base/text/lines.h"
 
 /* Link-time optimization leaves such symbols. Their values are offsets in the debug data. */
 #define DEBUGGING_TYPE 'N'
@@ -11,11 +11,6 @@
 /* What is left of a line. It has no blanks at either end. */
 struct span {
 	char *pos, *end;
-};
-
-struct lines {
-	char *pos, *end;
-	char separator;
 };
 
 static void skip_blanks(struct span *span)
@@ -26,14 +21,10 @@ static void skip_blanks(struct span *span)
 
 static bool next_line(struct lines *lines, struct span *line)
 {
-	if (lines->pos >= lines->end)
+	if (!lines_next(lines))
 		return false;
-	line->pos = lines->pos;
-	line->end = memchr(lines->pos, lines->separator, lines->end - lines->pos) ?: lines->end;
-	lines->pos = line->end + 1;
-	while (line->end > line->pos && is_blank(line->end[-1]))
-		line->end--;
-	skip_blanks(line);
+	struct bytes trimmed = piece_trim(lines->line);
+	*line = (struct span){(char *)trimmed.data, (char *)piece_end(trimmed)};
 	return true;
 }
 
@@ -205,43 +196,32 @@ static bool is_harmless(struct span line, bool before_symbols)
 	return before_symbols && !isdigit((unsigned char)*line.pos);
 }
 
-static struct lines lines_of(char *text, size_t size)
+static struct error *check_start(struct bytes text)
 {
-	struct lines lines = {text, text + size, memchr(text, '\n', size) ? '\n' : '\r'};
-	if (text_starts_with(text, "\xef\xbb\xbf"))
-		lines.pos += 3;
-	return lines;
-}
-
-static struct error *refuse(const char *text, size_t size)
-{
-	if (!size)
+	enum { BYTES_CHECKED = 512 }; // a map that is being written can have holes further on
+	if (!text.size)
 		return error_new(ERROR_DAMAGED, "it is empty");
-	if (text_starts_with(text, "\177ELF"))
+	if (piece_is(bytes_slice(text, 0, 4), "\177ELF"))
 		return error_new(ERROR_UNSUPPORTED, "it is an ELF file; list its symbols with nm");
-	if (memchr(text, '\0', size))
-		return error_new(ERROR_UNSUPPORTED,
-				 "it is binary or UTF-16; save it as UTF-8 text");
-	return error_new(ERROR_DAMAGED, "no line reads 'ADDRESS TYPE NAME', as from nm, or "
-					"'START SIZE NAME', as in a perf map");
+	return lines_check((struct bytes){text.data, MIN(text.size, BYTES_CHECKED)});
 }
 
 struct error *map_parse(struct buffer *text, struct symbol_list *list, struct map_summary *summary)
 {
 	if (!buffer_text(text))
 		return error_no_memory();
-	size_t size = text->size;
+	struct bytes whole = buffer_bytes(text);
 	list->text = text->data;
 	*text = (struct buffer){0};
+	TRY(check_start(whole));
 
 	enum { USUAL_LINE = 32 };
-	if (!symbol_list_reserve(list, size / USUAL_LINE))
+	if (!symbol_list_reserve(list, whole.size / USUAL_LINE))
 		return error_no_memory();
-	struct lines lines = lines_of(list->text, size);
+	struct lines lines = lines_of(whole);
 	*summary = (struct map_summary){.format = detect_format(lines)};
 	SCOPED(nm_layout_fini) struct nm_layout layout = {.first_code = UINT64_MAX};
-	struct span line;
-	for (uint32_t number = 1; next_line(&lines, &line); number++) {
+	for (struct span line; next_line(&lines, &line);) {
 		struct symbol symbol;
 		char type = '\0';
 		if (summary->format == MAP_NM ? (type = parse_nm_line(line, &symbol))
@@ -254,9 +234,12 @@ struct error *map_parse(struct buffer *text, struct symbol_list *list, struct ma
 			    !vec_push(&list->symbols, symbol))
 				return error_no_memory();
 		} else if (!is_harmless(line, !summary->usable_lines) && !summary->bad_lines++) {
-			summary->first_bad_line = number;
+			summary->first_bad_line = lines.number;
 		}
 	}
 	drop_thread_locals(&layout, list);
-	return list->symbols.count ? NULL : refuse(list->text, size);
+	if (list->symbols.count)
+		return NULL;
+	return error_new(ERROR_DAMAGED, "no line reads 'ADDRESS TYPE NAME', as from nm, or "
+					"'START SIZE NAME', as in a perf map");
 }

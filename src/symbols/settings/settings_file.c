@@ -8,7 +8,7 @@
 #include "base/io/file.h"
 #include "base/io/file_replace.h"
 #include "base/log.h"
-#include "base/text/text.h"
+#include "base/text/lines.h"
 
 #define BLANKS " \t"
 
@@ -91,12 +91,9 @@ static enum setting_kind parse_line(const char *line, const char **value)
 	return **value ? kind : SETTING_NONE;
 }
 
-static struct error *add_line(struct settings_file *file, const char *folder, const char *line,
-			      size_t length)
+static struct error *add_line(struct settings_file *file, const char *folder, struct bytes line)
 {
-	while (length && strchr(BLANKS, line[length - 1]))
-		length--;
-	struct setting setting = {.line = arena_copy(&file->text, line, length)};
+	struct setting setting = {.line = arena_copy(&file->text, line.data, line.size)};
 	if (!setting.line)
 		return error_no_memory();
 	const char *value, *first = setting.line + strspn(setting.line, BLANKS);
@@ -117,20 +114,16 @@ static struct error *add_line(struct settings_file *file, const char *folder, co
 
 struct error *settings_file_parse(struct settings_file *file, struct bytes bytes)
 {
-	if (bytes.size > MAX_FILE_SIZE || (bytes.size && memchr(bytes.data, 0, bytes.size)))
+	if (bytes.size > MAX_FILE_SIZE)
 		return error_new(ERROR_DAMAGED, "%s is not a text file of up to 1 MB", file->path);
+	TRY(error_wrap(lines_check(bytes), "%s", file->path));
 
-	const char *line = arena_copy(&file->text, bytes.data, bytes.size);
 	const char *folder = arena_format(
 		&file->text, "%.*s.", (int)(text_base_name(file->path) - file->path), file->path);
-	if (!line || !folder)
+	if (!folder)
 		return error_no_memory();
-	line += text_starts_with(line, "\xef\xbb\xbf") ? 3 : 0;
-	while (*line) {
-		const char *end = line + strcspn(line, "\r\n");
-		TRY(add_line(file, folder, line, end - line));
-		line = end + (text_starts_with(end, "\r\n") ? 2 : *end != '\0');
-	}
+	for (struct lines lines = lines_of(bytes); lines_next(&lines);)
+		TRY(add_line(file, folder, piece_trim_end(lines.line)));
 	return NULL;
 }
 

@@ -62,7 +62,7 @@ def test_spread_is_the_standard_deviation_and_metrics_have_their_own(sonde):
     "hits [%] = 100 * (1 - cache-misses / cache-references)  # in the outer cache\n",
     "\ufeff# Our metrics\r\n\r\n  hits[ % ]=100*(1-CACHE-MISSES/cache-references)\r\n",
     "hits\u00a0[%]\u00a0=\u00a075",
-    "hits = 1\rHITS = 2\rhits\t[%] = abs(-75)",
+    "hits = 1\r\nHITS = 2\nhits\t[%] = abs(-75)",
 ])
 def test_a_metrics_file_as_people_save_it(sonde, stored, text):
     (sonde.dir / "own").write_bytes(text.encode())

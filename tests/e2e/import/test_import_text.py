@@ -1,6 +1,5 @@
 """The text of perf script, folded stacks and pprof, as input."""
 
-import bz2
 import gzip
 import lzma
 import os
@@ -27,7 +26,7 @@ def saved(sonde, data, name="input"):
 @pytest.mark.parametrize("text", [
     FOLDED, FOLDED.strip(), "\ufeff" + FOLDED, FOLDED.replace("\n", " \r\n\r\n"),
     "# made by hand\n" + FOLDED, FOLDED.replace(" 30", "\t30"), FOLDED.replace(";", " ; "),
-    FOLDED.replace("\n", "\r"), FOLDED + "idle 0\n", FOLDED.replace("\n", "\r", 2),
+    FOLDED.replace("\n", "\r\r\n"), FOLDED + "idle 0\n", FOLDED.replace("\n", "\r\n", 2),
     FOLDED.replace("\n", "\n\ufeff"), FOLDED.replace("\n", ".0\n"),
     gzip.compress(FOLDED[:9].encode()) + gzip.compress(FOLDED[9:].encode()),
 ], ids=range(13))
@@ -46,9 +45,9 @@ def test_a_stray_line_is_named_and_the_rest_is_used(sonde):
     (FOLDED + "main 1.234\n", "line 5: the count '1.234' is not a plain whole number"),
     (FOLDED + "main 1.000\n", "line 5: the count '1.000'"),
     (FOLDED + f"main {2 ** 64 - 9}\n", "line 5: its counts add up to more than 64 bits"),
-    (FOLDED.encode("utf-16"), "it is text in UTF-16; convert it"),
-    (lzma.compress(FOLDED.encode()), "it is compressed with xz; unpack it"),
-    (bz2.compress(FOLDED.encode()), "it is compressed with bzip2"),
+    (FOLDED.encode("utf-16"), "it is binary or UTF-16, and not UTF-8 text"),
+    (lzma.compress(FOLDED.encode()), "plain or in gzip: it is binary"),
+    (FOLDED.replace("\n", "\r"), "its lines end in CR alone"),
     (FOLDED + "main -3\n", "line 5: the count '-3'"),
     ("main;a 1 2\nmain;b 3 4\n", "two counts"),
     (gzip.compress(FOLDED.encode())[:-9], "gzip data from offset 0 on is damaged"),
@@ -138,7 +137,7 @@ def test_perf_script_text_keeps_inlining_lines_and_events_apart(sonde):
 
 
 @pytest.mark.parametrize("text", [
-    SCRIPT.replace("\n", "\r\n"), SCRIPT.replace("\n", "\r"), SCRIPT.expandtabs(),
+    SCRIPT.replace("\n", "\r\n"), SCRIPT.expandtabs(),
     "\ufeff" + SCRIPT.replace("\n", " \n"), "$ perf script\n" + SCRIPT,
 ], ids=range(5))
 def test_perf_script_text_reads_alike_however_it_was_saved(sonde, text):

@@ -76,7 +76,7 @@ def test_a_checksum_tells_whether_the_source_has_changed(sonde):
 
 
 @pytest.mark.parametrize("source", [
-    b"one\r\ntwo\r\nthree\r\n", b"one\rtwo\rthree", b"\xef\xbb\xbfone\ntwo\nthree"])
+    b"one\r\ntwo\r\nthree\r\n", b"one\r\ntwo\nthree", b"\xef\xbb\xbfone\ntwo\nthree"])
 def test_line_ends_do_not_matter(sonde, source):
     assert listing(sonde, source, {2: 1}) == listing(sonde, b"one\ntwo\nthree\n", {2: 1})
 

@@ -176,7 +176,7 @@ def test_the_settings_file_may_be_edited_by_hand(sonde):
     (sonde.dir / "my symbols").write_text("1000 10 f\n")
     sonde.run("symbols", "add", "/old=/new")
     file = sonde.dir / "config/sonde/symbols"
-    file.write_bytes("\ufeff# mine\r\n\r\nMap = ../../my symbols \rnonsense\r\n".encode())
+    file.write_bytes("\ufeff# mine\r\n\r\nMap = ../../my symbols \nnonsense\r\n".encode())
     done = sonde.run("symbolize", "1000")
     assert done.stdout == "0x1000 f\n" and f"{file}:4: skipped" in done.stderr
     sonde.run("symbols", "add", "/old=/new")

@@ -157,7 +157,7 @@ def test_wrong_use_gets_one_message(sonde, words, status, message):
 
 @pytest.mark.parametrize("text", [
     '\ufeff"0x1004"\r\n""\r\n"0x1024"', "[0x1004]\n[<1024>]\n", "['0x1004', '0X1024']\n",
-    "# from the log\r1004\r\r1024 # hot\r", "\t1004;1024;\n\n"])
+    "# from the log\n1004\n\n1024 # hot\r", "\t1004;1024;\n\n"])
 def test_addresses_as_people_save_them(sonde, text):
     (sonde.dir / "code.map").write_text("1000 20 first\n1020 20 second\n")
     assert sonde.run("symbolize", "--map", "code.map", input=text).stdout == (

@@ -1,12 +1,10 @@
 /* Taking text apart, in place. Every piece is a `struct bytes` borrowed from the input. */
 #pragma once
 
-#include <inttypes.h>
 #include <stdbool.h>
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/error.h"
 #include "base/text/text.h"
 
 static inline struct bytes text_bytes(const char *text)
@@ -71,36 +69,3 @@ struct bytes piece_take_last_word(struct bytes *piece);
 
 /* False unless it is all decimal digits, and fits. */
 bool piece_to_number(struct bytes piece, uint64_t *out);
-
-/* The lines of a text, which end in \n, \r\n or \r, with an account of those that its reader could
- * make nothing of. */
-struct lines {
-	struct bytes rest;
-	struct bytes before_feed; // what is left of the piece before the next \n
-	struct bytes line;
-	uint64_t number; // of `line`, from 1
-	uint64_t bad_count, first_bad;
-};
-
-static inline struct lines lines_of(struct bytes text)
-{
-	return (struct lines){.rest = text};
-}
-
-/* Moves on to the next line that is no comment. It may be empty, and keeps its indentation. */
-bool lines_next(struct lines *lines);
-
-static inline void lines_reject(struct lines *lines)
-{
-	if (!lines->bad_count++)
-		lines->first_bad = lines->number;
-}
-
-/* Puts the number of the line before an error, and passes NULL through. */
-static inline struct error *lines_wrap(const struct lines *lines, struct error *err)
-{
-	return err ? error_wrap(err, "line %" PRIu64, lines->number) : NULL;
-}
-
-/* Whether it is text, and at least half of its first lines that are not empty pass the test. */
-bool lines_mostly(struct bytes text, bool (*passes)(struct bytes line));

@@ -1,11 +1,8 @@
-#include "import/lines.h"
+#include "base/text/piece.h"
 
 #include <ctype.h>
 
-#include "base/macros.h"
 #include "base/text/digits.h"
-
-enum { LINES_TESTED = 40, BYTES_TESTED = 512 };
 
 struct bytes piece_take_until(struct bytes *piece, char separator)
 {
@@ -46,33 +43,4 @@ bool piece_to_number(struct bytes piece, uint64_t *out)
 			return false;
 	*out = value;
 	return piece.size > 0;
-}
-
-bool lines_next(struct lines *lines)
-{
-	while (lines->before_feed.size || lines->rest.size) {
-		if (!lines->before_feed.size)
-			lines->before_feed = piece_trim_end(piece_take_until(&lines->rest, '\n'));
-		lines->number++;
-		lines->line = piece_trim_end(piece_take_until(&lines->before_feed, '\r'));
-		// A byte order mark, which joining files leaves in the middle too.
-		piece_take_prefix(&lines->line, "\xef\xbb\xbf");
-		// A name can begin with #, but not with "# ".
-		struct bytes line = lines->line;
-		if (!piece_is(line, "#") && !piece_take_prefix(&line, "# "))
-			return true;
-	}
-	return false;
-}
-
-bool lines_mostly(struct bytes text, bool (*passes)(struct bytes line))
-{
-	if (memchr(text.data, 0, MIN(text.size, BYTES_TESTED)))
-		return false;
-	unsigned tested = 0, passed = 0;
-	for (struct lines lines = lines_of(text); tested < LINES_TESTED && lines_next(&lines);) {
-		tested += lines.line.size > 0;
-		passed += lines.line.size && passes(lines.line);
-	}
-	return passed && 2 * passed >= tested;
 }
