@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text/escape.h"
 #include "base/text/text.h"
 #include "perfsuite/machine_xml.h"
 
@@ -25,7 +26,7 @@ void ps_text_field(FILE *stream, const char *label, const char *text)
 	if (!text || !*text)
 		return;
 	fprintf(stream, "%-*s: ", LABEL_WIDTH, label);
-	text_write_printable(stream, text);
+	escape_write(stream, text);
 	fputc('\n', stream);
 }
 

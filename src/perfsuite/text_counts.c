@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/text/escape.h"
 #include "base/text/text.h"
 #include "events/event.h"
 #include "perfsuite/text.h"
@@ -9,14 +10,14 @@ enum { LABEL_WIDTH = 64, VALUE_WIDTH = 16, INDEX_WIDTH = 6, CELLS_PER_LINE = 4 }
 /* `used` columns of the line are taken already. */
 static void write_row(FILE *stream, int used, const char *label, const char *value)
 {
-	text_write_printable(stream, label);
+	escape_write(stream, label);
 	// All but the later bytes of a UTF-8 character.
 	for (const char *c = label; *c; c++)
 		used += (*c & 0xc0) != 0x80;
 	for (; used < LABEL_WIDTH; used++)
 		fputc('.', stream);
 	fprintf(stream, "%*s", MAX(VALUE_WIDTH - (int)strlen(value), 1), "");
-	text_write_printable(stream, value);
+	escape_write(stream, value);
 	fputc('\n', stream);
 }
 
@@ -53,7 +54,7 @@ static void write_index(const struct ps_report *report, FILE *stream)
 	for (uint32_t i = 0; i < report->counts.count; i++) {
 		const char *name = report->counts.items[i].name;
 		fprintf(stream, "%2u: ", i + 1);
-		text_write_printable(stream, name);
+		escape_write(stream, name);
 		if ((i + 1) % CELLS_PER_LINE && i + 1 < report->counts.count)
 			fprintf(stream, "%*s", MAX(VALUE_WIDTH - (int)strlen(name), 1), "");
 		else
@@ -70,9 +71,9 @@ static void write_reasons(const struct ps_report *report, FILE *stream)
 		if (is_first)
 			ps_text_title(stream, "Unavailable Events");
 		is_first = false;
-		text_write_printable(stream, event->name);
+		escape_write(stream, event->name);
 		fputs(": ", stream);
-		text_write_printable(stream, event->unavailable);
+		escape_write(stream, event->unavailable);
 		fputc('\n', stream);
 	}
 }
@@ -86,7 +87,7 @@ static void write_metric(const struct ps_metric *metric, struct ps_metric_value 
 	if (isfinite(result.value))
 		return;
 	fputs(*result.lacking ? "    needs " : "    divides by zero", stream);
-	text_write_printable(stream, result.lacking);
+	escape_write(stream, result.lacking);
 	fputc('\n', stream);
 }
 

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text/escape.h"
 #include "base/text/text.h"
 #include "events/event.h"
 #include "perfsuite/text.h"
@@ -87,7 +88,7 @@ static struct error *write_summary(const struct ps_report *report, enum summary 
 		so_far += row->samples;
 		fprintf(stream, "%8" PRIu64 " %7.2f%% %7.2f%%  ", row->samples, percent,
 			100.0 * (double)so_far / (double)report->total_samples);
-		text_write_printable(stream, row->name);
+		escape_write(stream, row->name);
 		fputc('\n', stream);
 	}
 	return NULL;

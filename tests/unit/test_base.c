@@ -9,6 +9,7 @@
 #include "base/io/file_replace.h"
 #include "base/parallel.h"
 #include "base/text/buffer_text.h"
+#include "base/text/escape.h"
 #include "base/text/text.h"
 #include "check.h"
 
@@ -79,7 +80,7 @@ TEST(escape_sequences_and_bad_utf8_are_shown_as_text)
 {
 	char shown[64];
 	FILE *stream = fmemopen(shown, sizeof(shown), "w");
-	text_write_printable(stream, "é\033[2J\xc2\x9b\xc0\xafz");
+	escape_write(stream, "é\033[2J\xc2\x9b\xc0\xafz");
 	fclose(stream);
 	assert_string_equal(shown, "é\\x1b[2J\\xc2\\x9b\\xc0\\xafz");
 }

@@ -9,8 +9,5 @@ void buffer_put_decimal(struct buffer *buffer, uint64_t value);
 /* With 0x, in lower case. */
 void buffer_put_hex(struct buffer *buffer, uint64_t value);
 
-/* Whether text is ASCII that needs no escape, for a terminal or in JSON. Nearly all is. */
-bool text_is_plain(const char *text, size_t length);
-
 /* A JSON string, or null for NULL. */
 void buffer_put_json(struct buffer *buffer, const char *text);

@@ -3,43 +3,13 @@
 #include <math.h>
 
 #include "base/text/decimal.h"
-#include "base/text/text.h"
-
-static bool is_plain(unsigned char c)
-{
-	return c >= ' ' && c < 0x7f && c != '"' && c != '\\' && c != '<';
-}
-
-/* Writes the character that begins `text`, and returns its length. */
-static size_t write_special(FILE *stream, const char *text)
-{
-	uint32_t code_point;
-	size_t length = text_decode_utf8(text, &code_point);
-	if (!length)
-		fprintf(stream, "\\\\x%02x", (unsigned char)*text);
-	else if (code_point == '"' || code_point == '\\')
-		fprintf(stream, "\\%c", *text);
-	else if (code_point == '<' && text[1] != '/' && text[1] != '!')
-		putc_unlocked('<', stream);
-	else if (code_point == '<' || (text_is_control(code_point) && code_point <= 0xffff))
-		fprintf(stream, "\\u%04x", code_point);
-	else
-		fwrite_unlocked(text, 1, length, stream);
-	return length ?: 1;
-}
+#include "base/text/json_quote.h"
 
 static void write_string(FILE *stream, const char *text)
 {
 	putc_unlocked('"', stream);
-	while (*text) {
-		size_t plain = 0;
-		while (is_plain(text[plain]))
-			plain++;
-		fwrite_unlocked(text, 1, plain, stream);
-		text += plain;
-		if (*text)
-			text += write_special(stream, text);
-	}
+	for (struct json_quoting quoting = {.rest = text}; json_quote_next(&quoting);)
+		fwrite_unlocked(quoting.piece.data, 1, quoting.piece.size, stream);
 	putc_unlocked('"', stream);
 }
 

@@ -52,30 +52,5 @@ bool text_is_control(uint32_t code_point)
 	return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||
 	       code_point == 0x61c || code_point == 0x200e || code_point == 0x200f ||
 	       (code_point >= 0x2028 && code_point <= 0x202e) ||
-	       (code_point >= 0x2066 && code_point <= 0x2069);
-}
-
-size_t text_printable_length(const char *text)
-{
-	const char *end = text;
-	for (;;) {
-		while (*end >= ' ' && *end <= '~')
-			end++;
-		uint32_t code_point;
-		size_t length = *end ? text_decode_utf8(end, &code_point) : 0;
-		if (!length || text_is_control(code_point))
-			return end - text;
-		end += length;
-	}
-}
-
-void text_write_printable(FILE *stream, const char *text)
-{
-	while (*text) {
-		size_t length = text_printable_length(text);
-		fwrite(text, 1, length, stream);
-		text += length;
-		if (*text)
-			fprintf(stream, "\\x%02x", (uint8_t)*text++);
-	}
+	       (code_point >= 0x2066 && code_point <= 0x2069) || (code_point | 1) == 0xffff;
 }

@@ -49,11 +49,11 @@ const char *text_base_name(const char *path);
  * length in bytes, or 0 if the first byte begins no valid UTF-8. */
 size_t text_decode_utf8(const char *text, uint32_t *code_point);
 
-/* Whether a terminal would act on the character, or reorder its line for it. */
+/* Whether a byte of UTF-8 is not the first of its character. */
+static inline bool text_is_continuation(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* Whether a terminal would act on the character or reorder its line for it, or XML forbids it. */
 bool text_is_control(uint32_t code_point);
-
-/* The bytes before the end of the text, its first control character or its first bad UTF-8. */
-size_t text_printable_length(const char *text);
-
-/* Writes text with \xNN for each byte of a control character or of bad UTF-8. */
-void text_write_printable(FILE *stream, const char *text);

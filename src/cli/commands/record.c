@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text/escape.h"
 #include "base/text/number_list.h"
 #include "base/text/text.h"
 #include "cli/framework/command.h"
@@ -164,7 +165,7 @@ static void print_as_argument(const char *path)
 	fputs(*path == '-' ? "./" : "", stderr);
 	AUTO(free) char *copy = strdup(path);
 	for (char *rest = copy; rest;) {
-		text_write_printable(stderr, strsep(&rest, "'"));
+		escape_write(stderr, strsep(&rest, "'"));
 		fputs(rest ? "'\\''" : "", stderr);
 	}
 	fputs(is_plain ? "" : "'", stderr);
@@ -201,7 +202,7 @@ static struct error *print_closing_lines(const struct session_result *result,
 		fprintf(stderr, "The program was killed by signal %d (SIG%s, %s).\n", signal,
 			sigabbrev_np(signal) ?: "RT", strsignal(signal));
 	fputs("Wrote ", stderr);
-	text_write_printable(stderr, result->path);
+	escape_write(stderr, result->path);
 	fprintf(stderr, " (%.0f KB). Next: sonde report %s ",
 		(double)MAX(result->file_size, 1000) / 1000,
 		mostly_has_lines(result->profile) ? "--by line" : "--tree");

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "base/log.h"
+#include "base/text/escape.h"
 #include "base/text/text.h"
 #include "cli/framework/command.h"
 #include "cli/symbolize/symbols_request.h"
@@ -81,12 +82,12 @@ static struct error *list_file(const char *profile_path)
 			continue;
 		if (!any) {
 			fputs("# ", stdout);
-			text_write_printable(stdout, file.path);
+			escape_write(stdout, file.path);
 			putchar('\n');
 		}
 		any = true;
 		printf("%s ", setting_kind_name(setting->kind));
-		text_write_printable(stdout, setting->value);
+		escape_write(stdout, setting->value);
 		putchar('\n');
 	}
 	if (!any && file.path)
@@ -121,7 +122,7 @@ static struct error *index_binaries(const struct symbols_arguments *arguments, c
 		AUTO(free) char *index_path = NULL;
 		TRY(module_open(*paths, &sources.settings, &module));
 		TRY(dwarf_index_build(module, &index_path));
-		text_write_printable(stdout, index_path);
+		escape_write(stdout, index_path);
 		putchar('\n');
 	}
 	return NULL;

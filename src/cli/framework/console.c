@@ -5,13 +5,14 @@
 
 #include "base/io/file_map.h"
 #include "base/log.h"
+#include "base/text/escape.h"
 #include "base/text/text.h"
 
 void console_message(const char *message)
 {
 	flockfile(stderr);
 	fprintf(stderr, "%s: ", program_invocation_short_name);
-	text_write_printable(stderr, message);
+	escape_write(stderr, message);
 	fputc('\n', stderr);
 	funlockfile(stderr);
 }

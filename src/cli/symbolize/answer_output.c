@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text/buffer_text.h"
 #include "base/text/escape.h"
+#include "base/text/json_quote.h"
 #include "base/text/text.h"
 #include "cli/symbolize/answer_steps.h"
 #include "symbols/names/aliases.h"
@@ -74,7 +75,7 @@ static inline void put_plain(const struct reply *reply, const struct plain_strin
 
 static void put_and_remember(const struct reply *reply, struct plain_string string)
 {
-	if (!text_is_plain(string.text, string.length)) {
+	if (!json_is_plain(string.text)) {
 		put_copy(reply, string.text);
 		return;
 	}

@@ -2,11 +2,12 @@
 
 #include <assert.h>
 
+#include "base/text/escape.h"
 #include "base/text/text.h"
 
-static const char *entity_for(uint32_t code_point)
+static const char *entity_for(char c)
 {
-	switch (code_point) {
+	switch (c) {
 	case '&':
 		return "&amp;";
 	case '<':
@@ -24,18 +25,14 @@ static const char *entity_for(uint32_t code_point)
 static void write_escaped(FILE *stream, const char *text, bool in_instruction)
 {
 	while (*text) {
-		uint32_t code_point = 0;
-		size_t length = text_decode_utf8(text, &code_point);
-		if (!length || text_is_control(code_point) || (code_point | 1) == 0xffff ||
-		    (in_instruction && code_point == '>')) {
-			fprintf(stream, "\\x%02x", (unsigned char)*text++);
-			continue;
-		}
-		if (!in_instruction && entity_for(code_point))
-			fputs(entity_for(code_point), stream);
-		else
-			fwrite_unlocked(text, 1, length, stream);
+		size_t length = escape_plain_length(text, in_instruction ? ">" : "&<>\"");
+		fwrite_unlocked(text, 1, length, stream);
 		text += length;
+		if (*text) {
+			const char *entity = in_instruction ? NULL : entity_for(*text);
+			fputs(entity ?: escape_byte(*text).text, stream);
+			text++;
+		}
 	}
 }
 
