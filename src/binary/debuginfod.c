@@ -1,6 +1,5 @@
 #include "binary/debuginfod.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/shared_library.h"
 #include "base/text/text.h"
 #include "binary/elf_image.h"
 
@@ -17,16 +17,23 @@ struct debuginfod_client;
 typedef int progress_callback(struct debuginfod_client *client, long received, long total);
 
 /* The part of <elfutils/debuginfod.h> that we call, so that building needs no more than libc. */
-static struct {
-	struct debuginfod_client *(*begin)(void);
-	void (*end)(struct debuginfod_client *);
-	int (*find_debuginfo)(struct debuginfod_client *, const unsigned char *id, int size,
+struct debuginfod_client *debuginfod_begin(void);
+void debuginfod_end(struct debuginfod_client *);
+int debuginfod_find_debuginfo(struct debuginfod_client *, const unsigned char *id, int size,
 			      char **path);
-	void (*set_progressfn)(struct debuginfod_client *, progress_callback *);
-	void (*set_user_data)(struct debuginfod_client *, void *);
-	void *(*get_user_data)(struct debuginfod_client *);
-	bool is_usable;
-} library;
+void debuginfod_set_progressfn(struct debuginfod_client *, progress_callback *);
+void debuginfod_set_user_data(struct debuginfod_client *, void *);
+void *debuginfod_get_user_data(struct debuginfod_client *);
+
+// clang-format off
+#define DEBUGINFOD_FUNCTIONS(F) \
+	F(debuginfod_begin) F(debuginfod_end) F(debuginfod_find_debuginfo) \
+	F(debuginfod_set_progressfn) F(debuginfod_set_user_data) F(debuginfod_get_user_data)
+// clang-format on
+
+static struct {
+	DEBUGINFOD_FUNCTIONS(FUNCTION_POINTER)
+} calls;
 
 static atomic_bool has_timed_out;
 
@@ -37,23 +44,24 @@ struct download {
 	bool has_spoken, timed_out;
 };
 
-#define BIND(handle, function) (library.function = dlsym(handle, "debuginfod_" #function))
-
-static void load_library(void)
+const char *debuginfod_missing(void)
 {
-	void *handle = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-	library.is_usable = handle && BIND(handle, begin) && BIND(handle, end) &&
-			    BIND(handle, find_debuginfo) && BIND(handle, set_progressfn) &&
-			    BIND(handle, set_user_data) && BIND(handle, get_user_data);
-	if (!library.is_usable)
+	static struct shared_library library =
+		SHARED_LIBRARY("libdebuginfod.so.1", calls, DEBUGINFOD_FUNCTIONS);
+	return shared_library_missing(&library);
+}
+
+static void tell_if_missing(void)
+{
+	if (debuginfod_missing())
 		log_at(LOG_NOTICE, "DEBUGINFOD_URLS is set, but libdebuginfod cannot be loaded: %s",
-		       dlerror());
+		       debuginfod_missing());
 }
 
 /* Returning 1 cancels the request. */
 static int on_progress(struct debuginfod_client *client, long received, long total)
 {
-	struct download *download = library.get_user_data(client);
+	struct download *download = calls.debuginfod_get_user_data(client);
 	uint64_t now = clock_now();
 	// Until a server answers, libdebuginfod counts its own polls in place of bytes.
 	if (total <= 0 && received < SURELY_BYTES)
@@ -119,12 +127,12 @@ bool debuginfod_is_wanted(void)
 struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, load_library);
-	if (!library.is_usable)
+	pthread_once(&once, tell_if_missing);
+	if (debuginfod_missing())
 		return error_new(ERROR_UNSUPPORTED, "libdebuginfod cannot be loaded");
 	if (has_timed_out)
 		return error_new(ERROR_NOT_FOUND, "not asked, after an earlier time-out");
-	struct debuginfod_client *client = library.begin();
+	struct debuginfod_client *client = calls.debuginfod_begin();
 	if (!client)
 		return error_no_memory();
 
@@ -134,10 +142,10 @@ struct error *debuginfod_fetch(struct bytes build_id, const char *name, char **p
 				    .timeout = timeout_setting(),
 				    .last_change = now,
 				    .last_message = now};
-	library.set_user_data(client, &download);
-	library.set_progressfn(client, on_progress);
-	int fd = library.find_debuginfo(client, build_id.data, build_id.size, path);
-	library.end(client);
+	calls.debuginfod_set_user_data(client, &download);
+	calls.debuginfod_set_progressfn(client, on_progress);
+	int fd = calls.debuginfod_find_debuginfo(client, build_id.data, build_id.size, path);
+	calls.debuginfod_end(client);
 	if (fd >= 0) {
 		close(fd);
 		return NULL;

@@ -12,6 +12,9 @@
 /* Whether DEBUGINFOD_URLS names a server. */
 bool debuginfod_is_wanted(void);
 
+/* Loads libdebuginfod. NULL if it can be used, or else the reason. */
+const char *debuginfod_missing(void);
+
 /* Gives the path of the file in libdebuginfod's cache, for the caller to free,
  * after a download if need be. `name` is for the progress messages. A server
  * that is silent for DEBUGINFOD_TIMEOUT seconds (10) ends all further requests.

@@ -2,10 +2,10 @@
 
 #ifdef HAVE_PFM
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib.h>
-#include <pthread.h>
 #include <string.h>
+
+#include "base/shared_library.h"
 
 /* pfm_perf_encode_arg_t, whose header brings a rival copy of linux/perf_event.h. */
 struct encoding {
@@ -15,33 +15,28 @@ struct encoding {
 	int index, cpu, flags, padding;
 };
 
+// clang-format off
+#define PFM_FUNCTIONS(F) \
+	F(pfm_initialize) F(pfm_strerror) F(pfm_get_os_event_encoding) F(pfm_get_pmu_info) \
+	F(pfm_get_event_info) F(pfm_get_event_attr_info) F(pfm_get_event_next)
+// clang-format on
+
 static struct {
-	bool is_usable;
-	__typeof__(pfm_initialize) *initialize;
-	__typeof__(pfm_strerror) *strerror;
-	__typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
-	__typeof__(pfm_get_pmu_info) *get_pmu_info;
-	__typeof__(pfm_get_event_info) *get_event_info;
-	__typeof__(pfm_get_event_attr_info) *get_event_attr_info;
-	__typeof__(pfm_get_event_next) *get_event_next;
+	PFM_FUNCTIONS(FUNCTION_POINTER)
 } pfm;
 
-#define BIND(handle, name) (pfm.name = (__typeof__(pfm.name))dlsym(handle, "pfm_" #name))
-
-static void load_library(void)
+static bool initialize(void)
 {
-	void *handle = dlopen("libpfm.so.4", RTLD_LAZY);
-	pfm.is_usable = handle && BIND(handle, initialize) && BIND(handle, strerror) &&
-			BIND(handle, get_os_event_encoding) && BIND(handle, get_pmu_info) &&
-			BIND(handle, get_event_info) && BIND(handle, get_event_attr_info) &&
-			BIND(handle, get_event_next) && pfm.initialize() == PFM_SUCCESS;
+	return pfm.pfm_initialize() == PFM_SUCCESS;
 }
 
 const char *native_events_missing(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, load_library);
-	return pfm.is_usable ? NULL : "native events need libpfm4, which cannot be loaded";
+	static struct shared_library library =
+		SHARED_LIBRARY("libpfm.so.4", pfm, PFM_FUNCTIONS, .initialize = initialize);
+	return shared_library_missing(&library)
+		       ? "native events need libpfm4, which cannot be loaded"
+		       : NULL;
 }
 
 /* Steps *pmu on to the next one of this CPU's cores. */
@@ -51,7 +46,7 @@ static bool next_core_pmu(int *pmu, pfm_pmu_info_t *info)
 	for (int code = PFM_SUCCESS;
 	     !native_events_missing() && (code == PFM_SUCCESS || code == PFM_ERR_NOTSUPP);) {
 		*info = (pfm_pmu_info_t){.size = sizeof(*info)};
-		code = pfm.get_pmu_info(++*pmu, info);
+		code = pfm.pfm_get_pmu_info(++*pmu, info);
 		if (code == PFM_SUCCESS && info->is_present && info->type == PFM_PMU_TYPE_CORE)
 			return true;
 	}
@@ -71,7 +66,7 @@ static void offer_unit_masks(struct suggestions *nearest, const pfm_event_info_t
 {
 	for (int i = 0; i < event->nattrs; i++) {
 		pfm_event_attr_info_t info = {.size = sizeof(info)};
-		if (pfm.get_event_attr_info(event->idx, i, PFM_OS_NONE, &info) == PFM_SUCCESS &&
+		if (pfm.pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &info) == PFM_SUCCESS &&
 		    info.type == PFM_ATTR_UMASK)
 			suggestions_offer(nearest, info.name);
 	}
@@ -82,9 +77,9 @@ static void offer(struct suggestions *nearest, const char *only)
 {
 	pfm_pmu_info_t info;
 	for (int pmu = PFM_PMU_NONE; next_core_pmu(&pmu, &info);) {
-		for (int i = info.first_event; i >= 0; i = pfm.get_event_next(i)) {
+		for (int i = info.first_event; i >= 0; i = pfm.pfm_get_event_next(i)) {
 			pfm_event_info_t event = {.size = sizeof(event)};
-			if (pfm.get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
+			if (pfm.pfm_get_event_info(i, PFM_OS_NONE, &event) != PFM_SUCCESS)
 				continue;
 			size_t length = strlen(event.name);
 			if (!only)
@@ -107,7 +102,7 @@ static struct error *refuse_attributes(const char *name, int code)
 	nearest.wanted += *nearest.wanted != '\0';
 	offer(&nearest, name);
 	return suggestions_advise(
-		&nearest, error_new(ERROR_OTHER, "event '%s': %s", name, pfm.strerror(code)));
+		&nearest, error_new(ERROR_OTHER, "event '%s': %s", name, pfm.pfm_strerror(code)));
 }
 
 struct error *native_event_encode(const char *name, struct event_term *out,
@@ -117,8 +112,8 @@ struct error *native_event_encode(const char *name, struct event_term *out,
 	struct encoding encoding = {.attr = &attr, .size = sizeof(encoding)};
 	int code = native_events_missing()
 			   ? PFM_ERR_NOTFOUND
-			   : pfm.get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT,
-						       &encoding);
+			   : pfm.pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3,
+							   PFM_OS_PERF_EVENT, &encoding);
 	if (code == PFM_ERR_NOTFOUND || code == PFM_ERR_INVAL || code == PFM_ERR_NOTSUPP)
 		return error_new(ERROR_NOT_FOUND, "unknown event '%s'", name);
 	if (code != PFM_SUCCESS)

@@ -8,24 +8,15 @@ void disassembly_fini(struct disassembly *disassembly)
 
 #ifdef HAVE_CAPSTONE
 
-#include <capstone/capstone.h>
-#include <dlfcn.h>
-
+#include "arch/capstone.h"
 #include "base/text/text.h"
 #include "process/module_find.h"
 #include "symbols/names/demangle.h"
 
-#define QUOTE(number) #number
-#define CAPSTONE_LIBRARY(major) "libcapstone.so." QUOTE(major)
-
 enum { MAX_STRETCH = 1 << 20 };
 
 struct disassembler {
-	void *library;
 	csh handle;
-	__typeof__(cs_disasm) *decode;
-	__typeof__(cs_free) *release;
-	__typeof__(cs_close) *close;
 	struct module *module;
 	struct name_cache *names;
 	struct symbol_answer *answer;
@@ -38,9 +29,7 @@ struct disassembler {
 static void disassembler_fini(struct disassembler *d)
 {
 	if (d->handle)
-		d->close(&d->handle);
-	if (d->library)
-		dlclose(d->library);
+		capstone.cs_close(&d->handle);
 	name_cache_free(d->names);
 	module_free(d->module);
 	free(d->answer);
@@ -48,18 +37,13 @@ static void disassembler_fini(struct disassembler *d)
 
 static struct error *open_capstone(struct disassembler *d, uint16_t machine)
 {
-	d->library = dlopen(CAPSTONE_LIBRARY(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
-	__typeof__(cs_open) *open = d->library ? dlsym(d->library, "cs_open") : NULL;
-	__typeof__(cs_option) *set = open ? dlsym(d->library, "cs_option") : NULL;
-	if (!set || !(d->decode = dlsym(d->library, "cs_disasm")) ||
-	    !(d->release = dlsym(d->library, "cs_free")) ||
-	    !(d->close = dlsym(d->library, "cs_close")))
-		return error_new(ERROR_NOT_FOUND, "%s cannot be loaded; install Capstone",
-				 CAPSTONE_LIBRARY(CS_API_MAJOR));
+	if (capstone_missing())
+		return error_new(ERROR_NOT_FOUND, "%s; install Capstone", capstone_missing());
 	if ((machine != EM_X86_64 && machine != EM_386) ||
-	    open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64, &d->handle) != CS_ERR_OK)
+	    capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
+			     &d->handle) != CS_ERR_OK)
 		return error_new(ERROR_UNSUPPORTED, "only x86 code is disassembled");
-	set(d->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	capstone.cs_option(d->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return NULL;
 }
 
@@ -111,10 +95,11 @@ static const char *describe(struct disassembler *d, const cs_insn *instruction)
 static size_t decode(struct disassembler *d, struct bytes code, struct instruction_row *row)
 {
 	cs_insn *instruction;
-	if (d->decode(d->handle, code.data, code.size, row->address, 1, &instruction) == 1) {
+	if (capstone.cs_disasm(d->handle, code.data, code.size, row->address, 1, &instruction) ==
+	    1) {
 		size_t size = instruction->size;
 		row->text = describe(d, instruction);
-		d->release(instruction, 1);
+		capstone.cs_free(instruction, 1);
 		return size;
 	}
 	size_t size = code.size;

@@ -2,19 +2,16 @@
 
 #ifdef HAVE_CAPSTONE
 
-#include <capstone/capstone.h>
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/capstone.h"
 #include "arch/x86_64/abi.h"
 #include "arch/x86_64/encoding.h"
 #include "base/containers/hash.h"
 #include "base/log.h"
 
-#define TEXT_OF(number) #number
-#define LIBRARY_NAME(major) "libcapstone.so." TEXT_OF(major)
 #define MEMO_COUNT 65536
 
 /* Each register by its DWARF number: all of it, then its parts. */
@@ -44,14 +41,6 @@ struct memo {
 };
 
 struct decoder {
-	void *library;
-	__typeof__(cs_open) *open;
-	__typeof__(cs_option) *option;
-	__typeof__(cs_malloc) *allocate;
-	__typeof__(cs_disasm_iter) *disassemble;
-	__typeof__(cs_regs_access) *registers_used;
-	__typeof__(cs_free) *release;
-	__typeof__(cs_close) *close;
 	csh handle;
 	cs_insn *decoded;
 	uint16_t register_bits[X86_REG_ENDING];
@@ -60,18 +49,6 @@ struct decoder {
 
 // Capstone fills tables of its own on first use, without a lock.
 static pthread_mutex_t capstone_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static bool load_library(struct decoder *d)
-{
-	d->library = dlopen(LIBRARY_NAME(CS_API_MAJOR), RTLD_LAZY | RTLD_LOCAL);
-	return d->library && (d->open = dlsym(d->library, "cs_open")) &&
-	       (d->option = dlsym(d->library, "cs_option")) &&
-	       (d->allocate = dlsym(d->library, "cs_malloc")) &&
-	       (d->disassemble = dlsym(d->library, "cs_disasm_iter")) &&
-	       (d->registers_used = dlsym(d->library, "cs_regs_access")) &&
-	       (d->release = dlsym(d->library, "cs_free")) &&
-	       (d->close = dlsym(d->library, "cs_close"));
-}
 
 static struct decoder *with_register_bits(struct decoder *d)
 {
@@ -83,18 +60,18 @@ static struct decoder *with_register_bits(struct decoder *d)
 
 struct decoder *decoder_new(void)
 {
+	if (capstone_missing()) {
+		log_at(LOG_STEPS, "instructions will not be read: %s", capstone_missing());
+		return NULL;
+	}
 	struct decoder *d = calloc(1, sizeof(*d));
-
 	pthread_mutex_lock(&capstone_lock);
-	bool is_open = d && load_library(d) &&
-		       d->open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
-		       d->option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
-		       (d->decoded = d->allocate(d->handle));
+	bool is_open = d && capstone.cs_open(CS_ARCH_X86, CS_MODE_64, &d->handle) == CS_ERR_OK &&
+		       capstone.cs_option(d->handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK &&
+		       (d->decoded = capstone.cs_malloc(d->handle));
 	pthread_mutex_unlock(&capstone_lock);
 	if (is_open)
 		return with_register_bits(d);
-	log_at(LOG_STEPS, "%s cannot be loaded: instructions will not be read",
-	       LIBRARY_NAME(CS_API_MAJOR));
 	decoder_free(d);
 	return NULL;
 }
@@ -104,11 +81,9 @@ void decoder_free(struct decoder *decoder)
 	if (!decoder)
 		return;
 	if (decoder->decoded)
-		decoder->release(decoder->decoded, 1);
+		capstone.cs_free(decoder->decoded, 1);
 	if (decoder->handle)
-		decoder->close(&decoder->handle);
-	if (decoder->library)
-		dlclose(decoder->library);
+		capstone.cs_close(&decoder->handle);
 	free(decoder);
 }
 
@@ -229,7 +204,8 @@ static uint16_t find_clobbers(const struct decoder *d)
 	uint8_t read_count, written_count;
 	uint16_t mask = 0;
 
-	if (d->registers_used(d->handle, d->decoded, read, &read_count, written, &written_count))
+	if (capstone.cs_regs_access(d->handle, d->decoded, read, &read_count, written,
+				    &written_count))
 		return UINT16_MAX;
 	for (unsigned i = 0; i < written_count; i++)
 		mask |= written[i] < X86_REG_ENDING ? d->register_bits[written[i]] : 0;
@@ -251,8 +227,8 @@ struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint
 	const uint8_t *next = code.data;
 	size_t left = MIN(code.size, LONGEST_INSTRUCTION);
 	pthread_mutex_lock(&capstone_lock);
-	bool is_valid = left && decoder->disassemble(decoder->handle, &next, &left, &addr,
-						     decoder->decoded);
+	bool is_valid = left && capstone.cs_disasm_iter(decoder->handle, &next, &left, &addr,
+							decoder->decoded);
 	pthread_mutex_unlock(&capstone_lock);
 	if (!is_valid)
 		return (struct instruction){.operation = OPERATION_STOP};

@@ -6,7 +6,7 @@ target_sources(sonde-static PRIVATE $<TARGET_OBJECTS:sonde_commands>)
 target_include_directories(sonde-static PRIVATE ${PROJECT_SOURCE_DIR}/src
                            ${PROJECT_BINARY_DIR}/generated)
 target_link_options(sonde-static PRIVATE -static LINKER:--strip-debug
-                    LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror,--wrap=dlclose)
+                    LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
 # An optional library is linked in if it has an archive, with all its functions of that prefix.
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)

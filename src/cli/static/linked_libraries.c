@@ -26,7 +26,6 @@ static _Thread_local char reason[128];
 __typeof__(dlopen) __wrap_dlopen;
 __typeof__(dlsym) __wrap_dlsym;
 __typeof__(dlerror) __wrap_dlerror;
-__typeof__(dlclose) __wrap_dlclose;
 
 /* A handle is the library's name. */
 void *__wrap_dlopen(const char *file, __attribute__((unused)) int flags)
@@ -52,10 +51,5 @@ void *__wrap_dlsym(void *handle, const char *name)
 char *__wrap_dlerror(void)
 {
 	return *reason ? reason : NULL;
-}
-
-int __wrap_dlclose(__attribute__((unused)) void *handle)
-{
-	return 0;
 }
 // NOLINTEND(bugprone-reserved-identifier)

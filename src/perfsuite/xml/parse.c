@@ -3,33 +3,31 @@
 #ifdef HAVE_EXPAT
 
 #include <ctype.h>
-#include <dlfcn.h>
 #include <expat.h>
-#include <pthread.h>
 
 #include "base/io/buffer.h"
+#include "base/shared_library.h"
 #include "base/text/text.h"
 
 enum { FEED_BYTES = 16 << 20 };
 
 // clang-format off
 #define EXPAT_FUNCTIONS(F) \
-	F(ParserCreate) F(ParserFree) F(Parse) F(StopParser) F(SetUserData) F(SetElementHandler) \
-	F(SetCharacterDataHandler) F(SetProcessingInstructionHandler) F(SetEntityDeclHandler) \
-	F(SetSkippedEntityHandler) F(GetCurrentLineNumber) F(GetErrorCode) F(ErrorString)
+	F(XML_ParserCreate) F(XML_ParserFree) F(XML_Parse) F(XML_StopParser) F(XML_SetUserData) \
+	F(XML_SetElementHandler) F(XML_SetCharacterDataHandler) F(XML_SetEntityDeclHandler) \
+	F(XML_SetProcessingInstructionHandler) F(XML_SetSkippedEntityHandler) \
+	F(XML_GetCurrentLineNumber) F(XML_GetErrorCode) F(XML_ErrorString)
 // clang-format on
-#define DECLARE(function) __typeof__(XML_##function) *function;
-#define BIND(function) &&(expat.function = dlsym(handle, "XML_" #function))
 
 static struct {
-	EXPAT_FUNCTIONS(DECLARE)
-	bool is_usable;
+	EXPAT_FUNCTIONS(FUNCTION_POINTER)
 } expat;
 
-static void load_expat(void)
+const char *xml_parser_missing(void)
 {
-	void *handle = dlopen("libexpat.so.1", RTLD_LAZY);
-	expat.is_usable = handle EXPAT_FUNCTIONS(BIND);
+	static struct shared_library library =
+		SHARED_LIBRARY("libexpat.so.1", expat, EXPAT_FUNCTIONS);
+	return shared_library_missing(&library);
 }
 
 struct open_element {
@@ -51,14 +49,14 @@ struct builder {
 
 static unsigned current_line(const struct builder *builder)
 {
-	return builder->lines_skipped + expat.GetCurrentLineNumber(builder->parser);
+	return builder->lines_skipped + expat.XML_GetCurrentLineNumber(builder->parser);
 }
 
 static void stop(struct builder *builder, struct error *err)
 {
 	error_keep_first(&builder->err,
 			 error_wrap(err, "%s:%u", builder->path, current_line(builder)));
-	expat.StopParser(builder->parser, XML_FALSE);
+	expat.XML_StopParser(builder->parser, XML_FALSE);
 }
 
 /* NULL once the parser has been stopped. */
@@ -183,11 +181,11 @@ static void on_entity(void *builder, const char *name, int is_parameter, const c
 
 static struct error *describe_failure(const struct builder *builder)
 {
-	enum XML_Error code = expat.GetErrorCode(builder->parser);
+	enum XML_Error code = expat.XML_GetErrorCode(builder->parser);
 	if (code == XML_ERROR_NO_MEMORY)
 		return error_no_memory();
 	struct error *err = error_new(ERROR_DAMAGED, "%s:%u: bad XML: %s", builder->path,
-				      current_line(builder), expat.ErrorString(code));
+				      current_line(builder), expat.XML_ErrorString(code));
 	if (code == XML_ERROR_UNKNOWN_ENCODING || code == XML_ERROR_INCORRECT_ENCODING)
 		return error_advise(err, "save the file as UTF-8, and declare it so");
 	if (code == XML_ERROR_INVALID_TOKEN)
@@ -207,8 +205,8 @@ static struct error *feed(struct builder *builder, struct bytes file)
 		builder->lines_skipped += file.data[at] == '\n';
 	while (at < file.size) {
 		size_t size = MIN(file.size - at, FEED_BYTES);
-		if (expat.Parse(builder->parser, (const char *)file.data + at, size,
-				at + size == file.size) != XML_STATUS_OK)
+		if (expat.XML_Parse(builder->parser, (const char *)file.data + at, size,
+				    at + size == file.size) != XML_STATUS_OK)
 			return builder->err ?: describe_failure(builder);
 		at += size;
 	}
@@ -218,9 +216,7 @@ static struct error *feed(struct builder *builder, struct bytes file)
 struct error *xml_parse(struct bytes file, const char *path, struct arena *arena,
 			const struct xml_node **root)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, load_expat);
-	if (!expat.is_usable)
+	if (xml_parser_missing())
 		return error_new(ERROR_UNSUPPORTED, "%s: reading XML needs libexpat.so.1", path);
 	if (!file.size)
 		return error_new(ERROR_DAMAGED, "%s:1: the file is empty", path);
@@ -229,22 +225,27 @@ struct error *xml_parse(struct bytes file, const char *path, struct arena *arena
 				 "%s: XML is read up to %d MB; give the reports as separate files",
 				 path, XML_MAX_FILE >> 20);
 	struct builder builder = {.arena = arena, .path = arena_strdup(arena, path)};
-	if (!builder.path || !(builder.parser = expat.ParserCreate(NULL)))
+	if (!builder.path || !(builder.parser = expat.XML_ParserCreate(NULL)))
 		return error_no_memory();
-	expat.SetUserData(builder.parser, &builder);
-	expat.SetElementHandler(builder.parser, on_start, on_end);
-	expat.SetCharacterDataHandler(builder.parser, on_text);
-	expat.SetProcessingInstructionHandler(builder.parser, on_instruction);
-	expat.SetEntityDeclHandler(builder.parser, on_entity);
-	expat.SetSkippedEntityHandler(builder.parser, on_entity_use);
+	expat.XML_SetUserData(builder.parser, &builder);
+	expat.XML_SetElementHandler(builder.parser, on_start, on_end);
+	expat.XML_SetCharacterDataHandler(builder.parser, on_text);
+	expat.XML_SetProcessingInstructionHandler(builder.parser, on_instruction);
+	expat.XML_SetEntityDeclHandler(builder.parser, on_entity);
+	expat.XML_SetSkippedEntityHandler(builder.parser, on_entity_use);
 	struct error *err = feed(&builder, file);
-	expat.ParserFree(builder.parser);
+	expat.XML_ParserFree(builder.parser);
 	buffer_fini(&builder.text);
 	*root = builder.root;
 	return err;
 }
 
 #else
+
+const char *xml_parser_missing(void)
+{
+	return "this Sonde was built without it";
+}
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 struct error *xml_parse(struct bytes file, const char *path, struct arena *arena,

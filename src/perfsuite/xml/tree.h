@@ -64,3 +64,6 @@ MUST_USE struct error *xml_require(const struct xml_node *node, const char *name
 MUST_USE struct error *xml_integer(const struct xml_node *node, const char *attribute, int base,
 				   uint64_t *out);
 MUST_USE struct error *xml_number(const struct xml_node *node, const char *attribute, double *out);
+
+/* Loads expat. NULL if it can be used, or else the reason. */
+const char *xml_parser_missing(void);

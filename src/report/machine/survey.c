@@ -1,12 +1,12 @@
 #include "report/machine/survey.h"
 
-#include <dlfcn.h>
-
-#include "arch/x86_64/decoder.h"
+#include "arch/capstone.h"
+#include "binary/debuginfod.h"
 #include "events/counters.h"
 #include "events/metrics.h"
 #include "events/native_events.h"
 #include "events/perf_open.h"
+#include "perfsuite/xml/tree.h"
 #include "sampling/sampler_support.h"
 
 static bool keep(struct machine_survey *survey, const char **text)
@@ -22,31 +22,6 @@ static struct error *add(struct machine_survey *survey, ability_list *list, stru
 	return added ? NULL : error_no_memory();
 }
 
-static const char *library_missing(struct machine_survey *survey, const char *file)
-{
-	if (dlopen(file, RTLD_LAZY))
-		return NULL;
-	return arena_strdup(&survey->text, dlerror()) ?: "it cannot be loaded";
-}
-
-static const char *capstone_missing(void)
-{
-	struct decoder *decoder = decoder_new();
-	const char *why =
-		decoder ? NULL : "it is not installed, or this Sonde was built without it";
-	decoder_free(decoder);
-	return why;
-}
-
-static const char *expat_missing(__attribute__((unused)) struct machine_survey *survey)
-{
-#ifdef HAVE_EXPAT
-	return library_missing(survey, "libexpat.so.1");
-#else
-	return "this Sonde was built without it";
-#endif
-}
-
 static struct error *list_parts(struct machine_survey *survey)
 {
 	const struct ability parts[] = {
@@ -55,13 +30,13 @@ static struct error *list_parts(struct machine_survey *survey)
 		 .unavailable = native_events_missing()},
 		{.name = "libdebuginfod",
 		 .description = "debug data from servers",
-		 .unavailable = library_missing(survey, "libdebuginfod.so.1")},
+		 .unavailable = debuginfod_missing()},
 		{.name = "capstone",
 		 .description = "disassembly, and unwinding without tables",
 		 .unavailable = capstone_missing()},
 		{.name = "expat",
 		 .description = "PerfSuite's XML",
-		 .unavailable = expat_missing(survey)},
+		 .unavailable = xml_parser_missing()},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		TRY(add(survey, &survey->parts, parts[i]));
