@@ -2,7 +2,7 @@
 
 #include "lib/public.h"
 #include "symbols/module.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 #define KNOWN_FLAGS (SONDE_SYMBOLIZER_NO_CACHE | SONDE_SYMBOLIZER_OFFLINE)
 

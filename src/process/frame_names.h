@@ -4,7 +4,7 @@
 #include "base/containers/id_map.h"
 #include "profile/profile.h"
 #include "symbols/choice.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 /* It knows strings by their address, so it must not be used after a provider
  * whose answers it has seen is freed. */

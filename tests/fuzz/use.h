@@ -3,6 +3,7 @@
 
 #include "dwarf/function.h"
 #include "symbols/names/demangle.h"
+#include "symbols/provider.h"
 
 static volatile uint64_t use_sink;
 

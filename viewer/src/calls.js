@@ -53,7 +53,8 @@ function subjectCard(session, fn) {
       ? `${session.amount(cost.weight)} (${formatGrowth(cost)})`
       : `${formatShare(cost.weight / session.tally().whole.weight)} (${session.amount(cost.weight)})`;
   const whole = session.profile.functions.name[fn];
-  const name = element("strong", "", listedName(whole));
+  const listed = listedName(session.profile.functions, fn);
+  const name = element("strong", "", listed);
   name.tabIndex = -1;
   return element(
     "div",
@@ -62,8 +63,7 @@ function subjectCard(session, fn) {
     element("p", "faint", functionPlace(session, fn)),
     element("p", "", `Self ${figure(self)} · Total ${figure(total)}`),
     total.blocked > 0 && element("p", "waiting", `Blocked for ${session.amount(total.blocked)}`),
-    listedName(whole) !== whole &&
-      element("details", "", element("summary", "", "Whole name"), whole),
+    listed !== whole && element("details", "", element("summary", "", "Whole name"), whole),
   );
 }
 

@@ -1,7 +1,7 @@
 // Draws the boxes of a flame graph.
 
 import { Call, Kind, NONE } from "./forest.js";
-import { briefName, splitScope } from "./names.js";
+import { splitScope } from "./names.js";
 
 /** @import { Box, Frame } from "./flame_tree.js" */
 /** @import { Session } from "./session.js" */
@@ -120,15 +120,17 @@ export class FlamePainter {
     const font = `${isInlined(frame) ? "italic " : ""}11.5px ${this.theme.sans}`;
     if (font !== this.font) pen.font = this.font = font;
     pen.fillStyle = colour;
-    const name = frame.fn === NONE ? "All" : this.session.profile.functions.name[frame.fn];
-    pen.fillText(this.fit(name, width - 2 * LABEL_INSET), x + LABEL_INSET, y + BOX_HEIGHT / 2 + 1);
+    const text = this.fit(frame.fn, width - 2 * LABEL_INSET);
+    pen.fillText(text, x + LABEL_INSET, y + BOX_HEIGHT / 2 + 1);
   }
 
-  /** Gives up arguments first, then scopes, then the end. @param {string} name @param {number} room */
-  fit(name, room) {
+  /** Gives up arguments first, then scopes, then the end. @param {number} fn @param {number} room */
+  fit(fn, room) {
+    const { functions } = this.session.profile;
+    const name = fn === NONE ? "All" : functions.name[fn];
     const excess = (/** @type {string} */ text) => this.pen.measureText(text).width / room;
     if (name.length < room / 3 && excess(name) <= 1) return name;
-    const brief = briefName(name).slice(0, 1000);
+    const brief = (fn === NONE ? name : functions.briefName[fn]).slice(0, 1000);
     if (excess(brief) <= 1) return brief;
     const [, last] = splitScope(brief);
     if (excess(last) <= 1) return last;

@@ -19,6 +19,7 @@ export class Functions {
   constructor(details, columns) {
     this.count = details.names.length;
     this.name = details.names;
+    this.briefName = details.briefNames.map((brief, fn) => brief || this.name[fn]);
     this.kind = columns["function.kind"].take(this.count);
     this.module = columns["function.module"].take(this.count);
     this.file = columns["function.file"].take(this.count);

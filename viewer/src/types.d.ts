@@ -9,6 +9,8 @@ interface Details {
   /** In a comparison, the runs before come first. */
   runs: Run[];
   names: string[];
+  /** Empty where a name has no shorter form. */
+  briefNames: string[];
   modules: string[];
   files: string[];
   sites: number;

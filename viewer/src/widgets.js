@@ -25,7 +25,7 @@ export function changeRamp({ palette }, less, more) {
 /** @param {Session} session @param {number} fn @param {string[]} marks */
 export function functionLabel({ profile, palette }, fn, marks = []) {
   const name = profile.functions.name[fn];
-  const [scope, own] = splitScope(listedName(name));
+  const [scope, own] = splitScope(listedName(profile.functions, fn));
   const label = element(
     "span",
     "name",

@@ -11,7 +11,7 @@ void disassembly_fini(struct disassembly *disassembly)
 #include "arch/capstone.h"
 #include "base/text/text.h"
 #include "process/module_find.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 enum { MAX_STRETCH = 1 << 20 };
 

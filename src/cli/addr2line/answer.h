@@ -4,6 +4,7 @@
 #include "cli/addr2line/raw_symbols.h"
 #include "cli/symbolize/batch.h"
 #include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 struct answer_style {
 	bool addresses, functions, inlines, demangle, pretty, base_names;

@@ -4,7 +4,7 @@
 
 #include "cli/symbolize/batch.h"
 #include "process/target.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 enum answer_format { ANSWER_TEXT, ANSWER_JSON };
 

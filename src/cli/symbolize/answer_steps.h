@@ -1,8 +1,9 @@
 /* `sonde symbolize --explain`: how an answer came about, one step a line. */
 #pragma once
 
+#include "base/io/buffer.h"
 #include "process/target.h"
-#include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 struct step {
 	const char *label, *text;

@@ -1,5 +1,6 @@
 #include "base/containers/id_map.h"
 #include "base/containers/sort.h"
+#include "report/html/brief_name.h"
 #include "report/html/forest.h"
 
 enum column {
@@ -165,6 +166,18 @@ static void write_texts(struct json *json, const char *key, const struct interne
 	json_end_array(json);
 }
 
+static struct error *write_brief_names(struct json *json, const struct html_forest *forest)
+{
+	SCOPED(buffer_fini) struct buffer brief = {0};
+	json_begin_array(json, "briefNames");
+	vec_each(function, &forest->functions)
+		json_string(json, NULL,
+			    brief_name(interner_text(&forest->names, function->name), &brief)
+				    ?: "");
+	json_end_array(json);
+	return brief.failed ? error_no_memory() : NULL;
+}
+
 struct error *html_forest_write(const struct html_forest *forest, struct html_output *output)
 {
 	struct json *json = &output->details;
@@ -172,6 +185,7 @@ struct error *html_forest_write(const struct html_forest *forest, struct html_ou
 	vec_each(function, &forest->functions)
 		json_string(json, NULL, interner_text(&forest->names, function->name));
 	json_end_array(json);
+	TRY(write_brief_names(json, forest));
 	write_texts(json, "modules", &forest->modules);
 	write_texts(json, "files", &forest->files);
 	json_unsigned(json, "sites", forest->sites.count);

@@ -1,27 +1,23 @@
 #include "report/text/shorten.h"
 
 #include "base/text/text.h"
+#include "symbols/names/name_tokens.h"
 
 #define ELLIPSIS "..."
 enum { ELLIPSIS_WIDTH = 3 };
-
-static bool is_continuation(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
 
 size_t shorten_width(const char *text)
 {
 	size_t width = 0;
 	for (; *text; text++)
-		width += !is_continuation(*text);
+		width += !text_is_continuation(*text);
 	return width;
 }
 
 const char *shorten_advance(const char *text, size_t columns)
 {
 	for (; *text && columns; columns--)
-		while (is_continuation(*++text))
+		while (text_is_continuation(*++text))
 			;
 	return text;
 }
@@ -43,42 +39,22 @@ void shorten_end(char *text, size_t width)
 		       sizeof(ELLIPSIS));
 }
 
-/* The length of what begins here and must not be taken for brackets, such as "operator<<". */
-static size_t atom_length(const char *text)
-{
-	static const char *const atoms[] = {
-		"(anonymous namespace)",
-		"operator()",
-		"operator<=>",
-		"operator<<",
-		"operator>>",
-		"operator->",
-		"operator<",
-		"operator>",
-		"->",
-	};
-	for (size_t i = 0; strchr("(o-", *text) && i < COUNT_OF(atoms); i++)
-		if (text_starts_with(text, atoms[i]))
-			return strlen(atoms[i]);
-	return 1;
-}
-
 /* Replaces what is inside the brackets that open at this depth. */
 static void collapse(char *text, char open, char close, int level)
 {
 	char *out = text, *inside = NULL;
 	int depth = 0;
 	for (const char *in = text; *in;) {
-		size_t length = atom_length(in);
-		char bracket = length == 1 ? *in : '\0';
+		struct name_token token = name_token_at(text, in);
+		char bracket = token.kind == TOKEN_TEXT ? '\0' : *in;
 		if (bracket == close && depth > 0 && depth-- == level && inside &&
 		    out - inside > ELLIPSIS_WIDTH)
 			out = (char *)memset(inside, '.', ELLIPSIS_WIDTH) + ELLIPSIS_WIDTH;
 		// Rust's "<Type as Trait>::method" has the type there, not its arguments.
 		bool qualifies = open == '<' && in == text;
-		memmove(out, in, length);
-		in += length;
-		out += length;
+		memmove(out, in, token.length);
+		in += token.length;
+		out += token.length;
 		if (bracket == open && !qualifies && ++depth == level)
 			inside = out;
 	}
@@ -91,13 +67,14 @@ static void drop_scopes(char *text, size_t width)
 	size_t left = shorten_width(text);
 	const char *kept = text;
 	int depth = 0;
-	for (const char *at = text; *at; at += atom_length(at)) {
-		if (atom_length(at) == 1)
-			depth += !!strchr("<([{", *at) - !!strchr(">)]}", *at);
+	struct name_token token;
+	for (const char *at = text; *at; at += token.length) {
+		token = name_token_at(text, at);
+		depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
 		if (depth || !text_starts_with(at, "::") || at - text < ELLIPSIS_WIDTH)
 			continue;
 		for (; kept < at + 2; kept++)
-			left -= !is_continuation(*kept);
+			left -= !text_is_continuation(*kept);
 		if (left + ELLIPSIS_WIDTH <= width)
 			break;
 	}

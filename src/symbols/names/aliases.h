@@ -4,6 +4,7 @@
 
 #include "base/containers/vec.h"
 #include "symbols/names/demangle.h"
+#include "symbols/names/name_cache.h"
 
 /* Negative if a is the better name to show. It depends on the two symbols alone,
  * so the choice is the same in whatever order a linker lists them. */
