@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/containers/hash.h"
 #include "recorder/proc_scan.h"
+#include "sampling/perf/decode.h"
 #include "sampling/perf/event_merge.h"
 
 enum { CPUS = 2, FRAMES = 30, RECORD_BYTES = 32 << 10, SLOTS = 64 };
@@ -106,18 +107,6 @@ static struct error *take_queued(void *context, struct queued_event *queued)
 	return take_event(context, &queued->event);
 }
 
-static struct error *follow_nothing(__attribute__((unused)) void *context,
-				    __attribute__((unused)) uint32_t pid,
-				    __attribute__((unused)) uint32_t tid)
-{
-	return NULL;
-}
-
-static struct error *wait_for_nothing(__attribute__((unused)) void *context)
-{
-	return NULL;
-}
-
 static void start_recorder(void)
 {
 	static const struct symbol_settings settings;
@@ -134,11 +123,8 @@ static void start_recorder(void)
 	pid_t twin = fork();
 	if (twin == 0)
 		_exit(pause());
-	check(proc_scan_process_tree(&(struct proc_scan){.known = recorder,
-							 .sink = {.take = take_event},
-							 .follow = follow_nothing,
-							 .catch_up = wait_for_nothing},
-				     twin));
+	check(proc_scan_process_tree(
+		&(struct proc_scan){.known = recorder, .sink = {.take = take_event}}, twin));
 	kill(twin, SIGKILL);
 	for (size_t cpu = 0; cpu < CPUS; cpu++)
 		for (size_t slot = 0; slot < SLOTS; slot++) {
@@ -155,7 +141,10 @@ int main(void)
 	struct event_merge merge = {0};
 	if (!vec_resize(&events.kinds, 1) || !vec_resize(&merge.readers, CPUS))
 		return 1;
-	events.kinds.items[0].attr.sample_period = NS_PER_MS;
+	events.kinds.items[0].attr = (struct perf_event_attr){
+		.sample_period = NS_PER_MS,
+		.sample_type = DECODE_IDENTITY | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = registers_perf_mask()};
 	uint64_t began_at = clock_now();
 	for (size_t cpu = 0; cpu < CPUS; cpu++) {
 		rings[cpu].samples = (struct ring){.control = &controls[cpu][0],

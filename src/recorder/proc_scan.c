@@ -46,14 +46,16 @@ static struct error *visit(const struct proc_scan *scan, uint32_t pid, pid_list 
 	SCOPED(vec_fini) pid_list threads = {0};
 	if (!procfs_list_threads(pid, &threads))
 		return error_no_memory();
-	TRY(scan->catch_up(scan->sink.context));
+	if (scan->catch_up)
+		TRY(scan->catch_up(scan->sink.context));
 	bool is_new = !recorder_address_space(scan->known, pid);
 	vec_each(tid, &threads) {
 		if (recorder_has_thread(scan->known, *tid))
 			continue;
 		*found_new = true;
 		TRY(proc_scan_announce_thread(pid, *tid, scan->sink));
-		TRY(scan->follow(scan->sink.context, pid, *tid));
+		if (scan->follow)
+			TRY(scan->follow(scan->sink.context, pid, *tid));
 	}
 	// Last, since from here on the threads report their new children themselves.
 	if (!procfs_list_children(pid, queue))

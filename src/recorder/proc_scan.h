@@ -10,7 +10,8 @@ MUST_USE struct error *proc_scan_announce_thread(uint32_t pid, uint32_t tid, str
 struct proc_scan {
 	const struct recorder *known;
 	struct raw_sink sink;
-	/* Called with sink.context for each new thread, once it has been announced. */
+	/* Either may be NULL. Called with sink.context for each new thread, once it has been
+	 * announced. */
 	struct error *(*follow)(void *context, uint32_t pid, uint32_t tid);
 	/* Brings `known` up to date with the threads that followed ones have started. */
 	struct error *(*catch_up)(void *context);

@@ -1,6 +1,7 @@
 /* The sizes of the kernel's rings, and their merging, on rings in plain memory. */
 #include "base/clock.h"
 #include "check.h"
+#include "sampling/perf/decode.h"
 #include "sampling/perf/event_merge.h"
 
 enum { PAGE = 4096, GRANT_FOR_EACH_CPU = 516 << 10, USUAL_LIMIT = 8 << 20 };
@@ -72,6 +73,8 @@ static int make_machine(void **state)
 	machine->context.events = &machine->events;
 	assert_true(vec_resize(&machine->events.kinds, 1) &&
 		    vec_resize(&machine->merge.readers, CPUS));
+	machine->events.kinds.items[0].attr =
+		(struct perf_event_attr){.sample_type = DECODE_IDENTITY, .sample_id_all = 1};
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		struct cpu_rings *rings = &machine->rings[cpu];
 		rings->samples = (struct ring){.control = &machine->controls[cpu][0],

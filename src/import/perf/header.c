@@ -259,3 +259,12 @@ struct error *perf_header_take(struct perf_header *header, struct perf_record re
 	}
 	return record.type == RECORD_BUILD_ID ? add_build_id(header, record) : NULL;
 }
+
+uint32_t perf_header_event_of(const struct perf_header *header, struct perf_record record)
+{
+	if (header->events.count < 2)
+		return header->events.count ? 0 : NO_INDEX;
+	// The records that perf makes up have the id 0.
+	uint64_t id = perf_record_id(&header->events.items[0].attr, record.type, record.body);
+	return id ? id_map_get(&header->event_of_id, id) : 0;
+}

@@ -10,7 +10,7 @@
 #include "base/containers/id_map.h"
 #include "base/containers/interner.h"
 #include "base/error.h"
-#include "base/io/cursor.h"
+#include "recorder/perf_sample.h"
 
 /* Records that perf makes up, and the kernel's that are newer than some linux/perf_event.h. */
 enum perf_record_type {
@@ -62,6 +62,9 @@ void perf_header_fini(struct perf_header *header);
 
 /* Takes in a record of pipe mode. Other types are ignored. */
 MUST_USE struct error *perf_header_take(struct perf_header *header, struct perf_record record);
+
+/* The event that wrote a record; NO_INDEX if its id is unknown. */
+uint32_t perf_header_event_of(const struct perf_header *header, struct perf_record record);
 
 /* Empty if the file gives none. */
 struct bytes perf_header_build_id(const struct perf_header *header, const char *path);

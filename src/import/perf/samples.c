@@ -11,6 +11,11 @@ void perf_samples_fini(struct perf_samples *samples)
 	vec_fini(&samples->counter_sums);
 }
 
+static const struct perf_event_attr *attr_of(const struct perf_samples *samples, uint32_t event)
+{
+	return &samples->header->events.items[event].attr;
+}
+
 static void lack_support(struct perf_samples *samples, const char *feature)
 {
 	samples->unsupported = samples->unsupported ?: feature;
@@ -64,7 +69,7 @@ static bool read_registers(const struct perf_header *header, const struct perf_e
 static void find_user_state(struct perf_samples *samples, const struct perf_sample *sample,
 			    struct raw_sample *out)
 {
-	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	const struct perf_event_attr *attr = attr_of(samples, out->event);
 	if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		lack_support(samples, "call stacks in branch records (LBR)");
 	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER) || !sample->register_abi)
@@ -82,7 +87,7 @@ static void find_user_state(struct perf_samples *samples, const struct perf_samp
 static void use_chain(struct perf_samples *samples, const struct perf_sample *sample,
 		      struct raw_sample *out)
 {
-	const struct perf_event_attr *attr = &samples->header->events.items[sample->event].attr;
+	const struct perf_event_attr *attr = attr_of(samples, out->event);
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user) {
 		out->user_chain = samples->user.items;
 		out->user_depth = samples->user.count;
@@ -109,8 +114,8 @@ static struct error *add_sample(struct perf_samples *samples, const struct raw_e
 static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
 				      struct raw_event *out)
 {
-	uint64_t format = samples->header->events.items[sample->event].attr.read_format;
-	for (uint64_t id, sum; perf_next_counter(&sample->counters, format, &id, &sum);) {
+	uint64_t format = attr_of(samples, out->sample.event)->read_format;
+	for (uint64_t id, sum; perf_sample_next_counter(&sample->counters, format, &id, &sum);) {
 		uint32_t event = id_map_get(&samples->header->event_of_id, id);
 		uint32_t row = id_map_get(&samples->counter_rows, id);
 		if (event == NO_INDEX)
@@ -134,7 +139,8 @@ static struct error *add_for_counters(struct perf_samples *samples, struct perf_
 struct error *perf_samples_take(struct perf_samples *samples, struct perf_record record)
 {
 	struct perf_sample sample;
-	if (!perf_decode_sample(samples->header, record, &sample)) {
+	uint32_t row = perf_header_event_of(samples->header, record);
+	if (row == NO_INDEX || !perf_sample_decode(attr_of(samples, row), record.body, &sample)) {
 		samples->unreadable++;
 		return NULL;
 	}
@@ -147,7 +153,7 @@ struct error *perf_samples_take(struct perf_samples *samples, struct perf_record
 		.time = sample.time,
 		.sample = {.weight = sample.period,
 			   .cpu = sample.cpu,
-			   .event = sample.event,
+			   .event = row,
 			   .kernel_chain = samples->kernel.items,
 			   .kernel_depth = samples->kernel.count},
 	};

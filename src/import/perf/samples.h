@@ -3,7 +3,7 @@
 #pragma once
 
 #include "import/conversion.h"
-#include "import/perf/decode.h"
+#include "import/perf/header.h"
 #include "recorder/recorder.h"
 
 /* Set the first three fields, and zero the rest. */

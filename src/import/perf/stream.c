@@ -6,7 +6,7 @@
 #include "base/containers/sort.h"
 #include "base/io/buffer.h"
 #include "base/progress.h"
-#include "import/perf/decode.h"
+#include "import/perf/header.h"
 
 /* A round is ended for it if a file has none before this many bytes have been inflated. */
 enum { LONGEST_ROUND = 128 << 20, INFLATED_BLOCK = 256 << 10 };
@@ -81,8 +81,11 @@ static struct error *end_round(struct stream *stream)
 static struct error *enqueue(struct stream *stream, struct perf_record record)
 {
 	struct perf_sample identity;
-	uint64_t time = perf_decode_identity(stream->header, record, &identity) ? identity.time : 0;
-	time = time == UINT64_MAX ? 0 : time;
+	uint32_t row = perf_header_event_of(stream->header, record);
+	bool is_read =
+		row != NO_INDEX && perf_record_identity(&stream->header->events.items[row].attr,
+							record.type, record.body, &identity);
+	uint64_t time = is_read && identity.time != UINT64_MAX ? identity.time : 0;
 	stream->latest = MAX(stream->latest, time);
 	// Sorting takes a second copy, and the queue has room to grow.
 	TRY(import_check_memory(stream->import, 3 * sizeof(struct queued) * stream->queue.count));

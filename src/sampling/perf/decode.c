@@ -1,26 +1,15 @@
 #include "sampling/perf/decode.h"
 
 #include "arch/registers.h"
-#include "base/io/cursor.h"
+#include "recorder/perf_sample.h"
 #include "recorder/task_events.h"
 
-enum { IDENTITY_SIZE = 32 };
-
-static uint32_t read_identity(struct cursor *c, struct raw_event *event)
+/* The chain is read in place, since our records are aligned and in this machine's byte order. */
+static void find_kernel_chain(struct cursor words, struct raw_sample *sample)
 {
-	event->pid = cursor_le32(c);
-	event->tid = cursor_le32(c);
-	event->time = cursor_le64(c);
-	cursor_skip(c, 8); // the id
-	return (uint32_t)cursor_le64(c);
-}
-
-static void read_kernel_chain(struct cursor *c, struct raw_sample *sample)
-{
-	uint64_t depth = cursor_le64(c);
-	const uint64_t *chain =
-		(const void *)cursor_skip(c, MIN(depth, UINT16_MAX) * sizeof(*chain));
-	if (!chain || !depth || chain[0] != PERF_CONTEXT_KERNEL)
+	const uint64_t *chain = (const void *)words.pos;
+	size_t depth = cursor_left(&words) / sizeof(*chain);
+	if (!depth || chain[0] != PERF_CONTEXT_KERNEL)
 		return;
 	sample->kernel_chain = chain + 1;
 	while (sample->kernel_depth + 1 < depth &&
@@ -28,16 +17,16 @@ static void read_kernel_chain(struct cursor *c, struct raw_sample *sample)
 		sample->kernel_depth++;
 }
 
-static void read_user_state(struct cursor *c, struct raw_sample *sample)
+static void take_sample(struct perf_sample *fields, struct raw_sample *sample)
 {
-	uint64_t abi = cursor_le64(c);
-	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-		registers_from_perf(c, &sample->registers);
-	sample->is_32bit = abi == PERF_SAMPLE_REGS_ABI_32;
-	struct bytes reserved = cursor_bytes(c, cursor_le64(c));
-	uint64_t filled = reserved.size ? cursor_le64(c) : 0;
-	sample->memory = (struct unwind_memory){.window = reserved.data,
-						.window_size = MIN(filled, reserved.size),
+	sample->cpu = fields->cpu;
+	sample->weight = fields->period;
+	find_kernel_chain(fields->chain, sample);
+	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
+		registers_from_perf(&fields->registers, &sample->registers);
+	sample->is_32bit = fields->register_abi == PERF_SAMPLE_REGS_ABI_32;
+	sample->memory = (struct unwind_memory){.window = fields->stack.data,
+						.window_size = fields->stack.size,
 						.window_addr = sample->registers.value[ARCH_SP]};
 }
 
@@ -67,30 +56,27 @@ static bool read_side_band(struct cursor *c, const struct perf_event_header *hea
 
 uint64_t decode_sample_id(struct bytes record)
 {
-	struct cursor c = cursor_over(record);
-	if (cursor_le32(&c) != PERF_RECORD_SAMPLE)
-		return 0;
-	cursor_skip(&c, 20); // the rest of the header, pid, tid and time
-	return cursor_le64(&c);
+	static const struct perf_event_attr ours = {.sample_type = DECODE_IDENTITY};
+	const struct perf_event_header *header = (const void *)record.data;
+	return perf_record_id(&ours, header->type, cursor_at(record, sizeof(*header)));
 }
 
-bool decode_record(struct bytes record, uint64_t sample_type, struct raw_event *out)
+bool decode_record(struct bytes record, const struct perf_event_attr *attr, struct raw_event *out)
 {
-	struct perf_event_header header;
-	memcpy(&header, record.data, sizeof(header));
-	struct cursor c = cursor_at(record, sizeof(header));
+	const struct perf_event_header *header = (const void *)record.data;
+	struct cursor body = cursor_at(record, sizeof(*header));
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
+	struct perf_sample fields;
+	if (is_sample ? !perf_sample_decode(attr, body, &fields)
+		      : !perf_record_identity(attr, header->type, body, &fields))
+		return false;
 	memset(out, 0, sizeof(*out));
-	if (header.type != PERF_RECORD_SAMPLE) {
-		struct cursor trailer = cursor_at(record, record.size - IDENTITY_SIZE);
-		read_identity(&trailer, out);
-		return read_side_band(&c, &header, out) && !c.failed && !trailer.failed;
-	}
+	out->pid = fields.pid;
+	out->tid = fields.tid;
+	out->time = fields.time;
+	if (!is_sample)
+		return read_side_band(&body, header, out) && !body.failed;
 	out->kind = RAW_SAMPLE;
-	out->sample.cpu = read_identity(&c, out);
-	if (sample_type & PERF_SAMPLE_PERIOD)
-		out->sample.weight = cursor_le64(&c);
-	if (sample_type & PERF_SAMPLE_CALLCHAIN)
-		read_kernel_chain(&c, &out->sample);
-	read_user_state(&c, &out->sample);
-	return !c.failed;
+	take_sample(&fields, &out->sample);
+	return true;
 }

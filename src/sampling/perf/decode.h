@@ -1,4 +1,4 @@
-/* The records that our events write, as raw events. linux/perf_event.h gives the layout. */
+/* The records that our events write, as raw events. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -19,6 +19,5 @@ static inline size_t decode_time_offset(const struct perf_event_header *header)
 /* The id of the perf event that wrote a sample; 0 for any other record. */
 uint64_t decode_sample_id(struct bytes record);
 
-/* False for a record of no interest. The event borrows from the record, which is aligned.
- * `sample_type` is that of the perf event. */
-bool decode_record(struct bytes record, uint64_t sample_type, struct raw_event *out);
+/* False for a record of no interest. The event borrows from the record, which is aligned. */
+bool decode_record(struct bytes record, const struct perf_event_attr *attr, struct raw_event *out);

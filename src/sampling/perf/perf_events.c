@@ -175,17 +175,14 @@ bool perf_events_decode(const struct perf_events *events, struct bytes record,
 {
 	uint32_t index = id_map_get(&events->kinds_by_id, decode_sample_id(record));
 	const struct event_kind *kind = &events->kinds.items[index == NO_INDEX ? 0 : index];
-	if (!decode_record(record, kind->attr.sample_type, out))
+	if (!decode_record(record, &kind->attr, out))
 		return false;
 	out->time += events->clock_offset;
 	*role = kind->role;
 	if (out->kind == RAW_THROTTLED)
 		out->lost.count = events->samples_per_throttle;
-	if (out->kind == RAW_SAMPLE) {
+	if (out->kind == RAW_SAMPLE)
 		out->sample.event = kind->event;
-		out->sample.weight =
-			kind->attr.freq ? out->sample.weight : kind->attr.sample_period;
-	}
 	return true;
 }
 

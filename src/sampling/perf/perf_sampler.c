@@ -110,13 +110,6 @@ static void perf_take_signal(struct sampler *base)
 	((struct perf_sampler *)base)->has_tripped = true;
 }
 
-/* Such a thread has inherited our events. */
-static struct error *follow_nothing(void *context, uint32_t pid, uint32_t tid)
-{
-	(void)context, (void)pid, (void)tid;
-	return NULL;
-}
-
 static struct error *make_up_for_missed_records(struct perf_sampler *sampler)
 {
 	const struct sampler_host *host = sampler->host;
@@ -128,10 +121,8 @@ static struct error *make_up_for_missed_records(struct perf_sampler *sampler)
 	if (!must_scan)
 		return NULL;
 	TRY(perf_deliver(&sampler->base));
-	return proc_scan_again(&(struct proc_scan){.known = host->recorder,
-						   .sink = host->sink,
-						   .follow = follow_nothing,
-						   .catch_up = host->catch_up});
+	return proc_scan_again(&(struct proc_scan){
+		.known = host->recorder, .sink = host->sink, .catch_up = host->catch_up});
 }
 
 static void choose_mode(struct perf_sampler *sampler, uint64_t now)

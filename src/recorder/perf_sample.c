@@ -1,4 +1,6 @@
-#include "import/perf/decode.h"
+#include "recorder/perf_sample.h"
+
+#include "base/containers/vec.h"
 
 /* Newer than some linux/perf_event.h. */
 enum { FORMAT_LOST = 1 << 4, BRANCH_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
@@ -24,16 +26,12 @@ static uint64_t word_if(struct cursor *c, uint64_t is_present, uint64_t otherwis
 	return is_present ? cursor_le64(c) : otherwise;
 }
 
-/* perf sees to it that all events have the id in one place. Its own records have the id 0. */
-static uint32_t find_event(const struct perf_header *header, struct perf_record record)
+uint64_t perf_record_id(const struct perf_event_attr *any, uint32_t type, struct cursor body)
 {
-	if (header->events.count < 2)
-		return header->events.count ? 0 : NO_INDEX;
-	const struct perf_event_attr *first = &header->events.items[0].attr;
-	uint64_t fields = first->sample_type, words = cursor_left(&record.body) / WORD, before;
-	bool is_sample = record.type == PERF_RECORD_SAMPLE;
+	uint64_t fields = any->sample_type, words = cursor_left(&body) / WORD, before;
+	bool is_sample = type == PERF_RECORD_SAMPLE;
 	if (!(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)) ||
-	    (!is_sample && !first->sample_id_all))
+	    (!is_sample && !any->sample_id_all))
 		return 0;
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		before = is_sample ? 0 : words - 1;
@@ -42,21 +40,16 @@ static uint32_t find_event(const struct perf_header *header, struct perf_record 
 					     PERF_SAMPLE_ADDR));
 	else
 		before = words - 1 - words_for(fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
-	take_words(&record.body, before);
-	uint64_t id = cursor_le64(&record.body);
-	return id ? id_map_get(&header->event_of_id, id) : 0;
+	take_words(&body, before);
+	return cursor_le64(&body);
 }
 
-static bool read_identity(const struct perf_header *header, struct perf_record *record,
+static bool read_identity(const struct perf_event_attr *attr, uint32_t type, struct cursor *c,
 			  struct perf_sample *out)
 {
-	*out = (struct perf_sample){.event = find_event(header, *record), .cpu = NO_INDEX};
-	if (out->event == NO_INDEX)
-		return false;
-	const struct perf_event_attr *attr = &header->events.items[out->event].attr;
-	struct cursor *c = &record->body;
+	*out = (struct perf_sample){.cpu = NO_INDEX};
 	uint64_t fields = attr->sample_type;
-	if (record->type == PERF_RECORD_SAMPLE) {
+	if (type == PERF_RECORD_SAMPLE) {
 		word_if(c, fields & PERF_SAMPLE_IDENTIFIER, 0);
 		out->ip = word_if(c, fields & PERF_SAMPLE_IP, 0);
 	} else {
@@ -70,10 +63,10 @@ static bool read_identity(const struct perf_header *header, struct perf_record *
 	return !c->failed;
 }
 
-bool perf_decode_identity(const struct perf_header *header, struct perf_record record,
+bool perf_record_identity(const struct perf_event_attr *attr, uint32_t type, struct cursor body,
 			  struct perf_sample *out)
 {
-	return read_identity(header, &record, out);
+	return read_identity(attr, type, &body, out);
 }
 
 static uint64_t time_words(uint64_t read_format)
@@ -92,7 +85,8 @@ static struct cursor take_counters(struct cursor *c, uint64_t format)
 	return take_words(c, MIN(count, UINT16_MAX) * each);
 }
 
-bool perf_next_counter(struct cursor *counters, uint64_t read_format, uint64_t *id, uint64_t *sum)
+bool perf_sample_next_counter(struct cursor *counters, uint64_t read_format, uint64_t *id,
+			      uint64_t *sum)
 {
 	*sum = cursor_le64(counters);
 	if (!(read_format & PERF_FORMAT_GROUP))
@@ -109,13 +103,12 @@ static void skip_branches(struct cursor *c, uint64_t kinds)
 	take_words(c, MIN(count, UINT16_MAX) * (BRANCH_WORDS + !!(kinds & BRANCH_COUNTERS)));
 }
 
-bool perf_decode_sample(const struct perf_header *header, struct perf_record record,
+bool perf_sample_decode(const struct perf_event_attr *attr, struct cursor body,
 			struct perf_sample *out)
 {
-	if (!read_identity(header, &record, out))
+	struct cursor *c = &body;
+	if (!read_identity(attr, PERF_RECORD_SAMPLE, c, out))
 		return false;
-	const struct perf_event_attr *attr = &header->events.items[out->event].attr;
-	struct cursor *c = &record.body;
 	uint64_t fields = attr->sample_type;
 	take_words(c,
 		   words_for(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
