@@ -48,14 +48,15 @@ set(layers base arch binary dwarf unwind symbols profile process os events recor
            perfsuite import load export counting sampling report)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER core_sources EXCLUDE REGEX "/src/perfsuite/(commands|lib)/")
 add_library(sonde_core STATIC ${core_sources})
 target_include_directories(sonde_core PUBLIC src include ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(sonde_core PUBLIC sonde_dependencies)
 
 include(cmake/Viewer.cmake)
-add_subdirectory(src/perfsuite)
 add_subdirectory(src/cli)
 add_subdirectory(src/lib)
+add_subdirectory(src/perfsuite)
 include(cmake/Install.cmake)
 
 enable_testing()

@@ -44,5 +44,4 @@ add_executable(sonde-addr2line ${addr2line_sources})
 target_link_libraries(sonde-addr2line PRIVATE sonde_cli)
 sonde_program(sonde-addr2line)
 
-add_subdirectory(perfsuite)
 add_subdirectory(static EXCLUDE_FROM_ALL)

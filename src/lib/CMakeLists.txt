@@ -34,5 +34,3 @@ add_library(sonde_static STATIC libsonde.o)
 set_target_properties(sonde_static PROPERTIES OUTPUT_NAME sonde LINKER_LANGUAGE C)
 target_link_libraries(sonde_static INTERFACE ${sonde_system_libraries})
 sonde_export(sonde_static static)
-
-add_subdirectory(pshwpc)

@@ -1,9 +1,9 @@
 /* PerfSuite's XML: as a configuration, as metrics, and as reports, which are imported, mapped and
  * written in both forms. */
 #include "entry.h"
-#include "lib/pshwpc/record_options.h"
 #include "perfsuite/config.h"
 #include "perfsuite/import.h"
+#include "perfsuite/lib/record_options.h"
 #include "perfsuite/read.h"
 #include "perfsuite/text.h"
 #include "perfsuite/write.h"

@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "base/text/escape.h"
-#include "lib/pshwpc/measurement.h"
 #include "lib/write_signals.h"
+#include "perfsuite/lib/measurement.h"
 #include "pshwpc.h"
 
 /* A thread holds the lock for reading while it works on its own measurement, and for writing to

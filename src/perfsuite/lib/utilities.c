@@ -5,9 +5,9 @@
 
 #include "base/clock.h"
 #include "events/machine.h"
-#include "lib/pshwpc/fortran_text.h"
 #include "os/procfs.h"
 #include "perfsuite.h"
+#include "perfsuite/lib/fortran_text.h"
 
 static const double bytes_per_mb = 1 << 20;
 

@@ -1,4 +1,4 @@
-#include "lib/pshwpc/self_sampler.h"
+#include "perfsuite/lib/self_sampler.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "lib/pshwpc/record_options.h"
+#include "perfsuite/lib/record_options.h"
 #include "sampling/perf/perf_stream.h"
 #include "sampling/perf/sample_cost.h"
 #include "sampling/run_account.h"

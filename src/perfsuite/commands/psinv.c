@@ -1,7 +1,7 @@
 #include <gnu/libc-version.h>
 
 #include "base/text/text.h"
-#include "cli/perfsuite/front.h"
+#include "perfsuite/commands/front.h"
 #include "perfsuite/text.h"
 
 struct settings {

@@ -1,4 +1,4 @@
-#include "lib/pshwpc/measurement.h"
+#include "perfsuite/lib/measurement.h"
 
 #include <errno.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
-#include "cli/perfsuite/psrun.h"
+#include "perfsuite/commands/psrun.h"
 
 #include "base/text/text.h"
-#include "cli/perfsuite/front.h"
+#include "perfsuite/commands/front.h"
 
 struct settings {
 	struct ps_settings common;

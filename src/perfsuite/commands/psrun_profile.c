@@ -3,9 +3,9 @@
 #include "base/log.h"
 #include "base/text/text.h"
 #include "cli/options/symbol_options.h"
-#include "cli/perfsuite/psrun.h"
-#include "lib/pshwpc/record_options.h"
+#include "perfsuite/commands/psrun.h"
 #include "perfsuite/export.h"
+#include "perfsuite/lib/record_options.h"
 #include "sampling/session.h"
 
 static void tell_quality(const struct profile *profile)

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text/text.h"
-#include "cli/perfsuite/psrun.h"
+#include "perfsuite/commands/psrun.h"
 #include "perfsuite/output.h"
 
 // The kernel keeps this much of a process's name.

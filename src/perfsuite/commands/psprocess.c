@@ -7,7 +7,7 @@
 #include "base/text/text.h"
 #include "cli/framework/result_file.h"
 #include "cli/options/symbol_options.h"
-#include "cli/perfsuite/front.h"
+#include "perfsuite/commands/front.h"
 #include "perfsuite/import.h"
 #include "perfsuite/read.h"
 #include "perfsuite/text.h"

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/perfsuite/psrun.h"
 #include "counting/count.h"
+#include "perfsuite/commands/psrun.h"
 #include "perfsuite/output.h"
 
 /* One event in one report. */

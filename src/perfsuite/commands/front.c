@@ -1,4 +1,4 @@
-#include "cli/perfsuite/front.h"
+#include "perfsuite/commands/front.h"
 
 #include "base/log.h"
 #include "base/text/text.h"

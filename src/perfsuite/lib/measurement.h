@@ -3,7 +3,7 @@
 #pragma once
 
 #include "events/counters.h"
-#include "lib/pshwpc/self_sampler.h"
+#include "perfsuite/lib/self_sampler.h"
 
 enum { WALL_CLOCK, USER_CLOCK, SYSTEM_CLOCK, CLOCKS };
 

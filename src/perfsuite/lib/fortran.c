@@ -1,6 +1,6 @@
 /* The PSF_hwpc_ subroutines, under the names that Fortran compilers give them. */
 #include "base/cleanup.h"
-#include "lib/pshwpc/fortran_text.h"
+#include "perfsuite/lib/fortran_text.h"
 #include "pshwpc.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
