@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "os/foreground.h"
-#include "os/guardian.h"
+#include "os/parent_helper.h"
 #include "os/signal_relay.h"
 
 struct launch {

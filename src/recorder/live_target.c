@@ -8,7 +8,7 @@
 #include "os/procfs.h"
 #include "process/jit_code.h"
 #include "recorder/mapped_file.h"
-#include "recorder/perf_map_homes.h"
+#include "recorder/perf_map_folders.h"
 
 static void add_found_map(struct target *target, int fd, const char *name)
 {

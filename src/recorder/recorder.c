@@ -10,7 +10,7 @@
 #include "os/job/process_job.h"
 #include "process/resolve.h"
 #include "recorder/mapped_file.h"
-#include "recorder/perf_map_homes.h"
+#include "recorder/perf_map_folders.h"
 #include "recorder/sample_filter.h"
 #include "recorder/stack_builder.h"
 

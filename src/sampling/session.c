@@ -10,9 +10,9 @@
 #include "os/resource_errors.h"
 #include "profile/chunk.h"
 #include "sampling/leftover_children.h"
-#include "sampling/run_account.h"
-#include "sampling/sampler_support.h"
-#include "sampling/samplers.h"
+#include "sampling/permissions.h"
+#include "sampling/run_totals.h"
+#include "sampling/sampler_set.h"
 
 static const uint64_t review_interval_ns = 100 * NS_PER_MS;
 

@@ -11,7 +11,7 @@
 #include "perfsuite/lib/record_options.h"
 #include "sampling/perf/perf_stream.h"
 #include "sampling/perf/sample_cost.h"
-#include "sampling/run_account.h"
+#include "sampling/run_totals.h"
 #include "sampling/sampled_events.h"
 
 enum { LONGEST_SLEEP_MS = 100 };

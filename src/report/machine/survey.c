@@ -7,7 +7,7 @@
 #include "events/native_events.h"
 #include "events/perf_open.h"
 #include "perfsuite/xml/tree.h"
-#include "sampling/sampler_support.h"
+#include "sampling/permissions.h"
 
 static bool keep(struct machine_survey *survey, const char **text)
 {

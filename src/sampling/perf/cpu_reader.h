@@ -10,10 +10,10 @@
 #include <sched.h>
 
 #include "recorder/recorder.h"
-#include "sampling/pace.h"
 #include "sampling/perf/event_queue.h"
 #include "sampling/perf/perf_events.h"
 #include "sampling/perf/preempt.h"
+#include "sampling/rate_limit.h"
 
 /* What all readers of a recording have in common. */
 struct reader_context {

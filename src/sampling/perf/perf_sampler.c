@@ -7,7 +7,7 @@
 #include "recorder/proc_scan.h"
 #include "sampling/perf/deep_stacks.h"
 #include "sampling/perf/perf_stream.h"
-#include "sampling/sampler_support.h"
+#include "sampling/permissions.h"
 
 /* A thread that is deep from its start should be found out long before a ring fills. So after each
  * birth we look at intervals that double, from the first of these to the second. */

@@ -1,7 +1,7 @@
 #include "sampling/ptrace/skipped_time.h"
 
 #include "base/clock.h"
-#include "sampling/sampler_support.h"
+#include "sampling/permissions.h"
 
 static const struct {
 	const char *reason, *why;

@@ -8,8 +8,8 @@
 #include "base/containers/id_table.h"
 #include "os/schedstat.h"
 #include "recorder/saved_sample.h"
-#include "sampling/pace.h"
 #include "sampling/ptrace/task_finder.h"
+#include "sampling/rate_limit.h"
 
 struct thread_sampling {
 	uint64_t requested_at; // 0 unless the tracer owes a reply, and the poller then leaves it

@@ -1,4 +1,4 @@
-#include "sampling/pace.h"
+#include "sampling/rate_limit.h"
 
 #include "base/clock.h"
 

@@ -1,4 +1,4 @@
-#include "sampling/run_account.h"
+#include "sampling/run_totals.h"
 
 #include <sys/utsname.h>
 

@@ -1,4 +1,4 @@
-#include "sampling/sampler_support.h"
+#include "sampling/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>

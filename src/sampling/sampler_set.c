@@ -1,4 +1,4 @@
-#include "sampling/samplers.h"
+#include "sampling/sampler_set.h"
 
 #include <inttypes.h>
 
@@ -9,9 +9,9 @@
 #include "sampling/blocked.h"
 #include "sampling/perf/perf_sampler.h"
 #include "sampling/perf/sample_cost.h"
+#include "sampling/permissions.h"
 #include "sampling/ptrace/stop_sampler.h"
 #include "sampling/ptrace/tracer.h"
-#include "sampling/sampler_support.h"
 
 struct samplers {
 	struct sampler_host host;

@@ -1,4 +1,4 @@
-#include "recorder/perf_map_homes.h"
+#include "recorder/perf_map_folders.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

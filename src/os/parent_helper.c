@@ -1,4 +1,4 @@
-#include "os/guardian.h"
+#include "os/parent_helper.h"
 
 #include <errno.h>
 #include <signal.h>
