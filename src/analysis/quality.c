@@ -10,7 +10,7 @@ struct ancestry {
 	bool is_root, is_inferred, is_sampled;
 };
 
-struct module_gaps {
+struct module_unknowns {
 	uint64_t unnamed, without_line; // the first is part of the second
 	bool has_unnamed;		// anywhere on a stack
 };
@@ -22,33 +22,33 @@ struct cut {
 
 /* Of either the running or the blocked samples. Threads that sleep, in well-described libraries,
  * would otherwise hide whatever is unknown about those that work. */
-struct audit {
+struct quality_check {
 	struct quality *quality;
 	const struct profile *profile;
 	bool is_of_blocked;
 	uint64_t whole;
 	struct ancestry *stacks;
 	uint64_t *weights; // by stack
-	struct module_gaps *modules;
+	struct module_unknowns *modules;
 	VEC(struct cut) cuts;
 	struct id_map cut_index;
 	uint64_t complete, inferred, named, with_line;
 };
 
-static void audit_fini(struct audit *audit)
+static void quality_check_fini(struct quality_check *check)
 {
-	free(audit->stacks);
-	free(audit->weights);
-	free(audit->modules);
-	vec_fini(&audit->cuts);
-	id_map_fini(&audit->cut_index);
+	free(check->stacks);
+	free(check->weights);
+	free(check->modules);
+	vec_fini(&check->cuts);
+	id_map_fini(&check->cut_index);
 }
 
 enum frame_fault { FRAME_IS_INFERRED = 1 << 0, FRAME_IS_UNNAMED = 1 << 1 };
 
-static void trace_ancestry(struct audit *audit, uint8_t *faults)
+static void trace_ancestry(struct quality_check *check, uint8_t *faults)
 {
-	const struct profile *profile = audit->profile;
+	const struct profile *profile = check->profile;
 	const struct profile_stack *stacks = profile->stacks.items;
 	for (uint32_t i = 0; i < profile->frames.count; i++) {
 		const struct profile_frame *frame = &profile->frames.items[i];
@@ -57,34 +57,34 @@ static void trace_ancestry(struct audit *audit, uint8_t *faults)
 			faults[i] |= FRAME_IS_UNNAMED;
 	}
 	for (uint32_t i = profile->stacks.count; i--;)
-		if (audit->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
-			audit->stacks[stacks[i].parent].is_sampled = true;
+		if (check->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
+			check->stacks[stacks[i].parent].is_sampled = true;
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		struct ancestry *own = &audit->stacks[i];
+		struct ancestry *own = &check->stacks[i];
 		own->outermost = i;
 		own->is_root = stacks[i].parent == NO_INDEX;
 		if (!own->is_sampled || own->is_root)
 			continue;
-		const struct ancestry *caller = &audit->stacks[stacks[i].parent];
+		const struct ancestry *caller = &check->stacks[stacks[i].parent];
 		uint32_t frame = stacks[i].frame;
 		if (!caller->is_root)
 			own->outermost = caller->outermost;
 		own->is_inferred = caller->is_inferred || faults[frame] & FRAME_IS_INFERRED;
 		if (faults[frame] & FRAME_IS_UNNAMED)
-			audit->modules[profile->frames.items[frame].module].has_unnamed = true;
+			check->modules[profile->frames.items[frame].module].has_unnamed = true;
 	}
 }
 
-static struct error *audit_end(struct audit *audit, uint32_t stack, uint64_t weight)
+static struct error *check_end(struct quality_check *check, uint32_t stack, uint64_t weight)
 {
-	const struct profile *profile = audit->profile;
-	struct profile_stack outermost = profile->stacks.items[audit->stacks[stack].outermost];
+	const struct profile *profile = check->profile;
+	struct profile_stack outermost = profile->stacks.items[check->stacks[stack].outermost];
 	struct cut cut = {.end = outermost.end, .module = NO_INDEX};
 	if (outermost.parent != NO_INDEX)
 		cut = (struct cut){.end = profile->stacks.items[outermost.parent].end,
 				   .module = profile->frames.items[outermost.frame].module};
 	if (cut.end == STACK_COMPLETE) {
-		audit->complete += weight;
+		check->complete += weight;
 		return NULL;
 	}
 	// Where the stack merely ran out, the module of its last frame is not to blame.
@@ -93,54 +93,54 @@ static struct error *audit_end(struct audit *audit, uint32_t stack, uint64_t wei
 		cut.module = NO_INDEX;
 	uint32_t path = cut.module == NO_INDEX ? NO_INDEX : profile->modules.items[cut.module].path;
 	uint64_t key = (uint64_t)cut.end << 32 | path;
-	if (id_map_get(&audit->cut_index, key) == NO_INDEX &&
-	    !(id_map_set(&audit->cut_index, key, audit->cuts.count) && vec_push(&audit->cuts, cut)))
+	if (id_map_get(&check->cut_index, key) == NO_INDEX &&
+	    !(id_map_set(&check->cut_index, key, check->cuts.count) && vec_push(&check->cuts, cut)))
 		return error_no_memory();
-	audit->cuts.items[id_map_get(&audit->cut_index, key)].weight += weight;
+	check->cuts.items[id_map_get(&check->cut_index, key)].weight += weight;
 	return NULL;
 }
 
-static void audit_leaf(struct audit *audit, uint32_t stack, uint64_t weight)
+static void check_leaf(struct quality_check *check, uint32_t stack, uint64_t weight)
 {
-	const struct profile *profile = audit->profile;
+	const struct profile *profile = check->profile;
 	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
 	     at = profile->stacks.items[at.parent]) {
 		const struct profile_frame *frame = &profile->frames.items[at.frame];
 		uint32_t flags = profile_function_at(profile, frame->location)->flags;
 		if (profile_module_is_state(profile, frame->module))
 			continue;
-		struct module_gaps *gaps = &audit->modules[frame->module];
+		struct module_unknowns *gaps = &check->modules[frame->module];
 		bool has_line = profile->locations.items[frame->location].line;
-		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &audit->named) += weight;
-		*(has_line ? &audit->with_line : &gaps->without_line) += weight;
+		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &check->named) += weight;
+		*(has_line ? &check->with_line : &gaps->without_line) += weight;
 		return;
 	}
 }
 
-static struct error *audit_stacks(struct audit *audit)
+static struct error *check_stacks(struct quality_check *check)
 {
-	const struct profile *profile = audit->profile;
-	audit->stacks = huge_pages_calloc(profile->stacks.count, sizeof(*audit->stacks));
-	audit->weights = huge_pages_calloc(profile->stacks.count, sizeof(*audit->weights));
-	audit->modules = huge_pages_calloc(profile->modules.count, sizeof(*audit->modules));
+	const struct profile *profile = check->profile;
+	check->stacks = huge_pages_calloc(profile->stacks.count, sizeof(*check->stacks));
+	check->weights = huge_pages_calloc(profile->stacks.count, sizeof(*check->weights));
+	check->modules = huge_pages_calloc(profile->modules.count, sizeof(*check->modules));
 	AUTO(free) uint8_t *faults = huge_pages_calloc(profile->frames.count, sizeof(*faults));
-	if (!faults || !audit->stacks || !audit->weights || !audit->modules)
+	if (!faults || !check->stacks || !check->weights || !check->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		if ((total->activity.state == PROFILE_STATE_BLOCKED) != audit->is_of_blocked)
+		if ((total->activity.state == PROFILE_STATE_BLOCKED) != check->is_of_blocked)
 			continue;
-		audit->whole += total->weight;
-		audit->stacks[total->activity.stack].is_sampled = true;
-		audit->weights[total->activity.stack] += total->weight;
+		check->whole += total->weight;
+		check->stacks[total->activity.stack].is_sampled = true;
+		check->weights[total->activity.stack] += total->weight;
 	}
-	trace_ancestry(audit, faults);
+	trace_ancestry(check, faults);
 	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-		uint64_t weight = audit->weights[stack];
+		uint64_t weight = check->weights[stack];
 		if (!weight)
 			continue;
-		TRY(audit_end(audit, stack, weight));
-		audit_leaf(audit, stack, weight);
-		audit->inferred += audit->stacks[stack].is_inferred ? weight : 0;
+		TRY(check_end(check, stack, weight));
+		check_leaf(check, stack, weight);
+		check->inferred += check->stacks[stack].is_inferred ? weight : 0;
 	}
 	return NULL;
 }
@@ -153,9 +153,9 @@ static struct error *add_note(struct quality *quality, struct quality_note note)
 }
 
 /* A note with a share says so if that is not of the running time. */
-static const char *prefix_of(const struct audit *audit)
+static const char *prefix_of(const struct quality_check *check)
 {
-	return audit->is_of_blocked ? "while blocked, " : "";
+	return check->is_of_blocked ? "while blocked, " : "";
 }
 
 static bool has_note(const struct profile *profile, const char *reason)
@@ -189,40 +189,40 @@ static const char *advice_on_cut(const struct profile *profile, const struct cut
 	return stack_end_advice(cut->end);
 }
 
-static struct error *note_cuts(const struct audit *audit)
+static struct error *note_cuts(const struct quality_check *check)
 {
-	struct quality *quality = audit->quality;
-	vec_each(cut, &audit->cuts) {
+	struct quality *quality = check->quality;
+	vec_each(cut, &check->cuts) {
 		const char *module = cut->module == NO_INDEX
 					     ? NULL
-					     : profile_module_name(audit->profile, cut->module);
+					     : profile_module_name(check->profile, cut->module);
 		const char *text =
-			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(audit),
+			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(check),
 				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
 		TRY(add_note(quality,
 			     (struct quality_note){.reason = "cut-stack",
 						   .module = module,
 						   .text = text,
-						   .advice = advice_on_cut(audit->profile, cut),
-						   .share = share_of(cut->weight, audit->whole)}));
+						   .advice = advice_on_cut(check->profile, cut),
+						   .share = share_of(cut->weight, check->whole)}));
 	}
 	return NULL;
 }
 
-static struct error *note_module(const struct audit *audit, uint32_t row)
+static struct error *note_module(const struct quality_check *check, uint32_t row)
 {
-	const struct profile *profile = audit->profile;
+	const struct profile *profile = check->profile;
 	const struct profile_module *module = &profile->modules.items[row];
-	const struct module_gaps *gaps = &audit->modules[row];
+	const struct module_unknowns *gaps = &check->modules[row];
 	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
-	if (!weight && (audit->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
+	if (!weight && (check->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
 		return NULL;
 	struct quality_note note = {
 		.reason = profile_text(profile, module->symbol_reason),
 		.module = profile_module_name(profile, row),
 		.text = profile_text(profile, module->symbol_detail),
 		.advice = profile_text(profile, module->symbol_advice),
-		.share = share_of(weight, audit->whole),
+		.share = share_of(weight, check->whole),
 	};
 	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
 		note.reason = "no-symbol";
@@ -234,9 +234,9 @@ static struct error *note_module(const struct audit *audit, uint32_t row)
 		note.advice =
 			"build all of it with -g; code that the compiler or linker made up has none";
 	}
-	note.text = arena_format(&audit->quality->texts, "%s%s %s", prefix_of(audit), note.module,
+	note.text = arena_format(&check->quality->texts, "%s%s %s", prefix_of(check), note.module,
 				 note.text);
-	return add_note(audit->quality, note);
+	return add_note(check->quality, note);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -285,20 +285,20 @@ static struct error *copy_stored_notes(struct quality *quality, const struct pro
 static struct error *judge_samples(struct quality *quality, const struct profile *profile,
 				   bool is_of_blocked)
 {
-	SCOPED(audit_fini)
-	struct audit audit = {
+	SCOPED(quality_check_fini)
+	struct quality_check check = {
 		.quality = quality, .profile = profile, .is_of_blocked = is_of_blocked};
-	TRY(audit_stacks(&audit));
-	TRY(note_cuts(&audit));
+	TRY(check_stacks(&check));
+	TRY(note_cuts(&check));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
-		TRY(note_module(&audit, module));
+		TRY(note_module(&check, module));
 	if (is_of_blocked && quality->whole.blocked < quality->whole.weight)
 		return NULL;
-	double whole = audit.whole ? (double)audit.whole : NAN;
-	quality->complete_stacks = (double)audit.complete / whole;
-	quality->inferred_stacks = (double)audit.inferred / whole;
-	quality->named = (double)audit.named / whole;
-	quality->with_line = (double)audit.with_line / whole;
+	double whole = check.whole ? (double)check.whole : NAN;
+	quality->complete_stacks = (double)check.complete / whole;
+	quality->inferred_stacks = (double)check.inferred / whole;
+	quality->named = (double)check.named / whole;
+	quality->with_line = (double)check.with_line / whole;
 	return NULL;
 }
 

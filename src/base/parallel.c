@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-struct team {
+struct shared_work {
 	parallel_job *job;
 	void *context;
 	size_t count;
@@ -25,21 +25,21 @@ unsigned parallel_workers(void)
 
 static void *work(void *argument)
 {
-	struct team *team = argument;
-	unsigned worker = team->next_worker++;
-	for (size_t item; (item = team->next_item++) < team->count;)
-		team->job(team->context, item, worker);
+	struct shared_work *shared = argument;
+	unsigned worker = shared->next_worker++;
+	for (size_t item; (item = shared->next_item++) < shared->count;)
+		shared->job(shared->context, item, worker);
 	return NULL;
 }
 
 void parallel_for(size_t count, parallel_job *job, void *context)
 {
-	struct team team = {.job = job, .context = context, .count = count};
+	struct shared_work shared = {.job = job, .context = context, .count = count};
 	pthread_t threads[PARALLEL_MAX_WORKERS];
 	size_t workers = count > 1 ? MIN(count, parallel_workers()) : 1, started = 0;
-	while (started + 1 < workers && pthread_create(&threads[started], NULL, work, &team) == 0)
+	while (started + 1 < workers && pthread_create(&threads[started], NULL, work, &shared) == 0)
 		started++;
-	work(&team);
+	work(&shared);
 	while (started)
 		pthread_join(threads[--started], NULL);
 }

@@ -23,7 +23,7 @@ struct shared_link {
 };
 
 /* One search. Once it has found DWARF, further candidates are passed over. */
-struct hunt {
+struct lookup {
 	const struct debug_search *search;
 	const struct elf_image *image;
 	bool wants_shared; // dwz's file, and not the image's own
@@ -110,15 +110,15 @@ void debug_search_note(const struct debug_search *search, const char *path, cons
 		search->trace(search->trace_context, path, outcome);
 }
 
-static struct error *open_candidate(const struct hunt *hunt, const char *path,
+static struct error *open_candidate(const struct lookup *lookup, const char *path,
 				    struct elf_image **out)
 {
 	TRY(elf_image_open(path, out));
 	if ((*out)->sections_lost)
 		return error_new(ERROR_DAMAGED, "%s is cut short", path);
-	if (!hunt->wants_shared)
-		return debug_file_check(hunt->image, *out);
-	return check_build_id(hunt->build_id, *out, hunt->image->path);
+	if (!lookup->wants_shared)
+		return debug_file_check(lookup->image, *out);
+	return check_build_id(lookup->build_id, *out, lookup->image->path);
 }
 
 static bool is_same_file(const struct elf_image *a, const struct elf_image *b)
@@ -126,111 +126,112 @@ static bool is_same_file(const struct elf_image *a, const struct elf_image *b)
 	return a->identity.device == b->identity.device && a->identity.inode == b->identity.inode;
 }
 
-PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ...)
+PRINTF_LIKE(2, 3) static void try_path(struct lookup *lookup, const char *format, ...)
 {
-	if (hunt->is_done)
+	if (lookup->is_done)
 		return;
 	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
 	if (!path) {
-		error_keep_first(&hunt->refusal, error_no_memory());
+		error_keep_first(&lookup->refusal, error_no_memory());
 		return;
 	}
 
 	AUTO(elf_image_free) struct elf_image *candidate = NULL;
-	AUTO(error_free) struct error *err = open_candidate(hunt, path, &candidate);
-	if (candidate && is_same_file(candidate, hunt->image))
+	AUTO(error_free) struct error *err = open_candidate(lookup, path, &candidate);
+	if (candidate && is_same_file(candidate, lookup->image))
 		return;
 	if (err) {
 		bool is_absent = err->errnum == ENOENT || err->errnum == ENOTDIR;
-		debug_search_note(hunt->search, path, is_absent ? "no such file" : err->message);
-		if (!is_absent && !hunt->refusal)
-			hunt->refusal = TAKE(err);
+		debug_search_note(lookup->search, path, is_absent ? "no such file" : err->message);
+		if (!is_absent && !lookup->refusal)
+			lookup->refusal = TAKE(err);
 		return;
 	}
-	hunt->is_done = hunt->wants_shared || debug_file_has_dwarf(candidate);
-	debug_search_note(hunt->search, path, hunt->is_done ? "found" : "holds no DWARF");
-	if (hunt->is_done || (!hunt->found && elf_image_find_section_type(candidate, SHT_SYMTAB))) {
-		elf_image_free(hunt->found);
-		hunt->found = TAKE(candidate);
+	lookup->is_done = lookup->wants_shared || debug_file_has_dwarf(candidate);
+	debug_search_note(lookup->search, path, lookup->is_done ? "found" : "holds no DWARF");
+	if (lookup->is_done ||
+	    (!lookup->found && elf_image_find_section_type(candidate, SHT_SYMTAB))) {
+		elf_image_free(lookup->found);
+		lookup->found = TAKE(candidate);
 	}
 }
 
-static void try_build_id(struct hunt *hunt, const char *root, const char *dir)
+static void try_build_id(struct lookup *lookup, const char *root, const char *dir)
 {
 	char id[BUILD_ID_TEXT_SIZE];
-	if (hunt->build_id.size >= 2)
-		try_path(hunt, "%s%s/.build-id/%.2s/%s.debug", root, dir,
-			 build_id_format(hunt->build_id, id), id + 2);
+	if (lookup->build_id.size >= 2)
+		try_path(lookup, "%s%s/.build-id/%.2s/%s.debug", root, dir,
+			 build_id_format(lookup->build_id, id), id + 2);
 }
 
 /* The image's folder as its own machine knew it. */
-static const char *folder_within(const struct hunt *hunt, const char *root)
+static const char *folder_within(const struct lookup *lookup, const char *root)
 {
 	AUTO(free) char *real_root = *root ? realpath(root, NULL) : NULL;
-	if (real_root && text_starts_with(hunt->folder, real_root) &&
-	    hunt->folder[strlen(real_root)] == '/')
-		return hunt->folder + strlen(real_root);
-	return hunt->folder;
+	if (real_root && text_starts_with(lookup->folder, real_root) &&
+	    lookup->folder[strlen(real_root)] == '/')
+		return lookup->folder + strlen(real_root);
+	return lookup->folder;
 }
 
-static void try_users_dir(struct hunt *hunt, const char *dir)
+static void try_users_dir(struct lookup *lookup, const char *dir)
 {
 	struct stat status;
 	if (stat(dir, &status) == 0 && S_ISREG(status.st_mode)) {
 		// It is offered to every module, so its being another's is no news.
-		struct error *earlier = TAKE(hunt->refusal);
-		try_path(hunt, "%s", dir);
-		error_free(hunt->refusal);
-		hunt->refusal = earlier;
+		struct error *earlier = TAKE(lookup->refusal);
+		try_path(lookup, "%s", dir);
+		error_free(lookup->refusal);
+		lookup->refusal = earlier;
 		return;
 	}
-	try_build_id(hunt, "", dir);
-	if (hunt->link.name) {
-		try_path(hunt, "%s/%s", dir, text_base_name(hunt->link.name));
-		if (!hunt->wants_shared)
-			try_path(hunt, "%s%s/%s", dir, hunt->folder, hunt->link.name);
-		else if (text_starts_with(hunt->link.name, SYSTEM_DEBUG_DIR "/"))
-			try_path(hunt, "%s%s", dir, hunt->link.name + strlen(SYSTEM_DEBUG_DIR));
+	try_build_id(lookup, "", dir);
+	if (lookup->link.name) {
+		try_path(lookup, "%s/%s", dir, text_base_name(lookup->link.name));
+		if (!lookup->wants_shared)
+			try_path(lookup, "%s%s/%s", dir, lookup->folder, lookup->link.name);
+		else if (text_starts_with(lookup->link.name, SYSTEM_DEBUG_DIR "/"))
+			try_path(lookup, "%s%s", dir, lookup->link.name + strlen(SYSTEM_DEBUG_DIR));
 	}
-	if (!hunt->wants_shared && hunt->build_id.size) {
-		try_path(hunt, "%s/%s.debug", dir, text_base_name(hunt->image->path));
-		try_path(hunt, "%s/%s", dir, text_base_name(hunt->image->path));
+	if (!lookup->wants_shared && lookup->build_id.size) {
+		try_path(lookup, "%s/%s.debug", dir, text_base_name(lookup->image->path));
+		try_path(lookup, "%s/%s", dir, text_base_name(lookup->image->path));
 	}
 }
 
-static void try_root(struct hunt *hunt, const char *root)
+static void try_root(struct lookup *lookup, const char *root)
 {
 	if (!root)
 		return;
-	try_build_id(hunt, root, SYSTEM_DEBUG_DIR);
-	const char *name = hunt->link.name;
-	if (!name || hunt->is_done)
+	try_build_id(lookup, root, SYSTEM_DEBUG_DIR);
+	const char *name = lookup->link.name;
+	if (!name || lookup->is_done)
 		return;
-	const char *folder = folder_within(hunt, root);
+	const char *folder = folder_within(lookup, root);
 	if (name[0] == '/') {
-		try_path(hunt, "%s%s", root, name);
+		try_path(lookup, "%s%s", root, name);
 		return;
 	}
-	try_path(hunt, "%s%s/%s", root, folder, name);
-	if (hunt->wants_shared)
+	try_path(lookup, "%s%s/%s", root, folder, name);
+	if (lookup->wants_shared)
 		return;
-	try_path(hunt, "%s%s/.debug/%s", root, folder, name);
-	try_path(hunt, "%s" SYSTEM_DEBUG_DIR "%s/%s", root, folder, name);
+	try_path(lookup, "%s%s/.debug/%s", root, folder, name);
+	try_path(lookup, "%s" SYSTEM_DEBUG_DIR "%s/%s", root, folder, name);
 }
 
-static void try_servers(struct hunt *hunt)
+static void try_servers(struct lookup *lookup)
 {
-	if (hunt->is_done || hunt->search->offline || !hunt->build_id.size ||
+	if (lookup->is_done || lookup->search->offline || !lookup->build_id.size ||
 	    !debuginfod_is_wanted())
 		return;
 	AUTO(free) char *path = NULL;
 	AUTO(error_free)
 	struct error *err =
-		debuginfod_fetch(hunt->build_id, text_base_name(hunt->image->path), &path);
+		debuginfod_fetch(lookup->build_id, text_base_name(lookup->image->path), &path);
 	if (err)
-		debug_search_note(hunt->search, "debuginfod", err->message);
+		debug_search_note(lookup->search, "debuginfod", err->message);
 	else
-		try_path(hunt, "%s", path);
+		try_path(lookup, "%s", path);
 }
 
 static char *real_folder(const char *path)
@@ -243,35 +244,35 @@ static char *real_folder(const char *path)
 	return folder;
 }
 
-static struct elf_image *run_hunt(struct hunt hunt, struct error **refusal)
+static struct elf_image *run_lookup(struct lookup lookup, struct error **refusal)
 {
-	AUTO(free) char *folder = real_folder(hunt.image->path);
+	AUTO(free) char *folder = real_folder(lookup.image->path);
 	if (!folder) {
 		*refusal = error_no_memory();
 		return NULL;
 	}
-	hunt.folder = folder;
-	for (size_t i = 0; i < hunt.search->debug_dir_count; i++)
-		try_users_dir(&hunt, hunt.search->debug_dirs[i]);
-	try_root(&hunt, hunt.search->sysroot);
-	try_root(&hunt, hunt.search->root);
-	try_root(&hunt, "");
-	try_servers(&hunt);
-	if (hunt.refusal && !hunt.is_done)
-		*refusal = TAKE(hunt.refusal);
-	error_free(hunt.refusal);
-	return hunt.found;
+	lookup.folder = folder;
+	for (size_t i = 0; i < lookup.search->debug_dir_count; i++)
+		try_users_dir(&lookup, lookup.search->debug_dirs[i]);
+	try_root(&lookup, lookup.search->sysroot);
+	try_root(&lookup, lookup.search->root);
+	try_root(&lookup, "");
+	try_servers(&lookup);
+	if (lookup.refusal && !lookup.is_done)
+		*refusal = TAKE(lookup.refusal);
+	error_free(lookup.refusal);
+	return lookup.found;
 }
 
 struct elf_image *debug_file_find(const struct elf_image *image, const struct debug_search *search,
 				  struct error **refusal)
 {
-	struct hunt hunt = {.search = search,
-			    .image = image,
-			    .build_id = image->build_id,
-			    .link = read_debug_link(image)};
+	struct lookup lookup = {.search = search,
+				.image = image,
+				.build_id = image->build_id,
+				.link = read_debug_link(image)};
 	AUTO(error_free) struct error *unwanted = NULL;
-	return run_hunt(hunt, refusal ?: &unwanted);
+	return run_lookup(lookup, refusal ?: &unwanted);
 }
 
 struct error *debug_file_find_shared(const struct elf_image *debug,
@@ -284,13 +285,13 @@ struct error *debug_file_find_shared(const struct elf_image *debug,
 	// Its path may lead anywhere, so only the id keeps us from showing another file's strings.
 	if (!link.id.size)
 		return error_new(ERROR_DAMAGED, "the link to %s has no build id", link.path);
-	struct hunt hunt = {.search = search,
-			    .image = debug,
-			    .wants_shared = true,
-			    .build_id = link.id,
-			    .link.name = *link.path ? link.path : NULL};
+	struct lookup lookup = {.search = search,
+				.image = debug,
+				.wants_shared = true,
+				.build_id = link.id,
+				.link.name = *link.path ? link.path : NULL};
 	struct error *refusal = NULL;
-	*out = run_hunt(hunt, &refusal);
+	*out = run_lookup(lookup, &refusal);
 	if (*out)
 		return NULL;
 	return error_advise(refusal ?: error_new(ERROR_NOT_FOUND, "%s is missing", link.path),

@@ -33,7 +33,7 @@ static void counting_fini(struct counting *counting)
 }
 
 /* Returns early for a signal, which it passes on, or for a ring that is filling. */
-static void doze(struct counting *counting, struct launch *launch, int milliseconds)
+static void sleep_until_woken(struct counting *counting, struct launch *launch, int milliseconds)
 {
 	struct epoll_event ready;
 	launch_follow_stop(launch, &counting->relay);
@@ -155,8 +155,9 @@ static struct error *run_repeat(struct counting *counting, struct repeat *repeat
 	while (!launch_poll(&repeat->launch)) {
 		if (repeat->log)
 			error_keep_first(&err, thread_log_drain(repeat->log));
-		doze(counting, &repeat->launch,
-		     repeat->log ? LOOK_EVERY_MS : launch_patience_ms(&repeat->launch));
+		sleep_until_woken(counting, &repeat->launch,
+				  repeat->log ? LOOK_EVERY_MS
+					      : launch_patience_ms(&repeat->launch));
 	}
 	repeat->end_time = clock_now();
 	return err;
@@ -170,7 +171,7 @@ static struct error *count_command(struct counting *counting, struct launch_endi
 		if (repeat.launch.has_ended && !ending->status)
 			*ending = launch_ending(&repeat.launch);
 		TRY(err);
-		doze(counting, &repeat.launch, 0);
+		sleep_until_woken(counting, &repeat.launch, 0);
 		bool was_cut = counting->was_asked_to_end || launch_ending(&repeat.launch).signal;
 		if (was_cut && number)
 			return count_rows_add_note(counting->profile, "repeats-ended",
@@ -195,8 +196,8 @@ static struct error *count_processes(struct counting *counting)
 	uint64_t end = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
 	uint64_t pause_ns = LOOK_EVERY_MS * NS_PER_MS;
 	for (bool any_lives = true; any_lives && now < end && !counting->was_asked_to_end;) {
-		doze(counting, &(struct launch){0},
-		     (int)(MIN(pause_ns, end - now) / NS_PER_MS + 1));
+		sleep_until_woken(counting, &(struct launch){0},
+				  (int)(MIN(pause_ns, end - now) / NS_PER_MS + 1));
 		uint64_t before = clock_now();
 		TRY(attached_look(attached, &any_lives));
 		now = clock_now();

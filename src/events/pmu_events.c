@@ -20,7 +20,7 @@ static uint64_t *config_word(struct event_term *term, const char *name)
 }
 
 /* Spreads the value over bits such as "0-7,32-35", lowest first. False if it does not fit. */
-static bool deposit(uint64_t *word, char *ranges, uint64_t value)
+static bool place_bits(uint64_t *word, char *ranges, uint64_t value)
 {
 	for (char *range; (range = strsep(&ranges, ","));) {
 		unsigned long first = strtoul(range, &range, 10);
@@ -44,7 +44,7 @@ static struct error *apply_setting(const struct pmu *pmu, const char *key, const
 	if (!word)
 		return error_new(ERROR_OTHER, "'%s' is not among the events and formats in %s/%s",
 				 key, pmu->folder, pmu->name);
-	if (!deposit(word, *format.text ? ranges : whole, value))
+	if (!place_bits(word, *format.text ? ranges : whole, value))
 		return error_new(ERROR_OTHER, "%s is too large for %s", text, key);
 	return NULL;
 }

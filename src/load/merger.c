@@ -7,7 +7,7 @@
 #include "profile/writer.h"
 
 /* One input's samples and totals on their way to the file. */
-struct parcel {
+struct packed_input {
 	struct input *input;
 	struct profile_packer packer;
 	struct error *error;
@@ -25,45 +25,45 @@ static struct error *drop_timeline(void *context, struct input *input)
 
 static struct error *pack_samples(void *context, struct profile_sample *samples, size_t count)
 {
-	struct parcel *parcel = context;
+	struct packed_input *packed = context;
 	for (size_t i = 0; i < count; i++)
-		profile_renumber(&parcel->input->renumbering, &samples[i].activity);
-	return profile_packer_add_samples(&parcel->packer, samples, count);
+		profile_renumber(&packed->input->renumbering, &samples[i].activity);
+	return profile_packer_add_samples(&packed->packer, samples, count);
 }
 
 struct merger {
 	struct profile_writer *writer;
 	bool keeps_timeline;
-	VEC(struct parcel) parcels; // of the present batch
+	VEC(struct packed_input) packed_inputs; // of the present batch
 };
 
 static void merger_fini(struct merger *merger)
 {
 	profile_writer_free(merger->writer);
-	vec_each(parcel, &merger->parcels) {
-		profile_packer_fini(&parcel->packer);
-		error_free(parcel->error);
+	vec_each(packed, &merger->packed_inputs) {
+		profile_packer_fini(&packed->packer);
+		error_free(packed->error);
 	}
-	vec_fini(&merger->parcels);
+	vec_fini(&merger->packed_inputs);
 }
 
-static struct error *pack(const struct merger *merger, struct parcel *parcel)
+static struct error *pack(const struct merger *merger, struct packed_input *packed)
 {
-	struct profile *own = parcel->input->profile;
+	struct profile *own = packed->input->profile;
 	if (!own)
 		return NULL;
 	vec_each(total, &own->totals)
-		profile_renumber(&parcel->input->renumbering, &total->activity);
-	TRY(profile_packer_add_totals(&parcel->packer, TABLE_TOTALS, own->totals.items,
+		profile_renumber(&packed->input->renumbering, &total->activity);
+	TRY(profile_packer_add_totals(&packed->packer, TABLE_TOTALS, own->totals.items,
 				      own->totals.count));
-	return merger->keeps_timeline ? input_stream(parcel->input, pack_samples, parcel) : NULL;
+	return merger->keeps_timeline ? input_stream(packed->input, pack_samples, packed) : NULL;
 }
 
 static void pack_job(void *context, size_t item, unsigned worker)
 {
 	(void)worker;
 	struct merger *merger = context;
-	merger->parcels.items[item].error = pack(merger, &merger->parcels.items[item]);
+	merger->packed_inputs.items[item].error = pack(merger, &merger->packed_inputs.items[item]);
 }
 
 static struct error *write_batch(void *context, struct profile *joined, struct input *batch,
@@ -71,14 +71,15 @@ static struct error *write_batch(void *context, struct profile *joined, struct i
 {
 	(void)joined;
 	struct merger *merger = context;
-	if (count > merger->parcels.count && !vec_resize(&merger->parcels, count))
+	if (count > merger->packed_inputs.count && !vec_resize(&merger->packed_inputs, count))
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++)
-		merger->parcels.items[i].input = &batch[i];
+		merger->packed_inputs.items[i].input = &batch[i];
 	parallel_for(count, pack_job, merger);
 	for (size_t i = 0; i < count; i++) {
-		TRY(TAKE(merger->parcels.items[i].error));
-		TRY(profile_writer_add_packed(merger->writer, &merger->parcels.items[i].packer));
+		TRY(TAKE(merger->packed_inputs.items[i].error));
+		TRY(profile_writer_add_packed(merger->writer,
+					      &merger->packed_inputs.items[i].packer));
 	}
 	return NULL;
 }

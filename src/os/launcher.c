@@ -28,17 +28,18 @@ __attribute__((noreturn)) static void become_program(int channel_fd, char *const
 }
 
 struct error *launch_prepare(struct launch *launch, char *const *command,
-			     const struct signal_relay *relay, launch_guardian *guardian)
+			     const struct signal_relay *relay, parent_helper_main *parent_helper)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return error_system(errno, "socketpair");
 	AUTO(close) int ours = ends[0];
 	AUTO(close) int theirs = ends[1];
-	struct launch prepared = {.name = command[0], .guardian_fd = -1, .report_fd = -1};
-	pid_t pid = guardian ? guardian_fork(guardian, &prepared.guardian_pid,
-					     &prepared.guardian_fd, &prepared.report_fd)
-			     : fork();
+	struct launch prepared = {.name = command[0], .parent_helper_fd = -1, .report_fd = -1};
+	pid_t pid = parent_helper
+			    ? parent_helper_fork(parent_helper, &prepared.parent_helper_pid,
+						 &prepared.parent_helper_fd, &prepared.report_fd)
+			    : fork();
 	if (pid < 0)
 		return error_system(errno, "fork");
 	if (pid == 0) {
@@ -61,7 +62,7 @@ static bool next_report(struct launch *launch, bool waits, struct launch_report 
 			recv(launch->report_fd, out, sizeof(*out), waits ? 0 : MSG_DONTWAIT));
 		if (size > 0 || (size < 0 && errno == EAGAIN))
 			return size > 0;
-		// The guardian has been killed, and its orphan is ours if anyone's.
+		// The helper has been killed, and its orphan is ours if anyone's.
 		close(TAKE_FD(launch->report_fd));
 	}
 	pid_t found = TEMP_FAILURE_RETRY(wait4(launch->pid, &out->wait_status,
@@ -116,7 +117,7 @@ void launch_fini(struct launch *launch)
 {
 	if (!launch->pid)
 		return;
-	close_at(&launch->guardian_fd);
+	close_at(&launch->parent_helper_fd);
 	if (launch->channel_fd >= 0) {
 		kill(launch->pid, SIGKILL);
 		reap(launch);

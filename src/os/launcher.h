@@ -14,17 +14,18 @@ struct launch {
 	int channel_fd;	 // -1 once it has been released
 	int stop_signal; // that we should stop with, for the shell to see; or 0
 	struct foreground foreground;
-	pid_t guardian_pid;	    // 0 if we are the program's parent ourselves
-	int guardian_fd, report_fd; // the first is for its owner to take
+	pid_t parent_helper_pid;	 // 0 if we are the program's parent ourselves
+	int parent_helper_fd, report_fd; // the first is for its owner to take
 	bool has_ended;
 	int wait_status;     // once it has ended,
 	struct rusage usage; // with that of the children that it waited for
 };
 
 /* Call it before changing any limit or policy of our own, which the program would inherit.
- * `guardian` may be NULL. */
+ * `helper` may be NULL. */
 MUST_USE struct error *launch_prepare(struct launch *launch, char *const *command,
-				      const struct signal_relay *relay, launch_guardian *guardian);
+				      const struct signal_relay *relay,
+				      parent_helper_main *parent_helper);
 
 /* Lets it exec. If that fails, it ends with a shell's status of 126 or 127. */
 MUST_USE struct error *launch_release(struct launch *launch);

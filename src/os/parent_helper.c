@@ -7,33 +7,34 @@
 
 #include "base/cleanup.h"
 
-void launch_ward_signal_recorder(const struct launch_ward *ward, int signal)
+void parent_helper_signal_recorder(const struct helper_child *program, int signal)
 {
-	if (getppid() == ward->recorder)
-		kill(ward->recorder, signal);
+	if (getppid() == program->recorder)
+		kill(program->recorder, signal);
 }
 
-void launch_ward_report(struct launch_ward *ward, const struct launch_report *report)
+void parent_helper_report(struct helper_child *program, const struct launch_report *report)
 {
-	send(ward->report_fd, report, sizeof(*report), MSG_DONTWAIT | MSG_NOSIGNAL);
-	launch_ward_signal_recorder(ward, SIGCHLD);
+	send(program->report_fd, report, sizeof(*report), MSG_DONTWAIT | MSG_NOSIGNAL);
+	parent_helper_signal_recorder(program, SIGCHLD);
 	if (!WIFSTOPPED(report->wait_status))
-		ward->pid = 0;
+		program->pid = 0;
 }
 
 /* Returns only in the program's process. The first report is that one's id. */
-static void become_guardian(launch_guardian *guardian, int control_fd, int report_fd,
-			    pid_t recorder)
+static void become_parent_helper(parent_helper_main *parent_helper, int control_fd, int report_fd,
+				 pid_t recorder)
 {
-	struct launch_ward ward = {.pid = fork(), .recorder = recorder, .report_fd = report_fd};
-	if (ward.pid == 0)
+	struct helper_child program = {.pid = fork(), .recorder = recorder, .report_fd = report_fd};
+	if (program.pid == 0)
 		return;
-	if (ward.pid > 0 && send(report_fd, &ward.pid, sizeof(ward.pid), MSG_NOSIGNAL) > 0)
-		guardian(control_fd, &ward);
+	if (program.pid > 0 && send(report_fd, &program.pid, sizeof(program.pid), MSG_NOSIGNAL) > 0)
+		parent_helper(control_fd, &program);
 	_exit(0);
 }
 
-pid_t guardian_fork(launch_guardian *guardian, pid_t *guardian_pid, int *control_fd, int *report_fd)
+pid_t parent_helper_fork(parent_helper_main *parent_helper, pid_t *parent_helper_pid,
+			 int *control_fd, int *report_fd)
 {
 	int control[2], reports[2];
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) != 0)
@@ -44,13 +45,13 @@ pid_t guardian_fork(launch_guardian *guardian, pid_t *guardian_pid, int *control
 		return -1;
 	AUTO(close) int our_reports = reports[0];
 	pid_t recorder = getpid(), program = -1;
-	*guardian_pid = fork();
-	if (*guardian_pid == 0) {
-		become_guardian(guardian, their_control, reports[1], recorder);
+	*parent_helper_pid = fork();
+	if (*parent_helper_pid == 0) {
+		become_parent_helper(parent_helper, their_control, reports[1], recorder);
 		return 0;
 	}
 	close(reports[1]);
-	if (*guardian_pid < 0 ||
+	if (*parent_helper_pid < 0 ||
 	    recv(our_reports, &program, sizeof(program), 0) != sizeof(program)) {
 		errno = EAGAIN;
 		return -1;

@@ -11,21 +11,21 @@ struct launch_report {
 	struct rusage usage;
 };
 
-/* The program, as its guardian knows it. */
-struct launch_ward {
+/* The program, as the helper knows it. */
+struct helper_child {
 	pid_t pid; // 0 once it has ended
 	pid_t recorder;
 	int report_fd;
 };
 
-/* The guardian's main function. `control_fd` leads to the recorder, for whatever else they share.
+/* The helper's main function. `control_fd` leads to the recorder, for whatever else they share.
  */
-typedef void launch_guardian(int control_fd, struct launch_ward *ward);
+typedef void parent_helper_main(int control_fd, struct helper_child *program);
 
-/* For the guardian, when the program has stopped or ended. */
-void launch_ward_report(struct launch_ward *ward, const struct launch_report *report);
-void launch_ward_signal_recorder(const struct launch_ward *ward, int signal);
+/* For the helper, when the program has stopped or ended. */
+void parent_helper_report(struct helper_child *program, const struct launch_report *report);
+void parent_helper_signal_recorder(const struct helper_child *program, int signal);
 
-/* As fork(), but the new process is a child of a new guardian. -1 with errno set. */
-pid_t guardian_fork(launch_guardian *guardian, pid_t *guardian_pid, int *control_fd,
-		    int *report_fd);
+/* As fork(), but the new process is a child of a new helper. -1 with errno set. */
+pid_t parent_helper_fork(parent_helper_main *parent_helper, pid_t *parent_helper_pid,
+			 int *control_fd, int *report_fd);

@@ -8,7 +8,7 @@
 #include "base/containers/hash.h"
 
 /* Setting the timer also clears its last tick. */
-static void wind(struct ticker *ticker, uint64_t now)
+static void arm(struct ticker *ticker, uint64_t now)
 {
 	uint64_t from = now - ticker->due_at < ticker->period_ns / 2 ? ticker->due_at : now;
 	ticker->due_at = from + ticker->period_ns * 3 / 4 + hash_u64(now) % (ticker->period_ns / 2);
@@ -23,7 +23,7 @@ struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_f
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = ticker->fd};
 	if (ticker->fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ticker->fd, &wanted) != 0)
 		return error_system(errno, "timerfd");
-	wind(ticker, clock_now());
+	arm(ticker, clock_now());
 	return NULL;
 }
 
@@ -38,7 +38,7 @@ void ticker_run(struct ticker *ticker, bool runs)
 		return;
 	ticker->due_at = runs ? 0 : UINT64_MAX;
 	if (runs)
-		wind(ticker, clock_now());
+		arm(ticker, clock_now());
 	else
 		timerfd_settime(ticker->fd, 0, &(struct itimerspec){0}, NULL);
 }
@@ -48,6 +48,6 @@ bool ticker_is_due(struct ticker *ticker)
 	uint64_t now = clock_now();
 	if (ticker->fd < 0 || now < ticker->due_at)
 		return false;
-	wind(ticker, now);
+	arm(ticker, now);
 	return true;
 }

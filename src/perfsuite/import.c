@@ -241,7 +241,7 @@ static void log_with_advice(enum log_level level, const char *subject, const cha
 	       advice);
 }
 
-static void log_doubts(const struct profile *profile)
+static void log_warnings(const struct profile *profile)
 {
 	vec_each(note, &profile->notes)
 		log_with_advice(LOG_NOTICE, "", profile_text(profile, note->text),
@@ -278,7 +278,7 @@ struct error *ps_document_map(struct ps_document *document, const char *executab
 	struct resolve_options options = {
 		.settings = settings, .again = executable || settings->mapper != MAPPER_BUILTIN};
 	TRY(resolve_profile(importer.profile, &options));
-	log_doubts(importer.profile);
+	log_warnings(importer.profile);
 	vec_each(report, &document->reports)
 		if (report->kind == PS_RAW)
 			TRY(take_names(document, report, importer.profile));

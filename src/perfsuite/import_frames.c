@@ -60,7 +60,7 @@ static struct error *add_module(struct frame_importer *importer, const char *pat
 	return intern_module(importer, module, out);
 }
 
-static struct error *explain_gap(struct profile *profile, uint32_t row)
+static struct error *explain_unnamed(struct profile *profile, uint32_t row)
 {
 	struct profile_module *module = &profile->modules.items[row];
 	TRY(profile_intern_string(profile, "no-line", &module->symbol_reason));
@@ -90,7 +90,7 @@ static struct error *add_named_frame(struct profile *profile, uint32_t module,
 	TRY(profile_intern_frame(profile, module, 0, row, FRAME_SAMPLED, &sample->frame));
 	profile->frames.items[sample->frame].location = row;
 	if (!is_named || !sample->line)
-		TRY(explain_gap(profile, module));
+		TRY(explain_unnamed(profile, module));
 	return profile_intern_string(profile, provider_name,
 				     &profile->frames.items[sample->frame].provider);
 }

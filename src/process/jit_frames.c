@@ -6,7 +6,7 @@
 
 void jit_frames_fini(struct jit_frames *frames)
 {
-	vec_fini(&frames->sightings);
+	vec_fini(&frames->uses);
 	id_map_fini(&frames->latest_sightings);
 }
 
@@ -20,7 +20,7 @@ struct error *jit_frames_intern(struct jit_frames *frames, const struct jit_code
 	uint32_t generation = 1;
 
 	if (row != NO_INDEX) {
-		struct jit_sighting *latest = &frames->sightings.items[row];
+		struct jit_frame_use *latest = &frames->uses.items[row];
 		if (latest->piece == piece && latest->epoch == jit->epoch) {
 			latest->last_time = jit->now;
 			*out = latest->frame;
@@ -30,15 +30,15 @@ struct error *jit_frames_intern(struct jit_frames *frames, const struct jit_code
 	}
 	TRY(profile_intern_frame(profile, module, runtime_addr, generation, origin, out));
 
-	struct jit_sighting sighting = {.first_time = jit->now,
-					.last_time = jit->now,
-					.frame = *out,
-					.epoch = jit->epoch,
-					.piece = piece,
-					.first_named = NO_INDEX,
-					.last_named = NO_INDEX};
-	if (!vec_push(&frames->sightings, sighting) ||
-	    !id_map_set(&frames->latest_sightings, key, frames->sightings.count - 1))
+	struct jit_frame_use use = {.first_time = jit->now,
+				    .last_time = jit->now,
+				    .frame = *out,
+				    .epoch = jit->epoch,
+				    .piece = piece,
+				    .first_named = NO_INDEX,
+				    .last_named = NO_INDEX};
+	if (!vec_push(&frames->uses, use) ||
+	    !id_map_set(&frames->latest_sightings, key, frames->uses.count - 1))
 		return error_no_memory();
 	return NULL;
 }
@@ -56,15 +56,13 @@ static struct error *name_frame(struct profile *profile, struct profile_frame *f
 	return profile_intern_location(profile, &location, &frame->location);
 }
 
-static struct error *name_sighting(const struct jit_history *history, struct profile *profile,
-				   const struct jit_sighting *sighting)
+static struct error *name_use(const struct jit_history *history, struct profile *profile,
+			      const struct jit_frame_use *use)
 {
-	struct profile_frame *frame = &profile->frames.items[sighting->frame];
-	struct symbol_frame first =
-		jit_history_describe(history, sighting->first_named, frame->address);
-	struct symbol_frame last =
-		jit_history_describe(history, sighting->last_named, frame->address);
-	uint64_t function_addr = history->pieces.items[sighting->last_named].start;
+	struct profile_frame *frame = &profile->frames.items[use->frame];
+	struct symbol_frame first = jit_history_describe(history, use->first_named, frame->address);
+	struct symbol_frame last = jit_history_describe(history, use->last_named, frame->address);
+	uint64_t function_addr = history->pieces.items[use->last_named].start;
 
 	if (first.linkage_name == last.linkage_name)
 		return name_frame(profile, frame, &last, function_addr);
@@ -78,29 +76,29 @@ static struct error *name_sighting(const struct jit_history *history, struct pro
 }
 
 static struct error *update_name(const struct jit_history *history, struct profile *profile,
-				 struct profile_writer *writer, struct jit_sighting *sighting)
+				 struct profile_writer *writer, struct jit_frame_use *use)
 {
-	uint64_t addr = profile->frames.items[sighting->frame].address;
-	uint32_t last = jit_history_find(history, addr, sighting->last_time);
-	uint32_t first = jit_history_find(history, addr, sighting->first_time);
+	uint64_t addr = profile->frames.items[use->frame].address;
+	uint32_t last = jit_history_find(history, addr, use->last_time);
+	uint32_t first = jit_history_find(history, addr, use->first_time);
 
 	// Some runtimes announce code only once it runs.
 	first = first == NO_INDEX ? last : first;
 	last = last == NO_INDEX ? first : last;
-	if (first == sighting->first_named && last == sighting->last_named)
+	if (first == use->first_named && last == use->last_named)
 		return NULL;
-	sighting->first_named = first;
-	sighting->last_named = last;
+	use->first_named = first;
+	use->last_named = last;
 	if (first == NO_INDEX)
 		return NULL;
-	TRY(name_sighting(history, profile, sighting));
-	return writer ? profile_writer_mark(writer, TABLE_FRAMES, sighting->frame) : NULL;
+	TRY(name_use(history, profile, use));
+	return writer ? profile_writer_mark(writer, TABLE_FRAMES, use->frame) : NULL;
 }
 
-static bool is_settled(const struct jit_sighting *sighting, const struct jit_code *jit)
+static bool is_settled(const struct jit_frame_use *use, const struct jit_code *jit)
 {
-	return sighting->epoch != jit->epoch && jit->history.pieces.count &&
-	       sighting->last_time < vec_last(&jit->history.pieces)->born;
+	return use->epoch != jit->epoch && jit->history.pieces.count &&
+	       use->last_time < vec_last(&jit->history.pieces)->born;
 }
 
 struct error *jit_frames_name(struct jit_frames *frames, const struct jit_code *jit,
@@ -109,11 +107,11 @@ struct error *jit_frames_name(struct jit_frames *frames, const struct jit_code *
 	if (is_last || frames->pieces_at_naming != jit->history.pieces.count)
 		frames->named = is_last ? 0 : frames->settled;
 	frames->pieces_at_naming = jit->history.pieces.count;
-	for (; frames->named < frames->sightings.count; frames->named++)
+	for (; frames->named < frames->uses.count; frames->named++)
 		TRY(update_name(&jit->history, profile, writer,
-				&frames->sightings.items[frames->named]));
-	while (frames->settled < frames->sightings.count &&
-	       is_settled(&frames->sightings.items[frames->settled], jit))
+				&frames->uses.items[frames->named]));
+	while (frames->settled < frames->uses.count &&
+	       is_settled(&frames->uses.items[frames->settled], jit))
 		frames->settled++;
 	return NULL;
 }

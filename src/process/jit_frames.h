@@ -10,7 +10,7 @@
 #include "profile/writer.h"
 
 /* One frame of the profile, and when it was sampled. */
-struct jit_sighting {
+struct jit_frame_use {
 	uint64_t first_time, last_time;
 	uint32_t frame, epoch;
 	uint32_t piece;			  // as far as the dump told at the time
@@ -19,7 +19,7 @@ struct jit_sighting {
 
 /* Zeroed, it is empty. */
 struct jit_frames {
-	VEC(struct jit_sighting) sightings;
+	VEC(struct jit_frame_use) uses;
 	struct id_map latest_sightings; // by address and origin
 	uint32_t settled;		// sightings that the dump has passed in time
 	uint32_t named, pieces_at_naming;

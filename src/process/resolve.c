@@ -288,7 +288,7 @@ static struct error *name_frames(struct resolver *resolver, struct job *job)
 }
 
 /* If a file turns out to have been written to meanwhile, none of its answers can be trusted. */
-static struct error *name_frames_surely(struct resolver *resolver, struct job *job)
+static struct error *name_frames_checked(struct resolver *resolver, struct job *job)
 {
 	if (!job->module)
 		return name_frames(resolver, job);
@@ -369,7 +369,7 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	TRY(share_modules(&resolver));
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
-		TRY(name_frames_surely(&resolver, job));
+		TRY(name_frames_checked(&resolver, job));
 	tell_unused_sources(profile, resolver.settings);
 	if (options->splits)
 		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings, options->splits));

@@ -5,12 +5,13 @@
 
 enum { BASE_ALLOWANCE_MB = 64, ALLOWANCE_A_BYTE = 128, LONG_TEXT = 4096 };
 
-struct allowance allowance_of_file(size_t size)
+struct memory_budget memory_budget_of_file(size_t size)
 {
-	return (struct allowance){((uint64_t)BASE_ALLOWANCE_MB << 20) + size * ALLOWANCE_A_BYTE};
+	return (struct memory_budget){((uint64_t)BASE_ALLOWANCE_MB << 20) +
+				      size * ALLOWANCE_A_BYTE};
 }
 
-struct error *allowance_spend(struct allowance *allowance, uint64_t bytes)
+struct error *memory_budget_spend(struct memory_budget *allowance, uint64_t bytes)
 {
 	if (bytes > allowance->left)
 		return error_new(
@@ -36,7 +37,7 @@ static uint64_t sum_over_uses(const struct profile *profile, const uint32_t *by_
 	return sum;
 }
 
-static struct error *check_texts(const struct profile *profile, struct allowance *allowance)
+static struct error *check_texts(const struct profile *profile, struct memory_budget *allowance)
 {
 	AUTO(free) uint32_t *excess = NULL; // by string: its bytes beyond LONG_TEXT
 	for (uint32_t i = 0; i < profile->strings.count; i++) {
@@ -51,7 +52,7 @@ static struct error *check_texts(const struct profile *profile, struct allowance
 			return error_no_memory();
 		excess[i] = length - LONG_TEXT;
 	}
-	return excess ? allowance_spend(allowance, sum_over_uses(profile, excess)) : NULL;
+	return excess ? memory_budget_spend(allowance, sum_over_uses(profile, excess)) : NULL;
 }
 
 /* Stores how many inlined calls each frame has. */
@@ -92,7 +93,7 @@ static struct error *check_depths(const struct profile *profile)
 	return NULL;
 }
 
-struct error *limits_check(const struct profile *profile, struct allowance *allowance)
+struct error *limits_check(const struct profile *profile, struct memory_budget *allowance)
 {
 	TRY(check_texts(profile, allowance));
 	TRY(check_depths(profile));
@@ -101,5 +102,5 @@ struct error *limits_check(const struct profile *profile, struct allowance *allo
 	uint64_t calls = 0;
 	vec_each(stack, &profile->stacks)
 		calls += stack->parent == NO_INDEX ? 0 : inlined[stack->frame];
-	return allowance_spend(allowance, calls * sizeof(struct profile_stack));
+	return memory_budget_spend(allowance, calls * sizeof(struct profile_stack));
 }

@@ -13,15 +13,15 @@ enum {
 };
 
 /* The bytes that a file's content may still grow to. */
-struct allowance {
+struct memory_budget {
 	uint64_t left;
 };
 
-struct allowance allowance_of_file(size_t size);
+struct memory_budget memory_budget_of_file(size_t size);
 
 /* ERROR_LIMIT if less is left. */
-struct error *allowance_spend(struct allowance *allowance, uint64_t bytes);
+struct error *memory_budget_spend(struct memory_budget *allowance, uint64_t bytes);
 
 /* Checks tables whose references are valid against the limits above and PROFILE_MAX_CHAIN. It
  * charges for each inlined call on a stack and each use of a long text, which views spell out. */
-struct error *limits_check(const struct profile *profile, struct allowance *allowance);
+struct error *limits_check(const struct profile *profile, struct memory_budget *allowance);

@@ -20,7 +20,7 @@ struct profile_reader {
 	struct repair repair;
 	struct profile_damage damage;
 	size_t position;
-	struct allowance allowance;
+	struct memory_budget allowance;
 	uint64_t lost_rows;
 };
 
@@ -66,7 +66,7 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 	    (id == TABLE_EVENTS && number >= PROFILE_MAX_EVENTS))
 		return malformed();
 	reader->lost_rows += lost;
-	TRY(allowance_spend(&reader->allowance, (lost + 1) * row_size));
+	TRY(memory_budget_spend(&reader->allowance, (lost + 1) * row_size));
 	if ((lost && !repair_fill_hole(profile, id, number)) || !table_append(table, id, row))
 		return error_no_memory();
 	return NULL;
@@ -75,7 +75,7 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 static struct error *append_rows(struct profile_reader *reader, struct profile *profile,
 				 enum table_id id, const struct profile_unpacker *unpacker)
 {
-	TRY(allowance_spend(&reader->allowance, unpacker->count * table_schemas[id].row_size));
+	TRY(memory_budget_spend(&reader->allowance, unpacker->count * table_schemas[id].row_size));
 	return table_append_rows(profile_table(profile, id), id, unpacker->rows, unpacker->count)
 		       ? NULL
 		       : error_no_memory();
@@ -108,7 +108,7 @@ static struct error *read_strings(struct profile_reader *reader, struct profile 
 {
 	struct bytes content;
 	TRY(profile_unpacker_content(unpacker, chunk, &content));
-	TRY(allowance_spend(&reader->allowance, content.size));
+	TRY(memory_budget_spend(&reader->allowance, content.size));
 	const uint8_t *copy = arena_copy(&profile->text, content.data, content.size);
 	if (!copy)
 		return error_no_memory();
@@ -225,7 +225,8 @@ struct error *profile_reader_new(struct bytes file, struct profile **profile,
 	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
 	if (!reader)
 		return error_no_memory();
-	*reader = (struct profile_reader){.file = file, .allowance = allowance_of_file(file.size)};
+	*reader = (struct profile_reader){.file = file,
+					  .allowance = memory_budget_of_file(file.size)};
 	TRY(read_tables(reader, fresh, &unpacker));
 	TRY(read_totals(reader, fresh, &unpacker));
 	*profile = TAKE(fresh);

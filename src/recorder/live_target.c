@@ -20,11 +20,11 @@ static void add_found_map(struct target *target, int fd, const char *name)
 
 static struct error *find_perf_map(struct target *target)
 {
-	SCOPED(perf_map_homes_fini) struct perf_map_homes homes = {0};
-	TRY(perf_map_homes_add(&homes, 0, target->pid, NO_INDEX));
-	AUTO(close) int fd = perf_map_homes_open(&homes, 0);
+	SCOPED(perf_map_folders_fini) struct perf_map_folders map_folders = {0};
+	TRY(perf_map_folders_add(&map_folders, 0, target->pid, NO_INDEX));
+	AUTO(close) int fd = perf_map_folders_open(&map_folders, 0);
 	char name[32];
-	snprintf(name, sizeof(name), "/tmp/perf-%u.map", homes.homes.items[0].own_pid);
+	snprintf(name, sizeof(name), "/tmp/perf-%u.map", map_folders.map_folders.items[0].own_pid);
 	if (fd >= 0)
 		add_found_map(target, fd, name);
 	return NULL;

@@ -7,7 +7,7 @@
 #include "base/containers/id_map.h"
 #include "base/error.h"
 
-struct perf_map_home {
+struct perf_map_folder {
 	int folder_fd; // -1 if the process was gone
 	uint32_t own_pid, owner_uid;
 	uint32_t parent_serial; // of the process whose code it inherited, or NO_INDEX
@@ -15,19 +15,19 @@ struct perf_map_home {
 };
 
 /* Zeroed, it is empty. */
-struct perf_map_homes {
-	VEC(struct perf_map_home) homes;
+struct perf_map_folders {
+	VEC(struct perf_map_folder) map_folders;
 	VEC(int) folders;
 	struct id_map by_serial;
 };
 
-void perf_map_homes_fini(struct perf_map_homes *homes);
+void perf_map_folders_fini(struct perf_map_folders *map_folders);
 
 /* While the process lives, which is known by its serial (see tasks.h). Only the first call for a
  * process does anything. */
-MUST_USE struct error *perf_map_homes_add(struct perf_map_homes *homes, uint32_t serial,
-					  uint32_t pid, uint32_t parent_serial);
+MUST_USE struct error *perf_map_folders_add(struct perf_map_folders *map_folders, uint32_t serial,
+					    uint32_t pid, uint32_t parent_serial);
 
 /* The process's map or, if it wrote none, that of the code that it inherited: for the caller to
  * close, or -1. */
-int perf_map_homes_open(const struct perf_map_homes *homes, uint32_t serial);
+int perf_map_folders_open(const struct perf_map_folders *map_folders, uint32_t serial);

@@ -21,7 +21,7 @@ struct recorder {
 	pthread_rwlock_t lock;
 	struct tasks tasks;
 	struct module_registry modules;
-	struct perf_map_homes perf_maps;
+	struct perf_map_folders perf_maps;
 	uint32_t next_mapping_serial;
 
 	struct sample_unwinder unwinder;
@@ -73,7 +73,7 @@ void recorder_free(struct recorder *recorder)
 	profile_rows_fini(&recorder->rows);
 	tasks_fini(&recorder->tasks);
 	module_registry_fini(&recorder->modules);
-	perf_map_homes_fini(&recorder->perf_maps);
+	perf_map_folders_fini(&recorder->perf_maps);
 	free(recorder);
 }
 
@@ -140,8 +140,8 @@ static struct error *expect_perf_map(struct recorder *recorder, struct task_proc
 	uint32_t earlier_owner = process->code_owner;
 	process->code_owner = process->serial;
 	return recorder->options.past ? NULL
-				      : perf_map_homes_add(&recorder->perf_maps, process->serial,
-							   process->pid, earlier_owner);
+				      : perf_map_folders_add(&recorder->perf_maps, process->serial,
+							     process->pid, earlier_owner);
 }
 
 static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
@@ -360,8 +360,8 @@ static int open_perf_map(void *context, uint32_t process_row)
 	if (past)
 		return past->open_perf_map(
 			past->context, recorder->rows.profile->processes.items[process_row].pid);
-	return perf_map_homes_open(&recorder->perf_maps,
-				   id_map_get(&recorder->rows.process_serials, process_row));
+	return perf_map_folders_open(&recorder->perf_maps,
+				     id_map_get(&recorder->rows.process_serials, process_row));
 }
 
 struct error *recorder_resolve(struct recorder *recorder)

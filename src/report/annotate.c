@@ -19,7 +19,7 @@ enum {
 };
 
 /* One function's listing in the making. */
-struct listing {
+struct annotated_table {
 	const struct annotator *annotator;
 	const struct annotate_options *options;
 	FILE *stream;
@@ -33,19 +33,19 @@ struct listing {
 	const char *named_path;	 // the latest that the listing has named
 };
 
-static void listing_fini(struct listing *listing)
+static void annotated_table_fini(struct annotated_table *listing)
 {
 	annotation_fini(&listing->annotation);
 	table_fini(&listing->table);
 	source_fini(&listing->source);
 }
 
-static struct figure share_figure(const struct listing *listing, uint64_t weight)
+static struct figure share_figure(const struct annotated_table *listing, uint64_t weight)
 {
 	return figure_percent(share_of(weight, listing->annotator->functions.whole.weight));
 }
 
-static void begin_table(struct listing *listing, const char *place, const char *text)
+static void begin_table(struct annotated_table *listing, const char *place, const char *text)
 {
 	table_fini(&listing->table);
 	listing->table = (struct table){0};
@@ -55,7 +55,7 @@ static void begin_table(struct listing *listing, const char *place, const char *
 	table_add_column(&listing->table, text, CELL_WORDS);
 }
 
-static enum tone add_shares(struct listing *listing, uint64_t self, uint64_t total)
+static enum tone add_shares(struct annotated_table *listing, uint64_t self, uint64_t total)
 {
 	enum tone tone = tone_of_share(share_of(total, listing->row->total.weight));
 	table_add(&listing->table, self ? tone : TONE_FAINT,
@@ -64,21 +64,21 @@ static enum tone add_shares(struct listing *listing, uint64_t self, uint64_t tot
 	return tone;
 }
 
-static void add_gap(struct listing *listing)
+static void add_ellipsis_row(struct annotated_table *listing)
 {
 	add_shares(listing, 0, 0);
 	table_add(&listing->table, TONE_FAINT, "...");
 	table_end_row(&listing->table);
 }
 
-static void name_file(struct listing *listing, const char *path)
+static void name_file(struct annotated_table *listing, const char *path)
 {
 	paragraph_write(listing->stream, listing->options->style, "File", "%s", path);
 	listing->named_path = path;
 }
 
 /* No text is quoted from a file without its true name, whatever links or rules led there. */
-static struct error *open_source(struct listing *listing, const char *path)
+static struct error *open_source(struct annotated_table *listing, const char *path)
 {
 	if (listing->source_path && text_equal(listing->source_path, path))
 		return NULL;
@@ -104,13 +104,13 @@ static struct error *open_source(struct listing *listing, const char *path)
 	return NULL;
 }
 
-static const char *source_line(const struct listing *listing, uint64_t line)
+static const char *source_line(const struct annotated_table *listing, uint64_t line)
 {
 	return line && line <= listing->source.lines.count ? listing->source.lines.items[line - 1]
 							   : "";
 }
 
-static void add_source_text(struct listing *listing, enum tone tone, const char *text)
+static void add_source_text(struct annotated_table *listing, enum tone tone, const char *text)
 {
 	SCOPED(buffer_fini) struct buffer spaced = {0};
 	for (; *text; text++)
@@ -121,7 +121,7 @@ static void add_source_text(struct listing *listing, enum tone tone, const char 
 	listing->table.texts.failed |= spaced.failed;
 }
 
-static void add_line(struct listing *listing, uint64_t line, uint64_t self, uint64_t total)
+static void add_line(struct annotated_table *listing, uint64_t line, uint64_t self, uint64_t total)
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRIu64, line);
@@ -133,13 +133,13 @@ static void add_line(struct listing *listing, uint64_t line, uint64_t self, uint
 		table_add(&listing->table, TONE_FAINT, "(code without a line)");
 }
 
-static bool is_hot(const struct listing *listing, uint64_t total)
+static bool is_hot(const struct annotated_table *listing, uint64_t total)
 {
 	return total && total >= listing->row->total.weight / HOT_PART;
 }
 
 /* Debug data does not say where a function ends, but most sources do. */
-static uint64_t last_line_shown(const struct listing *listing, uint64_t last_sampled)
+static uint64_t last_line_shown(const struct annotated_table *listing, uint64_t last_sampled)
 {
 	uint64_t count = listing->source.lines.count;
 	for (uint64_t line = last_sampled; line <= MIN(last_sampled + CLOSING_DISTANCE, count);
@@ -150,17 +150,19 @@ static uint64_t last_line_shown(const struct listing *listing, uint64_t last_sam
 }
 
 /* Adds the lines after *shown up to `last`, none of which has samples. */
-static void add_plain_lines(struct listing *listing, uint64_t *shown, uint64_t first, uint64_t last)
+static void add_plain_lines(struct annotated_table *listing, uint64_t *shown, uint64_t first,
+			    uint64_t last)
 {
 	last = MIN(last, listing->source.lines.count);
 	if (*shown && first > *shown + 1 && first <= last + 1)
-		add_gap(listing);
+		add_ellipsis_row(listing);
 	for (uint64_t line = MAX(first, *shown + 1); line <= last; *shown = line++)
 		add_line(listing, line, 0, 0);
 }
 
 /* `lines` are of one file, in order, and all have numbers. */
-static void add_lines(struct listing *listing, const struct annotated_line *lines, size_t count)
+static void add_lines(struct annotated_table *listing, const struct annotated_line *lines,
+		      size_t count)
 {
 	uint64_t declared = lines[0].is_elsewhere ? 0 : listing->function->line, shown = 0;
 	uint64_t start = declared && declared <= lines[0].line ? declared : lines[0].line;
@@ -184,7 +186,7 @@ static void add_lines(struct listing *listing, const struct annotated_line *line
 	add_plain_lines(listing, &shown, shown + 1, is_whole ? end : MIN(wanted, end));
 }
 
-static struct error *write_file(struct listing *listing, const struct annotated_line *lines,
+static struct error *write_file(struct annotated_table *listing, const struct annotated_line *lines,
 				size_t count)
 {
 	struct text_style style = listing->options->style;
@@ -209,7 +211,7 @@ static struct error *write_file(struct listing *listing, const struct annotated_
 	return NULL;
 }
 
-static struct error *write_source(struct listing *listing)
+static struct error *write_source(struct annotated_table *listing)
 {
 	const struct annotated_line *lines = listing->annotation.lines.items;
 	for (uint32_t first = 0, end = 0; first < listing->annotation.lines.count; first = end) {
@@ -222,8 +224,8 @@ static struct error *write_source(struct listing *listing)
 	return NULL;
 }
 
-static void add_address(struct listing *listing, uint64_t address, uint64_t self, uint64_t total,
-			const char *text)
+static void add_address(struct annotated_table *listing, uint64_t address, uint64_t self,
+			uint64_t total, const char *text)
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRIx64, address);
@@ -233,7 +235,7 @@ static void add_address(struct listing *listing, uint64_t address, uint64_t self
 }
 
 /* Says where the instructions from here on come from. */
-static void add_origin(struct listing *listing, const struct instruction_row *row)
+static void add_origin(struct annotated_table *listing, const struct instruction_row *row)
 {
 	bool is_read = listing->source_path &&
 		       text_equal(text_base_name(listing->source_path), text_base_name(row->file));
@@ -247,7 +249,8 @@ static void add_origin(struct listing *listing, const struct instruction_row *ro
 	listing->table.texts.failed |= !origin;
 }
 
-static bool is_near_hot(const struct listing *listing, const struct disassembly *code, uint32_t at)
+static bool is_near_hot(const struct annotated_table *listing, const struct disassembly *code,
+			uint32_t at)
 {
 	for (uint32_t i = at - MIN(at, 2 * CONTEXT); i < MIN(at + 2ULL * CONTEXT, code->rows.count);
 	     i++)
@@ -256,7 +259,7 @@ static bool is_near_hot(const struct listing *listing, const struct disassembly 
 	return false;
 }
 
-static void add_instructions(struct listing *listing, const struct disassembly *code)
+static void add_instructions(struct annotated_table *listing, const struct disassembly *code)
 {
 	bool is_whole = listing->options->shows_all || code->rows.count < 2 * SHORT_LISTING;
 	const struct instruction_row *last = NULL;
@@ -267,7 +270,7 @@ static void add_instructions(struct listing *listing, const struct disassembly *
 			continue;
 		bool continues = last && last + 1 == row && !row->host;
 		if (last && !continues)
-			add_gap(listing);
+			add_ellipsis_row(listing);
 		if (host && !text_equal(host, listing->function->name)) {
 			add_shares(listing, 0, 0);
 			table_add(&listing->table, TONE_PLAIN, NULL);
@@ -285,7 +288,7 @@ static void add_instructions(struct listing *listing, const struct disassembly *
 	}
 }
 
-static struct error *write_code(struct listing *listing)
+static struct error *write_code(struct annotated_table *listing)
 {
 	SCOPED(disassembly_fini) struct disassembly code = {0};
 	AUTO(error_free)
@@ -310,7 +313,7 @@ static struct error *write_code(struct listing *listing)
 	return err && listing->has_lines ? write_source(listing) : NULL;
 }
 
-static struct error *write_function(struct listing *listing)
+static struct error *write_function(struct annotated_table *listing)
 {
 	const struct view *view = listing->annotator->view;
 	const struct group *function = listing->function;
@@ -345,12 +348,13 @@ struct error *annotate_write(const struct view *view, const char *function,
 	quality_summary_write_head(view, &quality, stream, options->style);
 	uint32_t count = options->shows_all ? found.count : MIN(found.count, MAX_FUNCTIONS);
 	for (const struct flat_row *row = found.items; row < found.items + count; row++) {
-		SCOPED(listing_fini)
-		struct listing listing = {.annotator = &annotator,
-					  .options = options,
-					  .stream = stream,
-					  .row = row,
-					  .function = flat_group(&annotator.functions, row->group)};
+		SCOPED(annotated_table_fini)
+		struct annotated_table listing = {
+			.annotator = &annotator,
+			.options = options,
+			.stream = stream,
+			.row = row,
+			.function = flat_group(&annotator.functions, row->group)};
 		TRY(write_function(&listing));
 	}
 	if (count < found.count)

@@ -47,7 +47,7 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 	};
 	if (!comparison->event || !vec_push(&comparison->runs, run))
 		return error_no_memory();
-	TRY(job_find_flaws(view->profile, &vec_last(&comparison->runs)->flaws));
+	TRY(job_why_incomplete(view->profile, &vec_last(&comparison->runs)->flaws));
 	return diff_add_run(&comparison->diff, side, view);
 }
 

@@ -8,7 +8,7 @@
 #include "os/procfs.h"
 #include "os/schedstat.h"
 
-struct error *sampler_support_copy(void)
+struct error *permission_for_copy(void)
 {
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	int errnum = perf_event_probe(&attr, 0);
@@ -20,7 +20,7 @@ static long yama_scope(void)
 	return procfs_setting("/proc/sys/kernel/yama/ptrace_scope", 0);
 }
 
-bool sampler_support_needs_ancestor(void)
+bool permission_needs_ancestor(void)
 {
 	return yama_scope() == 1;
 }
@@ -41,7 +41,7 @@ static bool descends_from_us(uint32_t pid)
 	return true;
 }
 
-struct error *sampler_support_memory(uint32_t pid)
+struct error *permission_for_memory(uint32_t pid)
 {
 	char self[16] = "", probe = 0;
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
@@ -69,12 +69,12 @@ struct error *sampler_support_memory(uint32_t pid)
 	return pid ? process_access_refusal(errnum, pid) : NULL;
 }
 
-struct error *sampler_support_stop(uint32_t pid)
+struct error *permission_for_stop(uint32_t pid)
 {
 	// No process has the id 0, so any other answer comes from a filter.
 	if (ptrace(PTRACE_SEIZE, 0, NULL, NULL) != 0 && errno != ESRCH)
 		return filtered("ptrace");
-	return sampler_support_memory(pid);
+	return permission_for_memory(pid);
 }
 
 /* An older kernel that does not keep the figures may still have the file, with zeros. */
@@ -92,12 +92,12 @@ static struct error *check_scheduler_figures(void)
 				 "/proc/PID/schedstat is missing or empty; it needs a kernel with CONFIG_SCHEDSTATS");
 }
 
-struct error *sampler_support_polling(uint32_t pid)
+struct error *permission_for_polling(uint32_t pid)
 {
-	return sampler_support_stop(pid) ?: check_scheduler_figures();
+	return permission_for_stop(pid) ?: check_scheduler_figures();
 }
 
-struct error *sampler_support_wall(uint32_t pid)
+struct error *permission_for_wall(uint32_t pid)
 {
-	return sampler_support_memory(pid) ?: check_scheduler_figures();
+	return permission_for_memory(pid) ?: check_scheduler_figures();
 }

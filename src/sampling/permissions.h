@@ -8,20 +8,20 @@
 #include "os/process_access.h"
 
 /* perf_event, which `copy` needs. */
-MUST_USE struct error *sampler_support_copy(void);
+MUST_USE struct error *permission_for_copy(void);
 
 /* Reading the memory of our own children or, if `pid` is not 0, of that process. `preempt` needs
  * this and perf_event. */
-MUST_USE struct error *sampler_support_memory(uint32_t pid);
+MUST_USE struct error *permission_for_memory(uint32_t pid);
 
 /* Tracing such a process. */
-MUST_USE struct error *sampler_support_stop(uint32_t pid);
+MUST_USE struct error *permission_for_stop(uint32_t pid);
 
 /* All that `stop` needs. */
-MUST_USE struct error *sampler_support_polling(uint32_t pid);
+MUST_USE struct error *permission_for_polling(uint32_t pid);
 
 /* Whether Yama lets only a process's ancestors trace it. */
-bool sampler_support_needs_ancestor(void);
+bool permission_needs_ancestor(void);
 
 /* What --wall needs. */
-MUST_USE struct error *sampler_support_wall(uint32_t pid);
+MUST_USE struct error *permission_for_wall(uint32_t pid);

@@ -5,17 +5,17 @@
 #include "recorder/recorder.h"
 
 /* Zeroed, it knows no cost yet. */
-struct pace {
+struct rate_limit {
 	uint64_t cost_ns;
 };
 
 /* Takes in how long one sample has held its thread up. */
-void pace_observe(struct pace *pace, uint64_t cost_ns);
+void rate_limit_observe(struct rate_limit *rate_limit, uint64_t cost_ns);
 
 /* The time between samples at which they take `percent` of a thread's time. */
-static inline uint64_t pace_period(const struct pace *pace, unsigned percent)
+static inline uint64_t rate_limit_period(const struct rate_limit *rate_limit, unsigned percent)
 {
-	return pace->cost_ns * 100 / percent;
+	return rate_limit->cost_ns * 100 / percent;
 }
 
-MUST_USE struct error *pace_note_slowed(struct recorder *recorder);
+MUST_USE struct error *rate_limit_note_slowed(struct recorder *recorder);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "os/run_facts.h"
 
-struct error *run_account_begin(struct profile *profile, const struct record_options *options)
+struct error *run_totals_begin(struct profile *profile, const struct record_options *options)
 {
 	struct profile_run run = {.start_time = clock_now(),
 				  .start_unix_ns = clock_read(CLOCK_REALTIME),
@@ -77,7 +77,7 @@ static void settle_periods(struct profile *profile)
 			profile->events.items[i].period = MAX(sums[i].weight / sums[i].samples, 1);
 }
 
-struct error *run_account_close(struct profile *profile, struct recorder *recorder,
+struct error *run_totals_finish(struct profile *profile, struct recorder *recorder,
 				const struct launch *launch, struct sampled_time time,
 				bool is_whole)
 {

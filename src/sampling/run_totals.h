@@ -4,11 +4,11 @@
 #include "sampling/sampler.h"
 
 /* Adds the run and its event to an empty profile. */
-MUST_USE struct error *run_account_begin(struct profile *profile,
-					 const struct record_options *options);
+MUST_USE struct error *run_totals_begin(struct profile *profile,
+					const struct record_options *options);
 
 /* Sets the time that was sampled against the kernel's own account. `is_whole` says that the
  * samplers were on for all of the launched program's life, and that it left no process behind. */
-MUST_USE struct error *run_account_close(struct profile *profile, struct recorder *recorder,
+MUST_USE struct error *run_totals_finish(struct profile *profile, struct recorder *recorder,
 					 const struct launch *launch, struct sampled_time time,
 					 bool is_whole);

@@ -13,14 +13,14 @@
 #include "sampling/ptrace/stop_sampler.h"
 #include "sampling/ptrace/tracer.h"
 
-struct samplers {
+struct sampler_set {
 	struct sampler_host host;
 	struct sampled_events events;
 	struct map_tracker maps;
 	VEC(struct sampler *) all;
 };
 
-DEFINE_AUTO(samplers_free, struct samplers)
+DEFINE_AUTO(sampler_set_free, struct sampler_set)
 
 /* Calls an operation of each backend that has it, and returns on an error. */
 #define TRY_EACH(samplers, operation, ...)    \
@@ -28,7 +28,7 @@ DEFINE_AUTO(samplers_free, struct samplers)
 		if ((*each_)->ops->operation) \
 	TRY((*each_)->ops->operation(*each_, ##__VA_ARGS__))
 
-void samplers_free(struct samplers *samplers)
+void sampler_set_free(struct sampler_set *samplers)
 {
 	if (!samplers)
 		return;
@@ -41,7 +41,7 @@ void samplers_free(struct samplers *samplers)
 
 static struct error *take(void *context, const struct raw_event *event)
 {
-	struct samplers *samplers = context;
+	struct sampler_set *samplers = context;
 	if (event->kind != RAW_SAMPLE) {
 		TRY_EACH(samplers, observe, event);
 		map_tracker_observe(&samplers->maps, event);
@@ -51,20 +51,20 @@ static struct error *take(void *context, const struct raw_event *event)
 
 static struct error *catch_up(void *context)
 {
-	TRY_EACH((struct samplers *)context, deliver);
+	TRY_EACH((struct sampler_set *)context, deliver);
 	return NULL;
 }
 
 static bool is_taken(void *context, uint32_t tid)
 {
-	const struct samplers *samplers = context;
+	const struct sampler_set *samplers = context;
 	vec_each(sampler, &samplers->all)
 		if ((*sampler)->ops->takes && (*sampler)->ops->takes(*sampler, tid))
 			return true;
 	return false;
 }
 
-static struct error *add(struct samplers *samplers,
+static struct error *add(struct sampler_set *samplers,
 			 struct error *(*make)(const struct sampler_host *, struct sampler **))
 {
 	if (!vec_reserve(&samplers->all, 1))
@@ -83,10 +83,10 @@ static struct error *check_targets(const struct sampler_host *host,
 	return host->launch->pid ? check(0) : NULL;
 }
 
-static struct error *add_perf(struct samplers *samplers)
+static struct error *add_perf(struct sampler_set *samplers)
 {
 	struct sampler_host *host = &samplers->host;
-	TRY(sampler_support_copy());
+	TRY(permission_for_copy());
 	if (host->options->sampler == SAMPLER_STOP)
 		host->period_ns = MAX(host->period_ns, TICKER_SHORTEST_NS);
 	if (samplers->events.has_clock || !host->options->event_period)
@@ -96,7 +96,7 @@ static struct error *add_perf(struct samplers *samplers)
 }
 
 /* Takes the refusal over. */
-static struct error *do_without_perf(struct samplers *samplers, struct error *perf_refusal)
+static struct error *do_without_perf(struct sampler_set *samplers, struct error *perf_refusal)
 {
 	AUTO(error_free) struct error *refusal = perf_refusal;
 	struct sampler_host *host = &samplers->host;
@@ -106,7 +106,7 @@ static struct error *do_without_perf(struct samplers *samplers, struct error *pe
 		return error_advise(TAKE(refusal), "--sampler stop works without it");
 	if (samplers->events.count > samplers->events.has_clock)
 		return error_wrap(TAKE(refusal), "only one clock can be sampled here");
-	TRY(error_wrap(check_targets(host, sampler_support_polling),
+	TRY(error_wrap(check_targets(host, permission_for_polling),
 		       "no sampler is allowed here: %s. And", refusal->message));
 	log_at(LOG_NOTICE, "using the stop sampler, since the faster one is refused: %s",
 	       refusal->message);
@@ -116,12 +116,12 @@ static struct error *do_without_perf(struct samplers *samplers, struct error *pe
 }
 
 /* Gives the name of what samples the first event. */
-static struct error *add_all(struct samplers *samplers, enum sampler_choice *out)
+static struct error *add_all(struct sampler_set *samplers, enum sampler_choice *out)
 {
 	const struct sampler_host *host = &samplers->host;
 	*out = host->options->sampler;
 	if (*out == SAMPLER_STOP)
-		TRY(check_targets(host, sampler_support_polling));
+		TRY(check_targets(host, permission_for_polling));
 	struct error *refusal = add_perf(samplers);
 	if (refusal) {
 		TRY(do_without_perf(samplers, refusal));
@@ -131,7 +131,7 @@ static struct error *add_all(struct samplers *samplers, enum sampler_choice *out
 		TRY(add(samplers, stop_sampler_new));
 	if (!host->options->wall)
 		return NULL;
-	TRY(error_wrap(check_targets(host, sampler_support_wall), "--wall"));
+	TRY(error_wrap(check_targets(host, permission_for_wall), "--wall"));
 	return add(samplers, blocked_sampler_new);
 }
 
@@ -150,19 +150,19 @@ static struct error *describe(const struct sampler_host *host, enum sampler_choi
 			     NS_PER_SECOND / host->period_ns);
 }
 
-launch_guardian *samplers_guardian(const struct record_options *options)
+parent_helper_main *sampler_set_parent_helper(const struct record_options *options)
 {
-	if (!sampler_support_needs_ancestor())
+	if (!permission_needs_ancestor())
 		return NULL;
-	AUTO(error_free) struct error *refusal = sampler_support_copy();
+	AUTO(error_free) struct error *refusal = permission_for_copy();
 	return refusal || options->sampler == SAMPLER_STOP ? tracer_serve : NULL;
 }
 
-struct error *samplers_new(const struct record_options *options, struct recorder *recorder,
-			   struct profile *profile, struct launch *launch, int epoll_fd,
-			   struct samplers **out)
+struct error *sampler_set_new(const struct record_options *options, struct recorder *recorder,
+			      struct profile *profile, struct launch *launch, int epoll_fd,
+			      struct sampler_set **out)
 {
-	AUTO(samplers_free) struct samplers *samplers = calloc(1, sizeof(*samplers));
+	AUTO(sampler_set_free) struct sampler_set *samplers = calloc(1, sizeof(*samplers));
 	if (!samplers)
 		return error_no_memory();
 	samplers->host = (struct sampler_host){
@@ -187,11 +187,11 @@ struct error *samplers_new(const struct record_options *options, struct recorder
 
 static struct error *follow(void *context, uint32_t pid, uint32_t tid)
 {
-	TRY_EACH((struct samplers *)context, follow, pid, tid);
+	TRY_EACH((struct sampler_set *)context, follow, pid, tid);
 	return NULL;
 }
 
-struct error *samplers_start(struct samplers *samplers)
+struct error *sampler_set_start(struct sampler_set *samplers)
 {
 	const struct sampler_host *host = &samplers->host;
 	struct proc_scan scan = {.known = host->recorder,
@@ -201,23 +201,23 @@ struct error *samplers_start(struct samplers *samplers)
 	vec_each(pid, &host->options->pids)
 		TRY(proc_scan_process_tree(&scan, *pid));
 	TRY_EACH(samplers, start);
-	return host->options->paused ? samplers_pause(samplers, true) : NULL;
+	return host->options->paused ? sampler_set_pause(samplers, true) : NULL;
 }
 
-void samplers_take_signal(struct samplers *samplers)
+void sampler_set_take_signal(struct sampler_set *samplers)
 {
 	vec_each(sampler, &samplers->all)
 		if ((*sampler)->ops->take_signal)
 			(*sampler)->ops->take_signal(*sampler);
 }
 
-struct error *samplers_work(struct samplers *samplers)
+struct error *sampler_set_work(struct sampler_set *samplers)
 {
 	TRY_EACH(samplers, work);
 	return NULL;
 }
 
-uint64_t samplers_wake_at(const struct samplers *samplers)
+uint64_t sampler_set_wake_at(const struct sampler_set *samplers)
 {
 	uint64_t soonest = NEVER;
 	vec_each(sampler, &samplers->all)
@@ -225,27 +225,27 @@ uint64_t samplers_wake_at(const struct samplers *samplers)
 	return soonest;
 }
 
-struct error *samplers_flush(struct samplers *samplers)
+struct error *sampler_set_flush(struct sampler_set *samplers)
 {
 	TRY(catch_up(samplers));
 	TRY_EACH(samplers, flush);
 	return NULL;
 }
 
-struct error *samplers_pause(struct samplers *samplers, bool paused)
+struct error *sampler_set_pause(struct sampler_set *samplers, bool paused)
 {
 	TRY_EACH(samplers, pause, paused);
 	return NULL;
 }
 
-struct error *samplers_finish(struct samplers *samplers)
+struct error *sampler_set_finish(struct sampler_set *samplers)
 {
-	TRY(samplers_pause(samplers, true));
+	TRY(sampler_set_pause(samplers, true));
 	TRY_EACH(samplers, finish);
 	return NULL;
 }
 
-struct sampled_time samplers_time(const struct samplers *samplers)
+struct sampled_time sampler_set_time(const struct sampler_set *samplers)
 {
 	struct sampled_time time = {0};
 	vec_each(sampler, &samplers->all)

@@ -4,27 +4,28 @@
 
 #include "sampling/sampler.h"
 
-struct samplers;
+struct sampler_set;
 
 /* The helper, if any, that has to be the launched program's parent. */
-launch_guardian *samplers_guardian(const struct record_options *options);
+parent_helper_main *sampler_set_parent_helper(const struct record_options *options);
 
 /* Follows the launched program, if there is one, and describes the choice in the profile. */
-MUST_USE struct error *samplers_new(const struct record_options *options, struct recorder *recorder,
-				    struct profile *profile, struct launch *launch, int epoll_fd,
-				    struct samplers **out);
-void samplers_free(struct samplers *samplers);
+MUST_USE struct error *sampler_set_new(const struct record_options *options,
+				       struct recorder *recorder, struct profile *profile,
+				       struct launch *launch, int epoll_fd,
+				       struct sampler_set **out);
+void sampler_set_free(struct sampler_set *samplers);
 
 /* Once the recorder can take samples: follows the running processes of the options. */
-MUST_USE struct error *samplers_start(struct samplers *samplers);
+MUST_USE struct error *sampler_set_start(struct sampler_set *samplers);
 
-void samplers_take_signal(struct samplers *samplers);
-MUST_USE struct error *samplers_work(struct samplers *samplers);
-uint64_t samplers_wake_at(const struct samplers *samplers);
+void sampler_set_take_signal(struct sampler_set *samplers);
+MUST_USE struct error *sampler_set_work(struct sampler_set *samplers);
+uint64_t sampler_set_wake_at(const struct sampler_set *samplers);
 
 /* Brings the recorder up to date, with waits that are still going on too. */
-MUST_USE struct error *samplers_flush(struct samplers *samplers);
+MUST_USE struct error *sampler_set_flush(struct sampler_set *samplers);
 
-MUST_USE struct error *samplers_pause(struct samplers *samplers, bool paused);
-MUST_USE struct error *samplers_finish(struct samplers *samplers);
-struct sampled_time samplers_time(const struct samplers *samplers);
+MUST_USE struct error *sampler_set_pause(struct sampler_set *samplers, bool paused);
+MUST_USE struct error *sampler_set_finish(struct sampler_set *samplers);
+struct sampled_time sampler_set_time(const struct sampler_set *samplers);

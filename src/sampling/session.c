@@ -24,7 +24,7 @@ struct session {
 	struct profile *profile;
 	struct profile_writer *writer;
 	struct recorder *recorder;
-	struct samplers *samplers;
+	struct sampler_set *samplers;
 	struct leftover_children leftovers;
 	int epoll_fd;
 
@@ -38,7 +38,7 @@ void session_free(struct session *session)
 	if (!session)
 		return;
 	launch_fini(&session->launch);
-	samplers_free(session->samplers);
+	sampler_set_free(session->samplers);
 	recorder_free(session->recorder);
 	profile_writer_free(session->writer);
 	profile_free(session->profile);
@@ -84,20 +84,20 @@ struct error *session_new(const struct record_options *options, struct session *
 	TRY(signal_relay_open(&session->relay));
 	if (options->command)
 		TRY(launch_prepare(&session->launch, options->command, &session->relay,
-				   samplers_guardian(options)));
+				   sampler_set_parent_helper(options)));
 	own_process_prepare_to_record();
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
 	TRY(profile_new(&session->profile));
-	TRY(run_account_begin(session->profile, options));
+	TRY(run_totals_begin(session->profile, options));
 	struct recorder_options recording = {.symbols = options->symbols,
 					     .heeds_program = true,
 					     .job = options->job,
 					     .ranks = options->ranks};
 	TRY(recorder_new(&recording, &session->recorder));
 	TRY(recorder_write_to(session->recorder, session->profile, NULL));
-	TRY(samplers_new(&session->options, session->recorder, session->profile, &session->launch,
-			 session->epoll_fd, &session->samplers));
+	TRY(sampler_set_new(&session->options, session->recorder, session->profile,
+			    &session->launch, session->epoll_fd, &session->samplers));
 	*out = TAKE(session);
 	return NULL;
 }
@@ -123,13 +123,13 @@ static struct error *set_paused(struct session *session, bool paused)
 	session->is_partial = true;
 	session->resume_at = NEVER;
 	recorder_await_resume(session->recorder, session->awaits_resume = false);
-	return samplers_pause(session->samplers, paused);
+	return sampler_set_pause(session->samplers, paused);
 }
 
 static struct error *take_signal(struct session *session, const struct relayed_signal *signal)
 {
 	if (signal->number == SIGNAL_FROM_DESCRIPTOR) {
-		samplers_take_signal(session->samplers);
+		sampler_set_take_signal(session->samplers);
 		return NULL;
 	}
 	if (signal->number == SIGCHLD) {
@@ -185,14 +185,14 @@ static struct error *review(struct session *session, uint64_t now)
 	// A process that has just ended may have left a child that we have yet to hear of.
 	bool has_just_ended = session->launch.pid && !session->leftovers.since;
 	if (has_just_ended || !any_process_lives(session))
-		TRY(samplers_flush(session->samplers));
+		TRY(sampler_set_flush(session->samplers));
 	bool any_lives = any_process_lives(session);
 	session->is_partial |= any_lives;
 	session->is_over =
 		!any_lives || session->was_asked_to_end ||
 		(session->launch.pid &&
 		 leftover_children_are_idle(&session->leftovers, session->launch.name,
-					    samplers_time(session->samplers).counted_ns));
+					    sampler_set_time(session->samplers).counted_ns));
 	return NULL;
 }
 
@@ -203,7 +203,7 @@ static struct error *follow_resume(struct session *session)
 	    session->awaits_resume)
 		return NULL;
 	recorder_await_resume(session->recorder, session->awaits_resume = true);
-	return samplers_pause(session->samplers, false);
+	return sampler_set_pause(session->samplers, false);
 }
 
 static struct error *keep_schedule(struct session *session)
@@ -218,7 +218,7 @@ static struct error *keep_schedule(struct session *session)
 		session->is_over = session->is_partial = true;
 	if (now < session->flush_at || session->is_over)
 		return NULL;
-	TRY(samplers_flush(session->samplers));
+	TRY(sampler_set_flush(session->samplers));
 	return flush(session);
 }
 
@@ -227,7 +227,7 @@ static int sleep_ms(const struct session *session)
 	uint64_t now = clock_now();
 	uint64_t until = MIN(MIN(session->flush_at, session->review_at),
 			     MIN(session->resume_at, session->end_at));
-	until = MIN(until, samplers_wake_at(session->samplers));
+	until = MIN(until, sampler_set_wake_at(session->samplers));
 	return (int)howmany(until - MIN(now, until), NS_PER_MS);
 }
 
@@ -240,7 +240,7 @@ static struct error *sleep_and_work(struct session *session)
 		if (ready[i].data.fd == session->relay.fd &&
 		    signal_relay_next(&session->relay, &signal))
 			TRY(take_signal(session, &signal));
-	TRY(samplers_work(session->samplers));
+	TRY(sampler_set_work(session->samplers));
 	return keep_schedule(session);
 }
 
@@ -250,18 +250,18 @@ static struct error *record(struct session *session)
 	TRY(profile_writer_new(session->profile, session->output.fd, session->output.path,
 			       &session->writer));
 	TRY(recorder_write_to(session->recorder, session->profile, session->writer));
-	TRY(samplers_start(session->samplers));
+	TRY(sampler_set_start(session->samplers));
 	if (!session->launch.pid && !session->options.duration_ns)
 		log_at(LOG_NOTICE, "recording; Ctrl-C ends it, and the program runs on");
 	while (!session->is_over) {
 		TRY(sleep_and_work(session));
 		launch_follow_stop(&session->launch, &session->relay);
 	}
-	TRY(samplers_finish(session->samplers));
-	struct sampled_time time = samplers_time(session->samplers);
+	TRY(sampler_set_finish(session->samplers));
+	struct sampled_time time = sampler_set_time(session->samplers);
 	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
 	time.counted_ns -= filtered_ns;
-	TRY(run_account_close(session->profile, session->recorder, &session->launch, time,
+	TRY(run_totals_finish(session->profile, session->recorder, &session->launch, time,
 			      !session->is_partial && !filtered_ns));
 	return flush(session);
 }
@@ -287,7 +287,7 @@ static struct error *rewrite_if_overwritten(struct session *session)
 struct error *session_record(struct session *session, struct session_result *out)
 {
 	struct error *err = record(session);
-	samplers_free(TAKE(session->samplers));
+	sampler_set_free(TAKE(session->samplers));
 	if (err) {
 		// The fault need not have been the file's, and a pipe's reader is waiting for its
 		// end.

@@ -18,7 +18,7 @@ static bool is_certain(const struct symbol_answer *answer)
 	return is_function(answer) && !(answer->flags & SYMBOL_UNSIZED);
 }
 
-static unsigned richness(const struct symbol_answer *answer)
+static unsigned detail_level(const struct symbol_answer *answer)
 {
 	return 4 * symbol_frame_is_named(outermost(answer)) + 2 * (answer->frames[0].line != 0) +
 	       is_function(answer);
@@ -48,7 +48,7 @@ static struct verdict judge(const struct symbol_answer *new, const struct symbol
 		return (struct verdict){true, VERDICT_LEADS "its base is closer"};
 	if (distance(new, addr) > distance(best, addr))
 		return (struct verdict){false, "loses: its base is further away"};
-	if (richness(new) > richness(best))
+	if (detail_level(new) > detail_level(best))
 		return (struct verdict){true, VERDICT_LEADS "the same base, and a richer answer"};
 	return (struct verdict){false, "loses: the same base, and no richer"};
 }
@@ -63,18 +63,18 @@ static void borrow_line(struct symbol_frame *to, const struct symbol_frame *from
 	to->discriminator = from->discriminator;
 }
 
-static void learn_from_loser(struct symbol_answer *best, const struct symbol_answer *loser)
+static void fill_in_from(struct symbol_answer *best, const struct symbol_answer *other)
 {
 	if (best->start == best->end) {
-		best->start = loser->start;
-		best->end = loser->end;
+		best->start = other->start;
+		best->end = other->end;
 	}
-	if (!best->symbol_count && loser->symbol_count && loser->start == best->start) {
-		best->symbols = loser->symbols;
-		best->symbol_count = loser->symbol_count;
+	if (!best->symbol_count && other->symbol_count && other->start == best->start) {
+		best->symbols = other->symbols;
+		best->symbol_count = other->symbol_count;
 	}
 	if (best->frame_count == 1)
-		borrow_line(&best->frames[0], outermost(loser));
+		borrow_line(&best->frames[0], outermost(other));
 }
 
 static void observe(const struct choice *choice, const char *source,
@@ -104,7 +104,7 @@ void choice_offer(struct choice *choice, const char *source, const struct symbol
 	struct verdict verdict = judge(answer, best, choice->addr);
 	observe(choice, source, answer, verdict.reason);
 	if (!verdict.wins) {
-		learn_from_loser(best, answer);
+		fill_in_from(best, answer);
 		return;
 	}
 	struct symbol_frame displaced = *outermost(best);

@@ -51,7 +51,7 @@ function subjectCard(session, fn) {
   const figure = (/** @type {Amounts} */ cost) =>
     session.profile.isComparison
       ? `${session.amount(cost.weight)} (${formatGrowth(cost)})`
-      : `${formatShare(cost.weight / session.tally().whole.weight)} (${session.amount(cost.weight)})`;
+      : `${formatShare(cost.weight / session.selection().whole.weight)} (${session.amount(cost.weight)})`;
   const whole = session.profile.functions.name[fn];
   const listed = listedName(session.profile.functions, fn);
   const name = element("strong", "", listed);
@@ -76,7 +76,7 @@ export function mountCalls(session) {
   session.state.watch([...SCOPE_KEYS, "function", "theme"], () => {
     const { fn, nodes } = session.subject();
     if (fn === NONE) return fill(pane, [element("p", "empty", "No samples here.")]);
-    const { callers, recursive, callees } = sumCalls(session.tally(), nodes);
+    const { callers, recursive, callees } = sumCalls(session.selection(), nodes);
     fill(pane, [
       subjectCard(session, fn),
       list("callers", "Called by", [

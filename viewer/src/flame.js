@@ -31,7 +31,7 @@ export class FlameGraph {
     this.session = session;
     this.tree = state.derive([...SCOPE_KEYS, "view", "side"], () => {
       const measure = profile.isComparison && state.values.side === "before" ? "before" : "weight";
-      return new FlameTree(session.tally(), state.values.view === "inverted", measure);
+      return new FlameTree(session.selection(), state.values.view === "inverted", measure);
     });
     this.focus = state.derive([...SCOPE_KEYS, "view", "side", "zoom"], () =>
       this.tree().find(state.values.zoom),

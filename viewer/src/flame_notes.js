@@ -22,7 +22,7 @@ export function frameSummary(session, frame) {
   const { cost } = frame;
   const figures = session.profile.isComparison
     ? `${session.amount(cost.before)} → ${session.amount(cost.weight)}`
-    : `${formatShare(cost.weight / session.tally().whole.weight)} · ${session.amount(cost.weight)}`;
+    : `${formatShare(cost.weight / session.selection().whole.weight)} · ${session.amount(cost.weight)}`;
   return [figures, frameName(session, frame), ...callMarks(frame.flags)].join(" · ");
 }
 

@@ -5,9 +5,9 @@
 
 import { NONE } from "./forest.js";
 import { entryOf } from "./sums.js";
-import { Cost } from "./tally.js";
+import { Cost } from "./selection.js";
 
-/** @import { Tally } from "./tally.js" */
+/** @import { Selection } from "./selection.js" */
 
 export class Frame {
   cost = new Cost();
@@ -34,13 +34,13 @@ export class Frame {
 }
 
 export class FlameTree {
-  /** @param {Tally} tally @param {boolean} isInverted @param {"weight" | "before"} measure */
-  constructor(tally, isInverted, measure) {
-    this.tally = tally;
+  /** @param {Selection} selection @param {boolean} isInverted @param {"weight" | "before"} measure */
+  constructor(selection, isInverted, measure) {
+    this.selection = selection;
     this.isInverted = isInverted;
     this.measure = measure;
     this.root = new Frame(NONE, null);
-    this.root.cost = tally.whole;
+    this.root.cost = selection.whole;
   }
 
   /** @param {Frame} frame */
@@ -51,7 +51,7 @@ export class FlameTree {
   /** The largest first. @param {Frame} frame */
   childrenOf(frame) {
     if (frame.children) return frame.children;
-    const { fn, site } = this.tally.forest;
+    const { fn, site } = this.selection.forest;
     /** @type {Map<number, Frame>} */
     const children = new Map();
     const newChild = (/** @type {number} */ id) => new Frame(id, frame);
@@ -60,9 +60,9 @@ export class FlameTree {
       const child = entryOf(children, fn[node], newChild);
       if (child.witness === NONE) child.witness = witness;
       child.members.push(node, witness);
-      child.flags |= this.tally.profile.sites.flags[site[node]];
-      if (this.isInverted) this.tally.addSelf(child.cost, witness);
-      else this.tally.addTotal(child.cost, node);
+      child.flags |= this.selection.profile.sites.flags[site[node]];
+      if (this.isInverted) this.selection.addSelf(child.cost, witness);
+      else this.selection.addTotal(child.cost, node);
     };
     if (this.isInverted) this.visitCallers(frame, join);
     else this.visitCallees(frame, join);
@@ -75,11 +75,11 @@ export class FlameTree {
 
   /** @param {Frame} frame @param {(node: number, witness: number) => void} visit */
   visitCallees({ parent, members }, visit) {
-    const { count, end } = this.tally.forest;
+    const { count, end } = this.selection.forest;
     /** @param {number} first @param {number} limit */
     const visitSiblings = (first, limit) => {
       for (let node = first; node < limit; node = end[node])
-        if (this.tally.reaches(node)) visit(node, node);
+        if (this.selection.reaches(node)) visit(node, node);
     };
     if (!parent) visitSiblings(0, count);
     for (let i = 0; i < members.length; i += 2) visitSiblings(members[i] + 1, end[members[i]]);
@@ -87,7 +87,7 @@ export class FlameTree {
 
   /** @param {Frame} frame @param {(node: number, witness: number) => void} visit */
   visitCallers({ parent, members }, visit) {
-    const { forest, weight } = this.tally;
+    const { forest, weight } = this.selection;
     if (!parent)
       forest.leafNode.forEach((node, leaf) => weight[leaf + 1] > weight[leaf] && visit(node, node));
     for (let i = 0; i < members.length; i += 2)
@@ -96,7 +96,7 @@ export class FlameTree {
 
   /** The frame with this id, or its nearest ancestor that has samples. @param {string} id */
   find(id) {
-    const { fn, parent, count } = this.tally.forest;
+    const { fn, parent, count } = this.selection.forest;
     const [witness, depth] = id.split(".").map((part) => parseInt(part, 10));
     const path = [];
     for (let node = witness; node >= 0 && node < count; node = parent[node]) path.push(fn[node]);

@@ -10,7 +10,7 @@ import { changeTone } from "./widgets.js";
 /** @param {Session} session */
 function headerFigures(session) {
   const { details, hasBlocked, ownRuns } = session.profile;
-  const { whole } = session.tally();
+  const { whole } = session.selection();
   const { complete_stacks: complete, kept_by_filters: kept } = ownRuns[0].quality;
   /** @param {string} title @param {string} text */
   const figure = (title, text, tone = "") =>
@@ -50,10 +50,10 @@ function mountSearch(session) {
     },
   });
   state.watch([...SCOPE_KEYS, "search"], () => {
-    const [matches, tally] = [session.matches(), session.tally()];
+    const [matches, selection] = [session.matches(), session.selection()];
     if (input.value !== state.values.search) input.value = state.values.search;
     byId("matched").textContent = matches
-      ? formatShare(tally.costOf(matches.leaves).weight / tally.whole.weight)
+      ? formatShare(selection.costOf(matches.leaves).weight / selection.whole.weight)
       : "";
   });
 }

@@ -67,7 +67,7 @@ export class Profile {
     const ranks = details.ranks;
     /** The rows of the heat map, each by rank. */
     this.rankWeights = ranks
-      ? [...ranks.pursuits, ...ranks.functions].map(() =>
+      ? [...ranks.states, ...ranks.functions].map(() =>
           Float64Array.from(ranks.numbers, () => columns["rank.weight"].next()),
         )
       : [];

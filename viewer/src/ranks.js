@@ -13,7 +13,7 @@ const LEAST_CELL_PIXELS = 3;
 const RANK_LABEL_PIXELS = 70;
 
 /** @type {Record<string, string>} */
-const PURSUIT_TITLES = {
+const STATE_TITLES = {
   computing: "Computing",
   mpi: "In MPI",
   openmp_wait: "Waiting in OpenMP",
@@ -24,7 +24,7 @@ class Strip {
   canvas = element("canvas", "");
 
   /**
-   * @param {number | string} subject A function, or the title of a pursuit.
+   * @param {number | string} subject A function, or the title of a parallel state.
    * @param {Float64Array} weights By rank.
    * @param {number} period
    */
@@ -61,11 +61,11 @@ export class HeatMap {
   axis = element("canvas", "");
 
   /** @param {Session} session @param {RankDetails} ranks */
-  constructor(session, { numbers, pursuits, functions }) {
+  constructor(session, { numbers, states, functions }) {
     const { state, profile } = session;
     this.session = session;
     this.numbers = numbers;
-    this.strips = [...pursuits.map((key) => PURSUIT_TITLES[key] ?? key), ...functions]
+    this.strips = [...states.map((key) => STATE_TITLES[key] ?? key), ...functions]
       .map((subject, i) => new Strip(subject, profile.rankWeights[i], profile.details.period))
       .filter((strip) => strip.most);
     this.shown = state.derive(["ranks"], () => {

@@ -32,7 +32,7 @@ export class Cost {
   }
 }
 
-export class Tally {
+export class Selection {
   /** @param {Profile} profile @param {Scope} scope */
   constructor(profile, scope) {
     this.profile = profile;

@@ -5,7 +5,7 @@ import { Kind, NONE } from "./forest.js";
 import { clamp, formatAmount } from "./format.js";
 import { State } from "./state.js";
 import { sumFunctions } from "./sums.js";
-import { Tally } from "./tally.js";
+import { Selection } from "./selection.js";
 
 /** @import { Profile } from "./profile.js" */
 
@@ -34,8 +34,8 @@ export class Session {
     this.state = state;
     this.palette = new Palette(profile);
     this.scope = state.derive(SCOPE_KEYS, () => this.readScope());
-    this.tally = state.derive(SCOPE_KEYS, () => new Tally(profile, this.scope()));
-    this.sums = state.derive(SCOPE_KEYS, () => sumFunctions(this.tally()));
+    this.selection = state.derive(SCOPE_KEYS, () => new Selection(profile, this.scope()));
+    this.sums = state.derive(SCOPE_KEYS, () => sumFunctions(this.selection()));
     /** Flags by function and by leaf, or null without a search. */
     this.matches = state.derive(["search"], () => this.search());
     /** The function that the lower panes are about: the chosen one, or else the hottest. */
@@ -58,7 +58,7 @@ export class Session {
     for (const { id, self } of this.sums()) {
       const change = changes?.[id]?.significant ? Math.abs(self.weight - self.before) : 0;
       const weight = kind[id] === Kind.REAL ? self.weight : Math.min(self.weight, 1);
-      const rank = change ? this.tally().whole.weight + change : weight;
+      const rank = change ? this.selection().whole.weight + change : weight;
       if (rank > most) [best, most] = [id, rank];
     }
     return best;
@@ -90,7 +90,7 @@ export class Session {
     return numbers.filter((lane) => lane >= 0 && lane < length);
   }
 
-  /** @returns {import("./tally.js").Scope} */
+  /** @returns {import("./selection.js").Scope} */
   readScope() {
     const { time, show } = this.state.values;
     const lanes = new Uint8Array(this.profile.details.timeline.lanes.length);

@@ -38,7 +38,7 @@ function linesToShow(source, sampled, declared) {
 /** @param {Session} session @param {number} number @param {Sum | undefined} sum @param {string | undefined} text @param {number} most */
 function lineRow(session, number, sum, text, most) {
   const share = (weight = 0) =>
-    weight ? formatShare(weight / session.tally().whole.weight, 2) : "";
+    weight ? formatShare(weight / session.selection().whole.weight, 2) : "";
   const row = element(
     "div",
     "line",
@@ -78,7 +78,7 @@ function fileListing(session, fn, file, sums, most) {
 
 /** @param {Session} session @param {number} fn @param {number[]} nodes */
 function sourceParts(session, fn, nodes) {
-  const files = [...sumLines(session.tally(), nodes)];
+  const files = [...sumLines(session.selection(), nodes)];
   if (!files.some(([file]) => file)) {
     const reason = files.length ? "The profile has no lines for this." : "No samples here.";
     return [element("p", "empty", reason)];

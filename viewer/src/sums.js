@@ -2,9 +2,9 @@
 // puts it on the stack: a node is skipped while the last one counted still encloses it.
 
 import { Call, Kind, NONE } from "./forest.js";
-import { Cost } from "./tally.js";
+import { Cost } from "./selection.js";
 
-/** @import { Tally } from "./tally.js" */
+/** @import { Selection } from "./selection.js" */
 
 export class Sum {
   self = new Cost();
@@ -18,12 +18,12 @@ export class Sum {
     this.id = id;
   }
 
-  /** Nodes must come in order. @param {Tally} tally @param {number} node */
-  add(tally, node) {
-    const { end, firstLeaf } = tally.forest;
-    if (firstLeaf[node + 1] > firstLeaf[node]) tally.addSelf(this.self, node);
+  /** Nodes must come in order. @param {Selection} selection @param {number} node */
+  add(selection, node) {
+    const { end, firstLeaf } = selection.forest;
+    if (firstLeaf[node + 1] > firstLeaf[node]) selection.addSelf(this.self, node);
     if (node < this.countedUntil) return;
-    tally.addTotal(this.total, node);
+    selection.addTotal(this.total, node);
     this.countedUntil = end[node];
   }
 }
@@ -49,7 +49,7 @@ const largestFirst = (a, b) =>
  * By function, the totals of running sums by leaf, over some whole trees. This loop sees every node
  * of the page, so it does what Sum.add does in flat arrays.
  *
- * @param {Tally} tally @param {Float64Array} sums @param {number} from @param {number} to
+ * @param {Selection} selection @param {Float64Array} sums @param {number} from @param {number} to
  */
 function sumTotals({ forest, profile }, sums, from, to) {
   const { fn, end, firstLeaf } = forest;
@@ -64,7 +64,7 @@ function sumTotals({ forest, profile }, sums, from, to) {
   return totals;
 }
 
-/** By function, over some leaves. @param {Tally} tally @param {number} from @param {number} to */
+/** By function, over some leaves. @param {Selection} selection @param {number} from @param {number} to */
 function sumSelves({ forest, profile, weight }, from, to) {
   const { fn, leafNode } = forest;
   const selves = new Float64Array(profile.functions.count);
@@ -73,15 +73,16 @@ function sumSelves({ forest, profile, weight }, from, to) {
   return selves;
 }
 
-/** By function. @param {Tally} tally @returns {FunctionSum[]} */
-export function sumFunctions(tally) {
-  const { forest, functions, leaves, baseLeaves, baseRuns, ownRuns, hasBlocked } = tally.profile;
+/** By function. @param {Selection} selection @returns {FunctionSum[]} */
+export function sumFunctions(selection) {
+  const { forest, functions, leaves, baseLeaves, baseRuns, ownRuns, hasBlocked } =
+    selection.profile;
   const baseNodes = baseLeaves ? forest.leafNode[baseLeaves - 1] + 1 : 0;
-  const self = sumSelves(tally, baseLeaves, leaves);
-  const selfBefore = sumSelves(tally, 0, baseLeaves);
-  const total = sumTotals(tally, tally.weight, baseNodes, forest.count);
-  const totalBefore = sumTotals(tally, tally.weight, 0, baseNodes);
-  const blocked = sumTotals(tally, tally.blocked, baseNodes, hasBlocked ? forest.count : 0);
+  const self = sumSelves(selection, baseLeaves, leaves);
+  const selfBefore = sumSelves(selection, 0, baseLeaves);
+  const total = sumTotals(selection, selection.weight, baseNodes, forest.count);
+  const totalBefore = sumTotals(selection, selection.weight, 0, baseNodes);
+  const blocked = sumTotals(selection, selection.blocked, baseNodes, hasBlocked ? forest.count : 0);
   /** @param {number} weight @param {number} before @param {number} waited */
   const means = (weight, before, waited) => ({
     weight: weight / ownRuns.length,
@@ -99,29 +100,29 @@ export function sumFunctions(tally) {
  * The callers that a function was first entered from add up to its total. Those that only call it
  * again, further down a recursion, are given apart.
  *
- * @param {Tally} tally @param {number[]} nodes Of the function.
+ * @param {Selection} selection @param {number[]} nodes Of the function.
  */
-export function sumCalls(tally, nodes) {
-  const { fn, site, parent, end } = tally.forest;
+export function sumCalls(selection, nodes) {
+  const { fn, site, parent, end } = selection.forest;
   /** @type {Map<number, Sum>[]} */
   const [callers, recursive, callees] = [new Map(), new Map(), new Map()];
   /** @param {Map<number, Sum>} arcs @param {number} other @param {number} callee */
   const addArc = (arcs, other, callee) => {
     const arc = entryOf(arcs, other, newSum);
-    arc.add(tally, callee);
-    arc.flags |= tally.profile.sites.flags[site[callee]];
+    arc.add(selection, callee);
+    arc.flags |= selection.profile.sites.flags[site[callee]];
   };
   const children = [];
   let outermostEnd = 0;
   for (const node of nodes) {
-    if (!tally.reaches(node)) continue;
+    if (!selection.reaches(node)) continue;
     const isOutermost = node >= outermostEnd;
     if (isOutermost) outermostEnd = end[node];
     if (parent[node] !== NONE) addArc(isOutermost ? callers : recursive, fn[parent[node]], node);
     for (let child = node + 1; child < end[node]; child = end[child]) children.push(child);
   }
   for (const child of Int32Array.from(children).sort())
-    if (tally.reaches(child)) addArc(callees, fn[child], child);
+    if (selection.reaches(child)) addArc(callees, fn[child], child);
   const sorted = (/** @type {Map<number, Sum>} */ arcs) => [...arcs.values()].sort(largestFirst);
   return { callers: sorted(callers), recursive: sorted(recursive), callees: sorted(callees) };
 }
@@ -129,17 +130,17 @@ export function sumCalls(tally, nodes) {
 /**
  * By file, then by line. The runs before a change are left out: theirs were other lines.
  *
- * @param {Tally} tally @param {number[]} nodes Of a function.
+ * @param {Selection} selection @param {number[]} nodes Of a function.
  */
-export function sumLines(tally, nodes) {
-  const { sites, baseLeaves } = tally.profile;
+export function sumLines(selection, nodes) {
+  const { sites, baseLeaves } = selection.profile;
   /** @type {Map<number, Map<number, Sum>>} */
   const files = new Map();
   for (const node of nodes) {
-    if (tally.forest.firstLeaf[node] < baseLeaves || !tally.reaches(node)) continue;
-    const site = tally.forest.site[node];
+    if (selection.forest.firstLeaf[node] < baseLeaves || !selection.reaches(node)) continue;
+    const site = selection.forest.site[node];
     const lines = entryOf(files, sites.file[site], () => new Map());
-    entryOf(lines, sites.line[site], newSum).add(tally, node);
+    entryOf(lines, sites.line[site], newSum).add(selection, node);
   }
   return files;
 }

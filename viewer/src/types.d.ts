@@ -93,6 +93,6 @@ interface Source {
 interface RankDetails {
   numbers: number[];
   /** The rows of the column "rank.weight" are these, and then the functions. */
-  pursuits: string[];
+  states: string[];
   functions: number[];
 }

@@ -52,7 +52,7 @@ export function functionPlace({ profile }, fn) {
 
 /** An amount and its share of the selection, over a bar. @param {Session} session @param {number} weight */
 export function meter(session, weight) {
-  const share = weight / session.tally().whole.weight || 0;
+  const share = weight / session.selection().whole.weight || 0;
   const made = element(
     "span",
     "meter number",

@@ -148,8 +148,9 @@ static bool sort_by_size(struct keyed_arc *order, uint32_t count)
 	return sorted && sort_by_key(order, count, sizeof(*order));
 }
 
-/* Deals the arcs out to their callees and callers, in the given order. */
-static bool deal(struct arcs *arcs, const struct keyed_arc *order, uint32_t count, uint32_t groups)
+/* Lists the arcs by callee and by caller, in the given order. */
+static bool index_by_function(struct arcs *arcs, const struct keyed_arc *order, uint32_t count,
+			      uint32_t groups)
 {
 	arcs->by_caller = huge_pages_calloc(count, sizeof(uint32_t));
 	// Counted two places up, the starts end in their own once they have served as cursors.
@@ -195,8 +196,9 @@ static struct error *find_arcs(void *arcs, const struct call_tree *tree, struct 
 		cost_add(&rows[arc->callee].total, arc->entering);
 		order[i].arc = arc;
 	}
-	return sort_by_size(order, count) && deal(arcs, order, count, groups) ? NULL
-									      : error_no_memory();
+	return sort_by_size(order, count) && index_by_function(arcs, order, count, groups)
+		       ? NULL
+		       : error_no_memory();
 }
 
 struct error *arcs_init(struct arcs *arcs, struct flat *flat, const struct view *view,

@@ -163,7 +163,7 @@ static struct error *add_candidate(struct grouping *grouping, struct candidate c
 		       : error_no_memory();
 }
 
-static struct error *add_gaps(struct grouping *grouping)
+static struct error *add_cut_reasons(struct grouping *grouping)
 {
 	vec_each(stack, &grouping->profile->stacks) {
 		if (stack->parent != NO_INDEX)
@@ -254,7 +254,7 @@ static struct error *make_groups(struct grouping *grouping)
 	for (uint32_t row = 0; row < sources; row++)
 		TRY(add_candidate(grouping, candidate_of(grouping, row)));
 	if (group_by_is_code(groups->by))
-		TRY(add_gaps(grouping));
+		TRY(add_cut_reasons(grouping));
 
 	AUTO(free)
 	uint32_t *group_of = huge_pages_calloc(grouping->candidates.count, sizeof(uint32_t));

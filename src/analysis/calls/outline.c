@@ -20,34 +20,34 @@ struct error *outline_top_down(const struct call_tree *tree, uint64_t least, out
 }
 
 /* A stack with self cost, and how far up it has been followed. */
-struct climber {
+struct upward_stack {
 	struct cost cost;
 	uint32_t node, group;
 	uint8_t flags;
 };
 
-/* A row that is still to be visited, with the climbers that make it up. */
+/* A row that is still to be visited, with the stacks that make it up. */
 struct branch {
 	struct outline_row row;
 	uint32_t first, count;
 };
 
-struct climb {
+struct bottom_up {
 	const struct call_tree *tree;
 	uint64_t least;
-	VEC(struct climber) climbers;
+	VEC(struct upward_stack) stacks;
 	VEC(struct branch) pending; // the next is the last
 };
 
-static void climb_fini(struct climb *climb)
+static void bottom_up_fini(struct bottom_up *walk)
 {
-	vec_fini(&climb->climbers);
-	vec_fini(&climb->pending);
+	vec_fini(&walk->stacks);
+	vec_fini(&walk->pending);
 }
 
-static int compare_climbers(const void *left, const void *right)
+static int compare_stacks(const void *left, const void *right)
 {
-	const struct climber *a = left, *b = right;
+	const struct upward_stack *a = left, *b = right;
 	return COMPARE(a->group, b->group);
 }
 
@@ -58,27 +58,26 @@ static int compare_branches(const void *left, const void *right)
 }
 
 /* Makes a branch of each group that these climbers have reached. */
-static struct error *split(struct climb *climb, uint32_t first, uint32_t count, uint32_t depth)
+static struct error *split(struct bottom_up *walk, uint32_t first, uint32_t count, uint32_t depth)
 {
-	struct climber *climbers = climb->climbers.items;
-	uint32_t before = climb->pending.count;
+	struct upward_stack *stacks = walk->stacks.items;
+	uint32_t before = walk->pending.count;
 	if (count > 1)
-		qsort(climbers + first, count, sizeof(*climbers), compare_climbers);
-	for (uint32_t at = first, end = first + count;
-	     at < end && climbers[at].group != NO_INDEX;) {
-		struct branch branch = {.row = {.group = climbers[at].group, .depth = depth},
+		qsort(stacks + first, count, sizeof(*stacks), compare_stacks);
+	for (uint32_t at = first, end = first + count; at < end && stacks[at].group != NO_INDEX;) {
+		struct branch branch = {.row = {.group = stacks[at].group, .depth = depth},
 					.first = at};
-		for (; at < end && climbers[at].group == branch.row.group; at++, branch.count++) {
-			cost_add(&branch.row.total, climbers[at].cost);
-			branch.row.flags |= climbers[at].flags;
+		for (; at < end && stacks[at].group == branch.row.group; at++, branch.count++) {
+			cost_add(&branch.row.total, stacks[at].cost);
+			branch.row.flags |= stacks[at].flags;
 		}
 		if (depth == 0)
 			branch.row.self = branch.row.total;
-		if (branch.row.total.weight >= climb->least && !vec_push(&climb->pending, branch))
+		if (branch.row.total.weight >= walk->least && !vec_push(&walk->pending, branch))
 			return error_no_memory();
 	}
-	if (climb->pending.count > before + 1)
-		qsort(climb->pending.items + before, climb->pending.count - before,
+	if (walk->pending.count > before + 1)
+		qsort(walk->pending.items + before, walk->pending.count - before,
 		      sizeof(struct branch), compare_branches);
 	return NULL;
 }
@@ -86,26 +85,26 @@ static struct error *split(struct climb *climb, uint32_t first, uint32_t count, 
 struct error *outline_bottom_up(const struct call_tree *tree, uint64_t least,
 				outline_visitor *visit, void *context)
 {
-	SCOPED(climb_fini) struct climb climb = {.tree = tree, .least = least};
+	SCOPED(bottom_up_fini) struct bottom_up walk = {.tree = tree, .least = least};
 	const struct call_node *nodes = tree->nodes.items;
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
-		struct climber climber = {.cost = call_tree_self(tree, node),
-					  .node = node,
-					  .group = nodes[node].group};
-		if (!cost_is_zero(climber.cost) && !vec_push(&climb.climbers, climber))
+		struct upward_stack stack = {.cost = call_tree_self(tree, node),
+					     .node = node,
+					     .group = nodes[node].group};
+		if (!cost_is_zero(stack.cost) && !vec_push(&walk.stacks, stack))
 			return error_no_memory();
 	}
-	TRY(split(&climb, 0, climb.climbers.count, 0));
-	while (climb.pending.count) {
-		struct branch branch = climb.pending.items[--climb.pending.count];
+	TRY(split(&walk, 0, walk.stacks.count, 0));
+	while (walk.pending.count) {
+		struct branch branch = walk.pending.items[--walk.pending.count];
 		TRY(visit(context, &branch.row));
 		for (uint32_t i = 0; i < branch.count; i++) {
-			struct climber *climber = &climb.climbers.items[branch.first + i];
-			climber->flags = tree->flags.items[climber->node];
-			climber->node = nodes[climber->node].parent;
-			climber->group = nodes[climber->node].group;
+			struct upward_stack *stack = &walk.stacks.items[branch.first + i];
+			stack->flags = tree->flags.items[stack->node];
+			stack->node = nodes[stack->node].parent;
+			stack->group = nodes[stack->node].group;
 		}
-		TRY(split(&climb, branch.first, branch.count, branch.row.depth + 1));
+		TRY(split(&walk, branch.first, branch.count, branch.row.depth + 1));
 	}
 	return NULL;
 }

@@ -30,7 +30,7 @@ static void sorting_fini(struct sorting *sorting)
 }
 
 /* Returns how many repeats every rank completed. */
-static uint32_t study_runs(const struct profile *profile, struct run_facts *runs)
+static uint32_t summarize_runs(const struct profile *profile, struct run_facts *runs)
 {
 	for (uint32_t i = 0; i < profile->runs.count; i++)
 		runs[i].first_process = NO_INDEX;
@@ -198,7 +198,7 @@ struct error *counter_entries_init(struct counter_entries *out, const struct pro
 		return error_no_memory();
 	choose_threads(&sorting);
 	TRY(order_regions(profile, sorting.region_orders));
-	out->repeats = study_runs(profile, sorting.runs);
+	out->repeats = summarize_runs(profile, sorting.runs);
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		const struct profile_count *count = &profile->counts.items[i];
 		struct counter_entry entry = {.part = part_of(&sorting, count),

@@ -51,7 +51,7 @@ static struct error *find_mpi_calls(struct balance *balance, const struct profil
 			    &balance->of_mpi_call);
 }
 
-static struct error *find_mpi_insides(struct balance *balance, const struct flat *flat)
+static struct error *find_mpi_internals(struct balance *balance, const struct flat *flat)
 {
 	const struct call_tree *tree = &flat->tree;
 	bool *inside = balance->is_inside_mpi =
@@ -95,7 +95,7 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 		return error_no_memory();
 	if (balance->states.weights[PARALLEL_MPI] && tree->groups.by == GROUP_BY_FUNCTION)
 		TRY(find_mpi_calls(balance, profile, &tree->groups, keys)
-			    ?: find_mpi_insides(balance, flat));
+			    ?: find_mpi_internals(balance, flat));
 	if (!has_spreads || !group_by_is_code(tree->groups.by))
 		return NULL;
 	for (uint32_t i = 0; i < profile->stacks.count; i++)

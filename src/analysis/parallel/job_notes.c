@@ -57,25 +57,26 @@ static struct error *note_ranks(struct profile *profile, const rank_list *ranks,
 	return profile_add_note(profile, 0, reason, buffer_text(&text), advice);
 }
 
-struct proc_scan {
+struct rank_lists {
 	uint32_t *rank_of_run; // that of its first process, which is NO_INDEX for a launcher
 	rank_list present, unfinished, killed, repeated, missing;
 	bool has_other_unfinished;
 };
 
-static void census_fini(struct proc_scan *scan)
+static void rank_lists_fini(struct rank_lists *lists)
 {
-	free(scan->rank_of_run);
-	vec_fini(&scan->present);
-	vec_fini(&scan->unfinished);
-	vec_fini(&scan->killed);
-	vec_fini(&scan->repeated);
-	vec_fini(&scan->missing);
+	free(lists->rank_of_run);
+	vec_fini(&lists->present);
+	vec_fini(&lists->unfinished);
+	vec_fini(&lists->killed);
+	vec_fini(&lists->repeated);
+	vec_fini(&lists->missing);
 }
 
-static struct error *count_runs(struct proc_scan *scan, const struct profile *profile)
+static struct error *count_runs(struct rank_lists *lists, const struct profile *profile)
 {
-	uint32_t *ranks = scan->rank_of_run = malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
+	uint32_t *ranks = lists->rank_of_run =
+		malloc((profile->runs.count + 1ULL) * sizeof(*ranks));
 	if (!ranks)
 		return error_no_memory();
 	memset(ranks, 0xff, profile->runs.count * sizeof(*ranks));
@@ -89,19 +90,19 @@ static struct error *count_runs(struct proc_scan *scan, const struct profile *pr
 	for (uint32_t i = 0; i < profile->runs.count; i++) {
 		bool finished = profile->runs.items[i].flags & PROFILE_RUN_FINISHED;
 		if (ranks[i] == NO_INDEX) {
-			scan->has_other_unfinished |= !finished;
+			lists->has_other_unfinished |= !finished;
 			continue;
 		}
-		stored = stored && vec_push(&scan->present, ranks[i]) &&
-			 (finished || vec_push(&scan->unfinished, ranks[i])) &&
-			 (!profile->runs.items[i].signal || vec_push(&scan->killed, ranks[i]));
+		stored = stored && vec_push(&lists->present, ranks[i]) &&
+			 (finished || vec_push(&lists->unfinished, ranks[i])) &&
+			 (!profile->runs.items[i].signal || vec_push(&lists->killed, ranks[i]));
 	}
-	vec_sort(&scan->present, compare_ranks);
-	vec_sort(&scan->unfinished, compare_ranks);
-	vec_sort(&scan->killed, compare_ranks);
-	for (uint32_t i = 1; i < scan->present.count; i++)
-		if (scan->present.items[i] == scan->present.items[i - 1])
-			stored = stored && vec_push(&scan->repeated, scan->present.items[i]);
+	vec_sort(&lists->present, compare_ranks);
+	vec_sort(&lists->unfinished, compare_ranks);
+	vec_sort(&lists->killed, compare_ranks);
+	for (uint32_t i = 1; i < lists->present.count; i++)
+		if (lists->present.items[i] == lists->present.items[i - 1])
+			stored = stored && vec_push(&lists->repeated, lists->present.items[i]);
 	return stored ? NULL : error_no_memory();
 }
 
@@ -113,14 +114,14 @@ static const char *recorded_ranks(const struct profile *profile)
 	return NULL;
 }
 
-static struct error *find_missing(struct proc_scan *scan, const struct profile *profile)
+static struct error *find_missing(struct rank_lists *lists, const struct profile *profile)
 {
 	uint32_t size = 0;
 	vec_each(run, &profile->runs)
 		size = MAX(size, MIN(run->job_size, MAX_JOB_SIZE));
 	// A launcher that tells no size still numbers its ranks from 0.
-	if (!size && scan->present.count)
-		size = MIN(*vec_last(&scan->present), MAX_JOB_SIZE);
+	if (!size && lists->present.count)
+		size = MIN(*vec_last(&lists->present), MAX_JOB_SIZE);
 	AUTO(free) bool *seen = calloc(size + 1ULL, sizeof(bool));
 	if (!seen)
 		return error_no_memory();
@@ -131,40 +132,40 @@ static struct error *find_missing(struct proc_scan *scan, const struct profile *
 		return NULL;
 	for (uint32_t rank = 0; rank < size; rank++)
 		if (!seen[rank] && (!wanted || number_list_has(wanted, rank)) &&
-		    !vec_push(&scan->missing, rank))
+		    !vec_push(&lists->missing, rank))
 			return error_no_memory();
 	return NULL;
 }
 
 struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 {
-	SCOPED(census_fini) struct proc_scan scan = {0};
-	TRY(count_runs(&scan, profile));
+	SCOPED(rank_lists_fini) struct rank_lists lists = {0};
+	TRY(count_runs(&lists, profile));
 	if (is_whole_job)
-		TRY(find_missing(&scan, profile));
-	if (scan.has_other_unfinished)
+		TRY(find_missing(&lists, profile));
+	if (lists.has_other_unfinished)
 		TRY(profile_add_note(
 			profile, 0, "unfinished",
 			"the recording is unfinished: its recorder was killed or still runs",
 			"all up to its last flush is used"));
-	TRY(note_ranks(profile, &scan.unfinished, "unfinished",
+	TRY(note_ranks(profile, &lists.unfinished, "unfinished",
 		       "unfinished, as when killed or still running: ",
 		       "all up to the last flush is used"));
-	TRY(note_ranks(profile, &scan.killed, "killed-ranks",
+	TRY(note_ranks(profile, &lists.killed, "killed-ranks",
 		       "killed by a signal: ", "all up to then is used"));
-	TRY(note_ranks(profile, &scan.repeated, "repeated-ranks",
+	TRY(note_ranks(profile, &lists.repeated, "repeated-ranks",
 		       "recorded more than once: ", "the recordings are added up"));
-	return note_ranks(profile, &scan.missing, "missing-ranks",
+	return note_ranks(profile, &lists.missing, "missing-ranks",
 			  "missing: ", "the figures are those of the other ranks");
 }
 
-static bool is_flaw(const char *reason)
+static bool makes_incomplete(const char *reason)
 {
 	return text_equal(reason, "unfinished") || text_equal(reason, "killed-ranks") ||
 	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks");
 }
 
-struct error *job_find_flaws(const struct profile *profile, char **out)
+struct error *job_why_incomplete(const struct profile *profile, char **out)
 {
 	SCOPED(buffer_fini) struct buffer text = {0};
 	uint32_t signal = profile->runs.count == 1 ? profile->runs.items[0].signal : 0;
@@ -174,7 +175,7 @@ struct error *job_find_flaws(const struct profile *profile, char **out)
 		buffer_put_decimal(&text, signal);
 	}
 	vec_each(note, &profile->notes) {
-		if (!is_flaw(profile_text(profile, note->reason)))
+		if (!makes_incomplete(profile_text(profile, note->reason)))
 			continue;
 		buffer_put_text(&text, text.size ? "; " : "");
 		buffer_put_text(&text, profile_text(profile, note->text));

@@ -10,4 +10,4 @@ struct error *job_add_notes(struct profile *profile, bool is_whole_job);
 
 /* Why the profile's amounts are not those of one whole run, from those notes and from a crash.
  * *out is for the caller to free, and NULL if they are. */
-struct error *job_find_flaws(const struct profile *profile, char **out);
+struct error *job_why_incomplete(const struct profile *profile, char **out);

@@ -41,11 +41,11 @@ struct exit_search {
 };
 
 /* Where the return address is now, judging by the machine that is about to use it. */
-static bool locate_return_address(const struct frame_state *machine, struct unwind_rule *rule)
+static bool locate_return_address(const struct frame_state *frame, struct unwind_rule *rule)
 {
 	const struct value popped_frame_pointer = {.symbol = ARCH_FP, .is_loaded = true};
-	struct value sp = machine->registers[ARCH_SP];
-	struct value target = machine_load(machine, sp), slot = target;
+	struct value sp = frame->registers[ARCH_SP];
+	struct value target = frame_state_load(frame, sp), slot = target;
 
 	if (target.symbol >= (target.is_loaded ? FIRST_UNKNOWN : ARCH_PC) ||
 	    (!target.is_loaded && target.offset))
@@ -59,7 +59,7 @@ static bool locate_return_address(const struct frame_state *machine, struct unwi
 		rule->return_register = target.symbol;
 		rule->flags |= RULE_RETURN_IN_REGISTER;
 	} else if (target.symbol == ARCH_SP &&
-		   value_equal(machine->registers[ARCH_FP], popped_frame_pointer)) {
+		   value_equal(frame->registers[ARCH_FP], popped_frame_pointer)) {
 		// The same slot, from the register by which the saved frame pointer is known.
 		slot = (struct value){.symbol = ARCH_FP, .offset = ARCH_WORD_SIZE};
 	}
@@ -78,41 +78,41 @@ static void note_prologue(struct value final_fp, struct unwind_rule *rule)
 	rule->flags |= RULE_IS_PROLOGUE;
 }
 
-static bool go_through_saved_sp(const struct frame_state *machine, struct unwind_rule *rule)
+static bool go_through_saved_sp(const struct frame_state *frame, struct unwind_rule *rule)
 {
 	int32_t words = rule->cfa_offset / ARCH_WORD_SIZE;
 
 	if (words < 0 || words >= UINT8_MAX || rule->cfa_offset % ARCH_WORD_SIZE)
 		return false;
 	rule->indirect_words = words + 1;
-	rule->cfa_register = machine->saved_sp.symbol;
-	rule->cfa_offset = machine->saved_sp.offset;
+	rule->cfa_register = frame->saved_sp.symbol;
+	rule->cfa_offset = frame->saved_sp.offset;
 	return true;
 }
 
-static struct unwind_rule rule_at_exit(const struct frame_state *machine)
+static struct unwind_rule rule_at_exit(const struct frame_state *frame)
 {
 	struct unwind_rule rule = {.kind = RULE_GUESS};
 
-	if (!locate_return_address(machine, &rule))
+	if (!locate_return_address(frame, &rule))
 		return (struct unwind_rule){.kind = RULE_GUESS};
 	for (unsigned reg = 0; reg < ARCH_PC; reg++)
-		if (reg != ARCH_SP && value_equal(machine->registers[reg], value_at_start(reg)))
+		if (reg != ARCH_SP && value_equal(frame->registers[reg], value_at_start(reg)))
 			rule.kept |= 1U << reg;
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		struct value value = machine->registers[arch_preserved[i]];
+		struct value value = frame->registers[arch_preserved[i]];
 
 		if (value.is_loaded && value.symbol == rule.cfa_register)
 			rule_save(&rule, i, (int64_t)value.offset - rule.cfa_offset);
 	}
-	if (rule.cfa_register == SYMBOL_SAVED_SP && !go_through_saved_sp(machine, &rule))
+	if (rule.cfa_register == SYMBOL_SAVED_SP && !go_through_saved_sp(frame, &rule))
 		return (struct unwind_rule){.kind = RULE_GUESS};
 	return rule;
 }
 
-static bool has_popped_frame_pointer(const struct frame_state *machine)
+static bool has_popped_frame_pointer(const struct frame_state *frame)
 {
-	struct value sp = machine->registers[ARCH_SP], fp = machine->registers[ARCH_FP];
+	struct value sp = frame->registers[ARCH_SP], fp = frame->registers[ARCH_FP];
 	return fp.is_loaded && fp.symbol == sp.symbol &&
 	       (int64_t)fp.offset + ARCH_WORD_SIZE == sp.offset;
 }
@@ -121,12 +121,12 @@ static bool visit_for_exit(void *context, const struct path *path,
 			   const struct instruction *instruction)
 {
 	struct exit_search *search = context;
-	const struct frame_state *machine = &path->machine;
+	const struct frame_state *frame = &path->frame;
 
 	// A loop that HotSpot compiled while it ran has no return. Its only epilogue jumps to the
 	// runtime, which takes the return address off the stack.
 	bool is_tail_call = search->is_generated && instruction->operation == OPERATION_JUMP &&
-			    has_popped_frame_pointer(machine);
+			    has_popped_frame_pointer(frame);
 	if (instruction->operation != OPERATION_RETURN &&
 	    instruction->operation != OPERATION_DISPATCH && !is_tail_call)
 		return false;
@@ -134,18 +134,17 @@ static bool visit_for_exit(void *context, const struct path *path,
 	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
 	// to return from there is to have run on into the next function.
 	if (instruction->operation == OPERATION_DISPATCH ||
-	    (machine->has_called &&
-	     value_equal(machine->registers[ARCH_SP], machine->sp_at_call))) {
+	    (frame->has_called && value_equal(frame->registers[ARCH_SP], frame->sp_at_call))) {
 		if (!(search->doubtful.flags & RULE_HAS_GUESS))
-			search->doubtful = rule_at_exit(machine);
+			search->doubtful = rule_at_exit(frame);
 		return false;
 	}
-	search->found = rule_at_exit(machine);
-	if (!machine->has_called)
-		note_prologue(machine->registers[ARCH_FP], &search->found);
+	search->found = rule_at_exit(frame);
+	if (!frame->has_called)
+		note_prologue(frame->registers[ARCH_FP], &search->found);
 	search->has_returned = true;
 	search->keeps_frame_pointer =
-		value_equal(machine->registers[ARCH_FP], value_at_start(ARCH_FP));
+		value_equal(frame->registers[ARCH_FP], value_at_start(ARCH_FP));
 	return search->found.flags & RULE_HAS_GUESS;
 }
 
@@ -166,7 +165,7 @@ static bool find_exit(struct analyzer *analyzer, const struct code_place *place,
 struct place_search {
 	const struct code_place *place;
 	bool has_machine;
-	struct frame_state machine; // at the place, or else at the first dispatch
+	struct frame_state frame; // at the place, or else at the first dispatch
 };
 
 static bool visit_for_place(void *context, const struct path *path,
@@ -177,62 +176,60 @@ static bool visit_for_place(void *context, const struct path *path,
 	bool is_there = place->pc - place->is_return - path->addr < instruction->size;
 
 	if (is_there || (instruction->operation == OPERATION_DISPATCH && !search->has_machine)) {
-		search->machine = path->machine;
+		search->frame = path->frame;
 		search->has_machine = true;
 	}
 	return is_there;
 }
 
-static bool has_frame_pointer(const struct frame_state *machine)
+static bool has_frame_pointer(const struct frame_state *frame)
 {
-	return value_equal(machine_load(machine, machine->registers[ARCH_FP]),
+	return value_equal(frame_state_load(frame, frame->registers[ARCH_FP]),
 			   value_at_start(ARCH_FP));
 }
 
 /* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
-static int find_cfa_register(const struct frame_state *machine, bool is_calling)
+static int find_cfa_register(const struct frame_state *frame, bool is_calling)
 {
-	if (has_frame_pointer(machine) && value_is_near(machine->registers[ARCH_FP], ARCH_SP))
+	if (has_frame_pointer(frame) && value_is_near(frame->registers[ARCH_FP], ARCH_SP))
 		return ARCH_FP;
-	if (value_is_near(machine->registers[ARCH_SP], ARCH_SP))
+	if (value_is_near(frame->registers[ARCH_SP], ARCH_SP))
 		return ARCH_SP;
 	for (int reg = 0; reg < ARCH_PC; reg++)
-		if (value_is_near(machine->registers[reg], ARCH_SP) &&
+		if (value_is_near(frame->registers[reg], ARCH_SP) &&
 		    (!is_calling || ARCH_PRESERVED_MASK >> reg & 1))
 			return reg;
 	return NO_REGISTER;
 }
 
-static void find_saved_copy(const struct frame_state *machine, unsigned index,
+static void find_saved_copy(const struct frame_state *frame, unsigned index,
 			    struct unwind_rule *rule)
 {
-	for (unsigned i = 0; i < machine->store_count && !rule->slots[index]; i++) {
-		struct value address = machine->stores[i].address;
+	for (unsigned i = 0; i < frame->store_count && !rule->slots[index]; i++) {
+		struct value address = frame->stores[i].address;
 
-		if (value_equal(machine->stores[i].content,
-				value_at_start(arch_preserved[index])) &&
+		if (value_equal(frame->stores[i].content, value_at_start(arch_preserved[index])) &&
 		    value_is_near(address, ARCH_SP))
 			rule_save(rule, index, (int64_t)address.offset - ARCH_WORD_SIZE);
 	}
 }
 
-static bool rule_at_place(const struct frame_state *machine, bool is_calling,
-			  struct unwind_rule *out)
+static bool rule_at_place(const struct frame_state *frame, bool is_calling, struct unwind_rule *out)
 {
-	int base = find_cfa_register(machine, is_calling);
+	int base = find_cfa_register(frame, is_calling);
 	if (base == NO_REGISTER)
 		return false;
 
 	*out = (struct unwind_rule){
 		.kind = RULE_GUESS, .flags = RULE_HAS_GUESS, .cfa_register = base};
 	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		if (value_equal(machine->registers[arch_preserved[i]],
+		if (value_equal(frame->registers[arch_preserved[i]],
 				value_at_start(arch_preserved[i])))
 			out->kept |= 1U << arch_preserved[i];
 		else
-			find_saved_copy(machine, i, out);
+			find_saved_copy(frame, i, out);
 	}
-	return !__builtin_sub_overflow(ARCH_WORD_SIZE, machine->registers[base].offset,
+	return !__builtin_sub_overflow(ARCH_WORD_SIZE, frame->registers[base].offset,
 				       &out->cfa_offset);
 }
 
@@ -261,7 +258,7 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 		return onward.found;
 
 	bool is_reached = find_place(analyzer, place->function_start, &search);
-	if (is_reached && rule_at_place(&search.machine, place->is_return, &rule))
+	if (is_reached && rule_at_place(&search.frame, place->is_return, &rule))
 		return rule;
 	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
 		return rule_end(STACK_COMPLETE);
@@ -272,7 +269,7 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	// frame pointer would give the right return address with a wrong stack pointer.
 	bool misleads = onward.keeps_frame_pointer ||
 			(onward.has_returned && !place->is_generated) ||
-			(is_reached && !has_frame_pointer(&search.machine));
+			(is_reached && !has_frame_pointer(&search.frame));
 	onward.doubtful.flags |= RULE_DOUBTFUL | (misleads ? 0 : RULE_OR_FRAME_POINTER);
 	return onward.doubtful;
 }
@@ -280,15 +277,15 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct place_search search = {.place = place};
-	const struct frame_state *machine = &search.machine;
+	const struct frame_state *frame = &search.frame;
 	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
 
 	// The cases of a switch cannot be reached, but have the frame that it was entered with.
 	find_place(analyzer, place->function_start, &search);
 
-	struct value fp = machine->registers[ARCH_FP], sp = machine->registers[ARCH_SP];
-	if (search.has_machine && has_frame_pointer(machine) && fp.offset >= sp.offset) {
-		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : machine->sp_bound;
+	struct value fp = frame->registers[ARCH_FP], sp = frame->registers[ARCH_SP];
+	if (search.has_machine && has_frame_pointer(frame) && fp.offset >= sp.offset) {
+		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : frame->sp_bound;
 		size.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset;
 	} else {
 		size.kind = FRAME_SIZE_DYNAMIC;

@@ -29,7 +29,7 @@ static void queue(struct explorer *explorer, const struct path *path, uint64_t a
 		explorer->first_path = (explorer->first_path - 1) % EXPLORER_MAX_PATHS;
 
 	unsigned index = explorer->first_path + (is_urgent ? 0 : explorer->path_count);
-	explorer->paths[index % EXPLORER_MAX_PATHS] = (struct path){addr, path->machine};
+	explorer->paths[index % EXPLORER_MAX_PATHS] = (struct path){addr, path->frame};
 	explorer->path_count++;
 }
 
@@ -52,7 +52,7 @@ static bool take_path(struct explorer *explorer, struct path *out)
 static bool advance(struct explorer *explorer, const struct code_place *place, struct path *path,
 		    const struct instruction *instruction)
 {
-	machine_execute(&path->machine, instruction);
+	frame_state_execute(&path->frame, instruction);
 	path->addr += instruction->size;
 
 	switch (instruction->operation) {
@@ -69,7 +69,7 @@ static bool advance(struct explorer *explorer, const struct code_place *place, s
 			queue(explorer, path, path->addr, false);
 		return false;
 	case OPERATION_DISPATCH:
-		if (explorer->flags & EXPLORE_CASES && !path->machine.has_released &&
+		if (explorer->flags & EXPLORE_CASES && !path->frame.has_released &&
 		    path->addr != place->function_end)
 			queue(explorer, path, path->addr, false);
 		return false;
@@ -86,10 +86,11 @@ bool explore(struct explorer *explorer, const struct code_place *place, uint64_t
 {
 	struct path path = {.addr = start};
 
-	machine_init(&path.machine);
-	path.machine.calls_keep_registers = flags & EXPLORE_TRUST_CALLS;
+	frame_state_init(&path.frame);
+	path.frame.calls_keep_registers = flags & EXPLORE_TRUST_CALLS;
 	if (flags & EXPLORE_AFTER_CALL)
-		machine_execute(&path.machine, &(struct instruction){.operation = OPERATION_CALL});
+		frame_state_execute(&path.frame,
+				    &(struct instruction){.operation = OPERATION_CALL});
 	explorer->flags = flags;
 	explorer->first_path = explorer->path_count = explorer->seen_count = 0;
 	memset(explorer->seen, 0, sizeof(explorer->seen));

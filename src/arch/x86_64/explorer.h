@@ -14,7 +14,7 @@
 
 struct path {
 	uint64_t addr;
-	struct frame_state machine;
+	struct frame_state frame;
 };
 
 struct explorer {

@@ -3,12 +3,11 @@
 /* An unknown that is never taken for an address. */
 static const struct value nothing = {.symbol = UINT16_MAX, .is_loaded = true};
 
-void machine_init(struct frame_state *machine)
+void frame_state_init(struct frame_state *frame)
 {
-	*machine =
-		(struct frame_state){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
+	*frame = (struct frame_state){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
 	for (unsigned reg = 0; reg < ARCH_PC; reg++)
-		machine->registers[reg] = value_at_start(reg);
+		frame->registers[reg] = value_at_start(reg);
 }
 
 static struct value add(struct value value, int32_t offset)
@@ -18,52 +17,52 @@ static struct value add(struct value value, int32_t offset)
 	return __builtin_add_overflow(value.offset, offset, &value.offset) ? nothing : value;
 }
 
-static struct value read_register(const struct frame_state *machine, int reg)
+static struct value read_register(const struct frame_state *frame, int reg)
 {
-	return reg == NO_REGISTER ? nothing : machine->registers[reg];
+	return reg == NO_REGISTER ? nothing : frame->registers[reg];
 }
 
 /* The stack pointer always stays an address, so that pushes and pops go on matching. */
-static void lose_sp(struct frame_state *machine, enum frame_size_kind bound)
+static void lose_sp(struct frame_state *frame, enum frame_size_kind bound)
 {
-	machine->registers[ARCH_SP].symbol = machine->next_unknown++;
-	machine->sp_bound = MAX(machine->sp_bound, bound);
+	frame->registers[ARCH_SP].symbol = frame->next_unknown++;
+	frame->sp_bound = MAX(frame->sp_bound, bound);
 }
 
 /* Sets a register to value + offset. */
-static void write_sum(struct frame_state *machine, int reg, struct value value, int32_t offset)
+static void write_sum(struct frame_state *frame, int reg, struct value value, int32_t offset)
 {
 	if (reg == ARCH_SP && value.is_loaded && value.symbol < ARCH_PC &&
-	    !machine->saved_sp.is_loaded) {
-		machine->saved_sp = value;
-		machine->sp_bound = FRAME_SIZE_DYNAMIC;
+	    !frame->saved_sp.is_loaded) {
+		frame->saved_sp = value;
+		frame->sp_bound = FRAME_SIZE_DYNAMIC;
 		value = (struct value){.symbol = SYMBOL_SAVED_SP};
 	}
 	value = add(value, offset);
 	if (reg == ARCH_SP && value.is_loaded)
-		lose_sp(machine, FRAME_SIZE_DYNAMIC);
+		lose_sp(frame, FRAME_SIZE_DYNAMIC);
 	else if (reg != NO_REGISTER)
-		machine->registers[reg] = value;
+		frame->registers[reg] = value;
 }
 
-static void write_register(struct frame_state *machine, int reg, struct value value)
+static void write_register(struct frame_state *frame, int reg, struct value value)
 {
-	write_sum(machine, reg, value, 0);
+	write_sum(frame, reg, value, 0);
 }
 
-static unsigned find_store(const struct frame_state *machine, struct value address)
+static unsigned find_store(const struct frame_state *frame, struct value address)
 {
 	unsigned i = 0;
-	while (i < machine->store_count && !value_equal(machine->stores[i].address, address))
+	while (i < frame->store_count && !value_equal(frame->stores[i].address, address))
 		i++;
 	return i;
 }
 
-struct value machine_load(const struct frame_state *machine, struct value address)
+struct value frame_state_load(const struct frame_state *frame, struct value address)
 {
-	unsigned found = find_store(machine, address);
-	if (found < machine->store_count)
-		return machine->stores[found].content;
+	unsigned found = find_store(frame, address);
+	if (found < frame->store_count)
+		return frame->stores[found].content;
 
 	// Whatever is read from under the first stack pointer has been written since.
 	if (address.is_loaded || address.symbol >= FIRST_UNKNOWN ||
@@ -73,85 +72,84 @@ struct value machine_load(const struct frame_state *machine, struct value addres
 	return address;
 }
 
-static void forget_store(struct frame_state *machine, struct value address)
+static void forget_store(struct frame_state *frame, struct value address)
 {
-	unsigned found = find_store(machine, address);
-	if (found < machine->store_count)
-		machine->stores[found] = machine->stores[--machine->store_count];
+	unsigned found = find_store(frame, address);
+	if (found < frame->store_count)
+		frame->stores[found] = frame->stores[--frame->store_count];
 }
 
 /* Only what may be a saved register, stack pointer or return address is worth the room. */
-static void store(struct frame_state *machine, struct value address, struct value content)
+static void store(struct frame_state *frame, struct value address, struct value content)
 {
-	forget_store(machine, address);
+	forget_store(frame, address);
 	if (content.symbol < FIRST_UNKNOWN && !address.is_loaded &&
-	    machine->store_count < MACHINE_MAX_STORES) {
-		machine->stores[machine->store_count].address = address;
-		machine->stores[machine->store_count++].content = content;
+	    frame->store_count < MACHINE_MAX_STORES) {
+		frame->stores[frame->store_count].address = address;
+		frame->stores[frame->store_count++].content = content;
 	}
 }
 
-static void move_sp(struct frame_state *machine, int32_t bytes)
+static void move_sp(struct frame_state *frame, int32_t bytes)
 {
-	write_register(machine, ARCH_SP, add(machine->registers[ARCH_SP], bytes));
+	write_register(frame, ARCH_SP, add(frame->registers[ARCH_SP], bytes));
 }
 
-static void pop(struct frame_state *machine, int reg)
+static void pop(struct frame_state *frame, int reg)
 {
-	struct value content = machine_load(machine, machine->registers[ARCH_SP]);
+	struct value content = frame_state_load(frame, frame->registers[ARCH_SP]);
 
-	forget_store(machine, machine->registers[ARCH_SP]);
-	move_sp(machine, ARCH_WORD_SIZE);
-	write_register(machine, reg, content);
+	forget_store(frame, frame->registers[ARCH_SP]);
+	move_sp(frame, ARCH_WORD_SIZE);
+	write_register(frame, reg, content);
 }
 
-static void clobber(struct frame_state *machine, uint16_t mask)
+static void clobber(struct frame_state *frame, uint16_t mask)
 {
 	for (; mask; mask &= mask - 1)
-		write_register(machine, __builtin_ctz(mask), nothing);
+		write_register(frame, __builtin_ctz(mask), nothing);
 }
 
-void machine_execute(struct frame_state *machine, const struct instruction *instruction)
+void frame_state_execute(struct frame_state *frame, const struct instruction *instruction)
 {
-	struct value from = read_register(machine, instruction->from);
-	int32_t sp_offset = machine->registers[ARCH_SP].offset;
+	struct value from = read_register(frame, instruction->from);
+	int32_t sp_offset = frame->registers[ARCH_SP].offset;
 
 	switch (instruction->operation) {
 	case OPERATION_COPY:
-		write_sum(machine, instruction->to, from, instruction->offset);
+		write_sum(frame, instruction->to, from, instruction->offset);
 		break;
 	case OPERATION_LOAD:
-		write_register(machine, instruction->to,
-			       machine_load(machine, add(from, instruction->offset)));
+		write_register(frame, instruction->to,
+			       frame_state_load(frame, add(from, instruction->offset)));
 		break;
 	case OPERATION_STORE:
-		store(machine, add(read_register(machine, instruction->to), instruction->offset),
-		      from);
+		store(frame, add(read_register(frame, instruction->to), instruction->offset), from);
 		break;
 	case OPERATION_PUSH:
-		move_sp(machine, -ARCH_WORD_SIZE);
-		store(machine, machine->registers[ARCH_SP], from);
+		move_sp(frame, -ARCH_WORD_SIZE);
+		store(frame, frame->registers[ARCH_SP], from);
 		break;
 	case OPERATION_POP:
-		pop(machine, instruction->to);
+		pop(frame, instruction->to);
 		break;
 	case OPERATION_LEAVE:
-		write_register(machine, ARCH_SP, machine->registers[ARCH_FP]);
-		pop(machine, ARCH_FP);
+		write_register(frame, ARCH_SP, frame->registers[ARCH_FP]);
+		pop(frame, ARCH_FP);
 		break;
 	case OPERATION_ALIGN:
-		lose_sp(machine, FRAME_SIZE_ALIGNED);
+		lose_sp(frame, FRAME_SIZE_ALIGNED);
 		break;
 	case OPERATION_CALL:
-		clobber(machine, machine->calls_keep_registers
-					 ? 1U << X86_64_RAX
-					 : (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
-		machine->has_released = false;
-		machine->has_called = true;
-		machine->sp_at_call = machine->registers[ARCH_SP];
+		clobber(frame, frame->calls_keep_registers
+				       ? 1U << X86_64_RAX
+				       : (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
+		frame->has_released = false;
+		frame->has_called = true;
+		frame->sp_at_call = frame->registers[ARCH_SP];
 		break;
 	default:
-		clobber(machine, instruction->clobbers);
+		clobber(frame, instruction->clobbers);
 	}
-	machine->has_released |= machine->registers[ARCH_SP].offset > sp_offset;
+	frame->has_released |= frame->registers[ARCH_SP].offset > sp_offset;
 }

@@ -40,12 +40,12 @@ struct frame_state {
 	struct value sp_at_call;
 };
 
-void machine_init(struct frame_state *machine);
+void frame_state_init(struct frame_state *frame);
 
 /* Applies all but the instruction's effect on the flow of control. */
-void machine_execute(struct frame_state *machine, const struct instruction *instruction);
+void frame_state_execute(struct frame_state *frame, const struct instruction *instruction);
 
-struct value machine_load(const struct frame_state *machine, struct value address);
+struct value frame_state_load(const struct frame_state *frame, struct value address);
 
 static inline struct value value_at_start(unsigned reg)
 {

@@ -23,7 +23,7 @@ struct mapping {
 /* The handler may take the lock: a fault comes from reading a file, which no holder does. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mapping) mappings;
-static char unheeded_name[sizeof((struct mapping){0}.name)]; // of one that is gone
+static char unreported_name[sizeof((struct mapping){0}.name)]; // of one that is gone
 static struct sigaction earlier_action;
 static bool is_guarded;
 
@@ -79,10 +79,10 @@ struct error *file_map(const char *path, struct bytes *out)
 }
 
 /* Needs the lock. */
-static void note_if_unheeded(const struct mapping *mapping)
+static void note_if_unreported(const struct mapping *mapping)
 {
 	if (mapping->is_cut && !mapping->is_heeded)
-		memcpy(unheeded_name, mapping->name, sizeof(unheeded_name));
+		memcpy(unreported_name, mapping->name, sizeof(unreported_name));
 }
 
 void file_unmap(struct bytes *mapped)
@@ -92,7 +92,7 @@ void file_unmap(struct bytes *mapped)
 	struct mapping *mapping = mapping_of(*mapped);
 	pthread_mutex_lock(&lock);
 	LIST_REMOVE(mapping, others);
-	note_if_unheeded(mapping);
+	note_if_unreported(mapping);
 	pthread_mutex_unlock(&lock);
 	munmap((void *)mapped->data, whole_pages(mapped->size) + sizeof(*mapping));
 	*mapped = (struct bytes){0};
@@ -154,17 +154,17 @@ bool file_mapping_was_cut(struct bytes mapped)
 	return true;
 }
 
-struct error *file_unheeded_cut(void)
+struct error *file_unreported_cut(void)
 {
 	pthread_mutex_lock(&lock);
 	for (const struct mapping *mapping = LIST_FIRST(&mappings); mapping;
 	     mapping = LIST_NEXT(mapping, others))
-		note_if_unheeded(mapping);
+		note_if_unreported(mapping);
 	struct error *err = NULL;
-	if (*unheeded_name)
+	if (*unreported_name)
 		err = error_new(ERROR_OTHER,
 				"%s was truncated while it was being read; do not trust the result",
-				unheeded_name);
+				unreported_name);
 	pthread_mutex_unlock(&lock);
 	return err;
 }

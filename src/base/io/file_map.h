@@ -29,7 +29,7 @@ bool file_mappings_are_guarded(void);
 bool file_mapping_was_cut(struct bytes mapped);
 
 /* An error if a mapping has been cut and nobody has asked about it. For a program's end. */
-MUST_USE struct error *file_unheeded_cut(void);
+MUST_USE struct error *file_unreported_cut(void);
 
 /* Puts a private copy in the mapping's place, which no change to the file can reach. The first
  * needs the guard, and is false if it fails; the second reads the file's descriptor. */

@@ -107,7 +107,7 @@ static struct error *check_samples(const struct view *view)
 		       view->title);
 	// Most formats have no place for this.
 	AUTO(free) char *flaws = NULL;
-	TRY(job_find_flaws(view->profile, &flaws));
+	TRY(job_why_incomplete(view->profile, &flaws));
 	if (flaws)
 		log_at(LOG_NOTICE, "%s is not a whole run: %s", view->title, flaws);
 	return NULL;

@@ -81,7 +81,7 @@ static struct error *write_file(const struct merge_settings *settings, struct in
 }
 
 /* Every rank replaces its own part, so any other profile in the folder would stay and be added. */
-static struct error *check_no_strangers(const char *folder, const char *suffix)
+static struct error *check_no_other_profiles(const char *folder, const char *suffix)
 {
 	SCOPED(profile_paths_fini) struct profile_paths present = {0};
 	error_free(find_profiles((char *[]){(char *)folder}, 1, &present));
@@ -102,7 +102,7 @@ static struct error *write_part(const struct merge_settings *settings,
 	AUTO(free) char *path = text_format("%s/part-%u-of-%u.sonde", folder, job->rank, job->size);
 	if (!path)
 		return error_no_memory();
-	TRY(check_no_strangers(folder, strstr(text_base_name(path), "-of-")));
+	TRY(check_no_other_profiles(folder, strstr(text_base_name(path), "-of-")));
 	size_t first = (uint64_t)paths->files.count * job->rank / job->size;
 	size_t end = (uint64_t)paths->files.count * (job->rank + 1) / job->size;
 	if (first < end)

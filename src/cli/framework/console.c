@@ -43,5 +43,5 @@ struct error *console_flush_output(void)
 {
 	if (fflush(stdout) != 0 || ferror(stdout))
 		return error_system(errno, "writing standard output");
-	return file_unheeded_cut();
+	return file_unreported_cut();
 }

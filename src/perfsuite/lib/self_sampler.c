@@ -112,7 +112,7 @@ static struct error *begin_profile(struct self_sampler *sampler,
 {
 	TRY(profile_new(&sampler->profile));
 	struct profile *profile = sampler->profile;
-	TRY(run_account_begin(profile, options));
+	TRY(run_totals_begin(profile, options));
 	profile->runs.items[0].flags |= PROFILE_RUN_FINISHED;
 	TRY(profile_intern_string(profile, "copy", &profile->runs.items[0].sampler));
 	// A library has no business in the user's cache.

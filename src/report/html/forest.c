@@ -6,7 +6,7 @@
 enum { FLAG_SETS = 2 * CALL_INFERRED };
 
 /* What it takes to add one run. */
-struct planter {
+struct run_adder {
 	struct html_forest *forest;
 	const struct profile *profile;
 	struct call_tree lines;
@@ -17,14 +17,14 @@ struct planter {
 	uint32_t *leaf_of_node;
 };
 
-static void planter_fini(struct planter *planter)
+static void run_adder_fini(struct run_adder *adder)
 {
-	call_tree_fini(&planter->lines);
-	groups_fini(&planter->functions);
-	free(planter->function_group);
-	free(planter->function_of);
-	free(planter->site_of);
-	free(planter->leaf_of_node);
+	call_tree_fini(&adder->lines);
+	groups_fini(&adder->functions);
+	free(adder->function_group);
+	free(adder->function_of);
+	free(adder->site_of);
+	free(adder->leaf_of_node);
 }
 
 void html_forest_fini(struct html_forest *forest)
@@ -79,14 +79,14 @@ static struct error *add_function(struct html_forest *forest, const struct group
 	return NULL;
 }
 
-static struct error *add_site(struct planter *planter, uint32_t line_group, uint32_t flags)
+static struct error *add_site(struct run_adder *adder, uint32_t line_group, uint32_t flags)
 {
-	struct html_forest *forest = planter->forest;
-	uint32_t group = planter->function_group[line_group];
-	uint32_t *function = &planter->function_of[group];
+	struct html_forest *forest = adder->forest;
+	uint32_t group = adder->function_group[line_group];
+	uint32_t *function = &adder->function_of[group];
 	if (*function == NO_INDEX)
-		TRY(add_function(forest, &planter->functions.list.items[group], function));
-	const struct group *line = &planter->lines.groups.list.items[line_group];
+		TRY(add_function(forest, &adder->functions.list.items[group], function));
+	const struct group *line = &adder->lines.groups.list.items[line_group];
 	struct html_site site = {.function = *function,
 				 .file = intern(&forest->files, line->file),
 				 .line = line->line,
@@ -96,67 +96,67 @@ static struct error *add_site(struct planter *planter, uint32_t line_group, uint
 	return site.file != NO_INDEX && vec_push(&forest->sites, site) ? NULL : error_no_memory();
 }
 
-static struct error *add_nodes(struct planter *planter)
+static struct error *add_nodes(struct run_adder *adder)
 {
-	struct html_forest *forest = planter->forest;
-	const struct call_tree *lines = &planter->lines;
+	struct html_forest *forest = adder->forest;
+	const struct call_tree *lines = &adder->lines;
 	for (struct call_walk walk = {.tree = lines}; call_walk_next(&walk);) {
 		if (walk.leaving)
 			continue;
 		uint32_t group = lines->nodes.items[walk.node].group;
 		uint32_t flags = lines->flags.items[walk.node];
-		uint32_t *site = &planter->site_of[(size_t)group * FLAG_SETS + flags];
+		uint32_t *site = &adder->site_of[(size_t)group * FLAG_SETS + flags];
 		if (*site == NO_INDEX) {
 			*site = forest->sites.count;
-			TRY(add_site(planter, group, flags));
+			TRY(add_site(adder, group, flags));
 		}
 		forest->sites.items[*site].weight += lines->totals[walk.node].weight;
-		bool is_leaf = planter->leaf_of_node[walk.node] != NO_INDEX;
+		bool is_leaf = adder->leaf_of_node[walk.node] != NO_INDEX;
 		if (is_leaf)
-			planter->leaf_of_node[walk.node] = forest->leaves++;
+			adder->leaf_of_node[walk.node] = forest->leaves++;
 		if (!vec_push(&forest->nodes, (struct html_node){*site, walk.depth - 1, is_leaf}))
 			return error_no_memory();
 	}
 	return NULL;
 }
 
-static void match_groups(struct planter *planter)
+static void match_groups(struct run_adder *adder)
 {
-	const struct groups *lines = &planter->lines.groups, *functions = &planter->functions;
-	for (uint32_t location = 0; location < planter->profile->locations.count; location++)
-		planter->function_group[lines->of[location]] = functions->of[location];
+	const struct groups *lines = &adder->lines.groups, *functions = &adder->functions;
+	for (uint32_t location = 0; location < adder->profile->locations.count; location++)
+		adder->function_group[lines->of[location]] = functions->of[location];
 	vec_each(gap, &lines->gaps.entries)
-		planter->function_group[gap->value] = id_map_get(&functions->gaps, gap->key);
+		adder->function_group[gap->value] = id_map_get(&functions->gaps, gap->key);
 }
 
 struct error *html_forest_add(struct html_forest *forest, const struct view *view)
 {
 	const struct profile *profile = view->profile;
-	SCOPED(planter_fini) struct planter planter = {.forest = forest, .profile = profile};
-	TRY(call_tree_init(&planter.lines, view, GROUP_BY_LINE));
-	TRY(groups_init(&planter.functions, profile, GROUP_BY_FUNCTION));
+	SCOPED(run_adder_fini) struct run_adder adder = {.forest = forest, .profile = profile};
+	TRY(call_tree_init(&adder.lines, view, GROUP_BY_LINE));
+	TRY(groups_init(&adder.functions, profile, GROUP_BY_FUNCTION));
 	if (!vec_push(&forest->trees, (struct html_tree){0}))
 		return error_no_memory();
 	struct html_tree *tree = vec_last(&forest->trees);
 	tree->leaf_of_stack = new_indices(profile->stacks.count);
-	planter.function_of = new_indices(planter.functions.list.count);
-	planter.function_group = new_indices(planter.lines.groups.list.count);
-	planter.site_of = new_indices((size_t)planter.lines.groups.list.count * FLAG_SETS);
-	planter.leaf_of_node = new_indices(planter.lines.nodes.count);
-	if (!tree->leaf_of_stack || !planter.function_of || !planter.function_group ||
-	    !planter.site_of || !planter.leaf_of_node || intern(&forest->modules, "") == NO_INDEX ||
+	adder.function_of = new_indices(adder.functions.list.count);
+	adder.function_group = new_indices(adder.lines.groups.list.count);
+	adder.site_of = new_indices((size_t)adder.lines.groups.list.count * FLAG_SETS);
+	adder.leaf_of_node = new_indices(adder.lines.nodes.count);
+	if (!tree->leaf_of_stack || !adder.function_of || !adder.function_group || !adder.site_of ||
+	    !adder.leaf_of_node || intern(&forest->modules, "") == NO_INDEX ||
 	    intern(&forest->files, "") == NO_INDEX)
 		return error_no_memory();
 
-	match_groups(&planter);
-	const uint32_t *node_of = planter.lines.node_of_stack;
+	match_groups(&adder);
+	const uint32_t *node_of = adder.lines.node_of_stack;
 	vec_each(total, &profile->totals)
-		planter.leaf_of_node[node_of[total->activity.stack]] = 0;
+		adder.leaf_of_node[node_of[total->activity.stack]] = 0;
 	uint32_t earlier_leaves = forest->leaves;
-	TRY(add_nodes(&planter));
+	TRY(add_nodes(&adder));
 	tree->leaves = forest->leaves - earlier_leaves;
 	vec_each(total, &profile->totals)
 		tree->leaf_of_stack[total->activity.stack] =
-			planter.leaf_of_node[node_of[total->activity.stack]];
+			adder.leaf_of_node[node_of[total->activity.stack]];
 	return NULL;
 }

@@ -44,7 +44,7 @@ static struct error *add_states(struct heat_map *map, const struct view *view)
 {
 	SCOPED(parallel_states_fini) struct parallel_states states = {0};
 	TRY(parallel_states_init(&states, view));
-	json_begin_array(map->json, "pursuits");
+	json_begin_array(map->json, "states");
 	for (unsigned i = 0; states.of_stack && i < PARALLEL_STATE_COUNT; i++)
 		json_string(map->json, NULL, parallel_state_keys[i]);
 	json_end_array(map->json);

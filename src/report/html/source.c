@@ -20,7 +20,7 @@ struct file {
 	uint32_t count;
 };
 
-struct quoter {
+struct source_writer {
 	struct html_page *page;
 	const struct html_forest *forest;
 	struct json *json;
@@ -40,16 +40,16 @@ static void mark_lines(const struct html_forest *forest, const struct html_site 
 		wanted[line] = true;
 }
 
-static void write_line(struct quoter *quoter, const char *line)
+static void write_line(struct source_writer *writer, const char *line)
 {
 	char text[LONGEST_LINE + sizeof("...")];
 	bool is_long = strnlen(line, LONGEST_LINE + 1) > LONGEST_LINE;
-	quoter->quoted +=
+	writer->quoted +=
 		snprintf(text, sizeof(text), "%.*s%s", LONGEST_LINE, line, is_long ? "..." : "");
-	json_string(quoter->json, NULL, text);
+	json_string(writer->json, NULL, text);
 }
 
-static struct error *write_excerpts(struct quoter *quoter, const struct file *file,
+static struct error *write_excerpts(struct source_writer *writer, const struct file *file,
 				    const struct source *source)
 {
 	uint32_t count = source->lines.count;
@@ -57,8 +57,8 @@ static struct error *write_excerpts(struct quoter *quoter, const struct file *fi
 	if (!wanted)
 		return error_no_memory();
 	for (uint32_t i = 0; i < file->count; i++)
-		mark_lines(quoter->forest, file->sites[i].site, wanted, count);
-	struct json *json = quoter->json;
+		mark_lines(writer->forest, file->sites[i].site, wanted, count);
+	struct json *json = writer->json;
 	for (uint32_t line = 1; line <= count; line++) {
 		if (!wanted[line])
 			continue;
@@ -66,43 +66,43 @@ static struct error *write_excerpts(struct quoter *quoter, const struct file *fi
 		json_unsigned(json, "first", line);
 		json_begin_array(json, "lines");
 		for (; wanted[line]; line++)
-			write_line(quoter, source->lines.items[line - 1]);
+			write_line(writer, source->lines.items[line - 1]);
 		json_end_array(json);
 		json_end_object(json);
 	}
 	return NULL;
 }
 
-static struct error *read_file(struct quoter *quoter, const struct html_site *site,
+static struct error *read_file(struct source_writer *writer, const struct html_site *site,
 			       struct source *source)
 {
-	if (quoter->quoted > TEXT_BUDGET || quoter->read > READING_BUDGET)
+	if (writer->quoted > TEXT_BUDGET || writer->read > READING_BUDGET)
 		return error_new(ERROR_LIMIT, "it was left out to keep the page small");
-	const struct loaded *run = quoter->page->runs.items[site->run];
+	const struct loaded *run = writer->page->runs.items[site->run];
 	return source_read(loaded_view(run)->profile, site->row,
-			   interner_text(&quoter->forest->files, site->file),
+			   interner_text(&writer->forest->files, site->file),
 			   loaded_symbol_settings(run), source);
 }
 
-static struct error *write_file(struct quoter *quoter, const struct file *file)
+static struct error *write_file(struct source_writer *writer, const struct file *file)
 {
 	const struct html_site *site = file->sites[0].site;
 	SCOPED(source_fini) struct source source = {0};
-	AUTO(error_free) struct error *unread = read_file(quoter, site, &source);
+	AUTO(error_free) struct error *unread = read_file(writer, site, &source);
 	if (unread && unread->code == ERROR_NO_MEMORY)
 		return TAKE(unread);
-	quoter->read += source.text.size;
-	struct json *json = quoter->json;
+	writer->read += source.text.size;
+	struct json *json = writer->json;
 	json_begin_object(json, NULL);
 	json_unsigned(json, "file", site->file);
 	json_string(json, "absence", unread ? unread->message : NULL);
 	json_string(json, "warning", unread ? NULL : source_warning(&source));
 	json_begin_array(json, "excerpts");
 	if (!unread)
-		TRY(write_excerpts(quoter, file, &source));
+		TRY(write_excerpts(writer, file, &source));
 	json_end_array(json);
 	json_end_object(json);
-	if (!unread && !vec_push(&quoter->page->source_paths, TAKE(source.path)))
+	if (!unread && !vec_push(&writer->page->source_paths, TAKE(source.path)))
 		return error_no_memory();
 	return NULL;
 }
@@ -135,10 +135,10 @@ struct error *html_source_write(struct html_page *page, const struct html_forest
 	if (!sort_by_key(files.items, files.count, sizeof(*files.items)))
 		return error_no_memory();
 
-	struct quoter quoter = {.page = page, .forest = forest, .json = json};
+	struct source_writer writer = {.page = page, .forest = forest, .json = json};
 	json_begin_array(json, "sources");
 	vec_each(file, &files)
-		TRY(write_file(&quoter, file));
+		TRY(write_file(&writer, file));
 	json_end_array(json);
 	vec_sort(&page->source_paths, compare_paths);
 	return NULL;

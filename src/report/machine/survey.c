@@ -65,14 +65,14 @@ static struct error *kernel_refusal(void)
 static struct error *list_samplers(struct machine_survey *survey)
 {
 	TRY(add_sampler(survey, "copy", "the default, which does not touch the program",
-			sampler_support_copy()));
+			permission_for_copy()));
 	TRY(add_sampler(survey, "preempt",
 			"the default for deep stacks, which does not touch it either",
-			sampler_support_copy() ?: sampler_support_memory(0)));
+			permission_for_copy() ?: permission_for_memory(0)));
 	TRY(add_sampler(survey, "stop", "by ptrace, where perf_event is denied",
-			sampler_support_stop(0)));
+			permission_for_stop(0)));
 	TRY(add_sampler(survey, "wall", "stacks of blocked threads, for --wall",
-			sampler_support_wall(0)));
+			permission_for_wall(0)));
 	return add_sampler(survey, "kernel", "frames and counts inside the kernel",
 			   kernel_refusal());
 }

@@ -71,9 +71,10 @@ static struct error *read_live(struct cpu_reader *reader, const struct address_s
 	if (queued->read != READ_DONE)
 		return NULL;
 	uint64_t now = clock_now();
-	pace_observe(&reader->pace, now - began_at);
-	reader->read_debt_until = MAX(reader->read_debt_until, began_at) +
-				  pace_period(&reader->pace, reader->context->read_percent);
+	rate_limit_observe(&reader->rate_limit, now - began_at);
+	reader->read_debt_until =
+		MAX(reader->read_debt_until, began_at) +
+		rate_limit_period(&reader->rate_limit, reader->context->read_percent);
 
 	struct ring latest = reader->rings->samples;
 	ring_refresh(&latest);
@@ -188,7 +189,7 @@ void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up)
 	drain_locked(reader, true);
 }
 
-void cpu_reader_rescue(struct cpu_reader *reader)
+void cpu_reader_drain_from_outside(struct cpu_reader *reader)
 {
 	if (ring_backlog(&reader->rings->samples) >
 		    reader->context->events->rings->plan.watermark_bytes &&

@@ -34,7 +34,7 @@ struct cpu_reader {
 	struct event_queue filling;
 	uint8_t *spare; // for a record that wraps round the ring
 	struct sample_unwinder unwinder;
-	struct pace pace;
+	struct rate_limit rate_limit;
 	uint64_t read_debt_until;
 	struct wake_up wake_up;
 	struct wake_history wakes;
@@ -64,7 +64,7 @@ void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, si
 void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up);
 
 /* On any thread: empties a ring that its own reader has left too long. It never waits. */
-void cpu_reader_rescue(struct cpu_reader *reader);
+void cpu_reader_drain_from_outside(struct cpu_reader *reader);
 
 /* On the recorder's thread: brings all that the kernel has written into `taken`. */
 MUST_USE struct error *cpu_reader_collect(struct cpu_reader *reader);

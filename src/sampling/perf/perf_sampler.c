@@ -168,7 +168,7 @@ static struct error *note_cut_stacks(struct perf_sampler *sampler)
 	struct deep_stacks *deep = &sampler->deep;
 	if (deep->forbidden_tid) {
 		AUTO(error_free)
-		struct error *why = sampler_support_memory(
+		struct error *why = permission_for_memory(
 			procfs_is_alive(deep->forbidden_tid) ? deep->forbidden_tid : 0);
 		TRY(recorder_note(recorder, "stacks-unreadable", "",
 				  "deep stacks stay cut, since thread %u may not be read: %s",
@@ -180,7 +180,7 @@ static struct error *note_cut_stacks(struct perf_sampler *sampler)
 			recorder, "not-preempted", "record with --sampler stop",
 			"some deep stacks stay cut, since the scheduler did not let us preempt thread %u: it has a higher priority, or its CPU is crowded",
 			deep->unproved_tid));
-	return deep->has_skipped ? pace_note_slowed(recorder) : NULL;
+	return deep->has_skipped ? rate_limit_note_slowed(recorder) : NULL;
 }
 
 static struct error *perf_flush(struct sampler *base)
@@ -239,7 +239,7 @@ static struct error *set_up(struct perf_sampler *sampler)
 	};
 	TRY(perf_stream_new(&perf, host->recorder, host->epoll_fd, &sampler->stream));
 	const struct ring_set *rings = perf_stream_rings(sampler->stream);
-	if (rings->is_cramped)
+	if (rings->is_limited_by_ulimit)
 		TRY(recorder_note(
 			host->recorder, "small-rings", ring_advice(sampler, (char[64]){0}),
 			"locked memory was short, so the rings were shrunk to %u samples with %u bytes of each stack",

@@ -41,7 +41,7 @@ static uint64_t locked_memory_allowance(uint32_t online_count, uint32_t neighbou
 
 /* On hundreds of CPUs the kernel's own grant gives short rings, and the usual limit is not to
  * blame. */
-static bool is_cramped(const struct ring_plan *plan)
+static bool is_limited_by_ulimit(const struct ring_plan *plan)
 {
 	enum { USUAL_LIMIT = 8 << 20, COMFORTABLE_SLOTS = 12 };
 	struct rlimit limit = {0};
@@ -101,7 +101,7 @@ struct error *ring_set_open(struct ring_set *set, uint64_t period_ns, uint32_t n
 		       "rings of %u KB on %u of %u CPUs, with stack copies of %u bytes: %s",
 		       set->plan.sample_ring_bytes >> 10, needs.cpu_count, online.count,
 		       set->plan.copy_bytes, err ? err->message : "granted");
-		set->is_cramped = set->limit && is_cramped(&set->plan);
+		set->is_limited_by_ulimit = set->limit && is_limited_by_ulimit(&set->plan);
 		if (!err || err->code != ERROR_LIMIT)
 			return TAKE(err);
 		close_all(set);

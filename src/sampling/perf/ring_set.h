@@ -15,7 +15,7 @@ struct cpu_rings {
 struct ring_set {
 	struct ring_plan plan;
 	const char *limit; // that made the plan smaller, in words that follow "raise"; or NULL
-	bool is_cramped;   // by it, so much that the user should know
+	bool is_limited_by_ulimit;  // by it, so much that the user should know
 	VEC(struct cpu_rings) cpus; // all that are online
 	// Those that are open. Readers go through it while it grows.
 	struct cpu_rings **open;

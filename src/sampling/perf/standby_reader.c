@@ -24,7 +24,7 @@ static int stand_by(void *argument)
 	struct pollfd stop = {.fd = standby->first->context->stop_fd, .events = POLLIN};
 	while (poll(&stop, 1, standby->interval_ms) <= 0)
 		for (struct cpu_reader *reader = standby->first; reader; reader = reader->next)
-			cpu_reader_rescue(reader);
+			cpu_reader_drain_from_outside(reader);
 	return 0;
 }
 

@@ -44,7 +44,7 @@ struct error *skipped_time_note_refusal(struct recorder *recorder, uint32_t tid,
 	SCOPED(buffer_fini) struct buffer buffer = {0};
 	uint64_t tracer =
 		procfs_status_number(procfs_read(tid, "status", &buffer), "TracerPid:", 10, 0);
-	AUTO(error_free) struct error *why = sampler_support_stop(tid);
+	AUTO(error_free) struct error *why = permission_for_stop(tid);
 	struct procfs_stat stat;
 	*is_lasting = (why || (tracer && tracer != own_tracer)) && procfs_stat_of(tid, &stat) &&
 		      !stat.is_exiting;

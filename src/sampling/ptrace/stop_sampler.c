@@ -47,7 +47,7 @@ struct stop_sampler {
 	bool is_paused;
 };
 
-/* A tracer that is still finishing a call is left to it, and a guardian stays for its program. */
+/* A tracer that is still finishing a call is left to it, and a helper stays for its program. */
 static void part_with_tracer(struct stop_sampler *sampler)
 {
 	shutdown(sampler->tracer_fd, SHUT_WR);
@@ -203,16 +203,16 @@ static struct error *keep_pace(struct stop_sampler *sampler, struct polled_threa
 	uint64_t now = clock_now(), wanted_ns = sampler->host->period_ns;
 	// All the others have stood still for as long as it took to get at their leader.
 	bool stops_others = thread->tid == thread->pid && thread->stat.thread_count > 1;
-	pace_observe(&own->pace,
-		     stops_others ? now - own->requested_at : handling_ns + switching_ns);
+	rate_limit_observe(&own->rate_limit,
+			   stops_others ? now - own->requested_at : handling_ns + switching_ns);
 	// We are one thread, and must have time left for all that run.
 	uint64_t period_ns =
 		MAX(wanted_ns,
-		    MAX(pace_period(&own->pace, sampler->percent),
-			2 * own->pace.cost_ns * (stops_others ? 1 : sampler->running_count)));
+		    MAX(rate_limit_period(&own->rate_limit, sampler->percent),
+			2 * own->rate_limit.cost_ns * (stops_others ? 1 : sampler->running_count)));
 	// The tick that follows comes half a period after this, on average.
 	own->next_visit_at = now + period_ns - wanted_ns / 2;
-	return period_ns > 2 * wanted_ns ? pace_note_slowed(sampler->host->recorder) : NULL;
+	return period_ns > 2 * wanted_ns ? rate_limit_note_slowed(sampler->host->recorder) : NULL;
 }
 
 static struct error *take_sample(struct stop_sampler *sampler, struct polled_thread *thread,
@@ -308,7 +308,7 @@ static struct error *stop_work(struct sampler *base)
 		   !sampler->is_paused &&
 			   clock_now() - sampler->poller.brief_life_at < glancing_ns);
 	if (ticker_is_due(&sampler->glances))
-		TRY(task_poller_glance(&sampler->poller));
+		TRY(task_poller_find_new(&sampler->poller));
 	return ticker_is_due(&sampler->ticker) ? tick(sampler) : NULL;
 }
 
@@ -381,9 +381,9 @@ static struct error *set_up(struct stop_sampler *sampler)
 {
 	const struct sampler_host *host = sampler->host;
 	struct launch *launch = host->launch;
-	if (launch->guardian_pid) {
-		sampler->tracer_pid = launch->guardian_pid;
-		sampler->tracer_fd = TAKE_FD(launch->guardian_fd);
+	if (launch->parent_helper_pid) {
+		sampler->tracer_pid = launch->parent_helper_pid;
+		sampler->tracer_fd = TAKE_FD(launch->parent_helper_fd);
 	} else {
 		TRY(tracer_start(&sampler->tracer_pid, &sampler->tracer_fd));
 	}
@@ -392,9 +392,9 @@ static struct error *set_up(struct stop_sampler *sampler)
 		return error_system(errno, "epoll");
 	TRY(ticker_open(&sampler->ticker, host->period_ns, host->epoll_fd));
 	TRY(ticker_open(&sampler->glances, glance_period_ns, host->epoll_fd));
-	return launch->pid && host->maps
-		       ? task_finder_adopt_orphans(&sampler->poller.finder, launch->guardian_pid)
-		       : NULL;
+	return launch->pid && host->maps ? task_finder_adopt_orphans(&sampler->poller.finder,
+								     launch->parent_helper_pid)
+					 : NULL;
 }
 
 struct error *stop_sampler_new(const struct sampler_host *host, struct sampler **out)

@@ -32,10 +32,10 @@ void task_finder_fini(struct task_finder *finder)
 	vec_fini(&finder->own_children);
 }
 
-struct error *task_finder_adopt_orphans(struct task_finder *finder, uint32_t guardian)
+struct error *task_finder_adopt_orphans(struct task_finder *finder, uint32_t parent_helper)
 {
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) == 0)
-		finder->adopter = guardian ?: (uint32_t)getpid();
+		finder->adopter = parent_helper ?: (uint32_t)getpid();
 	return procfs_list_children(finder->adopter, &finder->own_children) ? NULL
 									    : error_no_memory();
 }

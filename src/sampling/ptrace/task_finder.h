@@ -19,8 +19,9 @@ void task_finder_init(struct task_finder *finder);
 void task_finder_fini(struct task_finder *finder);
 
 /* Makes us the parent of the program's orphans, which could not be told from strangers otherwise,
- * and reaps them. A guardian, unless that is 0, does both in our place. */
-MUST_USE struct error *task_finder_adopt_orphans(struct task_finder *finder, uint32_t guardian);
+ * and reaps them. A helper, unless that is 0, does both in our place. */
+MUST_USE struct error *task_finder_adopt_orphans(struct task_finder *finder,
+						 uint32_t parent_helper);
 
 /* Appends tasks that descend from known ones and are not known themselves, parents first. */
 MUST_USE struct error *task_finder_look(struct task_finder *finder, const struct recorder *known,

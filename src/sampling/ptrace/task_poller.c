@@ -199,7 +199,7 @@ struct error *task_poller_tick(struct task_poller *poller, bool thoroughly)
 	return NULL;
 }
 
-struct error *task_poller_glance(struct task_poller *poller)
+struct error *task_poller_find_new(struct task_poller *poller)
 {
 	uint64_t now = clock_now();
 	// The young may have called exec since, and have another name.

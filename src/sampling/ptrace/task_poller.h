@@ -20,7 +20,7 @@ struct thread_sampling {
 	uint64_t told_runs; // the count of runs at which the tracer was told of its wait
 	struct schedstat sched_at_visit, sched_at_weighing;
 	bool is_skipped; // at its last turn
-	struct pace pace;
+	struct rate_limit rate_limit;
 	struct saved_sample in_call; // its last stop, if the tracer is finishing that call
 };
 
@@ -56,7 +56,7 @@ MUST_USE struct error *task_poller_follow(struct task_poller *poller, uint32_t p
 MUST_USE struct error *task_poller_tick(struct task_poller *poller, bool thoroughly);
 
 /* Between ticks: looks only for new threads, and at the youngest. */
-MUST_USE struct error *task_poller_glance(struct task_poller *poller);
+MUST_USE struct error *task_poller_find_new(struct task_poller *poller);
 
 /* Brings a thread's `sched` up to date. False if it is gone. */
 bool task_poller_count(struct task_poller *poller, struct polled_thread *thread);

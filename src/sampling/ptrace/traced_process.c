@@ -224,47 +224,47 @@ static bool leader_has_signal(uint32_t pid)
 }
 
 /* What a process asks of all its threads but the leader, at one moment. */
-struct orders {
+struct follow_policy {
 	uint64_t now;
 	uint64_t stay_until;
 	bool follows_all, follows_waits;
 };
 
-static struct orders orders_for_others(const struct traced_process *process, uint64_t now)
+static struct follow_policy policy_for_others(const struct traced_process *process, uint64_t now)
 {
 	const struct tracee *leader = process->leader, *tracee;
-	struct orders orders = {
+	struct follow_policy policy = {
 		.now = now,
 		.follows_all = leader,
 		.follows_waits =
 			now < process->others_followed_until && process->tracer->control_fd >= 0,
 	};
 	if (process->wants_leader || (leader && leader->is_wanted))
-		orders.stay_until = process->others_stay_until;
+		policy.stay_until = process->others_stay_until;
 	else if (leader && leader->state == TRACEE_STOPPED)
-		orders.stay_until = leader->held_until;
-	if (leader || orders.stay_until || now > process->leader_left_at + handover_ns)
-		return orders;
+		policy.stay_until = leader->held_until;
+	if (leader || policy.stay_until || now > process->leader_left_at + handover_ns)
+		return policy;
 	LIST_FOREACH(tracee, &process->tracees, siblings)
 	{
 		if (tracee->state == TRACEE_STOPPED) {
-			orders.stay_until =
+			policy.stay_until =
 				leader_has_signal(process->pid) ? now + handover_look_ns : 0;
 			break;
 		}
 	}
-	return orders;
+	return policy;
 }
 
 /* Gives the time by which it must be looked at again. */
-static uint64_t advance_tracee(struct tracee *tracee, const struct orders *orders)
+static uint64_t advance_tracee(struct tracee *tracee, const struct follow_policy *policy)
 {
-	uint64_t now = orders->now, deadline = tracee->call.deadline ?: UINT64_MAX;
-	bool is_followed_wait = orders->follows_waits && tracee->call.state == CALL_RESTARTS;
+	uint64_t now = policy->now, deadline = tracee->call.deadline ?: UINT64_MAX;
+	bool is_followed_wait = policy->follows_waits && tracee->call.state == CALL_RESTARTS;
 	bool is_needed =
-		orders->follows_all || is_followed_wait || tracee_needs_tracer(tracee, now);
+		policy->follows_all || is_followed_wait || tracee_needs_tracer(tracee, now);
 	if (tracee->state == TRACEE_STOPPED) {
-		uint64_t until = MAX(orders->stay_until, tracee->held_until);
+		uint64_t until = MAX(policy->stay_until, tracee->held_until);
 		if (now < until)
 			return until;
 		if (!is_needed) {
@@ -292,16 +292,16 @@ uint64_t traced_process_advance(struct traced_process *process, uint64_t now)
 		work_towards_leader(process, now);
 	uint64_t next = process->wants_leader ? process->others_stay_until : UINT64_MAX;
 	if (process->leader) {
-		uint64_t due = advance_tracee(process->leader, &(struct orders){.now = now});
+		uint64_t due = advance_tracee(process->leader, &(struct follow_policy){.now = now});
 		next = MIN(next, due);
 		process->leader_left_at = now;
 	}
-	struct orders orders = orders_for_others(process, now);
+	struct follow_policy policy = policy_for_others(process, now);
 	for (struct tracee *tracee = LIST_FIRST(&process->tracees), *after; tracee;
 	     tracee = after) {
 		after = LIST_NEXT(tracee, siblings);
 		uint64_t due =
-			tracee == process->leader ? UINT64_MAX : advance_tracee(tracee, &orders);
+			tracee == process->leader ? UINT64_MAX : advance_tracee(tracee, &policy);
 		next = MIN(next, due);
 	}
 	if (!process->tracee_count && !process->wants_leader) {

@@ -126,7 +126,7 @@ static void take_stop(uint32_t tid, int status)
 }
 
 /* Orphans that we have adopted are reaped here too. */
-static void take_stops(struct launch_ward *ward)
+static void take_stops(struct helper_child *program)
 {
 	struct launch_report report;
 	for (pid_t tid; (tid = wait4(-1, &report.wait_status, WNOHANG | WUNTRACED | __WALL,
@@ -137,8 +137,8 @@ static void take_stops(struct launch_ward *ward)
 			take_stop(tid, report.wait_status);
 		else if (tracee)
 			traced_process_remove(tracee);
-		if (tid == ward->pid && !(is_stop && (tracee || report.wait_status >> 16)))
-			launch_ward_report(ward, &report);
+		if (tid == program->pid && !(is_stop && (tracee || report.wait_status >> 16)))
+			parent_helper_report(program, &report);
 	}
 }
 
@@ -153,21 +153,21 @@ static uint64_t advance_all(void)
 }
 
 /* To a program that we guard we stand in the recorder's place, so its signals are for that. */
-static void take_signals(int signal_fd, const struct launch_ward *ward)
+static void take_signals(int signal_fd, const struct helper_child *program)
 {
 	struct signalfd_siginfo signals[8];
 	ssize_t size = read(signal_fd, signals, sizeof(signals));
 	for (ssize_t i = 0; i < size / (ssize_t)sizeof(*signals); i++)
-		if (signals[i].ssi_signo == SIGUSR1 && ward->pid)
-			launch_ward_signal_recorder(ward, SIGUSR1);
+		if (signals[i].ssi_signo == SIGUSR1 && program->pid)
+			parent_helper_signal_recorder(program, SIGUSR1);
 }
 
-void tracer_serve(int control_fd, struct launch_ward *ward)
+void tracer_serve(int control_fd, struct helper_child *program)
 {
-	own_process_become_helper("stack-tracer", control_fd, ward->report_fd);
-	// A guardian in another session would orphan a process group that its program makes.
-	(void)(ward->pid ? setpgid(0, 0) : setsid());
-	prctl(PR_SET_CHILD_SUBREAPER, !!ward->pid);
+	own_process_become_helper("stack-tracer", control_fd, program->report_fd);
+	// A helper in another session would orphan a process group that its program makes.
+	(void)(program->pid ? setpgid(0, 0) : setsid());
+	prctl(PR_SET_CHILD_SUBREAPER, !!program->pid);
 	own_process_prepare_to_record();
 	start_deadlock_timer();
 	sigset_t wanted;
@@ -178,7 +178,7 @@ void tracer_serve(int control_fd, struct launch_ward *ward)
 	tracer.control_fd = control_fd;
 
 	for (uint64_t next = UINT64_MAX;
-	     tracer.control_fd >= 0 || tracer.processes.entries.count || ward->pid;
+	     tracer.control_fd >= 0 || tracer.processes.entries.count || program->pid;
 	     next = advance_all()) {
 		struct pollfd watched[] = {{.fd = signal_fd, .events = POLLIN},
 					   {.fd = tracer.control_fd, .events = POLLIN}};
@@ -186,9 +186,9 @@ void tracer_serve(int control_fd, struct launch_ward *ward)
 		struct timespec length = clock_timespec(MIN(next - MIN(next, now), NS_PER_SECOND));
 		ppoll(watched, COUNT_OF(watched), &length, NULL);
 		if (watched[0].revents)
-			take_signals(signal_fd, ward);
+			take_signals(signal_fd, program);
 		if (watched[0].revents || signal_fd < 0)
-			take_stops(ward);
+			take_stops(program);
 		if (has_ticked)
 			forget_vanished_tracees();
 		if (watched[1].revents)
@@ -208,7 +208,7 @@ struct error *tracer_start(pid_t *pid, int *control_fd)
 		return error_system(errno, "fork");
 	if (*pid == 0) {
 		close(ours);
-		tracer_serve(theirs, &(struct launch_ward){.report_fd = -1});
+		tracer_serve(theirs, &(struct helper_child){.report_fd = -1});
 		_exit(0);
 	}
 	*control_fd = TAKE_FD(ours);

@@ -11,5 +11,5 @@
  * and closing it lets the tracer end. */
 MUST_USE struct error *tracer_start(pid_t *pid, int *control_fd);
 
-/* Its main function. Under Yama it has to be the program's parent, and so is a guardian. */
-launch_guardian tracer_serve;
+/* Its main function. Under Yama it has to be the program's parent, and so is a helper. */
+parent_helper_main tracer_serve;

@@ -185,7 +185,7 @@ static uint64_t cost_of_index(struct dwarf_effort effort)
 static struct error *count_or_store(const char *path, struct index_key key,
 				    struct dwarf_source *source)
 {
-	AUTO(free) char *usage_path = text_format("%s.tally", path);
+	AUTO(free) char *usage_path = text_format("%s.usage", path);
 	if (!usage_path)
 		return error_no_memory();
 	TRY(make_folders(usage_path));
@@ -219,8 +219,8 @@ static struct error *count_or_store(const char *path, struct index_key key,
 	return NULL;
 }
 
-void index_cache_store_if_it_pays(const char *path, struct index_key key,
-				  struct dwarf_source *source)
+void index_cache_store_if_worthwhile(const char *path, struct index_key key,
+				     struct dwarf_source *source)
 {
 	if (dwarf_source_effort(source).total < MIN_INDEXED_BYTES || dwarf_source_problem(source) ||
 	    file_limit() < MIN_INDEXED_BYTES)

@@ -19,5 +19,5 @@ MUST_USE struct error *index_cache_store(const char *path, struct index_recipe r
 
 /* Adds the source's effort to that of earlier runs, and stores the index once
  * these have cost as much as the index would. A failure is only logged. */
-void index_cache_store_if_it_pays(const char *path, struct index_key key,
-				  struct dwarf_source *source);
+void index_cache_store_if_worthwhile(const char *path, struct index_key key,
+				     struct dwarf_source *source);

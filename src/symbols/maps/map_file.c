@@ -62,7 +62,7 @@ struct error *map_file_read(int fd, const char *name, struct provider **out)
 	return symbol_table_new(format, &list, SAME_ADDRESS_LATER_WINS, out);
 }
 
-static const char *distrust(int fd, uid_t owner, uint64_t process_start_unix_ns)
+static const char *why_untrusted(int fd, uid_t owner, uint64_t process_start_unix_ns)
 {
 	struct stat status;
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
@@ -87,7 +87,7 @@ int perf_map_open(int tmp_fd, uint32_t pid, uid_t owner, uint64_t process_start_
 		log_at(LOG_FILES, "/tmp/%s: no such file", name);
 		return -1;
 	}
-	const char *reason = fd >= 0	      ? distrust(fd, owner, process_start_unix_ns)
+	const char *reason = fd >= 0	      ? why_untrusted(fd, owner, process_start_unix_ns)
 			     : errno == ELOOP ? "it is a symbolic link"
 					      : strerror(errno);
 	if (!reason)

@@ -114,7 +114,7 @@ static bool is_echo(const char *line, uint64_t elf_addr)
 
 /* Nothing marks the end of an inline chain. So the address is asked twice: its second echo ends
  * the first answer, which tells how long the second is. */
-static bool converse(struct addr2line *mapper, uint64_t elf_addr, struct chain *chain)
+static bool ask_child(struct addr2line *mapper, uint64_t elf_addr, struct chain *chain)
 {
 	struct child *child = &mapper->child;
 	char request[48];
@@ -142,7 +142,7 @@ static const struct chain *find_chain(struct addr2line *mapper, uint64_t elf_add
 	if (known != NO_INDEX)
 		return &mapper->chains.items[known];
 	struct chain chain;
-	mapper->broken = mapper->broken || !converse(mapper, elf_addr, &chain) ||
+	mapper->broken = mapper->broken || !ask_child(mapper, elf_addr, &chain) ||
 			 !vec_push(&mapper->chains, chain) ||
 			 !id_map_set(&mapper->chain_by_addr, elf_addr, mapper->chains.count - 1);
 	return mapper->broken ? NULL : vec_last(&mapper->chains);

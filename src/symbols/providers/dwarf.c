@@ -177,8 +177,8 @@ static void release(struct provider *base)
 	struct error *change =
 		provider->source ? dwarf_source_check_unchanged(provider->source) : NULL;
 	if (provider->source && provider->index_path && !change)
-		index_cache_store_if_it_pays(provider->index_path, index_key_of(provider->debug),
-					     provider->source);
+		index_cache_store_if_worthwhile(provider->index_path, index_key_of(provider->debug),
+						provider->source);
 	dwarf_source_free(provider->source);
 	error_free(provider->failure);
 	index_reader_fini(&provider->index);

@@ -90,67 +90,69 @@ static void open_packages(struct split_files *files)
 		add_package(files, NULL, files->debug->path);
 }
 
-struct object_hunt {
+struct object_lookup {
 	struct split_files *files;
 	struct dwarf_unit *skeleton, *found;
 	struct error *refusal; // of the first file that was there
 };
 
-PRINTF_LIKE(2, 3) static void try_object(struct object_hunt *hunt, const char *format, ...)
+PRINTF_LIKE(2, 3) static void try_object(struct object_lookup *lookup, const char *format, ...)
 {
-	if (hunt->found)
+	if (lookup->found)
 		return;
 	AUTO(free) char *path = TEXT_FORMAT_ARGUMENTS(format);
-	if (!dwarf_store_note(hunt->skeleton->file->store, path))
+	if (!dwarf_store_note(lookup->skeleton->file->store, path))
 		return;
 
 	AUTO(elf_image_free) struct elf_image *image = NULL;
 	struct dwarf_unit *unit = NULL;
 	AUTO(error_free) struct error *err = elf_image_open(path, &image);
 	if (!err)
-		err = error_wrap(find_in_image(hunt->files, image, hunt->skeleton, &unit), "%s",
+		err = error_wrap(find_in_image(lookup->files, image, lookup->skeleton, &unit), "%s",
 				 path);
 	if (image) // each skeleton that names it opens and inflates it anew
-		dwarf_store_spend(hunt->skeleton->file->store, elf_image_inflated_size(image));
-	note_outcome(hunt->files, path, err);
+		dwarf_store_spend(lookup->skeleton->file->store, elf_image_inflated_size(image));
+	note_outcome(lookup->files, path, err);
 	if (err) {
 		if (err->errnum != ENOENT && err->errnum != ENOTDIR)
-			error_keep_first(&hunt->refusal, TAKE(err));
+			error_keep_first(&lookup->refusal, TAKE(err));
 		return;
 	}
-	pthread_mutex_lock(&hunt->files->lock);
-	if (dwarf_store_note(hunt->skeleton->file->store, vec_push(&hunt->files->objects, image))) {
-		hunt->files->has_mapped_objects |= image && !file_mapping_is_detached(image->bytes);
+	pthread_mutex_lock(&lookup->files->lock);
+	if (dwarf_store_note(lookup->skeleton->file->store,
+			     vec_push(&lookup->files->objects, image))) {
+		lookup->files->has_mapped_objects |=
+			image && !file_mapping_is_detached(image->bytes);
 		image = NULL;
-		hunt->found = unit;
+		lookup->found = unit;
 	}
-	pthread_mutex_unlock(&hunt->files->lock);
+	pthread_mutex_unlock(&lookup->files->lock);
 }
 
-static void try_objects(struct object_hunt *hunt)
+static void try_objects(struct object_lookup *lookup)
 {
-	const struct debug_search *search = hunt->files->search;
-	const char *name = hunt->skeleton->split_name, *base_name = text_base_name(name);
+	const struct debug_search *search = lookup->files->search;
+	const char *name = lookup->skeleton->split_name, *base_name = text_base_name(name);
 	for (size_t i = 0; i < search->debug_dir_count; i++) {
-		try_object(hunt, "%s/%s", search->debug_dirs[i], name);
+		try_object(lookup, "%s/%s", search->debug_dirs[i], name);
 		if (base_name != name)
-			try_object(hunt, "%s/%s", search->debug_dirs[i], base_name);
+			try_object(lookup, "%s/%s", search->debug_dirs[i], base_name);
 	}
 
-	const char *dir = name[0] == '/' ? "" : hunt->skeleton->comp_dir ?: ".";
+	const char *dir = name[0] == '/' ? "" : lookup->skeleton->comp_dir ?: ".";
 	const char *roots[] = {search->sysroot, search->root};
 	for (size_t i = 0; i < COUNT_OF(roots); i++)
 		if (roots[i])
-			try_object(hunt, "%s/%s/%s", roots[i], dir, name);
-	try_object(hunt, "%s%s%s", dir, *dir ? "/" : "", name);
+			try_object(lookup, "%s/%s/%s", roots[i], dir, name);
+	try_object(lookup, "%s%s%s", dir, *dir ? "/" : "", name);
 
 	// The build folder may have been moved, with the program in it.
-	const char *program = hunt->files->program->path;
+	const char *program = lookup->files->program->path;
 	int folder_length = text_base_name(program) - program;
 	if (name[0] != '/')
-		try_object(hunt, "%.*s%s", folder_length, program, name);
+		try_object(lookup, "%.*s%s", folder_length, program, name);
 	if (base_name != name)
-		try_object(hunt, "%.*s%s", folder_length, program, base_name);
+		try_object(lookup, "%.*s%s", folder_length, program, base_name);
 }
 
 struct error *split_files_find(struct split_files *files, struct dwarf_unit *skeleton,
@@ -160,21 +162,21 @@ struct error *split_files_find(struct split_files *files, struct dwarf_unit *ske
 		open_packages(files);
 		once_end(&files->packages_once);
 	}
-	struct object_hunt hunt = {.files = files, .skeleton = skeleton};
+	struct object_lookup lookup = {.files = files, .skeleton = skeleton};
 	vec_each(package, &files->packages)
-		if (!hunt.found)
+		if (!lookup.found)
 			error_keep_first(
-				&hunt.refusal,
-				error_wrap(find_in_image(files, *package, skeleton, &hunt.found),
+				&lookup.refusal,
+				error_wrap(find_in_image(files, *package, skeleton, &lookup.found),
 					   "%s", (*package)->path));
-	try_objects(&hunt);
-	if (hunt.found) {
-		error_free(hunt.refusal);
-		*out = hunt.found;
+	try_objects(&lookup);
+	if (lookup.found) {
+		error_free(lookup.refusal);
+		*out = lookup.found;
 		return NULL;
 	}
 	struct error *err =
-		hunt.refusal ?: error_new(ERROR_NOT_FOUND, "%s is missing", skeleton->split_name);
+		lookup.refusal ?: error_new(ERROR_NOT_FOUND, "%s is missing", skeleton->split_name);
 	return error_advise(err, "inlined calls need the .dwo files or the .dwp package of this "
 				 "build: put them beside the program, or use --debug-dir");
 }

@@ -12,7 +12,7 @@ NO_CACHE = {"SONDE_NO_CACHE": "1"}
 
 
 def indexes(sonde):
-    return [path for path in sonde.dir.glob("home/.cache/sonde/index/*") if path.suffix != ".tally"]
+    return [path for path in sonde.dir.glob("home/.cache/sonde/index/*") if path.suffix != ".usage"]
 
 
 def used_index(done):
