@@ -3,12 +3,16 @@ BUILD ?= build
 SANITIZE ?= OFF
 WERROR ?= OFF
 PREFIX ?= /usr/local
+LISTED_SKIPS_ONLY ?= OFF
 JOBS ?= $(shell nproc)
+TEST_JOBS ?= $(shell echo $$(($(JOBS) < 4 ? $(JOBS) : 4)))
 # Debian's Python packages are installed for this one, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 
 MAKEFLAGS += --no-print-directory
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
+PYTEST = $(PYTHON) -m pytest $(if $(filter ON,$(LISTED_SKIPS_ONLY)),-p tests.listed_skips)
+export PYTHONDONTWRITEBYTECODE = 1
 export SONDE_BUILD = $(abspath $(BUILD))
 
 .PHONY: all everything configure setup demo install package static abi
@@ -23,7 +27,8 @@ everything: configure
 	@$(COMPILE) --target all unit-tests fuzzers bench-programs
 
 configure:
-	@cmake -S . -B $(BUILD) --log-level=WARNING -DSONDE_SANITIZE=$(SANITIZE) -DSONDE_WERROR=$(WERROR)
+	@cmake -S . -B $(BUILD) --log-level=WARNING -DSONDE_SANITIZE=$(SANITIZE) \
+		-DSONDE_WERROR=$(WERROR) -DSONDE_LISTED_SKIPS_ONLY=$(LISTED_SKIPS_ONLY)
 
 setup:
 	@scripts/install-packages build
@@ -56,23 +61,23 @@ abi: all
 # ONLY=test_NAME runs one program.
 check-unit: configure
 	@$(COMPILE) --target $(or $(ONLY),unit-tests)
-	cd $(BUILD) && ctest --output-on-failure $(if $(ONLY),-R '^$(ONLY)$$')
+	cd $(BUILD) && ctest --parallel $(JOBS) --output-on-failure $(if $(ONLY),-R '^$(ONLY)$$')
 
 # ARGS go to pytest.
 check-e2e: all
-	$(PYTHON) -m pytest $(ARGS)
+	$(PYTEST) --numprocesses $(TEST_JOBS) --dist loadfile $(ARGS)
 
 # Our exports in consumers that Debian lacks, from npm and conda-forge.
 test-interop: all
 	@scripts/install-interop $(BUILD)
-	$(PYTHON) -m pytest tests/interop $(ARGS)
+	$(PYTEST) tests/interop $(ARGS)
 
 # Other kernels, 64 CPUs and stricter settings, in qemu.
 test-guests:
 	@scripts/install-packages build guests
 	@$(MAKE) all static
 	@scripts/fetch-guest-kernels $(BUILD)
-	$(PYTHON) -m pytest tests/guests $(ARGS)
+	$(PYTEST) tests/guests $(ARGS)
 
 # ARGS names the suites to run.
 bench:

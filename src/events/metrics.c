@@ -162,6 +162,7 @@ static struct error *parse_line(struct metric_table *table, struct bytes line,
 {
 	if (line.size > LONGEST_LINE)
 		return error_new(ERROR_LIMIT, "the line is longer than %d bytes", LONGEST_LINE);
+	TRY(lines_check(line));
 	char *copy = arena_copy(&table->text, line.data, line.size);
 	if (!copy)
 		return error_no_memory();
@@ -180,7 +181,6 @@ static struct error *parse_line(struct metric_table *table, struct bytes line,
 static struct error *parse(struct metric_table *table, struct bytes text,
 			   const struct origin *origin)
 {
-	TRY(error_wrap(lines_check(text), "%s", origin->name));
 	for (struct lines lines = lines_of(text); lines_next(&lines);)
 		TRY(error_wrap(parse_line(table, lines.line, origin), "%s:%u", origin->name,
 			       (unsigned)lines.number));

@@ -26,7 +26,7 @@ def public_data(name):
     """A file that another tool wrote. Such files are kept outside the project."""
     path = Path(os.environ.get("SONDE_TEST_DATA", ROOT.parent / "shared" / "data")) / name
     if not path.exists():
-        pytest.skip(f"the public test file {name} is absent (set SONDE_TEST_DATA)")
+        pytest.skip("the public test files are absent (set SONDE_TEST_DATA)")
     return path
 
 

@@ -170,7 +170,6 @@ static struct error *answer_all(struct session *session, const struct invocation
 	while (!reader.at_end) {
 		struct lines lines;
 		TRY(error_wrap(line_reader_next(&reader, &lines), "standard input"));
-		TRY(error_wrap(lines_check(lines.rest), "standard input"));
 		while (lines_next(&lines))
 			if (!address_batch_add(&session->batch, lines.line))
 				return error_no_memory();

@@ -103,7 +103,7 @@ def test_the_kernels_frames_are_named_as_perf_names_them(root_sonde):
     (theirs,) = perf_report(root_sonde, path).values()
     hottest = max(theirs, key=theirs.get)
     if hottest.startswith("0x"):
-        pytest.skip("the kernel's symbols are hidden")
+        pytest.skip("the kernel hides its addresses")
     assert self_costs(root_sonde, path)[hottest] == theirs[hottest]
     assert root_sonde.stacks("--focus", hottest, path).complete_share() > 0.9
 

@@ -137,7 +137,7 @@ def test_perf_script_text_keeps_inlining_lines_and_events_apart(sonde):
 
 
 @pytest.mark.parametrize("text", [
-    SCRIPT.replace("\n", "\r\n"), SCRIPT.expandtabs(),
+    SCRIPT.replace("\n", "\r\n"), "\ufeff" + SCRIPT, SCRIPT.expandtabs(),
     "\ufeff" + SCRIPT.replace("\n", " \n"), "$ perf script\n" + SCRIPT,
 ], ids=range(5))
 def test_perf_script_text_reads_alike_however_it_was_saved(sonde, text):

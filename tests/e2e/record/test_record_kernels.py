@@ -61,17 +61,19 @@ def test_threads_are_counted_apart(sonde):
 def test_threads_are_counted_apart_where_exits_bring_no_counts(sonde):
     family = sonde.compile("count/family.c", "-pthread")
     words = [sonde.path, "stat", "-v", "-e", "faults", "--by", "thread", "-o", "counts.json",
-             family, "wait"]
+             family, "wait", "twice"]
     with running(sonde, *on_old_kernel(sonde, words, without="inherit_stat"),
                  stdin=subprocess.PIPE) as process:
-        for _ in range(3):
-            while "counting thread" not in (line := process.stderr.readline()):
-                assert line
-        process.communicate("\n", timeout=60)
+        for threads in 3, 1:
+            for _ in range(threads):
+                while "counting thread" not in (line := process.stderr.readline()):
+                    assert line
+            print(file=process.stdin, flush=True)
+        process.communicate(timeout=60)
     result = json.loads((sonde.dir / "counts.json").read_text())
     counts = values(result, "page-faults", "thread")
-    assert (counts.pop("child") or 0) < 8250
-    assert counts == {"family": near(1000), "first": near(2000), "second": near(4000)}
+    assert counts == {"family": near(1000), "first": near(2000), "second": near(4000),
+                      "child": near(8000)}
     assert totals(result)["page-faults"]["value"] == near(15000, 500)
     assert [note["reason"] for note in result["notes"]] == ["threads-counted-late"]
 

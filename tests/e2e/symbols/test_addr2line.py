@@ -117,7 +117,7 @@ def test_perf_report_runs_on_it(sonde):
     program = sonde.compile("dwarf/spin_lines.c")
     if sonde.command(require("perf"), "record", "-B", "-N", "-e", "cpu-clock:u", "-o", "data",
                      program, status=None).returncode:
-        pytest.skip("perf cannot record here")
+        pytest.skip("this user may not use perf")
     (sonde.dir / "links").mkdir()
     (sonde.dir / "links/addr2line").symlink_to(sonde.bin / "sonde-addr2line")
     report = [require("perf"), "report", "-i", "data", "--stdio", "--sort", "srcline", "--dsos",

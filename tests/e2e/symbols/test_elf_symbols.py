@@ -206,7 +206,7 @@ def test_in_the_vdso_alone_a_jumps_target_has_the_name_of_the_jump(sonde):
 def test_kernel_frames_are_named_from_kallsyms(root_sonde):
     with open("/proc/kallsyms") as listing:
         if not int(listing.readline().split()[0], 16):
-            pytest.skip("this kernel hides its addresses")
+            pytest.skip("the kernel hides its addresses")
     profile = root_sonde.record(*"dd if=/dev/urandom of=/dev/null bs=1M count=100".split()).profile
     kernel = [row for row in root_sonde.report(profile)["rows"] if row["module"] == "[kernel]"]
     if not kernel:

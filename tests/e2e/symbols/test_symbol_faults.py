@@ -113,7 +113,7 @@ def test_a_read_only_home_costs_nothing_but_saving(sonde):
 def test_a_full_cache_disk_costs_only_speed(sonde):
     libc_debug_file()
     if sonde.command(require("unshare"), "-rm", "true", status=None).returncode:
-        pytest.skip("user namespaces are not allowed")
+        pytest.skip("this user may not make namespaces")
     addresses = as_input(code_addresses(LIBC))
     clean = sonde.command("sonde-addr2line", "-e", LIBC, env=NO_CACHE, input=addresses).stdout
     done = sonde.command("unshare", "-rm", "sh", "-c", f"""

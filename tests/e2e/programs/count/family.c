@@ -1,5 +1,6 @@
 /* The main thread, two threads and a child take 1,000, 2,000, 4,000 and 8,000 faults, yielding to
- * each other as they go. With an argument, it says "ready" and first waits for a line. */
+ * each other as they go. With an argument, it says "ready" and first waits for a line; with a
+ * second, the child waits for one too. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -39,6 +40,8 @@ int main(int argc, char **argv)
 		getchar();
 	}
 	if (fork() == 0) {
+		if (argc > 2)
+			getchar();
 		work("child", 8000);
 		_exit(0);
 	}
