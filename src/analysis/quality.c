@@ -1,8 +1,12 @@
 #include "analysis/quality.h"
 
+#include "analysis/runtime_advice.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 #include "base/text/text.h"
+#include "symbols/unknown_reason.h"
+
+static const double least_share = 0.01; // of a note that is no trifle
 
 /* What a stack inherits from its callers. */
 struct ancestry {
@@ -127,7 +131,9 @@ static struct error *check_stacks(struct quality_check *check)
 	if (!faults || !check->stacks || !check->weights || !check->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		if ((total->activity.state == PROFILE_STATE_BLOCKED) != check->is_of_blocked)
+		enum profile_state state = total->activity.state;
+		if (!profile_state_has_stack(state) ||
+		    (state == PROFILE_STATE_BLOCKED) != check->is_of_blocked)
 			continue;
 		check->whole += total->weight;
 		check->stacks[total->activity.stack].is_sampled = true;
@@ -177,8 +183,7 @@ static const char *advice_on_cut(const struct profile *profile, const struct cut
 {
 	if (cut->end == STACK_CUT_NO_TABLES && cut->module != NO_INDEX &&
 	    profile->modules.items[cut->module].kind == PROFILE_MODULE_ANONYMOUS)
-		return "have the runtime keep frame pointers (java -XX:+PreserveFramePointer) or "
-		       "write unwind data (node --perf-prof --perf-prof-unwinding-info)";
+		return runtime_of_code(profile, cut->module)->on_cut_stacks;
 	if (cut->end == STACK_CUT_COPY_ENDED &&
 	    (has_note(profile, "stacks-unreadable") || has_note(profile, "not-preempted")))
 		return "another note says why they could not be read further";
@@ -209,34 +214,52 @@ static struct error *note_cuts(const struct quality_check *check)
 	return NULL;
 }
 
+static struct error *add_module_note(const struct quality_check *check, uint32_t row,
+				     struct quality_note note, uint64_t weight)
+{
+	note.module = profile_module_name(check->profile, row);
+	note.share = share_of(weight, check->whole);
+	note.text = arena_format(&check->quality->texts, "%s%s %s", prefix_of(check), note.module,
+				 note.text);
+	return add_note(check->quality, note);
+}
+
+/* A module stores the reason for the worst that it lacks. Where that is names, the code that does
+ * have one gets a note of its own. */
 static struct error *note_module(const struct quality_check *check, uint32_t row)
 {
 	const struct profile *profile = check->profile;
 	const struct profile_module *module = &profile->modules.items[row];
 	const struct module_unknowns *gaps = &check->modules[row];
-	uint64_t weight = MAX(gaps->unnamed, gaps->without_line);
-	if (!weight && (check->is_of_blocked || !gaps->has_unnamed || !module->symbol_reason))
+	bool has_unnamed_callers =
+		!check->is_of_blocked && gaps->has_unnamed && module->symbol_reason;
+	if (!gaps->unnamed && !gaps->without_line && !has_unnamed_callers)
 		return NULL;
-	struct quality_note note = {
-		.reason = profile_text(profile, module->symbol_reason),
-		.module = profile_module_name(profile, row),
-		.text = profile_text(profile, module->symbol_detail),
-		.advice = profile_text(profile, module->symbol_advice),
-		.share = share_of(weight, check->whole),
-	};
-	if (!module->symbol_reason && gaps->unnamed > weight / 2) {
-		note.reason = "no-symbol";
-		note.text = "has code that no symbol covers";
-		note.advice = "name it with 'sonde symbols add'";
-	} else if (!module->symbol_reason) {
-		note.reason = "no-line";
-		note.text = "has code without a source line";
-		note.advice =
+	struct quality_note stored = {.reason = profile_text(profile, module->symbol_reason),
+				      .text = profile_text(profile, module->symbol_detail),
+				      .advice = profile_text(profile, module->symbol_advice)};
+	struct quality_note names = stored, lines = stored;
+	if (!module->symbol_reason) {
+		names = (struct quality_note){.reason = "no-symbol",
+					      .text = "has code that no symbol covers",
+					      .advice = "name it with 'sonde symbols add'"};
+		lines.advice =
 			"build all of it with -g; code that the compiler or linker made up has none";
+	} else if (!unknown_is_about_names(stored.reason) &&
+		   module->kind != PROFILE_MODULE_ANONYMOUS) {
+		return add_module_note(check, row, stored, MAX(gaps->unnamed, gaps->without_line));
 	}
-	note.text = arena_format(&check->quality->texts, "%s%s %s", prefix_of(check), note.module,
-				 note.text);
-	return add_note(check->quality, note);
+	lines.reason = "no-line";
+	lines.text = "has code with a name but no source line";
+	if (module->kind == PROFILE_MODULE_ANONYMOUS) {
+		names.advice = runtime_of_code(profile, row)->on_missing_names;
+		lines.advice = runtime_of_code(profile, row)->on_missing_lines;
+	}
+	if (gaps->unnamed || has_unnamed_callers)
+		TRY(add_module_note(check, row, names, gaps->unnamed));
+	return gaps->without_line > gaps->unnamed
+		       ? add_module_note(check, row, lines, gaps->without_line - gaps->unnamed)
+		       : NULL;
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -245,12 +268,13 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(a->text, b->text) ?: strcmp(a->reason, b->reason);
 }
 
+/* A note on the whole recording has no share, and comes between the large ones and the trifles. */
 static int compare_shares(const void *left, const void *right)
 {
 	const struct quality_note *a = left, *b = right;
-	return COMPARE(!!isnan(b->share), !!isnan(a->share)) ?:
-	       COMPARE(b->share, a->share)		     ?:
-							       compare_texts(a, b);
+	double a_share = isnan(a->share) ? least_share : a->share;
+	double b_share = isnan(b->share) ? least_share : b->share;
+	return COMPARE(b_share, a_share) ?: compare_texts(a, b);
 }
 
 /* Ranks, and the JIT code of several processes, tend to say the same. */
@@ -265,6 +289,8 @@ static void join_notes(struct quality *quality)
 			quality->notes.items[kept++] = *note;
 	}
 	quality->notes.count = kept;
+	vec_each(note, &quality->notes)
+		note->is_trifle = note->share < least_share;
 	vec_sort(&quality->notes, compare_shares);
 }
 
@@ -292,7 +318,7 @@ static struct error *judge_samples(struct quality *quality, const struct profile
 	TRY(note_cuts(&check));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
 		TRY(note_module(&check, module));
-	if (is_of_blocked && quality->whole.blocked < quality->whole.weight)
+	if (is_of_blocked && !isnan(quality->named))
 		return NULL;
 	double whole = check.whole ? (double)check.whole : NAN;
 	quality->complete_stacks = (double)check.complete / whole;
@@ -309,19 +335,26 @@ static double seconds(uint64_t nanoseconds)
 
 static void sum_runs(struct quality *quality, const struct profile *profile)
 {
-	bool has_cpu_time = profile->runs.count;
+	bool has_cpu_time = profile->runs.count, has_split = true;
+	quality->has_sample_count = true;
 	quality->finished = profile_is_finished(profile);
 	vec_each(run, &profile->runs) {
 		quality->lost_samples += run->lost_samples;
 		quality->throttled_samples += run->throttled_samples;
 		quality->has_wall_time |= !!(run->flags & PROFILE_RUN_WALL);
 		has_cpu_time &= !!(run->flags & PROFILE_RUN_CPU_TIME);
+		has_split &= !(run->flags & PROFILE_RUN_OWN_SPLIT);
+		quality->has_sample_count &= !(run->flags & PROFILE_RUN_WEIGHTS_ONLY);
+		quality->user_seconds += seconds(run->user_ns);
+		quality->system_seconds += seconds(run->system_ns);
 		quality->cpu_seconds += seconds(run->user_ns + run->system_ns);
 		quality->unsampled_system_seconds += seconds(run->unsampled_system_ns);
 		quality->elapsed_seconds = MAX(quality->elapsed_seconds, seconds(run->duration_ns));
 	}
 	if (!has_cpu_time)
 		quality->cpu_seconds = quality->unsampled_system_seconds = NAN;
+	if (!has_cpu_time || !has_split)
+		quality->user_seconds = quality->system_seconds = NAN;
 	if (quality->elapsed_seconds == 0)
 		quality->elapsed_seconds = NAN;
 }
@@ -336,11 +369,50 @@ static struct error *count_samples(struct quality *quality, const struct profile
 		uint32_t thread = total->activity.thread;
 		uint32_t process = profile->threads.items[thread].process;
 		cost_add(&quality->whole, cost_of(total));
+		quality->in_state[total->activity.state] += total->weight;
 		quality->threads += !threads[thread];
 		quality->processes += !processes[process];
 		threads[thread] = processes[process] = true;
 	}
 	return NULL;
+}
+
+static struct error *note_time_without_stack(struct quality *quality, const struct view *view)
+{
+	const uint64_t *in = quality->in_state;
+	uint64_t with_stack = in[PROFILE_STATE_RUNNING] + in[PROFILE_STATE_SYSTEM];
+	uint64_t running = with_stack + in[PROFILE_STATE_KERNEL] + in[PROFILE_STATE_NOT_SAMPLED];
+	quality->with_stack = running ? share_of(with_stack, running) : NAN;
+	quality->sampled_seconds = view_is_timed(view) ? seconds(with_stack) : NAN;
+	quality->not_sampled_seconds =
+		view_is_timed(view) ? seconds(in[PROFILE_STATE_NOT_SAMPLED]) : NAN;
+	struct quality_note kernel = {
+		.reason = "kernel-caller-unknown",
+		.text = "is in the kernel for no known caller: interrupts, switches, the start and end of processes, and rare calls",
+		.share = share_of(in[PROFILE_STATE_KERNEL], running),
+	};
+	struct quality_note missed = {
+		.reason = "not-sampled",
+		.text = "was not sampled: threads ended between two samples, or samples were lost or came late",
+		.share = share_of(in[PROFILE_STATE_NOT_SAMPLED], running),
+	};
+	// Their rows show them anyway, and every run has a little of both.
+	uint64_t least = MAX(running / 20, 5 * view->event.period);
+	if (in[PROFILE_STATE_KERNEL] > least)
+		TRY(add_note(quality, kernel));
+	return in[PROFILE_STATE_NOT_SAMPLED] > least ? add_note(quality, missed) : NULL;
+}
+
+static struct error *note_parked_tasks(struct quality *quality, const struct profile *profile)
+{
+	const char *tasks = runtime_parked_tasks(profile);
+	if (!tasks)
+		return NULL;
+	const char *text = arena_format(
+		&quality->texts,
+		"%s that wait are on no thread, so their waiting time cannot be seen", tasks);
+	return add_note(quality, (struct quality_note){
+					 .reason = "parked-tasks", .text = text, .share = NAN});
 }
 
 struct error *quality_init(struct quality *quality, const struct view *view)
@@ -351,11 +423,12 @@ struct error *quality_init(struct quality *quality, const struct view *view)
 	TRY(judge_samples(quality, view->profile, false));
 	if (quality->whole.blocked)
 		TRY(judge_samples(quality, view->profile, true));
-	join_notes(quality);
 	sum_runs(quality, view->profile);
 	quality->has_wall_time |= quality->whole.blocked > 0;
-	quality->sampled_seconds =
-		view_is_timed(view) ? seconds(quality->whole.weight - quality->whole.blocked) : NAN;
+	TRY(note_time_without_stack(quality, view));
+	if (quality->has_wall_time)
+		TRY(note_parked_tasks(quality, view->profile));
+	join_notes(quality);
 	return NULL;
 }
 

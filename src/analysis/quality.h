@@ -9,20 +9,26 @@ struct quality_note {
 	const char *text;   // for people; it names the module
 	const char *advice; // or NULL
 	double share;	    // of the running or the blocked time; NaN if on the whole recording
+	bool is_trifle;
 };
 
-/* Shares are of the running weight, or of the blocked if that is all. What is unknown is NaN. */
+/* Shares are of the running weight that has a stack, or of the blocked if that is all. What is
+ * unknown is NaN. */
 struct quality {
 	struct cost whole;
+	uint64_t in_state[PROFILE_STATE_COUNT]; // weights
+	bool has_sample_count;
 	uint64_t lost_samples, throttled_samples;
 	bool finished;
 	bool has_wall_time;
 	uint32_t threads, processes; // that have samples
 	double complete_stacks, inferred_stacks;
-	double named, with_line; // of the sampled instructions
-	double sampled_seconds;	 // on the CPU
+	double named, with_line;		     // of the sampled instructions
+	double with_stack;			     // of all the running weight
+	double sampled_seconds, not_sampled_seconds; // on the CPU; the first has a stack
 	double unsampled_system_seconds, cpu_seconds, elapsed_seconds; // whatever the filters
-	/* Those on the whole recording, then the largest share first. */
+	double user_seconds, system_seconds; // likewise, by the kernel's count
+	/* The largest share first, and then those on the whole recording. */
 	VEC(struct quality_note) notes;
 	struct arena texts;
 };

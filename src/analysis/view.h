@@ -1,8 +1,8 @@
 /* What every analysis starts from: a profile narrowed to one event and to the user's filters.
  *
- * In a view every frame has a location. Time that a thread was blocked, or running in a system
- * call, has an innermost frame of its own, "[blocked: futex]" or "[system: read]", so that it is
- * apart from every function's self time in every report and export. Filters can leave equal
+ * In a view every frame has a location. Time outside a function's own code has an innermost frame
+ * that names its state, such as "[blocked: futex]", "[system: read]" or "[not sampled]", so that it
+ * is apart from every function's self time in every report and export. Filters can leave equal
  * rows of stacks and of totals. */
 #pragma once
 
@@ -17,6 +17,8 @@ struct view {
 	struct profile_event event;
 	bool is_filtered; // samples were left out
 	uint64_t unfiltered_weight;
+	uint32_t idle_threads; // that only slept, and are left out; no filter counts them
+	uint64_t idle_weight;
 	const bool *kept_threads; // by thread: whether the filters let it in
 };
 

@@ -21,6 +21,7 @@ struct stopped_thread {
 	bool is_32bit;
 	long syscall; // the call that it is in or returning from, or -1
 	long syscall_result;
+	bool has_faulted; // it is returning from a page fault
 };
 
 /* All of a thread's general registers, as the kernel lays them out for a tracer. */

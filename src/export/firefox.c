@@ -195,10 +195,10 @@ static struct error *write_samples(struct gecko *out, const struct timeline *tim
 
 static enum category category_of(const struct profile *profile, const struct group *group)
 {
-	if (group->kind == GROUP_GAP)
+	if (group->kind == GROUP_GAP || group_is_state(group, PROFILE_STATE_NOT_SAMPLED))
 		return CATEGORY_OTHER;
 	if (group->kind == GROUP_STATE)
-		return text_equal(group->module, "[blocked]") ? CATEGORY_BLOCKED : CATEGORY_KERNEL;
+		return group_is_wait(group) ? CATEGORY_BLOCKED : CATEGORY_KERNEL;
 	uint32_t kind = profile->modules.items[profile->functions.items[group->row].module].kind;
 	if (kind == PROFILE_MODULE_KERNEL)
 		return CATEGORY_KERNEL;

@@ -101,6 +101,8 @@ struct error *folded_import(struct import *import)
 			"every line has two counts, as in a differential flame graph; give "
 			"the two profiles to 'sonde diff'");
 	TRY(import_add_event(import, text_bytes("samples"), PROFILE_UNIT_EVENTS));
+	// Tools write samples, microseconds or cycles there, and the file does not say which.
+	import->profile->runs.items[0].flags |= PROFILE_RUN_WEIGHTS_ONLY;
 	TRY(named_module(&stacks, NULL, NULL, &module));
 	TRY(named_thread(&stacks, (struct named_thread){.rank = NO_INDEX}, &thread));
 	struct lines lines = lines_of(import->file);

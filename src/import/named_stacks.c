@@ -4,6 +4,7 @@
 
 #include "base/text/text.h"
 #include "profile/limits.h"
+#include "profile/state_names.h"
 #include "recorder/past_run.h"
 
 enum { LONGEST_MARKER = 128 };
@@ -188,12 +189,15 @@ static bool find_cut(struct bytes marker, enum stack_end *out)
 static struct error *find_state(struct profile *profile, struct bytes marker,
 				struct profile_activity *activity)
 {
-	struct bytes word = piece_take_until(&marker, ':');
-	if (!piece_is(word, "blocked") && !piece_is(word, "system"))
-		return NULL;
-	activity->state = piece_is(word, "blocked") ? PROFILE_STATE_BLOCKED : PROFILE_STATE_SYSTEM;
-	if (activity->state == PROFILE_STATE_BLOCKED)
+	struct bytes whole = marker, word = piece_take_until(&marker, ':');
+	for (enum profile_state state = PROFILE_STATE_BLOCKED; state < PROFILE_STATE_COUNT; state++)
+		if (piece_is(profile_state_has_stack(state) ? word : whole,
+			     profile_state_names[state].name))
+			activity->state = state;
+	if (profile_state_is_wait(activity->state))
 		profile->runs.items[0].flags |= PROFILE_RUN_WALL;
+	if (activity->state == PROFILE_STATE_RUNNING || !profile_state_has_stack(activity->state))
+		return NULL;
 	return intern(profile, &(struct named_text){.bytes = piece_trim(marker)},
 		      &activity->syscall);
 }

@@ -209,6 +209,8 @@ static struct error *add_events(struct pprof *pprof)
 		else if (i != shown)
 			TRY(add_event(pprof, i));
 	}
+	if (pprof->samples_column == NO_INDEX)
+		pprof->stacks.import->profile->runs.items[0].flags |= PROFILE_RUN_WEIGHTS_ONLY;
 	return NULL;
 }
 

@@ -28,7 +28,7 @@ struct error *input_read(struct input *input)
 	// The recorder may have died before its first flush.
 	if (!input->profile->runs.count && !vec_resize(&input->profile->runs, 1))
 		return error_no_memory();
-	return NULL;
+	return old_time_convert(input->profile, &input->old_time);
 }
 
 void input_release_pages(const struct input *input)
@@ -58,8 +58,21 @@ static struct error *release_and_visit(void *context, struct profile_sample *sam
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context)
 {
 	struct stream stream = {.input = input, .visit = visit, .context = context};
-	return input->reader ? profile_reader_stream(input->reader, release_and_visit, &stream)
-			     : NULL;
+	if (input->reader)
+		TRY(profile_reader_stream(input->reader, release_and_visit, &stream));
+	// Copies, since a visitor may change them.
+	vec_each(sample, &input->old_time)
+		TRY(visit(context, (struct profile_sample[]){*sample}, 1));
+	return NULL;
+}
+
+struct error *input_add_summary(struct input *input, bool *is_summed)
+{
+	if (input->reader)
+		TRY(profile_reader_add_summary(input->reader, input->profile, is_summed));
+	return *is_summed ? profile_add_samples(input->profile, input->old_time.items,
+						input->old_time.count)
+			  : NULL;
 }
 
 /* Says it at once too, since an export has no place for notes. Takes `text` over. */
@@ -103,6 +116,7 @@ void input_close(struct input *input)
 	window_fini(&input->window);
 	vec_fini(&input->outside_window);
 	vec_fini(&input->untimed);
+	vec_fini(&input->old_time);
 	file_unmap(&input->file);
 	*input = (struct input){.path = input->path, .folder = input->folder};
 }

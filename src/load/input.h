@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/filter/window.h"
+#include "load/old_time.h"
 #include "profile/merge.h"
 #include "profile/reader.h"
 #include "symbols/settings/settings.h"
@@ -14,6 +15,7 @@ struct input {
 	struct bytes file;
 	struct profile *profile;		// its own, until that has been joined to the others
 	struct profile_reader *reader;		// NULL if its format has no timeline
+	sample_list old_time;			// follows the reader's samples
 	struct profile_renumbering renumbering; // from its rows to those of the joined profile
 	struct error *error;			// why it cannot be used
 
@@ -28,6 +30,9 @@ struct error *input_read(struct input *input);
 
 /* Streams its samples as they are in the file, if it has any. */
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context);
+
+/* Adds its samples to its profile's totals from the file's own summary, if it has a whole one. */
+struct error *input_add_summary(struct input *input, bool *is_summed);
 
 /* Gives back the memory of a large file's pages. Any that are needed again come from the cache. */
 void input_release_pages(const struct input *input);

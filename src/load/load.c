@@ -87,12 +87,14 @@ static struct error *prepare_input(void *context, struct input *input)
 			return error_no_memory();
 	input->window = loaded->window;
 	TRY(window_bind(&input->window, profile));
+	if (!input->window.is_open_wide) // its moments are not known
+		input->old_time.count = 0;
 	if (!vec_resize(&input->outside_window, profile->events.count))
 		return error_no_memory();
 	// A timeline must agree with the totals whatever the file says, so it gives them itself.
 	bool is_summed = false;
-	if (input->reader && input->window.is_open_wide && !loaded->request.timeline)
-		TRY(profile_reader_add_summary(input->reader, profile, &is_summed));
+	if (input->window.is_open_wide && !loaded->request.timeline)
+		TRY(input_add_summary(input, &is_summed));
 	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = profile};
 	if (!is_summed)
 		TRY(input_stream(

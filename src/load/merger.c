@@ -17,8 +17,7 @@ static struct error *drop_timeline(void *context, struct input *input)
 {
 	(void)context;
 	bool is_summed = false;
-	if (input->reader)
-		TRY(profile_reader_add_summary(input->reader, input->profile, &is_summed));
+	TRY(input_add_summary(input, &is_summed));
 	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = input->profile};
 	return is_summed ? NULL : input_stream(input, sample_sums_add, &sums);
 }

@@ -21,7 +21,8 @@ struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_f
 	*ticker = (struct ticker){.fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
 				  .period_ns = period_ns};
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = ticker->fd};
-	if (ticker->fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ticker->fd, &wanted) != 0)
+	if (ticker->fd < 0 ||
+	    (epoll_fd >= 0 && epoll_ctl(epoll_fd, EPOLL_CTL_ADD, ticker->fd, &wanted) != 0))
 		return error_system(errno, "timerfd");
 	arm(ticker, clock_now());
 	return NULL;

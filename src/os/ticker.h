@@ -15,7 +15,7 @@ struct ticker {
 	uint64_t period_ns, due_at;
 };
 
-/* Each tick makes `epoll_fd` readable. */
+/* Each tick makes its own descriptor readable, and `epoll_fd` unless that is -1. */
 MUST_USE struct error *ticker_open(struct ticker *ticker, uint64_t period_ns, int epoll_fd);
 void ticker_close(struct ticker *ticker);
 

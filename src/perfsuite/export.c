@@ -56,6 +56,7 @@ static bool is_in_domain(const struct exporter *exporter, const struct profile_t
 {
 	bool is_system =
 		total->activity.state == PROFILE_STATE_SYSTEM ||
+		total->activity.state == PROFILE_STATE_KERNEL ||
 		exporter->profile->modules.items[frame->module].kind == PROFILE_MODULE_KERNEL;
 	return exporter->sampling->domain != (is_system ? EVENT_DOMAIN_USER : EVENT_DOMAIN_KERNEL);
 }

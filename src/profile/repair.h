@@ -26,7 +26,7 @@ static inline bool repair_activity(const struct repair *repair, struct profile_a
 	     has_stack = activity->stack < repair->counts[TABLE_STACKS],
 	     has_event = activity->event < repair->counts[TABLE_EVENTS],
 	     has_syscall = activity->syscall < repair->counts[TABLE_STRINGS];
-	if (UNLIKELY(activity->state > PROFILE_STATE_SYSTEM))
+	if (UNLIKELY(activity->state >= PROFILE_STATE_COUNT))
 		activity->state = PROFILE_STATE_RUNNING;
 	if (LIKELY(has_thread && has_stack && has_event && has_syscall))
 		return true;

@@ -5,6 +5,7 @@
  * its comment says otherwise. The values of the enums here are stored in files: only append. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/macros.h"
@@ -12,10 +13,13 @@
 typedef uint32_t profile_string;
 
 enum profile_run_flag {
-	PROFILE_RUN_FINISHED = 1 << 0, // the recorder ended in good order
-	PROFILE_RUN_WALL = 1 << 1,     // blocked time was recorded too
-	PROFILE_RUN_EXITED = 1 << 2,   // exit_status holds
-	PROFILE_RUN_CPU_TIME = 1 << 3, // user_ns, system_ns and unsampled_system_ns hold
+	PROFILE_RUN_FINISHED = 1 << 0,	   // the recorder ended in good order
+	PROFILE_RUN_WALL = 1 << 1,	   // blocked time was recorded too
+	PROFILE_RUN_EXITED = 1 << 2,	   // exit_status holds
+	PROFILE_RUN_CPU_TIME = 1 << 3,	   // user_ns, system_ns and unsampled_system_ns hold
+	PROFILE_RUN_ALL_TIME = 1 << 4,	   // time without a stack is among the samples
+	PROFILE_RUN_OWN_SPLIT = 1 << 5,	   // the kernel gave only the sum of user_ns and system_ns
+	PROFILE_RUN_WEIGHTS_ONLY = 1 << 6, // its source does not say how many samples were taken
 };
 
 /* One recording. A recorder makes one, as row 0; a merged profile has one for each original.
@@ -26,7 +30,7 @@ struct profile_run {
 	uint64_t start_unix_ns; // the same moment by the calendar
 	uint64_t duration_ns;
 	uint64_t user_ns, system_ns;  // the kernel's own account of the program's CPU time
-	uint64_t unsampled_system_ns; // the part of that which could yield no samples
+	uint64_t unsampled_system_ns; // the part of that which has no stack
 	uint64_t lost_samples, throttled_samples;
 	uint32_t flags; // enum profile_run_flag
 	uint32_t exit_status;
@@ -159,9 +163,28 @@ struct profile_stack {
 
 enum profile_state {
 	PROFILE_STATE_RUNNING,
-	PROFILE_STATE_BLOCKED, // off the CPU
-	PROFILE_STATE_SYSTEM,  // running inside a system call, which is no function's self time
+	PROFILE_STATE_BLOCKED, // off the CPU, until something wakes it
+	PROFILE_STATE_SYSTEM,  // in a system call or a page fault, which is no function's self time
+	// The stack of these is a root without frames.
+	PROFILE_STATE_KERNEL,	   // running in the kernel, for an unknown caller
+	PROFILE_STATE_NOT_SAMPLED, // running
+	PROFILE_STATE_RUNNABLE,	   // waiting for a CPU
+	PROFILE_STATE_COUNT,
 };
+
+static inline bool profile_state_has_stack(enum profile_state state)
+{
+	return state < PROFILE_STATE_KERNEL;
+}
+
+/* Off the CPU. Such a sample lasts for as long as it weighs, and any other is an instant. */
+static inline bool profile_state_is_wait(enum profile_state state)
+{
+	return state == PROFILE_STATE_BLOCKED || state == PROFILE_STATE_RUNNABLE;
+}
+
+/* In place of a system call's name. */
+#define PROFILE_PAGE_FAULT "page fault"
 
 /* What a thread was doing: all that a sample says apart from when, where and how much. */
 struct profile_activity {

@@ -13,7 +13,7 @@ void sample_sums_fini(struct sample_sums *sums)
 
 static uint32_t hash_activity(struct profile_activity activity)
 {
-	uint64_t rest = (uint64_t)activity.syscall << 32 | activity.event << 2 | activity.state;
+	uint64_t rest = (uint64_t)activity.syscall << 32 | activity.event << 3 | activity.state;
 	return hash_u64(((uint64_t)activity.stack << 32 | activity.thread) + hash_u64(rest));
 }
 

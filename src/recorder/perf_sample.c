@@ -110,8 +110,8 @@ bool perf_sample_decode(const struct perf_event_attr *attr, struct cursor body,
 	if (!read_identity(attr, PERF_RECORD_SAMPLE, c, out))
 		return false;
 	uint64_t fields = attr->sample_type;
-	take_words(c,
-		   words_for(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
+	out->data_addr = word_if(c, fields & PERF_SAMPLE_ADDR, 0);
+	take_words(c, words_for(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)));
 	out->cpu = (uint32_t)word_if(c, fields & PERF_SAMPLE_CPU, NO_INDEX);
 	out->period = word_if(c, fields & PERF_SAMPLE_PERIOD, attr->freq ? 1 : attr->sample_period);
 	out->counters =

@@ -11,7 +11,7 @@ struct perf_sample {
 	uint32_t pid, tid;
 	uint32_t cpu;  // NO_INDEX if it has none
 	uint64_t time; // 0 if it has none
-	uint64_t ip, period;
+	uint64_t ip, data_addr, period;
 	struct cursor counters; // for perf_sample_next_counter
 	struct cursor chain;	// of 64-bit addresses and PERF_CONTEXT_ marks
 	uint64_t register_abi;

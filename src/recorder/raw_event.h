@@ -25,11 +25,20 @@ enum raw_switch {
 	RAW_SWITCH_BLOCKED,
 };
 
+/* What a sample's weight means. See time_ledger.h for the last two. */
+enum raw_weight {
+	RAW_WEIGHT_MEASURED,
+	RAW_WEIGHT_ESTIMATED, // a part of the thread's time in the kernel
+	RAW_WEIGHT_EXCESS,    // so much of the time without a stack was counted twice
+};
+
 struct raw_sample {
 	uint64_t weight;
-	uint32_t cpu;	// or NO_INDEX
-	uint16_t event; // a row of the profile's events
-	uint8_t state;	// enum profile_state
+	uint64_t data_addr;  // of a page fault
+	uint32_t cpu;	     // or NO_INDEX
+	uint16_t event;	     // a row of the profile's events
+	uint8_t state;	     // enum profile_state
+	uint8_t weight_kind; // enum raw_weight
 	bool is_32bit;
 	const char *syscall; // the name of the call that the thread is in, or NULL
 
@@ -59,9 +68,24 @@ struct raw_event {
 			uint64_t count;
 			bool are_samples; // and not the events of the other kinds
 		} lost;			  // RAW_LOST, RAW_THROTTLED
-		enum raw_switch change;	  // RAW_SWITCH
+		struct {
+			enum raw_switch change;
+			uint32_t cpu;
+			bool is_our_doing; // the recorder took the CPU from it
+		};			   // RAW_SWITCH
 	};
 };
+
+/* Time in a state that has no stack, up to `time`. */
+static inline struct raw_event raw_time(uint32_t pid, uint32_t tid, uint64_t time, uint8_t state,
+					uint64_t weight)
+{
+	return (struct raw_event){.kind = RAW_SAMPLE,
+				  .pid = pid,
+				  .tid = tid,
+				  .time = time,
+				  .sample = {.weight = weight, .cpu = NO_INDEX, .state = state}};
+}
 
 struct raw_sink {
 	struct error *(*take)(void *context, const struct raw_event *event);

@@ -13,6 +13,7 @@
 #include "recorder/perf_map_folders.h"
 #include "recorder/sample_filter.h"
 #include "recorder/stack_builder.h"
+#include "recorder/time_ledger.h"
 
 struct recorder {
 	struct recorder_options options;
@@ -32,6 +33,7 @@ struct recorder {
 	// The profile that is being written.
 	struct profile_rows rows;
 	struct stack_builder stacks;
+	struct time_ledger ledger;
 };
 
 static struct error *process_changed(void *rows, const struct task_process *process)
@@ -70,6 +72,7 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	sample_unwinder_fini(&recorder->unwinder);
+	time_ledger_fini(&recorder->ledger);
 	profile_rows_fini(&recorder->rows);
 	tasks_fini(&recorder->tasks);
 	module_registry_fini(&recorder->modules);
@@ -101,6 +104,8 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 		recorder->rows.writer = writer;
 		return NULL;
 	}
+	time_ledger_fini(&recorder->ledger);
+	recorder->ledger = (struct time_ledger){0};
 	profile_rows_fini(&recorder->rows);
 	recorder->rows = (struct profile_rows){
 		.profile = profile, .writer = writer, .registry = &recorder->modules};
@@ -264,6 +269,29 @@ struct error *recorder_unwind(struct recorder *recorder, const struct raw_event 
 	return sample_unwind(&recorder->unwinder, &process->space, &event->sample, out);
 }
 
+static struct error *write_sample(void *context, const struct profile_sample *sample)
+{
+	const struct profile_rows *rows = context;
+	return rows->writer ? profile_writer_add_sample(rows->writer, sample)
+			    : profile_add_samples(rows->profile, sample, 1);
+}
+
+static struct ledger_output output_of(struct recorder *recorder)
+{
+	return (struct ledger_output){recorder->rows.profile, write_sample, &recorder->rows};
+}
+
+static struct error *find_stack(struct recorder *recorder, const struct task_process *process,
+				struct thread_rows *thread, const struct raw_sample *raw,
+				uint32_t *out)
+{
+	if (!profile_state_has_stack(raw->state))
+		return profile_intern_root(recorder->rows.profile, STACK_COMPLETE, out);
+	struct unwind_stack stack;
+	TRY(sample_unwind(&recorder->unwinder, &process->space, raw, &stack));
+	return stack_build(&recorder->stacks, thread, &process->space, &stack, raw, out);
+}
+
 static struct error *take_sample(struct recorder *recorder, const struct raw_event *event)
 {
 	const struct raw_sample *raw = &event->sample;
@@ -275,26 +303,34 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	const struct task_process *process;
 	TRY(find_process(recorder, event, &process));
 
-	bool is_wait = raw->state == PROFILE_STATE_BLOCKED;
+	bool is_wait = profile_state_is_wait(raw->state);
 	if (!sample_filter_keeps(&recorder->filter, process, is_wait, &sample.time,
 				 &sample.weight)) {
-		if (!is_wait && !raw->event &&
+		if (!is_wait && !raw->event && raw->weight_kind == RAW_WEIGHT_MEASURED &&
 		    profile->events.items[0].unit == PROFILE_UNIT_NANOSECONDS)
 			recorder->filtered_ns += raw->weight;
 		return NULL;
 	}
 
-	struct unwind_stack stack;
-	TRY(sample_unwind(&recorder->unwinder, &process->space, raw, &stack));
-
 	struct thread_rows *thread = id_table_get(&recorder->rows.threads, event->tid);
 	sample.activity.thread = thread->row;
-	TRY(stack_build(&recorder->stacks, thread, &process->space, &stack, raw,
-			&sample.activity.stack));
+	TRY(find_stack(recorder, process, thread, raw, &sample.activity.stack));
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
+	if (time_ledger_takes(raw))
+		return time_ledger_add(&recorder->ledger, &sample, raw->weight_kind,
+				       output_of(recorder));
+	return write_sample(&recorder->rows, &sample);
+}
 
-	return recorder->rows.writer ? profile_writer_add_sample(recorder->rows.writer, &sample)
-				     : profile_add_samples(profile, &sample, 1);
+struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row, uint64_t time,
+				enum profile_state state, uint64_t weight)
+{
+	struct profile_sample sample = {.activity = {.thread = thread_row, .state = state},
+					.time = time,
+					.weight = weight,
+					.cpu = NO_INDEX};
+	TRY(profile_intern_root(recorder->rows.profile, STACK_COMPLETE, &sample.activity.stack));
+	return write_sample(&recorder->rows, &sample);
 }
 
 struct error *recorder_take(struct recorder *recorder, const struct raw_event *event)
@@ -342,6 +378,7 @@ static struct error *name_generated_code(struct recorder *recorder, bool is_last
 
 struct error *recorder_flush(struct recorder *recorder)
 {
+	TRY(time_ledger_settle(&recorder->ledger, output_of(recorder)));
 	TRY(name_generated_code(recorder, false));
 	return profile_writer_flush_marked(recorder->rows.writer);
 }

@@ -36,6 +36,10 @@ MUST_USE struct error *recorder_write_to(struct recorder *recorder, struct profi
 
 MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
 
+/* Adds time without a stack to a row of the profile's threads, which may have ended. */
+MUST_USE struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row,
+					 uint64_t time, enum profile_state state, uint64_t weight);
+
 /* The stack that recorder_take would find, for a sampler that must check it first or keep it. It is
  * valid until the next sample. */
 MUST_USE struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,

@@ -41,6 +41,16 @@ static void write_command(const struct profile_run *run, const struct profile *p
 		paragraph_write(stream, style, "Command", "%s%s", command.text, end.text);
 }
 
+void quality_summary_write_idle(const struct view *view, FILE *stream, struct text_style style)
+{
+	if (view->idle_threads)
+		paragraph_write(
+			stream, style, "Idle",
+			"%s in %s more thread%s that only slept, which shares leave out; see --state blocked",
+			figure_amount(view, view_amount(view, view->idle_weight)).text,
+			figure_count(view->idle_threads).text, plural(view->idle_threads));
+}
+
 void quality_summary_write_head(const struct view *view, const struct quality *quality,
 				FILE *stream, struct text_style style)
 {
@@ -53,10 +63,17 @@ void quality_summary_write_head(const struct view *view, const struct quality *q
 		write_command(&profile->runs.items[0], profile, stream, style);
 
 	struct cost whole = quality->whole;
-	if (quality->has_wall_time)
-		say(&extent, " (%s running, %s blocked)",
-		    figure_amount(view, view_amount(view, whole.weight - whole.blocked)).text,
+	uint64_t runnable = quality->in_state[PROFILE_STATE_RUNNABLE];
+	if (quality->has_wall_time) {
+		say(&extent, " (%s running, %s blocked",
+		    figure_amount(view, view_amount(view, whole.weight - whole.blocked - runnable))
+			    .text,
 		    figure_amount(view, view_amount(view, whole.blocked)).text);
+		if (runnable)
+			say(&extent, ", %s waiting for a CPU",
+			    figure_amount(view, view_amount(view, runnable)).text);
+		say(&extent, ")");
+	}
 	if (quality->threads > 1)
 		say(&extent, " in %s threads", figure_count(quality->threads).text);
 	if (quality->processes > 1)
@@ -68,6 +85,7 @@ void quality_summary_write_head(const struct view *view, const struct quality *q
 				figure_amount(view, view_amount(view, whole.weight)).text,
 				quality->has_wall_time ? "wall time" : view_event_name(view),
 				extent.text);
+	quality_summary_write_idle(view, stream, style);
 	if (view->is_filtered)
 		paragraph_write(stream, style, "Filtered",
 				"to %s of the profile; shares are of that part",
@@ -79,14 +97,23 @@ static void write_samples(const struct quality *quality, FILE *stream, struct te
 {
 	struct sentence line = {""};
 	uint64_t samples = quality->whole.samples;
-	say(&line, "%s sample%s, %s lost", figure_count(samples).text, plural(samples),
-	    quality->lost_samples ? figure_count(quality->lost_samples).text : "none");
+	if (quality->has_sample_count)
+		say(&line, "%s sample%s, %s lost", figure_count(samples).text, plural(samples),
+		    quality->lost_samples ? figure_count(quality->lost_samples).text : "none");
+	else
+		say(&line, "the number of samples is not known");
 	if (quality->throttled_samples)
 		say(&line, ", %s throttled", figure_count(quality->throttled_samples).text);
-	if (quality->whole.weight) {
-		bool is_mixed =
-			quality->whole.blocked && quality->whole.blocked < quality->whole.weight;
-		say(&line, "; %sstacks %s complete", is_mixed ? "while running, " : "",
+	bool lacks_stacks = quality->with_stack < 0.99;
+	if (lacks_stacks)
+		say(&line, "; %s of the CPU time has no stack",
+		    percent(1 - quality->with_stack).text);
+	if (!isnan(quality->named)) {
+		bool is_mixed = quality->whole.blocked && quality->with_stack > 0;
+		say(&line, "; %sstacks %s complete",
+		    lacks_stacks && quality->with_stack > 0 ? "in the rest, "
+		    : is_mixed				    ? "while running, "
+							    : "",
 		    percent(quality->complete_stacks).text);
 		if (quality->inferred_stacks > 0)
 			say(&line, " (%s with an inferred caller)",
@@ -115,20 +142,36 @@ static void write_notes(const struct quality *quality, enum notes_shown notes, F
 	const char *given[MAX_NOTES];
 	uint32_t shown = 0;
 	vec_each(note, &quality->notes) {
-		bool is_minor = notes == NOTES_IN_BRIEF && note->module && note->share < 0.02;
-		if (shown == MAX_NOTES || is_minor)
+		if (notes != NOTES_IN_FULL && (shown == MAX_NOTES || note->is_trifle))
 			continue;
 		const char *advice = note->advice;
-		for (uint32_t i = 0; advice && i < shown; i++)
+		for (uint32_t i = 0; advice && i < MIN(shown, MAX_NOTES); i++)
 			if (text_equal(given[i], advice))
 				advice = "the fix is as above";
-		given[shown++] = note->advice ?: "";
+		given[shown++ % MAX_NOTES] = note->advice ?: "";
 		write_note(note, advice, stream, style);
 	}
 	uint32_t rest = quality->notes.count - shown;
-	if (rest && notes == NOTES_IN_FULL)
-		paragraph_write(stream, style, "", "and %u more note%s, which --format json lists",
+	if (rest && shown == MAX_NOTES && notes == NOTES_THAT_MATTER)
+		paragraph_write(stream, style, "", "and %u more note%s, which --threshold 0 lists",
 				rest, plural(rest));
+}
+
+static void write_cpu_time(const struct quality *quality, FILE *stream, struct text_style style)
+{
+	struct sentence line = {""};
+	say(&line, "%s with a stack + %s unknown in the kernel",
+	    figure_seconds(quality->sampled_seconds).text,
+	    figure_seconds(quality->unsampled_system_seconds).text);
+	if (quality->not_sampled_seconds > 0)
+		say(&line, " + %s not sampled", figure_seconds(quality->not_sampled_seconds).text);
+	if (isnan(quality->user_seconds))
+		say(&line, "; the kernel counted %s", figure_seconds(quality->cpu_seconds).text);
+	else
+		say(&line, "; the kernel counted %s user + %s system",
+		    figure_seconds(quality->user_seconds).text,
+		    figure_seconds(quality->system_seconds).text);
+	paragraph_write(stream, style, "CPU time", "%s", line.text);
 }
 
 void quality_summary_write_quality(const struct view *view, const struct quality *quality,
@@ -136,11 +179,7 @@ void quality_summary_write_quality(const struct view *view, const struct quality
 {
 	write_samples(quality, stream, style);
 	if (!isnan(quality->sampled_seconds) && !isnan(quality->cpu_seconds) && !view->is_filtered)
-		paragraph_write(stream, style, "CPU time",
-				"%s sampled + %s unsampled in the system; the kernel counted %s",
-				figure_seconds(quality->sampled_seconds).text,
-				figure_seconds(quality->unsampled_system_seconds).text,
-				figure_seconds(quality->cpu_seconds).text);
+		write_cpu_time(quality, stream, style);
 	write_notes(quality, notes, stream, style);
 }
 
@@ -149,9 +188,11 @@ void quality_summary_write_json(const struct view *view, const struct quality *q
 {
 	json_begin_object(json, key);
 	json_unsigned(json, "samples", quality->whole.samples);
+	json_bool(json, "samples_known", quality->has_sample_count);
 	json_unsigned(json, "lost_samples", quality->lost_samples);
 	json_unsigned(json, "throttled_samples", quality->throttled_samples);
 	json_bool(json, "finished", quality->finished);
+	json_number(json, "with_stack", quality->with_stack);
 	json_number(json, "complete_stacks", quality->complete_stacks);
 	json_number(json, "inferred_stacks", quality->inferred_stacks);
 	json_number(json, "named", quality->named);
@@ -159,8 +200,18 @@ void quality_summary_write_json(const struct view *view, const struct quality *q
 	json_number(json, "sampled_seconds", quality->sampled_seconds);
 	json_number(json, "blocked_seconds",
 		    quality->has_wall_time ? view_amount(view, quality->whole.blocked) : NAN);
+	json_number(json, "runnable_seconds",
+		    quality->has_wall_time
+			    ? view_amount(view, quality->in_state[PROFILE_STATE_RUNNABLE])
+			    : NAN);
+	json_unsigned(json, "idle_threads", view->idle_threads);
+	json_number(json, "idle_seconds",
+		    quality->has_wall_time ? view_amount(view, view->idle_weight) : NAN);
+	json_number(json, "not_sampled_seconds", quality->not_sampled_seconds);
 	json_number(json, "unsampled_system_seconds", quality->unsampled_system_seconds);
 	json_number(json, "cpu_seconds", quality->cpu_seconds);
+	json_number(json, "user_seconds", quality->user_seconds);
+	json_number(json, "system_seconds", quality->system_seconds);
 	json_number(json, "elapsed_seconds", quality->elapsed_seconds);
 	json_number(json, "kept_by_filters",
 		    view->is_filtered ? share_of(quality->whole.weight, view->unfiltered_weight)

@@ -5,11 +5,15 @@
 #include "base/text/json.h"
 #include "report/text/style.h"
 
+/* The line that sums up the idle threads, if there are any. */
+void quality_summary_write_idle(const struct view *view, FILE *stream, struct text_style style);
+
 /* The lines above a report, and an empty one. */
 void quality_summary_write_head(const struct view *view, const struct quality *quality,
 				FILE *stream, struct text_style style);
 
-enum notes_shown { NOTES_IN_FULL, NOTES_IN_BRIEF };
+/* The last two leave out trifles, and the very last does not say so. */
+enum notes_shown { NOTES_IN_FULL, NOTES_THAT_MATTER, NOTES_IN_BRIEF };
 
 /* The lines below it. */
 void quality_summary_write_quality(const struct view *view, const struct quality *quality,

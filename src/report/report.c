@@ -63,7 +63,10 @@ static struct error *write_text(struct report_context *report)
 					: "There are no samples.\n",
 		      report->stream);
 	fputc('\n', report->stream);
-	quality_summary_write_quality(view, &report->quality, NOTES_IN_FULL, report->stream, style);
+	quality_summary_write_quality(view, &report->quality,
+				      report->options->lists_trifles ? NOTES_IN_FULL
+								     : NOTES_THAT_MATTER,
+				      report->stream, style);
 	return NULL;
 }
 
@@ -108,6 +111,7 @@ struct error *report_write_summary(struct profile *profile, FILE *stream, struct
 	       report_share(&report, vec_last(&report.flat.rows)->self.weight) < 0.005)
 		report.flat.rows.count--;
 	TRY(report_write_flat(&report));
+	quality_summary_write_idle(&view, stream, style);
 	quality_summary_write_quality(&view, &report.quality, NOTES_IN_BRIEF, stream, style);
 	return NULL;
 }

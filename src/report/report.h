@@ -19,6 +19,7 @@ struct report_options {
 	double threshold;	 // rows whose total has a smaller share are left out
 	uint64_t limit;		 // on the rows of a flat report and the entries of a graph; or 0
 	bool lists_unsampled;	 // modules, threads, processes or ranks
+	bool lists_trifles;	 // among the notes
 	struct text_style style;
 };
 

@@ -16,6 +16,8 @@ struct waiter {
 	bool is_blocked, is_queued;
 	bool has_stack; // of the present wait, in `sample`
 	struct saved_sample sample;
+	struct schedstat sched;	 // when that was read
+	uint64_t found_woken_at; // by a tick, before the present wait was seen to end; or 0
 	uint64_t blocked_at, recorded_ns;
 };
 
@@ -71,11 +73,38 @@ static struct error *record_all_until(struct blocked_sampler *sampler, uint64_t 
 	return NULL;
 }
 
+/* How much of a wait that ends now came after the wake-up. One that a tick found only in that part
+ * is sampled like any short wait. */
+static uint64_t runnable_part(const struct blocked_sampler *sampler, struct waiter *waiter,
+			      uint64_t time)
+{
+	struct schedstat now;
+	// Without perf_event, a wait is seen to end at its wake-up.
+	if (sampler->host->maps || !waiter->is_blocked)
+		return 0;
+	if (waiter->found_woken_at && waiter->found_woken_at < time)
+		return MAX(time - waiter->blocked_at, sampler->ticker.period_ns);
+	if (!waiter->has_stack || time <= waiter->sample.event.time ||
+	    !schedstat_read(&waiter->schedstat_file, &now) || now.runs == waiter->sched.runs)
+		return 0;
+	uint64_t delay_ns =
+		(now.waiting_ns - waiter->sched.waiting_ns) / (now.runs - waiter->sched.runs);
+	uint64_t length_ns = time - waiter->blocked_at;
+	uint64_t taken_ns = MAX(waiter->recorded_ns, sampler->ticker.period_ns);
+	return MIN(delay_ns, length_ns - MIN(taken_ns, length_ns));
+}
+
 static struct error *end_wait(struct blocked_sampler *sampler, struct waiter *waiter, uint64_t time)
 {
-	struct error *err = record_until(sampler, waiter, time);
+	uint64_t runnable_ns = runnable_part(sampler, waiter, time);
+	struct error *err = record_until(sampler, waiter, time - runnable_ns);
 	waiter->is_blocked = waiter->has_stack = false;
-	return err;
+	waiter->found_woken_at = 0;
+	if (err || !runnable_ns)
+		return err;
+	struct raw_event event =
+		raw_time(waiter->pid, waiter->tid, time, PROFILE_STATE_RUNNABLE, runnable_ns);
+	return sampler->host->sink.take(sampler->host->sink.context, &event);
 }
 
 static struct error *begin_wait(struct blocked_sampler *sampler, struct waiter *waiter,
@@ -185,8 +214,12 @@ static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *
 	if (!schedstat_read(&waiter->schedstat_file, &before))
 		return NULL;
 	errno = 0;
-	if (!read_registers(waiter, &thread))
-		return errno == EACCES || errno == EPERM ? note_refusal(sampler, waiter) : NULL;
+	if (!read_registers(waiter, &thread)) {
+		int errnum = errno;
+		waiter->found_woken_at = errnum ? 0 : clock_now();
+		return errnum == EACCES || errnum == EPERM ? note_refusal(sampler, waiter) : NULL;
+	}
+	waiter->sched = before;
 	if (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't')
 		return NULL;
 	thread.is_32bit = runs_32bit_code(sampler, waiter->pid, thread.registers.value[ARCH_PC]);
@@ -228,7 +261,9 @@ static struct error *blocked_follow(struct sampler *base, uint32_t pid, uint32_t
 				  .tid = tid,
 				  .time = clock_now(),
 				  .change = RAW_SWITCH_BLOCKED};
-	return observe_switch((struct blocked_sampler *)base, &event);
+	return procfs_thread_state(pid, tid) == 'R'
+		       ? NULL
+		       : observe_switch((struct blocked_sampler *)base, &event);
 }
 
 static struct error *blocked_pause(struct sampler *base, bool paused)

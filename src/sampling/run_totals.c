@@ -1,5 +1,6 @@
 #include "sampling/run_totals.h"
 
+#include <math.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
@@ -9,7 +10,8 @@ struct error *run_totals_begin(struct profile *profile, const struct record_opti
 {
 	struct profile_run run = {.start_time = clock_now(),
 				  .start_unix_ns = clock_read(CLOCK_REALTIME),
-				  .flags = options->wall ? PROFILE_RUN_WALL : 0};
+				  .flags = PROFILE_RUN_ALL_TIME |
+					   (options->wall ? PROFILE_RUN_WALL : 0)};
 	struct profile_event event = {.unit = PROFILE_UNIT_NANOSECONDS};
 	struct utsname system = {0};
 	uname(&system);
@@ -24,14 +26,37 @@ struct error *run_totals_begin(struct profile *profile, const struct record_opti
 		       : error_no_memory();
 }
 
-static uint64_t sampled_ns(const struct profile *profile)
+/* The CPU time in the profile. */
+struct recorded_time {
+	uint64_t user_ns, system_ns, not_sampled_ns;
+	uint64_t unknown_caller_ns; // a part of system_ns
+};
+
+static bool is_in_kernel(const struct profile *profile, const struct profile_activity *activity)
 {
-	uint64_t sum = 0;
-	vec_each(total, &profile->totals)
-		sum += total->activity.event || total->activity.state == PROFILE_STATE_BLOCKED
-			       ? 0
-			       : total->weight;
-	return sum;
+	struct profile_stack stack = profile->stacks.items[activity->stack];
+	if (activity->state != PROFILE_STATE_RUNNING || stack.parent == NO_INDEX)
+		return activity->state != PROFILE_STATE_RUNNING;
+	return profile->modules.items[profile->frames.items[stack.frame].module].kind ==
+	       PROFILE_MODULE_KERNEL;
+}
+
+static struct recorded_time sum_time(const struct profile *profile)
+{
+	struct recorded_time sums = {0};
+	vec_each(total, &profile->totals) {
+		const struct profile_activity *activity = &total->activity;
+		if (activity->event || profile_state_is_wait(activity->state))
+			continue;
+		if (activity->state == PROFILE_STATE_NOT_SAMPLED)
+			sums.not_sampled_ns += total->weight;
+		else
+			*(is_in_kernel(profile, activity) ? &sums.system_ns : &sums.user_ns) +=
+				total->weight;
+		sums.unknown_caller_ns +=
+			activity->state == PROFILE_STATE_KERNEL ? total->weight : 0;
+	}
+	return sums;
 }
 
 static uint64_t excess(uint64_t a, uint64_t b)
@@ -39,27 +64,40 @@ static uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
-/* A thread's clock stops, on average, half a period short of its next sample. */
-static struct error *note_short_lives(struct profile *profile, struct recorder *recorder,
-				      uint64_t cpu_ns, uint64_t missing_ns)
+/* No event follows a task to its very end, where it frees its memory. So what the samplers have not
+ * seen is shared among the ends of the threads. */
+static struct error *add_unseen_time(const struct profile *profile, struct recorder *recorder,
+				     enum profile_state state, uint64_t left_ns)
 {
-	uint64_t left_over_ns =
-		MIN(profile->threads.count * profile->events.items[0].period / 2, missing_ns);
-	if (profile->threads.count < 20 || left_over_ns < cpu_ns / 20)
-		return NULL;
-	return recorder_note(
-		recorder, "short-lives", "raise the rate with -F",
-		"about %.2f s went unsampled as %u short-lived threads ended between two samples",
-		(double)left_over_ns / NS_PER_SECOND, profile->threads.count);
+	uint64_t now = clock_now(), period_ns = profile->events.items[0].period;
+	uint32_t count = profile->threads.count;
+	uint32_t parts = MIN(count, howmany(left_ns, period_ns));
+	for (uint32_t part = 0; part < parts; part++) {
+		uint32_t thread = count - 1 - (uint64_t)part * count / parts;
+		uint64_t weight = left_ns / (parts - part);
+		left_ns -= weight;
+		TRY(recorder_add_time(recorder, thread,
+				      profile->threads.items[thread].end_time ?: now, state,
+				      weight));
+	}
+	return NULL;
 }
 
-static struct error *note_shortfall(struct recorder *recorder, uint64_t cpu_ns, uint64_t missing_ns)
+/* The kernel only samples its own split of the time, at ticks that are up to 10 ms apart. */
+static struct error *check_split(const struct profile_run *run, struct recorded_time sums,
+				 struct recorder *recorder)
 {
-	if (missing_ns < cpu_ns / 10 + 20 * NS_PER_MS)
+	double cpu_ns = (double)(run->user_ns + run->system_ns);
+	uint64_t margin_ns = (uint64_t)(cpu_ns / 10 + 2 * sqrt(cpu_ns * 10 * NS_PER_MS));
+	bool is_user = sums.user_ns > run->user_ns + margin_ns;
+	if (!is_user && sums.system_ns <= run->system_ns + margin_ns)
 		return NULL;
-	return recorder_note(recorder, "time-missed", "",
-			     "%.0f%% of the CPU time is in no sample, so shares may be off",
-			     100.0 * (double)missing_ns / (double)cpu_ns);
+	return recorder_note(recorder, "time-mismatch",
+			     "a virtual machine that loses its CPUs can cause that",
+			     "the rows hold %.2f s of %s time, but the kernel counted %.2f s",
+			     (double)(is_user ? sums.user_ns : sums.system_ns) / NS_PER_SECOND,
+			     is_user ? "user" : "system",
+			     (double)(is_user ? run->user_ns : run->system_ns) / NS_PER_SECOND);
 }
 
 /* An event that was sampled by frequency has had many periods. */
@@ -81,45 +119,32 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 				const struct launch *launch, struct sampled_time time,
 				bool is_whole)
 {
-	uint64_t counted_ns = time.counted_ns;
 	struct profile_run *run = &profile->runs.items[0];
-	run->flags |= PROFILE_RUN_CPU_TIME;
 	if (launch->has_ended)
 		run_facts_store_ending(run, launch);
 	settle_periods(profile);
 	// Only a clock's samples can be set against time.
-	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS) {
-		run->flags &= ~PROFILE_RUN_CPU_TIME;
+	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS)
 		return NULL;
-	}
+	run->flags |= PROFILE_RUN_CPU_TIME;
+	struct recorded_time sums = sum_time(profile);
+	uint64_t recorded_ns = sums.user_ns + sums.system_ns + sums.not_sampled_ns;
 	uint64_t cpu_ns = run->user_ns + run->system_ns;
-	uint64_t dropped_ns =
-		(run->lost_samples + run->throttled_samples) * profile->events.items[0].period;
-	uint64_t explained_ns = sampled_ns(profile) + dropped_ns + time.skipped_ns;
-
 	// wait4 leaves out children for which nobody waited.
-	bool misses_children = profile->processes.count > 1 && counted_ns > cpu_ns + cpu_ns / 10;
-	if (is_whole && !misses_children) {
-		// The count misses the kernel's work as processes begin and end, and it runs on
-		// while a hypervisor has taken the CPU away.
-		run->unsampled_system_ns =
-			excess(MIN(counted_ns + run->system_ns, cpu_ns), explained_ns);
-	} else {
-		cpu_ns = counted_ns;
-		run->system_ns = run->unsampled_system_ns = excess(cpu_ns, explained_ns);
+	bool misses_children =
+		profile->processes.count > 1 && time.counted_ns > cpu_ns + cpu_ns / 10;
+	if (!is_whole || misses_children) {
+		run->flags |= PROFILE_RUN_OWN_SPLIT;
+		cpu_ns = MAX(time.counted_ns, recorded_ns);
+		run->system_ns = time.is_all_wanted ? sums.system_ns : cpu_ns - sums.user_ns;
 		run->user_ns = cpu_ns - run->system_ns;
 	}
-	// Polling misses time in user code too, and so does a timer that a hypervisor holds back.
-	// The margin is for the kernel's own split of the time, which it only samples at its ticks,
-	// and for threads that end within a period.
-	uint64_t last_periods_ns = profile->threads.count * profile->events.items[0].period;
-	uint64_t margin_ns =
-		time.is_polled ? cpu_ns / 20 : cpu_ns / 4 + 20 * NS_PER_MS + last_periods_ns;
-	if (is_whole)
-		run->unsampled_system_ns =
-			MIN(run->unsampled_system_ns, run->system_ns + margin_ns);
-	TRY(note_shortfall(
-		recorder, cpu_ns,
-		excess(cpu_ns + time.skipped_ns, explained_ns + run->unsampled_system_ns)));
-	return note_short_lives(profile, recorder, cpu_ns, excess(cpu_ns, explained_ns));
+	uint64_t unseen_ns = excess(cpu_ns, recorded_ns);
+	uint64_t kernel_ns = MIN(unseen_ns, excess(run->system_ns, sums.system_ns));
+	run->unsampled_system_ns = sums.unknown_caller_ns + kernel_ns;
+	if (!time.is_all_wanted)
+		return NULL;
+	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_KERNEL, kernel_ns));
+	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_NOT_SAMPLED, unseen_ns - kernel_ns));
+	return check_split(run, sums, recorder);
 }

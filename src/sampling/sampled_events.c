@@ -23,6 +23,7 @@ static struct error *check_sampling(const struct event *event)
 static struct error *consider(struct sampled_events *chosen, struct event event,
 			      bool may_enter_kernel)
 {
+	bool is_narrowed = event.domain == EVENT_DOMAIN_USER || event.domain == EVENT_DOMAIN_KERNEL;
 	if (event.domain == EVENT_DOMAIN_PERMITTED)
 		event.domain = may_enter_kernel || event_is_kernel_only(&event) ? EVENT_DOMAIN_ALL
 										: EVENT_DOMAIN_USER;
@@ -39,6 +40,7 @@ static struct error *consider(struct sampled_events *chosen, struct event event,
 		(chosen->count++ - place) * sizeof(event));
 	chosen->list[place] = event;
 	chosen->has_clock |= leads;
+	chosen->wants_all_time |= leads && !is_narrowed;
 	return NULL;
 }
 

@@ -11,6 +11,7 @@ struct sampled_events {
 	struct event list[EVENT_LIST_MAX];
 	uint32_t count;
 	bool has_clock;
+	bool wants_all_time; // there is a clock, and the user has not narrowed it to one domain
 };
 
 /* An event that cannot be sampled here is left out, with a note. It is an error if none is left,

@@ -25,8 +25,7 @@ struct sampler_host {
 /* The CPU time of all that was followed while sampling was on. */
 struct sampled_time {
 	uint64_t counted_ns;
-	uint64_t skipped_ns; // the part that was left unsampled on purpose
-	bool is_polled;	     // and so misses whatever lives between two looks
+	bool is_all_wanted; // and not only the user's or the kernel's part
 };
 
 struct sampler {

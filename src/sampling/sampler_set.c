@@ -247,7 +247,7 @@ struct error *sampler_set_finish(struct sampler_set *samplers)
 
 struct sampled_time sampler_set_time(const struct sampler_set *samplers)
 {
-	struct sampled_time time = {0};
+	struct sampled_time time = {.is_all_wanted = samplers->events.wants_all_time};
 	vec_each(sampler, &samplers->all)
 		if ((*sampler)->ops->add_time)
 			(*sampler)->ops->add_time(*sampler, &time);

@@ -258,6 +258,7 @@ static struct error *record(struct session *session)
 		launch_follow_stop(&session->launch, &session->relay);
 	}
 	TRY(sampler_set_finish(session->samplers));
+	TRY(recorder_flush(session->recorder));
 	struct sampled_time time = sampler_set_time(session->samplers);
 	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
 	time.counted_ns -= filtered_ns;

@@ -187,3 +187,8 @@ bool unknown_is_missing_file(const char *reason)
 {
 	return text_equal(reason, FILE_MISSING) || text_equal(reason, FILE_CHANGED);
 }
+
+bool unknown_is_about_names(const char *reason)
+{
+	return strstr(reason, "symbols");
+}

@@ -35,3 +35,6 @@ bool unknown_may_be_resolved(const char *reason);
 
 /* Whether it is one for which the module's file was never read. */
 bool unknown_is_missing_file(const char *reason);
+
+/* Whether it says that code has no name, and not just no line or no file. */
+bool unknown_is_about_names(const char *reason);

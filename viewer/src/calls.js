@@ -62,7 +62,7 @@ function subjectCard(session, fn) {
     name,
     element("p", "faint", functionPlace(session, fn)),
     element("p", "", `Self ${figure(self)} · Total ${figure(total)}`),
-    total.blocked > 0 && element("p", "waiting", `Blocked for ${session.amount(total.blocked)}`),
+    total.blocked > 0 && element("p", "waiting", `Waiting for ${session.amount(total.blocked)}`),
     listed !== whole && element("details", "", element("summary", "", "Whole name"), whole),
   );
 }

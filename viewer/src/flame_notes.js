@@ -50,7 +50,7 @@ function costFacts(session, tree, frame) {
     [tree.isInverted ? "This path" : "Total", `${both(weight)} · ${counted(samples, "sample")}`],
     !tree.isInverted && ["Self", both(self)],
     blocked > 0 && ["Running", both(weight - blocked)],
-    blocked > 0 && ["Blocked", both(blocked)],
+    blocked > 0 && ["Waiting", both(blocked)],
   ]);
 }
 
@@ -94,7 +94,7 @@ export function flameLegend(session, rows) {
     ...colours,
     !profile.isComparison &&
       frames[0].cost.blocked > 0 &&
-      item(swatch(palette.named("blocked-frame")), "blocked"),
+      item(swatch(palette.named("blocked-frame")), "waiting"),
     (flags & Call.INLINED) > 0 && item(element("i", "", "inlined")),
     (flags & Call.INFERRED) > 0 && item(element("span", "swatch inferred"), "inferred caller"),
     frames.some((frame) => kind[frame.fn] === Kind.GAP) &&

@@ -11,7 +11,7 @@ import { changeTone } from "./widgets.js";
 function headerFigures(session) {
   const { details, hasBlocked, ownRuns } = session.profile;
   const { whole } = session.selection();
-  const { complete_stacks: complete, kept_by_filters: kept } = ownRuns[0].quality;
+  const { complete_stacks: complete, kept_by_filters: kept, idle_threads: idle } = ownRuns[0].quality;
   /** @param {string} title @param {string} text */
   const figure = (title, text, tone = "") =>
     element("div", "", element("dt", "", title), element("dd", tone, text));
@@ -26,7 +26,8 @@ function headerFigures(session) {
   const measure = /^(cpu|task)-clock$/.test(details.event) ? "CPU time" : details.event || "Total";
   return [
     figure(hasBlocked ? "Running" : measure, session.amount(whole.weight - whole.blocked)),
-    hasBlocked && figure("Blocked", session.amount(whole.blocked), "waiting"),
+    hasBlocked && figure("Waiting", session.amount(whole.blocked), "waiting"),
+    idle > 0 && figure("Idle threads left out", formatCount(idle)),
     figure("Samples", formatCount(whole.samples)),
     kept < 1 && figure("Filtered to", formatShare(kept)),
     complete !== null &&

@@ -32,10 +32,12 @@ function qualityTiles(quality) {
     "tiles",
     tile(
       "Samples",
-      formatCount(quality.samples),
+      quality.samples_known ? formatCount(quality.samples) : "unknown",
       throttled ? `${losses}, ${formatCount(throttled)} throttled` : losses,
       lost ? "warning" : "",
     ),
+    (quality.with_stack ?? 1) < 0.99 &&
+      shareTile("With a stack", quality.with_stack, "of the CPU time"),
     shareTile(
       "Complete stacks",
       quality.complete_stacks,
@@ -66,10 +68,14 @@ function recordingFacts({ title, command, facts, quality }) {
     ["Profile", title],
     command !== "" && ["Command", command],
     time("Elapsed", quality.elapsed_seconds),
-    time("Sampled on a CPU", quality.sampled_seconds),
-    time("Unsampled, in the system", quality.unsampled_system_seconds),
+    time("On a CPU, with a stack", quality.sampled_seconds),
+    time("In the kernel, caller unknown", quality.unsampled_system_seconds),
+    time("Not sampled", quality.not_sampled_seconds),
     time("CPU time, by the kernel", quality.cpu_seconds),
     time("Blocked", quality.blocked_seconds),
+    time("Waiting for a CPU", quality.runnable_seconds),
+    quality.idle_threads > 0 &&
+      time(`Left out: ${counted(quality.idle_threads, "idle thread")}`, quality.idle_seconds),
     quality.kept_by_filters < 1 && ["Kept by filters", formatShare(quality.kept_by_filters)],
     ...facts,
   ]);

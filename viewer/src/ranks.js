@@ -18,6 +18,10 @@ const STATE_TITLES = {
   mpi: "In MPI",
   openmp_wait: "Waiting in OpenMP",
   other_blocked: "Blocked otherwise",
+  openmp_overhead: "OpenMP overhead",
+  io: "I/O",
+  cpu_wait: "Waiting for a CPU",
+  unknown: "No stack",
 };
 
 class Strip {

@@ -60,7 +60,7 @@ function profileColumns(session) {
   const last = profile.hasBlocked
     ? [
         amountColumn(session, "Running", "The part of the total on a CPU", running),
-        amountColumn(session, "Blocked", "The part of the total off it", blocked, "waiting"),
+        amountColumn(session, "Waiting", "The part of the total off it", blocked, "waiting"),
       ]
     : [module];
   return [

@@ -203,7 +203,7 @@ export class Timeline {
       `${laneName(this.timeline.lanes[lane])}, ${begin} to ${end}`,
       factList([
         ["Running", session.amount(running)],
-        blocked > 0 && ["Blocked", session.amount(blocked)],
+        blocked > 0 && ["Waiting", session.amount(blocked)],
         marked > 0 && [
           session.matches() ? "In matches" : "In the function",
           session.amount(marked),

@@ -86,7 +86,7 @@ export function mountToolbar(session) {
     mountChoices(session, "switches", "show", [
       ["", "Wall time"],
       ["running", "Running"],
-      ["blocked", "Blocked"],
+      ["blocked", "Waiting"],
     ]);
   state.watch(["time", "window", "threads", "zoom", "ranks"], () =>
     fill(byId("filters"), filterChips(session)),

@@ -36,12 +36,18 @@ interface Quality {
   lost_samples: number;
   throttled_samples: number;
   finished: boolean;
+  samples_known: boolean;
+  with_stack: number | null;
   complete_stacks: number | null;
   inferred_stacks: number | null;
   named: number | null;
   with_line: number | null;
   sampled_seconds: number | null;
   blocked_seconds: number | null;
+  runnable_seconds: number | null;
+  idle_threads: number;
+  idle_seconds: number | null;
+  not_sampled_seconds: number | null;
   unsampled_system_seconds: number | null;
   cpu_seconds: number | null;
   elapsed_seconds: number | null;

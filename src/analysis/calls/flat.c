@@ -47,6 +47,14 @@ static void sum_threads(struct flat *flat, const struct profile *profile)
 	}
 }
 
+static void sum_runnable(struct flat *flat, const struct profile *profile)
+{
+	vec_each(total, &profile->totals)
+		if (total->activity.state == PROFILE_STATE_RUNNABLE)
+			flat->rows.items[flat_group_of(flat, total->activity)].runnable +=
+				total->weight;
+}
+
 static int compare_by_self(const void *left, const void *right)
 {
 	const struct flat_row *a = left, *b = right;
@@ -78,6 +86,7 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 	} else {
 		sum_threads(flat, view->profile);
 	}
+	sum_runnable(flat, view->profile);
 	uint32_t kept = 0;
 	for (uint32_t group = 0; group < flat->rows.count; group++) {
 		struct flat_row row = flat->rows.items[group];

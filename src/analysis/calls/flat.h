@@ -7,6 +7,7 @@
 struct flat_row {
 	uint32_t group;
 	struct cost self, total;
+	uint64_t runnable; // a part of both weights, since it has no callers
 };
 
 struct flat {
@@ -34,4 +35,13 @@ void flat_sort_by_total(struct flat *flat);
 static inline const struct group *flat_group(const struct flat *flat, uint32_t group)
 {
 	return &flat->tree.groups.list.items[group];
+}
+
+/* The group whose self cost an activity is. */
+static inline uint32_t flat_group_of(const struct flat *flat, struct profile_activity activity)
+{
+	const struct call_tree *tree = &flat->tree;
+	return group_by_is_code(tree->groups.by)
+		       ? tree->nodes.items[tree->node_of_stack[activity.stack]].group
+		       : tree->groups.of[activity.thread];
 }

@@ -2,6 +2,7 @@
 
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
+#include "profile/state_names.h"
 
 const char *const group_by_names[] = {
 	"function", "line", "file", "module", "thread", "process", "rank", NULL,
@@ -290,4 +291,10 @@ void groups_fini(struct groups *groups)
 	free(TAKE(groups->of));
 	id_map_fini(&groups->gaps);
 	arena_fini(&groups->names);
+}
+
+bool group_is_state(const struct group *group, enum profile_state state)
+{
+	return group->kind == GROUP_STATE && group->module &&
+	       text_equal(group->module, profile_state_names[state].module);
 }

@@ -42,6 +42,15 @@ struct group {
 	uint32_t row; // one of its functions; or its module, thread, process or rank; or NO_INDEX
 };
 
+/* By its module, which the two states in the kernel share. */
+bool group_is_state(const struct group *group, enum profile_state state);
+
+static inline bool group_is_wait(const struct group *group)
+{
+	return group_is_state(group, PROFILE_STATE_BLOCKED) ||
+	       group_is_state(group, PROFILE_STATE_RUNNABLE);
+}
+
 struct groups {
 	enum group_by by;
 	VEC(struct group) list;

@@ -12,6 +12,7 @@ struct filter {
 	const char *region;  // its name
 	filter_list threads; // lists of thread ids, or patterns for their names
 	filter_list pids, ranks;
+	filter_list states;  // lists of running, blocked and runnable
 	filter_list modules; // patterns for the module of the sampled instruction
 	filter_list focus;   // patterns for a function that must be on the stack
 	filter_list hide;    // patterns for functions that are taken off the stacks

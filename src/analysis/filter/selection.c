@@ -1,11 +1,13 @@
 #include "analysis/filter/selection.h"
 
+#include "analysis/filter/idle_threads.h"
 #include "analysis/filter/pattern.h"
 #include "analysis/filter/rewrite.h"
 #include "base/containers/huge_pages.h"
 #include "base/log.h"
 #include "base/progress.h"
 #include "base/text/number_list.h"
+#include "base/text/piece.h"
 #include "base/text/suggest.h"
 #include "base/text/text.h"
 #include "events/event.h"
@@ -20,8 +22,42 @@ static struct error *check_numbers(const char *option, const filter_list *lists)
 	return NULL;
 }
 
+static unsigned states_named(struct bytes word)
+{
+	enum { BLOCKED = 1 << PROFILE_STATE_BLOCKED, RUNNABLE = 1 << PROFILE_STATE_RUNNABLE };
+	static const struct {
+		const char *name;
+		unsigned states;
+	} names[] = {
+		{"running", ~(BLOCKED | RUNNABLE)}, {"blocked", BLOCKED}, {"runnable", RUNNABLE}};
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (word.size == strlen(names[i].name) &&
+		    strncasecmp((const char *)word.data, names[i].name, word.size) == 0)
+			return names[i].states;
+	return 0;
+}
+
+static struct error *choose_states(const filter_list *lists, unsigned *out)
+{
+	*out = lists->count ? 0 : ~0U;
+	vec_each(list, lists) {
+		struct bytes rest = text_bytes(*list);
+		do {
+			unsigned states = states_named(piece_trim(piece_take_until(&rest, ',')));
+			if (!states)
+				return error_new(
+					ERROR_USAGE,
+					"--state takes running, blocked or runnable, not '%s'",
+					*list);
+			*out |= states;
+		} while (rest.size);
+	}
+	return NULL;
+}
+
 struct error *selection_check(const struct filter *filter)
 {
+	TRY(choose_states(&filter->states, &(unsigned){0}));
 	TRY(check_numbers("pid", &filter->pids));
 	return check_numbers("rank", &filter->ranks);
 }
@@ -272,6 +308,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(choose_event(profile, filter->event, &selection->event));
 	if (selection->event != NO_INDEX)
 		view->event = profile->events.items[selection->event];
+	TRY(choose_states(&filter->states, &selection->kept_states));
 	TRY(choose_threads(selection, profile, filter));
 	view->kept_threads = selection->threads;
 	TRY(profile_locate_all_frames(profile));
@@ -283,7 +320,15 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	if (filter->hide.count || filter->fold_recursion || filter->no_inlines ||
 	    filter->focus.count || filter->modules.count)
 		TRY(choose_stacks(selection, profile, filter));
+	// Whoever names a state or a thread wants to see it.
+	AUTO(free) bool *idle = NULL;
+	if (!filter->states.count && !filter->threads.count)
+		TRY(idle_threads_find(profile, selection->event, &idle));
 	narrow_totals(selection, view);
+	if (idle)
+		TRY(idle_threads_drop(profile, idle, selection->threads, &view->idle_threads,
+				      &view->idle_weight));
+	view->unfiltered_weight -= view->idle_weight;
 	profile_drop_indices(profile);
 	return NULL;
 }
@@ -297,7 +342,8 @@ void selection_fini(struct selection *selection)
 
 bool selection_keeps(const struct selection *selection, struct profile_activity *activity)
 {
-	if (activity->event != selection->event || !selection->threads[activity->thread])
+	if (activity->event != selection->event || !selection->threads[activity->thread] ||
+	    !(selection->kept_states >> activity->state & 1))
 		return false;
 	activity->stack = state_frames_find(&selection->states, activity);
 	if (selection->stacks && activity->stack != NO_INDEX)

@@ -1,6 +1,7 @@
 #include "analysis/filter/state_frames.h"
 
 #include "base/text/text.h"
+#include "profile/state_names.h"
 
 static uint64_t key_of(uint32_t high, uint32_t low)
 {
@@ -16,15 +17,15 @@ void state_frames_fini(struct state_frames *states)
 static struct error *make_frame(struct profile *profile, const struct profile_activity *activity,
 				uint32_t *out)
 {
-	bool blocked = activity->state == PROFILE_STATE_BLOCKED;
 	struct profile_module module = {.kind = PROFILE_MODULE_STATE, .process = NO_INDEX};
 	struct profile_function function = {.module = profile->modules.count};
 	struct profile_location location = {.caller = NO_INDEX};
 	AUTO(free)
-	char *name = text_format("[%s%s%s]", blocked ? "blocked" : "system",
+	char *name = text_format("[%s%s%s]", profile_state_names[activity->state].name,
 				 activity->syscall ? ": " : "",
 				 profile_text(profile, activity->syscall));
-	TRY(profile_intern_string(profile, blocked ? "[blocked]" : "[system]", &module.path));
+	TRY(profile_intern_string(profile, profile_state_names[activity->state].module,
+				  &module.path));
 	if (!name || !vec_push(&profile->modules, module))
 		return error_no_memory();
 	TRY(profile_intern_string(profile, name, &function.name));

@@ -1,4 +1,4 @@
-/* Gives time that was blocked, or spent in a system call, an innermost frame of its own. */
+/* Gives all time but that in a function's own code an innermost frame that names its state. */
 #pragma once
 
 #include "base/containers/id_map.h"

@@ -130,7 +130,7 @@ bool window_keeps(const struct window *window, struct profile_sample *sample)
 	uint32_t thread = sample->activity.thread;
 	uint64_t origin = window->origins.items[thread];
 	uint64_t end = sample->time - MIN(origin, sample->time);
-	if (sample->activity.state != PROFILE_STATE_BLOCKED)
+	if (!profile_state_is_wait(sample->activity.state))
 		return window->from <= end && end < window->to &&
 		       (!window->region || is_in_region(window, thread, sample->time));
 	uint64_t begin = MAX(end - MIN(sample->weight, end), window->from);

@@ -9,13 +9,9 @@ static struct error *split_self(struct balance *balance, const struct profile *p
 	balance->self_in = huge_pages_calloc(tree->groups.list.count, sizeof(*balance->self_in));
 	if (!balance->self_in)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
-		struct profile_activity at = total->activity;
-		uint32_t group = group_by_is_code(tree->groups.by)
-					 ? tree->nodes.items[tree->node_of_stack[at.stack]].group
-					 : tree->groups.of[at.thread];
-		balance->self_in[group][balance->states.of_stack[at.stack]] += total->weight;
-	}
+	vec_each(total, &profile->totals)
+		balance->self_in[flat_group_of(flat, total->activity)]
+				[balance->states.of_stack[total->activity.stack]] += total->weight;
 	return NULL;
 }
 
@@ -73,6 +69,15 @@ static struct error *find_mpi_internals(struct balance *balance, const struct fl
 	return NULL;
 }
 
+/* For a report that has no call tree of its own. */
+static struct error *find_whole_saving(struct balance *balance, const struct view *view)
+{
+	SCOPED(call_tree_fini) struct call_tree tree = {0};
+	TRY(call_tree_init_unsorted(&tree, view, GROUP_BY_FUNCTION));
+	return savings_init(&balance->savings, view, &tree, &balance->members,
+			    balance->states.of_stack);
+}
+
 struct error *balance_init(struct balance *balance, const struct view *view,
 			   const struct flat *flat, enum across across)
 {
@@ -96,8 +101,11 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 	if (balance->states.weights[PARALLEL_MPI] && tree->groups.by == GROUP_BY_FUNCTION)
 		TRY(find_mpi_calls(balance, profile, &tree->groups, keys)
 			    ?: find_mpi_internals(balance, flat));
-	if (!has_spreads || !group_by_is_code(tree->groups.by))
+	if (!has_spreads)
 		return NULL;
+	if (!group_by_is_code(tree->groups.by))
+		return parallel_state_of ? find_whole_saving(balance, view) : NULL;
+	TRY(savings_init(&balance->savings, view, tree, members, parallel_state_of));
 	for (uint32_t i = 0; i < profile->stacks.count; i++)
 		keys[i] = tree->nodes.items[tree->node_of_stack[i]].group;
 	return spreads_find(members, profile, keys, tree->groups.list.count, &balance->of_self);
@@ -108,6 +116,7 @@ void balance_fini(struct balance *balance)
 	parallel_states_fini(&balance->states);
 	members_fini(&balance->members);
 	vec_fini(&balance->mpi_calls);
+	savings_fini(&balance->savings);
 	free(balance->self_in);
 	free(balance->is_inside_mpi);
 	free(balance->of_state);

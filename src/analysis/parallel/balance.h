@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/calls/flat.h"
+#include "analysis/parallel/imbalance.h"
 #include "analysis/parallel/parallel_state.h"
 #include "analysis/parallel/spread.h"
 
@@ -21,6 +22,7 @@ struct balance {
 	/* The spreads are NULL without several members. Rows have them if they are code. */
 	struct members members;
 	struct spread *of_state, *of_self, *of_mpi_call; // the last two by group
+	struct savings savings;				 // with any spread
 };
 
 struct error *balance_init(struct balance *balance, const struct view *view,

@@ -3,10 +3,25 @@
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
 
-const char *const parallel_state_keys[PARALLEL_STATE_COUNT] = {"computing", "mpi", "openmp_wait",
-							       "other_blocked"};
+const char *const parallel_state_keys[PARALLEL_STATE_COUNT] = {
+	"computing",	   "mpi", "openmp_wait", "other_blocked",
+	"openmp_overhead", "io",  "cpu_wait",	 "unknown"};
 
-enum code { CODE_OWN, CODE_MPI, CODE_OPENMP, CODE_SYSTEM, CODE_BLOCKED };
+enum code {
+	CODE_OWN,
+	CODE_MPI,
+	CODE_MPI_FILE,
+	CODE_OPENMP, // of which the name does not say what it does
+	CODE_OPENMP_WAIT,
+	CODE_OPENMP_OVERHEAD,
+	CODE_SYSTEM,
+	CODE_ALLOCATOR,
+	CODE_IO_CALL,
+	CODE_WAIT_CALL, // running in a call that is made in order to wait
+	CODE_BLOCKED,
+	CODE_RUNNABLE,
+	CODE_NO_STACK,
+};
 
 static bool has_prefix(const char *name, const char *const *prefixes)
 {
@@ -25,21 +40,64 @@ static enum code code_of_module(const char *name)
 		return CODE_MPI;
 	if (has_prefix(name, ANY_OF("libgomp", "libomp.", "libomp-", "libiomp", "libnvomp")))
 		return CODE_OPENMP;
-	if (text_equal(name, "[blocked]"))
-		return CODE_BLOCKED;
-	if (has_prefix(name, ANY_OF("libc.", "libc-", "libpthread", "[kernel", "[vdso", "[system")))
+	if (has_prefix(name, ANY_OF("libc.", "libc-", "libpthread", "[kernel", "[vdso")))
 		return CODE_SYSTEM;
 	return CODE_OWN;
+}
+
+static bool has_part(const char *name, const char *const *parts)
+{
+	for (; *parts; parts++)
+		if (strstr(name, *parts))
+			return true;
+	return false;
+}
+
+static enum code code_of_openmp(const char *name)
+{
+	if (name[0] == '[')
+		return CODE_OPENMP;
+	if (has_part(name,
+		     ANY_OF("barrier", "critical", "_lock", "ordered", "atomic", "kmp_wait",
+			    "kmp_flag", "do_spin", "do_wait", "_yield", "suspend", "launch_")))
+		return CODE_OPENMP_WAIT;
+	bool shares_work = has_part(name, ANY_OF("_task", "_loop_", "_sections_", "_single",
+						 "dispatch", "for_static", "alloc", "omp_get_"));
+	// These only lead to the program's own code, or end with a barrier.
+	return shares_work && !has_part(name, ANY_OF("invoke", "microtask", "parallel", "_end"))
+		       ? CODE_OPENMP_OVERHEAD
+		       : CODE_OPENMP;
 }
 
 /* Names serve where the library is linked statically. */
 static enum code code_of_function(const char *name, enum code of_module)
 {
+	if (has_prefix(name, ANY_OF("MPI_File_", "PMPI_File_")))
+		return CODE_MPI_FILE;
 	if (of_module == CODE_OWN && has_prefix(name, ANY_OF("MPI_", "PMPI_")))
 		return CODE_MPI;
-	if (of_module == CODE_OWN && has_prefix(name, ANY_OF("GOMP_", "gomp_", "__kmp")))
-		return CODE_OPENMP;
+	if (of_module == CODE_OPENMP ||
+	    (of_module == CODE_OWN && has_prefix(name, ANY_OF("GOMP_", "gomp_", "__kmp"))))
+		return code_of_openmp(name);
+	if (of_module == CODE_SYSTEM && has_part(name, ANY_OF("malloc", "calloc", "free")))
+		return CODE_ALLOCATOR;
 	return of_module;
+}
+
+/* For the frames of analysis/view.h. */
+static enum code code_of_state(const char *name)
+{
+	const char *call = strchr(name, ' ') ?: "";
+	if (has_prefix(name, ANY_OF("[kernel", "[not")))
+		return CODE_NO_STACK;
+	if (has_prefix(name, ANY_OF("[waiting")))
+		return CODE_RUNNABLE;
+	if (has_prefix(call, ANY_OF(" read", " write", " pread", " pwrite", " open", " close",
+				    " fsync", " fdatasync", " ftruncate", " fallocate", " unlink")))
+		return CODE_IO_CALL;
+	if (has_prefix(name, ANY_OF("[blocked")))
+		return CODE_BLOCKED;
+	return has_prefix(call, ANY_OF(" futex", " sched_yield")) ? CODE_WAIT_CALL : CODE_SYSTEM;
 }
 
 /* A frame goes by the function that the compiler emitted, which it stores in `outermost`. */
@@ -57,20 +115,55 @@ static struct error *classify_frames(const struct profile *profile, uint8_t *cod
 			chain[profile_chain(profile, profile->frames.items[i].location, chain) - 1];
 		const struct profile_function *function =
 			profile_function_at(profile, outermost[i]);
-		codes[i] = code_of_function(profile_text(profile, function->name),
-					    modules[function->module]);
-		*is_parallel |= codes[i] == CODE_MPI || codes[i] == CODE_OPENMP;
+		const char *name = profile_text(profile, function->name);
+		codes[i] = profile_module_is_state(profile, function->module)
+				   ? code_of_state(name)
+				   : code_of_function(name, modules[function->module]);
+		*is_parallel |= codes[i] >= CODE_MPI && codes[i] <= CODE_OPENMP_OVERHEAD;
 	}
 	return NULL;
 }
 
 static enum parallel_state next_state(enum parallel_state caller, enum code code)
 {
-	if (caller == PARALLEL_MPI || code == CODE_MPI)
+	bool is_in_openmp = caller == PARALLEL_OPENMP_WAIT || caller == PARALLEL_OPENMP_OVERHEAD;
+	if (caller == PARALLEL_IO || code == CODE_MPI_FILE)
+		return PARALLEL_IO;
+	if (caller == PARALLEL_MPI)
 		return PARALLEL_MPI;
-	if (code == CODE_OPENMP || (caller == PARALLEL_OPENMP_WAIT && code != CODE_OWN))
+	switch (code) {
+	case CODE_MPI:
+		return PARALLEL_MPI;
+	case CODE_OPENMP:
+		return is_in_openmp ? caller : PARALLEL_OPENMP_WAIT;
+	case CODE_OPENMP_WAIT:
 		return PARALLEL_OPENMP_WAIT;
-	return code == CODE_BLOCKED ? PARALLEL_BLOCKED : PARALLEL_COMPUTING;
+	case CODE_OPENMP_OVERHEAD:
+		return PARALLEL_OPENMP_OVERHEAD;
+	case CODE_SYSTEM:
+		return caller;
+	case CODE_ALLOCATOR:
+		return is_in_openmp ? PARALLEL_OPENMP_OVERHEAD : caller;
+	case CODE_IO_CALL:
+		return PARALLEL_IO;
+	case CODE_WAIT_CALL:
+		return is_in_openmp ? PARALLEL_OPENMP_WAIT : caller;
+	case CODE_BLOCKED:
+		return is_in_openmp ? PARALLEL_OPENMP_WAIT : PARALLEL_BLOCKED;
+	case CODE_RUNNABLE:
+		return PARALLEL_CPU_WAIT;
+	case CODE_NO_STACK:
+		return PARALLEL_UNKNOWN;
+	default:
+		return PARALLEL_COMPUTING;
+	}
+}
+
+/* A thread that is alone in its process has nobody to wait for. Imports may know no threads. */
+static bool has_several_threads(const struct profile *profile)
+{
+	return profile->threads.count > profile->processes.count ||
+	       (profile->threads.count && !profile->threads.items[0].tid);
 }
 
 struct error *parallel_states_init(struct parallel_states *states, const struct view *view)
@@ -90,12 +183,15 @@ struct error *parallel_states_init(struct parallel_states *states, const struct 
 		huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
 	if (!of || !entry)
 		return error_no_memory();
+	bool can_wait = has_several_threads(profile);
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		struct profile_stack stack = profile->stacks.items[i];
 		entry[i] = NO_INDEX;
 		if (stack.parent == NO_INDEX)
 			continue;
 		of[i] = next_state(of[stack.parent], codes[stack.frame]);
+		if (of[i] == PARALLEL_OPENMP_WAIT && !can_wait)
+			of[i] = PARALLEL_OPENMP_OVERHEAD;
 		if (of[i] == PARALLEL_MPI)
 			entry[i] = of[stack.parent] == PARALLEL_MPI ? entry[stack.parent]
 								    : outermost[stack.frame];

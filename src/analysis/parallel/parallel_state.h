@@ -6,11 +6,21 @@
 
 enum parallel_state {
 	PARALLEL_COMPUTING,
-	PARALLEL_MPI,	      // anywhere inside a call of MPI
-	PARALLEL_OPENMP_WAIT, // in the OpenMP runtime's own code, which is nearly all waiting
-	PARALLEL_BLOCKED,     // off the CPU for any other reason
+	PARALLEL_MPI,		  // anywhere inside a call of MPI, other than for files
+	PARALLEL_OPENMP_WAIT,	  // at a barrier or a lock, or idle
+	PARALLEL_BLOCKED,	  // for any other reason
+	PARALLEL_OPENMP_OVERHEAD, // handing out tasks and iterations
+	PARALLEL_IO,
+	PARALLEL_CPU_WAIT,
+	PARALLEL_UNKNOWN, // CPU time without a stack
 	PARALLEL_STATE_COUNT,
 };
+
+/* Whether perfect balance could get rid of it. */
+static inline bool parallel_state_waits(enum parallel_state state)
+{
+	return state == PARALLEL_MPI || state == PARALLEL_OPENMP_WAIT || state == PARALLEL_BLOCKED;
+}
 
 /* Their keys in JSON. */
 extern const char *const parallel_state_keys[PARALLEL_STATE_COUNT];

@@ -32,6 +32,7 @@ enum x86_64_register {
 #define ARCH_SP X86_64_RSP
 #define ARCH_FP X86_64_RBP
 #define ARCH_SYSCALL_RESULT X86_64_RAX
+#define ARCH_SYSCALL_SIZE 2 // of the instruction
 #define ARCH_WORD_SIZE 8
 #define ARCH_ADDRESS_BITS 57 // of user space, with five levels of page tables
 

@@ -3,7 +3,8 @@
 #include "arch/registers.h"
 #include "base/macros.h"
 
-enum { SYSCALL_INSTRUCTION_SIZE = 2 };
+// The CPU sets it when an instruction faults, and clears it once that has run.
+enum { RESUME_FLAG = 1 << 16 };
 
 #define REGISTER(perf, dwarf, field)                                                          \
 	{                                                                                     \
@@ -56,6 +57,7 @@ struct stopped_thread registers_describe(const register_set *all)
 	struct stopped_thread thread = {.registers.known = UNWIND_ALL_REGISTERS,
 					.syscall = (int)all->orig_rax,
 					.syscall_result = (long)all->rax};
+	thread.has_faulted = thread.syscall < 0 && all->eflags & RESUME_FLAG;
 	for (size_t i = 0; i < COUNT_OF(registers); i++)
 		memcpy(&thread.registers.value[registers[i].dwarf],
 		       (const char *)all + registers[i].ptrace_offset, sizeof(uint64_t));
@@ -94,7 +96,7 @@ void registers_make_call(register_set *all, const struct system_call *call)
 {
 	registers_replace_call(all, call);
 	registers_end_call(all, call->number);
-	all->rip -= SYSCALL_INSTRUCTION_SIZE;
+	all->rip -= ARCH_SYSCALL_SIZE;
 }
 
 const char *syscall_name(long number)

@@ -105,7 +105,11 @@ static struct error *check_samples(const struct view *view)
 		       view->is_filtered ? "the filters leave no samples of %s to export"
 					 : "%s has no samples to export",
 		       view->title);
-	// Most formats have no place for this.
+	// Most formats have no place for these two.
+	if (view->idle_threads)
+		log_at(LOG_NOTICE,
+		       "left out %u thread%s that only slept; --state running,blocked,runnable keeps all",
+		       view->idle_threads, view->idle_threads == 1 ? "" : "s");
 	AUTO(free) char *flaws = NULL;
 	TRY(job_why_incomplete(view->profile, &flaws));
 	if (flaws)

@@ -87,6 +87,7 @@ static struct error *choose_options(const struct report_settings *settings,
 		.across = settings->across,
 		.threshold = MAX(settings->threshold, 0) / 100,
 		.limit = settings->limit,
+		.lists_trifles = settings->threshold == 0,
 		.lists_unsampled = settings->unsampled,
 		.style = terminal_style(stdout),
 	};

@@ -12,6 +12,8 @@ const struct option_spec filter_options[] = {
 	{"thread", 0, OPTION_LIST, FIELD(threads), "TIDS|PATTERN", .help = "only these threads"},
 	{"pid", 0, OPTION_LIST, FIELD(pids), "PIDS", .help = "only these processes"},
 	{"rank", 0, OPTION_LIST, FIELD(ranks), "RANKS", .help = "only these ranks, as in 0-3,7"},
+	{"state", 0, OPTION_LIST, FIELD(states), "STATE,...",
+	 .help = "only running, blocked or runnable time; idle threads too"},
 	{"module", 0, OPTION_LIST, FIELD(modules), "PATTERN",
 	 .help = "only samples taken in such a module"},
 	{"region", 0, OPTION_TEXT, FIELD(region), "NAME",

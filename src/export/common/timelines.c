@@ -1,5 +1,6 @@
 #include "export/common/timelines.h"
 
+#include "base/containers/sort.h"
 #include "base/log.h"
 #include "base/text/text.h"
 
@@ -12,6 +13,7 @@ static struct error *append(struct timelines *timelines, uint32_t thread, struct
 	buffer_put_sleb(&timeline->packed, (int64_t)(sample.time - timeline->last.time));
 	buffer_put_sleb(&timeline->packed, (int64_t)(sample.weight - timeline->last.weight));
 	buffer_put_uleb(&timeline->packed, sample.node);
+	timeline->is_out_of_order |= sample.time < timeline->last.time;
 	timeline->last = sample;
 	timeline->count++;
 	timeline->weight += sample.weight;
@@ -72,6 +74,25 @@ static struct error *add_totals(struct timelines *timelines)
 	return NULL;
 }
 
+/* Time without a stack is written a little late. */
+static struct error *put_in_order(struct timelines *timelines, uint32_t thread)
+{
+	struct timeline *timeline = &timelines->threads.items[thread];
+	SCOPED(vec_fini) VEC(struct timed_node) samples = {0};
+	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);)
+		for (uint32_t i = 0; i < walk.count; i++)
+			if (!vec_push(&samples, walk.samples[i]))
+				return error_no_memory();
+	if (!sort_by_key(samples.items, samples.count, sizeof(*samples.items)))
+		return error_no_memory();
+	timelines->weight -= timeline->weight;
+	timeline->packed.size = 0;
+	*timeline = (struct timeline){.packed = timeline->packed};
+	vec_each(sample, &samples)
+		TRY(append(timelines, thread, *sample));
+	return NULL;
+}
+
 struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
 {
 	*timelines = (struct timelines){.view = loaded_view(loaded)};
@@ -79,8 +100,13 @@ struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
 	free(TAKE(timelines->tree.totals)); // which makes room for the samples
 	if (!vec_resize(&timelines->threads, timelines->view->profile->threads.count))
 		return error_no_memory();
-	return loaded_has_timeline(loaded) ? loaded_stream(loaded, add_samples, timelines)
-					   : add_totals(timelines);
+	if (!loaded_has_timeline(loaded))
+		return add_totals(timelines);
+	TRY(loaded_stream(loaded, add_samples, timelines));
+	for (uint32_t thread = 0; thread < timelines->threads.count; thread++)
+		if (timelines->threads.items[thread].is_out_of_order)
+			TRY(put_in_order(timelines, thread));
+	return NULL;
 }
 
 void timelines_fini(struct timelines *timelines)

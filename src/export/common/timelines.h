@@ -17,6 +17,7 @@ struct timeline {
 	struct buffer packed;
 	struct timed_node last;
 	uint64_t count, weight;
+	bool is_out_of_order; // while it is being gathered
 };
 
 struct timelines {

@@ -55,7 +55,7 @@ static uint32_t intern(struct interner *interner, const char *text)
 static enum html_kind kind_of(const struct group *group)
 {
 	if (group->kind == GROUP_STATE)
-		return text_starts_with(group->name, "[blocked") ? HTML_BLOCKED : HTML_SYSTEM;
+		return group_is_wait(group) ? HTML_BLOCKED : HTML_SYSTEM;
 	return group->kind == GROUP_GAP ? HTML_GAP : HTML_REAL;
 }
 

@@ -140,7 +140,7 @@ static struct interval interval_of(const struct profile *profile,
 	uint64_t origin =
 		profile->runs.items[process_of(profile, sample->activity.thread)->run].start_time;
 	uint64_t end = MIN(sample->time - MIN(origin, sample->time), INT64_MAX);
-	if (sample->activity.state == PROFILE_STATE_BLOCKED && sample->weight && end)
+	if (profile_state_is_wait(sample->activity.state) && sample->weight && end)
 		return (struct interval){end - MIN(sample->weight, end), end};
 	return (struct interval){end, end + 1};
 }

@@ -3,7 +3,8 @@
 enum { MAX_MPI_CALLS_SHOWN = 10 };
 
 static const char *const parallel_state_words[PARALLEL_STATE_COUNT] = {
-	"Computing", "MPI", "OpenMP waits", "Other waits"};
+	"Computing",	   "MPI", "OpenMP waits", "Other waits",
+	"OpenMP overhead", "I/O", "CPU waits",	  "No stack"};
 
 static bool is_across_ranks(const struct balance *balance)
 {
@@ -12,8 +13,15 @@ static bool is_across_ranks(const struct balance *balance)
 
 static bool has_split(const struct balance *balance)
 {
-	return balance->states.weights[PARALLEL_MPI] ||
-	       balance->states.weights[PARALLEL_OPENMP_WAIT];
+	const uint64_t *weights = balance->states.weights;
+	return weights[PARALLEL_MPI] || weights[PARALLEL_OPENMP_WAIT] ||
+	       weights[PARALLEL_OPENMP_OVERHEAD];
+}
+
+static bool shows_state(const struct report_context *report, const struct balance *balance,
+			enum parallel_state state)
+{
+	return balance->states.weights[state] >= MAX(report_least_weight(report), 1);
 }
 
 /* A rank, or a thread's id. */
@@ -28,14 +36,6 @@ static double mean_amount(const struct report_context *report, const struct bala
 			  const struct spread *spread)
 {
 	return view_amount(report->view, 1) * spread_mean(spread, &balance->members);
-}
-
-/* If the work were shared evenly, the member with the most would be done so much sooner. */
-static double saving(const struct report_context *report, const struct balance *balance,
-		     const struct spread *spread)
-{
-	return fmax(view_amount(report->view, spread->max) - mean_amount(report, balance, spread),
-		    0);
 }
 
 static void add_spread_columns(const struct balance *balance, struct table *table, bool with_saving)
@@ -60,12 +60,12 @@ static void add_spread(const struct report_context *report, const struct balance
 }
 
 static void add_saving(const struct report_context *report, const struct balance *balance,
-		       struct table *table, const struct spread *spread)
+		       struct table *table, uint64_t weight)
 {
 	uint32_t count = balance->members.ids.count;
-	uint64_t weight = spread->max - MIN(spread->sum / count, spread->max);
 	table_add(table, weight ? tone_of_share(report_share(report, weight) * count) : TONE_FAINT,
-		  weight ? figure_amount(report->view, saving(report, balance, spread)).text : "-");
+		  weight ? figure_amount(report->view, view_amount(report->view, weight)).text
+			 : "-");
 }
 
 struct error *balance_write_split(const struct report_context *report,
@@ -74,10 +74,11 @@ struct error *balance_write_split(const struct report_context *report,
 	struct text_style style = report->options->style;
 	if (balance->of_self || (balance->of_state && has_split(balance))) {
 		const char *member = is_across_ranks(balance) ? "rank" : "thread";
-		paragraph_write(report->stream, style, NULL,
-				"Min, mean and max are over %s %ss, with the %s that has the max. "
-				"Saving is max less mean: what perfect balance would gain.",
-				figure_count(balance->members.ids.count).text, member, member);
+		paragraph_write(
+			report->stream, style, NULL,
+			"Min, mean and max are of self time over %s %ss, with the %s that has the max. "
+			"Saving is what perfect balance would gain, in a function and all that it calls.",
+			figure_count(balance->members.ids.count).text, member, member);
 		fputc('\n', report->stream);
 	}
 	if (!has_split(balance))
@@ -90,7 +91,7 @@ struct error *balance_write_split(const struct report_context *report,
 	table_add_column(&table, "Spent on", CELL_NAME);
 	for (enum parallel_state state = 0; state < PARALLEL_STATE_COUNT; state++) {
 		uint64_t weight = balance->states.weights[state];
-		if (!weight)
+		if (!shows_state(report, balance, state))
 			continue;
 		report_add_share(report, &table, weight, false);
 		report_add_amount(report, &table, weight);
@@ -98,7 +99,7 @@ struct error *balance_write_split(const struct report_context *report,
 			add_spread(report, balance, &table, &balance->of_state[state]);
 		// Uneven waiting is the effect, and evening it out gains nothing.
 		if (balance->of_state && state == PARALLEL_COMPUTING)
-			add_saving(report, balance, &table, &balance->of_state[state]);
+			add_saving(report, balance, &table, balance->savings.whole);
 		else if (balance->of_state)
 			table_add(&table, TONE_PLAIN, NULL);
 		table_add(&table, TONE_PLAIN, parallel_state_words[state]);
@@ -155,7 +156,7 @@ void balance_add_columns(const struct report_context *report, const struct balan
 		add_spread_columns(balance, table, true);
 	for (enum parallel_state state = 0;
 	     splits_rows(report, balance) && state < PARALLEL_STATE_COUNT; state++)
-		if (balance->states.weights[state])
+		if (shows_state(report, balance, state))
 			table_add_column(table, parallel_state_words[state], CELL_FIGURE);
 }
 
@@ -164,16 +165,16 @@ void balance_add_cells(const struct report_context *report, const struct balance
 {
 	if (balance->of_self) {
 		add_spread(report, balance, table, &balance->of_self[group]);
-		add_saving(report, balance, table, &balance->of_self[group]);
+		add_saving(report, balance, table, balance->savings.of_group[group]);
 	}
 	for (enum parallel_state state = 0;
 	     splits_rows(report, balance) && state < PARALLEL_STATE_COUNT; state++)
-		if (balance->states.weights[state])
+		if (shows_state(report, balance, state))
 			report_add_amount(report, table, balance->self_in[group][state]);
 }
 
 static void record_spread(struct report_context *report, const struct balance *balance,
-			  const struct spread *spread)
+			  const struct spread *spread, uint64_t saving)
 {
 	static const char *const keys[][5] = {
 		[ACROSS_RANKS] = {"rank_min", "rank_mean", "rank_max", "rank_of_max",
@@ -184,19 +185,20 @@ static void record_spread(struct report_context *report, const struct balance *b
 	double values[] = {
 		view_amount(report->view, spread->min), mean_amount(report, balance, spread),
 		view_amount(report->view, spread->max), id_of_max(report, balance, spread),
-		saving(report, balance, spread),
+		view_amount(report->view, saving),
 	};
 	for (size_t i = 0; i < COUNT_OF(values); i++)
 		records_number(&report->records, keys[balance->members.across][i], values[i]);
 }
 
 static void write_json_part(struct report_context *report, const struct balance *balance,
-			    uint64_t weight, const struct spread *spreads, uint32_t key)
+			    uint64_t weight, const struct spread *spreads, uint32_t key,
+			    uint64_t saving)
 {
 	json_number(&report->records.json, "total", view_amount(report->view, weight));
 	json_number(&report->records.json, "total_share", report_share(report, weight));
 	if (spreads)
-		record_spread(report, balance, &spreads[key]);
+		record_spread(report, balance, &spreads[key], saving);
 	json_end_object(&report->records.json);
 }
 
@@ -213,14 +215,15 @@ void balance_write_json(struct report_context *report, const struct balance *bal
 		json_break_line(json);
 		json_begin_object(json, parallel_state_keys[state]);
 		write_json_part(report, balance, balance->states.weights[state], balance->of_state,
-				state);
+				state, state == PARALLEL_COMPUTING ? balance->savings.whole : 0);
 	}
 	json_end_object(json);
 	json_begin_array(json, "mpi_calls");
 	vec_each(call, &balance->mpi_calls) {
 		records_begin_line(json);
 		json_string(json, "name", flat_group(&report->flat, call->group)->name);
-		write_json_part(report, balance, call->weight, balance->of_mpi_call, call->group);
+		write_json_part(report, balance, call->weight, balance->of_mpi_call, call->group,
+				0);
 	}
 	json_end_array(json);
 }
@@ -230,7 +233,8 @@ void balance_record_row(struct report_context *report, const struct balance *bal
 {
 	group = group == NO_INDEX ? 0 : group;
 	if (balance->of_self)
-		record_spread(report, balance, &balance->of_self[group]);
+		record_spread(report, balance, &balance->of_self[group],
+			      balance->savings.of_group[group]);
 	for (enum parallel_state state = 0; has_split(balance) && state < PARALLEL_STATE_COUNT;
 	     state++)
 		records_number(&report->records, parallel_state_keys[state],

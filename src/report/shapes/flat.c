@@ -15,6 +15,8 @@ static void add_rows(const struct report_context *report, const struct balance *
 		table_add_column(table, "Running", CELL_FIGURE);
 		table_add_column(table, "Blocked", CELL_FIGURE);
 	}
+	if (wall && !is_code)
+		table_add_column(table, "Runnable", CELL_FIGURE);
 	balance_add_columns(report, balance, table);
 	report_add_group_columns(report, table);
 	vec_each(row, &report->flat.rows) {
@@ -23,9 +25,12 @@ static void add_rows(const struct report_context *report, const struct balance *
 		if (is_code)
 			report_add_share(report, table, row->total.weight, false);
 		if (wall) {
-			report_add_amount(report, table, row->total.weight - row->total.blocked);
+			report_add_amount(report, table,
+					  row->total.weight - row->total.blocked - row->runnable);
 			report_add_amount(report, table, row->total.blocked);
 		}
+		if (wall && !is_code)
+			report_add_amount(report, table, row->runnable);
 		balance_add_cells(report, balance, table, row->group);
 		report_add_group(report, table, TONE_PLAIN, NULL, row->group, NULL);
 	}
@@ -122,6 +127,9 @@ static void record(struct report_context *report, const struct balance *balance,
 {
 	records_begin_row(&report->records);
 	report_record_row(report, row);
+	if (report->quality.has_wall_time)
+		records_number(&report->records, "runnable",
+			       view_amount(report->view, row->runnable));
 	balance_record_row(report, balance, row->group);
 	records_end_row(&report->records);
 }

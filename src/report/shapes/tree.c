@@ -68,7 +68,9 @@ static struct error *record_row(void *context, const struct outline_row *row)
 	struct report_context *report = context;
 	records_begin_row(&report->records);
 	records_number(&report->records, "depth", row->depth);
-	report_record_row(report, &(struct flat_row){row->group, row->self, row->total});
+	report_record_row(
+		report,
+		&(struct flat_row){.group = row->group, .self = row->self, .total = row->total});
 	report_record_call(report, row->flags);
 	records_end_row(&report->records);
 	return NULL;

@@ -31,7 +31,12 @@ struct error *cpu_reader_new(const struct reader_context *context, struct cpu_ri
 	**out = (struct cpu_reader){.context = context,
 				    .rings = rings,
 				    .lock = PTHREAD_MUTEX_INITIALIZER,
-				    .spare = TAKE(spare)};
+				    .spare = TAKE(spare),
+				    .prober = {.recorder = context->recorder,
+					       .sites = context->sites,
+					       .attr = &context->events->probe.attr,
+					       .rings = rings,
+					       .ticker = {.fd = -1, .due_at = UINT64_MAX}}};
 	return NULL;
 }
 
@@ -39,6 +44,7 @@ void cpu_reader_free(struct cpu_reader *reader)
 {
 	if (reader->has_thread)
 		pthread_join(reader->thread, NULL);
+	call_prober_close(&reader->prober);
 	event_queue_fini(&reader->filling);
 	event_queue_fini(&reader->taken);
 	sample_unwinder_fini(&reader->unwinder);
@@ -115,21 +121,27 @@ static struct error *move_record(struct cpu_reader *reader, size_t size, bool ma
 	struct ring *ring = &reader->rings->samples;
 	struct queued_event queued = {0};
 	struct unwind_stack stack = {0};
-	enum event_role role;
 	if (perf_events_decode(reader->context->events, ring_record(ring, size, reader->spare),
-			       &queued.event, &role)) {
+			       &queued.event, &queued.role)) {
+		call_prober_observe(&reader->prober, &queued);
+		if (queued.event.kind == RAW_SWITCH) {
+			queued.event.cpu = reader->rings->cpu;
+			queued.event.is_our_doing = ring->tail + size == ring->head &&
+						    sched_getcpu() == reader->rings->cpu;
+		}
 		if (queued.event.kind == RAW_LOST)
 			queued.event.lost.are_samples = true;
 		queued.sampled_at = queued.event.time;
-		queued.read = role == ROLE_PREEMPT ? READ_FAILED : READ_NOT_TRIED;
-		if (queued.event.kind == RAW_SAMPLE && may_unwind)
+		queued.read = queued.role == ROLE_PREEMPT ? READ_FAILED : READ_NOT_TRIED;
+		if (queued.event.kind == RAW_SAMPLE && queued.role != ROLE_FAULT_START &&
+		    may_unwind)
 			TRY(unwind_ahead(reader, &queued, size, &stack));
 		if (!event_queue_push(&reader->filling, &queued))
 			return error_no_memory();
-		*is_urgent |= stack.end == STACK_CUT_COPY_ENDED && reader->context->reports_cuts;
+		*is_urgent |= stack.end == STACK_CUT_COPY_ENDED && role_samples(queued.role) &&
+			      reader->context->reports_cuts;
 	}
-	// The switch that follows a live read was our own doing, and is older than the read's end.
-	ring_consume(ring, queued.read == READ_DONE ? ring->head - ring->tail : size);
+	ring_consume(ring, size);
 	return NULL;
 }
 
@@ -173,6 +185,8 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 	if (!reader->failure && event_queue_size(&reader->filling) < ring->size * QUEUE_FULL_AT)
 		reader->failure = may_unwind ? move_and_unwind(reader, &is_urgent)
 					     : move_records(reader, false, &is_urgent);
+	if (may_unwind)
+		call_prober_work(&reader->prober);
 	bool wakes = !reader->has_woken &&
 		     (is_urgent || reader->failure ||
 		      event_queue_size(&reader->filling) >= ring->size / QUEUE_WAKES_AT_ONE_IN);
@@ -215,7 +229,8 @@ static void *run(void *argument)
 	struct cpu_reader *reader = argument;
 	pthread_setname_np(pthread_self(), "sonde-reader");
 	struct pollfd watched[] = {{.fd = reader->rings->samples.fd, .events = POLLIN},
-				   {.fd = reader->context->stop_fd, .events = POLLIN}};
+				   {.fd = reader->context->stop_fd, .events = POLLIN},
+				   {.fd = reader->prober.ticker.fd, .events = POLLIN}};
 	SCOPED(thread_file_close)
 	struct thread_file file = thread_file_named(getpid(), gettid(), "schedstat");
 	for (struct schedstat before = {0}, now = {0}; !watched[1].revents; before = now) {
@@ -234,6 +249,10 @@ static void *run(void *argument)
 
 bool cpu_reader_start(struct cpu_reader *reader)
 {
+	// Without a timer it makes no probes.
+	pthread_mutex_lock(&reader->lock);
+	error_free(call_prober_open(&reader->prober));
+	pthread_mutex_unlock(&reader->lock);
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
@@ -241,6 +260,15 @@ bool cpu_reader_start(struct cpu_reader *reader)
 	reader->lacks_thread = !reader->has_thread;
 	pthread_attr_destroy(&attributes);
 	return reader->has_thread;
+}
+
+int cpu_reader_probe(struct cpu_reader *reader, uint64_t interval_ns, double search_share)
+{
+	pthread_mutex_lock(&reader->lock);
+	call_prober_set_pace(&reader->prober, interval_ns, search_share);
+	int refusal = reader->prober.refusal;
+	pthread_mutex_unlock(&reader->lock);
+	return refusal;
 }
 
 void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size)

@@ -11,6 +11,7 @@
 
 #include "recorder/recorder.h"
 #include "sampling/perf/event_queue.h"
+#include "sampling/perf/kernel/call_probe.h"
 #include "sampling/perf/perf_events.h"
 #include "sampling/perf/preempt.h"
 #include "sampling/rate_limit.h"
@@ -19,6 +20,7 @@
 struct reader_context {
 	struct recorder *recorder;
 	const struct perf_events *events;
+	struct call_sites *sites;
 	int wake_fd;		  // an eventfd, by which they ask for their queues to be taken
 	int stop_fd;		  // a pipe, whose closing ends their threads
 	unsigned read_percent;	  // of the program's time that live reads may take
@@ -38,6 +40,7 @@ struct cpu_reader {
 	uint64_t read_debt_until;
 	struct wake_up wake_up;
 	struct wake_history wakes;
+	struct call_prober prober;
 	bool has_woken;
 	struct error *failure;
 
@@ -45,7 +48,7 @@ struct cpu_reader {
 	struct event_queue taken;
 	uint64_t bytes_seen;
 	pthread_t thread;
-	bool has_thread, lacks_thread;
+	bool has_thread, lacks_thread, is_probing;
 };
 
 MUST_USE struct error *cpu_reader_new(const struct reader_context *context, struct cpu_rings *rings,
@@ -59,6 +62,9 @@ bool cpu_reader_start(struct cpu_reader *reader);
 
 /* Holds its thread to its own CPU or, with `allowed`, lets it run on any of those. */
 void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size);
+
+/* As call_prober_set_pace, for a reader with a thread. Gives the latest refusal, or 0. */
+int cpu_reader_probe(struct cpu_reader *reader, uint64_t interval_ns, double search_share);
 
 /* What its thread does each time that it wakes. */
 void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up);

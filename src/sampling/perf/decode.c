@@ -21,6 +21,7 @@ static void take_sample(struct perf_sample *fields, struct raw_sample *sample)
 {
 	sample->cpu = fields->cpu;
 	sample->weight = fields->period;
+	sample->data_addr = fields->data_addr;
 	find_kernel_chain(fields->chain, sample);
 	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
 		registers_from_perf(&fields->registers, &sample->registers);

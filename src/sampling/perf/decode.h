@@ -8,7 +8,8 @@
 
 /* What every record carries; a sample adds perhaps a period and a kernel chain, then registers and
  * stack. */
-#define DECODE_IDENTITY (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU)
+#define DECODE_IDENTITY \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU)
 
 /* Where in a record its time is. */
 static inline size_t decode_time_offset(const struct perf_event_header *header)

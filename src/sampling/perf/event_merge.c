@@ -64,10 +64,9 @@ static struct error *deliver_tracking_record(struct cpu_reader *reader, struct q
 	size_t size = ring_peek(ring, &header);
 	uint64_t spare[size / sizeof(uint64_t) + 1];
 	struct queued_event queued = {0};
-	enum event_role role;
 	struct error *err = NULL;
 	if (perf_events_decode(reader->context->events, ring_record(ring, size, (uint8_t *)spare),
-			       &queued.event, &role))
+			       &queued.event, &queued.role))
 		err = sink.take(sink.context, &queued);
 	ring_consume(ring, size);
 	return err;

@@ -10,9 +10,26 @@ static size_t chain_size(const struct raw_sample *sample)
 	return sample->kernel_depth * sizeof(*sample->kernel_chain);
 }
 
+/* There can be a hundred times as many of these as samples. */
+static bool push_switch(struct event_queue *queue, const struct queued_event *event)
+{
+	size_t size = roundup(offsetof(struct queued_event, event.is_our_doing) + sizeof(bool),
+			      sizeof(uint64_t));
+	struct queued_event *copy =
+		(struct queued_event *)buffer_room(&queue->bytes, sizeof(*copy));
+	if (!copy)
+		return false;
+	memcpy(copy, event, size);
+	copy->size = size;
+	queue->bytes.size += size;
+	return true;
+}
+
 /* An event is followed by its kernel chain, and then by its frames or its copy of the stack. */
 bool event_queue_push(struct event_queue *queue, const struct queued_event *event)
 {
+	if (event->event.kind == RAW_SWITCH)
+		return push_switch(queue, event);
 	const struct raw_sample *sample =
 		event->event.kind == RAW_SAMPLE ? &event->event.sample : &(struct raw_sample){0};
 	struct bytes user = {sample->memory.window, sample->memory.window_size};

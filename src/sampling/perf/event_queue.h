@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/io/buffer.h"
-#include "recorder/raw_event.h"
+#include "sampling/perf/perf_events.h"
 
 /* What became of reading a sample's stack beyond its copy. */
 enum live_read {
@@ -15,13 +15,15 @@ enum live_read {
 };
 
 struct queued_event {
-	struct raw_event event;
 	enum live_read read;
+	enum event_role role; // of a sample
 	uint64_t sampled_at;
 
 	// Private.
 	struct unwind_stack stack;
 	size_t size;
+
+	struct raw_event event; // last, since a queue keeps only the part that its kind uses
 };
 
 /* Zeroed, it is empty. */

@@ -11,6 +11,8 @@
 #include "sampling/perf/decode.h"
 #include "sampling/perf/event_attrs.h"
 
+enum { FIRST_FAST_RATE = 6 }; // as a multiple of the usual one
+
 void perf_events_fini(struct perf_events *events)
 {
 	vec_each(event, &events->open)
@@ -56,6 +58,9 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 		.is_preempting = options->sampler == SAMPLER_PREEMPT,
 		.clock_offset = read_clock_offset(),
 		.samples_per_throttle = samples_per_throttle(options->period_ns),
+		.fast_period_ns = options->period_ns / FIRST_FAST_RATE,
+		.probe = {.role = ROLE_PROBE,
+			  .attr = event_attrs_for(options, ROLE_PROBE, 0, rings->plan.copy_bytes)},
 	};
 	bool is_added = true;
 	for (uint32_t i = 0; i < options->event_count; i++)
@@ -66,21 +71,19 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 			    add_kind(events, options, ROLE_PREEMPT, i));
 	is_added = is_added && add_kind(events, options, ROLE_TRACKING, 0) &&
 		   add_kind(events, options, ROLE_TRIPWIRE, 0) &&
-		   (!options->wants_switches || add_kind(events, options, ROLE_SWITCHES, 0));
+		   (!options->wants_fast_clock || add_kind(events, options, ROLE_FAST, 0)) &&
+		   (!options->wants_faults || (add_kind(events, options, ROLE_FAULT_START, 0) &&
+					       add_kind(events, options, ROLE_FAULT_END, 0)));
 	return is_added ? NULL : error_no_memory();
 }
 
-static bool samples(enum event_role role)
+static bool is_on(const struct perf_events *events, const struct event_kind *kind)
 {
-	return role == ROLE_COPY || role == ROLE_PREEMPT;
-}
-
-static bool is_on(const struct perf_events *events, enum event_role role)
-{
-	if (role == ROLE_TRACKING || role == ROLE_TRIPWIRE)
+	if (kind->role == ROLE_TRACKING || kind->role == ROLE_TRIPWIRE)
 		return true;
-	return !events->is_paused &&
-	       (role == ROLE_SWITCHES || (role == ROLE_PREEMPT) == events->is_preempting);
+	enum event_role chosen = events->is_fast && !kind->event ? ROLE_FAST : ROLE_COPY;
+	chosen = events->is_preempting ? ROLE_PREEMPT : chosen;
+	return !events->is_paused && (!role_samples(kind->role) || kind->role == chosen);
 }
 
 static struct error *connect_event(const struct perf_events *events, const struct open_event *event)
@@ -105,8 +108,8 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	struct event_kind kind = events->kinds.items[kind_index];
 	if (kind.role == ROLE_TRIPWIRE && rings->samples.control)
 		return NULL;
-	kind.attr.enable_on_exec &= is_on(events, kind.role);
-	kind.attr.disabled |= !is_on(events, kind.role);
+	kind.attr.enable_on_exec &= is_on(events, &kind);
+	kind.attr.disabled |= !is_on(events, &kind);
 	if (!vec_reserve(&events->open, 1))
 		return error_no_memory();
 	int fd = perf_event_open_on(&kind.attr, tid, rings->cpu);
@@ -115,8 +118,10 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	events->open.items[events->open.count++] =
 		(struct open_event){.fd = fd, .kind = kind_index, .cpu_index = cpu_index};
 	TRY(connect_event(events, vec_last(&events->open)));
-	if (!kind_index || !samples(kind.role))
+	if (kind.role == ROLE_TRACKING || kind.role == ROLE_TRIPWIRE)
 		return NULL;
+	if (kind.role == ROLE_FAST)
+		ioctl(fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){events->fast_period_ns});
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
 		return error_system(errno, "asking for the id of a perf event");
@@ -136,15 +141,25 @@ struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
 	return NULL;
 }
 
+/* On before off: the clocks also report switches, and a repeated one does no harm. */
 void perf_events_apply_state(struct perf_events *events)
 {
-	vec_each(event, &events->open) {
-		enum event_role role = events->kinds.items[event->kind].role;
-		if (samples(role) || role == ROLE_SWITCHES)
-			ioctl(event->fd,
-			      is_on(events, role) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
-			      0);
-	}
+	for (int on = 1; on >= 0; on--)
+		vec_each(event, &events->open) {
+			const struct event_kind *kind = &events->kinds.items[event->kind];
+			if (kind->role != ROLE_TRACKING && kind->role != ROLE_TRIPWIRE &&
+			    is_on(events, kind) == on)
+				ioctl(event->fd,
+				      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		}
+}
+
+void perf_events_set_fast_period(struct perf_events *events, uint64_t period_ns)
+{
+	events->fast_period_ns = period_ns;
+	vec_each(event, &events->open)
+		if (events->kinds.items[event->kind].role == ROLE_FAST)
+			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
 }
 
 void perf_events_find_trips(const struct perf_events *events, bool *tripped)
@@ -174,15 +189,20 @@ bool perf_events_decode(const struct perf_events *events, struct bytes record,
 			struct raw_event *out, enum event_role *role)
 {
 	uint32_t index = id_map_get(&events->kinds_by_id, decode_sample_id(record));
-	const struct event_kind *kind = &events->kinds.items[index == NO_INDEX ? 0 : index];
+	const struct event_kind *kind =
+		index == NO_INDEX ? &events->probe : &events->kinds.items[index];
 	if (!decode_record(record, &kind->attr, out))
 		return false;
 	out->time += events->clock_offset;
 	*role = kind->role;
 	if (out->kind == RAW_THROTTLED)
 		out->lost.count = events->samples_per_throttle;
-	if (out->kind == RAW_SAMPLE)
-		out->sample.event = kind->event;
+	if (out->kind != RAW_SAMPLE)
+		return true;
+	out->sample.event = kind->event;
+	// An event that we opened ourselves goes on reporting the period that it was opened with.
+	if (kind->role == ROLE_FAST && out->sample.weight == kind->attr.sample_period)
+		out->sample.weight = events->fast_period_ns;
 	return true;
 }
 
@@ -192,7 +212,7 @@ struct perf_totals perf_events_read_totals(const struct perf_events *events)
 	vec_each(event, &events->open) {
 		const struct event_kind *kind = &events->kinds.items[event->kind];
 		struct sample_reading one = {0};
-		if (samples(kind->role) && read(event->fd, &one, sizeof(one)) > 0) {
+		if (role_samples(kind->role) && read(event->fd, &one, sizeof(one)) > 0) {
 			totals.running_ns += kind->event ? 0 : one.running_ns;
 			totals.lost += one.lost;
 		}

@@ -1,7 +1,7 @@
 /* The perf events that follow a program: one of each kind for every CPU, which all its threads and
  * children inherit. Inherited events can later be switched on and off, but not added to or given
- * another period. So each sampled event is there twice, and only one of the two is on: the first
- * fills a ring quietly, and the second wakes the CPU's reader for each sample (see preempt.h). */
+ * another period. So a sampled event is there once for each way of sampling it, and only one of
+ * those is on. */
 #pragma once
 
 #include "base/containers/id_map.h"
@@ -16,7 +16,7 @@ struct perf_options {
 	enum sampler_choice sampler; // SAMPLER_STOP is as SAMPLER_AUTO
 	uint64_t period_ns;
 	uint64_t event_period; // as in record_options
-	bool wants_switches;
+	bool wants_switches, wants_faults, wants_fast_clock;
 	bool starts_at_exec; // and not when a thread is attached
 	bool starts_paused;
 	bool is_in_program;  // so we may have no signals, and no further threads
@@ -24,13 +24,21 @@ struct perf_options {
 };
 
 enum event_role {
-	ROLE_TRACKING, // of processes, threads and mappings
-	ROLE_SWITCHES,
-	ROLE_COPY,
-	ROLE_PREEMPT,
+	ROLE_TRACKING,	  // of processes, threads and mappings
+	ROLE_COPY,	  // fills a ring quietly
+	ROLE_PREEMPT,	  // wakes the CPU's reader for each sample: see preempt.h
+	ROLE_FAST,	  // a clock for short tasks: see short_tasks.h
+	ROLE_FAULT_START, // see kernel/fault_time.h
+	ROLE_FAULT_END,
+	ROLE_PROBE,    // a breakpoint, which is not inherited: see kernel/call_probe.h
 	ROLE_TRIPWIRE, // sends us SIGNAL_FROM_DESCRIPTOR when the program runs on a CPU without
 		       // rings
 };
+
+static inline bool role_samples(enum event_role role)
+{
+	return role == ROLE_COPY || role == ROLE_PREEMPT || role == ROLE_FAST;
+}
 
 struct event_kind {
 	enum event_role role;
@@ -45,10 +53,13 @@ struct open_event {
 
 struct perf_events {
 	const struct ring_set *rings;
-	VEC(struct event_kind) kinds;
+	VEC(struct event_kind) kinds; // that are inherited
+	struct event_kind probe;
 	VEC(struct open_event) open;
 	struct id_map kinds_by_id;
 	bool is_paused;
+	_Atomic uint64_t fast_period_ns; // that new tasks get
+	bool is_fast;
 	atomic_bool is_preempting; // the readers look at it too
 	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
 	uint64_t samples_per_throttle;
@@ -64,8 +75,11 @@ void perf_events_fini(struct perf_events *events);
  * readers run. */
 MUST_USE struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
 
-/* Switches on what fits `is_paused` and `is_preempting`, and the rest off. */
+/* Switches on what fits `is_paused`, `is_preempting` and `is_fast`, and the rest off. */
 void perf_events_apply_state(struct perf_events *events);
+
+/* For the fast clock of the threads that were attached, and of all that are born from now on. */
+void perf_events_set_fast_period(struct perf_events *events, uint64_t period_ns);
 
 /* Sets a flag for each CPU of the ring set on which the program has run without rings. */
 void perf_events_find_trips(const struct perf_events *events, bool *tripped);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "recorder/proc_scan.h"
+#include "sampling/perf/all_time.h"
 #include "sampling/perf/deep_stacks.h"
 #include "sampling/perf/perf_stream.h"
 #include "sampling/permissions.h"
@@ -20,12 +21,14 @@ struct perf_sampler {
 	struct sampler base;
 	const struct sampler_host *host;
 	struct perf_stream *stream;
+	struct all_time *all_time;
 	struct deep_stacks deep;
 	bool changes_mode; // between `copy` and `preempt`
 	bool is_preempting, is_paused;
 	bool has_tripped, has_missed_records;
 	uint64_t born_at;   // the latest task
 	uint64_t repeat_at; // the latest change of mode
+	uint64_t delivered_at;
 	uint64_t lost_reported;
 };
 
@@ -33,6 +36,7 @@ static void perf_free(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	perf_stream_free(sampler->stream);
+	all_time_free(sampler->all_time);
 	deep_stacks_fini(&sampler->deep);
 	free(sampler);
 }
@@ -62,13 +66,17 @@ static struct error *take(void *context, struct queued_event *queued)
 	struct perf_sampler *sampler = context;
 	struct recorder *recorder = sampler->host->recorder;
 	struct raw_event *event = &queued->event;
-	if (event->kind == RAW_SAMPLE && !event->sample.event &&
+	bool is_sample = event->kind == RAW_SAMPLE;
+	if (is_sample && !event->sample.event &&
 	    sampler->host->is_taken(sampler->host->sink.context, event->tid))
-		return NULL;
-	if (event->kind == RAW_SAMPLE && !event->sample.stack) {
+		return all_time_take(sampler->all_time, queued);
+	if (is_sample && !event->sample.stack && queued->role != ROLE_FAULT_START) {
 		TRY(recorder_unwind(recorder, event, &queued->stack));
 		event->sample.stack = &queued->stack;
 	}
+	TRY(all_time_take(sampler->all_time, queued));
+	if (is_sample && !role_samples(queued->role))
+		return NULL;
 	TRY(deep_stacks_take(&sampler->deep, queued));
 	if (event->kind == RAW_FORK || event->kind == RAW_EXEC)
 		sampler->born_at = event->time;
@@ -89,6 +97,7 @@ static struct error *take(void *context, struct queued_event *queued)
 static struct error *perf_deliver(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	sampler->delivered_at = clock_now();
 	return perf_stream_deliver(sampler->stream, (struct queued_sink){take, sampler});
 }
 
@@ -97,12 +106,13 @@ static struct error *perf_follow(struct sampler *base, uint32_t pid, uint32_t ti
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	AUTO(error_free) struct error *err = perf_stream_attach(sampler->stream, tid);
 	sampler->born_at = clock_now();
+	if (!err)
+		return all_time_follow(sampler->all_time, pid, tid);
 	// A child that is not ours to see must not cost us the rest.
 	vec_each(named, &sampler->host->options->pids)
 		if (*named == pid)
 			return TAKE(err);
-	return err ? recorder_note(sampler->host->recorder, "not-followed", "", "%s", err->message)
-		   : NULL;
+	return recorder_note(sampler->host->recorder, "not-followed", "", "%s", err->message);
 }
 
 static void perf_take_signal(struct sampler *base)
@@ -158,7 +168,9 @@ static struct error *perf_work(struct sampler *base)
 	uint64_t now = clock_now();
 	choose_mode(sampler, now);
 	perf_stream_start_readers(sampler->stream);
-	base->wake_at = MIN(sampler->repeat_at, next_look(sampler, now));
+	TRY(all_time_work(sampler->all_time, sampler->delivered_at));
+	base->wake_at = MIN(MIN(sampler->repeat_at, next_look(sampler, now)),
+			    all_time_wake_at(sampler->all_time));
 	return NULL;
 }
 
@@ -189,17 +201,23 @@ static struct error *perf_flush(struct sampler *base)
 	uint64_t now = clock_now();
 	TRY(deep_stacks_flush(&sampler->deep,
 			      sampler->is_paused ? NEVER : now - MIN(now, DEEP_STACKS_NEAR_NS)));
+	TRY(all_time_flush(sampler->all_time, sampler->delivered_at));
 	return note_cut_stacks(sampler);
 }
 
 static struct error *perf_pause(struct sampler *base, bool paused)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	if (!paused)
+		TRY(perf_deliver(base) ?: all_time_pause(sampler->all_time, false, clock_now()));
+	uint64_t now = clock_now();
 	perf_stream_pause(sampler->stream, paused);
 	sampler->is_paused = paused;
 	sampler->born_at = clock_now();
 	base->wake_at = 0;
-	return perf_deliver(base) ?: perf_flush(base);
+	TRY(perf_deliver(base));
+	TRY(all_time_pause(sampler->all_time, paused, now));
+	return perf_flush(base);
 }
 
 /* No record tells of samples that were lost at the very end. */
@@ -232,12 +250,13 @@ static struct error *set_up(struct perf_sampler *sampler)
 		.sampler = options->sampler,
 		.period_ns = host->period_ns,
 		.event_period = options->event_period,
-		.wants_switches = options->wall,
 		.starts_at_exec = host->launch->pid,
 		.starts_paused = options->paused,
 		.neighbours = options->job ? own_job_local_size(options->job) - 1 : 0,
 	};
+	all_time_plan(host, &perf);
 	TRY(perf_stream_new(&perf, host->recorder, host->epoll_fd, &sampler->stream));
+	TRY(all_time_new(host, &perf, sampler->stream, &sampler->all_time));
 	const struct ring_set *rings = perf_stream_rings(sampler->stream);
 	if (rings->is_limited_by_ulimit)
 		TRY(recorder_note(

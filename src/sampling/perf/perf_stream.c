@@ -27,6 +27,7 @@ struct perf_stream {
 	bool may_preempt;
 	struct ring_set rings;
 	struct perf_events events;
+	struct call_sites sites;
 	struct reader_context context;
 	struct event_merge merge;
 	struct standby_reader standby;
@@ -40,6 +41,7 @@ void perf_stream_free(struct perf_stream *stream)
 	close_at(&stream->stop_fd);
 	standby_reader_join(&stream->standby);
 	event_merge_fini(&stream->merge);
+	call_sites_fini(&stream->sites);
 	perf_events_fini(&stream->events);
 	ring_set_fini(&stream->rings);
 	close_at(&stream->context.wake_fd);
@@ -91,6 +93,7 @@ struct error *perf_stream_new(const struct perf_options *options, struct recorde
 	stream->context = (struct reader_context){
 		.recorder = recorder,
 		.events = &stream->events,
+		.sites = &stream->sites,
 		.wake_fd = eventfd(0, EFD_CLOEXEC),
 		.stop_fd = ends[0],
 		.read_percent =
@@ -123,12 +126,23 @@ struct error *perf_stream_deliver(struct perf_stream *stream, struct queued_sink
 	return event_merge_deliver(&stream->merge, clock_now(), sink);
 }
 
-/* A reader is pinned only while it has to preempt. Otherwise it is better off on an idle CPU, where
- * it takes nothing from the program and no real-time thread can starve it. */
+/* A reader is pinned only while it has to preempt or probe. Otherwise it is better off on an idle
+ * CPU, where it takes nothing from the program and no real-time thread can starve it. */
 static void place_reader(struct perf_stream *stream, struct cpu_reader *reader)
 {
-	cpu_reader_set_cpus(reader, stream->events.is_preempting ? NULL : stream->own_cpus,
+	cpu_reader_set_cpus(reader,
+			    stream->events.is_preempting || reader->is_probing ? NULL
+									       : stream->own_cpus,
 			    sizeof(stream->own_cpus));
+}
+
+static void start_reader(struct perf_stream *stream, struct cpu_reader *reader)
+{
+	if (reader->has_thread || reader->lacks_thread || !cpu_reader_start(reader))
+		return;
+	log_at(LOG_STEPS, "CPU %d gets a reader", reader->rings->cpu);
+	epoll_ctl(stream->epoll_fd, EPOLL_CTL_DEL, reader->rings->samples.fd, NULL);
+	place_reader(stream, reader);
 }
 
 void perf_stream_start_readers(struct perf_stream *stream)
@@ -141,15 +155,9 @@ void perf_stream_start_readers(struct perf_stream *stream)
 	if (may_be_crowded && !stream->standby.was_tried)
 		standby_reader_start(&stream->standby, stream->merge.readers.items[0],
 				     STANDBY_INTERVAL_MS);
-	vec_each(each, &stream->merge.readers) {
-		struct cpu_reader *reader = *each;
-		if (reader->has_thread || reader->lacks_thread ||
-		    reader->bytes_seen < enough_bytes || !cpu_reader_start(reader))
-			continue;
-		log_at(LOG_STEPS, "CPU %d gets a reader", reader->rings->cpu);
-		epoll_ctl(stream->epoll_fd, EPOLL_CTL_DEL, reader->rings->samples.fd, NULL);
-		place_reader(stream, reader);
-	}
+	vec_each(reader, &stream->merge.readers)
+		if ((*reader)->bytes_seen >= enough_bytes)
+			start_reader(stream, *reader);
 }
 
 void perf_stream_pause(struct perf_stream *stream, bool paused)
@@ -165,6 +173,39 @@ void perf_stream_preempt(struct perf_stream *stream, bool preempts)
 	vec_each(reader, &stream->merge.readers)
 		place_reader(stream, *reader);
 	perf_events_apply_state(&stream->events);
+}
+
+void perf_stream_use_fast_clock(struct perf_stream *stream, uint64_t period_ns)
+{
+	if (period_ns)
+		perf_events_set_fast_period(&stream->events, period_ns);
+	if (stream->events.is_fast == !!period_ns)
+		return;
+	stream->events.is_fast = period_ns;
+	perf_events_apply_state(&stream->events);
+}
+
+int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,
+		      double search_share)
+{
+	vec_each(each, &stream->merge.readers) {
+		struct cpu_reader *reader = *each;
+		if (reader->rings->cpu != cpu)
+			continue;
+		start_reader(stream, reader);
+		if (reader->is_probing != !!interval_ns) {
+			reader->is_probing = interval_ns;
+			place_reader(stream, reader);
+		}
+		return reader->has_thread ? cpu_reader_probe(reader, interval_ns, search_share)
+					  : EAGAIN;
+	}
+	return 0;
+}
+
+struct call_sites *perf_stream_call_sites(struct perf_stream *stream)
+{
+	return &stream->sites;
 }
 
 /* A thread that has been let onto other CPUs will soon be on more than the one that it tripped. */

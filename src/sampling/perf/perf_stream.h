@@ -29,6 +29,14 @@ void perf_stream_start_readers(struct perf_stream *stream);
 void perf_stream_pause(struct perf_stream *stream, bool paused);
 void perf_stream_preempt(struct perf_stream *stream, bool preempts);
 
+/* Changes to the fast clock, with this period for new tasks, or back with 0. */
+void perf_stream_use_fast_clock(struct perf_stream *stream, uint64_t period_ns);
+
+/* Probes a CPU for system calls, as cpu_reader_probe does. */
+int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,
+		      double search_share);
+struct call_sites *perf_stream_call_sites(struct perf_stream *stream);
+
 /* After a tripwire's signal: opens rings on the CPUs that the program has spread to. *has_spread
  * says whether there were any, and so whether records have been missed. */
 MUST_USE struct error *perf_stream_follow_to_new_cpus(struct perf_stream *stream, bool *has_spread);

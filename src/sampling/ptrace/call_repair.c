@@ -71,6 +71,11 @@ static bool restart(struct call_repair *repair, uint32_t tid, register_set *regi
 	repair->state = CALL_RESTARTS;
 	repair->began_at = repair->began_at ?: now;
 	repair->deadline = wait ? find_deadline(tid, &call, wait, repair->began_at) : 0;
+	// That wait was over when we came, so the thread has only just begun this one.
+	if (repair->deadline && repair->deadline <= repair->interrupted_at) {
+		repair->deadline += now - repair->began_at;
+		repair->began_at = now;
+	}
 	if (repair->deadline && now >= repair->deadline) {
 		end_call(repair, tid, registers, wait->result);
 		return false;

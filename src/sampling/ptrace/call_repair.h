@@ -15,6 +15,7 @@ enum call_state {
 
 /* Zeroed, it knows of no call. */
 struct call_repair {
+	uint64_t interrupted_at; // if began_at is of a wait that was only seen from outside
 	enum call_state state;
 	uint64_t began_at;	 // or later; 0 for now
 	uint64_t deadline;	 // 0 unless a restart sets its time-out back

@@ -17,14 +17,6 @@ static const struct {
 	[SKIP_NOT_ALLOWED] = {"skipped-not-traced", "they could not be traced"},
 };
 
-uint64_t skipped_time_total(const struct skipped_time *skipped)
-{
-	uint64_t total = 0;
-	for (size_t i = 0; i < SKIP_REASON_COUNT; i++)
-		total += skipped->ns[i];
-	return total;
-}
-
 struct error *skipped_time_add_notes(const struct skipped_time *skipped, uint64_t least_ns,
 				     struct recorder *recorder)
 {
@@ -33,7 +25,7 @@ struct error *skipped_time_add_notes(const struct skipped_time *skipped, uint64_
 			TRY(recorder_note(
 				recorder, reasons[i].reason,
 				"record with --sampler auto, where perf_event is allowed",
-				"%.3f s of CPU time is in no sample: threads were not stopped, since %s",
+				"%.3f s of CPU time was not sampled: threads were not stopped, since %s",
 				(double)skipped->ns[i] / NS_PER_SECOND, reasons[i].why));
 	return NULL;
 }

@@ -17,8 +17,6 @@ struct skipped_time {
 	uint64_t ns[SKIP_REASON_COUNT];
 };
 
-uint64_t skipped_time_total(const struct skipped_time *skipped);
-
 /* Adds a note for each reason that cost `least_ns` or more. */
 MUST_USE struct error *skipped_time_add_notes(const struct skipped_time *skipped, uint64_t least_ns,
 					      struct recorder *recorder);

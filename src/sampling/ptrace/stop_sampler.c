@@ -22,10 +22,14 @@ enum {
 	CHOSEN_STOP_PERCENT = 40,
 	MOST_REQUESTS = 64, // a tick, so that their replies fit the socket
 	PARTING_MS = 200,
+	SPARED_PERIODS = 10,
 };
 
 // The kernel's part of a stop: an interrupt and the context switches.
 static const uint64_t switching_ns = 35 * NS_PER_US;
+
+// A thread's samples may lag so far behind its clock, since later ones can make up for it.
+static const uint64_t least_spared_ns = 50 * NS_PER_MS;
 
 static const uint64_t retry_ns = 100 * NS_PER_MS, longest_reply_ns = 2 * NS_PER_SECOND;
 
@@ -105,12 +109,52 @@ static bool is_alone(const struct stop_sampler *sampler)
 	return sampler->host->maps;
 }
 
-static void skip(struct stop_sampler *sampler, struct polled_thread *thread,
-		 enum skip_reason reason)
+static struct error *send_time(const struct stop_sampler *sampler,
+			       const struct polled_thread *thread, enum profile_state state,
+			       uint64_t weight)
+{
+	const struct sampler_host *host = sampler->host;
+	struct raw_event event = raw_time(thread->pid, thread->tid, clock_now(), state, weight);
+	bool is_wanted = profile_state_is_wait(state) ? host->options->wall && is_alone(sampler)
+						      : host->events->wants_all_time;
+	return weight && is_wanted && !sampler->is_paused &&
+			       recorder_has_thread(host->recorder, thread->tid)
+		       ? host->sink.take(host->sink.context, &event)
+		       : NULL;
+}
+
+static struct error *send_runnable(const struct stop_sampler *sampler, struct polled_thread *thread,
+				   uint64_t least_ns)
+{
+	uint64_t waiting_ns = thread->sched.waiting_ns, sent_ns = thread->sampling.runnable_ns;
+	if (waiting_ns < sent_ns + least_ns)
+		return NULL;
+	thread->sampling.runnable_ns = waiting_ns;
+	return send_time(sampler, thread, PROFILE_STATE_RUNNABLE, waiting_ns - sent_ns);
+}
+
+static struct error *send_missed(const struct stop_sampler *sampler, struct polled_thread *thread,
+				 uint64_t spared_ns)
+{
+	uint64_t missed_ns = stop_weight_missed(thread, spared_ns);
+	bool is_ours = is_alone(sampler) || !thread->sampling.is_skipped;
+	return send_time(sampler, thread, PROFILE_STATE_NOT_SAMPLED, is_ours ? missed_ns : 0);
+}
+
+static struct error *settle_thread(void *sampler, struct polled_thread *thread)
+{
+	return send_missed(sampler, thread, 0) ?: send_runnable(sampler, thread, 0);
+}
+
+static struct error *skip(struct stop_sampler *sampler, struct polled_thread *thread,
+			  enum skip_reason reason)
 {
 	thread->sampling.is_skipped = true;
 	uint64_t skipped_ns = stop_weight_of_rest(thread, clock_now());
-	sampler->skipped.ns[reason] += is_alone(sampler) ? skipped_ns : 0;
+	if (!is_alone(sampler))
+		return NULL;
+	sampler->skipped.ns[reason] += skipped_ns;
+	return send_time(sampler, thread, PROFILE_STATE_NOT_SAMPLED, skipped_ns);
 }
 
 /* The tracer will stop them too, and must know how much of their time-outs is left. */
@@ -132,10 +176,9 @@ static struct error *tell_of_waits(struct stop_sampler *sampler, uint32_t pid)
 
 static struct error *request_stop(struct stop_sampler *sampler, struct polled_thread *thread)
 {
-	if (thread->stat.is_32bit || could_break_leak_check(sampler, thread)) {
-		skip(sampler, thread, thread->stat.is_32bit ? SKIP_32_BIT : SKIP_LEAK_CHECKER);
-		return NULL;
-	}
+	if (thread->stat.is_32bit || could_break_leak_check(sampler, thread))
+		return skip(sampler, thread,
+			    thread->stat.is_32bit ? SKIP_32_BIT : SKIP_LEAK_CHECKER);
 	if (thread->tid == thread->pid && thread->stat.thread_count > 1)
 		TRY(tell_of_waits(sampler, thread->pid));
 	thread->sampling.requested_at = clock_now();
@@ -172,6 +215,7 @@ static struct error *tick(struct stop_sampler *sampler)
 			thread->sampling.requested_at = 0;
 		if (sampler->is_paused)
 			stop_weight_of_rest(thread, now);
+		TRY(send_runnable(sampler, thread, sampler->host->period_ns));
 	}
 	sampler->running_count = MIN(running_count, sampler->cpu_count);
 	if (sampler->is_paused)
@@ -228,12 +272,15 @@ static struct error *take_sample(struct stop_sampler *sampler, struct polled_thr
 		return NULL;
 	struct raw_sample *sample = &stack.event.sample;
 	bool is_in_call = reply->thread.syscall >= 0;
-	// One that needed a CPU first may only have been woken, and have used no time in the call.
-	bool was_waking =
-		is_in_call && thread->sched.runs != runs_before && !reply->is_finishing_call;
-	sample->weight = stop_weight_of_sample(thread, was_waking, host->period_ns, now);
+	bool is_in_kernel = is_in_call || reply->thread.has_faulted;
+	enum stop_place place = is_in_kernel ? STOP_IN_KERNEL : STOP_IN_USER_CODE;
+	if (is_in_call && thread->sched.runs != runs_before && !reply->is_finishing_call)
+		place = STOP_MAYBE_WAKING;
+	sample->weight = stop_weight_of_sample(thread, place, host->period_ns, now);
 	sample->cpu = thread->stat.cpu;
-	sample->state = is_in_call ? PROFILE_STATE_SYSTEM : PROFILE_STATE_RUNNING;
+	sample->state = is_in_kernel ? PROFILE_STATE_SYSTEM : PROFILE_STATE_RUNNING;
+	if (reply->thread.has_faulted)
+		sample->syscall = PROFILE_PAGE_FAULT;
 	*(is_in_call ? &sampler->system_ns : &sampler->user_ns) += sample->weight;
 	spare_restarted_call(thread, &reply->thread, host->period_ns);
 	if (reply->is_finishing_call)
@@ -267,12 +314,11 @@ static struct error *take_refusal(struct stop_sampler *sampler, struct polled_th
 		TRY(skipped_time_note_refusal(sampler->host->recorder, thread->tid,
 					      sampler->tracer_pid, &is_lasting));
 	if (is_lasting) {
-		skip(sampler, thread, SKIP_NOT_ALLOWED);
 		own->next_visit_at = now + retry_ns;
-		return NULL;
+		return skip(sampler, thread, SKIP_NOT_ALLOWED);
 	}
 	if (kind == REPLY_UNSAFE_CHILDREN || kind == REPLY_UNSAFE_WAIT)
-		skip(sampler, thread, kind == REPLY_UNSAFE_WAIT ? SKIP_WAIT : SKIP_CHILDREN);
+		TRY(skip(sampler, thread, kind == REPLY_UNSAFE_WAIT ? SKIP_WAIT : SKIP_CHILDREN));
 	return keep_pace(sampler, thread, 0);
 }
 
@@ -345,13 +391,21 @@ static struct error *stop_start(struct sampler *base)
 
 static struct error *stop_flush(struct sampler *base)
 {
-	return poll_tasks((struct stop_sampler *)base, true);
+	struct stop_sampler *sampler = (struct stop_sampler *)base;
+	TRY(poll_tasks(sampler, true));
+	id_table_each(struct polled_thread, thread, &sampler->poller.threads)
+		TRY(send_missed(sampler, thread,
+				MAX(SPARED_PERIODS * sampler->host->period_ns, least_spared_ns)));
+	return NULL;
 }
 
 static struct error *stop_pause(struct sampler *base, bool paused)
 {
-	TRY(stop_flush(base));
-	((struct stop_sampler *)base)->is_paused = paused;
+	struct stop_sampler *sampler = (struct stop_sampler *)base;
+	TRY(poll_tasks(sampler, true));
+	id_table_each(struct polled_thread, thread, &sampler->poller.threads)
+		TRY(settle_thread(sampler, thread));
+	sampler->is_paused = paused;
 	return NULL;
 }
 
@@ -370,11 +424,8 @@ static struct error *stop_finish(struct sampler *base)
 static void stop_add_time(const struct sampler *base, struct sampled_time *time)
 {
 	const struct stop_sampler *sampler = (const struct stop_sampler *)base;
-	if (!is_alone(sampler))
-		return;
-	time->counted_ns += sampler->poller.counted_ns - sampler->paused_ns;
-	time->skipped_ns += skipped_time_total(&sampler->skipped);
-	time->is_polled = true;
+	if (is_alone(sampler))
+		time->counted_ns += sampler->poller.counted_ns - sampler->paused_ns;
 }
 
 static struct error *set_up(struct stop_sampler *sampler)
@@ -426,6 +477,8 @@ struct error *stop_sampler_new(const struct sampler_host *host, struct sampler *
 	};
 	task_poller_init(&sampler->poller, host->recorder,
 			 host->maps ? host->sink : (struct raw_sink){0});
+	sampler->poller.thread_ends = settle_thread;
+	sampler->poller.context = sampler;
 	struct error *err = set_up(sampler);
 	if (err)
 		stop_free(&sampler->base);

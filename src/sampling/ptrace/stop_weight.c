@@ -1,14 +1,21 @@
 #include "sampling/ptrace/stop_weight.h"
 
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
+
 /* A sample stands for the time since the last look, of which only a part was spent on a CPU if
  * others wanted it too. Going by CPU time alone would charge work to the sleep that follows it. */
-uint64_t stop_weight_of_sample(struct polled_thread *thread, bool was_waking, uint64_t period_ns,
-			       uint64_t now)
+uint64_t stop_weight_of_sample(struct polled_thread *thread, enum stop_place place,
+			       uint64_t period_ns, uint64_t now)
 {
 	struct thread_sampling *own = &thread->sampling;
-	uint64_t gap_ns = now - MIN(own->running_since, now);
+	uint64_t gap_ns = excess(now, own->running_since);
 	own->sched_at_visit = thread->sched;
-	if (was_waking) {
+	// Only the kernel's count of system time tells a call that was at work from one that slept.
+	uint64_t unplaced_ns = excess(thread->stat.system_ns, own->system_ns);
+	if (place == STOP_MAYBE_WAKING && !unplaced_ns) {
 		own->waking_ns += gap_ns;
 		return 0;
 	}
@@ -22,6 +29,16 @@ uint64_t stop_weight_of_sample(struct polled_thread *thread, bool was_waking, ui
 	// In all, a thread's samples never get far ahead of its clock.
 	uint64_t allowed_ns = thread->sched.cpu_ns + period_ns;
 	weight = MIN(weight, allowed_ns - MIN(own->accounted_ns, allowed_ns));
+	weight = place == STOP_MAYBE_WAKING ? MIN(weight, unplaced_ns) : weight;
+	own->system_ns += place == STOP_IN_USER_CODE ? 0 : weight;
+	own->accounted_ns += weight;
+	return weight;
+}
+
+uint64_t stop_weight_missed(struct polled_thread *thread, uint64_t spared_ns)
+{
+	struct thread_sampling *own = &thread->sampling;
+	uint64_t weight = excess(thread->sched.cpu_ns, own->accounted_ns + spared_ns);
 	own->accounted_ns += weight;
 	return weight;
 }
@@ -35,5 +52,6 @@ uint64_t stop_weight_of_rest(struct polled_thread *thread, uint64_t now)
 	own->accounted_ns += weight;
 	own->sched_at_visit = own->sched_at_weighing = thread->sched;
 	own->running_since = now;
+	own->system_ns = MAX(own->system_ns, thread->stat.system_ns);
 	return weight;
 }

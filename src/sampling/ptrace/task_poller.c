@@ -72,6 +72,8 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	schedstat_read(&thread->schedstat_file, &thread->sched);
 	thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing = thread->sched;
 	thread->sampling.accounted_ns = thread->sched.cpu_ns;
+	thread->sampling.system_ns = thread->stat.system_ns;
+	thread->sampling.runnable_ns = thread->sched.waiting_ns;
 	return NULL;
 }
 
@@ -121,7 +123,9 @@ static struct error *end_thread(struct task_poller *poller, struct polled_thread
 	uint32_t pid = thread->pid;
 	if (poller->sink.take && thread->tid == pid && now - thread->found_at < brief_ns)
 		poller->brief_life_at = now;
-	struct error *err = emit(poller, thread, (struct raw_event){.kind = RAW_EXIT, .time = now});
+	struct error *err =
+		poller->thread_ends(poller->context, thread)
+			?: emit(poller, thread, (struct raw_event){.kind = RAW_EXIT, .time = now});
 	forget(poller, thread);
 	TRY(err);
 	// Its last known thread is gone, but it may have left others, or taken the leader's id.

@@ -4,6 +4,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "os/schedstat.h"
 #include "sampling/ptrace/tracee_io.h"
 
@@ -46,6 +47,7 @@ void tracee_interrupt_wait(struct tracee *tracee, uint32_t pid, uint64_t since, 
 	// Nothing may come between these two, or the thread could wake and begin another wait.
 	bool is_same_wait = count_runs(&file) == runs;
 	tracee_interrupt(tracee);
+	tracee->call.interrupted_at = clock_now();
 	tracee->call.began_at = is_same_wait ? since : 0;
 	tracee->runs_when_blocked = is_same_wait ? runs : 0;
 }

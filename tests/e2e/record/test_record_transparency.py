@@ -61,6 +61,8 @@ def test_a_program_that_leads_its_own_group_keeps_the_terminal(sonde, command):
         while shown.count(b"typed") < 2:
             assert select.select([ours], [], [], 30)[0], shown
             shown += os.read(ours, 100)
+        # Until `timeout` waits for its child, it answers a signal by exiting.
+        wait_until(lambda: status_of(child_named(process.pid, "timeout"), "State") == "S")
         os.write(ours, b"\x03")
         while process.poll() is None:
             if select.select([ours], [], [], 0.01)[0]:

@@ -217,7 +217,7 @@ def test_blocked_time_is_apart_from_running_time(view):
     profile = (Synthetic().add("main;work", count=100)
                .add("main;wait", weight=300 * MS, state=BLOCKED, syscall="futex"))
     page = view(profile, theme="light")
-    assert page.cells("#figures > div")[:2] == [["Running", "100 ms"], ["Blocked", "300 ms"]]
+    assert page.cells("#figures > div")[:2] == [["Running", "100 ms"], ["Waiting", "300 ms"]]
     assert table(page)["main"][-2:] == ["100 ms", "300 ms"]
     assert is_red(page.colour("#flame", 0.2, 28)) and is_blue(page.colour("#flame", 0.3, 28))
     assert is_red(page.colour("#tracks", 0.1, 20)) and is_blue(page.colour("#tracks", 0.5, 20))

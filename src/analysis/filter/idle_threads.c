@@ -1,0 +1,96 @@
+#include "analysis/filter/idle_threads.h"
+
+#include "base/clock.h"
+#include "base/containers/huge_pages.h"
+#include "base/text/text.h"
+
+enum { RUNS_AT_ONE_IN = 100, FEW_WAITS = 4 };
+
+// A wait is stored in pieces, of a second as a rule.
+static const uint64_t long_wait_ns = 400 * NS_PER_MS;
+
+struct thread_time {
+	uint64_t running, blocked;
+	uint64_t io_waits, io_blocked;
+};
+
+/* For work, a signal or the time; and not for data that the thread has asked for. */
+static bool waits_for_event(const char *call)
+{
+	static const char *const starts[] = {
+		"futex",  "poll",      "ppoll",		  "select", "pselect",
+		"epoll_", "nanosleep", "clock_nanosleep", "accept", "wait",
+		"rt_sig", "pause",     "restart_syscall",
+	};
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (text_starts_with(call, starts[i]))
+			return true;
+	return false;
+}
+
+static bool is_idle(const struct thread_time *time)
+{
+	bool does_io = time->io_waits > FEW_WAITS + time->io_blocked / long_wait_ns &&
+		       time->io_blocked > time->blocked / RUNS_AT_ONE_IN;
+	return time->running < time->blocked / RUNS_AT_ONE_IN && !does_io;
+}
+
+struct error *idle_threads_find(const struct profile *profile, uint32_t event, bool **out)
+{
+	bool has_waits = false;
+	vec_each(run, &profile->runs)
+		has_waits |= !!(run->flags & PROFILE_RUN_WALL);
+	if (!has_waits)
+		return NULL;
+	AUTO(free)
+	struct thread_time *times = huge_pages_calloc(profile->threads.count, sizeof(*times));
+	*out = huge_pages_calloc(profile->threads.count, sizeof(bool));
+	if (!times || !*out)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		struct thread_time *time = &times[total->activity.thread];
+		if (total->activity.event != event)
+			continue;
+		if (!profile_state_is_wait(total->activity.state))
+			time->running += total->weight;
+		if (total->activity.state != PROFILE_STATE_BLOCKED)
+			continue;
+		time->blocked += total->weight;
+		if (!waits_for_event(profile_text(profile, total->activity.syscall))) {
+			time->io_waits += total->samples;
+			time->io_blocked += total->weight;
+		}
+	}
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+		(*out)[thread] = is_idle(&times[thread]);
+	return NULL;
+}
+
+struct error *idle_threads_drop(struct profile *profile, const bool *idle, bool *kept,
+				uint32_t *count, uint64_t *weight)
+{
+	AUTO(free) uint64_t *weights = huge_pages_calloc(profile->threads.count, sizeof(*weights));
+	if (!weights)
+		return error_no_memory();
+	vec_each(total, &profile->totals)
+		weights[total->activity.thread] += total->weight;
+	uint64_t working = 0, longest_sleep = 0;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		working += idle[thread] ? 0 : weights[thread];
+		longest_sleep = MAX(longest_sleep, idle[thread] ? weights[thread] : 0);
+	}
+	// The others' time does not explain the length of the run.
+	if (working < longest_sleep / 2)
+		return NULL;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		*count += idle[thread] && weights[thread];
+		*weight += idle[thread] ? weights[thread] : 0;
+		kept[thread] &= !idle[thread];
+	}
+	uint32_t left = 0;
+	vec_each(total, &profile->totals)
+		if (!idle[total->activity.thread])
+			profile->totals.items[left++] = *total;
+	profile->totals.count = left;
+	return NULL;
+}

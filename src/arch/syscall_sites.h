@@ -1,0 +1,23 @@
+/* Finds the instructions that make system calls, in code and from registers. */
+#pragma once
+
+#include "arch/registers.h"
+
+struct syscall_site {
+	size_t offset; // of the instruction
+	long number;   // of the call that it seems to make, or -1
+	bool is_certain;
+};
+
+/* Describes the site at an offset of the code. False if those are not the instruction's bytes. */
+bool syscall_site_at(struct bytes code, size_t offset, struct syscall_site *out);
+
+/* The first from an offset on. It goes by the bytes alone, and so may lie inside another
+ * instruction. */
+bool syscall_site_next(struct bytes code, size_t from, struct syscall_site *out);
+
+/* Where a thread made its latest call, if it has not overwritten the trace of that yet. */
+uint64_t syscall_site_latest(const struct unwind_registers *registers);
+
+/* For a thread that is about to run a site's instruction. */
+long syscall_site_number(const struct unwind_registers *registers);

@@ -1,0 +1,319 @@
+#include "sampling/perf/cpu_time.h"
+
+#include "base/clock.h"
+#include "os/schedstat.h"
+
+// The scheduler's count of a running thread lags by up to one of its ticks.
+static const int64_t schedstat_lag_ns = 10 * NS_PER_MS;
+static const uint64_t worth_checking_ns = 20 * NS_PER_MS, longest_own_preemption_ns = NS_PER_MS;
+
+/* A thread has a timer on each CPU, which runs only while it is there. */
+struct timer {
+	uint32_t cpu;	  // NO_INDEX until a record says
+	int64_t phase_ns; // the time that no tick stands for yet
+};
+
+enum where { OFF_CPU, ON_CPU, RUNNABLE, PREEMPTED_BY_US };
+
+struct timed_thread {
+	uint32_t pid, tid;
+	enum where where;
+	uint64_t since, period_ns;
+	VEC(struct timer) timers; // the present one first
+	uint64_t cpu_ns, runnable_ns;
+	bool is_newborn, has_ticked, is_throttled;
+
+	uint64_t checked_at, checked_cpu_ns;
+	int64_t scheduler_lead_ns; // of its count over cpu_ns, as far as that has been settled
+};
+
+static void forget(struct cpu_time *time, struct timed_thread *thread)
+{
+	vec_fini(&thread->timers);
+	id_table_remove(&time->threads, thread->tid);
+	free(thread);
+}
+
+void cpu_time_fini(struct cpu_time *time)
+{
+	id_table_each(struct timed_thread, thread, &time->threads)
+		forget(time, thread);
+	id_table_fini(&time->threads);
+}
+
+/* A negative amount is an excess. */
+static struct error *send(const struct cpu_time *time, const struct timed_thread *thread,
+			  enum profile_state state, uint64_t at, int64_t amount_ns)
+{
+	struct raw_event event = raw_time(thread->pid, thread->tid, at, state, llabs(amount_ns));
+	event.sample.weight_kind = amount_ns < 0 ? RAW_WEIGHT_EXCESS : RAW_WEIGHT_MEASURED;
+	event.sample.cpu = thread->timers.items[0].cpu;
+	return amount_ns ? time->sink.take(time->sink.context, &event) : NULL;
+}
+
+static struct timed_thread *thread_of(struct cpu_time *time, uint32_t pid, uint32_t tid,
+				      uint64_t now)
+{
+	struct timed_thread *thread = id_table_get(&time->threads, tid);
+	if (thread || !(thread = id_table_add(&time->threads, tid, sizeof(*thread))))
+		return thread;
+	*thread = (struct timed_thread){
+		.pid = pid, .tid = tid, .since = now, .period_ns = time->period_ns};
+	if (vec_push(&thread->timers, (struct timer){.cpu = NO_INDEX}))
+		return thread;
+	forget(time, thread);
+	return NULL;
+}
+
+static bool use_cpu(struct timed_thread *thread, uint32_t cpu)
+{
+	uint32_t at = 0;
+	while (at < thread->timers.count && thread->timers.items[at].cpu != cpu &&
+	       thread->timers.items[at].cpu != NO_INDEX)
+		at++;
+	if (at == thread->timers.count && !vec_resize(&thread->timers, at + 1))
+		return false;
+	int64_t phase_ns = thread->timers.items[at].phase_ns;
+	thread->timers.items[at] = thread->timers.items[0];
+	thread->timers.items[0] = (struct timer){cpu, phase_ns};
+	return true;
+}
+
+static struct error *send_runnable(const struct cpu_time *time, struct timed_thread *thread,
+				   uint64_t least_ns)
+{
+	uint64_t runnable_ns = thread->runnable_ns;
+	if (!time->wants_runnable || runnable_ns < least_ns)
+		return NULL;
+	thread->runnable_ns = 0;
+	return send(time, thread, PROFILE_STATE_RUNNABLE, thread->since, (int64_t)runnable_ns);
+}
+
+/* A tick counts as missed once it is half a period late. */
+static struct error *advance(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
+{
+	uint64_t length_ns = now - MIN(thread->since, now);
+	if (thread->where == PREEMPTED_BY_US && length_ns < longest_own_preemption_ns)
+		return NULL;
+	thread->since += length_ns;
+	if (thread->where != ON_CPU) {
+		thread->runnable_ns += thread->where == OFF_CPU ? 0 : length_ns;
+		return send_runnable(time, thread, time->period_ns);
+	}
+	thread->cpu_ns += length_ns;
+	time->counted_ns += length_ns;
+	int64_t period_ns = (int64_t)thread->period_ns,
+		*phase_ns = &thread->timers.items[0].phase_ns;
+	for (*phase_ns += (int64_t)length_ns; *phase_ns >= period_ns + period_ns / 2;) {
+		*phase_ns -= period_ns;
+		TRY(send(time, thread,
+			 thread->is_throttled ? PROFILE_STATE_NOT_SAMPLED : time->missed_state,
+			 now - MIN((uint64_t)*phase_ns, length_ns), period_ns));
+	}
+	return NULL;
+}
+
+static struct error *settle(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
+{
+	TRY(advance(time, thread, now));
+	int64_t period_ns = (int64_t)thread->period_ns, missed_ns = 0, left_ns = 0;
+	vec_each(timer, &thread->timers) {
+		missed_ns += timer->phase_ns > period_ns ? period_ns : 0;
+		left_ns += timer->phase_ns;
+	}
+	TRY(send(time, thread, time->missed_state, now, missed_ns));
+	TRY(send(time, thread, PROFILE_STATE_NOT_SAMPLED, now, left_ns - missed_ns));
+	return send_runnable(time, thread, 0);
+}
+
+static struct error *end_thread(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
+{
+	struct error *err = settle(time, thread, now);
+	if (thread->is_newborn) {
+		time->ended.count++;
+		time->ended.cpu_ns += thread->cpu_ns;
+		time->ended.first_periods_ns += MIN(thread->cpu_ns, time->period_ns);
+	}
+	forget(time, thread);
+	return err;
+}
+
+static struct error *take_switch(struct cpu_time *time, struct timed_thread *thread,
+				 const struct raw_event *event)
+{
+	bool comes_in = event->change == RAW_SWITCH_IN;
+	// Otherwise a record is missing, and nothing is known of the time between.
+	if (comes_in != (thread->where == ON_CPU))
+		TRY(advance(time, thread, event->time));
+	thread->since = event->time;
+	thread->where = comes_in			      ? ON_CPU
+			: event->change == RAW_SWITCH_BLOCKED ? OFF_CPU
+			: event->is_our_doing		      ? PREEMPTED_BY_US
+							      : RUNNABLE;
+	return use_cpu(thread, event->cpu) ? NULL : error_no_memory();
+}
+
+/* Its other threads are gone, and if one of them made the call, that has changed its id. */
+static struct error *take_exec(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
+{
+	id_table_each(struct timed_thread, other, &time->threads)
+		if (other->pid == thread->pid && other != thread)
+			TRY(end_thread(time, other, now));
+	TRY(advance(time, thread, now));
+	thread->where = ON_CPU;
+	return NULL;
+}
+
+/* Any thread may have been switched out meanwhile. The next check finds what they did. */
+static void take_loss(struct cpu_time *time, uint64_t now)
+{
+	time->lost_at = now;
+	id_table_each(struct timed_thread, thread, &time->threads)
+		thread->where = OFF_CPU;
+}
+
+struct error *cpu_time_take(struct cpu_time *time, const struct raw_event *event)
+{
+	struct timed_thread *thread = id_table_get(&time->threads, event->tid);
+	if (event->kind == RAW_LOST && event->lost.are_samples)
+		take_loss(time, event->time);
+	if (thread && event->kind == RAW_THROTTLED)
+		thread->is_throttled = true;
+	if (thread && event->kind == RAW_EXIT)
+		return end_thread(time, thread, event->time);
+	if (time->is_paused ||
+	    (event->kind != RAW_SWITCH && event->kind != RAW_FORK && event->kind != RAW_EXEC))
+		return NULL;
+	bool is_new = !thread;
+	if (is_new && !(thread = thread_of(time, event->pid, event->tid, event->time)))
+		return error_no_memory();
+	if (event->kind == RAW_SWITCH)
+		return take_switch(time, thread, event);
+	if (event->kind == RAW_EXEC)
+		return take_exec(time, thread, event->time);
+	if (is_new) {
+		thread->is_newborn = true;
+		thread->where = RUNNABLE;
+		thread->period_ns = time->newborn_period_ns ?: time->period_ns;
+		thread->checked_at = event->time;
+	}
+	return NULL;
+}
+
+struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event, bool from_birth)
+{
+	if (time->is_paused)
+		return NULL;
+	struct timed_thread *thread = thread_of(time, event->pid, event->tid, event->time);
+	if (!thread || !use_cpu(thread, event->sample.cpu))
+		return error_no_memory();
+	int64_t period_ns = (int64_t)event->sample.weight;
+	int64_t *phase_ns = &thread->timers.items[0].phase_ns;
+	thread->period_ns = period_ns;
+	if (thread->where != ON_CPU) {
+		thread->where = ON_CPU;
+		thread->since = event->time - (period_ns - MIN(*phase_ns, period_ns));
+	}
+	TRY(advance(time, thread, event->time));
+	bool is_first =
+		thread->is_newborn && !thread->has_ticked && thread->cpu_ns == (uint64_t)*phase_ns;
+	thread->has_ticked = true;
+	thread->is_throttled = false;
+	if (from_birth && is_first) {
+		event->sample.weight = *phase_ns + period_ns / 2;
+		*phase_ns = 0;
+		return send(time, thread, PROFILE_STATE_NOT_SAMPLED, event->time, -period_ns / 2);
+	}
+	*phase_ns -= period_ns;
+	if (*phase_ns >= -period_ns / 2)
+		return NULL;
+	*phase_ns += period_ns;
+	return send(time, thread, time->missed_state, event->time, -period_ns);
+}
+
+static bool read_scheduler_lead(const struct timed_thread *thread, int64_t *out)
+{
+	SCOPED(thread_file_close)
+	struct thread_file file = thread_file_named(thread->pid, thread->tid, "schedstat");
+	struct schedstat counts;
+	if (!schedstat_read(&file, &counts) || !counts.cpu_ns)
+		return false;
+	*out = (int64_t)(counts.cpu_ns - thread->cpu_ns);
+	return true;
+}
+
+struct error *cpu_time_follow(struct cpu_time *time, uint32_t pid, uint32_t tid)
+{
+	if (time->is_paused)
+		return NULL;
+	uint64_t now = clock_now();
+	struct timed_thread *thread = thread_of(time, pid, tid, now);
+	if (!thread)
+		return error_no_memory();
+	if (procfs_thread_state(pid, tid) == 'R')
+		thread->where = ON_CPU;
+	if (read_scheduler_lead(thread, &thread->scheduler_lead_ns))
+		thread->checked_at = now;
+	return NULL;
+}
+
+struct error *cpu_time_advance(struct cpu_time *time, uint64_t now)
+{
+	id_table_each(struct timed_thread, thread, &time->threads)
+		if (thread->where != OFF_CPU)
+			TRY(advance(time, thread, now));
+	return NULL;
+}
+
+/* The scheduler also counts a part of each switch, and what our lost records would have told. It
+ * leaves out the time for which a hypervisor took the CPU, whose ticks we have missed. */
+static struct error *check_thread(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
+{
+	bool has_lost = time->lost_at > thread->checked_at, has_basis = thread->checked_at;
+	int64_t used_ns = (int64_t)(thread->cpu_ns - thread->checked_cpu_ns), lead_ns;
+	if (!has_lost && (uint64_t)used_ns < worth_checking_ns)
+		return NULL;
+	thread->checked_at = now;
+	thread->checked_cpu_ns = thread->cpu_ns;
+	if (!read_scheduler_lead(thread, &lead_ns)) {
+		thread->where = procfs_is_alive(thread->tid) ? thread->where : OFF_CPU;
+		return NULL;
+	}
+	if (!has_basis)
+		thread->scheduler_lead_ns = lead_ns;
+	// What it has done since `now` is in the scheduler's count, and not yet in ours.
+	int64_t late_ns = (int64_t)(clock_now() - now),
+		change_ns = lead_ns - thread->scheduler_lead_ns;
+	change_ns = change_ns > 0 ? MAX(change_ns - late_ns, 0)
+				  : MAX(MIN(change_ns + schedstat_lag_ns, 0), -used_ns / 2);
+	if (llabs(change_ns) < (int64_t)time->period_ns)
+		return NULL;
+	thread->scheduler_lead_ns += change_ns;
+	enum profile_state state = change_ns > 0 ? PROFILE_STATE_KERNEL : time->missed_state;
+	return send(time, thread, has_lost ? PROFILE_STATE_NOT_SAMPLED : state, now, change_ns);
+}
+
+struct error *cpu_time_check(struct cpu_time *time, uint64_t now)
+{
+	TRY(cpu_time_advance(time, now));
+	id_table_each(struct timed_thread, thread, &time->threads)
+		TRY(check_thread(time, thread, now));
+	return NULL;
+}
+
+struct error *cpu_time_pause(struct cpu_time *time, bool paused, uint64_t now)
+{
+	time->is_paused = paused;
+	if (paused)
+		id_table_each(struct timed_thread, thread, &time->threads)
+			TRY(end_thread(time, thread, now));
+	return NULL;
+}
+
+uint64_t cpu_time_of(const struct cpu_time *time, uint32_t tid, uint64_t now)
+{
+	const struct timed_thread *thread = id_table_get(&time->threads, tid);
+	if (!thread)
+		return now;
+	return thread->cpu_ns + (thread->where == ON_CPU ? now - MIN(thread->since, now) : 0);
+}

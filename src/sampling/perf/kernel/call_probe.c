@@ -1,0 +1,236 @@
+#include "sampling/perf/kernel/call_probe.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "arch/syscall_sites.h"
+#include "base/clock.h"
+#include "events/perf_open.h"
+
+// One lucky hit on a site that is seldom measured must not make a large row.
+enum { MOST_WEIGHT_FACTOR = 8 };
+
+// A debugger that has just attached finds the breakpoints free after the sum of these.
+static const uint64_t longest_probe_ns = 60 * NS_PER_MS, tracer_check_ns = 40 * NS_PER_MS;
+
+/* The kernel can keep the CPU until a call ends or sleeps. But so can a scheduler that does not let
+ * us in, and then the thread would always be found in the call in which it sleeps. */
+static const uint64_t longest_way_to_sleep_ns = 500 * NS_PER_US;
+static const double most_blocked_share = 0.75;
+
+struct error *call_prober_open(struct call_prober *prober)
+{
+	TRY(ticker_open(&prober->ticker, NS_PER_SECOND, -1));
+	ticker_run(&prober->ticker, false);
+	return NULL;
+}
+
+static uint32_t breakpoint_count(const struct probe_plan *plan)
+{
+	return plan->measures ? 2 * plan->count : plan->count;
+}
+
+/* A search needs only the instruction after each site. */
+static uint64_t breakpoint_addr(const struct probe_plan *plan, uint32_t index)
+{
+	return plan->measures ? plan->sites[index / 2].runtime_addr + index % 2 * ARCH_SYSCALL_SIZE
+			      : plan->sites[index].runtime_addr + ARCH_SYSCALL_SIZE;
+}
+
+static void close_probe(struct call_probe *probe)
+{
+	for (uint32_t i = breakpoint_count(&probe->plan); probe->tid && i-- > 0;)
+		close_at(&probe->fds[i]);
+	probe->tid = 0;
+}
+
+void call_prober_close(struct call_prober *prober)
+{
+	for (size_t i = 0; i < COUNT_OF(prober->probes); i++)
+		close_probe(&prober->probes[i]);
+	ticker_close(&prober->ticker);
+}
+
+void call_prober_set_pace(struct call_prober *prober, uint64_t interval_ns, double search_share)
+{
+	prober->is_on = interval_ns;
+	prober->search_share = search_share;
+	if (!interval_ns) {
+		for (size_t i = 0; i < COUNT_OF(prober->probes); i++)
+			close_probe(&prober->probes[i]);
+	} else {
+		prober->ticker.period_ns = interval_ns;
+	}
+	ticker_run(&prober->ticker, interval_ns);
+}
+
+static struct call_probe *probe_of(struct call_prober *prober, uint32_t tid)
+{
+	for (size_t i = 0; i < COUNT_OF(prober->probes); i++)
+		if (prober->probes[i].tid == tid)
+			return &prober->probes[i];
+	return NULL;
+}
+
+static uint64_t weigh_hit(struct call_probe *probe, const struct unwind_registers *registers)
+{
+	uint64_t pc = registers->value[ARCH_PC];
+	for (uint32_t i = 0; i < probe->plan.count; i++) {
+		struct planned_site *site = &probe->plan.sites[i];
+		bool is_return = pc == site->runtime_addr + ARCH_SYSCALL_SIZE &&
+				 syscall_site_latest(registers) == site->runtime_addr;
+		site->was_used |= is_return || pc == site->runtime_addr;
+		if (is_return && probe->plan.measures && !probe->is_decided) {
+			site->was_inside = true;
+			return (uint64_t)((double)probe->weight_ns *
+					  fmin(1 / site->chance, MOST_WEIGHT_FACTOR));
+		}
+	}
+	return 0;
+}
+
+static void observe_switch(struct call_prober *prober, const struct raw_event *event)
+{
+	uint64_t due_at = prober->ticker.due_at;
+	if (event->change == RAW_SWITCH_IN) {
+		prober->switched_in_at = event->time;
+		if (event->tid == prober->displaced.tid)
+			prober->displaced.tid = 0;
+	} else if (prober->switched_in_at <= due_at && due_at <= event->time) {
+		prober->displaced = *event;
+	}
+}
+
+void call_prober_observe(struct call_prober *prober, struct queued_event *queued)
+{
+	struct raw_event *event = &queued->event;
+	if (event->kind == RAW_SWITCH)
+		observe_switch(prober, event);
+	if (event->kind == RAW_LOST)
+		for (size_t i = 0; i < COUNT_OF(prober->probes); i++)
+			prober->probes[i].is_decided = true;
+	if (event->kind != RAW_SAMPLE)
+		return;
+	struct call_probe *probe = prober->is_on ? probe_of(prober, event->tid) : NULL;
+	if (queued->role == ROLE_PROBE)
+		event->sample.weight = probe ? weigh_hit(probe, &event->sample.registers) : 0;
+	// A tick that the kernel held back lands on the return itself, just before the hit.
+	const struct unwind_registers *registers = &event->sample.registers;
+	bool is_at_return =
+		syscall_site_latest(registers) + ARCH_SYSCALL_SIZE == registers->value[ARCH_PC];
+	if (probe && (queued->role == ROLE_PROBE || !is_at_return))
+		probe->is_decided = true;
+}
+
+static void end_probe(struct call_prober *prober, struct call_probe *probe)
+{
+	if (probe->tid)
+		call_sites_learn(prober->sites, &probe->plan);
+	close_probe(probe);
+}
+
+static bool is_traced(struct call_prober *prober, const struct raw_event *thread, uint64_t now)
+{
+	if (thread->pid == prober->untraced_pid && now < prober->untraced_at + tracer_check_ns)
+		return false;
+	SCOPED(buffer_fini) struct buffer buffer = {0};
+	if (procfs_status_number(procfs_read(thread->tid, "status", &buffer), "TracerPid:", 10, 0))
+		return true;
+	prober->untraced_pid = thread->pid;
+	prober->untraced_at = now;
+	return false;
+}
+
+static bool make_plan(struct call_prober *prober, uint32_t pid, struct probe_plan *out)
+{
+	if (!recorder_try_lock_spaces(prober->recorder))
+		return false;
+	const struct address_space *space = recorder_address_space(prober->recorder, pid);
+	bool has_plan = space && call_sites_plan(prober->sites, space, prober->search_share, out);
+	recorder_unlock_spaces(prober->recorder);
+	return has_plan;
+}
+
+/* They are a group, which its first starts at one stroke, and ends as soon as that is hit. */
+static int set_breakpoints(const struct call_prober *prober, struct call_probe *probe)
+{
+	uint32_t count = breakpoint_count(&probe->plan);
+	memset(probe->fds, -1, sizeof(probe->fds));
+	for (uint32_t i = 0; i < count; i++) {
+		struct perf_event_attr attr = *prober->attr;
+		attr.bp_addr = breakpoint_addr(&probe->plan, i);
+		attr.disabled = !i;
+		probe->fds[i] = perf_event_open_in_group(&attr, probe->tid, prober->rings->cpu,
+							 probe->fds[0]);
+		if (probe->fds[i] < 0 ||
+		    ioctl(probe->fds[i], PERF_EVENT_IOC_SET_OUTPUT, prober->rings->samples.fd) != 0)
+			return errno;
+	}
+	while (count-- > 0)
+		if (ioctl(probe->fds[count], PERF_EVENT_IOC_REFRESH, 1) != 0)
+			return errno;
+	return 0;
+}
+
+static struct call_probe *make_room(struct call_prober *prober)
+{
+	struct call_probe *oldest = prober->probes;
+	for (size_t i = 1; i < COUNT_OF(prober->probes); i++)
+		if (prober->probes[i].opened_at < oldest->opened_at)
+			oldest = &prober->probes[i];
+	struct call_probe *room = probe_of(prober, 0) ?: oldest;
+	end_probe(prober, room);
+	return room;
+}
+
+static void probe_thread(struct call_prober *prober, const struct raw_event *thread, uint64_t now)
+{
+	// It may still be in the call that its last probe is waiting for.
+	struct call_probe *probe = probe_of(prober, thread->tid);
+	if (probe) {
+		probe->weight_ns += prober->ticker.period_ns;
+		return;
+	}
+	struct probe_plan plan;
+	if (is_traced(prober, thread, now)) {
+		prober->refusal = EBUSY;
+	} else if (make_plan(prober, thread->pid, &plan)) {
+		probe = make_room(prober);
+		*probe = (struct call_probe){.tid = thread->tid,
+					     .plan = plan,
+					     .opened_at = now,
+					     .weight_ns = prober->ticker.period_ns};
+		int errnum = set_breakpoints(prober, probe);
+		if (errnum)
+			close_probe(probe);
+		if (errnum && errnum != ESRCH && procfs_is_alive(thread->tid))
+			prober->refusal = errnum;
+	}
+}
+
+static bool was_stopped_in_place(struct call_prober *prober, const struct raw_event *displaced,
+				 uint64_t due_at)
+{
+	bool is_blocked = displaced->change == RAW_SWITCH_BLOCKED;
+	prober->blocked_share += ((double)is_blocked - prober->blocked_share) / 16;
+	return !is_blocked || (displaced->time - due_at < longest_way_to_sleep_ns &&
+			       prober->blocked_share < most_blocked_share);
+}
+
+void call_prober_work(struct call_prober *prober)
+{
+	uint64_t due_at = prober->ticker.due_at, now = clock_now();
+	if (!ticker_is_due(&prober->ticker))
+		return;
+	for (struct call_probe *probe = prober->probes;
+	     probe < prober->probes + COUNT_OF(prober->probes); probe++)
+		if (probe->is_decided || !probe->plan.measures ||
+		    now > probe->opened_at + longest_probe_ns)
+			end_probe(prober, probe);
+	if (prober->displaced.tid && sched_getcpu() == prober->rings->cpu &&
+	    was_stopped_in_place(prober, &prober->displaced, due_at))
+		probe_thread(prober, &prober->displaced, now);
+	prober->displaced.tid = 0;
+}

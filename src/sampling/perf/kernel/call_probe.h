@@ -1,0 +1,58 @@
+/* Finds out, for one CPU, which system call its thread is in at a random moment.
+ *
+ * The CPU's reader wakes on a timer, and so takes the CPU from the thread. It sets hardware
+ * breakpoints on a site's instruction and on the one after it. If the second is hit before the
+ * first, the thread was inside that call, and the hit brings its stack. Nothing attaches to the
+ * thread, and it gets no signal. Each breakpoint fires once, so that one which is left behind costs
+ * the program nothing.
+ *
+ * All calls need the reader's lock. */
+#pragma once
+
+#include "os/ticker.h"
+#include "recorder/recorder.h"
+#include "sampling/perf/event_queue.h"
+#include "sampling/perf/kernel/call_sites.h"
+
+enum { PROBE_BREAKPOINTS = 4, PROBER_MOST_OPEN = 8 };
+
+struct call_probe {
+	uint32_t tid; // 0 for a free one
+	int fds[PROBE_BREAKPOINTS];
+	struct probe_plan plan;
+	uint64_t opened_at;
+	uint64_t weight_ns; // of the moments that it stands for
+	bool is_decided;    // the thread has been seen in user code since
+};
+
+/* Set the first four fields, and zero the rest. */
+struct call_prober {
+	struct recorder *recorder;
+	struct call_sites *sites;
+	const struct perf_event_attr *attr;
+	const struct cpu_rings *rings;
+
+	struct ticker ticker; // its fd is readable when call_prober_work is due
+	int refusal;	      // an errno; EBUSY for a thread that is being traced
+
+	// Private.
+	bool is_on;
+	double search_share, blocked_share;
+	struct call_probe probes[PROBER_MOST_OPEN];
+	uint64_t switched_in_at;
+	struct raw_event displaced; // the switch-out of the thread that ran when the tick was due
+	uint32_t untraced_pid;
+	uint64_t untraced_at;
+};
+
+MUST_USE struct error *call_prober_open(struct call_prober *prober);
+void call_prober_close(struct call_prober *prober);
+
+/* An interval of 0 stops it. */
+void call_prober_set_pace(struct call_prober *prober, uint64_t interval_ns, double search_share);
+
+/* Each record of the CPU. A hit gets the time that it stands for as its weight, which may be 0. */
+void call_prober_observe(struct call_prober *prober, struct queued_event *queued);
+
+/* On the reader's own thread, once it has emptied its ring. */
+void call_prober_work(struct call_prober *prober);
