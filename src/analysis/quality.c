@@ -392,7 +392,7 @@ static struct error *note_time_without_stack(struct quality *quality, const stru
 		.share = share_of(in[PROFILE_STATE_KERNEL], running),
 	};
 	struct quality_note missed = {
-		.reason = "not-sampled",
+		.reason = "time-missed",
 		.text = "was not sampled: threads ended between two samples, or samples were lost or came late",
 		.share = share_of(in[PROFILE_STATE_NOT_SAMPLED], running),
 	};

@@ -71,9 +71,8 @@ static int make_machine(void **state)
 	struct machine_in_memory *machine = *state = calloc(1, sizeof(*machine));
 	machine->events.rings = &machine->set;
 	machine->context.events = &machine->events;
-	assert_true(vec_resize(&machine->events.kinds, 1) &&
-		    vec_resize(&machine->merge.readers, CPUS));
-	machine->events.kinds.items[0].attr =
+	assert_true(vec_resize(&machine->merge.readers, CPUS));
+	machine->events.fast_attr =
 		(struct perf_event_attr){.sample_type = DECODE_IDENTITY, .sample_id_all = 1};
 	for (int cpu = 0; cpu < CPUS; cpu++) {
 		struct cpu_rings *rings = &machine->rings[cpu];

@@ -320,9 +320,9 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	if (filter->hide.count || filter->fold_recursion || filter->no_inlines ||
 	    filter->focus.count || filter->modules.count)
 		TRY(choose_stacks(selection, profile, filter));
-	// Whoever names a state or a thread wants to see it.
+	// Whoever names a state, a thread or a function wants to see it.
 	AUTO(free) bool *idle = NULL;
-	if (!filter->states.count && !filter->threads.count)
+	if (!filter->states.count && !filter->threads.count && !filter->focus.count)
 		TRY(idle_threads_find(profile, selection->event, &idle));
 	narrow_totals(selection, view);
 	if (idle)

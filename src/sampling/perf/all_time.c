@@ -3,7 +3,6 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "sampling/perf/kernel/kernel_callers.h"
 #include "sampling/perf/short_tasks.h"
 
@@ -49,9 +48,6 @@ void all_time_plan(const struct sampler_host *host, struct perf_options *options
 	options->wants_switches = host->options->wall || host->events->wants_all_time;
 	options->wants_faults =
 		has_room && is_kernel_hidden(host) && options->sampler != SAMPLER_STOP;
-	options->wants_fast_clock = has_room && host->events->wants_all_time &&
-				    options->sampler == SAMPLER_AUTO &&
-				    options->period_ns >= 8 * shortest_fast_period_ns;
 }
 
 static struct error *send(void *context, const struct raw_event *event)
@@ -85,14 +81,17 @@ struct error *all_time_new(const struct sampler_host *host, const struct perf_op
 		.host = host,
 		.stream = stream,
 		.seeks_callers = is_kernel_hidden(host) && options->sampler != SAMPLER_STOP,
-		.has_fast_clock = options->wants_fast_clock && 4 * shortest_ns <= host->period_ns,
+		.has_fast_clock = host->events->wants_all_time &&
+				  options->sampler != SAMPLER_STOP &&
+				  4 * shortest_ns <= host->period_ns,
 		.time = {.sink = {send, all},
 			 .period_ns = host->period_ns,
 			 .missed_state = is_kernel_hidden(host) ? PROFILE_STATE_KERNEL
 								: PROFILE_STATE_NOT_SAMPLED,
 			 .wants_runnable = host->options->wall,
 			 .is_paused = options->starts_paused},
-		.short_tasks = {.usual_period_ns = host->period_ns,
+		.short_tasks = {.events = perf_stream_events(stream),
+				.time = &all->time,
 				.shortest_period_ns = shortest_ns},
 		.callers = {.recorder = host->recorder, .stream = stream, .time = &all->time},
 		.look_ns = shortest_look_ns,
@@ -104,6 +103,7 @@ void all_time_free(struct all_time *all)
 {
 	if (!all)
 		return;
+	short_tasks_stop(&all->short_tasks);
 	cpu_time_fini(&all->time);
 	kernel_callers_fini(&all->callers);
 	free(all);
@@ -144,23 +144,16 @@ struct error *all_time_work(struct all_time *all, uint64_t now)
 	all->looked_at = now;
 	all->look_ns =
 		MIN(2 * all->look_ns, all->time.counted_ns ? usual_look_ns : longest_look_ns);
-	short_tasks_judge(&all->short_tasks, &all->time, now);
-	if (all->has_fast_clock) {
-		bool is_fast = all->short_tasks.wants_fast_clock;
-		uint64_t period_ns = is_fast ? short_tasks_next_period(&all->short_tasks) : 0;
-		if (is_fast != !!all->time.newborn_period_ns)
-			log_at(LOG_STEPS, is_fast ? "tasks are short: changing to the fast clock"
-						  : "changing back to the usual clock");
-		all->time.newborn_period_ns = period_ns;
-		perf_stream_use_fast_clock(all->stream, period_ns);
-	}
+	if (all->has_fast_clock)
+		TRY(short_tasks_judge(&all->short_tasks, now));
+	all->time.counted_ns = 0;
 	return all->seeks_callers ? kernel_callers_judge(&all->callers, now, false) : NULL;
 }
 
 uint64_t all_time_wake_at(const struct all_time *all)
 {
 	bool looks = all && !all->time.is_paused &&
-		     (all->seeks_callers || all->short_tasks.wants_fast_clock);
+		     (all->seeks_callers || all->short_tasks.anchors.count);
 	return looks ? all->looked_at + all->look_ns : NEVER;
 }
 
@@ -173,6 +166,7 @@ struct error *all_time_pause(struct all_time *all, bool paused, uint64_t now)
 {
 	if (!all || paused == all->time.is_paused)
 		return NULL;
+	short_tasks_stop(&all->short_tasks);
 	TRY(cpu_time_check(&all->time, now));
 	TRY(cpu_time_pause(&all->time, paused, now));
 	if (paused)

@@ -17,8 +17,8 @@ MUST_USE struct error *all_time_new(const struct sampler_host *host,
 				    struct all_time **out);
 void all_time_free(struct all_time *all);
 
-/* Each event, before the recorder has it. A sample must have its stack, and can get another weight.
- * It records those of probes and page faults itself. */
+/* Each event, before the recorder has it. A sample must have its stack, and can get another weight,
+ * or 0. It records those of probes and page faults itself. */
 MUST_USE struct error *all_time_take(struct all_time *all, struct queued_event *queued);
 
 MUST_USE struct error *all_time_follow(struct all_time *all, uint32_t pid, uint32_t tid);

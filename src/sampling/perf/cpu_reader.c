@@ -13,6 +13,7 @@ enum {
 	// counted.
 	QUEUE_WAKES_AT_ONE_IN = 8,
 	QUEUE_FULL_AT = 8,
+	SAMPLE_HEAD_BYTES = 256, // all but its copy of the stack
 	PREFETCHED_BYTES = 4 << 10,
 	// Look-ups for code without tables can demangle names, which recurses.
 	THREAD_STACK_SIZE = 1 << 20,
@@ -34,7 +35,7 @@ struct error *cpu_reader_new(const struct reader_context *context, struct cpu_ri
 				    .spare = TAKE(spare),
 				    .prober = {.recorder = context->recorder,
 					       .sites = context->sites,
-					       .attr = &context->events->probe.attr,
+					       .attr = &context->events->probe_attr,
 					       .rings = rings,
 					       .ticker = {.fd = -1, .due_at = UINT64_MAX}}};
 	return NULL;
@@ -131,7 +132,7 @@ static struct error *move_record(struct cpu_reader *reader, size_t size, bool ma
 		}
 		if (queued.event.kind == RAW_LOST)
 			queued.event.lost.are_samples = true;
-		queued.sampled_at = queued.event.time;
+		reader->latest_time = queued.sampled_at = queued.event.time;
 		queued.read = queued.role == ROLE_PREEMPT ? READ_FAILED : READ_NOT_TRIED;
 		if (queued.event.kind == RAW_SAMPLE && queued.role != ROLE_FAULT_START &&
 		    may_unwind)
@@ -149,6 +150,8 @@ static struct error *move_records(struct cpu_reader *reader, bool may_unwind, bo
 {
 	const struct ring *ring = &reader->rings->samples;
 	struct perf_event_header header;
+	uint64_t sample_bytes = reader->context->events->rings->plan.copy_bytes + SAMPLE_HEAD_BYTES;
+	bool was_full = ring->head - ring->tail + sample_bytes > ring->size;
 	for (size_t size; (size = ring_peek(ring, &header));) {
 		// The unwinder would miss the cache at each frame. A sample ends with its copy's
 		// size.
@@ -158,7 +161,11 @@ static struct error *move_records(struct cpu_reader *reader, bool may_unwind, bo
 		}
 		TRY(move_record(reader, size, may_unwind, is_urgent));
 	}
-	return NULL;
+	// The kernel tells of a loss only with its next record. Until then, the ticks that are
+	// missing must not pass for time in the kernel.
+	struct queued_event loss = {
+		.event = {.kind = RAW_LOST, .time = reader->latest_time, .lost.are_samples = true}};
+	return !was_full || event_queue_push(&reader->filling, &loss) ? NULL : error_no_memory();
 }
 
 /* A sample meets the mappings of its own moment if no record of an earlier one is waiting, since

@@ -37,6 +37,7 @@ struct cpu_reader {
 	uint8_t *spare; // for a record that wraps round the ring
 	struct sample_unwinder unwinder;
 	struct rate_limit rate_limit;
+	uint64_t latest_time; // of a record
 	uint64_t read_debt_until;
 	struct wake_up wake_up;
 	struct wake_history wakes;

@@ -7,6 +7,12 @@
 static const int64_t schedstat_lag_ns = 10 * NS_PER_MS;
 static const uint64_t worth_checking_ns = 20 * NS_PER_MS, longest_own_preemption_ns = NS_PER_MS;
 
+// A task whose birth was under way while its parent got a clock may lack that.
+static const uint64_t longest_birth_ns = NS_PER_MS;
+static const uint64_t youth_ns = 50 * NS_PER_MS;
+
+enum { SHORT_LIFE_PERIODS = 8 };
+
 /* A thread has a timer on each CPU, which runs only while it is there. */
 struct timer {
 	uint32_t cpu;	  // NO_INDEX until a record says
@@ -21,7 +27,10 @@ struct timed_thread {
 	uint64_t since, period_ns;
 	VEC(struct timer) timers; // the present one first
 	uint64_t cpu_ns, runnable_ns;
-	bool is_newborn, has_ticked, is_throttled;
+	uint64_t born_at; // 0 if we did not see that
+	uint32_t starter;
+	uint64_t hands_down_from; // when its new tasks begin to have a fast clock, or 0
+	bool is_fast, has_ticked, is_throttled;
 
 	uint64_t checked_at, checked_cpu_ns;
 	int64_t scheduler_lead_ns; // of its count over cpu_ns, as far as that has been settled
@@ -129,7 +138,9 @@ static struct error *settle(struct cpu_time *time, struct timed_thread *thread, 
 static struct error *end_thread(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
 {
 	struct error *err = settle(time, thread, now);
-	if (thread->is_newborn) {
+	if (thread->born_at) {
+		if (thread->cpu_ns < SHORT_LIFE_PERIODS * time->period_ns && !thread->is_fast)
+			time->ended.starter = thread->starter;
 		time->ended.count++;
 		time->ended.cpu_ns += thread->cpu_ns;
 		time->ended.first_periods_ns += MIN(thread->cpu_ns, time->period_ns);
@@ -164,6 +175,42 @@ static struct error *take_exec(struct cpu_time *time, struct timed_thread *threa
 	return NULL;
 }
 
+static void take_birth(const struct cpu_time *time, struct timed_thread *thread,
+		       const struct raw_event *event)
+{
+	const struct timed_thread *parent = id_table_get(&time->threads, event->parent.tid);
+	thread->born_at = thread->checked_at = event->time;
+	thread->where = RUNNABLE;
+	if (!parent)
+		return;
+	bool is_young = parent->born_at && event->time < parent->born_at + youth_ns;
+	thread->starter = is_young && parent->starter ? parent->starter : parent->tid;
+	thread->is_fast = parent->is_fast ||
+			  (parent->hands_down_from && event->time >= parent->hands_down_from);
+	thread->period_ns = thread->is_fast ? time->fast_period_ns : time->period_ns;
+}
+
+void cpu_time_begin_fast_clock(struct cpu_time *time, uint32_t starter)
+{
+	struct timed_thread *thread = id_table_get(&time->threads, starter);
+	thread->hands_down_from = clock_now() + longest_birth_ns;
+}
+
+void cpu_time_end_fast_clock(struct cpu_time *time)
+{
+	id_table_each(struct timed_thread, thread, &time->threads) {
+		thread->period_ns = thread->is_fast ? time->period_ns : thread->period_ns;
+		thread->is_fast = false;
+		thread->hands_down_from = 0;
+	}
+}
+
+bool cpu_time_lacks_fast_clock(const struct cpu_time *time, uint32_t tid)
+{
+	const struct timed_thread *thread = id_table_get(&time->threads, tid);
+	return thread && !thread->is_fast && !thread->hands_down_from;
+}
+
 /* Any thread may have been switched out meanwhile. The next check finds what they did. */
 static void take_loss(struct cpu_time *time, uint64_t now)
 {
@@ -191,22 +238,24 @@ struct error *cpu_time_take(struct cpu_time *time, const struct raw_event *event
 		return take_switch(time, thread, event);
 	if (event->kind == RAW_EXEC)
 		return take_exec(time, thread, event->time);
-	if (is_new) {
-		thread->is_newborn = true;
-		thread->where = RUNNABLE;
-		thread->period_ns = time->newborn_period_ns ?: time->period_ns;
-		thread->checked_at = event->time;
-	}
+	if (is_new)
+		take_birth(time, thread, event);
 	return NULL;
 }
 
-struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event, bool from_birth)
+struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event, bool is_fast)
 {
-	if (time->is_paused)
+	if (time->is_paused) {
+		event->sample.weight = is_fast ? 0 : event->sample.weight;
 		return NULL;
+	}
 	struct timed_thread *thread = thread_of(time, event->pid, event->tid, event->time);
 	if (!thread || !use_cpu(thread, event->sample.cpu))
 		return error_no_memory();
+	if (is_fast != thread->is_fast) {
+		event->sample.weight = 0;
+		return NULL;
+	}
 	int64_t period_ns = (int64_t)event->sample.weight;
 	int64_t *phase_ns = &thread->timers.items[0].phase_ns;
 	thread->period_ns = period_ns;
@@ -216,10 +265,10 @@ struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event,
 	}
 	TRY(advance(time, thread, event->time));
 	bool is_first =
-		thread->is_newborn && !thread->has_ticked && thread->cpu_ns == (uint64_t)*phase_ns;
+		thread->born_at && !thread->has_ticked && thread->cpu_ns == (uint64_t)*phase_ns;
 	thread->has_ticked = true;
 	thread->is_throttled = false;
-	if (from_birth && is_first) {
+	if (is_fast && is_first) {
 		event->sample.weight = *phase_ns + period_ns / 2;
 		*phase_ns = 0;
 		return send(time, thread, PROFILE_STATE_NOT_SAMPLED, event->time, -period_ns / 2);

@@ -12,6 +12,7 @@
 struct ended_threads {
 	uint64_t count, cpu_ns;
 	uint64_t first_periods_ns; // their CPU time, up to one usual period of each
+	uint32_t starter;	   // the long-lived thread from which the latest short one came
 };
 
 /* Set the first five fields, and zero the rest. */
@@ -22,7 +23,9 @@ struct cpu_time {
 	bool wants_runnable;
 	bool is_paused;
 
-	uint64_t newborn_period_ns; // if that is not the usual one
+	uint64_t fast_period_ns; // of the tasks that inherit a fast clock now
+
+	uint64_t lost_at; // when the kernel last dropped records
 
 	// Both are the owner's to reset.
 	struct ended_threads ended; // of those whose birth it saw
@@ -30,7 +33,6 @@ struct cpu_time {
 
 	// Private.
 	struct id_table threads;
-	uint64_t lost_at;
 };
 
 void cpu_time_fini(struct cpu_time *time);
@@ -38,10 +40,18 @@ void cpu_time_fini(struct cpu_time *time);
 /* Every event but samples, in order, and before the recorder has it. */
 MUST_USE struct error *cpu_time_take(struct cpu_time *time, const struct raw_event *event);
 
-/* A sample of the clock. With `from_birth`, a thread's first one is made to stand for all that the
- * thread has done so far, and for half of the period to come. */
+/* A sample of the usual clock or the fast one. Its weight becomes 0 if the thread goes by the
+ * other. A thread's first fast one is made to stand for all that it has done so far, and for half
+ * of the period to come. */
 MUST_USE struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event,
-					  bool from_birth);
+					  bool is_fast);
+
+/* The tasks that a thread starts from now on have a fast clock, until all of those end at once. */
+void cpu_time_begin_fast_clock(struct cpu_time *time, uint32_t starter);
+void cpu_time_end_fast_clock(struct cpu_time *time);
+
+/* Whether the thread lives, and hands none down. */
+bool cpu_time_lacks_fast_clock(const struct cpu_time *time, uint32_t tid);
 
 /* For a thread that may be running already, when the recording begins or resumes. */
 MUST_USE struct error *cpu_time_follow(struct cpu_time *time, uint32_t pid, uint32_t tid);

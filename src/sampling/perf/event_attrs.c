@@ -55,7 +55,8 @@ static struct perf_event_attr sampling(const struct perf_options *options, enum 
 	}
 	attr.wakeup_events = role == ROLE_PREEMPT;
 	// One source of switches is enough, and a second would tell of each twice.
-	attr.context_switch = !index && (options->wants_switches || role == ROLE_PREEMPT);
+	attr.context_switch =
+		!index && role != ROLE_FAST && (options->wants_switches || role == ROLE_PREEMPT);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING | READ_FORMAT_LOST;
 	if (perf_event_probe(&attr, 0) != 0)
 		attr.read_format &= ~(uint64_t)READ_FORMAT_LOST;
@@ -85,6 +86,7 @@ static struct perf_event_attr attr_of_role(const struct perf_options *options, e
 		attr.bp_type = HW_BREAKPOINT_X;
 		attr.bp_len = sizeof(long);
 		attr.sample_period = 1;
+		attr.sample_type = PERF_SAMPLE_PERIOD;
 		return with_stack(attr, copy_bytes);
 	case ROLE_TRIPWIRE:
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
@@ -102,7 +104,8 @@ struct perf_event_attr event_attrs_for(const struct perf_options *options, enum 
 	attr.inherit = role != ROLE_PROBE;
 	attr.sample_id_all = attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
-	attr.disabled = attr.enable_on_exec = options->starts_at_exec && attr.inherit;
+	attr.disabled = attr.enable_on_exec =
+		options->starts_at_exec && role != ROLE_PROBE && role != ROLE_FAST;
 	attr.sample_type |= DECODE_IDENTITY;
 	return attr;
 }

@@ -11,8 +11,6 @@
 #include "sampling/perf/decode.h"
 #include "sampling/perf/event_attrs.h"
 
-enum { FIRST_FAST_RATE = 6 }; // as a multiple of the usual one
-
 void perf_events_fini(struct perf_events *events)
 {
 	vec_each(event, &events->open)
@@ -58,9 +56,8 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 		.is_preempting = options->sampler == SAMPLER_PREEMPT,
 		.clock_offset = read_clock_offset(),
 		.samples_per_throttle = samples_per_throttle(options->period_ns),
-		.fast_period_ns = options->period_ns / FIRST_FAST_RATE,
-		.probe = {.role = ROLE_PROBE,
-			  .attr = event_attrs_for(options, ROLE_PROBE, 0, rings->plan.copy_bytes)},
+		.probe_attr = event_attrs_for(options, ROLE_PROBE, 0, rings->plan.copy_bytes),
+		.fast_attr = event_attrs_for(options, ROLE_FAST, 0, rings->plan.copy_bytes),
 	};
 	bool is_added = true;
 	for (uint32_t i = 0; i < options->event_count; i++)
@@ -71,7 +68,6 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 			    add_kind(events, options, ROLE_PREEMPT, i));
 	is_added = is_added && add_kind(events, options, ROLE_TRACKING, 0) &&
 		   add_kind(events, options, ROLE_TRIPWIRE, 0) &&
-		   (!options->wants_fast_clock || add_kind(events, options, ROLE_FAST, 0)) &&
 		   (!options->wants_faults || (add_kind(events, options, ROLE_FAULT_START, 0) &&
 					       add_kind(events, options, ROLE_FAULT_END, 0)));
 	return is_added ? NULL : error_no_memory();
@@ -81,8 +77,7 @@ static bool is_on(const struct perf_events *events, const struct event_kind *kin
 {
 	if (kind->role == ROLE_TRACKING || kind->role == ROLE_TRIPWIRE)
 		return true;
-	enum event_role chosen = events->is_fast && !kind->event ? ROLE_FAST : ROLE_COPY;
-	chosen = events->is_preempting ? ROLE_PREEMPT : chosen;
+	enum event_role chosen = events->is_preempting ? ROLE_PREEMPT : ROLE_COPY;
 	return !events->is_paused && (!role_samples(kind->role) || kind->role == chosen);
 }
 
@@ -120,8 +115,6 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	TRY(connect_event(events, vec_last(&events->open)));
 	if (kind.role == ROLE_TRACKING || kind.role == ROLE_TRIPWIRE)
 		return NULL;
-	if (kind.role == ROLE_FAST)
-		ioctl(fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){events->fast_period_ns});
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
 		return error_system(errno, "asking for the id of a perf event");
@@ -154,14 +147,6 @@ void perf_events_apply_state(struct perf_events *events)
 		}
 }
 
-void perf_events_set_fast_period(struct perf_events *events, uint64_t period_ns)
-{
-	events->fast_period_ns = period_ns;
-	vec_each(event, &events->open)
-		if (events->kinds.items[event->kind].role == ROLE_FAST)
-			ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
-}
-
 void perf_events_find_trips(const struct perf_events *events, bool *tripped)
 {
 	vec_each(event, &events->open) {
@@ -189,20 +174,18 @@ bool perf_events_decode(const struct perf_events *events, struct bytes record,
 			struct raw_event *out, enum event_role *role)
 {
 	uint32_t index = id_map_get(&events->kinds_by_id, decode_sample_id(record));
-	const struct event_kind *kind =
-		index == NO_INDEX ? &events->probe : &events->kinds.items[index];
-	if (!decode_record(record, &kind->attr, out))
+	const struct event_kind *kind = index == NO_INDEX ? NULL : &events->kinds.items[index];
+	if (!decode_record(record, kind ? &kind->attr : &events->fast_attr, out))
 		return false;
 	out->time += events->clock_offset;
-	*role = kind->role;
+	*role = kind ? kind->role : ROLE_TRACKING;
 	if (out->kind == RAW_THROTTLED)
 		out->lost.count = events->samples_per_throttle;
-	if (out->kind != RAW_SAMPLE)
-		return true;
-	out->sample.event = kind->event;
-	// An event that we opened ourselves goes on reporting the period that it was opened with.
-	if (kind->role == ROLE_FAST && out->sample.weight == kind->attr.sample_period)
-		out->sample.weight = events->fast_period_ns;
+	if (out->kind == RAW_SAMPLE && kind)
+		out->sample.event = kind->event;
+	else if (out->kind == RAW_SAMPLE)
+		*role = out->sample.weight == events->probe_attr.sample_period ? ROLE_PROBE
+									       : ROLE_FAST;
 	return true;
 }
 

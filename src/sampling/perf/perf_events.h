@@ -16,7 +16,7 @@ struct perf_options {
 	enum sampler_choice sampler; // SAMPLER_STOP is as SAMPLER_AUTO
 	uint64_t period_ns;
 	uint64_t event_period; // as in record_options
-	bool wants_switches, wants_faults, wants_fast_clock;
+	bool wants_switches, wants_faults;
 	bool starts_at_exec; // and not when a thread is attached
 	bool starts_paused;
 	bool is_in_program;  // so we may have no signals, and no further threads
@@ -27,10 +27,11 @@ enum event_role {
 	ROLE_TRACKING,	  // of processes, threads and mappings
 	ROLE_COPY,	  // fills a ring quietly
 	ROLE_PREEMPT,	  // wakes the CPU's reader for each sample: see preempt.h
-	ROLE_FAST,	  // a clock for short tasks: see short_tasks.h
 	ROLE_FAULT_START, // see kernel/fault_time.h
 	ROLE_FAULT_END,
-	ROLE_PROBE,    // a breakpoint, which is not inherited: see kernel/call_probe.h
+	// These two are opened on single threads as they are needed.
+	ROLE_PROBE,    // a breakpoint: see kernel/call_probe.h
+	ROLE_FAST,     // a clock for short tasks: see short_tasks.h
 	ROLE_TRIPWIRE, // sends us SIGNAL_FROM_DESCRIPTOR when the program runs on a CPU without
 		       // rings
 };
@@ -53,13 +54,11 @@ struct open_event {
 
 struct perf_events {
 	const struct ring_set *rings;
-	VEC(struct event_kind) kinds; // that are inherited
-	struct event_kind probe;
+	VEC(struct event_kind) kinds;
+	struct perf_event_attr probe_attr, fast_attr; // their samples have one layout
 	VEC(struct open_event) open;
 	struct id_map kinds_by_id;
 	bool is_paused;
-	_Atomic uint64_t fast_period_ns; // that new tasks get
-	bool is_fast;
 	atomic_bool is_preempting; // the readers look at it too
 	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
 	uint64_t samples_per_throttle;
@@ -75,11 +74,8 @@ void perf_events_fini(struct perf_events *events);
  * readers run. */
 MUST_USE struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
 
-/* Switches on what fits `is_paused`, `is_preempting` and `is_fast`, and the rest off. */
+/* Switches on what fits `is_paused` and `is_preempting`, and the rest off. */
 void perf_events_apply_state(struct perf_events *events);
-
-/* For the fast clock of the threads that were attached, and of all that are born from now on. */
-void perf_events_set_fast_period(struct perf_events *events, uint64_t period_ns);
 
 /* Sets a flag for each CPU of the ring set on which the program has run without rings. */
 void perf_events_find_trips(const struct perf_events *events, bool *tripped);

@@ -175,14 +175,9 @@ void perf_stream_preempt(struct perf_stream *stream, bool preempts)
 	perf_events_apply_state(&stream->events);
 }
 
-void perf_stream_use_fast_clock(struct perf_stream *stream, uint64_t period_ns)
+const struct perf_events *perf_stream_events(const struct perf_stream *stream)
 {
-	if (period_ns)
-		perf_events_set_fast_period(&stream->events, period_ns);
-	if (stream->events.is_fast == !!period_ns)
-		return;
-	stream->events.is_fast = period_ns;
-	perf_events_apply_state(&stream->events);
+	return &stream->events;
 }
 
 int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,

@@ -29,9 +29,6 @@ void perf_stream_start_readers(struct perf_stream *stream);
 void perf_stream_pause(struct perf_stream *stream, bool paused);
 void perf_stream_preempt(struct perf_stream *stream, bool preempts);
 
-/* Changes to the fast clock, with this period for new tasks, or back with 0. */
-void perf_stream_use_fast_clock(struct perf_stream *stream, uint64_t period_ns);
-
 /* Probes a CPU for system calls, as cpu_reader_probe does. */
 int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,
 		      double search_share);
@@ -43,3 +40,4 @@ MUST_USE struct error *perf_stream_follow_to_new_cpus(struct perf_stream *stream
 
 struct perf_totals perf_stream_totals(const struct perf_stream *stream);
 const struct ring_set *perf_stream_rings(const struct perf_stream *stream);
+const struct perf_events *perf_stream_events(const struct perf_stream *stream);

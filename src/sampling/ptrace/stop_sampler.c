@@ -366,6 +366,10 @@ static struct error *stop_follow(struct sampler *base, uint32_t pid, uint32_t ti
 static struct error *stop_observe(struct sampler *base, const struct raw_event *event)
 {
 	const struct task_poller *poller = &((struct stop_sampler *)base)->poller;
+	struct polled_thread *ended =
+		event->kind == RAW_EXIT ? id_table_get(&poller->threads, event->tid) : NULL;
+	if (ended)
+		return settle_thread(base, ended);
 	bool is_new = !poller->sink.take &&
 		      (event->kind == RAW_FORK ||
 		       (event->kind == RAW_EXEC && !id_table_get(&poller->threads, event->tid)));

@@ -1,5 +1,7 @@
 #include "sampling/ptrace/stop_weight.h"
 
+enum { MOST_MAKE_UP = 3 }; // as a multiple of a sample's own weight
+
 static uint64_t excess(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
@@ -26,11 +28,14 @@ uint64_t stop_weight_of_sample(struct polled_thread *thread, enum stop_place pla
 	own->waking_ns = 0;
 	uint64_t weight =
 		(uint64_t)((double)gap_ns * (double)cpu_ns / (double)MAX(cpu_ns + waiting_ns, 1));
+	// On a crowded CPU most stops land as the thread wakes, and the others make up for those.
+	uint64_t owed_ns = excess(thread->stat.user_ns, own->user_ns + weight);
+	weight += place == STOP_IN_USER_CODE ? MIN(owed_ns, MOST_MAKE_UP * weight) : 0;
 	// In all, a thread's samples never get far ahead of its clock.
 	uint64_t allowed_ns = thread->sched.cpu_ns + period_ns;
 	weight = MIN(weight, allowed_ns - MIN(own->accounted_ns, allowed_ns));
 	weight = place == STOP_MAYBE_WAKING ? MIN(weight, unplaced_ns) : weight;
-	own->system_ns += place == STOP_IN_USER_CODE ? 0 : weight;
+	*(place == STOP_IN_USER_CODE ? &own->user_ns : &own->system_ns) += weight;
 	own->accounted_ns += weight;
 	return weight;
 }
@@ -52,6 +57,7 @@ uint64_t stop_weight_of_rest(struct polled_thread *thread, uint64_t now)
 	own->accounted_ns += weight;
 	own->sched_at_visit = own->sched_at_weighing = thread->sched;
 	own->running_since = now;
+	own->user_ns = MAX(own->user_ns, thread->stat.user_ns);
 	own->system_ns = MAX(own->system_ns, thread->stat.system_ns);
 	return weight;
 }

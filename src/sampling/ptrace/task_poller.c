@@ -72,6 +72,7 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	schedstat_read(&thread->schedstat_file, &thread->sched);
 	thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing = thread->sched;
 	thread->sampling.accounted_ns = thread->sched.cpu_ns;
+	thread->sampling.user_ns = thread->stat.user_ns;
 	thread->sampling.system_ns = thread->stat.system_ns;
 	thread->sampling.runnable_ns = thread->sched.waiting_ns;
 	return NULL;

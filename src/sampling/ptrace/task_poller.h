@@ -15,9 +15,9 @@ struct thread_sampling {
 	uint64_t requested_at; // 0 unless the tracer owes a reply, and the poller then leaves it
 			       // alone
 	uint64_t running_since, next_visit_at, accounted_ns;
-	uint64_t system_ns;   // the part of accounted_ns that was in the kernel
-	uint64_t runnable_ns; // of sched.waiting_ns, as far as that has been recorded
-	uint64_t waking_ns;   // spent waiting for a CPU after waking, as far as samples show
+	uint64_t user_ns, system_ns; // as sampled, to set against those of `stat`
+	uint64_t runnable_ns;	     // of sched.waiting_ns, as far as that has been recorded
+	uint64_t waking_ns;	     // spent waiting for a CPU after waking, as far as samples show
 	uint64_t spared_ns, spared_until_cpu_ns; // for a call that each stop makes begin again
 	uint64_t told_runs; // the count of runs at which the tracer was told of its wait
 	struct schedstat sched_at_visit, sched_at_weighing;

@@ -142,10 +142,9 @@ def test_the_time_of_processes_too_short_to_sample_is_accounted_for(sonde):
 
 def test_system_time_is_kept_apart_for_an_ordinary_user(sonde):
     sonde.record(build(sonde, "lives.c"), "in_kernel")
-    report = sonde.report()
-    if "[kernel]" not in sonde.rows("--by", "module"):
-        assert report["quality"]["unsampled_system_seconds"] == about(0.4, 0.4)
-    assert sonde.rows()["heavy"]["total"] == about(0.4)
+    rows = sonde.rows()
+    assert rows["in_kernel"]["self"] < 0.1
+    assert rows["heavy"]["total"] == about(0.4)
 
 
 def test_root_gets_kernel_frames_below_the_calling_code(root_sonde):

@@ -20,6 +20,13 @@ static const uint64_t longest_probe_ns = 60 * NS_PER_MS, tracer_check_ns = 40 * 
 static const uint64_t longest_way_to_sleep_ns = 500 * NS_PER_US;
 static const double most_blocked_share = 0.75;
 
+/* Between two threads with the same events, the kernel switches without touching those. A probe
+ * ends that for good, and in a virtual machine each such switch then costs 10 microseconds more. So
+ * threads are left alone while those come more often than once in this interval. */
+static const uint64_t handover_interval_ns = 300 * NS_PER_US, longest_handover_ns = 3 * NS_PER_US;
+static const uint64_t least_handover_debt_ns = 5 * NS_PER_MS,
+		      most_handover_debt_ns = 200 * NS_PER_MS;
+
 struct error *call_prober_open(struct call_prober *prober)
 {
 	TRY(ticker_open(&prober->ticker, NS_PER_SECOND, -1));
@@ -95,12 +102,19 @@ static void observe_switch(struct call_prober *prober, const struct raw_event *e
 {
 	uint64_t due_at = prober->ticker.due_at;
 	if (event->change == RAW_SWITCH_IN) {
+		if (event->time - prober->switched_out_at < longest_handover_ns)
+			prober->handover_debt_until =
+				MIN(MAX(prober->handover_debt_until, event->time) +
+					    handover_interval_ns,
+				    event->time + most_handover_debt_ns);
 		prober->switched_in_at = event->time;
 		if (event->tid == prober->displaced.tid)
 			prober->displaced.tid = 0;
-	} else if (prober->switched_in_at <= due_at && due_at <= event->time) {
-		prober->displaced = *event;
+		return;
 	}
+	prober->switched_out_at = event->time;
+	if (prober->switched_in_at <= due_at && due_at <= event->time)
+		prober->displaced = *event;
 }
 
 void call_prober_observe(struct call_prober *prober, struct queued_event *queued)
@@ -194,8 +208,10 @@ static void probe_thread(struct call_prober *prober, const struct raw_event *thr
 		return;
 	}
 	struct probe_plan plan;
-	if (is_traced(prober, thread, now)) {
-		prober->refusal = EBUSY;
+	if (prober->handover_debt_until > now + least_handover_debt_ns) {
+		prober->refusal = PROBE_WOULD_SLOW_SWITCHES;
+	} else if (is_traced(prober, thread, now)) {
+		prober->refusal = PROBE_LEFT_TO_DEBUGGER;
 	} else if (make_plan(prober, thread->pid, &plan)) {
 		probe = make_room(prober);
 		*probe = (struct call_probe){.tid = thread->tid,

@@ -16,6 +16,9 @@
 
 enum { PROBE_BREAKPOINTS = 4, PROBER_MOST_OPEN = 8 };
 
+/* Reasons of our own for leaving a thread alone. */
+enum { PROBE_LEFT_TO_DEBUGGER = -1, PROBE_WOULD_SLOW_SWITCHES = -2 };
+
 struct call_probe {
 	uint32_t tid; // 0 for a free one
 	int fds[PROBE_BREAKPOINTS];
@@ -33,13 +36,14 @@ struct call_prober {
 	const struct cpu_rings *rings;
 
 	struct ticker ticker; // its fd is readable when call_prober_work is due
-	int refusal;	      // an errno; EBUSY for a thread that is being traced
+	int refusal;	      // an errno, or one of those above
 
 	// Private.
 	bool is_on;
 	double search_share, blocked_share;
 	struct call_probe probes[PROBER_MOST_OPEN];
-	uint64_t switched_in_at;
+	uint64_t switched_in_at, switched_out_at;
+	uint64_t handover_debt_until;
 	struct raw_event displaced; // the switch-out of the thread that ran when the tick was due
 	uint32_t untraced_pid;
 	uint64_t untraced_at;

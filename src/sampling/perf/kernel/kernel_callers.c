@@ -157,15 +157,18 @@ static uint64_t choose_interval(const struct kernel_callers *callers, const stru
 	return (uint64_t)((double)interval_ns * sqrt(fmax(full_pace_at / share, 1)));
 }
 
-static struct error *note_refusal(struct recorder *recorder, int errnum)
+static struct error *note_refusal(struct recorder *recorder, int refusal)
 {
+	const char *why = "hardware breakpoints are refused here";
+	if (refusal == PROBE_LEFT_TO_DEBUGGER)
+		why = "the hardware breakpoints are left to the program's debugger";
+	else if (refusal == PROBE_WOULD_SLOW_SWITCHES)
+		why = "threads took turns on a CPU so fast that breakpoints would have slowed them";
+	else if (refusal == ENOSPC)
+		why = "the hardware breakpoints are taken";
 	return recorder_note(recorder, "calls-unknown",
 			     "root, or kernel.perf_event_paranoid at 1, needs none",
-			     "some time in the kernel has no caller, since %s%s",
-			     errnum == EBUSY	? "breakpoints are left to the program's debugger"
-			     : errnum == ENOSPC ? "the hardware breakpoints are taken"
-						: "breakpoints are refused here: ",
-			     errnum == EBUSY || errnum == ENOSPC ? "" : strerror(errnum));
+			     "some system calls have no caller, since %s", why);
 }
 
 struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now, bool is_paused)
