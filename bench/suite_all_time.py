@@ -84,8 +84,8 @@ def repeated(words: str, times: int) -> Callable[[Path], Load]:
 
 
 LOADS = {
-    "tar": repeated("tar cf - /usr/include /usr/share/doc | cat", 12),
-    "find": repeated("find /usr -size +1G", 3),
+    "tar": repeated("tar cf all.tar /usr/include /usr/share/doc", 12),
+    "find": repeated("find /usr -size +1G", 10),
     "Redis": redis,
     "PostgreSQL": postgres,
     "make -j2": sources,
@@ -98,8 +98,12 @@ def report(profile: Path, *options: str) -> dict:
 
 
 def shares(profile: Path) -> dict[str, float]:
-    return {f"{row['name']} ({row['module']})": row["total_share"] for row in report(profile)["rows"]
-            if not (row["module"] or "[").startswith("[")}
+    return {f"{row['name']} ({row['module']})": row["total_share"]
+            for row in report(profile)["rows"] if not (row["module"] or "[").startswith("[")}
+
+
+def worst_gap(ours: dict[str, float], theirs: dict[str, float]) -> float:
+    return max(abs(ours.get(key, 0) - theirs.get(key, 0)) for key in ours | theirs)
 
 
 def unknown_share(profile: Path) -> float:
@@ -116,17 +120,20 @@ def compare(name: str, folder: Path, sonde: Path) -> list[str]:
         "user code": [*AS_NOBODY, *record, "code.sonde", "-e", "cpu-clock:u", "--"],
         "root": [*record, "root.sonde", "--", *AS_NOBODY]}
     seconds: dict[str, list[float]] = {key: [] for key in prefixes}
-    gaps, unknown = [], []
+    gaps, references, unknown = [], [], []
+    seconds_of(AS_NOBODY, load, folder)  # to fill the caches
     for _ in range(RUNS):
         for key, prefix in prefixes.items():
             seconds[key].append(seconds_of(prefix, load, folder))
         ours, roots = shares(folder / "user.sonde"), shares(folder / "root.sonde")
-        gaps.append(max((abs(ours.get(key, 0) - roots.get(key, 0)), key) for key in ours | roots))
+        gaps.append(worst_gap(ours, roots))
+        references.append(roots)
         unknown.append(unknown_share(folder / "user.sonde"))
-    gap, function = sorted(gaps)[len(gaps) // 2]
+    own_gaps = [worst_gap(a, b) for a, b in zip(references, references[1:] + references[:1])]
     slowdowns = (statistics.median(a / b - 1 for a, b in zip(seconds["user"], seconds[key]))
                  for key in ("user code", "alone"))
-    return [name, f"{100 * gap:.1f}", function[:40], f"{statistics.median(unknown):.0%}",
+    return [name, *(f"{100 * statistics.median(each):.1f}" for each in (gaps, own_gaps)),
+            f"{statistics.median(unknown):.0%}",
             *(f"{slowdown:+.1%}" for slowdown in slowdowns)]
 
 
@@ -148,7 +155,7 @@ def run(scratch: Path) -> None:
     sonde = Path(shutil.copy(SONDE, scratch))
     names = os.environ["LOADS"].split(",") if "LOADS" in os.environ else list(LOADS)
     print_table(f"An ordinary user against root: medians of {RUNS} runs",
-                ["Program", "Worst share, points (target: 3; make: 5)", "Of",
+                ["Program", "Worst share, points (target: 3; make: 5)", "Between two of root's",
                  "Kernel time unknown (target: 10%)", "Cost over cpu-clock:u (target: 3%)",
                  "Whole cost"],
                 [compare(name, scratch, sonde) for name in names if name])

@@ -1,11 +1,11 @@
 #include "report/comparison.h"
 
+#include "analysis/diff/diff_counts.h"
 #include "analysis/parallel/job_notes.h"
+#include "analysis/parallel/spread.h"
 #include "analysis/quality.h"
 #include "base/text/text.h"
-#include "report/text/table.h"
-
-static const char *const side_names[] = {"before", "after"};
+#include "events/count_rows.h"
 
 static struct error *check_like_first(const struct comparison *comparison, const struct view *view,
 				      bool has_wall_time, const char *title)
@@ -21,18 +21,41 @@ static struct error *check_like_first(const struct comparison *comparison, const
 			 has_wall_time ? "wall time" : view_event_name(view));
 }
 
+static struct error *add_counts(struct comparison *comparison, struct compared_run *run,
+				const struct profile *profile)
+{
+	SCOPED(counter_totals_fini) struct counter_totals totals = {0};
+	TRY(counter_totals_init(&totals, profile, &(struct metric_table){0}, &(struct filter){0},
+				COUNTS_BY_TOTAL));
+	vec_each(figure, &totals.figures)
+		if (text_equal(figure->name, comparison->event))
+			run->amount = run->elapsed_seconds = figure->value;
+	return diff_add_counts(&comparison->diff, run->side, &totals);
+}
+
 struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
 				 const struct view *view, const char *title)
 {
-	if (!view->unfiltered_weight)
+	bool is_of_counts = profile_is_counts(view->profile);
+	if (comparison->runs.count && is_of_counts != comparison->is_of_counts)
+		return error_new(
+			ERROR_OTHER,
+			"of %s and %s, one holds counts and the other samples; record both alike",
+			comparison->runs.items[0].title, title);
+	comparison->is_of_counts = is_of_counts;
+	if (!view->unfiltered_weight && !is_of_counts)
 		return error_new(ERROR_OTHER, "%s has no samples to compare", title);
 	SCOPED(quality_fini) struct quality quality = {0};
 	TRY(quality_init(&quality, view));
+	SCOPED(members_fini) struct members ranks = {0};
+	TRY(members_init(&ranks, view, ACROSS_RANKS));
 	if (comparison->runs.count) {
-		TRY(check_like_first(comparison, view, quality.has_wall_time, title));
+		TRY(is_of_counts
+			    ? NULL
+			    : check_like_first(comparison, view, quality.has_wall_time, title));
 	} else {
-		comparison->event = strdup(view_event_name(view));
-		comparison->unit = view->event.unit;
+		comparison->event = strdup(is_of_counts ? "wall-time" : view_event_name(view));
+		comparison->unit = is_of_counts ? PROFILE_UNIT_NANOSECONDS : view->event.unit;
 		comparison->has_wall_time = quality.has_wall_time;
 	}
 	struct compared_run run = {
@@ -43,12 +66,29 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 		.amount = view_amount(view, quality.whole.weight),
 		.complete_stacks = quality.complete_stacks,
 		.named = quality.named,
+		.elapsed_seconds = quality.elapsed_seconds,
+		.threads = quality.threads,
+		.ranks = ranks.ids.count,
+		.has_sample_count = quality.has_sample_count && !is_of_counts,
 		.finished = quality.finished,
 	};
 	if (!comparison->event || !vec_push(&comparison->runs, run))
 		return error_no_memory();
 	TRY(job_why_incomplete(view->profile, &vec_last(&comparison->runs)->flaws));
-	return diff_add_run(&comparison->diff, side, view);
+	return is_of_counts ? add_counts(comparison, vec_last(&comparison->runs), view->profile)
+			    : diff_add_run(&comparison->diff, side, view);
+}
+
+void comparison_finish(struct comparison *comparison)
+{
+	(comparison->is_of_counts ? diff_finish_counts : diff_finish)(&comparison->diff);
+}
+
+bool comparison_is_regression(const struct comparison *comparison, const struct diff_row *row,
+			      double tolerance)
+{
+	return comparison->is_of_counts ? diff_count_is_regression(row, tolerance)
+					: diff_is_regression(&comparison->diff, row, tolerance);
 }
 
 void comparison_fini(struct comparison *comparison)
@@ -58,218 +98,4 @@ void comparison_fini(struct comparison *comparison)
 		free(run->flaws);
 	vec_fini(&comparison->runs);
 	free(TAKE(comparison->event));
-}
-
-/* A report in the making. */
-struct page {
-	const struct comparison *comparison;
-	const struct comparison_options *options;
-	struct view unit; // only that is set
-	uint64_t unremarkable_shown;
-};
-
-static bool page_shows(struct page *page, const struct diff_row *row)
-{
-	const struct comparison_options *options = page->options;
-	if (row->amount.significant)
-		return true;
-	double share = fmax(row->share.before, row->share.after);
-	return share >= options->threshold && (share > 0 || options->format != REPORT_TEXT) &&
-	       (!options->limit || page->unremarkable_shown++ < options->limit);
-}
-
-static void write_runs(const struct page *page, FILE *stream, struct text_style style)
-{
-	vec_each(run, &page->comparison->runs) {
-		bool is_first = run == page->comparison->runs.items || run[-1].side != run->side;
-		const char *label = run->side == DIFF_BEFORE ? "Before" : "After";
-		paragraph_write(stream, style, is_first ? label : "",
-				"%s: %s in %s samples, %s lost, %.1f%% named%s", run->title,
-				figure_amount(&page->unit, run->amount).text,
-				figure_count(run->samples).text,
-				run->lost_samples ? figure_count(run->lost_samples).text : "none",
-				run->samples ? 100 * run->named : 0,
-				run->finished ? "" : ", UNFINISHED");
-		if (run->flaws)
-			paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
-	}
-}
-
-static struct figure signed_amount(const struct page *page, double amount)
-{
-	struct figure figure;
-	snprintf(figure.text, sizeof(figure.text), "%s%.30s", amount < 0 ? "-" : "+",
-		 figure_amount(&page->unit, fabs(amount)).text);
-	return figure;
-}
-
-static struct figure relative_change(struct estimate estimate)
-{
-	struct figure figure = {"new"};
-	if (estimate.before > 0)
-		snprintf(figure.text, sizeof(figure.text), "%+.0f%%",
-			 fmin(100 * (estimate.after / estimate.before - 1), 1e9));
-	return figure;
-}
-
-static struct figure margin_of(const struct page *page, struct estimate estimate)
-{
-	double change = estimate.after - estimate.before;
-	double margin = change > 0 ? change - estimate.low : estimate.high - change;
-	if (!(margin <= 1000 * fmax(estimate.before, estimate.after)))
-		return (struct figure){"any"};
-	return figure_amount(&page->unit, margin);
-}
-
-static void add_row(const struct page *page, struct table *table, const struct diff_row *row)
-{
-	struct estimate amount = row->amount;
-	enum tone tone = amount.after > amount.before ? TONE_HOT : TONE_GOOD;
-	enum tone rest = amount.significant ? TONE_PLAIN : TONE_FAINT;
-	char shares[sizeof(struct figure) * 2 + 8];
-	snprintf(shares, sizeof(shares), "%s > %5s", figure_percent(row->share.before).text,
-		 figure_percent(row->share.after).text);
-	table_add(table, amount.significant ? tone : rest,
-		  amount.significant ? relative_change(amount).text : "~");
-	table_add(table, rest, signed_amount(page, amount.after - amount.before).text);
-	table_add(table, TONE_FAINT, margin_of(page, amount).text);
-	table_add(table, rest, figure_amount(&page->unit, amount.before).text);
-	table_add(table, rest, figure_amount(&page->unit, amount.after).text);
-	table_add(table, rest, shares);
-	enum group_by by = page->comparison->diff.by;
-	char line[16] = "";
-	if (by == GROUP_BY_LINE && row->line)
-		snprintf(line, sizeof(line), ":%u", row->line);
-	table_add_framed(table, rest, NULL,
-			 by == GROUP_BY_FILE ? text_base_name(row->name) : row->name, line);
-	table_add_source(table, TONE_FAINT, by <= GROUP_BY_LINE ? row->file : NULL, 0);
-}
-
-static void write_verdict(const struct page *page, FILE *stream)
-{
-	const struct diff *diff = &page->comparison->diff;
-	struct estimate whole = diff->whole.amount;
-	uint32_t grown = 0, shrunk = 0;
-	vec_each(row, &diff->rows) {
-		grown += row->amount.significant && row->amount.after > row->amount.before;
-		shrunk += row->amount.significant && row->amount.after < row->amount.before;
-	}
-	struct text_style style = page->options->style;
-	paragraph_write(stream, style, "Whole", "%s, give or take %s: %s%s",
-			signed_amount(page, whole.after - whole.before).text,
-			margin_of(page, whole).text,
-			whole.significant ? relative_change(whole).text : "within the noise",
-			whole.significant ? ", significant" : "");
-	const char *cost = diff->compares_totals ? "total" : "self";
-	if (grown + shrunk)
-		paragraph_write(stream, style, "Rows",
-				"%u grew and %u shrank significantly, by %s cost", grown, shrunk,
-				cost);
-	else
-		paragraph_write(stream, style, "Rows", "none changed significantly, by %s cost",
-				cost);
-}
-
-static struct error *write_text(struct page *page, FILE *stream)
-{
-	const struct diff *diff = &page->comparison->diff;
-	struct text_style style = page->options->style;
-	write_runs(page, stream, style);
-	write_verdict(page, stream);
-	fputc('\n', stream);
-
-	SCOPED(table_fini) struct table table = {0};
-	static const char *const heads[] = {"Change", "By", "Noise", "Before", "After", "Share"};
-	for (size_t i = 0; i < COUNT_OF(heads); i++)
-		table_add_column(&table, heads[i], CELL_FIGURE);
-	table_add_column(&table, "Name", CELL_NAME);
-	table_add_column(&table, "Source", CELL_PATH);
-	vec_each(row, &diff->rows)
-		if (page_shows(page, row))
-			add_row(page, &table, row);
-	TRY(table_write(&table, stream, style));
-	fputc('\n', stream);
-	paragraph_write(
-		stream, style, NULL, "~ marks a difference within the noise.%s",
-		diff->runs[DIFF_BEFORE] + diff->runs[DIFF_AFTER] > 2
-			? ""
-			: " One run a side cannot show how much runs vary by themselves: on a "
-			  "busy machine, give several, as in A1 A2 A3 --vs B1 B2 B3.");
-	return NULL;
-}
-
-static void record_amount(struct records *records, struct estimate amount)
-{
-	records_number(records, "before", amount.before);
-	records_number(records, "after", amount.after);
-	records_number(records, "low", amount.low);
-	records_number(records, "high", amount.high);
-	records_bool(records, "significant", amount.significant);
-}
-
-static void record_row(struct records *records, const struct diff_row *row)
-{
-	records_begin_row(records);
-	records_text(records, "name", row->name);
-	records_text(records, "module", row->module);
-	records_text(records, "file", row->file);
-	records_number(records, "line", row->line ? (double)row->line : NAN);
-	record_amount(records, row->amount);
-	records_number(records, "before_share", row->share.before);
-	records_number(records, "after_share", row->share.after);
-	records_number(records, "share_low", row->share.low);
-	records_number(records, "share_high", row->share.high);
-	records_bool(records, "share_significant", row->share.significant);
-	records_end_row(records);
-}
-
-static void write_json_head(const struct page *page, struct records *records)
-{
-	const struct comparison *comparison = page->comparison;
-	struct json *json = &records->json;
-	json_string(json, "event", comparison->event);
-	json_string(json, "unit", view_unit(&page->unit));
-	json_string(json, "by", group_by_names[comparison->diff.by]);
-	json_string(json, "cost", comparison->diff.compares_totals ? "total" : "self");
-	json_begin_object(json, "whole");
-	record_amount(records, comparison->diff.whole.amount);
-	json_end_object(json);
-	json_begin_array(json, "runs");
-	vec_each(run, &comparison->runs) {
-		records_begin_line(json);
-		json_string(json, "profile", run->title);
-		json_string(json, "side", side_names[run->side]);
-		json_number(json, "total", run->amount);
-		json_unsigned(json, "samples", run->samples);
-		json_unsigned(json, "lost_samples", run->lost_samples);
-		json_bool(json, "finished", run->finished);
-		json_string(json, "flaws", run->flaws);
-		json_number(json, "complete_stacks", run->complete_stacks);
-		json_number(json, "named", run->named);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
-struct error *comparison_write(const struct comparison *comparison,
-			       const struct comparison_options *options, FILE *stream, FILE *aside)
-{
-	struct page page = {.comparison = comparison,
-			    .options = options,
-			    .unit = {.event.unit = comparison->unit}};
-	if (options->format == REPORT_TEXT)
-		return write_text(&page, stream);
-	SCOPED(records_fini) struct records records = {0};
-	records_init(&records, options->format, stream);
-	if (options->format == REPORT_JSON)
-		write_json_head(&page, &records);
-	if (records_begin_rows(&records))
-		record_row(&records, &comparison->diff.whole);
-	vec_each(row, &comparison->diff.rows)
-		if (page_shows(&page, row))
-			record_row(&records, row);
-	TRY(records_end(&records));
-	if (options->format == REPORT_CSV && fflush(stream) == 0)
-		write_runs(&page, aside, (struct text_style){.width = options->style.width});
-	return NULL;
 }

@@ -10,7 +10,9 @@ struct compared_run {
 	const char *title;
 	enum diff_side side;
 	uint64_t samples, lost_samples;
-	double amount, complete_stacks, named;
+	double amount, complete_stacks, named, elapsed_seconds;
+	uint32_t threads, ranks;
+	bool has_sample_count;
 	bool finished;
 	char *flaws; // why it is not one whole run, or NULL
 };
@@ -22,11 +24,15 @@ struct comparison {
 	char *event; // of the first run
 	enum profile_unit unit;
 	bool has_wall_time;
+	bool is_of_counts; // the runs are results of `sonde stat`
 };
 
 /* Fails if the run measured something else than the earlier ones did. Borrows `title`. */
 struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
 				 const struct view *view, const char *title);
+void comparison_finish(struct comparison *comparison);
+bool comparison_is_regression(const struct comparison *comparison, const struct diff_row *row,
+			      double tolerance);
 void comparison_fini(struct comparison *comparison);
 
 struct comparison_options {
@@ -36,6 +42,6 @@ struct comparison_options {
 	struct text_style style;
 };
 
-/* The diff must be finished. CSV has no place for the runs, and writes them to `aside`. */
+/* It must be finished. CSV has no place for the runs, and writes them to `aside`. */
 struct error *comparison_write(const struct comparison *comparison,
 			       const struct comparison_options *options, FILE *stream, FILE *aside);

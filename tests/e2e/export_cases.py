@@ -25,7 +25,7 @@ def tangle(path):
                     tid=draw.choice([100, 101]))
     profile.add("f1;exp@libm.so", 9, end=CUT_NO_TABLES)
     profile.add("main;idle", 2, 40 * MS, COMPLETE, BLOCKED, "futex", tid=200, pid=200)
-    profile.add("main;idle", 1, MS, tid=200, pid=200)
+    profile.add("main;idle", 5, MS, tid=200, pid=200)
     profile.add("main;f2", 5, MS, COMPLETE, SYSTEM, "read")
     return profile.write(path)
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analysis/diff/sampling_noise.h"
 #include "base/io/buffer.h"
 #include "base/text/text.h"
 
@@ -16,6 +17,9 @@
  */
 #define USUAL_DRIFT 0.04
 #define MOST_DRIFT 0.2
+
+/* A row that waits for memory feels a busy neighbour more than the rest of the program does. */
+#define MOST_SENSITIVITY 2
 
 /* A regression must also be this part of the whole, or every new small function would be one. */
 #define LEAST_REGRESSION 0.01
@@ -52,21 +56,25 @@ static bool keep_text(struct diff *diff, const char *text, const char **out)
 	return *out || !text;
 }
 
-/* Samples are taken as a Poisson process. A wait is measured and not sampled, to about a period. */
-static double sampling_variance(const struct view *view, struct cost cost)
+struct diff_row *diff_row_of(struct diff *diff, const void *key, size_t size, const char *name)
 {
-	if (!cost.samples)
-		return 0;
-	uint64_t weight = cost.weight / cost.samples;
-	if (cost.blocked && view->event.period)
-		weight = MIN(weight, view->event.period);
-	return view_amount(view, cost.weight) * view_amount(view, weight);
+	uint32_t at = interner_add(&diff->keys, key, size);
+	return at != NO_INDEX && vec_resize(&diff->rows, diff->keys.strings.count) &&
+			       keep_text(diff, name, &diff->rows.items[at].name)
+		       ? &diff->rows.items[at]
+		       : NULL;
 }
 
+struct row_cost {
+	struct cost cost;
+	double variance;
+};
+
 static void add_cost(struct diff_row *row, enum diff_side side, const struct view *view,
-		     struct cost cost, struct cost whole)
+		     struct row_cost own, struct cost whole)
 {
-	double variance = sampling_variance(view, cost), size = view_amount(view, whole.weight);
+	struct cost cost = own.cost;
+	double variance = own.variance, size = view_amount(view, whole.weight);
 	double share = share_of(cost.weight, whole.weight);
 	series_add(&row->amounts[side], view_amount(view, cost.weight), variance);
 	if (whole.weight)
@@ -79,8 +87,12 @@ struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct 
 {
 	SCOPED(flat_fini) struct flat flat = {0};
 	SCOPED(buffer_fini) struct buffer key = {0};
-	SCOPED(vec_fini) VEC(struct cost) costs = {0}; // by row: namesakes add up
+	SCOPED(vec_fini) VEC(struct row_cost) costs = {0}; // by row: namesakes add up
+	SCOPED(sampling_noise_fini) struct sampling_noise noise = {0};
 	TRY(flat_init(&flat, view, diff->by));
+	TRY(sampling_noise_init(&noise, view, &flat, diff->compares_totals));
+	vec_each(run, &view->profile->runs)
+		diff->lacks_verdict |= !!(run->flags & PROFILE_RUN_WEIGHTS_ONLY);
 	// From the coldest on, so that a row ends up described by its hottest namesake.
 	for (uint32_t i = flat.rows.count; i--;) {
 		const struct group *group = flat_group(&flat, flat.rows.items[i].group);
@@ -89,23 +101,23 @@ struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct 
 		make_key(view->profile, diff->by, group, &key);
 		if (group->kind == GROUP_GAP && cost_is_zero(flat.rows.items[i].self))
 			continue;
-		uint32_t at = buffer_text(&key) ? interner_add(&diff->keys, key.data, key.size)
-						: NO_INDEX;
-		if (at == NO_INDEX || !vec_resize(&diff->rows, diff->keys.strings.count) ||
-		    !vec_resize(&costs, diff->rows.count))
-			return error_no_memory();
-		struct diff_row *row = &diff->rows.items[at];
-		row->line = group->line;
-		if (!keep_text(diff, group->name, &row->name) ||
+		struct diff_row *row = buffer_text(&key)
+					       ? diff_row_of(diff, key.data, key.size, group->name)
+					       : NULL;
+		if (!row || !vec_resize(&costs, diff->rows.count) ||
 		    !keep_text(diff, group->module, &row->module) ||
 		    !keep_text(diff, group->file, &row->file))
 			return error_no_memory();
+		row->line = group->line;
 		assert(costs.items);
-		cost_add(&costs.items[at], cost);
+		struct row_cost *sum = &costs.items[row - diff->rows.items];
+		cost_add(&sum->cost, cost);
+		sum->variance += noise.of_group[flat.rows.items[i].group];
 	}
 	for (uint32_t at = 0; at < costs.count; at++)
 		add_cost(&diff->rows.items[at], side, view, costs.items[at], flat.whole);
-	add_cost(&diff->whole, side, view, flat.whole, flat.whole);
+	add_cost(&diff->whole, side, view, (struct row_cost){flat.whole, noise.of_whole},
+		 flat.whole);
 	diff->runs[side]++;
 	return NULL;
 }
@@ -136,7 +148,7 @@ static void allow_for_drift(const struct diff_row *whole, struct diff_row *row)
 	if (!(fabs(drift) < MOST_DRIFT && variance > 0))
 		return;
 	double belief = 1 / (1 + variance / pow(USUAL_DRIFT * rest[DIFF_BEFORE], 2));
-	double shift = belief * drift * row->amount.before;
+	double shift = MOST_SENSITIVITY * belief * drift * row->amount.before;
 	row->amount.low -= fmax(shift, 0);
 	row->amount.high -= fmin(shift, 0);
 	row->amount.significant = row->amount.low > 0 || row->amount.high < 0;
@@ -165,6 +177,12 @@ static void compare_with_rest(const struct diff *diff, struct diff_row *row, dou
 		row->amount = amount;
 }
 
+static void withhold_verdict(struct diff_row *row)
+{
+	row->amount.low = row->amount.high = row->share.low = row->share.high = NAN;
+	row->amount.significant = row->share.significant = false;
+}
+
 void diff_finish(struct diff *diff)
 {
 	diff->whole.amount =
@@ -185,6 +203,11 @@ void diff_finish(struct diff *diff)
 			allow_for_drift(&diff->whole, row);
 		else
 			compare_with_rest(diff, row, risk);
+	}
+	if (diff->lacks_verdict) {
+		withhold_verdict(&diff->whole);
+		vec_each(row, &diff->rows)
+			withhold_verdict(row);
 	}
 	vec_sort(&diff->rows, compare_rows);
 }

@@ -14,6 +14,7 @@ enum diff_side { DIFF_BEFORE, DIFF_AFTER };
 struct diff_row {
 	const char *name, *module, *file;
 	uint32_t line;
+	const char *unit;	// of a counter; else NULL
 	struct estimate amount; // in the unit of the views
 	struct estimate share;	// of each run's whole
 
@@ -28,6 +29,7 @@ struct diff {
 	bool compares_totals; // rather than self cost
 
 	uint32_t runs[2];
+	bool lacks_verdict; // since some run's number of samples is not known
 	struct diff_row whole;
 	VEC(struct diff_row) rows; // once finished: the significant first, then the largest change
 
@@ -37,6 +39,9 @@ struct diff {
 
 /* All views must have the same unit. */
 struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct view *view);
+
+/* The row of that key, which it adds if need be; NULL without memory. */
+struct diff_row *diff_row_of(struct diff *diff, const void *key, size_t size, const char *name);
 
 /* Works out the estimates. Each side needs a run. */
 void diff_finish(struct diff *diff);

@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+/* Three runs would give one degree of freedom, and an interval that no change could leave. But real
+ * runs do not vary without bound. */
+#define LEAST_FREEDOM 3
+
 /* The z beyond which both tails of the normal distribution together hold `risk`. */
 static double normal_quantile(double risk)
 {
@@ -46,8 +50,9 @@ struct estimate estimate_change(const struct series sides[2], const uint32_t run
 	double variance = sampling + noise * noise * scale;
 	// Only the part that was estimated from the runs is uncertain itself (Satterthwaite).
 	double estimated = (noise * noise - least_noise * least_noise) * scale;
-	double freedom =
-		estimated > 0 ? (runs[0] + runs[1] - 2.0) * pow(variance / estimated, 2) : INFINITY;
+	double freedom = estimated > 0 ? fmax(runs[0] + runs[1] - 2.0, LEAST_FREEDOM) *
+						 pow(variance / estimated, 2)
+				       : INFINITY;
 	double change = means[1] - means[0];
 	double margin = student_quantile(risk, freedom) * sqrt(variance);
 	return (struct estimate){.before = means[0],

@@ -4,7 +4,15 @@
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
 
-enum { RUNS_AT_ONE_IN = 100, FEW_WAITS = 4 };
+enum {
+	// Parts of a thread's blocked time for which it may run, and still be idle.
+	RUNS_AT_ONE_IN = 100,
+	STARTS_AT_ONE_IN = 20,
+	HARDLY_AT_ONE_IN = 2000,
+	FEW_WAITS = 4,
+};
+
+static const uint64_t longest_start_ns = 25 * NS_PER_MS;
 
 // A wait is stored in pieces, of a second as a rule.
 static const uint64_t long_wait_ns = 400 * NS_PER_MS;
@@ -32,7 +40,8 @@ static bool is_idle(const struct thread_time *time)
 {
 	bool does_io = time->io_waits > FEW_WAITS + time->io_blocked / long_wait_ns &&
 		       time->io_blocked > time->blocked / RUNS_AT_ONE_IN;
-	return time->running < time->blocked / RUNS_AT_ONE_IN && !does_io;
+	uint64_t start_ns = MIN(time->blocked / STARTS_AT_ONE_IN, longest_start_ns);
+	return time->running < MAX(time->blocked / RUNS_AT_ONE_IN, start_ns) && !does_io;
 }
 
 struct error *idle_threads_find(const struct profile *profile, uint32_t event, bool **out)
@@ -61,8 +70,17 @@ struct error *idle_threads_find(const struct profile *profile, uint32_t event, b
 			time->io_blocked += total->weight;
 		}
 	}
-	for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+	uint64_t running = 0, in_idle = 0;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
 		(*out)[thread] = is_idle(&times[thread]);
+		running += times[thread].running;
+		in_idle += (*out)[thread] ? times[thread].running : 0;
+	}
+	// A large pool can do most of the work, a little in each thread.
+	if (in_idle > running / 5 + longest_start_ns)
+		for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+			(*out)[thread] &=
+				times[thread].running < times[thread].blocked / HARDLY_AT_ONE_IN;
 	return NULL;
 }
 

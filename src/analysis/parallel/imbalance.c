@@ -75,6 +75,15 @@ static void close_member(struct work *work)
 	work->present = 0;
 }
 
+static enum parallel_state state_of(const struct survey *survey, struct profile_activity activity)
+{
+	if (survey->state_of_stack)
+		return survey->state_of_stack[activity.stack];
+	if (!profile_state_has_stack(activity.state))
+		return PARALLEL_UNKNOWN;
+	return activity.state == PROFILE_STATE_BLOCKED ? PARALLEL_BLOCKED : PARALLEL_COMPUTING;
+}
+
 static struct error *add_member(struct survey *survey, uint32_t member)
 {
 	const struct members *members = survey->members;
@@ -84,11 +93,10 @@ static struct error *add_member(struct survey *survey, uint32_t member)
 		const struct profile_total *total =
 			&survey->view->profile->totals.items[members->totals[i]];
 		uint32_t node = survey->tree->node_of_stack[total->activity.stack];
-		if (survey->state_of_stack
-			    ? parallel_state_waits(survey->state_of_stack[total->activity.stack])
-			    : total->activity.state == PROFILE_STATE_BLOCKED) {
+		enum parallel_state state = state_of(survey, total->activity);
+		if (parallel_state_waits(state)) {
 			survey->nodes[node].waiting += total->weight;
-		} else if (profile_state_has_stack(total->activity.state)) {
+		} else if (state == PARALLEL_COMPUTING) {
 			survey->nodes[node].work.present += total->weight;
 			if (!touch_path(survey, node, member))
 				return error_no_memory();

@@ -64,15 +64,16 @@ static struct error *add_runs(const struct diff_settings *settings, const struct
 				       i < runs->before_count ? DIFF_BEFORE : DIFF_AFTER,
 				       loaded_view(loaded), runs->paths[i]));
 	}
-	diff_finish(&comparison->diff);
+	comparison_finish(comparison);
 	if (!comparison->diff.rows.count)
 		return error_new(ERROR_NOT_FOUND, "no sample of any run passes the filters");
 	return NULL;
 }
 
-static bool name_regression(const struct diff *diff, const struct diff_row *row, double percent)
+static bool name_regression(const struct comparison *comparison, const struct diff_row *row,
+			    double percent)
 {
-	if (!diff_is_regression(diff, row, percent / 100))
+	if (!comparison_is_regression(comparison, row, percent / 100))
 		return false;
 	const char *name = row->name ?: "the whole";
 	if (row->amount.before > 0)
@@ -84,18 +85,23 @@ static bool name_regression(const struct diff *diff, const struct diff_row *row,
 	return true;
 }
 
-static bool name_regressions(const struct diff *diff, double percent)
+static bool name_regressions(const struct comparison *comparison, double percent)
 {
-	unsigned named = name_regression(diff, &diff->whole, percent);
+	const struct diff *diff = &comparison->diff;
+	unsigned named = name_regression(comparison, &diff->whole, percent);
 	vec_each(row, &diff->rows)
 		if (named < MAX_REGRESSIONS_NAMED)
-			named += name_regression(diff, row, percent);
+			named += name_regression(comparison, row, percent);
 	return named;
 }
 
 /* A run that crashed half-way looks fast, and must not pass for that. */
 static struct error *check_whole_runs(const struct comparison *comparison)
 {
+	if (comparison->diff.lacks_verdict)
+		return error_new(
+			ERROR_OTHER,
+			"--fail-above cannot judge a profile whose number of samples is not known, such as folded stacks; compare the recordings themselves");
 	vec_each(run, &comparison->runs)
 		if (run->flaws)
 			return error_new(ERROR_OTHER,
@@ -128,7 +134,7 @@ static struct error *compare(struct invocation *invocation, const struct runs *r
 	if (settings->fail_above == UNSET || fflush(stdout) != 0)
 		return NULL;
 	TRY(check_whole_runs(&comparison));
-	if (name_regressions(&comparison.diff, settings->fail_above))
+	if (name_regressions(&comparison, settings->fail_above))
 		invocation->exit_status = EXIT_STATUS_REGRESSION;
 	return NULL;
 }
@@ -145,7 +151,7 @@ const struct command command_diff = {
 	.usage = "[OPTION...] BEFORE... --vs AFTER...",
 	.details =
 		"Each profile or folder is one run; two need no --vs. With several runs a side,\n"
-		"the variation between them counts as noise too.\n\n"
+		"the variation between them counts as noise too. Results of 'sonde stat -o' work too.\n\n"
 		"Examples:\n"
 		"  sonde diff old.sonde new.sonde\n"
 		"  sonde diff --fail-above 5 old-*.sonde --vs new-*.sonde\n",

@@ -192,8 +192,10 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 	if (!reader->failure && event_queue_size(&reader->filling) < ring->size * QUEUE_FULL_AT)
 		reader->failure = may_unwind ? move_and_unwind(reader, &is_urgent)
 					     : move_records(reader, false, &is_urgent);
-	if (may_unwind)
-		call_prober_work(&reader->prober);
+	struct queued_event notice;
+	if (may_unwind && call_prober_work(&reader->prober, &notice) &&
+	    !event_queue_push(&reader->filling, &notice))
+		error_keep_first(&reader->failure, error_no_memory());
 	bool wakes = !reader->has_woken &&
 		     (is_urgent || reader->failure ||
 		      event_queue_size(&reader->filling) >= ring->size / QUEUE_WAKES_AT_ONE_IN);

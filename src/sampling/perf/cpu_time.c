@@ -338,8 +338,8 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 	if (llabs(change_ns) < (int64_t)time->period_ns)
 		return NULL;
 	thread->scheduler_lead_ns += change_ns;
-	enum profile_state state = change_ns > 0 ? PROFILE_STATE_KERNEL : time->missed_state;
-	return send(time, thread, has_lost ? PROFILE_STATE_NOT_SAMPLED : state, now, change_ns);
+	return send(time, thread, change_ns > 0 ? PROFILE_STATE_NOT_SAMPLED : time->missed_state,
+		    now, change_ns);
 }
 
 struct error *cpu_time_check(struct cpu_time *time, uint64_t now)

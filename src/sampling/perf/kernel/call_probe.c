@@ -199,31 +199,34 @@ static struct call_probe *make_room(struct call_prober *prober)
 	return room;
 }
 
-static void probe_thread(struct call_prober *prober, const struct raw_event *thread, uint64_t now)
+/* Whether it has set a new probe. */
+static bool probe_thread(struct call_prober *prober, const struct raw_event *thread, uint64_t now)
 {
 	// It may still be in the call that its last probe is waiting for.
 	struct call_probe *probe = probe_of(prober, thread->tid);
 	if (probe) {
 		probe->weight_ns += prober->ticker.period_ns;
-		return;
+		return false;
+	}
+	bool is_switching = prober->handover_debt_until > now + least_handover_debt_ns;
+	if (is_switching || is_traced(prober, thread, now)) {
+		prober->refusal = is_switching ? PROBE_WOULD_SLOW_SWITCHES : PROBE_LEFT_TO_DEBUGGER;
+		return false;
 	}
 	struct probe_plan plan;
-	if (prober->handover_debt_until > now + least_handover_debt_ns) {
-		prober->refusal = PROBE_WOULD_SLOW_SWITCHES;
-	} else if (is_traced(prober, thread, now)) {
-		prober->refusal = PROBE_LEFT_TO_DEBUGGER;
-	} else if (make_plan(prober, thread->pid, &plan)) {
-		probe = make_room(prober);
-		*probe = (struct call_probe){.tid = thread->tid,
-					     .plan = plan,
-					     .opened_at = now,
-					     .weight_ns = prober->ticker.period_ns};
-		int errnum = set_breakpoints(prober, probe);
-		if (errnum)
-			close_probe(probe);
-		if (errnum && errnum != ESRCH && procfs_is_alive(thread->tid))
-			prober->refusal = errnum;
-	}
+	if (!make_plan(prober, thread->pid, &plan))
+		return false;
+	probe = make_room(prober);
+	*probe = (struct call_probe){.tid = thread->tid,
+				     .plan = plan,
+				     .opened_at = now,
+				     .weight_ns = prober->ticker.period_ns};
+	int errnum = set_breakpoints(prober, probe);
+	if (errnum)
+		close_probe(probe);
+	if (errnum && errnum != ESRCH && procfs_is_alive(thread->tid))
+		prober->refusal = errnum;
+	return !errnum;
 }
 
 static bool was_stopped_in_place(struct call_prober *prober, const struct raw_event *displaced,
@@ -235,18 +238,24 @@ static bool was_stopped_in_place(struct call_prober *prober, const struct raw_ev
 			       prober->blocked_share < most_blocked_share);
 }
 
-void call_prober_work(struct call_prober *prober)
+bool call_prober_work(struct call_prober *prober, struct queued_event *notice)
 {
 	uint64_t due_at = prober->ticker.due_at, now = clock_now();
 	if (!ticker_is_due(&prober->ticker))
-		return;
+		return false;
 	for (struct call_probe *probe = prober->probes;
 	     probe < prober->probes + COUNT_OF(prober->probes); probe++)
 		if (probe->is_decided || !probe->plan.measures ||
 		    now > probe->opened_at + longest_probe_ns)
 			end_probe(prober, probe);
-	if (prober->displaced.tid && sched_getcpu() == prober->rings->cpu &&
-	    was_stopped_in_place(prober, &prober->displaced, due_at))
-		probe_thread(prober, &prober->displaced, now);
+	struct raw_event thread = prober->displaced;
 	prober->displaced.tid = 0;
+	if (!thread.tid || sched_getcpu() != prober->rings->cpu ||
+	    !was_stopped_in_place(prober, &thread, due_at) || !probe_thread(prober, &thread, now))
+		return false;
+	*notice = (struct queued_event){
+		.role = ROLE_PROBE, .sampled_at = thread.time, .event = thread};
+	notice->event.time = clock_now();
+	notice->event.cpu = prober->rings->cpu;
+	return true;
 }

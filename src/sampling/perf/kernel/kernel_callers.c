@@ -21,7 +21,7 @@ static const double begins_above = 0.04, ends_below = 0.02, full_pace_at = 0.4;
 static const double least_search_share = 0.12, most_search_share = 0.5;
 
 // The first probes come faster, since little can be measured before the sites have been found.
-static const uint64_t usual_interval_ns = 4 * NS_PER_MS, first_interval_ns = NS_PER_MS;
+static const uint64_t usual_interval_ns = 5 * NS_PER_MS, first_interval_ns = NS_PER_MS;
 static const uint64_t first_probes_ns = 40 * NS_PER_MS;
 
 void kernel_callers_fini(struct kernel_callers *callers)
@@ -135,6 +135,7 @@ struct error *kernel_callers_estimate(struct kernel_callers *callers, struct que
 		sample->syscall = PROFILE_PAGE_FAULT;
 		load->fault_ns += (double)sample->weight;
 	} else if (sample->weight) {
+		sample->weight = probe_survival_weigh(&callers->survival, event);
 		sample->syscall = name_call(callers, sample, space);
 		load->call_ns += (double)sample->weight;
 	} else {

@@ -6,6 +6,7 @@
 
 #include "sampling/perf/cpu_time.h"
 #include "sampling/perf/kernel/fault_time.h"
+#include "sampling/perf/kernel/probe_survival.h"
 #include "sampling/perf/perf_stream.h"
 
 /* A CPU's recent time. The sums fade. */
@@ -21,6 +22,7 @@ struct kernel_callers {
 	const struct cpu_time *time;
 
 	struct fault_time faults;
+	struct probe_survival survival;
 	VEC(struct cpu_load) loads; // by CPU
 	struct id_map numbers;	    // of system calls, by their innermost frames
 	uint64_t judged_at, probed_ns;
