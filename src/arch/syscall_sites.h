@@ -7,6 +7,7 @@ struct syscall_site {
 	size_t offset; // of the instruction
 	long number;   // of the call that it seems to make, or -1
 	bool is_certain;
+	bool is_shared; // it seems to make whichever call its function is asked for
 };
 
 /* Describes the site at an offset of the code. False if those are not the instruction's bytes. */

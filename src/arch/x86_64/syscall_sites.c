@@ -5,6 +5,7 @@
 enum { MOVE_TO_EAX = 0xb8, MOVE_SIZE = 5, XOR = 0x31, EAX_WITH_EAX = 0xc0, FARTHEST_MOVE = 24 };
 
 static const uint8_t instruction[ARCH_SYSCALL_SIZE] = {0x0f, 0x05};
+static const uint8_t load_sixth_argument[] = {0x4c, 0x8b, 0x4c, 0x24}; // mov N(%rsp), %r9
 
 /* The number that an instruction which ends at `end` puts into eax, or -1. */
 static long number_before(struct bytes code, size_t end)
@@ -23,7 +24,11 @@ bool syscall_site_at(struct bytes code, size_t offset, struct syscall_site *out)
 		return false;
 	*out = (struct syscall_site){.offset = offset, .number = number_before(code, offset)};
 	out->is_certain = out->number >= 0;
-	for (size_t back = 1; out->number < 0 && back <= MIN(offset, FARTHEST_MOVE); back++)
+	size_t near = MIN(offset, FARTHEST_MOVE);
+	out->is_shared =
+		!out->is_certain && memmem(code.data + offset - near, near, load_sixth_argument,
+					   sizeof(load_sixth_argument));
+	for (size_t back = 1; out->number < 0 && !out->is_shared && back <= near; back++)
 		out->number = number_before(code, offset - back);
 	return true;
 }

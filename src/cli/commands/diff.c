@@ -151,7 +151,7 @@ const struct command command_diff = {
 	.usage = "[OPTION...] BEFORE... --vs AFTER...",
 	.details =
 		"Each profile or folder is one run; two need no --vs. With several runs a side,\n"
-		"the variation between them counts as noise too. Results of 'sonde stat -o' work too.\n\n"
+		"the variation between them counts as noise too. It also compares results that\n'sonde stat -o' has saved.\n\n"
 		"Examples:\n"
 		"  sonde diff old.sonde new.sonde\n"
 		"  sonde diff --fail-above 5 old-*.sonde --vs new-*.sonde\n",

@@ -4,7 +4,7 @@
 
 #include "sampling/perf/kernel/site_search.h"
 
-enum { MOST_USED_SITES = 128 };
+enum { MOST_USED_SITES = 128, MOST_MISSES = 8 };
 
 /* A site's share of the time is a mean that fades by so much with each measurement. It begins high,
  * so that a new site is soon measured, and none is ever taken to have nothing. */
@@ -16,6 +16,7 @@ struct site {
 	uint64_t elf_addr;
 	uint32_t module_id;
 	bool is_used;
+	uint8_t misses;		 // each puts its next turn further off
 	float stride, next_turn; // in the search
 	float tries, inside, activity;
 };
@@ -85,7 +86,7 @@ struct error *call_sites_add_program(struct call_sites *sites, const struct addr
 	      site_search_module(caller, found)))
 		return error_no_memory();
 	vec_each(each, found) {
-		float stride = 1 / site_search_likelihood(each->number, first->module);
+		float stride = 1 / site_search_likelihood(&each->site, first->module);
 		struct site site = {.elf_addr = each->elf_addr,
 				    .module_id = caller->module_id,
 				    .stride = stride,
@@ -161,7 +162,8 @@ static void plan_search(struct program *program, const struct address_space *spa
 				next = site;
 		if (!next)
 			break;
-		next->next_turn += next->stride;
+		next->misses += next->misses < MOST_MISSES;
+		next->next_turn += next->stride * (float)next->misses;
 		chosen[count] = next - program->sites.items;
 		bool is_repeated = false;
 		for (uint32_t i = 0; i < count; i++)

@@ -4,7 +4,7 @@
 #include "symbols/module.h"
 
 // How much more likely than any other call.
-enum { UNKNOWN_CALL = 5, COSTLY = 20, COMMON = 60, IF_IMPORTED = 6 };
+enum { UNKNOWN_CALL = 8, COSTLY = 20, COMMON = 60, IF_IMPORTED = 6 };
 
 static const struct {
 	const char *name;
@@ -95,8 +95,8 @@ bool site_search_module(const struct mapping *mapping, found_sites *out)
 		struct bytes code = elf_image_bytes_at(image, segment->elf_addr);
 		struct syscall_site site;
 		for (size_t from = 0; syscall_site_next(code, from, &site); from = site.offset + 1)
-			if (!vec_push(out, (struct found_site){segment->elf_addr + site.offset,
-							       site.number}))
+			if (!vec_push(out,
+				      (struct found_site){segment->elf_addr + site.offset, site}))
 				return false;
 	}
 	return true;
@@ -110,9 +110,11 @@ static bool imports(const struct module *program, const char *name)
 	return cursor_left(&names) && memmem(names.pos, cursor_left(&names), name, strlen(name));
 }
 
-float site_search_likelihood(long number, const struct module *program)
+float site_search_likelihood(const struct syscall_site *site, const struct module *program)
 {
-	const char *name = syscall_name(number);
+	if (site->is_shared)
+		return (float)(COMMON * (program && imports(program, "syscall") ? IF_IMPORTED : 1));
+	const char *name = syscall_name(site->number);
 	for (size_t i = 0; name && i < COUNT_OF(usual_calls); i++) {
 		if (!text_equal(name, usual_calls[i].name))
 			continue;

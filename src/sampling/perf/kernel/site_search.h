@@ -7,7 +7,7 @@
 
 struct found_site {
 	uint64_t elf_addr;
-	long number; // as in syscall_site
+	struct syscall_site site;
 };
 
 typedef VEC(struct found_site) found_sites;
@@ -20,7 +20,7 @@ const struct mapping *site_search_choose_module(const struct address_space *spac
 MUST_USE bool site_search_module(const struct mapping *mapping, found_sites *out);
 
 /* Above 0. `program` is the executable, whose imports tell of its calls; it may be NULL. */
-float site_search_likelihood(long number, const struct module *program);
+float site_search_likelihood(const struct syscall_site *site, const struct module *program);
 
 /* The site at an address of a mapped file, if there is one. */
 bool site_search_at(const struct mapping *mapping, uint64_t runtime_addr, struct syscall_site *out);
