@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "events/mark.h"
+#include "os/blocked_thread.h"
 #include "os/schedstat.h"
 #include "os/ticker.h"
 #include "recorder/saved_sample.h"
@@ -170,24 +171,6 @@ static struct error *blocked_observe(struct sampler *base, const struct raw_even
 	return NULL;
 }
 
-/* The file reads "running", or the call's number, its arguments if any, sp and pc. */
-static bool read_registers(struct waiter *waiter, struct stopped_thread *out)
-{
-	char text[256], *rest;
-	if (!thread_file_read(&waiter->syscall_file, text, sizeof(text)))
-		return false;
-	uint64_t words[8];
-	size_t count = 0;
-	*out = (struct stopped_thread){.syscall = strtol(text, &rest, 10)};
-	while (rest != text && *rest == ' ' && count < COUNT_OF(words))
-		words[count++] = strtoull(rest, &rest, 16);
-	if (count < 2 || !words[count - 1])
-		return false;
-	registers_from_syscall(words, count - 2, words[count - 2], words[count - 1],
-			       &out->registers);
-	return true;
-}
-
 static bool runs_32bit_code(const struct blocked_sampler *sampler, uint32_t pid, uint64_t pc)
 {
 	const struct address_space *space = recorder_address_space(sampler->host->recorder, pid);
@@ -214,7 +197,7 @@ static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *
 	if (!schedstat_read(&waiter->schedstat_file, &before))
 		return NULL;
 	errno = 0;
-	if (!read_registers(waiter, &thread)) {
+	if (!blocked_thread_read(&waiter->syscall_file, &thread)) {
 		int errnum = errno;
 		waiter->found_woken_at = errnum ? 0 : clock_now();
 		return errnum == EACCES || errnum == EPERM ? note_refusal(sampler, waiter) : NULL;

@@ -114,8 +114,8 @@ struct error *all_time_take(struct all_time *all, struct queued_event *queued)
 	struct raw_event *event = &queued->event;
 	if (!all)
 		return NULL;
-	if (event->kind == RAW_SWITCH && all->callers.is_probing)
-		probe_survival_take(&all->callers.survival, queued);
+	if (event->kind == RAW_SWITCH)
+		kernel_callers_take_switch(&all->callers, queued);
 	if (event->kind != RAW_SAMPLE)
 		return queued->role == ROLE_PROBE ? NULL : cpu_time_take(&all->time, event);
 	if (!role_samples(queued->role)) {

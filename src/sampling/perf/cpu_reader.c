@@ -193,7 +193,7 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 		reader->failure = may_unwind ? move_and_unwind(reader, &is_urgent)
 					     : move_records(reader, false, &is_urgent);
 	struct queued_event notice;
-	if (may_unwind && call_prober_work(&reader->prober, &notice) &&
+	if (may_unwind && call_prober_work(&reader->prober, reader->wake_up.wait_ns, &notice) &&
 	    !event_queue_push(&reader->filling, &notice))
 		error_keep_first(&reader->failure, error_no_memory());
 	bool wakes = !reader->has_woken &&
@@ -248,7 +248,7 @@ static void *run(void *argument)
 			continue;
 		uint64_t woke_at = clock_now();
 		// A scheduler's clock that cannot see our own short runs proves nothing.
-		bool is_timed = reader->context->events->is_preempting &&
+		bool is_timed = (reader->context->events->is_preempting || watched[2].revents) &&
 				schedstat_read(&file, &now) && sleeps && now.cpu_ns > before.cpu_ns;
 		cpu_reader_drain(reader, (struct wake_up){is_timed ? woke_at : 0,
 							  now.waiting_ns - before.waiting_ns});

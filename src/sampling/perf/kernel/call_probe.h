@@ -58,7 +58,7 @@ void call_prober_set_pace(struct call_prober *prober, uint64_t interval_ns, doub
 /* Each record of the CPU. A hit gets the time that it stands for as its weight, which may be 0. */
 void call_prober_observe(struct call_prober *prober, struct queued_event *queued);
 
-/* On the reader's own thread, once it has emptied its ring. If it has set a probe, it gives a
- * notice of that: the thread's switch-out, with the role ROLE_PROBE, the present time, and its own
- * time as `sampled_at`. */
-bool call_prober_work(struct call_prober *prober, struct queued_event *notice);
+/* On the reader's own thread, which has waited so long for the CPU, once it has emptied its ring.
+ * If it has set a probe, it gives a notice: the thread's switch-out, with the role ROLE_PROBE, the
+ * present time, its own time as `sampled_at`, and `is_our_doing` if it came at once. */
+bool call_prober_work(struct call_prober *prober, uint64_t waited_ns, struct queued_event *notice);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/containers/hash.h"
+#include "os/blocked_thread.h"
 #include "sampling/perf/kernel/site_search.h"
 
 enum {
@@ -20,9 +21,10 @@ static const double begins_above = 0.04, ends_below = 0.02, full_pace_at = 0.4;
 
 static const double least_search_share = 0.12, most_search_share = 0.5;
 
-// The first probes come faster, since little can be measured before the sites have been found.
-static const uint64_t usual_interval_ns = 5 * NS_PER_MS, first_interval_ns = NS_PER_MS;
-static const uint64_t first_probes_ns = 40 * NS_PER_MS;
+/* Little can be measured before the sites have been found. So while most of the time is
+ * unexplained, probes come faster, on an allowance of CPU time that grows back slowly. */
+static const uint64_t usual_interval_ns = 5 * NS_PER_MS, hurried_interval_ns = NS_PER_MS;
+static const double most_hurried_ns = 100 * NS_PER_MS, hurried_share = 0.01;
 
 void kernel_callers_fini(struct kernel_callers *callers)
 {
@@ -48,6 +50,8 @@ struct error *kernel_callers_count(struct kernel_callers *callers, const struct 
 	double weight =
 		(double)sample->weight * (sample->weight_kind == RAW_WEIGHT_EXCESS ? -1 : 1);
 	load->running_ns += weight;
+	callers->hurried_ns =
+		fmax(callers->hurried_ns + weight * (load->is_hurried - hurried_share), 0);
 	load->kernel_ns += sample->state == PROFILE_STATE_KERNEL ? weight : 0;
 	const struct address_space *space = recorder_address_space(callers->recorder, event->pid);
 	struct call_sites *sites = perf_stream_call_sites(callers->stream);
@@ -135,8 +139,8 @@ struct error *kernel_callers_estimate(struct kernel_callers *callers, struct que
 		sample->syscall = PROFILE_PAGE_FAULT;
 		load->fault_ns += (double)sample->weight;
 	} else if (sample->weight) {
-		sample->weight = probe_survival_weigh(&callers->survival, event);
 		sample->syscall = name_call(callers, sample, space);
+		sample->weight = probe_survival_weigh(&callers->survival, event);
 		load->call_ns += (double)sample->weight;
 	} else {
 		uint64_t pc = sample->registers.value[ARCH_PC];
@@ -147,15 +151,39 @@ struct error *kernel_callers_estimate(struct kernel_callers *callers, struct que
 	return NULL;
 }
 
-static uint64_t choose_interval(const struct kernel_callers *callers, const struct cpu_load *load)
+static uint64_t choose_interval(const struct cpu_load *load)
 {
 	double call_ns = load->kernel_ns - load->fault_ns, share = call_ns / load->running_ns;
 	if (load->interval_ns ? call_ns < least_call_ns / 4 || share < ends_below
 			      : call_ns < least_call_ns || share < begins_above)
 		return 0;
-	uint64_t interval_ns =
-		callers->probed_ns < first_probes_ns ? first_interval_ns : usual_interval_ns;
+	uint64_t interval_ns = load->is_hurried ? hurried_interval_ns : usual_interval_ns;
 	return (uint64_t)((double)interval_ns * sqrt(fmax(full_pace_at / share, 1)));
+}
+
+void kernel_callers_take_switch(struct kernel_callers *callers, const struct queued_event *queued)
+{
+	const struct raw_event *event = &queued->event;
+	if (!callers->is_probing)
+		return;
+	probe_survival_take(&callers->survival, queued);
+	if (event->change == RAW_SWITCH_BLOCKED)
+		callers->sleeper = (struct task_id){event->pid, event->tid};
+}
+
+/* The call in which a thread sleeps needs no search. */
+static struct error *look_at_sleeper(struct kernel_callers *callers)
+{
+	struct task_id id = callers->sleeper;
+	const struct address_space *space = recorder_address_space(callers->recorder, id.pid);
+	callers->sleeper.pid = 0;
+	SCOPED(thread_file_close)
+	struct thread_file file = thread_file_named(id.pid, id.tid, "syscall");
+	struct stopped_thread thread;
+	if (!space || !blocked_thread_read(&file, &thread))
+		return NULL;
+	return call_sites_add_used(perf_stream_call_sites(callers->stream), space,
+				   thread.registers.value[ARCH_PC] - ARCH_SYSCALL_SIZE);
 }
 
 static struct error *note_refusal(struct recorder *recorder, int refusal)
@@ -175,14 +203,16 @@ static struct error *note_refusal(struct recorder *recorder, int refusal)
 struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now, bool is_paused)
 {
 	double kept = is_paused ? 0 : exp(-(double)(now - callers->judged_at) / memory_ns);
-	callers->probed_ns += callers->is_probing ? now - callers->judged_at : 0;
 	callers->judged_at = now;
 	callers->is_probing = false;
 	vec_each(load, &callers->loads) {
 		bool was_probed = load->interval_ns;
-		load->interval_ns = is_paused ? 0 : choose_interval(callers, load);
-		callers->is_probing |= load->interval_ns > 0;
 		double unexplained = 1 - load->call_ns / fmax(load->kernel_ns - load->fault_ns, 1);
+		load->is_hurried =
+			unexplained > most_search_share && callers->hurried_ns < most_hurried_ns;
+		load->interval_ns = is_paused ? 0 : choose_interval(load);
+		load->is_hurried &= load->interval_ns > 0;
+		callers->is_probing |= load->interval_ns > 0;
 		int refusal =
 			!was_probed && !load->interval_ns
 				? 0
@@ -197,5 +227,5 @@ struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now,
 		load->fault_ns *= kept;
 		load->call_ns *= kept;
 	}
-	return NULL;
+	return look_at_sleeper(callers);
 }

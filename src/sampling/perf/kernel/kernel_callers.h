@@ -13,6 +13,7 @@
 struct cpu_load {
 	double running_ns, kernel_ns, fault_ns, call_ns;
 	uint64_t interval_ns; // between its probes; 0 for none
+	bool is_hurried;
 };
 
 /* Set the first three fields, and zero the rest. */
@@ -25,7 +26,9 @@ struct kernel_callers {
 	struct probe_survival survival;
 	VEC(struct cpu_load) loads; // by CPU
 	struct id_map numbers;	    // of system calls, by their innermost frames
-	uint64_t judged_at, probed_ns;
+	struct task_id sleeper;	    // the latest to block
+	uint64_t judged_at;
+	double hurried_ns;
 	bool is_probing;
 	char numbered_call[32];
 };
@@ -35,6 +38,9 @@ void kernel_callers_fini(struct kernel_callers *callers);
 /* Each sample of the clock, and all time without a stack. */
 MUST_USE struct error *kernel_callers_count(struct kernel_callers *callers,
 					    const struct raw_event *event);
+
+/* Each switch, and each notice of a probe. */
+void kernel_callers_take_switch(struct kernel_callers *callers, const struct queued_event *queued);
 
 /* For a sample of a probe or a page fault. It is to be recorded if it has a weight afterwards. */
 MUST_USE struct error *kernel_callers_estimate(struct kernel_callers *callers,

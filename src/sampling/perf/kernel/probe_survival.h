@@ -14,7 +14,7 @@ struct probe_survival {
 	struct watched_thread {
 		uint32_t tid, cpu;
 		enum { PROBE_LOST, PROBE_WAITING, PROBE_IN_PLACE } state;
-		bool was_blocked;
+		bool was_blocked, was_prompt;
 		uint64_t switched_in_at;
 	} threads[SURVIVAL_SLOTS];
 	double probes[2], lost[2]; // by was_blocked; the sums fade
@@ -23,5 +23,5 @@ struct probe_survival {
 /* Each switch, and each notice of a probe. */
 void probe_survival_take(struct probe_survival *survival, const struct queued_event *queued);
 
-/* The true weight of a hit, which is 0 if its thread has been elsewhere. */
+/* The true weight of a hit that has its call's name. It is 0 if the thread had moved on. */
 uint64_t probe_survival_weigh(const struct probe_survival *survival, const struct raw_event *hit);
