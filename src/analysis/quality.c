@@ -388,12 +388,12 @@ static struct error *note_time_without_stack(struct quality *quality, const stru
 		view_is_timed(view) ? seconds(in[PROFILE_STATE_NOT_SAMPLED]) : NAN;
 	struct quality_note kernel = {
 		.reason = "kernel-caller-unknown",
-		.text = "is in the kernel for no known caller: interrupts, the start and end of processes, and rare calls",
+		.text = "is in the kernel for no known caller: interrupts, switches, the start and end of processes, and rare calls",
 		.share = share_of(in[PROFILE_STATE_KERNEL], running),
 	};
 	struct quality_note missed = {
 		.reason = "time-missed",
-		.text = "was not sampled: switches between threads, the ends of short tasks, and samples that were lost or late",
+		.text = "was not sampled: the ends of short tasks, and samples that were lost or late",
 		.share = share_of(in[PROFILE_STATE_NOT_SAMPLED], running),
 	};
 	// Their rows show them anyway, and every run has a little of both.

@@ -17,6 +17,9 @@ enum {
 static const uint64_t shortest_look_ns = 8 * NS_PER_MS, usual_look_ns = 32 * NS_PER_MS,
 		      longest_look_ns = 128 * NS_PER_MS;
 
+// Probes need to know what a switch costs long before the first flush.
+static const uint64_t check_interval_ns = 100 * NS_PER_MS;
+
 static const uint64_t shortest_fast_period_ns = 50 * NS_PER_US;
 
 // How long a ring must last under the fast clock.
@@ -29,7 +32,7 @@ struct all_time {
 	struct cpu_time time;
 	struct short_tasks short_tasks;
 	struct kernel_callers callers;
-	uint64_t looked_at, look_ns;
+	uint64_t looked_at, look_ns, checked_at;
 };
 
 static bool is_kernel_hidden(const struct sampler_host *host)
@@ -142,7 +145,9 @@ struct error *all_time_work(struct all_time *all, uint64_t now)
 {
 	if (!all || all->time.is_paused || now < all->looked_at + shortest_look_ns)
 		return NULL;
-	TRY(cpu_time_advance(&all->time, now));
+	bool checks = all->callers.is_probing && now > all->checked_at + check_interval_ns;
+	TRY((checks ? cpu_time_check : cpu_time_advance)(&all->time, now));
+	all->checked_at = checks ? now : all->checked_at;
 	all->looked_at = now;
 	all->look_ns =
 		MIN(2 * all->look_ns, all->time.counted_ns ? usual_look_ns : longest_look_ns);

@@ -271,10 +271,10 @@ bool cpu_reader_start(struct cpu_reader *reader)
 	return reader->has_thread;
 }
 
-int cpu_reader_probe(struct cpu_reader *reader, uint64_t interval_ns, double search_share)
+int cpu_reader_probe(struct cpu_reader *reader, struct probe_pace pace)
 {
 	pthread_mutex_lock(&reader->lock);
-	call_prober_set_pace(&reader->prober, interval_ns, search_share);
+	call_prober_set_pace(&reader->prober, pace);
 	int refusal = reader->prober.refusal;
 	pthread_mutex_unlock(&reader->lock);
 	return refusal;

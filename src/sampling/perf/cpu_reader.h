@@ -65,7 +65,7 @@ bool cpu_reader_start(struct cpu_reader *reader);
 void cpu_reader_set_cpus(struct cpu_reader *reader, const cpu_set_t *allowed, size_t set_size);
 
 /* As call_prober_set_pace, for a reader with a thread. Gives the latest refusal, or 0. */
-int cpu_reader_probe(struct cpu_reader *reader, uint64_t interval_ns, double search_share);
+int cpu_reader_probe(struct cpu_reader *reader, struct probe_pace pace);
 
 /* What its thread does each time that it wakes. */
 void cpu_reader_drain(struct cpu_reader *reader, struct wake_up wake_up);

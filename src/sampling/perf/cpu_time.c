@@ -11,6 +11,8 @@ static const uint64_t worth_checking_ns = 20 * NS_PER_MS, longest_own_preemption
 static const uint64_t longest_birth_ns = NS_PER_MS;
 static const uint64_t youth_ns = 50 * NS_PER_MS;
 
+static const uint64_t longest_switch_ns = 30 * NS_PER_US;
+
 enum { SHORT_LIFE_PERIODS = 8 };
 
 /* A thread has a timer on each CPU, which runs only while it is there. */
@@ -32,7 +34,7 @@ struct timed_thread {
 	uint64_t hands_down_from; // when its new tasks begin to have a fast clock, or 0
 	bool is_fast, has_ticked, is_throttled;
 
-	uint64_t checked_at, checked_cpu_ns;
+	uint64_t checked_at, checked_cpu_ns, unchecked_switches;
 	int64_t scheduler_lead_ns; // of its count over cpu_ns, as far as that has been settled
 };
 
@@ -157,6 +159,7 @@ static struct error *take_switch(struct cpu_time *time, struct timed_thread *thr
 	if (comes_in != (thread->where == ON_CPU))
 		TRY(advance(time, thread, event->time));
 	thread->since = event->time;
+	thread->unchecked_switches += comes_in;
 	thread->where = comes_in			      ? ON_CPU
 			: event->change == RAW_SWITCH_BLOCKED ? OFF_CPU
 			: event->is_our_doing		      ? PREEMPTED_BY_US
@@ -328,6 +331,8 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 		thread->where = procfs_is_alive(thread->tid) ? thread->where : OFF_CPU;
 		return NULL;
 	}
+	time->switches += has_basis ? thread->unchecked_switches : 0;
+	thread->unchecked_switches = 0;
 	if (!has_basis)
 		thread->scheduler_lead_ns = lead_ns;
 	// What it has done since `now` is in the scheduler's count, and not yet in ours.
@@ -338,8 +343,9 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 	if (llabs(change_ns) < (int64_t)time->period_ns)
 		return NULL;
 	thread->scheduler_lead_ns += change_ns;
-	return send(time, thread, change_ns > 0 ? PROFILE_STATE_NOT_SAMPLED : time->missed_state,
-		    now, change_ns);
+	time->switching_ns += has_lost ? 0 : MAX(change_ns, 0);
+	return send(time, thread, has_lost ? PROFILE_STATE_NOT_SAMPLED : time->missed_state, now,
+		    change_ns);
 }
 
 struct error *cpu_time_check(struct cpu_time *time, uint64_t now)
@@ -365,4 +371,9 @@ uint64_t cpu_time_of(const struct cpu_time *time, uint32_t tid, uint64_t now)
 	if (!thread)
 		return now;
 	return thread->cpu_ns + (thread->where == ON_CPU ? now - MIN(thread->since, now) : 0);
+}
+
+uint64_t cpu_time_of_a_switch(const struct cpu_time *time)
+{
+	return MIN(time->switching_ns / MAX(time->switches, 1), longest_switch_ns);
 }

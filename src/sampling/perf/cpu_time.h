@@ -33,6 +33,7 @@ struct cpu_time {
 
 	// Private.
 	struct id_table threads;
+	uint64_t switches, switching_ns; // as far as they have been checked
 };
 
 void cpu_time_fini(struct cpu_time *time);
@@ -66,3 +67,6 @@ MUST_USE struct error *cpu_time_pause(struct cpu_time *time, bool paused, uint64
 
 /* A clock that runs only while the thread is on a CPU. */
 uint64_t cpu_time_of(const struct cpu_time *time, uint32_t tid, uint64_t now);
+
+/* How much of each switch the scheduler charges to a thread, and the records do not. */
+uint64_t cpu_time_of_a_switch(const struct cpu_time *time);

@@ -180,20 +180,18 @@ const struct perf_events *perf_stream_events(const struct perf_stream *stream)
 	return &stream->events;
 }
 
-int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,
-		      double search_share)
+int perf_stream_probe(struct perf_stream *stream, int cpu, struct probe_pace pace)
 {
 	vec_each(each, &stream->merge.readers) {
 		struct cpu_reader *reader = *each;
 		if (reader->rings->cpu != cpu)
 			continue;
 		start_reader(stream, reader);
-		if (reader->is_probing != !!interval_ns) {
-			reader->is_probing = interval_ns;
+		if (reader->is_probing != !!pace.interval_ns) {
+			reader->is_probing = pace.interval_ns;
 			place_reader(stream, reader);
 		}
-		return reader->has_thread ? cpu_reader_probe(reader, interval_ns, search_share)
-					  : EAGAIN;
+		return reader->has_thread ? cpu_reader_probe(reader, pace) : EAGAIN;
 	}
 	return 0;
 }

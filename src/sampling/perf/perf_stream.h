@@ -30,8 +30,7 @@ void perf_stream_pause(struct perf_stream *stream, bool paused);
 void perf_stream_preempt(struct perf_stream *stream, bool preempts);
 
 /* Probes a CPU for system calls, as cpu_reader_probe does. */
-int perf_stream_probe(struct perf_stream *stream, int cpu, uint64_t interval_ns,
-		      double search_share);
+int perf_stream_probe(struct perf_stream *stream, int cpu, struct probe_pace pace);
 struct call_sites *perf_stream_call_sites(struct perf_stream *stream);
 
 /* After a tripwire's signal: opens rings on the CPUs that the program has spread to. *has_spread

@@ -61,17 +61,13 @@ void call_prober_close(struct call_prober *prober)
 	ticker_close(&prober->ticker);
 }
 
-void call_prober_set_pace(struct call_prober *prober, uint64_t interval_ns, double search_share)
+void call_prober_set_pace(struct call_prober *prober, struct probe_pace pace)
 {
-	prober->is_on = interval_ns;
-	prober->search_share = search_share;
-	if (!interval_ns) {
-		for (size_t i = 0; i < COUNT_OF(prober->probes); i++)
-			close_probe(&prober->probes[i]);
-	} else {
-		prober->ticker.period_ns = interval_ns;
-	}
-	ticker_run(&prober->ticker, interval_ns);
+	prober->pace = pace;
+	prober->ticker.period_ns = pace.interval_ns ?: prober->ticker.period_ns;
+	ticker_run(&prober->ticker, pace.interval_ns);
+	for (size_t i = 0; !pace.interval_ns && i < COUNT_OF(prober->probes); i++)
+		close_probe(&prober->probes[i]);
 }
 
 static struct call_probe *probe_of(struct call_prober *prober, uint32_t tid)
@@ -114,7 +110,9 @@ static void observe_switch(struct call_prober *prober, const struct raw_event *e
 		return;
 	}
 	prober->switched_out_at = event->time;
-	if (prober->switched_in_at <= due_at && due_at <= event->time)
+	uint64_t charged_until =
+		event->time + (event->change == RAW_SWITCH_BLOCKED ? prober->pace.switch_ns : 0);
+	if (prober->switched_in_at <= due_at && due_at <= charged_until)
 		prober->displaced = *event;
 }
 
@@ -128,7 +126,7 @@ void call_prober_observe(struct call_prober *prober, struct queued_event *queued
 			prober->probes[i].is_decided = true;
 	if (event->kind != RAW_SAMPLE)
 		return;
-	struct call_probe *probe = prober->is_on ? probe_of(prober, event->tid) : NULL;
+	struct call_probe *probe = prober->pace.interval_ns ? probe_of(prober, event->tid) : NULL;
 	if (queued->role == ROLE_PROBE)
 		event->sample.weight = probe ? weigh_hit(probe, &event->sample.registers) : 0;
 	// A tick that the kernel held back lands on the return itself, just before the hit.
@@ -163,7 +161,8 @@ static bool make_plan(struct call_prober *prober, uint32_t pid, struct probe_pla
 	if (!recorder_try_lock_spaces(prober->recorder))
 		return false;
 	const struct address_space *space = recorder_address_space(prober->recorder, pid);
-	bool has_plan = space && call_sites_plan(prober->sites, space, prober->search_share, out);
+	bool has_plan =
+		space && call_sites_plan(prober->sites, space, prober->pace.search_share, out);
 	recorder_unlock_spaces(prober->recorder);
 	return has_plan;
 }
@@ -238,7 +237,7 @@ static bool was_stopped_in_place(struct call_prober *prober, const struct raw_ev
 	// The scheduler does let us in.
 	if (is_prompt && !is_blocked)
 		prober->blocked_share = 0;
-	return !is_blocked || (displaced->time - due_at < longest_way_to_sleep_ns &&
+	return !is_blocked || (displaced->time < due_at + longest_way_to_sleep_ns &&
 			       prober->blocked_share < most_blocked_share);
 }
 

@@ -19,6 +19,12 @@ enum { PROBE_BREAKPOINTS = 4, PROBER_MOST_OPEN = 8 };
 /* Reasons of our own for leaving a thread alone. */
 enum { PROBE_LEFT_TO_DEBUGGER = -1, PROBE_WOULD_SLOW_SWITCHES = -2 };
 
+struct probe_pace {
+	uint64_t interval_ns; // 0 stops the probes
+	double search_share;
+	uint64_t switch_ns; // for which a thread that blocks is still charged after its record
+};
+
 struct call_probe {
 	uint32_t tid; // 0 for a free one
 	int fds[PROBE_BREAKPOINTS];
@@ -39,8 +45,8 @@ struct call_prober {
 	int refusal;	      // an errno, or one of those above
 
 	// Private.
-	bool is_on;
-	double search_share, blocked_share;
+	struct probe_pace pace;
+	double blocked_share;
 	struct call_probe probes[PROBER_MOST_OPEN];
 	uint64_t switched_in_at, switched_out_at;
 	uint64_t handover_debt_until;
@@ -52,8 +58,7 @@ struct call_prober {
 MUST_USE struct error *call_prober_open(struct call_prober *prober);
 void call_prober_close(struct call_prober *prober);
 
-/* An interval of 0 stops it. */
-void call_prober_set_pace(struct call_prober *prober, uint64_t interval_ns, double search_share);
+void call_prober_set_pace(struct call_prober *prober, struct probe_pace pace);
 
 /* Each record of the CPU. A hit gets the time that it stands for as its weight, which may be 0. */
 void call_prober_observe(struct call_prober *prober, struct queued_event *queued);

@@ -213,13 +213,16 @@ struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now,
 		load->interval_ns = is_paused ? 0 : choose_interval(load);
 		load->is_hurried &= load->interval_ns > 0;
 		callers->is_probing |= load->interval_ns > 0;
-		int refusal =
-			!was_probed && !load->interval_ns
-				? 0
-				: perf_stream_probe(callers->stream, load - callers->loads.items,
-						    load->interval_ns,
-						    fmin(fmax(unexplained, least_search_share),
-							 most_search_share));
+		struct probe_pace pace = {
+			.interval_ns = load->interval_ns,
+			.search_share =
+				fmin(fmax(unexplained, least_search_share), most_search_share),
+			.switch_ns = cpu_time_of_a_switch(callers->time),
+		};
+		int cpu = (int)(load - callers->loads.items);
+		int refusal = was_probed || pace.interval_ns
+				      ? perf_stream_probe(callers->stream, cpu, pace)
+				      : 0;
 		if (refusal)
 			TRY(note_refusal(callers->recorder, refusal));
 		load->running_ns *= kept;

@@ -36,6 +36,7 @@ static const struct {
 	{"connect", NULL, COSTLY},
 	{"getdents64", "readdir", COSTLY},
 	{"statx", NULL, COSTLY},
+	{"creat", NULL, COSTLY},
 	{"unlink", NULL, COSTLY},
 	{"unlinkat", NULL, COSTLY},
 	{"rename", NULL, COSTLY},
