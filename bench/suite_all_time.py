@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from harness import BENCH, RUNS, SONDE, WORKLOADS, Command, measure, output_of, print_table
 
@@ -93,7 +94,7 @@ LOADS = {
 }
 
 
-def report(profile: Path, *options: str) -> dict:
+def report(profile: Path, *options: str) -> Any:
     return json.loads(output_of([SONDE, "report", "-f", "json", *options, profile]))
 
 

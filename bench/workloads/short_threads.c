@@ -6,7 +6,7 @@
 static long rounds;
 
 #define HALF(name)                                                     \
-	__attribute__((noipa)) static void name(void)                  \
+	__attribute__((noinline)) static void name(void)               \
 	{                                                              \
 		for (long round = rounds; round; round--)              \
 			__asm__ volatile("imul %0, %0" : "+r"(noise)); \

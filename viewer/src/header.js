@@ -11,7 +11,11 @@ import { changeTone } from "./widgets.js";
 function headerFigures(session) {
   const { details, hasBlocked, ownRuns } = session.profile;
   const { whole } = session.selection();
-  const { complete_stacks: complete, kept_by_filters: kept, idle_threads: idle } = ownRuns[0].quality;
+  const {
+    complete_stacks: complete,
+    kept_by_filters: kept,
+    idle_threads: idle,
+  } = ownRuns[0].quality;
   /** @param {string} title @param {string} text */
   const figure = (title, text, tone = "") =>
     element("div", "", element("dt", "", title), element("dd", tone, text));

@@ -1,5 +1,7 @@
 #include "analysis/parallel/imbalance.h"
 
+#include <assert.h>
+
 #include "analysis/parallel/parallel_state.h"
 #include "base/containers/huge_pages.h"
 
@@ -136,6 +138,7 @@ struct error *savings_init(struct savings *savings, const struct view *view,
 			   const struct call_tree *tree, const struct members *members,
 			   const uint32_t *state_of_stack)
 {
+	assert(members->ids.count);
 	uint32_t group_count = tree->groups.list.count;
 	SCOPED(survey_fini)
 	struct survey survey = {

@@ -52,7 +52,8 @@ def test_the_quality_line_and_the_notes_tell_how_much_has_no_stack(sonde, every_
 def test_states_come_back_from_an_export(sonde, every_state, kind):
     sonde.run("export", "-f", kind, "-o", "out", every_state)
     for state in "running", "blocked", "runnable":
-        assert selves(sonde, "--state", state, "out") == selves(sonde, "--state", state, every_state)
+        again = selves(sonde, "--state", state, "out")
+        assert again == selves(sonde, "--state", state, every_state)
 
 
 def test_a_profile_of_the_first_release_shows_its_unsampled_time_once(sonde):

@@ -181,8 +181,8 @@ static void find_chances(const struct program *program, double *chances)
 	double sum = 0, most = 0;
 	for (uint32_t i = 0; i < program->used.count; i++) {
 		const struct site *site = &program->sites.items[program->used.items[i]];
-		chances[i] = sqrt(site->inside / site->tries + least_idle_share +
-				  least_share * site->activity);
+		chances[i] = sqrtf(site->inside / site->tries + least_idle_share +
+				   least_share * site->activity);
 		sum += chances[i];
 		most = fmax(most, chances[i]);
 	}
