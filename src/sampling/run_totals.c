@@ -144,6 +144,11 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 	run->unsampled_system_ns = sums.unknown_caller_ns + kernel_ns;
 	if (!time.is_all_wanted)
 		return NULL;
+	// The kernel's count of lost records includes those of switches.
+	uint64_t missed_ns = sums.not_sampled_ns + unseen_ns - kernel_ns;
+	if (profile->events.count == 1)
+		run->lost_samples =
+			MIN(run->lost_samples, howmany(missed_ns, profile->events.items[0].period));
 	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_KERNEL, kernel_ns));
 	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_NOT_SAMPLED, unseen_ns - kernel_ns));
 	return check_split(run, sums, recorder);

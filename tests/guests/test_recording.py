@@ -66,3 +66,11 @@ def test_64_cpus_keep_the_whole_copy_bound_or_not(guest):
         assert "ulimit" not in guest.read(log)
     assert "copies of 32768 bytes: granted" in guest.read("limited")
     assert guest.stacks("unbound.sonde").through("bottom").complete_share() == 1
+
+
+@kernels
+def test_kernel_time_has_its_callers_and_no_call_is_cut(guest, kernel):
+    guest.boot(kernel, "sonde record -F 200 -o p.sonde kernel_time calls 200", ["kernel_time"])
+    stacks = guest.stacks("p.sonde")
+    assert stacks.through("[system: read]").share("loads") == 1
+    assert stacks.share("computes") < 0.4

@@ -1,7 +1,5 @@
 #include "analysis/parallel/imbalance.h"
 
-#include <assert.h>
-
 #include "analysis/parallel/parallel_state.h"
 #include "base/containers/huge_pages.h"
 
@@ -121,7 +119,7 @@ static struct error *add_member(struct survey *survey, uint32_t member)
 
 static uint64_t lead_of(const struct survey *survey, const struct work *work)
 {
-	return work->max - work->sum / survey->members->ids.count;
+	return work->max - work->sum / MAX(survey->members->ids.count, 1);
 }
 
 /* One of many members always has more samples than the rest, and over thousands of nodes that would
@@ -138,7 +136,6 @@ struct error *savings_init(struct savings *savings, const struct view *view,
 			   const struct call_tree *tree, const struct members *members,
 			   const uint32_t *state_of_stack)
 {
-	assert(members->ids.count);
 	uint32_t group_count = tree->groups.list.count;
 	SCOPED(survey_fini)
 	struct survey survey = {
@@ -154,12 +151,13 @@ struct error *savings_init(struct savings *savings, const struct view *view,
 						      : error_no_memory());
 	for (uint32_t member = 0; member < members->ids.count; member++)
 		TRY(add_member(&survey, member));
+	uint32_t count = MAX(members->ids.count, 1);
 	// Threads that do the same work reach it by different paths.
 	bool follows_paths = members->across == ACROSS_RANKS;
 	for (uint32_t i = tree->nodes.count; i-- > 0;) {
 		struct node_work *node = &survey.nodes[i];
 		node->saving = MAX(lead_of(&survey, &node->work),
-				   MIN(node->saving, node->waiting / members->ids.count));
+				   MIN(node->saving, node->waiting / count));
 		if (i == CALL_TREE_ROOT)
 			break;
 		struct node_work *parent = &survey.nodes[tree->nodes.items[i].parent];

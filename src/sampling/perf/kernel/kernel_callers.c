@@ -193,6 +193,8 @@ static struct error *note_refusal(struct recorder *recorder, int refusal)
 		why = "the hardware breakpoints are left to the program's debugger";
 	else if (refusal == PROBE_WOULD_SLOW_SWITCHES)
 		why = "threads took turns on a CPU so fast that breakpoints would have slowed them";
+	else if (refusal == PROBE_CROWDED_OUT)
+		why = "too many threads were waiting for each CPU";
 	else if (refusal == ENOSPC)
 		why = "the hardware breakpoints are taken";
 	return recorder_note(recorder, "calls-unknown",
