@@ -9,6 +9,7 @@
 enum {
 	// Each kind of event takes a descriptor for each CPU and each thread that is attached.
 	MOST_THREADS_TIMES_CPUS = 2048,
+	CROWD = 16,		      // threads that want each CPU
 	SHORTEST_FAST_AT_ONE_IN = 16, // of the usual period
 };
 
@@ -141,6 +142,12 @@ struct error *all_time_follow(struct all_time *all, uint32_t pid, uint32_t tid)
 	return all ? cpu_time_follow(&all->time, pid, tid) : NULL;
 }
 
+/* We would then lose the CPU while we hold a ring, and it would overflow. */
+static bool is_crowded(const struct all_time *all)
+{
+	return all->time.active_threads > CROWD * perf_stream_rings(all->stream)->open_count;
+}
+
 struct error *all_time_work(struct all_time *all, uint64_t now)
 {
 	if (!all || all->time.is_paused || now < all->looked_at + shortest_look_ns)
@@ -154,12 +161,13 @@ struct error *all_time_work(struct all_time *all, uint64_t now)
 	if (all->has_fast_clock)
 		TRY(short_tasks_judge(&all->short_tasks, now));
 	all->time.counted_ns = 0;
-	return all->seeks_callers ? kernel_callers_judge(&all->callers, now, false) : NULL;
+	return all->seeks_callers ? kernel_callers_judge(&all->callers, now, is_crowded(all))
+				  : NULL;
 }
 
 uint64_t all_time_wake_at(const struct all_time *all)
 {
-	bool looks = all && !all->time.is_paused &&
+	bool looks = all && !all->time.is_paused && !is_crowded(all) &&
 		     (all->seeks_callers || all->short_tasks.anchors.count);
 	return looks ? all->looked_at + all->look_ns : NEVER;
 }

@@ -311,9 +311,13 @@ struct error *cpu_time_follow(struct cpu_time *time, uint32_t pid, uint32_t tid)
 
 struct error *cpu_time_advance(struct cpu_time *time, uint64_t now)
 {
-	id_table_each(struct timed_thread, thread, &time->threads)
-		if (thread->where != OFF_CPU)
-			TRY(advance(time, thread, now));
+	time->active_threads = 0;
+	id_table_each(struct timed_thread, thread, &time->threads) {
+		if (thread->where == OFF_CPU)
+			continue;
+		time->active_threads++;
+		TRY(advance(time, thread, now));
+	}
 	return NULL;
 }
 

@@ -25,7 +25,8 @@ struct cpu_time {
 
 	uint64_t fast_period_ns; // of the tasks that inherit a fast clock now
 
-	uint64_t lost_at; // when the kernel last dropped records
+	uint32_t active_threads; // running or runnable, at the last advance
+	uint64_t lost_at;	 // when the kernel last dropped records
 
 	// Both are the owner's to reset.
 	struct ended_threads ended; // of those whose birth it saw

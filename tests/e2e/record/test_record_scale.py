@@ -15,6 +15,8 @@ def test_a_crowd_of_busy_threads_loses_next_to_no_samples(sonde):
     groups = Path("/proc/sys/kernel/sched_autogroup_enabled")
     if not groups.exists() or groups.read_text() != "1\n":
         pytest.skip("the scheduler has no groups by session, so a crowd can starve any reader")
+    if SANITIZED:
+        pytest.skip("the sanitizers make a reader outlast its time slice")
     sonde.record(build(sonde, "lives.c"), "crowd", "500", "0.01")
     quality = sonde.report()["quality"]
     assert quality["lost_samples"] < 0.05 * quality["samples"]

@@ -95,20 +95,6 @@ static uint64_t weigh_hit(struct call_probe *probe, const struct unwind_register
 	return 0;
 }
 
-/* In a crowd, a reader that has used up its slice waits so long that its ring overflows. */
-static void watch_for_crowd(struct call_prober *prober, const struct raw_event *out)
-{
-	uint32_t known = MIN(prober->queued_count, PROBER_CROWD);
-	bool is_back = out->change == RAW_SWITCH_BLOCKED;
-	for (uint32_t i = 0; i < known; i++)
-		is_back |= prober->queued[i] == out->tid &&
-			   i != (prober->queued_count - 1) % PROBER_CROWD;
-	if (is_back)
-		prober->queued_count = 0;
-	else if (!known || prober->queued[(prober->queued_count - 1) % PROBER_CROWD] != out->tid)
-		prober->queued[prober->queued_count++ % PROBER_CROWD] = out->tid;
-}
-
 static void observe_switch(struct call_prober *prober, const struct raw_event *event)
 {
 	uint64_t due_at = prober->ticker.due_at;
@@ -124,7 +110,6 @@ static void observe_switch(struct call_prober *prober, const struct raw_event *e
 		return;
 	}
 	prober->switched_out_at = event->time;
-	watch_for_crowd(prober, event);
 	uint64_t charged_until =
 		event->time + (event->change == RAW_SWITCH_BLOCKED ? prober->pace.switch_ns : 0);
 	if (prober->switched_in_at <= due_at && due_at <= charged_until)
@@ -214,17 +199,6 @@ static struct call_probe *make_room(struct call_prober *prober)
 	return room;
 }
 
-/* 0 if there is none. */
-static int reason_to_refrain(struct call_prober *prober, const struct raw_event *thread,
-			     uint64_t now)
-{
-	if (prober->queued_count >= PROBER_CROWD)
-		return PROBE_CROWDED_OUT;
-	if (prober->handover_debt_until > now + least_handover_debt_ns)
-		return PROBE_WOULD_SLOW_SWITCHES;
-	return is_traced(prober, thread, now) ? PROBE_LEFT_TO_DEBUGGER : 0;
-}
-
 /* Whether it has set a new probe. */
 static bool probe_thread(struct call_prober *prober, const struct raw_event *thread, uint64_t now)
 {
@@ -234,10 +208,13 @@ static bool probe_thread(struct call_prober *prober, const struct raw_event *thr
 		probe->weight_ns += prober->ticker.period_ns;
 		return false;
 	}
-	int reason = reason_to_refrain(prober, thread, now);
-	prober->refusal = reason ?: prober->refusal;
+	bool is_switching = prober->handover_debt_until > now + least_handover_debt_ns;
+	if (is_switching || is_traced(prober, thread, now)) {
+		prober->refusal = is_switching ? PROBE_WOULD_SLOW_SWITCHES : PROBE_LEFT_TO_DEBUGGER;
+		return false;
+	}
 	struct probe_plan plan;
-	if (reason || !make_plan(prober, thread->pid, &plan))
+	if (!make_plan(prober, thread->pid, &plan))
 		return false;
 	probe = make_room(prober);
 	*probe = (struct call_probe){.tid = thread->tid,

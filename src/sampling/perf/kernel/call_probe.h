@@ -14,10 +14,10 @@
 #include "sampling/perf/event_queue.h"
 #include "sampling/perf/kernel/call_sites.h"
 
-enum { PROBE_BREAKPOINTS = 4, PROBER_MOST_OPEN = 8, PROBER_CROWD = 12 };
+enum { PROBE_BREAKPOINTS = 4, PROBER_MOST_OPEN = 8 };
 
 /* Reasons of our own for leaving a thread alone. */
-enum { PROBE_LEFT_TO_DEBUGGER = -1, PROBE_WOULD_SLOW_SWITCHES = -2, PROBE_CROWDED_OUT = -3 };
+enum { PROBE_LEFT_TO_DEBUGGER = -1, PROBE_WOULD_SLOW_SWITCHES = -2 };
 
 struct probe_pace {
 	uint64_t interval_ns; // 0 stops the probes
@@ -50,8 +50,6 @@ struct call_prober {
 	struct call_probe probes[PROBER_MOST_OPEN];
 	uint64_t switched_in_at, switched_out_at;
 	uint64_t handover_debt_until;
-	uint32_t queued[PROBER_CROWD],
-		queued_count;	    // different threads that were preempted in a row
 	struct raw_event displaced; // the switch-out of the thread that ran when the tick was due
 	uint32_t untraced_pid;
 	uint64_t untraced_at;

@@ -193,8 +193,6 @@ static struct error *note_refusal(struct recorder *recorder, int refusal)
 		why = "the hardware breakpoints are left to the program's debugger";
 	else if (refusal == PROBE_WOULD_SLOW_SWITCHES)
 		why = "threads took turns on a CPU so fast that breakpoints would have slowed them";
-	else if (refusal == PROBE_CROWDED_OUT)
-		why = "too many threads were waiting for each CPU";
 	else if (refusal == ENOSPC)
 		why = "the hardware breakpoints are taken";
 	return recorder_note(recorder, "calls-unknown",
@@ -202,9 +200,9 @@ static struct error *note_refusal(struct recorder *recorder, int refusal)
 			     "some system calls have no caller, since %s", why);
 }
 
-struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now, bool is_paused)
+struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now, bool must_stop)
 {
-	double kept = is_paused ? 0 : exp(-(double)(now - callers->judged_at) / memory_ns);
+	double kept = must_stop ? 0 : exp(-(double)(now - callers->judged_at) / memory_ns);
 	callers->judged_at = now;
 	callers->is_probing = false;
 	vec_each(load, &callers->loads) {
@@ -212,7 +210,7 @@ struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now,
 		double unexplained = 1 - load->call_ns / fmax(load->kernel_ns - load->fault_ns, 1);
 		load->is_hurried =
 			unexplained > most_search_share && callers->hurried_ns < most_hurried_ns;
-		load->interval_ns = is_paused ? 0 : choose_interval(load);
+		load->interval_ns = must_stop ? 0 : choose_interval(load);
 		load->is_hurried &= load->interval_ns > 0;
 		callers->is_probing |= load->interval_ns > 0;
 		struct probe_pace pace = {

@@ -48,4 +48,4 @@ MUST_USE struct error *kernel_callers_estimate(struct kernel_callers *callers,
 
 /* Sets the pace of each CPU's probes. */
 MUST_USE struct error *kernel_callers_judge(struct kernel_callers *callers, uint64_t now,
-					    bool is_paused);
+					    bool must_stop);
