@@ -5,11 +5,11 @@
 
 static long rounds;
 
-#define HALF(name)                                                     \
-	__attribute__((noinline)) static void name(void)               \
-	{                                                              \
-		for (long round = rounds; round; round--)              \
-			__asm__ volatile("imul %0, %0" : "+r"(noise)); \
+#define HALF(name)                                                              \
+	__attribute__((noinline)) static void name(void)                        \
+	{                                                                       \
+		for (long round = rounds; round; round--)                       \
+			__asm__ volatile("imul %0, %0 # " #name : "+r"(noise)); \
 	}
 
 static long noise;

@@ -134,15 +134,18 @@ static int compare_rows(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: COMPARE(a->line, b->line);
 }
 
-/* One run a side cannot show how runs vary, but the rest of the program can: what it has gained or
+/* A few runs cannot show how runs vary, but the rest of the program can: what it has gained or
  * lost too may be the machine's doing. The fewer samples it has, the less of that is believed. */
-static void allow_for_drift(const struct diff_row *whole, struct diff_row *row)
+static void allow_for_drift(const struct diff *diff, struct diff_row *row)
 {
+	const struct diff_row *whole = &diff->whole;
 	double rest[2], variance = 0;
 	for (int side = 0; side < 2; side++) {
-		rest[side] = whole->amounts[side].sum - row->amounts[side].sum;
-		variance += whole->amounts[side].sampling_variance -
-			    row->amounts[side].sampling_variance;
+		double runs = diff->runs[side];
+		rest[side] = (whole->amounts[side].sum - row->amounts[side].sum) / runs;
+		variance += (whole->amounts[side].sampling_variance -
+			     row->amounts[side].sampling_variance) /
+			    (runs * runs);
 	}
 	double drift = rest[DIFF_AFTER] / rest[DIFF_BEFORE] - 1;
 	if (!(fabs(drift) < MOST_DRIFT && variance > 0))
@@ -199,9 +202,8 @@ void diff_finish(struct diff *diff)
 		struct estimate common = estimate_change(row->amounts, diff->runs, risk, noise);
 		row->amount = own.high > common.high ? own : common;
 		row->share = estimate_change(row->shares, diff->runs, risk, 0);
-		if (diff->runs[DIFF_BEFORE] + diff->runs[DIFF_AFTER] == 2)
-			allow_for_drift(&diff->whole, row);
-		else
+		allow_for_drift(diff, row);
+		if (diff->runs[DIFF_BEFORE] + diff->runs[DIFF_AFTER] > 2)
 			compare_with_rest(diff, row, risk);
 	}
 	if (diff->lacks_verdict) {

@@ -40,22 +40,42 @@ static void add_time(struct uncertain_time *sum, struct uncertain_time more)
 	sum->not_sampled += more.not_sampled;
 }
 
-static struct uncertain_time time_of(const struct view *view, const struct profile_total *total)
+/* By stack: whether it is in the kernel's handler of page faults. For the caller to free. */
+static bool *find_fault_handlers(const struct profile *profile)
 {
-	enum profile_state state = total->activity.state;
+	bool *is_inside = huge_pages_calloc(profile->stacks.count, sizeof(bool));
+	bool has_kernel = false;
+	vec_each(module, &profile->modules)
+		has_kernel |= module->kind == PROFILE_MODULE_KERNEL;
+	for (uint32_t i = 0; is_inside && has_kernel && i < profile->stacks.count; i++) {
+		struct profile_stack stack = profile->stacks.items[i];
+		if (stack.parent == NO_INDEX)
+			continue;
+		const struct profile_function *function =
+			profile_function_at(profile, profile->frames.items[stack.frame].location);
+		is_inside[i] =
+			is_inside[stack.parent] ||
+			(profile->modules.items[function->module].kind == PROFILE_MODULE_KERNEL &&
+			 strstr(profile_text(profile, function->name), "page_fault"));
+	}
+	return is_inside;
+}
+
+static struct uncertain_time time_of(const struct view *view, const bool *is_in_handler,
+				     const struct profile_total *total)
+{
+	struct profile_activity at = total->activity;
+	bool is_fault = is_in_handler[at.stack] ||
+			(at.state == PROFILE_STATE_SYSTEM &&
+			 text_equal(profile_text(view->profile, at.syscall), PROFILE_PAGE_FAULT));
 	return (struct uncertain_time){
-		.in_kernel = is_in_kernel(state) ? total->weight : 0,
-		.in_faults = state == PROFILE_STATE_SYSTEM &&
-					     text_equal(profile_text(view->profile,
-								     total->activity.syscall),
-							PROFILE_PAGE_FAULT)
-				     ? total->weight
-				     : 0,
-		.not_sampled = state == PROFILE_STATE_NOT_SAMPLED ? total->weight : 0};
+		.in_kernel = is_in_kernel(at.state) || is_fault ? total->weight : 0,
+		.in_faults = is_fault ? total->weight : 0,
+		.not_sampled = at.state == PROFILE_STATE_NOT_SAMPLED ? total->weight : 0};
 }
 
 static struct error *sum_totals(const struct view *view, const struct call_tree *tree,
-				struct uncertain_time *of_group)
+				const bool *is_in_handler, struct uncertain_time *of_group)
 {
 	AUTO(free)
 	struct uncertain_time *nodes = huge_pages_calloc(tree->nodes.count, sizeof(*nodes));
@@ -63,7 +83,8 @@ static struct error *sum_totals(const struct view *view, const struct call_tree 
 	if (!nodes || !on_path)
 		return error_no_memory();
 	vec_each(total, &view->profile->totals)
-		add_time(&nodes[tree->node_of_stack[total->activity.stack]], time_of(view, total));
+		add_time(&nodes[tree->node_of_stack[total->activity.stack]],
+			 time_of(view, is_in_handler, total));
 	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
 		const struct call_node *node = &tree->nodes.items[walk.node];
 		on_path[node->group] += walk.leaving ? -1 : 1;
@@ -82,18 +103,19 @@ struct error *sampling_noise_init(struct sampling_noise *noise, const struct vie
 	AUTO(free)
 	struct uncertain_time *times = huge_pages_calloc(groups->list.count, sizeof(*times));
 	noise->of_group = huge_pages_calloc(groups->list.count, sizeof(*noise->of_group));
-	if (!times || !noise->of_group)
+	AUTO(free) bool *is_in_handler = find_fault_handlers(view->profile);
+	if (!times || !is_in_handler || !noise->of_group)
 		return error_no_memory();
 	bool is_code = group_by_is_code(groups->by);
 	struct uncertain_time all = {0};
 	vec_each(total, &view->profile->totals) {
-		add_time(&all, time_of(view, total));
+		add_time(&all, time_of(view, is_in_handler, total));
 		if (is_code && !is_of_totals)
 			add_time(&times[flat_group_of(flat, total->activity)],
-				 time_of(view, total));
+				 time_of(view, is_in_handler, total));
 	}
 	if (is_code && is_of_totals && (all.in_kernel || all.not_sampled))
-		TRY(sum_totals(view, &flat->tree, times));
+		TRY(sum_totals(view, &flat->tree, is_in_handler, times));
 	// Few samples carry the time in the kernel, but that was counted tick by tick.
 	struct cost whole = flat->whole;
 	if (all.in_kernel && view->event.period)

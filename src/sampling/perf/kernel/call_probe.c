@@ -16,10 +16,13 @@ enum { MOST_WEIGHT_FACTOR = 8 };
 static const uint64_t longest_probe_ns = 60 * NS_PER_MS, tracer_check_ns = 40 * NS_PER_MS;
 
 /* The kernel can keep the CPU until a call ends or sleeps. But so can a scheduler that does not let
- * us in, and then the thread would always be found in the call in which it sleeps. */
-static const uint64_t longest_way_to_sleep_ns = 500 * NS_PER_US;
-static const uint64_t longest_prompt_wait_ns = 8 * NS_PER_US;
-static const double most_blocked_share = 0.75;
+ * us in, and then the thread is found in the call in which it next sleeps. So a thread that has
+ * gone to sleep counts only if it did so at once or, in a program that does little else, soon. */
+static const uint64_t longest_prompt_wait_ns = 8 * NS_PER_US,
+		      short_way_to_sleep_ns = 20 * NS_PER_US,
+		      long_way_to_sleep_ns = 300 * NS_PER_US;
+
+enum { MOST_SLEEPS_IN_A_ROW = 24 }; // with no sign that the scheduler ever lets us in
 
 /* Between two threads with the same events, the kernel switches without touching those. A probe
  * ends that for good, and in a virtual machine each such switch then costs 10 microseconds more. So
@@ -230,20 +233,21 @@ static bool probe_thread(struct call_prober *prober, const struct raw_event *thr
 }
 
 static bool was_stopped_in_place(struct call_prober *prober, const struct raw_event *displaced,
-				 uint64_t due_at, bool is_prompt)
+				 uint64_t waited_ns)
 {
 	bool is_blocked = displaced->change == RAW_SWITCH_BLOCKED;
 	prober->blocked_share += ((double)is_blocked - prober->blocked_share) / 16;
-	// The scheduler does let us in.
-	if (is_prompt && !is_blocked)
-		prober->blocked_share = 0;
-	return !is_blocked || (displaced->time < due_at + longest_way_to_sleep_ns &&
-			       prober->blocked_share < most_blocked_share);
+	prober->sleeps_in_a_row += is_blocked;
+	if (!is_blocked && waited_ns < longest_prompt_wait_ns)
+		prober->sleeps_in_a_row = 0;
+	return !is_blocked || waited_ns < short_way_to_sleep_ns ||
+	       (waited_ns < long_way_to_sleep_ns && prober->blocked_share > 0.5 &&
+		prober->sleeps_in_a_row < MOST_SLEEPS_IN_A_ROW);
 }
 
 bool call_prober_work(struct call_prober *prober, uint64_t waited_ns, struct queued_event *notice)
 {
-	uint64_t due_at = prober->ticker.due_at, now = clock_now();
+	uint64_t now = clock_now();
 	if (!ticker_is_due(&prober->ticker))
 		return false;
 	for (struct call_probe *probe = prober->probes;
@@ -252,16 +256,15 @@ bool call_prober_work(struct call_prober *prober, uint64_t waited_ns, struct que
 		    now > probe->opened_at + longest_probe_ns)
 			end_probe(prober, probe);
 	struct raw_event thread = prober->displaced;
-	bool is_prompt = waited_ns < longest_prompt_wait_ns;
 	prober->displaced.tid = 0;
 	if (!thread.tid || sched_getcpu() != prober->rings->cpu ||
-	    !was_stopped_in_place(prober, &thread, due_at, is_prompt) ||
+	    !was_stopped_in_place(prober, &thread, waited_ns) ||
 	    !probe_thread(prober, &thread, now))
 		return false;
 	*notice = (struct queued_event){
 		.role = ROLE_PROBE, .sampled_at = thread.time, .event = thread};
 	notice->event.time = clock_now();
-	notice->event.is_our_doing = is_prompt;
+	notice->event.is_our_doing = waited_ns < longest_prompt_wait_ns;
 	notice->event.cpu = prober->rings->cpu;
 	return true;
 }

@@ -47,6 +47,7 @@ struct call_prober {
 	// Private.
 	struct probe_pace pace;
 	double blocked_share;
+	uint32_t sleeps_in_a_row;
 	struct call_probe probes[PROBER_MOST_OPEN];
 	uint64_t switched_in_at, switched_out_at;
 	uint64_t handover_debt_until;
