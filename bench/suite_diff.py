@@ -9,7 +9,7 @@ from harness import SONDE, WORKLOADS, output_of, pinned, print_table
 RECORDINGS = 24
 TRIALS = 100
 STEPS = 400  # millions: about half a second, and so 5,000 samples
-REAL_RECORDINGS = 12
+REAL_RECORDINGS = 16
 JSON_SCRIPT = """import json
 rows = [{"a": i, "b": str(i)} for i in range(100000)]
 for _ in range(15): json.loads(json.dumps(rows)); sorted(rows, key=lambda row: row["b"])"""
