@@ -1,4 +1,4 @@
-"""What each sampler and --wall cost, and whether their time adds up."""
+"""What each sampler and --wall cost, and how much of the time gets a stack."""
 
 import statistics
 from pathlib import Path
@@ -11,9 +11,7 @@ from recording import (TEST_PROGRAMS, compiled, report_of, run_under, slowdowns,
 def accounted_share(recorder: Command, program: Command, scratch: Path) -> str:
     run_under(recorder, program, scratch, cores=2)
     quality = report_of(scratch)["quality"]
-    sampled, unsampled = (quality[key] / quality["cpu_seconds"]
-                          for key in ("sampled_seconds", "unsampled_system_seconds"))
-    return f"{sampled:.1%} + {unsampled:.1%}"
+    return f"{quality['with_stack']:.1%}"
 
 
 def measure_crowds(crowd: Path, scratch: Path) -> None:
@@ -65,7 +63,7 @@ def run(scratch: Path) -> None:
         "10 busy threads": [crowd, "0", "10"],
         "g++": ["g++", "-O1", "-c", WORKLOADS / "templates.cc"],
     }
-    print_table("Sampled + unsampled system time, of the kernel's CPU time", ["", *recorders], [
+    print_table("CPU time with a stack", ["", *recorders], [
         [name, *(accounted_share(recorder, program, scratch) for recorder in recorders.values())]
         for name, program in programs.items()])
     measure_crowds(crowd, scratch)

@@ -45,7 +45,7 @@ static const struct option_spec option_specs[] = {
 	{"pid", 'p', OPTION_LIST, FIELD(pids), "PID,...",
 	 .help = "attach to running processes and their children"},
 	{"wall", 0, OPTION_FLAG, FIELD(wall),
-	 .help = "also record blocked time, with the system call waited in"},
+	 .help = "also record the time asleep, and waiting for a CPU"},
 	{"sampler", 0, OPTION_CHOICE, FIELD(sampler), .choices = sampler_names,
 	 .help = "how to get stacks; only stop traces the program (auto)"},
 	{"delay", 0, OPTION_NUMBER, FIELD(delay), "SECONDS", "begin to sample after this long",
