@@ -4,5 +4,5 @@
 #include "arch/registers.h"
 #include "os/thread_file.h"
 
-/* False if it is runnable and, with errno set, if the file cannot be read. */
+/* False with errno 0 if it is runnable. Any other errno means that it has no user state to show. */
 bool blocked_thread_read(struct thread_file *syscall_file, struct stopped_thread *out);

@@ -1,7 +1,7 @@
 /* Turns a sample of a process into its stack. It finds the rules for each
  * address in the files and generated code of an address space, and hands them
- * to unwind/unwind.h. One unwinder serves all the processes of a recording,
- * from one thread. */
+ * to unwind/unwind.h. Each thread that unwinds has one, which serves all the
+ * processes of a recording. */
 #pragma once
 
 #include "base/error.h"

@@ -137,6 +137,9 @@ static struct error *observe_switch(struct blocked_sampler *sampler, const struc
 			.schedstat_file = thread_file_named(event->pid, event->tid, "schedstat"),
 		};
 	}
+	// It has been running, and we missed the record of that.
+	if (event->change != RAW_SWITCH_IN)
+		waiter->found_woken_at = 0;
 	TRY(end_wait(sampler, waiter, event->time));
 	return event->change == RAW_SWITCH_BLOCKED ? begin_wait(sampler, waiter, event->time)
 						   : NULL;
@@ -160,6 +163,9 @@ static struct error *blocked_observe(struct sampler *base, const struct raw_even
 		return record_all_until(sampler, event->time);
 	if (event->kind == RAW_SWITCH)
 		return observe_switch(sampler, event);
+	if (event->kind == RAW_LOST)
+		id_table_each(struct waiter, waiter, &sampler->waiters)
+			waiter->found_woken_at = 0;
 	struct waiter *ended =
 		event->kind == RAW_EXIT ? id_table_get(&sampler->waiters, event->tid) : NULL;
 	if (ended)
@@ -196,7 +202,7 @@ static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *
 	struct live_stack stack;
 	if (!schedstat_read(&waiter->schedstat_file, &before))
 		return NULL;
-	errno = 0;
+	errno = ESRCH;
 	if (!blocked_thread_read(&waiter->syscall_file, &thread)) {
 		int errnum = errno;
 		waiter->found_woken_at = errnum ? 0 : clock_now();

@@ -64,16 +64,34 @@ static uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+typedef VEC(uint32_t) thread_list;
+
+/* Where only a part of the run was recorded, a thread without samples may lie outside it. */
+static struct error *list_recorded_threads(const struct profile *profile, bool is_whole,
+					   thread_list *out)
+{
+	if (!vec_resize(out, profile->threads.count))
+		return error_no_memory();
+	vec_each(total, &profile->totals)
+		out->items[total->activity.thread] = true;
+	out->count = 0;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++)
+		if (is_whole || out->items[thread])
+			out->items[out->count++] = thread;
+	return NULL;
+}
+
 /* No event follows a task to its very end, where it frees its memory. So what the samplers have not
  * seen is shared among the ends of the threads. */
 static struct error *add_unseen_time(const struct profile *profile, struct recorder *recorder,
-				     enum profile_state state, uint64_t left_ns)
+				     const thread_list *threads, enum profile_state state,
+				     uint64_t left_ns)
 {
 	uint64_t now = clock_now(), period_ns = profile->events.items[0].period;
-	uint32_t count = profile->threads.count;
+	uint32_t count = threads->count;
 	uint32_t parts = MIN(count, howmany(left_ns, period_ns));
 	for (uint32_t part = 0; part < parts; part++) {
-		uint32_t thread = count - 1 - (uint64_t)part * count / parts;
+		uint32_t thread = threads->items[count - 1 - (uint64_t)part * count / parts];
 		uint64_t weight = left_ns / (parts - part);
 		left_ns -= weight;
 		TRY(recorder_add_time(recorder, thread,
@@ -149,7 +167,10 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 	if (profile->events.count == 1)
 		run->lost_samples =
 			MIN(run->lost_samples, howmany(missed_ns, profile->events.items[0].period));
-	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_KERNEL, kernel_ns));
-	TRY(add_unseen_time(profile, recorder, PROFILE_STATE_NOT_SAMPLED, unseen_ns - kernel_ns));
+	SCOPED(vec_fini) thread_list threads = {0};
+	TRY(list_recorded_threads(profile, is_whole, &threads));
+	TRY(add_unseen_time(profile, recorder, &threads, PROFILE_STATE_KERNEL, kernel_ns));
+	TRY(add_unseen_time(profile, recorder, &threads, PROFILE_STATE_NOT_SAMPLED,
+			    unseen_ns - kernel_ns));
 	return check_split(run, sums, recorder);
 }

@@ -1,4 +1,6 @@
 /* The time that a clock's samples leave out, and its callers, on replayed events. */
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "check.h"
 #include "recorder/time_ledger.h"
@@ -96,6 +98,19 @@ TEST(our_own_preemption_is_not_the_programs_wait)
 					  .is_our_doing = true});
 	}
 	assert_int_equal(sums.of_state[PROFILE_STATE_RUNNABLE], 0);
+}
+
+TEST(a_thread_that_may_be_running_counts_only_once_a_record_says_so)
+{
+	struct sums sums = {0};
+	SCOPED(cpu_time_fini) struct cpu_time time = time_into(&sums);
+	struct raw_event event = {.kind = RAW_SWITCH, .pid = getpid(), .tid = getpid()};
+	assert_ok(cpu_time_follow(&time, event.pid, event.tid));
+	event.time = clock_now() + 50 * (uint64_t)MS;
+	assert_ok(cpu_time_advance(&time, event.time));
+	assert_ok(cpu_time_take(&time, &event));
+	assert_int_equal(sums.of_state[PROFILE_STATE_KERNEL], 0);
+	assert_true(sums.of_state[PROFILE_STATE_RUNNABLE] >= 50 * (int64_t)MS);
 }
 
 struct books {
@@ -219,6 +234,7 @@ int main(void)
 			ticks_that_do_not_come_were_in_the_kernel_and_the_last_part_was_not_sampled),
 		cmocka_unit_test(lost_and_throttled_ticks_are_not_the_kernels_time),
 		cmocka_unit_test(our_own_preemption_is_not_the_programs_wait),
+		cmocka_unit_test(a_thread_that_may_be_running_counts_only_once_a_record_says_so),
 		WITH_BOOKS(estimates_divide_the_measured_time_and_never_add_to_it),
 		WITH_BOOKS(time_beyond_the_noise_of_the_estimates_stays_unknown_and_in_its_place),
 		WITH_BOOKS(a_rare_estimate_serves_its_own_thread_later_and_no_other),

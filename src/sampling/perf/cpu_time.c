@@ -21,7 +21,13 @@ struct timer {
 	int64_t phase_ns; // the time that no tick stands for yet
 };
 
-enum where { OFF_CPU, ON_CPU, RUNNABLE, PREEMPTED_BY_US };
+enum where {
+	OFF_CPU,
+	ON_CPU,
+	RUNNABLE,
+	PREEMPTED_BY_US,
+	ON_CPU_OR_RUNNABLE, // /proc does not say which; its first record will
+};
 
 struct timed_thread {
 	uint32_t pid, tid;
@@ -32,6 +38,7 @@ struct timed_thread {
 	uint64_t born_at; // 0 if we did not see that
 	uint32_t starter;
 	uint64_t hands_down_from; // when its new tasks begin to have a fast clock, or 0
+	bool may_be_fast; // it may have inherited such a clock, whether or not it goes by that
 	bool is_fast, has_ticked, is_throttled;
 
 	uint64_t checked_at, checked_cpu_ns, unchecked_switches;
@@ -66,6 +73,9 @@ static struct timed_thread *thread_of(struct cpu_time *time, uint32_t pid, uint3
 				      uint64_t now)
 {
 	struct timed_thread *thread = id_table_get(&time->threads, tid);
+	// We missed the exit of the last thread with that id.
+	if (thread && thread->pid != pid)
+		forget(time, TAKE(thread));
 	if (thread || !(thread = id_table_add(&time->threads, tid, sizeof(*thread))))
 		return thread;
 	*thread = (struct timed_thread){
@@ -104,7 +114,8 @@ static struct error *send_runnable(const struct cpu_time *time, struct timed_thr
 static struct error *advance(struct cpu_time *time, struct timed_thread *thread, uint64_t now)
 {
 	uint64_t length_ns = now - MIN(thread->since, now);
-	if (thread->where == PREEMPTED_BY_US && length_ns < longest_own_preemption_ns)
+	if (thread->where == ON_CPU_OR_RUNNABLE ||
+	    (thread->where == PREEMPTED_BY_US && length_ns < longest_own_preemption_ns))
 		return NULL;
 	thread->since += length_ns;
 	if (thread->where != ON_CPU) {
@@ -155,6 +166,8 @@ static struct error *take_switch(struct cpu_time *time, struct timed_thread *thr
 				 const struct raw_event *event)
 {
 	bool comes_in = event->change == RAW_SWITCH_IN;
+	if (thread->where == ON_CPU_OR_RUNNABLE)
+		thread->where = comes_in ? RUNNABLE : ON_CPU;
 	// Otherwise a record is missing, and nothing is known of the time between.
 	if (comes_in != (thread->where == ON_CPU))
 		TRY(advance(time, thread, event->time));
@@ -175,6 +188,7 @@ static struct error *take_exec(struct cpu_time *time, struct timed_thread *threa
 			TRY(end_thread(time, other, now));
 	TRY(advance(time, thread, now));
 	thread->where = ON_CPU;
+	thread->since = MAX(thread->since, now);
 	return NULL;
 }
 
@@ -190,6 +204,7 @@ static void take_birth(const struct cpu_time *time, struct timed_thread *thread,
 	thread->starter = is_young && parent->starter ? parent->starter : parent->tid;
 	thread->is_fast = parent->is_fast ||
 			  (parent->hands_down_from && event->time >= parent->hands_down_from);
+	thread->may_be_fast = parent->may_be_fast || parent->hands_down_from;
 	thread->period_ns = thread->is_fast ? time->fast_period_ns : time->period_ns;
 }
 
@@ -203,7 +218,7 @@ void cpu_time_end_fast_clock(struct cpu_time *time)
 {
 	id_table_each(struct timed_thread, thread, &time->threads) {
 		thread->period_ns = thread->is_fast ? time->period_ns : thread->period_ns;
-		thread->is_fast = false;
+		thread->is_fast = thread->may_be_fast = false;
 		thread->hands_down_from = 0;
 	}
 }
@@ -211,7 +226,7 @@ void cpu_time_end_fast_clock(struct cpu_time *time)
 bool cpu_time_lacks_fast_clock(const struct cpu_time *time, uint32_t tid)
 {
 	const struct timed_thread *thread = id_table_get(&time->threads, tid);
-	return thread && !thread->is_fast && !thread->hands_down_from;
+	return thread && !thread->may_be_fast && !thread->hands_down_from;
 }
 
 /* Any thread may have been switched out meanwhile. The next check finds what they did. */
@@ -225,7 +240,7 @@ static void take_loss(struct cpu_time *time, uint64_t now)
 struct error *cpu_time_take(struct cpu_time *time, const struct raw_event *event)
 {
 	struct timed_thread *thread = id_table_get(&time->threads, event->tid);
-	if (event->kind == RAW_LOST && event->lost.are_samples)
+	if (event->kind == RAW_LOST)
 		take_loss(time, event->time);
 	if (thread && event->kind == RAW_THROTTLED)
 		thread->is_throttled = true;
@@ -234,8 +249,8 @@ struct error *cpu_time_take(struct cpu_time *time, const struct raw_event *event
 	if (time->is_paused ||
 	    (event->kind != RAW_SWITCH && event->kind != RAW_FORK && event->kind != RAW_EXEC))
 		return NULL;
-	bool is_new = !thread;
-	if (is_new && !(thread = thread_of(time, event->pid, event->tid, event->time)))
+	bool is_new = !thread || thread->pid != event->pid;
+	if (!(thread = thread_of(time, event->pid, event->tid, event->time)))
 		return error_no_memory();
 	if (event->kind == RAW_SWITCH)
 		return take_switch(time, thread, event);
@@ -262,6 +277,8 @@ struct error *cpu_time_take_tick(struct cpu_time *time, struct raw_event *event,
 	int64_t period_ns = (int64_t)event->sample.weight;
 	int64_t *phase_ns = &thread->timers.items[0].phase_ns;
 	thread->period_ns = period_ns;
+	if (thread->where == ON_CPU_OR_RUNNABLE)
+		thread->where = ON_CPU;
 	if (thread->where != ON_CPU) {
 		thread->where = ON_CPU;
 		thread->since = event->time - (period_ns - MIN(*phase_ns, period_ns));
@@ -303,7 +320,7 @@ struct error *cpu_time_follow(struct cpu_time *time, uint32_t pid, uint32_t tid)
 	if (!thread)
 		return error_no_memory();
 	if (procfs_thread_state(pid, tid) == 'R')
-		thread->where = ON_CPU;
+		thread->where = ON_CPU_OR_RUNNABLE;
 	if (read_scheduler_lead(thread, &thread->scheduler_lead_ns))
 		thread->checked_at = now;
 	return NULL;
@@ -332,7 +349,8 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 	thread->checked_at = now;
 	thread->checked_cpu_ns = thread->cpu_ns;
 	if (!read_scheduler_lead(thread, &lead_ns)) {
-		thread->where = procfs_is_alive(thread->tid) ? thread->where : OFF_CPU;
+		if (procfs_thread_state(thread->pid, thread->tid) != 'R')
+			thread->where = OFF_CPU;
 		return NULL;
 	}
 	time->switches += has_basis ? thread->unchecked_switches : 0;
@@ -352,8 +370,20 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 		    change_ns);
 }
 
+/* A thread that stays in the kernel has no first record to tell us. */
+static void find_if_on_cpu(struct timed_thread *thread, uint64_t now)
+{
+	int64_t lead_ns;
+	if (thread->where == ON_CPU_OR_RUNNABLE && read_scheduler_lead(thread, &lead_ns) &&
+	    2 * (lead_ns - thread->scheduler_lead_ns) >
+		    (int64_t)(now - thread->since) + schedstat_lag_ns)
+		thread->where = ON_CPU;
+}
+
 struct error *cpu_time_check(struct cpu_time *time, uint64_t now)
 {
+	id_table_each(struct timed_thread, thread, &time->threads)
+		find_if_on_cpu(thread, now);
 	TRY(cpu_time_advance(time, now));
 	id_table_each(struct timed_thread, thread, &time->threads)
 		TRY(check_thread(time, thread, now));

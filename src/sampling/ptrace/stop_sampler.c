@@ -117,7 +117,7 @@ static struct error *send_time(const struct stop_sampler *sampler,
 	struct raw_event event = raw_time(thread->pid, thread->tid, clock_now(), state, weight);
 	bool is_wanted = profile_state_is_wait(state) ? host->options->wall && is_alone(sampler)
 						      : host->events->wants_all_time;
-	return weight && is_wanted && !sampler->is_paused &&
+	return weight && is_wanted && !thread->sampling.has_exited && !sampler->is_paused &&
 			       recorder_has_thread(host->recorder, thread->tid)
 		       ? host->sink.take(host->sink.context, &event)
 		       : NULL;
@@ -366,13 +366,15 @@ static struct error *stop_follow(struct sampler *base, uint32_t pid, uint32_t ti
 static struct error *stop_observe(struct sampler *base, const struct raw_event *event)
 {
 	const struct task_poller *poller = &((struct stop_sampler *)base)->poller;
-	struct polled_thread *ended =
-		event->kind == RAW_EXIT ? id_table_get(&poller->threads, event->tid) : NULL;
-	if (ended)
-		return settle_thread(base, ended);
-	bool is_new = !poller->sink.take &&
-		      (event->kind == RAW_FORK ||
-		       (event->kind == RAW_EXEC && !id_table_get(&poller->threads, event->tid)));
+	struct polled_thread *known = id_table_get(&poller->threads, event->tid);
+	if (poller->sink.take)
+		return NULL;
+	if (known && event->kind == RAW_EXIT) {
+		TRY(settle_thread(base, known));
+		known->sampling.has_exited = true;
+	}
+	bool is_new = event->kind == RAW_FORK ||
+		      (event->kind == RAW_EXEC && (!known || known->sampling.has_exited));
 	return is_new ? stop_follow(base, event->pid, event->tid) : NULL;
 }
 

@@ -8,6 +8,9 @@ enum { IDLE_LOOKS_PER_TICK = 16 };
 
 static const uint64_t lately_ns = 50 * NS_PER_MS, brief_ns = 2 * NS_PER_MS;
 
+// Of the scheduler's count behind a running thread.
+static const uint64_t longest_lag_ns = 20 * NS_PER_MS;
+
 void task_poller_init(struct task_poller *poller, const struct recorder *known,
 		      struct raw_sink sink)
 {
@@ -64,17 +67,24 @@ static struct polled_thread *add_thread(struct task_poller *poller, uint32_t pid
 	return thread;
 }
 
+static void count_from_now(struct polled_thread *thread)
+{
+	struct thread_sampling *own = &thread->sampling;
+	own->sched_at_visit = own->sched_at_weighing = thread->sched;
+	own->accounted_ns = thread->sched.cpu_ns;
+	own->runnable_ns = thread->sched.waiting_ns;
+	own->user_ns = thread->stat.user_ns;
+	own->system_ns = thread->stat.system_ns;
+}
+
 struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint32_t tid)
 {
 	struct polled_thread *thread = add_thread(poller, pid, tid);
 	if (!thread)
 		return error_no_memory();
 	schedstat_read(&thread->schedstat_file, &thread->sched);
-	thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing = thread->sched;
-	thread->sampling.accounted_ns = thread->sched.cpu_ns;
-	thread->sampling.user_ns = thread->stat.user_ns;
-	thread->sampling.system_ns = thread->stat.system_ns;
-	thread->sampling.runnable_ns = thread->sched.waiting_ns;
+	thread->counted_at = clock_now();
+	count_from_now(thread);
 	return NULL;
 }
 
@@ -109,10 +119,11 @@ bool task_poller_count(struct task_poller *poller, struct polled_thread *thread)
 	if (!schedstat_read(&thread->schedstat_file, &thread->sched))
 		return false;
 	// After an exec from another thread, the leader's id is that thread's.
-	if (thread->sched.cpu_ns < before_ns) {
-		thread->sampling.sched_at_visit = thread->sampling.sched_at_weighing =
-			thread->sched;
-		thread->sampling.accounted_ns = before_ns = thread->sched.cpu_ns;
+	uint64_t now = clock_now(), most_ns = now - thread->counted_at + longest_lag_ns;
+	thread->counted_at = now;
+	if (thread->sched.cpu_ns < before_ns || thread->sched.cpu_ns > before_ns + most_ns) {
+		count_from_now(thread);
+		before_ns = thread->sched.cpu_ns;
 	}
 	poller->counted_ns += thread->sched.cpu_ns - before_ns;
 	return true;

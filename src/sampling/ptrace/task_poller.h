@@ -21,6 +21,7 @@ struct thread_sampling {
 	uint64_t spared_ns, spared_until_cpu_ns; // for a call that each stop makes begin again
 	uint64_t told_runs; // the count of runs at which the tracer was told of its wait
 	struct schedstat sched_at_visit, sched_at_weighing;
+	bool has_exited; // says perf_event; an exec can give its id to another thread
 	bool is_skipped; // at its last turn
 	struct rate_limit rate_limit;
 	struct saved_sample in_call; // its last stop, if the tracer is finishing that call
@@ -31,7 +32,7 @@ struct polled_thread {
 	struct thread_file stat_file, schedstat_file;
 	struct procfs_stat stat; // as last read
 	struct schedstat sched;
-	uint64_t found_at, looked_at, ran_at;
+	uint64_t found_at, counted_at, looked_at, ran_at;
 	bool is_running;
 
 	struct thread_sampling sampling; // the stop sampler's

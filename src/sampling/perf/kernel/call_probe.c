@@ -10,7 +10,7 @@
 #include "events/perf_open.h"
 
 // One lucky hit on a site that is seldom measured must not make a large row.
-enum { MOST_WEIGHT_FACTOR = 8 };
+enum { MOST_WEIGHT_FACTOR = 8, MOST_PERIODS = 4 };
 
 // A debugger that has just attached finds the breakpoints free after the sum of these.
 static const uint64_t longest_probe_ns = 60 * NS_PER_MS, tracer_check_ns = 40 * NS_PER_MS;
@@ -208,7 +208,7 @@ static bool probe_thread(struct call_prober *prober, const struct raw_event *thr
 	// It may still be in the call that its last probe is waiting for.
 	struct call_probe *probe = probe_of(prober, thread->tid);
 	if (probe) {
-		probe->weight_ns += prober->ticker.period_ns;
+		probe->weight_ns += prober->tick_ns;
 		return false;
 	}
 	bool is_switching = prober->handover_debt_until > now + least_handover_debt_ns;
@@ -220,10 +220,8 @@ static bool probe_thread(struct call_prober *prober, const struct raw_event *thr
 	if (!make_plan(prober, thread->pid, &plan))
 		return false;
 	probe = make_room(prober);
-	*probe = (struct call_probe){.tid = thread->tid,
-				     .plan = plan,
-				     .opened_at = now,
-				     .weight_ns = prober->ticker.period_ns};
+	*probe = (struct call_probe){
+		.tid = thread->tid, .plan = plan, .opened_at = now, .weight_ns = prober->tick_ns};
 	int errnum = set_breakpoints(prober, probe);
 	if (errnum)
 		close_probe(probe);
@@ -247,9 +245,13 @@ static bool was_stopped_in_place(struct call_prober *prober, const struct raw_ev
 
 bool call_prober_work(struct call_prober *prober, uint64_t waited_ns, struct queued_event *notice)
 {
-	uint64_t now = clock_now();
+	uint64_t due_at = prober->ticker.due_at, now = clock_now();
 	if (!ticker_is_due(&prober->ticker))
 		return false;
+	// On a busy CPU we are often late, and so ticks lie further apart than their period.
+	prober->tick_ns =
+		MIN(due_at - prober->last_due_at, MOST_PERIODS * prober->ticker.period_ns);
+	prober->last_due_at = due_at;
 	for (struct call_probe *probe = prober->probes;
 	     probe < prober->probes + COUNT_OF(prober->probes); probe++)
 		if (probe->is_decided || !probe->plan.measures ||

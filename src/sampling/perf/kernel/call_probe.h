@@ -46,6 +46,7 @@ struct call_prober {
 
 	// Private.
 	struct probe_pace pace;
+	uint64_t last_due_at, tick_ns; // what the present tick stands for
 	double blocked_share;
 	uint32_t sleeps_in_a_row;
 	struct call_probe probes[PROBER_MOST_OPEN];

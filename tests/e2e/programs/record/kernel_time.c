@@ -131,6 +131,20 @@ static void queue(char **unused)
 		pthread_join(threads[i], NULL);
 }
 
+static void *computes_and_executes(void *unused)
+{
+	computes(0.4);
+	execlp("sleep", "sleep", "0.1", NULL);
+	return unused;
+}
+
+static void exec_from_thread(char **unused)
+{
+	pthread_t thread;
+	EXPECT(pthread_create(&thread, NULL, computes_and_executes, unused) == 0);
+	pause();
+}
+
 static int there[2], back[2];
 
 static void *answers(void *unused)
@@ -148,4 +162,5 @@ static void ping_pong(char **unused)
 		EXPECT(write(there[1], data, 1) == 1 && read(back[0], data, 1) == 1);
 }
 
-MAIN(MODE(calls), MODE(watches), MODE(faults), MODE(short_threads), MODE(queue), MODE(ping_pong))
+MAIN(MODE(calls), MODE(watches), MODE(faults), MODE(short_threads), MODE(queue), MODE(ping_pong),
+     MODE(exec_from_thread))
