@@ -14,6 +14,7 @@ BUILD = Path(os.environ.get("SONDE_BUILD", ROOT / "build"))
 SANITIZED = "SONDE_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 NOBODY = 65534
 SANITIZER_STATUS = 99
+NO_STACK = {("[kernel: caller unknown]",), ("[not sampled]",), ("[waiting for a CPU]",)}
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cc": "g++", ".f90": "gfortran", ".rs": "/usr/bin/rustc"}
 
 
@@ -37,6 +38,11 @@ class Stacks(dict):
     def total(self):
         return sum(self.values())
 
+    @property
+    def total_with_stack(self):
+        """How much time has no stack depends on the load of the machine."""
+        return self.where(lambda stack: stack not in NO_STACK).total
+
     def where(self, test):
         return Stacks({stack: weight for stack, weight in self.items() if test(stack)})
 
@@ -46,7 +52,7 @@ class Stacks(dict):
             stack[i:i + len(calls)] == calls for i in range(len(stack))))
 
     def share(self, *calls):
-        return self.through(*calls).total / self.total
+        return self.through(*calls).total / self.total_with_stack
 
     def complete_share(self):
         return self.where(lambda stack: not stack[0].startswith("[cut:")).total / self.total

@@ -73,4 +73,4 @@ def test_kernel_time_has_its_callers_and_no_call_is_cut(guest, kernel):
     guest.boot(kernel, "sonde record -F 200 -o p.sonde kernel_time calls 200", ["kernel_time"])
     stacks = guest.stacks("p.sonde")
     assert stacks.through("[system: read]").share("loads") == 1
-    assert stacks.share("computes") < 0.4
+    assert stacks.through("computes").total / stacks.total < 0.4

@@ -13,7 +13,7 @@ static const uint64_t youth_ns = 50 * NS_PER_MS;
 
 static const uint64_t longest_switch_ns = 30 * NS_PER_US;
 
-enum { SHORT_LIFE_PERIODS = 8 };
+enum { SHORT_LIFE_PERIODS = 8, MOST_PARTS = 100 };
 
 /* A thread has a timer on each CPU, which runs only while it is there. */
 struct timer {
@@ -346,6 +346,7 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 	int64_t used_ns = (int64_t)(thread->cpu_ns - thread->checked_cpu_ns), lead_ns;
 	if (!has_lost && (uint64_t)used_ns < worth_checking_ns)
 		return NULL;
+	uint64_t from = thread->checked_at;
 	thread->checked_at = now;
 	thread->checked_cpu_ns = thread->cpu_ns;
 	if (!read_scheduler_lead(thread, &lead_ns)) {
@@ -366,8 +367,16 @@ static struct error *check_thread(struct cpu_time *time, struct timed_thread *th
 		return NULL;
 	thread->scheduler_lead_ns += change_ns;
 	time->switching_ns += has_lost ? 0 : MAX(change_ns, 0);
-	return send(time, thread, has_lost ? PROFILE_STATE_NOT_SAMPLED : time->missed_state, now,
-		    change_ns);
+	enum profile_state state = has_lost ? PROFILE_STATE_NOT_SAMPLED : time->missed_state;
+	// Its moments are not known, so it is spread over the time since the last check.
+	for (int64_t parts = MIN(MAX(change_ns / (int64_t)time->period_ns, 1), MOST_PARTS); parts;
+	     parts--) {
+		int64_t part_ns = change_ns / parts;
+		change_ns -= part_ns;
+		from += (now - MIN(from, now)) / parts;
+		TRY(send(time, thread, state, from, part_ns));
+	}
+	return NULL;
 }
 
 /* A thread that stays in the kernel has no first record to tell us. */

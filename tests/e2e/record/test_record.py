@@ -23,8 +23,8 @@ def test_shares_lines_and_time_are_true(anyone, sampler):
     quality = report["quality"]
     assert quality["finished"]
     assert quality["cpu_seconds"] == about(1)
-    assert (quality["sampled_seconds"] + quality["unsampled_system_seconds"]
-            == about(quality["cpu_seconds"], 0.15))
+    assert stacks.total / 1e9 == about(quality["cpu_seconds"], 0.15)
+    assert quality["with_stack"] > 0.7
 
 
 def test_closing_lines_say_what_to_do_next(sonde):
@@ -134,8 +134,7 @@ def test_many_short_processes_are_all_there_and_files_are_opened_once(sonde):
 def test_the_time_of_processes_too_short_to_sample_is_accounted_for(sonde):
     sonde.record("sh", "-c", "for i in $(seq 300); do /bin/true; done")
     quality = sonde.report()["quality"]
-    assert (quality["sampled_seconds"] + quality["unsampled_system_seconds"]
-            == about(quality["cpu_seconds"], 0.4))
+    assert sonde.stacks().total / 1e9 == about(quality["cpu_seconds"], 0.4)
     rows = sonde.report("--by", "process", "--unsampled")["rows"]
     assert sum(row["name"] == "true" for row in rows) == 300
 

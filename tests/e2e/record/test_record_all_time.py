@@ -25,7 +25,7 @@ def report_without_kernel_frames(sonde):
 def test_system_calls_stand_under_their_callers(sonde, program, sampler):
     record(sonde, sampler, program, "calls", "120")
     quality, stacks = report_without_kernel_frames(sonde)["quality"], sonde.stacks()
-    assert stacks.share("computes") == approx(0.25, abs=0.06)
+    assert stacks.through("computes").total / stacks.total == approx(0.25, abs=0.06)
     reads, draws = stacks.through("[system: read]"), stacks.through("[system: getrandom]")
     # A crowded CPU leaves more of it unknown. bench/ measures how exact the split is.
     assert 0.15 < reads.total / stacks.total < 0.7 and 0.03 < draws.total / stacks.total < 0.45

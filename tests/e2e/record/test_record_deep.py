@@ -53,7 +53,8 @@ def test_a_stack_whose_far_end_keeps_changing_is_never_pieced_together(sonde, th
 def test_stacks_that_no_copy_holds_reach_the_entry(anyone, sampler, mode, caller):
     record(anyone, sampler, build(anyone, "deep.c"), mode)
     stacks = anyone.stacks()
-    assert whole(stacks).through(mode).through(caller, "bottom").total > 0.8 * stacks.total
+    found = whole(stacks).through(mode).through(caller, "bottom")
+    assert found.total > 0.8 * stacks.total_with_stack
 
 
 def test_an_event_other_than_the_clock_gets_deep_stacks(sonde):

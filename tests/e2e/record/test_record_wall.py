@@ -14,7 +14,7 @@ def test_running_sleeping_and_locking_get_their_shares_with_stacks(anyone, sampl
     sleeping, locking = (stacks.through("main", "quarters", name).total
                          for name in ("sleeps", "waits_for_lock"))
     assert sleeping / locking == about(2)
-    assert sleeping / stacks.total == about(0.5)
+    assert stacks.share("main", "quarters", "sleeps") == about(0.5)
     text = anyone.run("report").stdout
     assert "clock_nanosleep" in text and "futex" in text
 
