@@ -6,7 +6,9 @@ from harness import require
 
 
 def mpirun(sonde, ranks, *words, **options):
+    # A rank that yields while it waits can get no sample at all on a busy machine.
     return sonde.command(require("mpirun"), "--oversubscribe", "--bind-to", "none",
+                         "--mca", "mpi_yield_when_idle", "0",
                          "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo",
                          "-n", ranks, *words, **options)
 
