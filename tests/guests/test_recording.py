@@ -39,7 +39,7 @@ def test_without_perf_event_and_under_yama_no_call_is_cut(guest, kernel):
         """, ["transfers"], sysctl=["kernel.perf_event_paranoid=3", "kernel.yama.ptrace_scope=1"])
     assert "using the stop sampler" in guest.read("log")
     assert guest.read("storm").startswith("0 faults"), guest.read("log")
-    assert "computes" in guest.rows("storm.sonde")
+    assert guest.stacks("storm.sonde").total_with_stack
     assert guest.read("exited") == "7\n" and guest.read("got") == guest.read("expected")
 
 
