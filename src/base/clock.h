@@ -21,6 +21,12 @@ static inline uint64_t clock_now(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
+/* How much longer one time is than another, or 0. */
+static inline uint64_t clock_excess(uint64_t ns, uint64_t other_ns)
+{
+	return ns > other_ns ? ns - other_ns : 0;
+}
+
 static inline struct timespec clock_timespec(uint64_t ns)
 {
 	return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};

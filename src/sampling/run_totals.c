@@ -59,11 +59,6 @@ static struct recorded_time sum_time(const struct profile *profile)
 	return sums;
 }
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
-
 typedef VEC(uint32_t) thread_list;
 
 /* Where only a part of the run was recorded, a thread without samples may lie outside it. */
@@ -157,8 +152,8 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 		run->system_ns = time.is_all_wanted ? sums.system_ns : cpu_ns - sums.user_ns;
 		run->user_ns = cpu_ns - run->system_ns;
 	}
-	uint64_t unseen_ns = excess(cpu_ns, recorded_ns);
-	uint64_t kernel_ns = MIN(unseen_ns, excess(run->system_ns, sums.system_ns));
+	uint64_t unseen_ns = clock_excess(cpu_ns, recorded_ns);
+	uint64_t kernel_ns = MIN(unseen_ns, clock_excess(run->system_ns, sums.system_ns));
 	run->unsampled_system_ns = sums.unknown_caller_ns + kernel_ns;
 	if (!time.is_all_wanted)
 		return NULL;

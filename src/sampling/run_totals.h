@@ -8,8 +8,8 @@ MUST_USE struct error *run_totals_begin(struct profile *profile,
 					const struct record_options *options);
 
 /* After a flush: checks the recorded time against the kernel's count, and adds what it lacks.
- * `is_whole` says that the
- * samplers were on for all of the launched program's life, and that it left no process behind. */
+ * `is_whole` says that the samplers were on for all of the launched program's life, and that it
+ * left no process behind. */
 MUST_USE struct error *run_totals_finish(struct profile *profile, struct recorder *recorder,
 					 const struct launch *launch, struct sampled_time time,
 					 bool is_whole);

@@ -109,10 +109,10 @@ struct error *sampling_noise_init(struct sampling_noise *noise, const struct vie
 	bool is_code = group_by_is_code(groups->by);
 	struct uncertain_time all = {0};
 	vec_each(total, &view->profile->totals) {
-		add_time(&all, time_of(view, is_in_handler, total));
+		struct uncertain_time time = time_of(view, is_in_handler, total);
+		add_time(&all, time);
 		if (is_code && !is_of_totals)
-			add_time(&times[flat_group_of(flat, total->activity)],
-				 time_of(view, is_in_handler, total));
+			add_time(&times[flat_group_of(flat, total->activity)], time);
 	}
 	if (is_code && is_of_totals && (all.in_kernel || all.not_sampled))
 		TRY(sum_totals(view, &flat->tree, is_in_handler, times));

@@ -14,6 +14,7 @@
 #include "export/perf_script.h"
 #include "export/pprof.h"
 #include "export/speedscope.h"
+#include "report/text/style.h"
 
 #define UNSET (-1U)
 #define DEFAULT_THRESHOLD 0.5
@@ -109,7 +110,7 @@ static struct error *check_samples(const struct view *view)
 	if (view->idle_threads)
 		log_at(LOG_NOTICE,
 		       "left out %u thread%s that only slept; --state running,blocked,runnable keeps all",
-		       view->idle_threads, view->idle_threads == 1 ? "" : "s");
+		       view->idle_threads, plural(view->idle_threads));
 	AUTO(free) char *flaws = NULL;
 	TRY(job_why_incomplete(view->profile, &flaws));
 	if (flaws)

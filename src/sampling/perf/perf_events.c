@@ -73,9 +73,15 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 	return is_added ? NULL : error_no_memory();
 }
 
+/* These give the profile no samples, and a pause does not turn them off. */
+static bool is_always_on(enum event_role role)
+{
+	return role == ROLE_TRACKING || role == ROLE_TRIPWIRE;
+}
+
 static bool is_on(const struct perf_events *events, const struct event_kind *kind)
 {
-	if (kind->role == ROLE_TRACKING || kind->role == ROLE_TRIPWIRE)
+	if (is_always_on(kind->role))
 		return true;
 	enum event_role chosen = events->is_preempting ? ROLE_PREEMPT : ROLE_COPY;
 	return !events->is_paused && (!role_samples(kind->role) || kind->role == chosen);
@@ -113,7 +119,7 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	events->open.items[events->open.count++] =
 		(struct open_event){.fd = fd, .kind = kind_index, .cpu_index = cpu_index};
 	TRY(connect_event(events, vec_last(&events->open)));
-	if (kind.role == ROLE_TRACKING || kind.role == ROLE_TRIPWIRE)
+	if (is_always_on(kind.role))
 		return NULL;
 	uint64_t id;
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
@@ -140,8 +146,7 @@ void perf_events_apply_state(struct perf_events *events)
 	for (int on = 1; on >= 0; on--)
 		vec_each(event, &events->open) {
 			const struct event_kind *kind = &events->kinds.items[event->kind];
-			if (kind->role != ROLE_TRACKING && kind->role != ROLE_TRIPWIRE &&
-			    is_on(events, kind) == on)
+			if (!is_always_on(kind->role) && is_on(events, kind) == on)
 				ioctl(event->fd,
 				      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 		}

@@ -29,9 +29,8 @@ enum event_role {
 	ROLE_PREEMPT,	  // wakes the CPU's reader for each sample: see preempt.h
 	ROLE_FAULT_START, // see kernel/fault_time.h
 	ROLE_FAULT_END,
-	// These two are opened on single threads as they are needed.
-	ROLE_PROBE,    // a breakpoint: see kernel/call_probe.h
-	ROLE_FAST,     // a clock for short tasks: see short_tasks.h
+	ROLE_PROBE,    // a breakpoint, opened on one thread when needed: see kernel/call_probe.h
+	ROLE_FAST,     // a clock for short tasks, opened likewise: see short_tasks.h
 	ROLE_TRIPWIRE, // sends us SIGNAL_FROM_DESCRIPTOR when the program runs on a CPU without
 		       // rings
 };

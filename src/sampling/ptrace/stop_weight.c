@@ -1,11 +1,8 @@
 #include "sampling/ptrace/stop_weight.h"
 
-enum { MOST_MAKE_UP = 3 }; // as a multiple of a sample's own weight
+#include "base/clock.h"
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
-}
+enum { MOST_MAKE_UP = 3 }; // as a multiple of a sample's own weight
 
 /* A sample stands for the time since the last look, of which only a part was spent on a CPU if
  * others wanted it too. Going by CPU time alone would charge work to the sleep that follows it. */
@@ -13,10 +10,10 @@ uint64_t stop_weight_of_sample(struct polled_thread *thread, enum stop_place pla
 			       uint64_t period_ns, uint64_t now)
 {
 	struct thread_sampling *own = &thread->sampling;
-	uint64_t gap_ns = excess(now, own->running_since);
+	uint64_t gap_ns = clock_excess(now, own->running_since);
 	own->sched_at_visit = thread->sched;
 	// Only the kernel's count of system time tells a call that was at work from one that slept.
-	uint64_t unplaced_ns = excess(thread->stat.system_ns, own->system_ns);
+	uint64_t unplaced_ns = clock_excess(thread->stat.system_ns, own->system_ns);
 	if (place == STOP_MAYBE_WAKING && !unplaced_ns) {
 		own->waking_ns += gap_ns;
 		return 0;
@@ -29,7 +26,7 @@ uint64_t stop_weight_of_sample(struct polled_thread *thread, enum stop_place pla
 	uint64_t weight =
 		(uint64_t)((double)gap_ns * (double)cpu_ns / (double)MAX(cpu_ns + waiting_ns, 1));
 	// On a crowded CPU most stops land as the thread wakes, and the others make up for those.
-	uint64_t owed_ns = excess(thread->stat.user_ns, own->user_ns + weight);
+	uint64_t owed_ns = clock_excess(thread->stat.user_ns, own->user_ns + weight);
 	weight += place == STOP_IN_USER_CODE ? MIN(owed_ns, MOST_MAKE_UP * weight) : 0;
 	// In all, a thread's samples never get far ahead of its clock.
 	uint64_t allowed_ns = thread->sched.cpu_ns + period_ns;
@@ -43,7 +40,7 @@ uint64_t stop_weight_of_sample(struct polled_thread *thread, enum stop_place pla
 uint64_t stop_weight_missed(struct polled_thread *thread, uint64_t spared_ns)
 {
 	struct thread_sampling *own = &thread->sampling;
-	uint64_t weight = excess(thread->sched.cpu_ns, own->accounted_ns + spared_ns);
+	uint64_t weight = clock_excess(thread->sched.cpu_ns, own->accounted_ns + spared_ns);
 	own->accounted_ns += weight;
 	return weight;
 }
