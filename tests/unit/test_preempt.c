@@ -104,6 +104,7 @@ static void send_sample(struct run *run, unsigned place, enum live_read read)
 				     .end = is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED};
 	run->now += NS_PER_MS;
 	struct queued_event queued = {
+		.role = read == READ_NOT_TRIED ? ROLE_COPY : ROLE_PREEMPT,
 		.event = {.kind = RAW_SAMPLE,
 			  .pid = TID,
 			  .tid = TID,
@@ -163,6 +164,18 @@ static void a_thread_that_cannot_be_preempted_is_named_and_given_up_on(void **st
 	assert_false(run->deep.wants_preempt);
 }
 
+static void a_thread_that_keeps_the_mode_from_changing_is_named(void **state)
+{
+	struct run *run = *state;
+	run->deep.changes_mode = true;
+	for (unsigned i = 0; i < 200; i++) {
+		send_sample(run, CALLER_A, READ_NOT_TRIED);
+		if (i == 30)
+			assert_int_equal(run->deep.unproved_tid, 0);
+	}
+	assert_int_equal(run->deep.unproved_tid, TID);
+}
+
 static bool ever_wants_preempt(struct run *run, unsigned one_in)
 {
 	bool wants = false;
@@ -190,6 +203,7 @@ int main(void)
 		WITH_RUN(a_read_during_which_another_cpu_ran_the_thread_is_not_used),
 		WITH_RUN(a_sample_far_from_any_read_stays_cut),
 		WITH_RUN(a_thread_that_cannot_be_preempted_is_named_and_given_up_on),
+		WITH_RUN(a_thread_that_keeps_the_mode_from_changing_is_named),
 		WITH_RUN(only_more_than_one_deep_stack_in_a_hundred_calls_for_preempt),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,8 @@ enum {
 };
 
 static const uint64_t shortest_stay_ns = NS_PER_SECOND, refusal_ns = 4 * NS_PER_SECOND;
+// A thread that keeps the CPU from us also keeps us from changing the mode.
+static const uint64_t longest_change_ns = 60 * NS_PER_MS;
 
 /* Weight that waits for a stack. It moves only among the samples of one event and one side of the
  * kernel's border, since reads fail more often inside the kernel. */
@@ -136,6 +138,7 @@ static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_
 		thread->points = is_deep ? MIN(thread->points + DEEP_POINTS, MOST_POINTS)
 					 : MAX(thread->points, 1) - 1;
 	if (thread && is_deep && thread->points >= DEEP_THREAD && time >= thread->refused_until) {
+		deep->wanted_at = deep->wants_preempt ? deep->wanted_at : time;
 		deep->wants_preempt = true;
 		deep->deep_at = time;
 	} else if (deep->wants_preempt &&
@@ -155,6 +158,9 @@ static struct error *take_sample(struct deep_stacks *deep, const struct queued_e
 	if (is_deep && !thread)
 		return error_no_memory();
 	judge(deep, thread, is_deep, event->time);
+	if (is_deep && queued->role == ROLE_COPY && deep->changes_mode && deep->wants_preempt &&
+	    event->time > deep->wanted_at + longest_change_ns)
+		deep->unproved_tid = event->tid;
 	if (!is_deep || queued->read == READ_NOT_TRIED)
 		return deep->sink.take(deep->sink.context, event);
 	if (queued->read != READ_DONE || thread->switched_in_at < queued->sampled_at)

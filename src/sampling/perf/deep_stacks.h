@@ -10,9 +10,10 @@
 #include "base/containers/id_table.h"
 #include "sampling/perf/event_queue.h"
 
-/* Set `sink`, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 struct deep_stacks {
 	struct raw_sink sink;
+	bool changes_mode; // between `copy` and `preempt`
 
 	bool wants_preempt; // more than 1% of some thread's recent stacks are deep
 	uint32_t forbidden_tid, unproved_tid; // a thread that stays cut for that reason, or 0
@@ -20,7 +21,7 @@ struct deep_stacks {
 
 	// Private.
 	struct id_table threads;
-	uint64_t deep_at;
+	uint64_t wanted_at, deep_at;
 	unsigned relapses;
 };
 

@@ -23,7 +23,6 @@ struct perf_sampler {
 	struct perf_stream *stream;
 	struct all_time *all_time;
 	struct deep_stacks deep;
-	bool changes_mode; // between `copy` and `preempt`
 	bool is_preempting, is_paused;
 	bool has_tripped, has_missed_records;
 	uint64_t born_at;   // the latest task
@@ -140,7 +139,7 @@ static struct error *make_up_for_missed_records(struct perf_sampler *sampler)
 static void choose_mode(struct perf_sampler *sampler, uint64_t now)
 {
 	bool changes =
-		sampler->changes_mode && sampler->deep.wants_preempt != sampler->is_preempting;
+		sampler->deep.changes_mode && sampler->deep.wants_preempt != sampler->is_preempting;
 	if (!changes && now < sampler->repeat_at)
 		return;
 	sampler->is_preempting ^= changes;
@@ -158,8 +157,9 @@ static uint64_t next_look(const struct perf_sampler *sampler, uint64_t now)
 	if (sampler->is_preempting)
 		return now + backstop_ns;
 	uint64_t age_ns = now - MIN(now, sampler->born_at);
-	return sampler->changes_mode && age_ns < last_look_ns ? now + MAX(age_ns, first_look_ns)
-							      : NEVER;
+	return sampler->deep.changes_mode && age_ns < last_look_ns
+		       ? now + MAX(age_ns, first_look_ns)
+		       : NEVER;
 }
 
 static struct error *perf_work(struct sampler *base)
@@ -290,7 +290,7 @@ struct error *perf_sampler_new(const struct sampler_host *host, struct sampler *
 		.base = {&ops, 0},
 		.host = host,
 		.deep.sink = host->sink,
-		.changes_mode = choice == SAMPLER_AUTO || choice == SAMPLER_STOP,
+		.deep.changes_mode = choice == SAMPLER_AUTO || choice == SAMPLER_STOP,
 		.is_preempting = choice == SAMPLER_PREEMPT,
 		.repeat_at = NEVER,
 	};
