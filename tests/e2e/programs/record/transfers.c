@@ -318,8 +318,8 @@ static void real_signal(char **unused)
 		close(ends[1]);
 		for (int i = 0; i < 500; i++)
 			EXPECT(read(ends[0], block, 65536) > 0);
-		kill(getppid(), SIGALRM);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		kill(getppid(), SIGALRM);
 		pause();
 	}
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = take_alarm}, NULL);
