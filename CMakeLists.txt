@@ -44,7 +44,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/SyscallNames.cmake)
 
 # Every layer below the public library and the command line.
-set(layers base arch binary dwarf unwind symbols profile process os events recorder analysis
+set(layers base arch binary dwarf unwind symbols profile process os events runtimes recorder analysis
            perfsuite import load export counting sampling report)
 list(TRANSFORM layers REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${patterns})

@@ -7,8 +7,8 @@ from pathlib import Path
 
 LAYERS_DOWNWARD = [
     "perfsuite/commands", "cli", "perfsuite/lib", "lib", "report", "sampling", "counting", "export",
-    "load", "import", "perfsuite", "analysis", "recorder", "events", "os", "process", "profile",
-    "symbols", "unwind", "dwarf", "binary", "arch", "base",
+    "load", "import", "perfsuite", "analysis", "recorder", "runtimes", "events", "os", "process",
+    "profile", "symbols", "unwind", "dwarf", "binary", "arch", "base",
 ]
 PROGRAMS = LAYERS_DOWNWARD[:2]
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')

@@ -60,18 +60,21 @@ const struct plt_arch *plt_arch_of(uint16_t elf_machine)
 {
 	static const struct plt_arch x86_64 = {.jump_slot = R_X86_64_JUMP_SLOT,
 					       .glob_dat = R_X86_64_GLOB_DAT,
+					       .relative = R_X86_64_RELATIVE,
 					       .irelative = R_X86_64_IRELATIVE,
 					       .step = 8,
 					       .max_size = 16,
 					       .decode = decode_x86_64};
 	static const struct plt_arch x86_32 = {.jump_slot = R_386_JMP_SLOT,
 					       .glob_dat = R_386_GLOB_DAT,
+					       .relative = R_386_RELATIVE,
 					       .irelative = R_386_IRELATIVE,
 					       .step = 8,
 					       .max_size = 16,
 					       .decode = decode_i386};
 	static const struct plt_arch aarch64 = {.jump_slot = R_AARCH64_JUMP_SLOT,
 						.glob_dat = R_AARCH64_GLOB_DAT,
+						.relative = R_AARCH64_RELATIVE,
 						.irelative = R_AARCH64_IRELATIVE,
 						.step = 8,
 						.max_size = 24,

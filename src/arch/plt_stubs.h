@@ -11,8 +11,8 @@ struct plt_stub {
 };
 
 struct plt_arch {
-	uint32_t jump_slot, glob_dat, irelative; // its types of relocation
-	unsigned step, max_size;		 // stubs begin at multiples of step
+	uint32_t jump_slot, glob_dat, relative, irelative; // its types of relocation
+	unsigned step, max_size;			   // stubs begin at multiples of step
 
 	/* The stub that begins `code`, which lies at elf_addr. `got_addr` is that of .got.plt. */
 	struct plt_stub (*decode)(struct bytes code, uint64_t elf_addr, uint64_t got_addr);

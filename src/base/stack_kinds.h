@@ -11,11 +11,16 @@ enum frame_origin {
 	FRAME_KERNEL_CHAIN = 3,	 // a caller, from the kernel's own unwinder
 	FRAME_FRAME_POINTER = 4, // a caller, inferred from a frame pointer
 	FRAME_INSTRUCTIONS = 5,	 // a caller, inferred by reading the callee's instructions
+	FRAME_SCRIPT = 6,	 // of interpreted code, read from its interpreter
+	FRAME_TAIL_CALL = 7,	 // a jump to its callee, inferred from the call before it
+	FRAME_OTHER_THREAD =
+		8, // where a parallel region began, inferred from that thread's samples
 };
 
 static inline bool frame_origin_is_inferred(enum frame_origin origin)
 {
-	return origin == FRAME_FRAME_POINTER || origin == FRAME_INSTRUCTIONS;
+	return origin == FRAME_FRAME_POINTER || origin == FRAME_INSTRUCTIONS ||
+	       origin == FRAME_TAIL_CALL || origin == FRAME_OTHER_THREAD;
 }
 
 enum stack_end {

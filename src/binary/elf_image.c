@@ -374,6 +374,17 @@ const struct elf_section *elf_image_find_section(const struct elf_image *image, 
 	return NULL;
 }
 
+const struct elf_section *elf_image_plt_at(const struct elf_image *image, uint64_t elf_addr)
+{
+	for (uint32_t i = 0; i < image->section_count; i++) {
+		const struct elf_section *section = &image->sections[i];
+		if (elf_addr - section->elf_addr < section->size &&
+		    (text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt")))
+			return section;
+	}
+	return NULL;
+}
+
 const struct elf_section *elf_image_find_section_type(const struct elf_image *image, uint32_t type)
 {
 	for (uint32_t i = 0; i < image->section_count; i++)

@@ -91,6 +91,9 @@ struct bytes elf_image_bytes_at(const struct elf_image *image, uint64_t elf_addr
 const struct elf_section *elf_image_find_section(const struct elf_image *image, const char *name);
 const struct elf_section *elf_image_find_section_type(const struct elf_image *image, uint32_t type);
 
+/* The procedure linkage table that holds the address, or NULL. */
+const struct elf_section *elf_image_plt_at(const struct elf_image *image, uint64_t elf_addr);
+
 /* A section's contents, inflated if need be; an object file's debug sections
  * are also relocated. Empty for NULL and for SHT_NOBITS. An error names the section. */
 MUST_USE struct error *elf_image_section_data(const struct elf_image *image,

@@ -225,10 +225,16 @@ bool procfs_next_map(char **text, struct raw_map *map, bool *is_executable)
 	return true;
 }
 
-size_t procfs_read_memory(uint32_t pid, uint64_t runtime_addr, void *buffer, size_t size)
+size_t procfs_read_ranges(uint32_t pid, const struct iovec *ranges, size_t count, void *buffer,
+			  size_t size)
 {
 	// The manual promises no partial copy of one range, but the kernel makes it page by page.
-	struct iovec local = {buffer, size}, remote = {(void *)runtime_addr, size};
-	ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+	ssize_t got = process_vm_readv(pid, &(struct iovec){buffer, size}, 1, ranges, count, 0);
 	return MAX(got, 0);
+}
+
+size_t procfs_read_memory(uint32_t pid, uint64_t runtime_addr, void *buffer, size_t size)
+{
+	return procfs_read_ranges(pid, &(struct iovec){(void *)runtime_addr, size}, 1, buffer,
+				  size);
 }

@@ -2,6 +2,8 @@
  * look, so a miss is no error; but see resource_errors.h. A thread's id serves as `pid` too. */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "base/cleanup.h"
 #include "base/containers/vec.h"
 #include "base/io/buffer.h"
@@ -64,3 +66,7 @@ bool procfs_next_map(char **text, struct raw_map *map, bool *is_executable);
 
 /* Copies from the memory of a live process, as far as it can be read. */
 size_t procfs_read_memory(uint32_t pid, uint64_t runtime_addr, void *buffer, size_t size);
+
+/* The same for several ranges, end to end and in one call. It stops at the first that fails. */
+size_t procfs_read_ranges(uint32_t pid, const struct iovec *ranges, size_t count, void *buffer,
+			  size_t size);

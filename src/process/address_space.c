@@ -21,6 +21,8 @@ void address_space_fini(struct address_space *space)
 
 struct error *address_space_inherit(struct address_space *space, const struct address_space *parent)
 {
+	space->interpreter = parent->interpreter;
+	space->interpreter_bias = parent->interpreter_bias;
 	vec_each(mapping, &parent->mappings)
 		if (!vec_push(&space->mappings, *mapping))
 			return error_no_memory();

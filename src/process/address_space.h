@@ -8,6 +8,7 @@
 #include "base/containers/vec.h"
 #include "base/error.h"
 
+struct interpreter;
 struct jit_code;
 struct module;
 
@@ -34,6 +35,9 @@ struct address_space {
 	uint64_t generation;
 	struct jit_code *jit; // borrowed; NULL unless the process announces generated code
 	int pid;	      // whose memory holds its generated code; 0 if that cannot be read
+	const struct interpreter
+		*interpreter; // borrowed; NULL unless it has one whose frames we read
+	uint64_t interpreter_bias;
 };
 
 void address_space_init(struct address_space *space);

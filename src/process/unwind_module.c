@@ -75,19 +75,11 @@ static struct bytes read_code(void *image, uint64_t elf_addr)
 
 static bool find_plt_rule(const struct elf_image *image, uint64_t elf_addr, struct unwind_rule *out)
 {
-	for (uint32_t i = 0; i < image->section_count; i++) {
-		const struct elf_section *section = &image->sections[i];
-
-		if (elf_addr - section->elf_addr < section->size &&
-		    (text_starts_with(section->name, ".plt") ||
-		     text_equal(section->name, ".iplt"))) {
-			*out = arch_plt_rule(
-				bytes_slice(image->bytes, section->file_offset, section->size),
-				elf_addr - section->elf_addr);
-			return true;
-		}
-	}
-	return false;
+	const struct elf_section *plt = elf_image_plt_at(image, elf_addr);
+	if (plt)
+		*out = arch_plt_rule(bytes_slice(image->bytes, plt->file_offset, plt->size),
+				     elf_addr - plt->elf_addr);
+	return plt;
 }
 
 /* Older linkers give every library an entry point, which is just its first function. */

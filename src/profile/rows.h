@@ -77,8 +77,9 @@ enum profile_module_kind {
 	PROFILE_MODULE_FILE,
 	PROFILE_MODULE_VDSO,
 	PROFILE_MODULE_KERNEL,
-	PROFILE_MODULE_ANONYMOUS,   // memory of one process, as a JIT compiler's code is
-	PROFILE_MODULE_UNKNOWN,	    // addresses that no mapping covered
+	PROFILE_MODULE_ANONYMOUS, // memory of one process, as a JIT compiler's code is
+	PROFILE_MODULE_UNKNOWN,	  // addresses that no mapping covered
+	PROFILE_MODULE_SCRIPT,	  // a source file that an interpreter ran; its addresses are lines
 	PROFILE_MODULE_STATE = 255, // never in a file: it holds a view's "[blocked: read]"
 };
 
@@ -116,6 +117,7 @@ struct profile_mapping {
 enum profile_function_flag {
 	PROFILE_FUNCTION_UNNAMED = 1 << 0, // its name is made up from its module and address
 	PROFILE_FUNCTION_FOLDED = 1 << 1,  // the linker merged it with its aliases
+	PROFILE_FUNCTION_OUTLINED = 1 << 2,
 };
 
 /* Interned by all its fields. One function of the source can have several rows, say an inlined

@@ -84,9 +84,10 @@ struct error *pointer_chain_check(struct pointer_chain *chain, const struct addr
 		if (is_return && !mapping)
 			break;
 		if (verdict == NEXT_IS_FURTHER_OUT)
-			*next++ = (struct unwind_frame){STACK_UNKNOWN_CALLER, FRAME_FRAME_POINTER};
-		*next++ = (struct unwind_frame){addresses[i] - is_return,
-						is_return ? FRAME_FRAME_POINTER : FRAME_SAMPLED};
+			*next++ = unknown_caller;
+		*next++ = (struct unwind_frame){.runtime_addr = addresses[i] - is_return,
+						.origin = is_return ? FRAME_FRAME_POINTER
+								    : FRAME_SAMPLED};
 		TRY(find_verdict(chain, mapping, addresses[i], is_return, &verdict));
 	}
 	*out = (struct unwind_stack){.frames = frames,

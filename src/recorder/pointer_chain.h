@@ -11,9 +11,6 @@
 #include "process/unwind_module.h"
 #include "unwind/sample.h"
 
-/* The address of a frame that stands for callers that a walk stepped over. */
-#define STACK_UNKNOWN_CALLER UINT64_MAX
-
 struct chain_module {
 	struct unwind_module tables;
 	struct id_map verdicts; // by address

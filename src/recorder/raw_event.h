@@ -25,11 +25,13 @@ enum raw_switch {
 	RAW_SWITCH_BLOCKED,
 };
 
-/* What a sample's weight means. See time_ledger.h for the last two. */
+/* What a sample's weight means. See time_ledger.h for estimates and excess. */
 enum raw_weight {
 	RAW_WEIGHT_MEASURED,
 	RAW_WEIGHT_ESTIMATED, // a part of the thread's time in the kernel
 	RAW_WEIGHT_EXCESS,    // so much of the time without a stack was counted twice
+	RAW_WEIGHT_NONE,      // it only tells where an OpenMP leader was for so long, and is not
+			      // recorded
 };
 
 struct raw_sample {

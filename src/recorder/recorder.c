@@ -14,6 +14,9 @@
 #include "recorder/sample_filter.h"
 #include "recorder/stack_builder.h"
 #include "recorder/time_ledger.h"
+#include "runtimes/interpreters.h"
+#include "runtimes/openmp/names.h"
+#include "runtimes/openmp/teams.h"
 
 struct recorder {
 	struct recorder_options options;
@@ -22,6 +25,7 @@ struct recorder {
 	pthread_rwlock_t lock;
 	struct tasks tasks;
 	struct module_registry modules;
+	struct interpreters interpreters;
 	struct perf_map_folders perf_maps;
 	uint32_t next_mapping_serial;
 
@@ -29,10 +33,12 @@ struct recorder {
 	struct sample_filter filter;
 	uint64_t filtered_ns;
 	bool has_resume_request;
+	bool has_openmp; // in any process so far
 
 	// The profile that is being written.
 	struct profile_rows rows;
 	struct stack_builder stacks;
+	struct teams teams;
 	struct time_ledger ledger;
 };
 
@@ -73,11 +79,44 @@ void recorder_free(struct recorder *recorder)
 		return;
 	sample_unwinder_fini(&recorder->unwinder);
 	time_ledger_fini(&recorder->ledger);
+	teams_fini(&recorder->teams);
+	stack_builder_fini(&recorder->stacks);
 	profile_rows_fini(&recorder->rows);
 	tasks_fini(&recorder->tasks);
+	interpreters_fini(&recorder->interpreters);
 	module_registry_fini(&recorder->modules);
 	perf_map_folders_fini(&recorder->perf_maps);
 	free(recorder);
+}
+
+static struct error *write_sample(void *context, const struct profile_sample *sample)
+{
+	const struct profile_rows *rows = context;
+	return rows->writer ? profile_writer_add_sample(rows->writer, sample)
+			    : profile_add_samples(rows->profile, sample, 1);
+}
+
+static struct ledger_output output_of(struct recorder *recorder)
+{
+	return (struct ledger_output){recorder->rows.profile, write_sample, &recorder->rows};
+}
+
+/* The last step of a sample, whose stack is final. */
+static struct error *account_for(void *context, const struct profile_sample *sample,
+				 uint8_t weight_kind)
+{
+	struct recorder *recorder = context;
+	return time_ledger_takes(sample->activity.state, weight_kind)
+		       ? time_ledger_add(&recorder->ledger, sample, weight_kind,
+					 output_of(recorder))
+		       : write_sample(&recorder->rows, sample);
+}
+
+static struct module *held_module(void *context, uint32_t row)
+{
+	const struct recorder *recorder = context;
+	uint32_t id = id_map_get(&recorder->rows.module_ids, row);
+	return id == NO_INDEX ? NULL : module_registry_held(&recorder->modules, id);
 }
 
 static struct error *adopt_job(struct profile *profile, const struct launcher_job *job)
@@ -109,7 +148,13 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	profile_rows_fini(&recorder->rows);
 	recorder->rows = (struct profile_rows){
 		.profile = profile, .writer = writer, .registry = &recorder->modules};
+	teams_fini(&recorder->teams);
+	recorder->teams = (struct teams){
+		.output = {account_for, recorder},
+		.stacks = {.profile = profile, .module_of = held_module, .context = recorder}};
+	stack_builder_fini(&recorder->stacks);
 	memset(&recorder->stacks, 0, sizeof(recorder->stacks));
+	recorder->stacks.scripts.functions = &recorder->interpreters.functions;
 	recorder->stacks.rows = &recorder->rows;
 	recorder->stacks.modules = &recorder->modules;
 	TRY(adopt_job(profile, recorder->options.job));
@@ -176,6 +221,18 @@ static struct error *take_mark(struct recorder *recorder, const struct task_thre
 	return vec_push(&profile->marks, mark) ? NULL : error_no_memory();
 }
 
+static struct error *find_interpreter(struct recorder *recorder, struct address_space *space,
+				      const struct mapping *mapping)
+{
+	const struct interpreter *unknown;
+	TRY(interpreters_observe(&recorder->interpreters, space, mapping, &unknown));
+	return unknown ? recorder_note(
+				 recorder, "unknown-interpreter", "",
+				 "only native frames are shown for %s, whose own we cannot read",
+				 unknown->title)
+		       : NULL;
+}
+
 static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
 {
 	const struct raw_map *map = &event->map;
@@ -195,6 +252,7 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 	struct mapping mapping;
 	TRY(module_registry_identify(&recorder->modules, process->pid, map, &mapping));
 	TRY(read_rank(recorder, process));
+	recorder->has_openmp |= openmp_is_runtime(text_base_name(map->path));
 	if (mapping.is_anonymous)
 		TRY(expect_perf_map(recorder, process));
 	// Each mprotect is reported as a mapping, and JIT compilers call it all the time.
@@ -202,7 +260,9 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 		return NULL;
 	mapping.serial = recorder->next_mapping_serial++;
 	TRY(profile_rows_add_mapping(&recorder->rows, process, &mapping, event->time));
-	return tasks_map(&recorder->tasks, process, &mapping);
+	TRY(tasks_map(&recorder->tasks, process, &mapping));
+	return recorder->options.past ? NULL
+				      : find_interpreter(recorder, &process->space, &mapping);
 }
 
 /* Brings a sample's process up to its moment. */
@@ -220,11 +280,23 @@ static struct error *prepare_process(struct recorder *recorder, const struct raw
 	return process->space.jit ? jit_code_advance(process->space.jit, event->time) : NULL;
 }
 
+static struct error *take_fork(struct recorder *recorder, const struct raw_event *event)
+{
+	TRY(tasks_fork(&recorder->tasks, event));
+	const struct thread_rows *child = id_table_get(&recorder->rows.threads, event->tid);
+	const struct thread_rows *creator =
+		id_table_get(&recorder->rows.threads, event->parent.tid);
+	return recorder->has_openmp && creator && creator != child &&
+			       creator->process == child->process
+		       ? teams_add_thread(&recorder->teams, child->row, creator->row, event->time)
+		       : NULL;
+}
+
 static struct error *change_tasks(struct recorder *recorder, const struct raw_event *event)
 {
 	switch (event->kind) {
 	case RAW_FORK:
-		return tasks_fork(&recorder->tasks, event);
+		return take_fork(recorder, event);
 	case RAW_EXEC:
 		log_at(LOG_STEPS, "process %u runs %s", event->pid, event->name);
 		return tasks_exec(&recorder->tasks, event);
@@ -269,16 +341,13 @@ struct error *recorder_unwind(struct recorder *recorder, const struct raw_event 
 	return sample_unwind(&recorder->unwinder, &process->space, &event->sample, out);
 }
 
-static struct error *write_sample(void *context, const struct profile_sample *sample)
+struct error *recorder_add_scripts(struct recorder *recorder, const struct raw_event *event,
+				   struct unwind_stack *stack)
 {
-	const struct profile_rows *rows = context;
-	return rows->writer ? profile_writer_add_sample(rows->writer, sample)
-			    : profile_add_samples(rows->profile, sample, 1);
-}
-
-static struct ledger_output output_of(struct recorder *recorder)
-{
-	return (struct ledger_output){recorder->rows.profile, write_sample, &recorder->rows};
+	const struct address_space *space = recorder_address_space(recorder, event->pid);
+	return stack->may_run_script
+		       ? sample_add_scripts(&recorder->unwinder, space, event->tid, stack)
+		       : NULL;
 }
 
 static struct error *find_stack(struct recorder *recorder, const struct task_process *process,
@@ -316,10 +385,11 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	sample.activity.thread = thread->row;
 	TRY(find_stack(recorder, process, thread, raw, &sample.activity.stack));
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
-	if (time_ledger_takes(raw))
-		return time_ledger_add(&recorder->ledger, &sample, raw->weight_kind,
-				       output_of(recorder));
-	return write_sample(&recorder->rows, &sample);
+	if (raw->weight_kind == RAW_WEIGHT_NONE)
+		return teams_observe(&recorder->teams, &sample);
+	return recorder->has_openmp && profile_state_has_stack(raw->state)
+		       ? teams_take(&recorder->teams, &sample, raw->weight_kind)
+		       : account_for(recorder, &sample, raw->weight_kind);
 }
 
 struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row, uint64_t time,
@@ -378,16 +448,10 @@ static struct error *name_generated_code(struct recorder *recorder, bool is_last
 
 struct error *recorder_flush(struct recorder *recorder)
 {
+	TRY(teams_settle(&recorder->teams));
 	TRY(time_ledger_settle(&recorder->ledger, output_of(recorder)));
 	TRY(name_generated_code(recorder, false));
 	return profile_writer_flush_marked(recorder->rows.writer);
-}
-
-static struct module *held_module(void *context, uint32_t row)
-{
-	const struct recorder *recorder = context;
-	uint32_t id = id_map_get(&recorder->rows.module_ids, row);
-	return id == NO_INDEX ? NULL : module_registry_held(&recorder->modules, id);
 }
 
 static int open_perf_map(void *context, uint32_t process_row)
@@ -407,6 +471,7 @@ struct error *recorder_resolve(struct recorder *recorder)
 					  .held_module = held_module,
 					  .open_perf_map = open_perf_map,
 					  .context = recorder};
+	TRY(teams_settle(&recorder->teams));
 	TRY(name_generated_code(recorder, true));
 	return resolve_profile(recorder->rows.profile, &options);
 }
@@ -432,6 +497,19 @@ uint64_t recorder_thread_start(const struct recorder *recorder, uint32_t tid)
 {
 	const struct task_thread *thread = tasks_find_thread(&recorder->tasks, tid);
 	return thread ? thread->start_time : 0;
+}
+
+bool recorder_list_team_leaders(const struct recorder *recorder, uint64_t time, task_list *out)
+{
+	if (!recorder->has_openmp)
+		return true;
+	id_table_each(struct task_thread, thread, &recorder->tasks.threads) {
+		const struct thread_rows *rows = id_table_get(&recorder->rows.threads, thread->tid);
+		if (rows && teams_is_leading(&recorder->teams, rows->row, time) &&
+		    !vec_push(out, (struct task_id){thread->process->pid, thread->tid}))
+			return false;
+	}
+	return true;
 }
 
 bool recorder_has_thread(const struct recorder *recorder, uint32_t tid)

@@ -45,6 +45,11 @@ MUST_USE struct error *recorder_add_time(struct recorder *recorder, uint32_t thr
 MUST_USE struct error *recorder_unwind(struct recorder *recorder, const struct raw_event *event,
 				       struct unwind_stack *out);
 
+/* Adds an interpreter's frames to such a stack, if it has any. The thread must hold still. */
+MUST_USE struct error *recorder_add_scripts(struct recorder *recorder,
+					    const struct raw_event *event,
+					    struct unwind_stack *stack);
+
 /* Attaches a note to the run, once for each reason. */
 MUST_USE PRINTF_LIKE(4, 5) struct error *recorder_note(struct recorder *recorder,
 						       const char *reason, const char *advice,
@@ -87,6 +92,9 @@ const struct address_space *recorder_address_space(const struct recorder *record
 /* These append, and are false without memory. */
 MUST_USE bool recorder_list_processes(const struct recorder *recorder, pid_list *out);
 MUST_USE bool recorder_list_threads(const struct recorder *recorder, task_list *out);
+/* The threads whose OpenMP workers may be busy at about that time. */
+MUST_USE bool recorder_list_team_leaders(const struct recorder *recorder, uint64_t time,
+					 task_list *out);
 
 /* ---- Unwinding ahead, on any thread ---- */
 

@@ -10,6 +10,7 @@ struct sample_unwinder {
 	struct unwinder *unwinder;
 	struct pointer_chain chain;
 	struct unwind_frame lone_frame;
+	struct script_walk *scripts; // made when first needed
 };
 
 /* It shares the tables of `sibling`, which must outlive it, unless that is NULL. */
@@ -21,3 +22,8 @@ void sample_unwinder_fini(struct sample_unwinder *unwinder);
 MUST_USE struct error *sample_unwind(struct sample_unwinder *unwinder,
 				     const struct address_space *space,
 				     const struct raw_sample *sample, struct unwind_stack *out);
+
+/* Adds an interpreter's frames to a stack that `may_run_script`, for a thread that holds still. */
+MUST_USE struct error *sample_add_scripts(struct sample_unwinder *unwinder,
+					  const struct address_space *space, uint32_t tid,
+					  struct unwind_stack *stack);

@@ -3,6 +3,12 @@
 #include "base/containers/hash.h"
 #include "recorder/pointer_chain.h"
 
+void stack_builder_fini(struct stack_builder *builder)
+{
+	script_rows_fini(&builder->scripts);
+	tail_calls_fini(&builder->tail_calls);
+}
+
 static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *out)
 {
 	struct profile *profile = rows->profile;
@@ -37,6 +43,8 @@ static struct error *intern_user_frame(struct stack_builder *builder, struct pro
 				       const struct address_space *space, struct unwind_frame frame,
 				       uint32_t *out)
 {
+	if (frame.origin == FRAME_SCRIPT)
+		return script_rows_intern(&builder->scripts, builder->rows->profile, frame, out);
 	uint64_t key = key_of(frame);
 	struct memo *memo =
 		&builder->frames[(key + space->generation) * UINT64_C(0x9e3779b97f4a7c15) >>
@@ -62,6 +70,44 @@ static struct error *intern_user_frame(struct stack_builder *builder, struct pro
 	if (mapping && !mapping->is_anonymous) {
 		module_registry_note_sampled(builder->modules, mapping->module_id);
 		*memo = (struct memo){key, space->generation, *out};
+	}
+	return NULL;
+}
+
+static struct error *intern_link(struct stack_builder *builder, struct code_addr link,
+				 uint32_t *out)
+{
+	if (!link.module)
+		return intern_unknown_caller(builder->rows, out);
+	uint32_t module;
+	TRY(profile_rows_module(builder->rows, NULL, &(struct mapping){.module_id = link.module_id},
+				&module));
+	module_registry_note_sampled(builder->modules, link.module_id);
+	return profile_intern_frame(builder->rows->profile, module, link.elf_addr, 0,
+				    FRAME_TAIL_CALL, out);
+}
+
+/* Adds the functions that have jumped away between a frame, which ends the stack, and its callee.
+ */
+static struct error *add_tail_calls(struct stack_builder *builder,
+				    const struct address_space *space, struct unwind_frame caller,
+				    struct unwind_frame callee, uint32_t *stack)
+{
+	if (caller.origin != FRAME_TABLES || callee.origin == FRAME_SCRIPT)
+		return NULL;
+	uint64_t key = hash_pair(caller.runtime_addr, callee.runtime_addr);
+	struct memo *memo = &builder->calls[(key + space->generation) % COUNT_OF(builder->calls)];
+	if (!memo_holds(memo, key, space)) {
+		*memo = (struct memo){key, space->generation, NO_INDEX};
+		TRY(tail_calls_between(&builder->tail_calls, space, caller.runtime_addr,
+				       callee.runtime_addr, &memo->row));
+	}
+	if (memo->row == NO_INDEX)
+		return NULL;
+	const struct tail_chain *chain = &builder->tail_calls.chains.items[memo->row];
+	for (uint32_t i = 0, frame; i < chain->count; i++) {
+		TRY(intern_link(builder, chain->links[i], &frame));
+		TRY(profile_intern_call(builder->rows->profile, *stack, frame, stack));
 	}
 	return NULL;
 }
@@ -95,6 +141,8 @@ static struct error *add_user_frames(struct stack_builder *builder, struct threa
 	for (size_t i = user->count - unchanged; i-- > 0;) {
 		struct unwind_frame frame = user->frames[i];
 		uint32_t interned;
+		if (i + 1 < user->count)
+			TRY(add_tail_calls(builder, space, user->frames[i + 1], frame, stack));
 		TRY(intern_user_frame(builder, thread->process, space, frame, &interned));
 		TRY(profile_intern_call(builder->rows->profile, *stack, interned, stack));
 		if (!vec_push(&thread->previous.frames,

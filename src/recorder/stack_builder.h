@@ -6,6 +6,8 @@
 #pragma once
 
 #include "recorder/profile_rows.h"
+#include "recorder/script_rows.h"
+#include "runtimes/tail_calls/tail_calls.h"
 
 enum { FRAME_MEMO_BITS = 12, STACK_MEMO_BITS = 12 };
 
@@ -14,15 +16,20 @@ struct memo {
 	uint32_t generation, row; // of the address space, and of the profile
 };
 
-/* Zeroed but for its first two fields, it is ready. */
+/* Zeroed but for what its first three fields point to, it is ready. */
 struct stack_builder {
 	struct profile_rows *rows;
 	struct module_registry *modules;
+	struct script_rows scripts;
+	struct tail_calls tail_calls;
 	// The latest frames of files. The profile's own index of them is too large for the CPU's
 	// cache.
 	struct memo frames[1 << FRAME_MEMO_BITS];
+	struct memo calls[1 << FRAME_MEMO_BITS];  // the chain of tail calls between two frames
 	struct memo stacks[1 << STACK_MEMO_BITS]; // by fingerprint
 };
+
+void stack_builder_fini(struct stack_builder *builder);
 
 /* On any thread. A stack that has one and was seen lately is interned with a single look-up, which
  * moves that work from the recorder's thread to those that unwind. */

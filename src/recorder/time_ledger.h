@@ -32,10 +32,10 @@ struct time_ledger {
 void time_ledger_fini(struct time_ledger *ledger);
 
 /* Whether such a sample goes through the ledger. */
-static inline bool time_ledger_takes(const struct raw_sample *sample)
+static inline bool time_ledger_takes(enum profile_state state, enum raw_weight kind)
 {
-	return sample->weight_kind != RAW_WEIGHT_MEASURED ||
-	       sample->state == PROFILE_STATE_KERNEL || sample->state == PROFILE_STATE_NOT_SAMPLED;
+	return kind != RAW_WEIGHT_MEASURED || state == PROFILE_STATE_KERNEL ||
+	       state == PROFILE_STATE_NOT_SAMPLED;
 }
 
 /* It settles by itself if flushes are far apart. */

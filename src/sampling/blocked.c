@@ -1,23 +1,18 @@
 #include "sampling/blocked.h"
 
-#include <errno.h>
-
 #include "base/clock.h"
 #include "events/mark.h"
-#include "os/blocked_thread.h"
 #include "os/schedstat.h"
 #include "os/ticker.h"
 #include "recorder/saved_sample.h"
-#include "sampling/live_stack.h"
-#include "symbols/module.h"
+#include "sampling/sleeper.h"
 
 struct waiter {
 	uint32_t pid, tid;
-	struct thread_file syscall_file, schedstat_file;
+	struct sleeper sleeper;
 	bool is_blocked, is_queued;
 	bool has_stack; // of the present wait, in `sample`
 	struct saved_sample sample;
-	struct schedstat sched;	 // when that was read
 	uint64_t found_woken_at; // by a tick, before the present wait was seen to end; or 0
 	uint64_t blocked_at, recorded_ns;
 };
@@ -33,8 +28,7 @@ struct blocked_sampler {
 
 static void forget(struct blocked_sampler *sampler, struct waiter *waiter)
 {
-	thread_file_close(&waiter->syscall_file);
-	thread_file_close(&waiter->schedstat_file);
+	sleeper_close(&waiter->sleeper);
 	saved_sample_fini(&waiter->sample);
 	id_table_remove(&sampler->waiters, waiter->tid);
 	free(waiter);
@@ -86,10 +80,11 @@ static uint64_t runnable_part(const struct blocked_sampler *sampler, struct wait
 	if (waiter->found_woken_at && waiter->found_woken_at < time)
 		return MAX(time - waiter->blocked_at, sampler->ticker.period_ns);
 	if (!waiter->has_stack || time <= waiter->sample.event.time ||
-	    !schedstat_read(&waiter->schedstat_file, &now) || now.runs == waiter->sched.runs)
+	    !schedstat_read(&waiter->sleeper.schedstat_file, &now) ||
+	    now.runs == waiter->sleeper.sched.runs)
 		return 0;
-	uint64_t delay_ns =
-		(now.waiting_ns - waiter->sched.waiting_ns) / (now.runs - waiter->sched.runs);
+	uint64_t delay_ns = (now.waiting_ns - waiter->sleeper.sched.waiting_ns) /
+			    (now.runs - waiter->sleeper.sched.runs);
 	uint64_t length_ns = time - waiter->blocked_at;
 	uint64_t taken_ns = MAX(waiter->recorded_ns, sampler->ticker.period_ns);
 	return MIN(delay_ns, length_ns - MIN(taken_ns, length_ns));
@@ -133,8 +128,7 @@ static struct error *observe_switch(struct blocked_sampler *sampler, const struc
 		*waiter = (struct waiter){
 			.pid = event->pid,
 			.tid = event->tid,
-			.syscall_file = thread_file_named(event->pid, event->tid, "syscall"),
-			.schedstat_file = thread_file_named(event->pid, event->tid, "schedstat"),
+			.sleeper = sleeper_named(event->pid, event->tid),
 		};
 	}
 	// It has been running, and we missed the record of that.
@@ -177,13 +171,6 @@ static struct error *blocked_observe(struct sampler *base, const struct raw_even
 	return NULL;
 }
 
-static bool runs_32bit_code(const struct blocked_sampler *sampler, uint32_t pid, uint64_t pc)
-{
-	const struct address_space *space = recorder_address_space(sampler->host->recorder, pid);
-	const struct mapping *mapping = space ? address_space_find(space, pc) : NULL;
-	return mapping && mapping->module && !module_image(mapping->module)->is_64bit;
-}
-
 /* The files of a thread that is exiting are refused too. */
 static struct error *note_refusal(struct blocked_sampler *sampler, const struct waiter *waiter)
 {
@@ -197,27 +184,15 @@ static struct error *note_refusal(struct blocked_sampler *sampler, const struct 
 
 static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *waiter)
 {
-	struct schedstat before, after;
-	struct stopped_thread thread;
 	struct live_stack stack;
-	if (!schedstat_read(&waiter->schedstat_file, &before))
-		return NULL;
-	errno = ESRCH;
-	if (!blocked_thread_read(&waiter->syscall_file, &thread)) {
-		int errnum = errno;
-		waiter->found_woken_at = errnum ? 0 : clock_now();
-		return errnum == EACCES || errnum == EPERM ? note_refusal(sampler, waiter) : NULL;
-	}
-	waiter->sched = before;
-	if (thread.syscall < 0 && procfs_thread_state(waiter->pid, waiter->tid) == 't')
-		return NULL;
-	thread.is_32bit = runs_32bit_code(sampler, waiter->pid, thread.registers.value[ARCH_PC]);
-	TRY(live_stack_read(sampler->host, waiter->pid, waiter->tid, &thread, &stack));
-	stack.event.sample.state = PROFILE_STATE_BLOCKED;
-	TRY(saved_sample_set(&waiter->sample, &stack.event));
-	waiter->has_stack = schedstat_read(&waiter->schedstat_file, &after) &&
-			    !schedstat_has_run(&before, &after);
-	return NULL;
+	enum sleeper_state state;
+	TRY(sleeper_read(sampler->host, &waiter->sleeper, &stack, &state));
+	if (state == SLEEPER_AWAKE)
+		waiter->found_woken_at = clock_now();
+	if (state == SLEEPER_REFUSED)
+		return note_refusal(sampler, waiter);
+	waiter->has_stack = state == SLEEPER_READ;
+	return waiter->has_stack ? saved_sample_set(&waiter->sample, &stack.event) : NULL;
 }
 
 static struct error *blocked_work(struct sampler *base)

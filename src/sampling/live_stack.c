@@ -29,6 +29,7 @@ struct error *live_stack_read(const struct sampler_host *host, uint32_t pid, uin
 		TRY(map_tracker_verify(host->maps, pid, tid, &out->stack, &maps_changed));
 	if (maps_changed)
 		TRY(recorder_unwind(host->recorder, &out->event, &out->stack));
+	TRY(recorder_add_scripts(host->recorder, &out->event, &out->stack));
 	out->event.sample.stack = &out->stack;
 	if (thread->syscall >= 0) {
 		snprintf(out->numbered_call, sizeof(out->numbered_call), "syscall_%ld",

@@ -1,4 +1,4 @@
-/* What every backend offers a recording. A recording has one to three of them, and asks each alike.
+/* What every backend offers a recording. A recording has two to four of them, and asks each alike.
  * All calls come from the recorder's thread. */
 #pragma once
 

@@ -12,6 +12,7 @@
 #include "sampling/permissions.h"
 #include "sampling/ptrace/stop_sampler.h"
 #include "sampling/ptrace/tracer.h"
+#include "sampling/team_leaders.h"
 
 struct sampler_set {
 	struct sampler_host host;
@@ -129,6 +130,7 @@ static struct error *add_all(struct sampler_set *samplers, enum sampler_choice *
 	}
 	if (*out == SAMPLER_STOP)
 		TRY(add(samplers, stop_sampler_new));
+	TRY(add(samplers, team_leader_sampler_new));
 	if (!host->options->wall)
 		return NULL;
 	TRY(error_wrap(check_targets(host, permission_for_wall), "--wall"));

@@ -25,7 +25,14 @@ struct unwind_memory {
 struct unwind_frame {
 	uint64_t runtime_addr; // to look up: a return address has had 1 subtracted
 	enum frame_origin origin;
+	uint32_t sp; // its low half, which is enough to tell what lies in which frame
 };
+
+/* The address of a frame that stands for callers which are not known. */
+#define STACK_UNKNOWN_CALLER UINT64_MAX
+
+static const struct unwind_frame unknown_caller = {.runtime_addr = STACK_UNKNOWN_CALLER,
+						   .origin = FRAME_FRAME_POINTER};
 
 #define UNWIND_MAX_FRAMES (1u << 20)
 
@@ -33,5 +40,6 @@ struct unwind_stack {
 	const struct unwind_frame *frames; // innermost first
 	size_t count;			   // at least 1
 	enum stack_end end;
+	bool may_run_script;  // an interpreter has frames to add, or has added them
 	uint64_t fingerprint; // of the frames and the end; 0 if none has been taken
 };

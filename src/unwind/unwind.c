@@ -109,6 +109,7 @@ static bool collect_frames(struct walk *walk, struct unwind_workspace *workspace
 		struct unwind_frame frame = {
 			rule->flags & RULE_NOT_CALLING ? pc : walk_lookup_addr(walk),
 			walk->origin,
+			sp,
 		};
 
 		// A "return address" outside all code is junk, and no frame.

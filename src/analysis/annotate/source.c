@@ -19,6 +19,7 @@ static bool is_named_like_source(const char *path)
 		" c h cc cp cpp cxx c++ cppm ixx hh hp hpp hxx h++ ii ipp tcc tpp txx inl inc def"
 		" cu cuh cl hip ispc m mm f for ftn fpp f77 f90 f95 f03 f08 f18 cuf s sx asm nasm rs go"
 		" d zig nim v ml hs adb ads pas swift jl js mjs cjs ts java kt scala cs lua pyx pxd pxi"
+		" py pyw"
 		" l y ll yy rl pd gperf ";
 	const char *dot = strrchr(text_base_name(path), '.');
 	if (!dot) // as the C++ library's headers are

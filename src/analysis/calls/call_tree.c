@@ -64,7 +64,7 @@ struct frame_step {
 	uint32_t groups[3]; // of its chain, outermost first; or a longer one's place in `chains`
 	uint16_t length;
 	uint8_t flags;
-	bool is_inferred;
+	bool is_inferred; // and so are its calls
 };
 
 static struct error *describe_frames(struct builder *builder)
@@ -82,6 +82,7 @@ static struct error *describe_frames(struct builder *builder)
 					    .length = length,
 					    .flags = frame->is_inlined ? CALL_INLINED : CALL_REAL,
 					    .is_inferred = frame_origin_is_inferred(frame->origin)};
+		step->flags |= frame->origin == FRAME_TAIL_CALL ? CALL_INFERRED : 0;
 		uint32_t *groups = step->groups;
 		if (length > COUNT_OF(step->groups)) {
 			if (!vec_resize(&builder->chains, builder->chains.count + length))

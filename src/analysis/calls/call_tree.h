@@ -10,7 +10,7 @@
 enum call_flag {
 	CALL_REAL = 1 << 0,
 	CALL_INLINED = 1 << 1,
-	CALL_INFERRED = 1 << 2, // the caller was found by a heuristic
+	CALL_INFERRED = 1 << 2, // it or its caller was worked out, and not read
 };
 
 /* A parent comes before its children. Once sorted, those are linked with the largest total first.

@@ -25,15 +25,9 @@ struct thread_time {
 /* For work, a signal or the time; and not for data that the thread has asked for. */
 static bool waits_for_event(const char *call)
 {
-	static const char *const starts[] = {
-		"futex",  "poll",      "ppoll",		  "select", "pselect",
-		"epoll_", "nanosleep", "clock_nanosleep", "accept", "wait",
-		"rt_sig", "pause",     "restart_syscall",
-	};
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (text_starts_with(call, starts[i]))
-			return true;
-	return false;
+	return text_starts_with_any(call, ANY_OF("futex", "poll", "ppoll", "select", "pselect",
+						 "epoll_", "nanosleep", "clock_nanosleep", "accept",
+						 "wait", "rt_sig", "pause", "restart_syscall"));
 }
 
 static bool is_idle(const struct thread_time *time)

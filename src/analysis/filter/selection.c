@@ -3,6 +3,7 @@
 #include "analysis/filter/idle_threads.h"
 #include "analysis/filter/pattern.h"
 #include "analysis/filter/rewrite.h"
+#include "analysis/source/source_stacks.h"
 #include "base/containers/huge_pages.h"
 #include "base/log.h"
 #include "base/progress.h"
@@ -299,6 +300,11 @@ static void narrow_totals(const struct selection *selection, struct view *view)
 	view->profile->totals.count = kept;
 }
 
+static uint32_t source_stack_of(const struct selection *selection, uint32_t stack)
+{
+	return selection->source_stacks ? selection->source_stacks[stack] : stack;
+}
+
 struct error *selection_init(struct selection *selection, const struct filter *filter,
 			     struct view *view)
 {
@@ -312,8 +318,10 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(choose_threads(selection, profile, filter));
 	view->kept_threads = selection->threads;
 	TRY(profile_locate_all_frames(profile));
+	TRY(source_stacks_make(profile, filter->native, &selection->source_stacks));
 	vec_each(total, &profile->totals) {
 		struct profile_activity activity = total->activity;
+		activity.stack = source_stack_of(selection, activity.stack);
 		if (activity.state != PROFILE_STATE_RUNNING)
 			TRY(state_frames_add(&selection->states, profile, &activity));
 	}
@@ -336,6 +344,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 void selection_fini(struct selection *selection)
 {
 	free(TAKE(selection->threads));
+	free(TAKE(selection->source_stacks));
 	free(TAKE(selection->stacks));
 	state_frames_fini(&selection->states);
 }
@@ -345,6 +354,7 @@ bool selection_keeps(const struct selection *selection, struct profile_activity 
 	if (activity->event != selection->event || !selection->threads[activity->thread] ||
 	    !(selection->kept_states >> activity->state & 1))
 		return false;
+	activity->stack = source_stack_of(selection, activity->stack);
 	activity->stack = state_frames_find(&selection->states, activity);
 	if (selection->stacks && activity->stack != NO_INDEX)
 		activity->stack = selection->stacks[activity->stack];

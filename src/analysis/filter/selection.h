@@ -7,10 +7,11 @@
 #include "analysis/view.h"
 
 struct selection {
-	uint32_t event;	      // NO_INDEX if the profile has none
-	unsigned kept_states; // a bit for each enum profile_state
-	bool *threads;	      // which are kept
-	uint32_t *stacks;     // the new number of each, or NO_INDEX; NULL if all stay as they are
+	uint32_t event;		 // NO_INDEX if the profile has none
+	unsigned kept_states;	 // a bit for each enum profile_state
+	bool *threads;		 // which are kept
+	uint32_t *source_stacks; // as source_stacks.h gives them; they come before all else
+	uint32_t *stacks; // the new number of each, or NO_INDEX; NULL if all stay as they are
 	struct state_frames states;
 };
 

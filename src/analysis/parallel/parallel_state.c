@@ -2,6 +2,7 @@
 
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
+#include "runtimes/openmp/names.h"
 
 const char *const parallel_state_keys[PARALLEL_STATE_COUNT] = {
 	"computing",	   "mpi", "openmp_wait", "other_blocked",
@@ -23,63 +24,40 @@ enum code {
 	CODE_NO_STACK,
 };
 
-static bool has_prefix(const char *name, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (name[0] == **prefixes && text_starts_with(name, *prefixes))
-			return true;
-	return false;
-}
-
-#define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static enum code code_of_module(const char *name)
 {
-	if (has_prefix(name, ANY_OF("libmpi.", "libmpi_", "libmpich", "libmpifort", "libopen-pal",
-				    "libopen-rte", "libpmix", "mca_")))
+	if (text_starts_with_any(name, ANY_OF("libmpi.", "libmpi_", "libmpich", "libmpifort",
+					      "libopen-pal", "libopen-rte", "libpmix", "mca_")))
 		return CODE_MPI;
-	if (has_prefix(name, ANY_OF("libgomp", "libomp.", "libomp-", "libiomp", "libnvomp")))
+	if (openmp_is_runtime(name))
 		return CODE_OPENMP;
-	if (has_prefix(name, ANY_OF("libc.", "libc-", "libpthread", "[kernel", "[vdso")))
+	if (module_is_system(name))
 		return CODE_SYSTEM;
 	return CODE_OWN;
 }
 
-static bool has_part(const char *name, const char *const *parts)
-{
-	for (; *parts; parts++)
-		if (strstr(name, *parts))
-			return true;
-	return false;
-}
-
 static enum code code_of_openmp(const char *name)
 {
-	if (name[0] == '[')
-		return CODE_OPENMP;
-	if (has_part(name,
-		     ANY_OF("barrier", "critical", "_lock", "ordered", "atomic", "kmp_wait",
-			    "kmp_flag", "do_spin", "do_wait", "_yield", "suspend", "launch_")))
-		return CODE_OPENMP_WAIT;
-	bool shares_work = has_part(name, ANY_OF("_task", "_loop_", "_sections_", "_single",
-						 "dispatch", "for_static", "alloc", "omp_get_"));
-	// These only lead to the program's own code, or end with a barrier.
-	return shares_work && !has_part(name, ANY_OF("invoke", "microtask", "parallel", "_end"))
-		       ? CODE_OPENMP_OVERHEAD
-		       : CODE_OPENMP;
+	enum openmp_role role = openmp_role_of(name);
+	if (role == OPENMP_OVERHEAD)
+		return CODE_OPENMP_OVERHEAD;
+	bool waits = text_has_any(
+		name, ANY_OF("kmp_wait", "kmp_flag", "do_spin", "do_wait", "_yield", "suspend"));
+	return role || waits ? CODE_OPENMP_WAIT : CODE_OPENMP;
 }
 
 /* Names serve where the library is linked statically. */
 static enum code code_of_function(const char *name, enum code of_module)
 {
-	if (has_prefix(name, ANY_OF("MPI_File_", "PMPI_File_")))
+	if (text_starts_with_any(name, ANY_OF("MPI_File_", "PMPI_File_")))
 		return CODE_MPI_FILE;
-	if (of_module == CODE_OWN && has_prefix(name, ANY_OF("MPI_", "PMPI_")))
+	if (of_module == CODE_OWN && text_starts_with_any(name, ANY_OF("MPI_", "PMPI_")))
 		return CODE_MPI;
 	if (of_module == CODE_OPENMP ||
-	    (of_module == CODE_OWN && has_prefix(name, ANY_OF("GOMP_", "gomp_", "__kmp"))))
+	    (of_module == CODE_OWN &&
+	     text_starts_with_any(name, ANY_OF("GOMP_", "gomp_", "__kmp"))))
 		return code_of_openmp(name);
-	if (of_module == CODE_SYSTEM && has_part(name, ANY_OF("malloc", "calloc", "free")))
+	if (of_module == CODE_SYSTEM && text_has_any(name, ANY_OF("malloc", "calloc", "free")))
 		return CODE_ALLOCATOR;
 	return of_module;
 }
@@ -88,16 +66,18 @@ static enum code code_of_function(const char *name, enum code of_module)
 static enum code code_of_state(const char *name)
 {
 	const char *call = strchr(name, ' ') ?: "";
-	if (has_prefix(name, ANY_OF("[kernel", "[not")))
+	if (text_starts_with_any(name, ANY_OF("[kernel", "[not")))
 		return CODE_NO_STACK;
-	if (has_prefix(name, ANY_OF("[waiting")))
+	if (text_starts_with_any(name, ANY_OF("[waiting")))
 		return CODE_RUNNABLE;
-	if (has_prefix(call, ANY_OF(" read", " write", " pread", " pwrite", " open", " close",
-				    " fsync", " fdatasync", " ftruncate", " fallocate", " unlink")))
+	if (text_starts_with_any(call, ANY_OF(" read", " write", " pread", " pwrite", " open",
+					      " close", " fsync", " fdatasync", " ftruncate",
+					      " fallocate", " unlink")))
 		return CODE_IO_CALL;
-	if (has_prefix(name, ANY_OF("[blocked")))
+	if (text_starts_with_any(name, ANY_OF("[blocked")))
 		return CODE_BLOCKED;
-	return has_prefix(call, ANY_OF(" futex", " sched_yield")) ? CODE_WAIT_CALL : CODE_SYSTEM;
+	return text_starts_with_any(call, ANY_OF(" futex", " sched_yield")) ? CODE_WAIT_CALL
+									    : CODE_SYSTEM;
 }
 
 /* A frame goes by the function that the compiler emitted, which it stores in `outermost`. */

@@ -18,6 +18,22 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool text_starts_with_any(const char *text, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (text[0] == **prefixes && text_starts_with(text, *prefixes))
+			return true;
+	return false;
+}
+
+bool text_has_any(const char *text, const char *const *parts)
+{
+	for (; *parts; parts++)
+		if (strstr(text, *parts))
+			return true;
+	return false;
+}
+
 const char *text_base_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

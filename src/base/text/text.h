@@ -42,6 +42,11 @@ static inline bool is_blank(uint8_t c)
 
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The lists end with NULL, as ANY_OF makes them. */
+#define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
+bool text_starts_with_any(const char *text, const char *const *prefixes);
+bool text_has_any(const char *text, const char *const *parts);
+
 /* What follows the last slash of path. */
 const char *text_base_name(const char *path);
 

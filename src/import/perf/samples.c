@@ -95,7 +95,7 @@ static void use_chain(struct perf_samples *samples, const struct perf_sample *sa
 		   sample->register_abi) {
 		if (samples->user.count)
 			samples->lone_frame =
-				(struct unwind_frame){samples->user.items[0], FRAME_SAMPLED};
+				(struct unwind_frame){.runtime_addr = samples->user.items[0]};
 		samples->without_callers =
 			(struct unwind_stack){.frames = &samples->lone_frame,
 					      .count = MIN(samples->user.count, 1),

@@ -122,19 +122,16 @@ struct error *all_time_take(struct all_time *all, struct queued_event *queued)
 		kernel_callers_take_switch(&all->callers, queued);
 	if (event->kind != RAW_SAMPLE)
 		return queued->role == ROLE_PROBE ? NULL : cpu_time_take(&all->time, event);
-	if (!role_samples(queued->role)) {
-		TRY(kernel_callers_estimate(&all->callers, queued));
-		return event->sample.weight ? all->host->sink.take(all->host->sink.context, event)
-					    : NULL;
-	}
-	if (event->sample.event)
-		return NULL;
 	// A live read has moved the event's time.
 	uint64_t time = event->time;
 	event->time = queued->sampled_at;
-	TRY(cpu_time_take_tick(&all->time, event, queued->role == ROLE_FAST));
+	bool is_tick = role_samples(queued->role) && !event->sample.event;
+	if (!role_samples(queued->role))
+		TRY(kernel_callers_estimate(&all->callers, queued));
+	else if (is_tick)
+		TRY(cpu_time_take_tick(&all->time, event, queued->role == ROLE_FAST));
 	event->time = time;
-	return all->seeks_callers ? kernel_callers_count(&all->callers, event) : NULL;
+	return is_tick && all->seeks_callers ? kernel_callers_count(&all->callers, event) : NULL;
 }
 
 struct error *all_time_follow(struct all_time *all, uint32_t pid, uint32_t tid)

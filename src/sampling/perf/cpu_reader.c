@@ -20,6 +20,8 @@ enum {
 };
 
 // Reads may run this far ahead of their share of the time, so that a short burst is read whole.
+// Of the program's time. Without a read, a sample of an interpreter says next to nothing.
+enum { SCRIPT_READ_PERCENT = 2 };
 static const uint64_t longest_read_debt_ns = 20 * NS_PER_MS;
 
 struct error *cpu_reader_new(const struct reader_context *context, struct cpu_rings *rings,
@@ -79,9 +81,10 @@ static struct error *read_live(struct cpu_reader *reader, const struct address_s
 		return NULL;
 	uint64_t now = clock_now();
 	rate_limit_observe(&reader->rate_limit, now - began_at);
-	reader->read_debt_until =
-		MAX(reader->read_debt_until, began_at) +
-		rate_limit_period(&reader->rate_limit, reader->context->read_percent);
+	unsigned percent =
+		MAX(reader->context->read_percent, stack->may_run_script ? SCRIPT_READ_PERCENT : 0);
+	reader->read_debt_until = MAX(reader->read_debt_until, began_at) +
+				  rate_limit_period(&reader->rate_limit, percent);
 
 	struct ring latest = reader->rings->samples;
 	ring_refresh(&latest);
@@ -115,6 +118,15 @@ static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event
 	return NULL;
 }
 
+/* Estimates of kernel time are read like ticks, where those are. */
+static bool is_for_live_read(const struct cpu_reader *reader, const struct queued_event *queued)
+{
+	bool is_estimate = queued->role == ROLE_FAULT_END ||
+			   (queued->role == ROLE_PROBE && queued->event.sample.weight);
+	return queued->role == ROLE_PREEMPT ||
+	       (is_estimate && reader->context->events->is_preempting);
+}
+
 /* Takes the ring's oldest record. *is_urgent is set for one that the recorder should see soon. */
 static struct error *move_record(struct cpu_reader *reader, size_t size, bool may_unwind,
 				 bool *is_urgent)
@@ -133,13 +145,13 @@ static struct error *move_record(struct cpu_reader *reader, size_t size, bool ma
 		if (queued.event.kind == RAW_LOST)
 			queued.event.lost.are_samples = true;
 		reader->latest_time = queued.sampled_at = queued.event.time;
-		queued.read = queued.role == ROLE_PREEMPT ? READ_FAILED : READ_NOT_TRIED;
+		queued.read = is_for_live_read(reader, &queued) ? READ_FAILED : READ_NOT_TRIED;
 		if (queued.event.kind == RAW_SAMPLE && queued.role != ROLE_FAULT_START &&
 		    may_unwind)
 			TRY(unwind_ahead(reader, &queued, size, &stack));
 		if (!event_queue_push(&reader->filling, &queued))
 			return error_no_memory();
-		*is_urgent |= stack.end == STACK_CUT_COPY_ENDED && role_samples(queued.role) &&
+		*is_urgent |= stack_needs_live_read(&stack) && role_samples(queued.role) &&
 			      reader->context->reports_cuts;
 	}
 	ring_consume(ring, size);
@@ -193,6 +205,7 @@ static void drain_locked(struct cpu_reader *reader, bool may_unwind)
 		reader->failure = may_unwind ? move_and_unwind(reader, &is_urgent)
 					     : move_records(reader, false, &is_urgent);
 	struct queued_event notice;
+	reader->prober.wakes_reader = reader->context->events->is_preempting;
 	if (may_unwind && call_prober_work(&reader->prober, reader->wake_up.wait_ns, &notice) &&
 	    !event_queue_push(&reader->filling, &notice))
 		error_keep_first(&reader->failure, error_no_memory());

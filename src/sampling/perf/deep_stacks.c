@@ -1,6 +1,8 @@
 #include "sampling/perf/deep_stacks.h"
 
 #include "base/clock.h"
+#include "base/text/text.h"
+#include "profile/rows.h"
 #include "recorder/saved_sample.h"
 
 enum {
@@ -16,8 +18,10 @@ static const uint64_t shortest_stay_ns = NS_PER_SECOND, refusal_ns = 4 * NS_PER_
 // A thread that keeps the CPU from us also keeps us from changing the mode.
 static const uint64_t longest_change_ns = 60 * NS_PER_MS;
 
-/* Weight that waits for a stack. It moves only among the samples of one event and one side of the
- * kernel's border, since reads fail more often inside the kernel. */
+enum carry_kind { CARRY_USER, CARRY_KERNEL, CARRY_CALL, CARRY_FAULT, CARRY_KINDS };
+
+/* Weight that waits for a stack. It moves only among the samples of one event and one kind, since
+ * reads fail more often inside the kernel. */
 struct carry {
 	uint64_t weight, since, until;
 	unsigned failures;
@@ -102,10 +106,17 @@ static struct error *hold_back(struct carry *carry, const struct raw_event *even
 	return NULL;
 }
 
+static enum carry_kind kind_of(const struct raw_sample *sample)
+{
+	if (sample->weight_kind == RAW_WEIGHT_MEASURED)
+		return sample->kernel_depth ? CARRY_KERNEL : CARRY_USER;
+	return text_equal(sample->syscall ?: "", PROFILE_PAGE_FAULT) ? CARRY_FAULT : CARRY_CALL;
+}
+
 static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thread *thread,
 				      const struct raw_event *event, enum live_read read)
 {
-	uint32_t place = 2 * event->sample.event + !!event->sample.kernel_depth;
+	uint32_t place = CARRY_KINDS * event->sample.event + kind_of(&event->sample);
 	if (!vec_resize(&thread->carries, MAX(thread->carries.count, place + 1)))
 		return error_no_memory();
 	struct carry *carry = &thread->carries.items[place];
@@ -118,7 +129,7 @@ static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thre
 		return send_with_carry(deep, carry, *event);
 	}
 	deep->has_skipped |= read == READ_SKIPPED;
-	carry->failures += read == READ_FAILED;
+	carry->failures += read == READ_FAILED && event->sample.weight_kind == RAW_WEIGHT_MEASURED;
 	if (read == READ_FORBIDDEN || carry->failures > MOST_FAILURES) {
 		*(read == READ_FORBIDDEN ? &deep->forbidden_tid : &deep->unproved_tid) =
 			thread->tid;
@@ -151,13 +162,13 @@ static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_
 static struct error *take_sample(struct deep_stacks *deep, const struct queued_event *queued)
 {
 	const struct raw_event *event = &queued->event;
-	bool is_deep =
-		queued->read == READ_DONE || event->sample.stack->end == STACK_CUT_COPY_ENDED;
+	bool is_deep = queued->read == READ_DONE || stack_needs_live_read(event->sample.stack);
 	struct deep_thread *thread =
 		is_deep ? thread_of(deep, event) : id_table_get(&deep->threads, event->tid);
 	if (is_deep && !thread)
 		return error_no_memory();
-	judge(deep, thread, is_deep, event->time);
+	if (role_samples(queued->role))
+		judge(deep, thread, is_deep, event->time);
 	if (is_deep && queued->role == ROLE_COPY && deep->changes_mode && deep->wants_preempt &&
 	    event->time > deep->wanted_at + longest_change_ns)
 		deep->unproved_tid = event->tid;

@@ -1,6 +1,6 @@
 /* Stands between the merged stream and the recorder, and sees to the stacks that run off the
- * kernel's copy. It judges when `preempt` is worth its cost, and finishes the proof of each live
- * read.
+ * kernel's copy or have an interpreter's frames: both are called deep here. It judges when
+ * `preempt` is worth its cost, and finishes the proof of each live read.
  *
  * A deep sample that was not read gives its weight to the same thread's nearest one that was. So
  * deep and shallow code keep their true shares, and which reads fail hardly depends on where the

@@ -79,6 +79,9 @@ static struct perf_event_attr attr_of_role(const struct perf_options *options, e
 	case ROLE_FAULT_END:
 		attr.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
 		attr.sample_period = FAULT_TIME_PERIOD;
+		// For `preempt`. A second event for that mode would not stay in step with the
+		// starts.
+		attr.wakeup_events = options->sampler != SAMPLER_COPY;
 		return with_stack(attr, copy_bytes);
 	case ROLE_PROBE:
 		attr.type = PERF_TYPE_BREAKPOINT;

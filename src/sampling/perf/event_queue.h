@@ -26,6 +26,12 @@ struct queued_event {
 	struct raw_event event; // last, since a queue keeps only the part that its kind uses
 };
 
+/* Whether the kernel's copy is not enough for a stack. */
+static inline bool stack_needs_live_read(const struct unwind_stack *stack)
+{
+	return stack->end == STACK_CUT_COPY_ENDED || stack->may_run_script;
+}
+
 /* Zeroed, it is empty. */
 struct event_queue {
 	struct buffer bytes;

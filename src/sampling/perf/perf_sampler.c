@@ -74,9 +74,7 @@ static struct error *take(void *context, struct queued_event *queued)
 		event->sample.stack = &queued->stack;
 	}
 	TRY(all_time_take(sampler->all_time, queued));
-	if (queued->role == ROLE_PROBE)
-		return NULL;
-	if (is_sample && (!role_samples(queued->role) || !event->sample.weight))
+	if (is_sample ? !event->sample.weight : queued->role == ROLE_PROBE)
 		return NULL;
 	TRY(deep_stacks_take(&sampler->deep, queued));
 	if (event->kind == RAW_FORK || event->kind == RAW_EXEC)

@@ -63,6 +63,10 @@ struct error *preempt_unwind(struct sample_unwinder *unwinder, const struct addr
 	live.memory.fetch = fetch;
 	live.memory.context = &reading;
 	TRY(sample_unwind(unwinder, space, &live, out));
+	if (out->may_run_script && reading.state == READ_NOT_TRIED)
+		reading.state = compare_with_copy(event);
+	if (out->may_run_script && reading.state == READ_DONE)
+		TRY(sample_add_scripts(unwinder, space, event->tid, out));
 	*read = reading.state;
 	return *read == READ_DONE || *read == READ_NOT_TRIED
 		       ? NULL

@@ -1,4 +1,5 @@
-/* Reads a running thread's stack to any depth, without stopping or tracing it.
+/* Reads a running thread's stack to any depth, and its interpreter's frames, without stopping or
+ * tracing it.
  *
  * The sample wakes the reader that is pinned to the same CPU, which preempts the thread before it
  * runs another instruction. The sample has its registers, and its memory holds still for as long as

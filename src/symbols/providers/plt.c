@@ -3,67 +3,23 @@
 #include <inttypes.h>
 
 #include "arch/plt_stubs.h"
-#include "base/containers/id_map.h"
 #include "base/io/cursor.h"
-#include "base/text/text.h"
-#include "binary/elf_entries.h"
+#include "symbols/got_slots.h"
 #include "symbols/names/aliases.h"
-#include "symbols/providers/elf_symbols.h"
 #include "symbols/providers/symbol_table.h"
-
-/* What a GOT slot is filled with: a symbol, or else what an indirect function's resolver gives. */
-struct callee {
-	const char *name;
-	uint64_t resolver_addr;
-};
 
 struct plt_reader {
 	const struct elf_image *image;
 	const struct plt_arch *arch;
 	struct provider *symbols;
-	VEC(struct callee) callees;
-	struct id_map by_slot, by_index;
+	struct got_slots slots;
 	struct symbol_list stubs;
 };
 
 static void plt_reader_fini(struct plt_reader *reader)
 {
-	vec_fini(&reader->callees);
-	id_map_fini(&reader->by_slot);
-	id_map_fini(&reader->by_index);
+	got_slots_fini(&reader->slots);
 	symbol_list_fini(&reader->stubs);
-}
-
-static bool read_relocations(struct plt_reader *reader, const struct elf_section *section)
-{
-	const struct elf_image *image = reader->image;
-	const struct plt_arch *arch = reader->arch;
-	struct elf_symbols symbols = elf_symbols_of_section(
-		image,
-		section->link < image->section_count ? &image->sections[section->link] : NULL);
-	size_t word = image->is_64bit ? 8 : 4;
-	bool is_indexed = text_ends_with(section->name, ".plt");
-
-	struct cursor c = elf_image_section_cursor(image, section);
-	struct elf_relocation entry;
-	for (uint64_t index = 0; elf_relocation_next(image, section, &c, &entry); index++) {
-		struct callee callee = {0};
-		if (entry.type == arch->jump_slot || entry.type == arch->glob_dat) {
-			callee.name = elf_symbols_name(&symbols, entry.symbol);
-		} else if (entry.type == arch->irelative) {
-			struct cursor in_place =
-				cursor_over(elf_image_bytes_at(image, entry.place));
-			callee.resolver_addr = entry.addend ?: cursor_le(&in_place, word);
-		}
-		if (!callee.name && !callee.resolver_addr)
-			continue;
-		uint32_t row = reader->callees.count;
-		if (!vec_push(&reader->callees, callee) ||
-		    !id_map_set(&reader->by_slot, entry.place, row) ||
-		    (is_indexed && !id_map_set(&reader->by_index, index, row)))
-			return false;
-	}
-	return true;
 }
 
 static const char *indirect_function_name(struct provider *symbols, uint64_t resolver_addr)
@@ -78,7 +34,7 @@ static const char *indirect_function_name(struct provider *symbols, uint64_t res
 	return answer.frames[0].linkage_name;
 }
 
-static const char *stub_name(struct plt_reader *reader, const struct callee *callee)
+static const char *stub_name(struct plt_reader *reader, const struct got_slot *callee)
 {
 	enum { MAX_NAME = 4096 };
 	const char *name =
@@ -114,10 +70,12 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 		uint64_t start = section->elf_addr + cursor_offset(&c);
 		struct plt_stub stub = reader->arch->decode((struct bytes){c.pos, cursor_left(&c)},
 							    start, got_addr);
-		struct id_map *callees =
-			stub.kind == STUB_BY_SLOT ? &reader->by_slot : &reader->by_index;
+		struct id_map *callees = stub.kind == STUB_BY_SLOT ? &reader->slots.by_addr
+								   : &reader->slots.by_index;
 		uint32_t row = stub.kind == STUB_NONE ? NO_INDEX : id_map_get(callees, stub.target);
 
+		if (row != NO_INDEX && reader->slots.list.items[row].elf_addr)
+			row = NO_INDEX;
 		// What comes before the first stub calls the loader, and goes by the section's
 		// name.
 		struct symbol symbol = {.start = start,
@@ -125,7 +83,7 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 					.name = section->name};
 		if (row != NO_INDEX) {
 			symbol.end = start + MIN(cursor_left(&c), reader->arch->max_size);
-			symbol.name = stub_name(reader, &reader->callees.items[row]);
+			symbol.name = stub_name(reader, &reader->slots.list.items[row]);
 		}
 		if ((row != NO_INDEX || start == section->elf_addr) && !add_stub(reader, symbol))
 			return false;
@@ -136,8 +94,6 @@ static bool read_stubs(struct plt_reader *reader, const struct elf_section *sect
 struct error *plt_provider_open(const struct elf_image *image, struct provider *symbols,
 				struct provider **out)
 {
-	static const char *const relocations[] = {".rela.plt", ".rela.dyn", ".rela.iplt",
-						  ".rel.plt",  ".rel.dyn",  ".rel.iplt"};
 	static const char *const stubs[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
 	*out = NULL;
 	SCOPED(plt_reader_fini)
@@ -145,11 +101,8 @@ struct error *plt_provider_open(const struct elf_image *image, struct provider *
 		.image = image, .arch = plt_arch_of(image->machine), .symbols = symbols};
 	if (!reader.arch)
 		return NULL;
-	for (size_t i = 0; i < COUNT_OF(relocations); i++) {
-		const struct elf_section *section = elf_image_find_section(image, relocations[i]);
-		if (section && !read_relocations(&reader, section))
-			return error_no_memory();
-	}
+	if (!got_slots_read(image, &reader.slots))
+		return error_no_memory();
 	const struct elf_section *got =
 		elf_image_find_section(image, ".got.plt") ?: elf_image_find_section(image, ".got");
 	for (size_t i = 0; i < COUNT_OF(stubs); i++) {

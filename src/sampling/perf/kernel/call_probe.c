@@ -179,6 +179,7 @@ static int set_breakpoints(const struct call_prober *prober, struct call_probe *
 		struct perf_event_attr attr = *prober->attr;
 		attr.bp_addr = breakpoint_addr(&probe->plan, i);
 		attr.disabled = !i;
+		attr.wakeup_events = prober->wakes_reader;
 		probe->fds[i] = perf_event_open_in_group(&attr, probe->tid, prober->rings->cpu,
 							 probe->fds[0]);
 		if (probe->fds[i] < 0 ||

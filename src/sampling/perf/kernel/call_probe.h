@@ -42,6 +42,7 @@ struct call_prober {
 	const struct cpu_rings *rings;
 
 	struct ticker ticker; // its fd is readable when call_prober_work is due
+	bool wakes_reader;    // at each hit, so that it can read the thread
 	int refusal;	      // an errno, or one of those above
 
 	// Private.

@@ -8,7 +8,7 @@
 
 #include "recorder/raw_event.h"
 
-enum { FAULT_TIME_PERIOD = 251, FAULT_TIME_SLOTS = 256 };
+enum { FAULT_TIME_PERIOD = 401, FAULT_TIME_SLOTS = 256 };
 
 /* Zeroed, it is ready. */
 struct fault_time {

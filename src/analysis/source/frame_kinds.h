@@ -1,0 +1,15 @@
+/* What part each frame of a profile plays in a stack, as its programmer sees that. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum frame_kind {
+	FRAME_IS_PROGRAM,
+	FRAME_IS_SCRIPT,
+	FRAME_IS_INTERPRETER, // its own code, and not an extension's or its host's
+	FRAME_IS_OPENMP,
+	FRAME_IS_SYSTEM,
+};
+
+/* Gives one for each frame, for the caller to free. Every frame must have a location. */
+struct error *frame_kinds_find(const struct profile *profile, uint8_t **out);

@@ -1,0 +1,15 @@
+/* What the names of CPython's own files and functions say. */
+#pragma once
+
+#include "base/text/text.h"
+
+#define PYTHON_EVALUATOR "_PyEval_EvalFrameDefault"
+
+/* For a function in the file that holds the interpreter. That can be a program with code of its
+ * own, and there only what is plainly CPython's counts. `module` is the last part of a path. */
+static inline bool python_owns(const char *module, const char *function, const char *source)
+{
+	return text_starts_with_any(module, ANY_OF("python", "libpython", "platform-python")) ||
+	       text_starts_with_any(function, ANY_OF("Py", "_Py", "_TAIL_CALL_")) ||
+	       text_has_any(source, ANY_OF("Objects/", "Python/", "Parser/", "Include/"));
+}
