@@ -67,7 +67,7 @@ check-unit: configure
 check-e2e: all
 	$(PYTEST) --numprocesses $(TEST_JOBS) --dist loadfile $(ARGS)
 
-# Our exports in consumers that Debian lacks, from npm and conda-forge.
+# Our exports in consumers that Debian lacks, and other Pythons, from npm and conda-forge.
 test-interop: all
 	@scripts/install-interop $(BUILD)
 	$(PYTEST) tests/interop $(ARGS)

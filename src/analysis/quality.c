@@ -4,6 +4,8 @@
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 #include "base/text/text.h"
+#include "process/frame_names.h"
+#include "runtimes/python/names.h"
 #include "symbols/unknown_reason.h"
 
 static const double least_share = 0.01; // of a note that is no trifle
@@ -12,6 +14,8 @@ static const double least_share = 0.01; // of a note that is no trifle
 struct ancestry {
 	uint32_t outermost; // its first stack with a frame, or its root
 	bool is_root, is_inferred, is_sampled;
+	bool is_beyond_cut; // it has only a script's frames, which were found without its callers
+	bool has_evaluator, has_script;
 };
 
 struct module_unknowns {
@@ -36,7 +40,7 @@ struct quality_check {
 	struct module_unknowns *modules;
 	VEC(struct cut) cuts;
 	struct id_map cut_index;
-	uint64_t complete, inferred, named, with_line;
+	uint64_t complete, inferred, named, with_line, without_script;
 };
 
 static void quality_check_fini(struct quality_check *check)
@@ -48,7 +52,11 @@ static void quality_check_fini(struct quality_check *check)
 	id_map_fini(&check->cut_index);
 }
 
-enum frame_fault { FRAME_IS_INFERRED = 1 << 0, FRAME_IS_UNNAMED = 1 << 1 };
+enum frame_fault {
+	FRAME_IS_INFERRED = 1 << 0,
+	FRAME_IS_UNNAMED = 1 << 1,
+	FRAME_IS_EVALUATOR = 1 << 2
+};
 
 static void trace_ancestry(struct quality_check *check, uint8_t *faults)
 {
@@ -59,6 +67,10 @@ static void trace_ancestry(struct quality_check *check, uint8_t *faults)
 		faults[i] = frame_origin_is_inferred(frame->origin) ? FRAME_IS_INFERRED : 0;
 		if (profile_function_at(profile, frame->location)->flags & PROFILE_FUNCTION_UNNAMED)
 			faults[i] |= FRAME_IS_UNNAMED;
+		if (text_equal(profile_text(profile,
+					    location_outermost(profile, frame->location)->name),
+			       PYTHON_EVALUATOR))
+			faults[i] |= FRAME_IS_EVALUATOR;
 	}
 	for (uint32_t i = profile->stacks.count; i--;)
 		if (check->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
@@ -66,13 +78,19 @@ static void trace_ancestry(struct quality_check *check, uint8_t *faults)
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		struct ancestry *own = &check->stacks[i];
 		own->outermost = i;
-		own->is_root = stacks[i].parent == NO_INDEX;
+		own->is_beyond_cut = own->is_root = stacks[i].parent == NO_INDEX;
 		if (!own->is_sampled || own->is_root)
 			continue;
 		const struct ancestry *caller = &check->stacks[stacks[i].parent];
 		uint32_t frame = stacks[i].frame;
-		if (!caller->is_root)
+		bool is_script = profile->frames.items[frame].origin == FRAME_SCRIPT;
+		if (!caller->is_beyond_cut)
 			own->outermost = caller->outermost;
+		else if (!caller->is_root || is_script)
+			own->is_beyond_cut = is_script || profile->frames.items[frame].origin ==
+								  FRAME_FRAME_POINTER;
+		own->has_evaluator = caller->has_evaluator || faults[frame] & FRAME_IS_EVALUATOR;
+		own->has_script = caller->has_script || is_script;
 		own->is_inferred = caller->is_inferred || faults[frame] & FRAME_IS_INFERRED;
 		if (faults[frame] & FRAME_IS_UNNAMED)
 			check->modules[profile->frames.items[frame].module].has_unnamed = true;
@@ -83,10 +101,12 @@ static struct error *check_end(struct quality_check *check, uint32_t stack, uint
 {
 	const struct profile *profile = check->profile;
 	struct profile_stack outermost = profile->stacks.items[check->stacks[stack].outermost];
-	struct cut cut = {.end = outermost.end, .module = NO_INDEX};
+	struct cut cut = {.module = NO_INDEX};
 	if (outermost.parent != NO_INDEX)
-		cut = (struct cut){.end = profile->stacks.items[outermost.parent].end,
-				   .module = profile->frames.items[outermost.frame].module};
+		cut.module = profile->frames.items[outermost.frame].module;
+	while (outermost.parent != NO_INDEX)
+		outermost = profile->stacks.items[outermost.parent];
+	cut.end = outermost.end;
 	if (cut.end == STACK_COMPLETE) {
 		check->complete += weight;
 		return NULL;
@@ -146,6 +166,8 @@ static struct error *check_stacks(struct quality_check *check)
 			continue;
 		TRY(check_end(check, stack, weight));
 		check_leaf(check, stack, weight);
+		if (check->stacks[stack].has_evaluator && !check->stacks[stack].has_script)
+			check->without_script += weight;
 		check->inferred += check->stacks[stack].is_inferred ? weight : 0;
 	}
 	return NULL;
@@ -212,6 +234,26 @@ static struct error *note_cuts(const struct quality_check *check)
 						   .share = share_of(cut->weight, check->whole)}));
 	}
 	return NULL;
+}
+
+static struct error *note_missing_scripts(const struct quality_check *check)
+{
+	if (!check->without_script || has_note(check->profile, "unknown-interpreter"))
+		return NULL;
+	const char *advice = "the thread ran on before they could be read";
+	if (used_sampler(check->profile, "copy"))
+		advice = "record without --sampler copy";
+	else if (!used_sampler(check->profile, "auto") &&
+		 !used_sampler(check->profile, "preempt") && !used_sampler(check->profile, "stop"))
+		advice = "record with Sonde";
+	const char *text = arena_format(&check->quality->texts, "%sstacks lack their Python frames",
+					prefix_of(check));
+	return add_note(
+		check->quality,
+		(struct quality_note){.reason = "no-python-frames",
+				      .text = text,
+				      .advice = advice,
+				      .share = share_of(check->without_script, check->whole)});
 }
 
 static struct error *add_module_note(const struct quality_check *check, uint32_t row,
@@ -316,6 +358,7 @@ static struct error *judge_samples(struct quality *quality, const struct profile
 		.quality = quality, .profile = profile, .is_of_blocked = is_of_blocked};
 	TRY(check_stacks(&check));
 	TRY(note_cuts(&check));
+	TRY(note_missing_scripts(&check));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
 		TRY(note_module(&check, module));
 	if (is_of_blocked && !isnan(quality->named))

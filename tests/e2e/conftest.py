@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "python_cases")
 from harness import BUILD, Sonde  # noqa: E402
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "python_cases")
 from harness import BUILD, Sonde  # noqa: E402
 
 TOOLS = BUILD / "interop"

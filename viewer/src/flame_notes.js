@@ -61,7 +61,7 @@ export function frameTooltip(session, tree, frame) {
   const remarks = [];
   if (frame.flags & Call.INLINED)
     remarks.push(`${frame.flags & Call.REAL ? "Partly inlined" : "Inlined"} into its caller.`);
-  if (frame.flags & Call.INFERRED) remarks.push("Its caller was inferred, without unwind tables.");
+  if (frame.flags & Call.INFERRED) remarks.push("This call was inferred, not read from the stack.");
   if (functions.kind[frame.fn] === Kind.GAP) remarks.push("The callers from here on are unknown.");
   return [
     element(

@@ -57,17 +57,20 @@ static struct error *find_place(struct region_stacks *stacks, uint32_t row,
 	*place = *region_place_of(stacks, stack.parent);
 	const char *module = module_name_of(profile, row);
 	bool is_runtime = openmp_is_runtime(module), is_system = module_is_system(module);
-	bool lacks_body = place->body == NO_INDEX && (place->root & place->fork) != NO_INDEX;
+	bool lacks_body =
+		place->body == NO_INDEX && (place->root != NO_INDEX || place->fork != NO_INDEX);
 	bool was_thread_start = place->is_thread_start;
 	place->is_thread_start &= is_system;
 	if (!is_runtime && !lacks_body)
 		return NULL;
 
 	bool follows_runtime = openmp_is_runtime(module_name_of(profile, stack.parent));
+	if (!is_runtime && !follows_runtime)
+		return NULL;
 	struct region_symbol symbol;
 	TRY(find_symbol(stacks, stack.frame, &symbol));
 	if (!is_runtime) {
-		if (follows_runtime && (!is_system || symbol.is_left_by_body))
+		if (!is_system || symbol.is_left_by_body)
 			place->body = symbol.body;
 	} else if (symbol.is_fork && !follows_runtime) {
 		place->fork = row;

@@ -10,7 +10,7 @@ enum {
 	DEEP_POINTS = 99,
 	DEEP_THREAD = DEEP_POINTS + 1,
 	MOST_POINTS = 500,
-	MOST_FAILURES = 8, // in a row
+	MOST_FAILURES = 32, // in a row
 	MOST_RELAPSES = 6,
 };
 
@@ -179,8 +179,11 @@ static struct error *take_sample(struct deep_stacks *deep, const struct queued_e
 
 	// Another CPU took it while it was being read, so only the sampled address is certain.
 	struct raw_event cut = *event;
-	cut.sample.stack = &(struct unwind_stack){
-		.frames = event->sample.stack->frames, .count = 1, .end = STACK_CUT_COPY_ENDED};
+	const struct unwind_frame *sampled = event->sample.stack->frames;
+	while (sampled->origin == FRAME_SCRIPT)
+		sampled++;
+	cut.sample.stack =
+		&(struct unwind_stack){.frames = sampled, .count = 1, .end = STACK_CUT_COPY_ENDED};
 	return take_deep_sample(deep, thread, &cut, READ_FAILED);
 }
 

@@ -182,15 +182,16 @@ static struct error *note_cut_stacks(struct perf_sampler *sampler)
 		AUTO(error_free)
 		struct error *why = permission_for_memory(
 			procfs_is_alive(deep->forbidden_tid) ? deep->forbidden_tid : 0);
-		TRY(recorder_note(recorder, "stacks-unreadable", "",
-				  "deep stacks stay cut, since thread %u may not be read: %s",
-				  deep->forbidden_tid, why ? why->message : "it is not dumpable"));
+		TRY(recorder_note(
+			recorder, "stacks-unreadable", "",
+			"deep stacks stay cut and Python's frames unread, since thread %u may not be read: %s",
+			deep->forbidden_tid, why ? why->message : "it is not dumpable"));
 		deep->forbidden_tid = 0;
 	}
 	if (deep->unproved_tid)
 		TRY(recorder_note(
 			recorder, "not-preempted", "record with --sampler stop",
-			"some deep stacks stay cut, since the scheduler did not let us preempt thread %u: it has a higher priority, or its CPU is crowded",
+			"some deep stacks stay cut or Python frames unread, since the scheduler did not let us preempt thread %u: it has a higher priority, or its CPU is crowded",
 			deep->unproved_tid));
 	return deep->has_skipped ? rate_limit_note_slowed(recorder) : NULL;
 }
