@@ -11,6 +11,8 @@ static enum frame_kind kind_of_module(const struct profile *profile, uint32_t ro
 	const char *name = profile_module_name(profile, row);
 	if (profile->modules.items[row].kind == PROFILE_MODULE_SCRIPT)
 		return FRAME_IS_SCRIPT;
+	if (profile->modules.items[row].kind == PROFILE_MODULE_ANONYMOUS)
+		return FRAME_IS_GENERATED;
 	if (openmp_is_runtime(name))
 		return FRAME_IS_OPENMP;
 	return module_is_system(name) ? FRAME_IS_SYSTEM : FRAME_IS_PROGRAM;
@@ -37,6 +39,13 @@ static bool is_interpreters_own(const struct profile *profile, const struct prof
 			   profile_text(profile, function->file));
 }
 
+static bool is_trampoline(const struct profile *profile, const struct profile_frame *frame)
+{
+	return text_starts_with(
+		profile_text(profile, profile_function_at(profile, frame->location)->name),
+		PYTHON_TRAMPOLINE);
+}
+
 struct error *frame_kinds_find(const struct profile *profile, uint8_t **out)
 {
 	AUTO(free) uint8_t *modules = malloc(profile->modules.count + 1ULL);
@@ -48,9 +57,12 @@ struct error *frame_kinds_find(const struct profile *profile, uint8_t **out)
 	if (memchr(modules, FRAME_IS_SCRIPT, profile->modules.count))
 		find_interpreters(profile, modules);
 	vec_each(frame, &profile->frames) {
-		bool is_host = modules[frame->module] == FRAME_IS_INTERPRETER &&
-			       !is_interpreters_own(profile, frame);
-		*kinds++ = is_host ? FRAME_IS_PROGRAM : modules[frame->module];
+		enum frame_kind kind = modules[frame->module];
+		if (kind == FRAME_IS_INTERPRETER && !is_interpreters_own(profile, frame))
+			kind = FRAME_IS_PROGRAM;
+		else if (kind == FRAME_IS_GENERATED && is_trampoline(profile, frame))
+			kind = FRAME_IS_INTERPRETER;
+		*kinds++ = kind;
 	}
 	return NULL;
 }

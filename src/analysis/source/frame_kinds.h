@@ -7,6 +7,7 @@ enum frame_kind {
 	FRAME_IS_PROGRAM,
 	FRAME_IS_SCRIPT,
 	FRAME_IS_INTERPRETER, // its own code, and not an extension's or its host's
+	FRAME_IS_GENERATED,   // code in anonymous memory
 	FRAME_IS_OPENMP,
 	FRAME_IS_SYSTEM,
 };

@@ -12,6 +12,7 @@ struct descent {
 	uint8_t role;		  // of those: enum openmp_role
 	bool is_in_runtime, is_labelled, is_forking, is_joined;
 	bool has_script, has_program;
+	bool is_in_script; // only the interpreter's frames follow the last of those
 };
 
 struct rewriting {
@@ -200,6 +201,12 @@ static struct error *change_call(struct rewriting *rewriting, struct profile_sta
 	own->is_in_runtime = false;
 	own->has_program |= kind != FRAME_IS_SYSTEM;
 	own->has_script |= kind == FRAME_IS_SCRIPT;
+	// Code without a name that the interpreter runs is what its own JIT compiler made.
+	if (kind == FRAME_IS_GENERATED && caller->is_in_script &&
+	    function_of(profile, old.frame)->flags & PROFILE_FUNCTION_UNNAMED)
+		kind = FRAME_IS_INTERPRETER;
+	own->is_in_script =
+		kind == FRAME_IS_SCRIPT || (kind == FRAME_IS_INTERPRETER && caller->is_in_script);
 	if (caller->is_in_runtime)
 		return leave_runtime(rewriting, caller, stack, frame);
 	if (!rewriting->is_native && kind == FRAME_IS_SCRIPT && !caller->has_script)

@@ -5,6 +5,9 @@
 
 #define PYTHON_EVALUATOR "_PyEval_EvalFrameDefault"
 
+/* The start of the names of the frames that `python -X perf` makes for perf. */
+#define PYTHON_TRAMPOLINE "py::"
+
 /* For a function in the file that holds the interpreter. That can be a program with code of its
  * own, and there only what is plainly CPython's counts. `module` is the last part of a path. */
 static inline bool python_owns(const char *module, const char *function, const char *source)

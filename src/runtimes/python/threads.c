@@ -34,6 +34,21 @@ static uint64_t read_thread_id(const struct python *python, struct script_walk *
 	return remote_word(&walk->memory, state + python->layout.at.thread_id);
 }
 
+static uint64_t first_interpreter(const struct python *python, struct script_walk *walk)
+{
+	return remote_word(&walk->memory, walk->bias + python->state_elf_addr +
+						  python->layout.at.interpreters_head);
+}
+
+static bool lacks_run(const struct python *python, struct script_walk *walk)
+{
+	if (!script_walk_lacks_run(walk, true))
+		return false;
+	bool has_several = remote_word(&walk->memory, first_interpreter(python, walk) +
+							      python->layout.at.interpreter_next);
+	return script_walk_lacks_run(walk, has_several);
+}
+
 /* Walks the thread's states, other than one that has been, until nothing is missing. */
 static bool search(const struct python *python, struct script_walk *walk, uint64_t walked,
 		   struct known_thread *known)
@@ -41,8 +56,7 @@ static bool search(const struct python *python, struct script_walk *walk, uint64
 	const struct python_offsets *at = &python->layout.at;
 	struct python_cache *cache = walk->cache;
 	struct remote_memory *memory = &walk->memory;
-	uint64_t interpreter =
-		remote_word(memory, walk->bias + python->state_elf_addr + at->interpreters_head);
+	uint64_t interpreter = first_interpreter(python, walk);
 	for (size_t steps = 0; interpreter && steps < MOST_STATES; steps++) {
 		uint64_t state = remote_word(memory, interpreter + at->threads_head);
 		for (; state && steps < MOST_STATES; steps++) {
@@ -52,14 +66,14 @@ static bool search(const struct python *python, struct script_walk *walk, uint64
 					return false;
 				*known = (struct known_thread){walk->tid, state,
 							       read_thread_id(python, walk, state)};
-				if (!script_walk_lacks_run(walk))
+				if (!lacks_run(python, walk))
 					return true;
 			}
 			state = remote_word(memory, state + at->thread_next);
 		}
 		interpreter = remote_word(memory, interpreter + at->interpreter_next);
 	}
-	return false;
+	return true;
 }
 
 bool python_read_thread(const struct interpreter *interpreter, struct script_walk *walk)
@@ -80,6 +94,5 @@ bool python_read_thread(const struct interpreter *interpreter, struct script_wal
 		       read_thread_id(python, walk, known->state) == known->thread_id);
 	if (is_own && !python_walk_frames(&cache->codes, python, walk, known->state))
 		return false;
-	return !script_walk_lacks_run(walk) ||
-	       search(python, walk, is_own ? known->state : 0, known);
+	return !lacks_run(python, walk) || search(python, walk, is_own ? known->state : 0, known);
 }

@@ -81,15 +81,30 @@ bool script_walk_end_run(struct script_walk *walk, uint64_t anchor)
 	return true;
 }
 
-bool script_walk_lacks_run(const struct script_walk *walk)
+/* Among the native frames from `first` up to `end`. */
+static bool has_evaluator_without_run(const struct script_walk *walk, size_t first, size_t end)
 {
 	// The extent of a cut stack's last frame is unknown, so its run lies beyond the cut.
-	for (size_t i = 0; i + 1 < walk->native.count; i++)
+	for (size_t i = first; i < MIN(end, walk->native.count - 1); i++)
 		if (!walk->runs.items[i].is_placed &&
-		    holds(walk->interpreter->evaluator, walk->bias, walk->native.frames[i]) &&
-		    (i >= INNERMOST_FRAMES || !walk->placed_frames))
+		    holds(walk->interpreter->evaluator, walk->bias, walk->native.frames[i]))
 			return true;
 	return false;
+}
+
+bool script_walk_lacks_run(const struct script_walk *walk, bool counts_innermost)
+{
+	bool counts_all = counts_innermost || !walk->placed_frames;
+	return has_evaluator_without_run(walk, counts_all ? 0 : INNERMOST_FRAMES, SIZE_MAX);
+}
+
+/* Calls further out than any run are another fiber's, on whose stack this one was started. */
+static bool has_hole(const struct script_walk *walk)
+{
+	size_t end = walk->runs.count;
+	while (end && !walk->runs.items[end - 1].is_placed)
+		end--;
+	return has_evaluator_without_run(walk, INNERMOST_FRAMES, end);
 }
 
 static void put_run(struct script_walk *walk, struct script_run run)
@@ -135,5 +150,5 @@ struct error *script_walk_extend(struct script_walk *walk, const struct address_
 	remote_end(&walk->memory);
 	if (walk->lacks_memory)
 		return error_no_memory();
-	return is_read && !script_walk_lacks_run(walk) ? weave(walk, stack) : NULL;
+	return is_read && !has_hole(walk) ? weave(walk, stack) : NULL;
 }

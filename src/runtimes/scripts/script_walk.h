@@ -58,5 +58,6 @@ MUST_USE bool script_walk_push(struct script_walk *walk, uint32_t function, uint
 /* Makes a run of the frames that were pushed since the last. */
 MUST_USE bool script_walk_end_run(struct script_walk *walk, uint64_t anchor);
 
-/* Whether some call of the evaluation function still has no run. */
-bool script_walk_lacks_run(const struct script_walk *walk);
+/* Whether some call of the evaluation function still has no run. The innermost often has
+ * none, while it begins or ends. */
+bool script_walk_lacks_run(const struct script_walk *walk, bool counts_innermost);

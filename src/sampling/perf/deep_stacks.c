@@ -141,6 +141,13 @@ static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thre
 						   : hold_back(carry, event);
 }
 
+void deep_stacks_expect(struct deep_stacks *deep, uint64_t time)
+{
+	deep->wanted_at = deep->wants_preempt ? deep->wanted_at : time;
+	deep->wants_preempt = true;
+	deep->deep_at = time;
+}
+
 /* A program that keeps coming back is stayed with for longer, since each return costs cut stacks.
  */
 static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_deep, uint64_t time)
@@ -149,9 +156,7 @@ static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_
 		thread->points = is_deep ? MIN(thread->points + DEEP_POINTS, MOST_POINTS)
 					 : MAX(thread->points, 1) - 1;
 	if (thread && is_deep && thread->points >= DEEP_THREAD && time >= thread->refused_until) {
-		deep->wanted_at = deep->wants_preempt ? deep->wanted_at : time;
-		deep->wants_preempt = true;
-		deep->deep_at = time;
+		deep_stacks_expect(deep, time);
 	} else if (deep->wants_preempt &&
 		   time > deep->deep_at + (shortest_stay_ns << deep->relapses)) {
 		deep->wants_preempt = false;

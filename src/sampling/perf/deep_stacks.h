@@ -31,6 +31,9 @@ void deep_stacks_fini(struct deep_stacks *deep);
 MUST_USE struct error *deep_stacks_take(struct deep_stacks *deep,
 					const struct queued_event *queued);
 
+/* Asks for `preempt` before any sample has shown the need. */
+void deep_stacks_expect(struct deep_stacks *deep, uint64_t time);
+
 /* Sends the weight that has been waiting since before `time`. */
 MUST_USE struct error *deep_stacks_flush(struct deep_stacks *deep, uint64_t time);
 

@@ -60,6 +60,12 @@ static struct error *note_set_uid(struct recorder *recorder, uint32_t pid)
 		pid);
 }
 
+static bool has_interpreter(const struct recorder *recorder, uint32_t pid)
+{
+	const struct address_space *space = recorder_address_space(recorder, pid);
+	return space && space->interpreter;
+}
+
 static struct error *take(void *context, struct queued_event *queued)
 {
 	struct perf_sampler *sampler = context;
@@ -79,6 +85,8 @@ static struct error *take(void *context, struct queued_event *queued)
 	TRY(deep_stacks_take(&sampler->deep, queued));
 	if (event->kind == RAW_FORK || event->kind == RAW_EXEC)
 		sampler->born_at = event->time;
+	if (event->kind == RAW_MAP && has_interpreter(recorder, event->pid))
+		deep_stacks_expect(&sampler->deep, event->time);
 	if (event->kind == RAW_EXIT && event->tid == event->pid)
 		return note_set_uid(recorder, event->pid);
 	if (event->kind != RAW_LOST)
