@@ -81,8 +81,9 @@ static struct error *read_live(struct cpu_reader *reader, const struct address_s
 		return NULL;
 	uint64_t now = clock_now();
 	rate_limit_observe(&reader->rate_limit, now - began_at);
-	unsigned percent =
-		MAX(reader->context->read_percent, stack->may_run_script ? SCRIPT_READ_PERCENT : 0);
+	unsigned percent = reader->context->read_percent;
+	if (stack->may_run_script)
+		percent = MAX(percent, SCRIPT_READ_PERCENT);
 	reader->read_debt_until = MAX(reader->read_debt_until, began_at) +
 				  rate_limit_period(&reader->rate_limit, percent);
 
