@@ -58,7 +58,7 @@ static void read_addresses(struct bytes input)
 	lseek(fd, 0, SEEK_SET);
 	for (struct lines lines;
 	     !err && !reader.at_end && !(err = line_reader_next(&reader, &lines));)
-		while (lines_next(&lines) && address_batch_add(&batch, lines.line))
+		while (lines_next(&lines) && address_batch_add(&batch, lines.line, "sim"))
 			continue;
 	for (size_t place = 0; place < batch.addrs.count; place++)
 		use_text(address_batch_bad_input(&batch, place));

@@ -48,7 +48,7 @@ struct session {
 	struct answer_printer printer;
 	struct address_batch batch;
 	size_t first_item; // of the part of the batch that is being written
-	bool had_bad_input;
+	bool had_bad_input, had_address;
 };
 
 static void session_fini(struct session *session)
@@ -144,6 +144,7 @@ static struct error *answer_batch(struct session *session)
 	struct address_batch *batch = &session->batch;
 	vec_each(input, &batch->bad_inputs)
 		log_at(LOG_NOTICE, "'%s' is not a hexadecimal address of up to 64 bits", *input);
+	session->had_address |= batch->addrs.count > 0;
 	session->had_bad_input |= batch->bad_inputs.count > 0;
 
 	TRY(target_prepare(&session->target, batch->addrs.items, batch->addrs.count));
@@ -160,21 +161,26 @@ static struct error *answer_batch(struct session *session)
 
 static struct error *answer_all(struct session *session, const struct invocation *invocation)
 {
+	const char *binary = ((const struct settings *)invocation->settings)->binary;
 	for (char **word = invocation->operands; *word; word++)
-		if (!address_batch_add(&session->batch, text_bytes(*word)))
+		if (!address_batch_add(&session->batch, text_bytes(*word), binary))
 			return error_no_memory();
 	if (invocation->operand_count)
 		return answer_batch(session);
 
 	SCOPED(line_reader_fini) struct line_reader reader = {.fd = STDIN_FILENO};
+	bool had_text = false;
 	while (!reader.at_end) {
 		struct lines lines;
 		TRY(error_wrap(line_reader_next(&reader, &lines), "standard input"));
+		had_text |= lines.rest.size > 0;
 		while (lines_next(&lines))
-			if (!address_batch_add(&session->batch, lines.line))
+			if (!address_batch_add(&session->batch, lines.line, binary))
 				return error_no_memory();
 		TRY(answer_batch(session));
 	}
+	if (had_text && !session->had_address)
+		log_at(LOG_NOTICE, "standard input holds no address");
 	return NULL;
 }
 

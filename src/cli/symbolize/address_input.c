@@ -4,6 +4,7 @@
 
 #include "base/text/hex.h"
 #include "base/text/piece.h"
+#include "cli/symbolize/backtrace_line.h"
 
 enum { MAX_SHOWN = 80 }; // of a bad input
 
@@ -41,7 +42,7 @@ static bool add_bad_input(struct address_batch *batch, struct bytes line)
 	       vec_push(&batch->bad_inputs, copy) && vec_push(&batch->addrs, 0);
 }
 
-bool address_batch_add(struct address_batch *batch, struct bytes line)
+bool address_batch_add(struct address_batch *batch, struct bytes line, const char *binary)
 {
 	const char *pos = (const char *)line.data, *end = pos + line.size;
 	uint32_t count_before = batch->addrs.count;
@@ -54,7 +55,9 @@ bool address_batch_add(struct address_batch *batch, struct bytes line)
 		if (!vec_push(&batch->addrs, addr))
 			return false;
 	}
-	return true;
+	uint64_t frame_addr;
+	return pos == end || !backtrace_line_address(line, binary, &frame_addr) ||
+	       vec_push(&batch->addrs, frame_addr);
 }
 
 const char *address_batch_bad_input(const struct address_batch *batch, size_t place)

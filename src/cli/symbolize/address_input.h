@@ -18,8 +18,9 @@ struct address_batch {
 void address_batch_fini(struct address_batch *batch);
 
 /* Adds the addresses of a line or, if it holds anything else, the line as one bad input. A
- * blank line or a comment (#) adds nothing. False without memory. */
-MUST_USE bool address_batch_add(struct address_batch *batch, struct bytes line);
+ * blank line or a comment (#) adds nothing, but a frame of a backtrace adds its address, which
+ * is within `binary` if that is not NULL. False without memory. */
+MUST_USE bool address_batch_add(struct address_batch *batch, struct bytes line, const char *binary);
 
 /* What stood at a place if it was no address, or NULL. */
 const char *address_batch_bad_input(const struct address_batch *batch, size_t place);

@@ -162,3 +162,15 @@ def test_addresses_as_people_save_them(sonde, text):
     (sonde.dir / "code.map").write_text("1000 20 first\n1020 20 second\n")
     assert sonde.run("symbolize", "--map", "code.map", input=text).stdout == (
         "0x1004 first+0x4\n0x1024 second+0x4\n")
+
+
+def test_the_addresses_of_a_backtrace_are_taken_out_of_it(sonde):
+    program = sonde.compile("two_calls.c")
+    main = addresses(sonde, program)["main"]
+    backtrace = (f"#0  fn1 () at two_calls.c:3\n"
+                 f"#1  {main:#018x} in ?? (at=0x10)\n"
+                 f"    #2 0x55d0c1a3b149  (/a b/two_calls+{main:#x}) (BuildId: 15df)\n"
+                 f"    #3 main two_calls.c:9 (two_calls+{main:#x})\n"
+                 f"#4 is a comment\n")
+    assert names(sonde, "-e", program, input=backtrace) == ["main"] * 3
+    assert "no address" in sonde.run("symbolize", "-e", program, input="#0  fn1 ()\n").stderr
