@@ -32,8 +32,8 @@ static struct error *open_settings(const struct symbols_request *request,
 {
 	if (request->profiles.count > 1)
 		return error_new(ERROR_USAGE, "name one profile or one folder of them");
-	return settings_file_read(file,
-				  request->profiles.count ? request->profiles.items[0] : NULL);
+	return settings_file_read_locked(file, request->profiles.count ? request->profiles.items[0]
+								       : NULL);
 }
 
 static struct error *add(struct symbols_request *request)

@@ -1,10 +1,13 @@
 #include "symbols/settings/settings_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/io/file.h"
 #include "base/io/file_replace.h"
 #include "base/log.h"
@@ -12,7 +15,7 @@
 
 #define BLANKS " \t"
 
-enum { MAX_FILE_SIZE = 1 << 20 };
+enum { MAX_FILE_SIZE = 1 << 20, LOCK_WAIT_SECONDS = 60 };
 
 const char *setting_kind_name(enum setting_kind kind)
 {
@@ -25,6 +28,8 @@ void settings_file_fini(struct settings_file *file)
 {
 	vec_fini(&file->settings);
 	arena_fini(&file->text);
+	if (file->is_locked)
+		close(file->lock_fd);
 }
 
 /* NULL for a user without a home. */
@@ -139,7 +144,29 @@ static struct error *check_owner(const char *path, const char *profile_path)
 			 path);
 }
 
-struct error *settings_file_read(struct settings_file *file, const char *profile_path)
+/* The lock is on the folder, since each change replaces the file. Where the file system has no such
+ * locks, or the folder is out of reach, the change goes ahead without. */
+static struct error *lock_folder(struct settings_file *file)
+{
+	error_free(file_make_parents(file->path));
+	const char *folder = arena_format(
+		&file->text, "%.*s.", (int)(text_base_name(file->path) - file->path), file->path);
+	if (!folder)
+		return error_no_memory();
+	file->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	file->is_locked = file->lock_fd >= 0;
+	// Anyone who can read the folder can lock it, so the wait has an end.
+	uint64_t deadline = clock_now() + LOCK_WAIT_SECONDS * NS_PER_SECOND;
+	while (file->is_locked && flock(file->lock_fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+		if (clock_now() > deadline)
+			return error_new(ERROR_OTHER, "%s: another program keeps its folder locked",
+					 file->path);
+		clock_sleep(5 * NS_PER_MS);
+	}
+	return NULL;
+}
+
+static struct error *read_file(struct settings_file *file, const char *profile_path, bool locks)
 {
 	const char *within, *base = user_settings_base(&within);
 	if (!profile_path && !base)
@@ -148,6 +175,8 @@ struct error *settings_file_read(struct settings_file *file, const char *profile
 				  : arena_format(&file->text, "%s%s/sonde/symbols", base, within);
 	if (!file->path)
 		return error_no_memory();
+	if (locks)
+		TRY(lock_folder(file));
 	if (profile_path)
 		TRY(check_owner(file->path, profile_path));
 	if (access(file->path, F_OK))
@@ -155,6 +184,16 @@ struct error *settings_file_read(struct settings_file *file, const char *profile
 	SCOPED(file_unmap) struct bytes bytes = {0};
 	TRY(file_map(file->path, &bytes));
 	return settings_file_parse(file, bytes);
+}
+
+struct error *settings_file_read(struct settings_file *file, const char *profile_path)
+{
+	return read_file(file, profile_path, false);
+}
+
+struct error *settings_file_read_locked(struct settings_file *file, const char *profile_path)
+{
+	return read_file(file, profile_path, true);
 }
 
 static void drop_setting(struct settings_file *file, uint32_t index)

@@ -30,11 +30,17 @@ struct settings_file {
 	const char *path; // NULL for a user without a home
 	VEC(struct setting) settings;
 	struct arena text;
+	int lock_fd; // if is_locked
+	bool is_locked;
 };
 
 /* Reads the settings of a profile or, for NULL, of the user. A missing file has
  * none, and a line that is not understood costs a notice in the log. */
 MUST_USE struct error *settings_file_read(struct settings_file *file, const char *profile_path);
+
+/* The same before a change: until settings_file_fini, others who want to change it wait. */
+MUST_USE struct error *settings_file_read_locked(struct settings_file *file,
+						 const char *profile_path);
 
 /* The part of that which takes the text. `path` must be set. */
 MUST_USE struct error *settings_file_parse(struct settings_file *file, struct bytes bytes);

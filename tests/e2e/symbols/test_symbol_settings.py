@@ -232,3 +232,12 @@ def test_a_corrected_source_path_replaces_the_rule_for_that_folder(sonde):
         sonde.run("symbols", "add", "--source-path", rule)
     listed = sonde.run("symbols", "list").stdout
     assert [word for word in listed.split() if "=" in word] == ["/build/lib=/etc", "/build=/var"]
+
+
+def test_settings_that_are_added_at_the_same_moment_are_all_kept(sonde):
+    folders = [sonde.dir / f"debug{number}" for number in range(12)]
+    for folder in folders:
+        folder.mkdir()
+    for adder in [sonde.start(sonde.path, "symbols", "add", folder) for folder in folders]:
+        adder.communicate()
+    assert sonde.run("symbols", "list").stdout.count("debug-dir") == len(folders)
