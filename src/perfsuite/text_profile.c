@@ -12,6 +12,7 @@ static const char *const titles[] = {"Module", "File", "Function", "Function:Fil
 
 struct row {
 	const char *name;
+	const char *module, *file; // what tells a function from its namesakes; else empty
 	uint64_t samples;
 };
 
@@ -19,7 +20,8 @@ typedef VEC(struct row) row_list;
 
 static int by_name(const void *left, const void *right)
 {
-	return strcmp(((const struct row *)left)->name, ((const struct row *)right)->name);
+	const struct row *a = left, *b = right;
+	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module) ?: strcmp(a->file, b->file);
 }
 
 static int by_samples(const void *left, const void *right)
@@ -44,17 +46,48 @@ static const char *name_row(const struct ps_report *report, const struct ps_samp
 	return arena_format(arena, "%s (%s)", name, text_base_name(module));
 }
 
+/* Puts after each of the sorted rows with one name what sets it apart. */
+static bool label_namesakes(row_list *rows, struct arena *arena)
+{
+	for (uint32_t first = 0, end = 0; first < rows->count; first = end) {
+		while (end < rows->count &&
+		       text_equal(rows->items[end].name, rows->items[first].name))
+			end++;
+		bool in_one_module =
+			text_equal(rows->items[first].module, rows->items[end - 1].module);
+		for (uint32_t i = first; end - first > 1 && i < end; i++) {
+			struct row *row = &rows->items[i];
+			row->name = arena_format(arena, "%s (%s%s%s)", row->name, row->file,
+						 in_one_module ? "" : " in ",
+						 in_one_module ? "" : row->module);
+			if (!row->name)
+				return false;
+		}
+	}
+	return true;
+}
+
 static bool gather_rows(const struct ps_report *report, enum summary summary, struct arena *arena,
 			row_list *rows)
 {
 	uint64_t strays = report->total_samples;
 	vec_each(sample, &report->samples) {
-		struct row row = {name_row(report, sample, summary, arena), sample->count};
+		struct row row = {.name = name_row(report, sample, summary, arena),
+				  .module = "",
+				  .file = "",
+				  .samples = sample->count};
+		if (summary == BY_FUNCTION && !text_equal(sample->function, PS_UNKNOWN)) {
+			row.module = text_base_name(report->modules.items[sample->module].path);
+			row.file = text_base_name(sample->file);
+		}
 		if (!row.name || !vec_push(rows, row))
 			return false;
 		strays -= sample->count;
 	}
-	if (strays && !vec_push(rows, (struct row){"(in no module)", strays}))
+	if (strays && !vec_push(rows, (struct row){.name = "(in no module)",
+						   .module = "",
+						   .file = "",
+						   .samples = strays}))
 		return false;
 	vec_sort(rows, by_name);
 	uint32_t kept = 0;
@@ -65,6 +98,8 @@ static bool gather_rows(const struct ps_report *report, enum summary summary, st
 			rows->items[kept++] = *row;
 	}
 	rows->count = kept;
+	if (!label_namesakes(rows, arena))
+		return false;
 	vec_sort(rows, by_samples);
 	return true;
 }

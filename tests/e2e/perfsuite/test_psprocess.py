@@ -180,3 +180,16 @@ def test_an_export_reads_back_with_the_same_samples(sonde):
     for name in "heavy", "light":
         assert after[name]["self_samples"] == before[name]["self_samples"]
         assert after[name]["self"] == pytest.approx(before[name]["self"], rel=0.001)
+
+
+def test_static_functions_of_one_name_are_rows_of_their_own(sonde):
+    sonde.source("spin.h")
+    for name in "ab":
+        (sonde.dir / f"{name}.c").write_text(f"""#include "spin.h"
+            NOINLINE static void work(void) {{ SPIN(0.1); }}
+            void {name}(void) {{ work(); }}""")
+    (sonde.dir / "m.c").write_text("void a(void), b(void); int main(void) { a(); b(); }")
+    sonde.command("gcc", "-O1", "-g", "a.c", "b.c", "m.c", "-o", "two")
+    sonde.run("export", "-f", "perfsuite", "-o", "two.xml", sonde.record("./two").profile)
+    text = sonde.command("psprocess", "two.xml").stdout
+    assert "  work (a.c)\n" in text and "  work (b.c)\n" in text
