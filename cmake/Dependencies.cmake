@@ -41,6 +41,7 @@ sonde_require(xxhash.h "" libxxhash-dev)
 sonde_optional(capstone/capstone.h CAPSTONE)
 sonde_optional(perfmon/pfmlib.h PFM)
 sonde_optional(expat.h EXPAT)
+sonde_optional(zlib.h ZLIB)
 
 # What a program needs beside libsonde.a, which holds libiberty.
 set(sonde_system_libraries ${sonde_required_libraries} m ${CMAKE_DL_LIBS} pthread)

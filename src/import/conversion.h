@@ -1,6 +1,7 @@
 /* What every importer is given, and what they share: warnings, events and the limit on memory. */
 #pragma once
 
+#include "import/gzip_stream.h"
 #include "profile/writer.h"
 #include "symbols/settings/settings.h"
 
@@ -9,7 +10,8 @@ enum { IMPORT_MAX_EVENTS = 1024 };
 
 struct import {
 	const char *path;
-	struct bytes file; // inflated, if it was in gzip
+	struct bytes file;	    // inflated, if it was in gzip
+	struct gzip_stream *stream; // if not NULL, `file` is as it is stored, and this inflates it
 	const struct symbol_settings *settings;
 	struct profile *profile; // empty but for run 0
 	struct profile_writer *writer;

@@ -14,15 +14,22 @@ enum { OWN_FILE_RATIO = 32 };
 /* Enough of a text to tell how it was saved. */
 enum { BYTES_CHECKED = 4096 };
 
+/* Enough of an inflated file to tell its format. */
+enum { BYTES_PEEKED = 64 << 10 };
+
 /* The text formats come last, because their tests are the loosest. */
 static const struct importer {
 	bool (*recognizes)(struct bytes file);
 	struct error *(*read)(struct import *import);
 	bool is_text;
+	bool takes_stream; // of gzip, however large
 } importers[] = {
 	{.recognizes = perf_data_is, .read = perf_data_import},
 	{.recognizes = pprof_is, .read = pprof_import},
-	{.recognizes = perf_script_is, .read = perf_script_import, .is_text = true},
+	{.recognizes = perf_script_is,
+	 .read = perf_script_import,
+	 .is_text = true,
+	 .takes_stream = true},
 	{.recognizes = folded_is, .read = folded_import, .is_text = true},
 };
 
@@ -72,19 +79,60 @@ static struct error *inflate(struct import *import, struct buffer *out)
 	return NULL;
 }
 
+static struct error *check_text(struct bytes file)
+{
+	return lines_check((struct bytes){file.data, MIN(file.size, BYTES_CHECKED)});
+}
+
+/* NULL if there is none. */
+static const struct importer *find_importer(struct bytes file)
+{
+	AUTO(error_free) struct error *not_text = check_text(file);
+	for (size_t i = 0; i < COUNT_OF(importers); i++)
+		if (!(importers[i].is_text && not_text) && importers[i].recognizes(file))
+			return &importers[i];
+	return NULL;
+}
+
+/* *out is NULL unless the gzip file holds what can be read as a stream. */
+static struct error *find_stream_importer(struct bytes file, const struct importer **out)
+{
+	AUTO(gzip_stream_free) struct gzip_stream *stream = NULL;
+	SCOPED(buffer_fini) struct buffer start = {0};
+	TRY(gzip_stream_new(file, &stream));
+	if (stream) // whoever reads the file will meet the same damage
+		error_free(gzip_stream_read(stream, BYTES_PEEKED, &start));
+	struct bytes text = buffer_bytes(&start);
+	const struct importer *importer = needs_no_conversion(text) ? NULL : find_importer(text);
+	*out = importer && importer->takes_stream ? importer : NULL;
+	return NULL;
+}
+
+static struct error *convert_stream(const struct importer *importer, struct import import, int fd)
+{
+	AUTO(gzip_stream_free) struct gzip_stream *stream = NULL;
+	TRY(gzip_stream_new(import.file, &stream));
+	import.stream = stream;
+	return convert(importer, import, fd);
+}
+
 static struct error *write_converted(struct import import, int fd)
 {
 	SCOPED(buffer_fini) struct buffer inflated = {0};
 	import.most_memory = import_most_memory(import.file.size);
-	if (gzip_is(import.file))
+	const struct importer *importer = NULL;
+	if (gzip_is(import.file)) {
+		TRY(find_stream_importer(import.file, &importer));
+		if (importer)
+			return convert_stream(importer, import, fd);
 		TRY(inflate(&import, &inflated));
+	}
 	if (needs_no_conversion(import.file))
 		return file_write_all(fd, "its inflated copy", import.file);
-	struct bytes start = {import.file.data, MIN(import.file.size, BYTES_CHECKED)};
-	AUTO(error_free) struct error *not_text = lines_check(start);
-	for (size_t i = 0; i < COUNT_OF(importers); i++)
-		if (!(importers[i].is_text && not_text) && importers[i].recognizes(import.file))
-			return convert(&importers[i], import, fd);
+	importer = find_importer(import.file);
+	if (importer)
+		return convert(importer, import, fd);
+	AUTO(error_free) struct error *not_text = check_text(import.file);
 	return error_new(ERROR_DAMAGED,
 			 "not a Sonde profile, nor perf.data, the text of perf script, folded "
 			 "stacks, pprof or PerfSuite's XML, plain or in gzip%s%s",

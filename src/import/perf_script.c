@@ -1,8 +1,18 @@
 /* The text of `perf script`: a head line for each sample, then its frames, innermost first. */
+#include "base/containers/interner.h"
 #include "base/progress.h"
 #include "import/importers.h"
 #include "import/named_stacks.h"
 #include "import/script_line.h"
+
+enum { BLOCK_SIZE = 1 << 20 };
+
+/* What it takes to read again from the start of a line. */
+struct checkpoint {
+	const uint8_t *start;
+	uint64_t lines_before;
+	struct bad_lines bad_lines;
+};
 
 struct script {
 	struct named_stacks stacks;
@@ -10,7 +20,8 @@ struct script {
 	bool is_in_sample;
 	VEC(struct script_frame) frames;
 	VEC(struct named_call) calls;
-	VEC(struct bytes) events; // their names
+	struct interner events; // their names
+	struct checkpoint at_head;
 	uint64_t first_time, last_time;
 };
 
@@ -19,7 +30,31 @@ static void script_fini(struct script *script)
 	named_stacks_fini(&script->stacks);
 	vec_fini(&script->frames);
 	vec_fini(&script->calls);
-	vec_fini(&script->events);
+	interner_fini(&script->events);
+}
+
+/* As stack_text_next, but a thread's name can begin as a comment does. */
+static bool next_line(struct lines *lines)
+{
+	struct script_head head;
+	while (lines_next(lines)) {
+		lines->line = piece_trim_end(lines->line);
+		if (!stack_text_is_comment(lines->line) ||
+		    (script_parse_head(lines->line, &head) && script_head_is_certain(&head)))
+			return true;
+	}
+	return false;
+}
+
+/* Unless it is indented or names its module, it could be folded stacks, as "add 5" is. */
+static bool is_surely_frame(struct bytes line)
+{
+	struct script_frame frame;
+	uint64_t count;
+	if (!line.size || !script_parse_frame(line, &frame))
+		return false;
+	return is_blank(line.data[0]) || frame.module.bytes.size ||
+	       !piece_to_number(piece_take_last_word(&line), &count);
 }
 
 /* A line of folded stacks can look like a head without a time, but no frame follows it. */
@@ -29,10 +64,8 @@ bool perf_script_is(struct bytes file)
 	struct script_frame frame;
 	bool follows_head = false;
 	struct lines lines = lines_of(file);
-	for (unsigned tested = 0; tested < 8 && stack_text_next(&lines);
-	     tested += lines.line.size > 0) {
-		if (follows_head && lines.line.size && is_blank(lines.line.data[0]) &&
-		    script_parse_frame(lines.line, &frame))
+	for (unsigned tested = 0; tested < 8 && next_line(&lines); tested += lines.line.size > 0) {
+		if (follows_head && is_surely_frame(lines.line))
 			return true;
 		follows_head = script_parse_head(lines.line, &head);
 		if (follows_head && (head.has_time ? head.tid || head.event.size
@@ -45,17 +78,17 @@ bool perf_script_is(struct bytes file)
 static struct error *find_event(struct script *script, uint16_t *out)
 {
 	struct bytes name = script->head.event.size ? script->head.event : text_bytes("samples");
-	for (*out = 0; *out < script->events.count; ++*out) {
-		struct bytes known = script->events.items[*out];
-		if (known.size == name.size && memcmp(known.data, name.data, name.size) == 0)
-			return NULL;
-	}
+	uint32_t event = interner_add(&script->events, name.data, name.size);
+	if (event == NO_INDEX)
+		return error_no_memory();
+	*out = event;
+	if (event < script->stacks.import->profile->events.count)
+		return NULL;
 	struct bytes kind = name;
 	bool is_time = script->head.has_period && (piece_take_prefix(&kind, "cpu-clock") ||
 						   piece_take_prefix(&kind, "task-clock"));
-	TRY(import_add_event(script->stacks.import, name,
-			     is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS));
-	return vec_push(&script->events, name) ? NULL : error_no_memory();
+	return import_add_event(script->stacks.import, name,
+				is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS);
 }
 
 /* Inlined calls come first, at the address of the frame that holds them. */
@@ -119,6 +152,15 @@ static struct error *end_sample(struct script *script)
 	return add_sample(script, activity);
 }
 
+/* Without its tab, a frame such as "7f10 JS: f" or "1100 JS: f" looks like a head that has no time.
+ */
+static bool begins_sample(const struct script *script, const struct script_head *head)
+{
+	if (head->has_time || !script->is_in_sample)
+		return true;
+	return !script->head.has_time && (head->name.size || !script->head.name.size);
+}
+
 static struct error *read_line(struct script *script, struct lines *lines)
 {
 	struct bytes line = lines->line;
@@ -126,12 +168,11 @@ static struct error *read_line(struct script *script, struct lines *lines)
 	struct script_frame frame;
 	if (!line.size || piece_is(line, "PERF_RECORD_FINISHED_ROUND"))
 		return end_sample(script);
-	// Where an editor has made spaces of its tab, a frame such as "7f10 JS: f" looks like a
-	// head.
-	bool is_timed = script->is_in_sample && script->head.has_time;
-	if (script_parse_head(line, &head) && (head.has_time || !is_timed)) {
+	if (script_parse_head(line, &head) && begins_sample(script, &head)) {
 		TRY(end_sample(script));
 		script->head = head;
+		script->at_head =
+			(struct checkpoint){line.data, lines->number - 1, script->stacks.bad_lines};
 		// --show-mmap-events and the like put in lines for what is no sample.
 		script->is_in_sample = !piece_take_prefix(&head.event, "PERF_RECORD_") &&
 				       !piece_take_prefix(&head.rest, "PERF_RECORD_");
@@ -156,16 +197,72 @@ static void name_processes(struct profile *profile)
 	}
 }
 
+static struct error *read_lines(struct script *script, struct lines *lines)
+{
+	const struct import *import = script->stacks.import;
+	while (next_line(lines)) {
+		progress_post("importing",
+			      import->stream ? gzip_stream_position(import->stream)
+					     : import->file.size - lines->rest.size,
+			      import->file.size);
+		TRY(stack_text_wrap(lines, read_line(script, lines)));
+	}
+	return NULL;
+}
+
+static struct error *read_to_end(struct script *script, struct lines lines)
+{
+	TRY(read_lines(script, &lines));
+	return end_sample(script);
+}
+
+/* Reads the whole samples of a block, and leaves the rest in it. */
+static struct error *read_block(struct script *script, struct buffer *block, uint64_t *line_count)
+{
+	const uint8_t *last_end = memrchr(block->data, '\n', block->size);
+	const uint8_t *unread = last_end ? last_end + 1 : block->data;
+	struct lines lines = {.rest = piece_between(block->data, unread), .number = *line_count};
+	TRY(read_lines(script, &lines));
+	*line_count = lines.number;
+	// The sample in hand borrows its text from the block, so it is read again with the next.
+	if (script->is_in_sample) {
+		unread = script->at_head.start;
+		*line_count = script->at_head.lines_before;
+		script->stacks.bad_lines = script->at_head.bad_lines;
+		script->is_in_sample = false;
+		script->frames.count = 0;
+	}
+	block->size -= unread - block->data;
+	memmove(block->data, unread, block->size);
+	return NULL;
+}
+
+static struct error *read_stream(struct script *script)
+{
+	struct import *import = script->stacks.import;
+	SCOPED(buffer_fini) struct buffer block = {0};
+	for (uint64_t line_count = 0;;) {
+		// Doubling keeps a huge sample from being read many times over.
+		size_t more = MAX(block.size, BLOCK_SIZE), full = block.size + more;
+		TRY(import_check_memory(import, 2 * full));
+		AUTO(error_free) struct error *err = gzip_stream_read(import->stream, more, &block);
+		if (err && err->code != ERROR_DAMAGED)
+			return TAKE(err);
+		if (!err && block.size < full)
+			return read_to_end(script, (struct lines){.rest = buffer_bytes(&block),
+								  .number = line_count});
+		TRY(read_block(script, &block, &line_count));
+		if (err)
+			return import_warn(import, "cut-short", "all before that is used", "%s",
+					   err->message);
+	}
+}
+
 struct error *perf_script_import(struct import *import)
 {
 	SCOPED(script_fini)
 	struct script script = {.stacks = {.import = import}, .first_time = UINT64_MAX};
-	struct lines lines = lines_of(import->file);
-	while (stack_text_next(&lines)) {
-		progress_post("importing", import->file.size - lines.rest.size, import->file.size);
-		TRY(stack_text_wrap(&lines, read_line(&script, &lines)));
-	}
-	TRY(end_sample(&script));
+	TRY(import->stream ? read_stream(&script) : read_to_end(&script, lines_of(import->file)));
 	name_processes(import->profile);
 	if (script.first_time <= script.last_time) {
 		import->profile->runs.items[0].start_time = script.first_time;

@@ -1,10 +1,16 @@
 #include "import/script_line.h"
 
+#include <ctype.h>
+
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/text/hex.h"
 
-enum { TIME_DECIMALS = 9 };
+enum {
+	TIME_DECIMALS = 9,
+	LONGEST_THREAD_NAME = 15,
+	LONGEST_WHO = 64, // that name with the task, the CPU, the mode and the padding of each
+};
 
 static bool parse_time(struct bytes word, uint64_t *out)
 {
@@ -53,7 +59,7 @@ static bool parse_who(struct bytes who, struct script_head *out)
 	out->name = has_task ? before : piece_trim(who);
 	if (!has_task)
 		out->pid = out->tid = 0;
-	return has_task;
+	return out->has_task = has_task;
 }
 
 /* The field `misc`, which may follow those, is a few letters. */
@@ -80,38 +86,93 @@ static void parse_what(struct bytes what, struct script_head *out)
 	out->rest = out->event.size || out->has_period ? rest : piece_trim(what);
 }
 
-/* Without a time, the event's colon is the landmark, and a period may stand before that. */
-static bool parse_untimed(struct bytes line, struct script_head *out)
+/* Whether the last word of `who` stands as perf prints a tid, in 5 or 7 columns, and the word
+ * before it too close to the name to be one. A period has 10 columns. */
+static bool ends_with_tid(struct bytes who)
 {
-	struct bytes rest = line, event = piece_take_word(&rest);
-	do
-		event = piece_take_word(&rest);
-	while (event.size && !piece_take_suffix(&event, ":"));
-	if (!event.size)
-		return !is_blank(line.data[0]) && memchr(line.data, '/', line.size) &&
-		       parse_who(line, out) && out->pid;
-	struct bytes who = piece_between(line.data, event.data), without_period = who;
-	out->event = event;
+	who = piece_trim_end(who);
+	struct bytes before = who;
+	piece_take_last_word(&before);
+	size_t last_width = piece_end(who) - piece_end(piece_trim_end(before)) - 1;
+	who = piece_trim_end(before);
+	piece_take_last_word(&before);
+	size_t width = piece_end(who) - piece_end(piece_trim_end(before)) - 1;
+	return (last_width == 5 || last_width == 7) && width < 5;
+}
+
+/* `word`, of `line`, is taken for the time, and `rest` follows it. */
+static bool parse_at_time(struct bytes line, struct bytes word, struct bytes rest,
+			  struct script_head *out)
+{
+	if (!parse_time(word, &out->time))
+		return false;
+	out->has_time = true;
+	parse_who_and_mode(piece_between(line.data, word.data), out);
+	parse_what(rest, out);
+	return true;
+}
+
+/* Without a time, the event's colon is the landmark, and a period may stand before that. */
+static bool parse_at_event(struct bytes line, struct bytes word, struct bytes rest,
+			   struct script_head *out)
+{
+	if (!piece_take_suffix(&word, ":") || !word.size)
+		return false;
+	struct bytes who = piece_between(line.data, word.data), without_period = who;
+	out->event = word;
 	out->rest = rest;
 	out->has_period = piece_to_number(piece_take_last_word(&without_period), &out->period) &&
-			  parse_who(without_period, out);
+			  !ends_with_tid(who) && parse_who(without_period, out);
 	return out->has_period || parse_who(who, out);
+}
+
+static bool has_usual_who(const struct script_head *head)
+{
+	return head->has_task && head->name.size <= LONGEST_THREAD_NAME;
+}
+
+/* A thread's name can hold what looks like the landmark. So a later one wins if a task stands
+ * before it, and before that no more than a name can hold. */
+static bool parse_around(bool (*parse_at)(struct bytes line, struct bytes word, struct bytes rest,
+					  struct script_head *out),
+			 struct bytes line, struct script_head *out)
+{
+	bool is_found = false;
+	line = piece_trim(line);
+	for (struct bytes rest = line; rest.size;) {
+		struct bytes word = piece_take_word(&rest);
+		if (is_found && word.data - line.data > LONGEST_WHO)
+			break;
+		if (!word.size || word.data[word.size - 1] != ':')
+			continue;
+		struct script_head head = {.rest = text_bytes("")};
+		if (parse_at(line, word, rest, &head) && (!is_found || has_usual_who(&head))) {
+			*out = head;
+			is_found = true;
+		}
+	}
+	return is_found;
+}
+
+bool script_head_is_certain(const struct script_head *head)
+{
+	return head->has_time && has_usual_who(head);
 }
 
 bool script_parse_head(struct bytes line, struct script_head *out)
 {
 	*out = (struct script_head){.rest = text_bytes("")};
-	if (!line.size || line.data[0] == '\t')
+	if (!line.size)
 		return false;
-	for (struct bytes rest = line; rest.size;) {
-		struct bytes word = piece_take_word(&rest);
-		if (parse_time(word, &out->time)) {
-			parse_who_and_mode(piece_between(line.data, word.data), out);
-			parse_what(rest, out);
-			return out->has_time = true;
-		}
+	// A tab begins a frame, and but rarely a thread's name.
+	if (line.data[0] == '\t') {
+		const uint8_t *dot = memchr(line.data, '.', MIN(line.size, LONGEST_WHO));
+		return dot && isdigit(dot[-1]) && parse_around(parse_at_time, line, out) &&
+		       script_head_is_certain(out);
 	}
-	return parse_untimed(line, out);
+	return parse_around(parse_at_time, line, out) || parse_around(parse_at_event, line, out) ||
+	       (!is_blank(line.data[0]) && memchr(line.data, '/', line.size) &&
+		parse_who(line, out) && out->pid);
 }
 
 static bool parse_address(struct bytes word, uint64_t *out)

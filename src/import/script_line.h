@@ -9,10 +9,13 @@ struct script_head {
 	struct bytes name, event, rest;
 	uint64_t time, period;
 	uint32_t pid, tid, cpu; // cpu is NO_INDEX if it is left out
-	bool has_time, has_period;
+	bool has_task, has_time, has_period;
 };
 
 bool script_parse_head(struct bytes line, struct script_head *out);
+
+/* Whether it has all the signs of a head, so that it is one whatever else it looks like. */
+bool script_head_is_certain(const struct script_head *head);
 
 /* ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)] */
 struct script_frame {

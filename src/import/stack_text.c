@@ -2,12 +2,17 @@
 
 enum { LINES_TESTED = 40 };
 
+/* A name can begin with #, but seldom with "# ". */
+bool stack_text_is_comment(struct bytes line)
+{
+	return piece_is(line, "#") || piece_take_prefix(&line, "# ");
+}
+
 bool stack_text_next(struct lines *lines)
 {
 	while (lines_next(lines)) {
-		// A name can begin with #, but not with "# ".
-		struct bytes line = lines->line = piece_trim_end(lines->line);
-		if (!piece_is(line, "#") && !piece_take_prefix(&line, "# "))
+		lines->line = piece_trim_end(lines->line);
+		if (!stack_text_is_comment(lines->line))
 			return true;
 	}
 	return false;

@@ -15,6 +15,8 @@ static inline void bad_lines_add(struct bad_lines *bad, const struct lines *line
 		bad->first = lines->number;
 }
 
+bool stack_text_is_comment(struct bytes line);
+
 /* Moves on to the next line that is no comment. It may be empty, and keeps its indentation. */
 bool stack_text_next(struct lines *lines);
 

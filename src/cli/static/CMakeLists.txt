@@ -12,7 +12,7 @@ target_link_options(sonde-static PRIVATE -static LINKER:--strip-debug
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 set(rows "")
 set(archives "")
-foreach(entry CAPSTONE:capstone:cs_ PFM:pfm:pfm_ EXPAT:expat:XML_)
+foreach(entry CAPSTONE:capstone:cs_ PFM:pfm:pfm_ EXPAT:expat:XML_ ZLIB:z:inflat)
   string(REPLACE ":" ";" entry ${entry})
   list(POP_FRONT entry feature library prefix)
   find_library(${library}_ARCHIVE ${library})

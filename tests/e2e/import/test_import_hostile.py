@@ -67,6 +67,7 @@ PAST_A_LIMIT = {
     "folded-depth": (lambda: b"f;" * DEEPEST + b"f 1", "line 1: a stack is deeper than"),
     "folded-name": (lambda: b"f" * (MIB + 1) + b" 1", "line 1: a name is longer than"),
     "script-depth": (lambda: HEAD + b"\t1 f\n" * (DEEPEST + 1), "a stack is deeper than"),
+    "script-line": (lambda: packed(HEAD + b"\t1 ", b"f" * MIB, 3000), TOO_LARGE),
     "script-name": (lambda: HEAD + b"\t1 " + b"f" * (MIB + 1), "a name is longer than"),
     "script-inlining": (lambda: HEAD + b"\t1 f (inlined)\n" * 1025, "1024 levels"),
     "script-events": (lambda: b"".join(b"sim 7 1.0: e%d:\n" % number for number in range(1025)),
@@ -145,3 +146,8 @@ def test_no_escape_sequence_reaches_the_terminal(sonde, data):
         done = sonde.run("export", "-f", kind, "input", status=None)
         assert "]0" in done.stdout or "only totals" in done.stderr
         assert not re.search("[\x1b\x07\x9b\udc9b]", done.stdout + done.stderr)
+
+
+def test_gzipped_perf_script_text_may_be_larger_than_the_limit_on_memory(sonde):
+    data = packed(HEAD + b"\t1 f\n\n", b"# " + b"." * MIB + b"\n", 500)
+    assert capped(sonde, data, "export", "-f", "folded", status=0).stdout.startswith("f ")

@@ -186,3 +186,33 @@ def test_a_pprof_without_names_gets_them_from_the_same_build_only(sonde):
         assert "fn1" not in sonde.rows(saved(sonde, bare_pprof(program, other, address)))
     negative = saved(sonde, bare_pprof(program, "", address, 2 ** 64 - 1))
     assert "negative values" in sonde.run("report", negative, status=1).stderr
+
+
+@pytest.mark.parametrize("head", ["{} 10 1.5: 7 cycles:", "{:>16}      10 [001] 1.5: 7 cycles:",
+                                  "{}    10          7 cycles:", "{}    10 cycles:"])
+def test_a_thread_of_perf_script_text_can_have_any_name(sonde, head):
+    threads = ["a: b", "v 1.5: x", "a 1 b:", "worker 1", "[001]", "12", "cafe", "a/b", "U"]
+    if "1.5" in head:
+        threads += ["# 1", "#", "a 1 2.5:"]
+    else:
+        threads.remove("v 1.5: x")
+    text = "".join(f"{head.format(name)}\n\t1100 leaf (/x/demo)\n\n" for name in threads)
+    assert set(sonde.rows("--by", "thread", saved(sonde, text))) == set(threads)
+    assert sonde.stacks("input") == {("leaf",): len(threads) * (7 if " 7 " in head else 1)}
+
+
+def test_the_frames_of_perf_script_text_need_no_indentation(sonde):
+    text = "demo 10 cycles:\n1100 JS: f (/x/demo)\n7f1200 main (/x/demo)\n\n"
+    assert sonde.stacks(saved(sonde, text)) == {("main", "JS: f"): 1}
+
+
+def test_gzipped_perf_script_text_reads_as_the_plain_text_does(sonde):
+    samples = [f"demo 10 1.{number:06}: cycles:\n" + "\t11 f (/x)\n" * (number % 9) + "\t12 main\n"
+               for number in range(40000)]
+    text = "".join(samples) + "\nKilled\n"
+    plain = sonde.run("export", "-f", "folded", saved(sonde, text))
+    packed = gzip.compress(text[:999].encode()) + gzip.compress(text[999:].encode(), 1)
+    streamed = sonde.run("export", "-f", "folded", saved(sonde, packed))
+    assert (streamed.stdout, streamed.stderr) == (plain.stdout, plain.stderr)
+    cut = sonde.run("export", "-f", "folded", saved(sonde, packed[:len(packed) // 2]))
+    assert "cut short" in cut.stderr and len(cut.stdout.splitlines()) == 9
