@@ -20,7 +20,8 @@ struct ancestry {
 
 struct module_unknowns {
 	uint64_t unnamed, without_line; // the first is part of the second
-	bool has_unnamed;		// anywhere on a stack
+	uint64_t all;
+	bool has_unnamed; // anywhere on a stack
 };
 
 struct cut {
@@ -136,6 +137,7 @@ static void check_leaf(struct quality_check *check, uint32_t stack, uint64_t wei
 		struct module_unknowns *gaps = &check->modules[frame->module];
 		bool has_line = profile->locations.items[frame->location].line;
 		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &check->named) += weight;
+		gaps->all += weight;
 		*(has_line ? &check->with_line : &gaps->without_line) += weight;
 		return;
 	}
@@ -275,7 +277,9 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 	const struct module_unknowns *gaps = &check->modules[row];
 	bool has_unnamed_callers =
 		!check->is_of_blocked && gaps->has_unnamed && module->symbol_reason;
-	if (!gaps->unnamed && !gaps->without_line && !has_unnamed_callers)
+	bool is_damaged =
+		gaps->all && unknown_is_damage(profile_text(profile, module->symbol_reason));
+	if (!gaps->unnamed && !gaps->without_line && !has_unnamed_callers && !is_damaged)
 		return NULL;
 	struct quality_note stored = {.reason = profile_text(profile, module->symbol_reason),
 				      .text = profile_text(profile, module->symbol_detail),
@@ -289,7 +293,9 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 			"build all of it with -g; code that the compiler or linker made up has none";
 	} else if (!unknown_is_about_names(stored.reason) &&
 		   module->kind != PROFILE_MODULE_ANONYMOUS) {
-		return add_module_note(check, row, stored, MAX(gaps->unnamed, gaps->without_line));
+		return add_module_note(check, row, stored,
+				       is_damaged ? gaps->all
+						  : MAX(gaps->unnamed, gaps->without_line));
 	}
 	lines.reason = "no-line";
 	lines.text = "has code with a name but no source line";

@@ -8,7 +8,9 @@ static const struct {
 } runtimes[] = {
 	{"java",
 	 "libjvm",
-	 {.on_missing_names = "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+	 {.on_missing_names =
+		  "while java still runs, run 'jcmd PID Compiler.perfmap' and report again; "
+		  "or start it with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
 	  .on_missing_lines = "java's perf map has none",
 	  .on_cut_stacks = "run java with -XX:+PreserveFramePointer"}},
 	{"node",

@@ -3,6 +3,7 @@
 #include "base/io/buffer.h"
 #include "base/text/text.h"
 #include "dwarf/line_header.h"
+#include "dwarf/omp_name.h"
 #include "dwarf/outline.h"
 
 enum { MAX_CHAIN_LENGTH = 16, MAX_FUNCTION_NESTING = 8, MAX_SCOPES_LENGTH = 1 << 20 };
@@ -136,10 +137,12 @@ static void place_lambda(struct chain *chain)
 }
 
 bool dwarf_function_read(struct die_ref entry, enum language_family language,
-			 struct dwarf_function *out)
+			 struct dwarf_function *out, struct die_ref *declaration)
 {
 	struct chain chain = follow_chain(entry);
 	place_lambda(&chain);
+	if (declaration)
+		*declaration = chain.last;
 	// After link-time optimization, only the declaration's unit knows the language.
 	if (chain.last.unit && chain.last.unit->has_language)
 		language = chain.last.unit->language;
@@ -147,8 +150,13 @@ bool dwarf_function_read(struct die_ref entry, enum language_family language,
 		.name = chain.name,
 		.linkage_name = chain.linkage_name,
 		.decl_line = chain.decl_line,
+		.owner = NO_INDEX,
+		.code_span = NO_INDEX,
 		.is_mangled = language == LANGUAGE_CXX || language == LANGUAGE_RUST,
 	};
+	// No body has both names, which spares reading the text of most.
+	if (!chain.name != !chain.linkage_name)
+		out->is_omp_body = omp_name_is_body(chain.name ?: chain.linkage_name);
 	struct line_header *lines = chain.decl_unit ? dwarf_unit_lines(chain.decl_unit) : NULL;
 	out->decl_file = line_header_path(lines, chain.decl_file);
 	if (lines && out->decl_file)

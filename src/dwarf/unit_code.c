@@ -4,6 +4,7 @@
 
 #include "base/containers/id_map.h"
 #include "dwarf/line_program.h"
+#include "dwarf/omp_owners.h"
 #include "dwarf/ranges.h"
 
 /* In place of a scope: the entry lies in a function that has no code in this file. */
@@ -14,7 +15,8 @@ struct scope_builder {
 	const struct line_header *lines;
 	bool *file_is_used;
 	VEC(struct code_scope) scopes;
-	VEC(struct die_ref) functions;
+	VEC(struct die_ref) functions; // their entries, and once they are read, their declarations
+	VEC(struct dwarf_function) details;
 	struct id_map function_by_origin;
 	addr_ranges ranges, function_ranges;
 	VEC(uint32_t) enclosing; // the scope around each open entry
@@ -24,6 +26,7 @@ static void scope_builder_fini(struct scope_builder *builder)
 {
 	vec_fini(&builder->scopes);
 	vec_fini(&builder->functions);
+	vec_fini(&builder->details);
 	id_map_fini(&builder->function_by_origin);
 	vec_fini(&builder->ranges);
 	vec_fini(&builder->function_ranges);
@@ -171,25 +174,76 @@ static struct error *read_scopes(struct scope_builder *builder)
 	return c.failed || cursor_left(&c) ? dwarf_unit_damage(unit, "damaged entries") : NULL;
 }
 
-static struct error *read_functions(struct scope_builder *builder, struct unit_code *out)
+/* An owner is added to the functions, since it may have no code of its own in the unit. */
+static struct error *read_details(struct scope_builder *builder, bool *is_whole)
+{
+	for (uint32_t i = 0; i < builder->functions.count; i++) {
+		struct die_ref *entry = &builder->functions.items[i];
+		struct dwarf_function function;
+		*is_whole &= dwarf_function_read(*entry, builder->unit->language, &function, entry);
+		struct die_ref owner =
+			function.is_omp_body ? omp_owner_around(*entry) : (struct die_ref){0};
+		if (owner.unit)
+			function.owner = builder->functions.count;
+		if ((owner.unit && !vec_push(&builder->functions, owner)) ||
+		    !vec_push(&builder->details, function))
+			return error_no_memory();
+	}
+	return NULL;
+}
+
+/* 0 unless the function lacks the mangled name that its language calls for. */
+static uint64_t unmangled_key(const struct scope_builder *builder, uint32_t number)
+{
+	const struct dwarf_function *function = &builder->details.items[number];
+	struct die_ref declaration = builder->functions.items[number];
+	if (!function->is_mangled || function->linkage_name || function->is_omp_body ||
+	    !declaration.unit)
+		return 0;
+	return (uintptr_t)declaration.unit->file->sections[DEBUG_INFO].data + declaration.offset;
+}
+
+/* An inlined copy gets the same span as the function's own code, and so the same name. */
+static struct error *find_code_spans(struct scope_builder *builder, const struct code_map *map)
+{
+	SCOPED(id_map_fini) struct id_map spans = {0};
+	for (uint32_t span = 0; span < map->outermost.count; span++) {
+		uint32_t scope = map->outermost.values[span];
+		uint32_t number = scope == NO_INDEX ? NO_INDEX : map->scopes[scope].function;
+		uint64_t key = number == NO_INDEX ? 0 : unmangled_key(builder, number);
+		if (key && !id_map_set(&spans, key, span))
+			return error_no_memory();
+		if (key)
+			builder->details.items[number].code_span = span;
+	}
+	for (uint32_t i = 0; spans.entries.count && i < builder->details.count; i++) {
+		uint64_t key = unmangled_key(builder, i);
+		if (key && builder->details.items[i].code_span == NO_INDEX)
+			builder->details.items[i].code_span = id_map_get(&spans, key);
+	}
+	return NULL;
+}
+
+static struct error *read_functions(struct scope_builder *builder, struct unit_code *out,
+				    struct dwarf_function **functions)
 {
 	struct shared_arena *shared = &builder->unit->file->store->shared;
 	struct code_map map = {.rows = out->map.rows, .scope_count = builder->scopes.count};
 	map.scopes = shared_arena_copy_vec(shared, &builder->scopes);
-	struct dwarf_function *functions =
-		shared_arena_alloc(shared, builder->functions.count * sizeof(*functions));
 	// Children come after their parents, so the highest scope is the innermost.
-	if (!map.scopes || !functions ||
+	if (!map.scopes ||
 	    !span_map_build(&builder->ranges, HIGHEST_VALUE_WINS, shared, &map.innermost) ||
 	    !span_map_build(&builder->function_ranges, HIGHEST_VALUE_WINS, shared, &map.outermost))
 		return error_no_memory();
 
 	bool is_whole = true;
-	for (uint32_t i = 0; i < builder->functions.count; i++)
-		is_whole &= dwarf_function_read(builder->functions.items[i],
-						builder->unit->language, &functions[i]);
+	TRY(read_details(builder, &is_whole));
+	TRY(find_code_spans(builder, &map));
+	*functions = shared_arena_copy_vec(shared, &builder->details);
+	if (!*functions)
+		return error_no_memory();
 	out->map = map;
-	out->functions = functions;
+	out->functions = *functions;
 	out->function_count = builder->functions.count;
 	return is_whole ? NULL : dwarf_unit_damage(builder->unit, "a function's name is missing");
 }
@@ -235,8 +289,11 @@ struct error *unit_code_read(struct dwarf_unit *unit, struct unit_code *out)
 	SCOPED(scope_builder_fini)
 	struct scope_builder builder = {.unit = unit, .lines = lines, .file_is_used = file_is_used};
 	struct error *err = read_scopes(&builder);
-	error_keep_first(&first, err ? err : read_functions(&builder, out));
+	struct dwarf_function *functions = NULL;
+	error_keep_first(&first, err ? err : read_functions(&builder, out, &functions));
 	if (lines)
 		error_keep_first(&first, read_files(lines, file_is_used, out));
+	if (functions)
+		error_keep_first(&first, omp_owners_find(unit->file->store, out, functions));
 	return first;
 }

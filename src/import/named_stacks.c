@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text/text.h"
+#include "process/function_names.h"
 #include "profile/limits.h"
 #include "profile/state_names.h"
 #include "recorder/past_run.h"
@@ -14,6 +15,8 @@ void named_stacks_fini(struct named_stacks *stacks)
 	vec_fini(&stacks->frames);
 	vec_fini(&stacks->previous);
 	id_map_fini(&stacks->modules);
+	vec_fini(&stacks->renamed);
+	id_map_fini(&stacks->renamed_rows);
 	hash_index_fini(&stacks->processes);
 	hash_index_fini(&stacks->threads);
 }
@@ -68,15 +71,37 @@ struct error *named_module(struct named_stacks *stacks, struct named_text *path,
 		       : error_no_memory();
 }
 
-static struct error *add_link(struct profile *profile, const struct named_call *call,
+/* A file can refer to one long name from any number of places. */
+static struct error *rename_once(struct named_stacks *stacks, struct profile_function *function)
+{
+	uint64_t key = hash_pair((uint64_t)function->name << 32 | function->linkage_name,
+				 function_module_is_mpi(stacks->import->profile, function->module));
+	uint32_t row = id_map_get(&stacks->renamed_rows, key);
+	if (row == NO_INDEX) {
+		struct profile_function renamed = *function;
+		TRY(function_rename_foreign(stacks->import->profile, &renamed));
+		row = stacks->renamed.count;
+		if (!vec_push(&stacks->renamed, renamed) ||
+		    !id_map_set(&stacks->renamed_rows, key, row))
+			return error_no_memory();
+	}
+	function->name = stacks->renamed.items[row].name;
+	function->linkage_name = stacks->renamed.items[row].linkage_name;
+	function->flags = stacks->renamed.items[row].flags;
+	return NULL;
+}
+
+static struct error *add_link(struct named_stacks *stacks, const struct named_call *call,
 			      uint32_t module, uint64_t address, uint32_t *location)
 {
+	struct profile *profile = stacks->import->profile;
 	struct profile_function function = {.module = module, .line = call->declared_line};
 	struct profile_location link = {.line = call->line, .caller = *location};
 	TRY(intern(profile, call->name, &function.name));
 	TRY(intern(profile, call->linkage_name, &function.linkage_name));
 	TRY(intern(profile, call->file, &link.file));
 	function.file = function.line ? link.file : 0;
+	TRY(rename_once(stacks, &function));
 	TRY(function.name ? profile_intern_function(profile, &function, &link.function)
 			  : profile_intern_unnamed(profile, module, address, &link.function));
 	return profile_intern_location(profile, &link, location);
@@ -101,7 +126,7 @@ struct error *named_frame(struct named_stacks *stacks, uint32_t module, uint64_t
 		return NULL;
 	uint32_t location = NO_INDEX;
 	for (size_t i = count; i--;)
-		TRY(add_link(profile, &calls[i], module, address, &location));
+		TRY(add_link(stacks, &calls[i], module, address, &location));
 	profile->frames.items[*out].location = location;
 	return import_check_memory(stacks->import, stacks->own_memory);
 }

@@ -16,10 +16,12 @@ struct named_text {
 /* Zeroed but for `import`, it is ready. */
 struct named_stacks {
 	struct import *import;
-	uint64_t own_memory;	// the importer's, which counts against the limit
-	VEC(uint32_t) frames;	// the stack in hand, innermost first
-	VEC(uint32_t) previous; // the rows of the stack before, outermost first
-	struct id_map modules;	// by path and build id
+	uint64_t own_memory;		      // the importer's, which counts against the limit
+	VEC(uint32_t) frames;		      // the stack in hand, innermost first
+	VEC(uint32_t) previous;		      // the rows of the stack before, outermost first
+	struct id_map modules;		      // by path and build id
+	VEC(struct profile_function) renamed; // only their names and flags count
+	struct id_map renamed_rows;	      // by the names as they were
 	struct hash_index processes, threads;
 	struct bad_lines bad_lines;
 };

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "load/find_profiles.h"
 #include "load/gather.h"
+#include "load/later_perf_map.h"
 #include "process/resolve.h"
 #include "profile/sample_sums.h"
 #include "profile/writer.h"
@@ -167,6 +168,7 @@ static struct error *resolve(struct loaded *loaded)
 	struct resolve_options options = {.settings = &loaded->sources.settings,
 					  .again = true,
 					  .splits = &loaded->splits,
+					  .open_later_perf_map = later_perf_map_open,
 					  .refused = request->refused,
 					  .context = request->context};
 	return resolve_profile(loaded->view.profile, &options);

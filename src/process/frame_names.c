@@ -2,7 +2,9 @@
 
 #include "base/text/text.h"
 #include "binary/elf_image.h"
+#include "process/function_names.h"
 #include "symbols/names/aliases.h"
+#include "symbols/names/mpi_names.h"
 
 static const char stored_source[] = "profile";
 
@@ -101,6 +103,15 @@ static struct error *add_aliases(struct frame_namer *namer, const struct symbol_
 		    : error_no_memory();
 }
 
+/* This tells an MPI library that is linked into the program. */
+static bool has_mpi_alias(const struct symbol_answer *answer)
+{
+	for (uint32_t i = 0; i < MIN(answer->symbol_count, MAX_ALIASES); i++)
+		if (mpi_name_is_profiling(answer->symbols[i].name))
+			return true;
+	return false;
+}
+
 /* `function` comes with its module and address. */
 static struct error *intern_function(struct frame_namer *namer, const struct symbol_answer *answer,
 				     uint32_t depth, struct profile_function function,
@@ -122,7 +133,11 @@ static struct error *intern_function(struct frame_namer *namer, const struct sym
 		build_id_format((struct bytes){frame->file_md5, 16}, hex);
 		TRY(profile_intern_string(namer->profile, hex, &function.source_md5));
 	}
-	if (depth == answer->frame_count - 1)
+	bool is_outermost = depth == answer->frame_count - 1;
+	if (frame->is_outlined)
+		function.flags |= PROFILE_FUNCTION_OUTLINED;
+	TRY(function_rename(namer->profile, &function, is_outermost && has_mpi_alias(answer)));
+	if (is_outermost)
 		TRY(add_aliases(namer, answer, &function));
 	else
 		function.address = 0;

@@ -6,6 +6,9 @@
 #include "symbols/choice.h"
 #include "symbols/names/name_cache.h"
 
+/* How the frames of a profile are looked up. */
+enum { PROFILE_LOOKUP = LOOKUP_DETAILS | LOOKUP_ALIASES | LOOKUP_OWNERS };
+
 /* It knows strings by their address, so it must not be used after a provider
  * whose answers it has seen is freed. */
 struct frame_namer {

@@ -1,6 +1,7 @@
 #include "process/jit_frames.h"
 
 #include "base/text/text.h"
+#include "process/function_names.h"
 
 #define ORIGIN_BITS 4
 
@@ -44,16 +45,21 @@ struct error *jit_frames_intern(struct jit_frames *frames, const struct jit_code
 }
 
 static struct error *name_frame(struct profile *profile, struct profile_frame *frame,
-				const struct symbol_frame *source, uint64_t function_addr)
+				const struct symbol_frame *source, struct profile_function function)
 {
-	struct profile_function function = {.address = function_addr, .module = frame->module};
 	struct profile_location location = {.line = source->line, .caller = NO_INDEX};
 
-	TRY(profile_intern_string(profile, source->linkage_name, &function.name));
 	TRY(profile_intern_string(profile, source->file, &location.file));
 	TRY(profile_intern_function(profile, &function, &location.function));
 	TRY(profile_intern_string(profile, "jitdump", &frame->provider));
 	return profile_intern_location(profile, &location, &frame->location);
+}
+
+static struct error *set_name(struct profile *profile, struct profile_function *function,
+			      const char *name)
+{
+	TRY(profile_intern_string(profile, name, &function->name));
+	return function_rename(profile, function, false);
 }
 
 static struct error *name_use(const struct jit_history *history, struct profile *profile,
@@ -62,17 +68,24 @@ static struct error *name_use(const struct jit_history *history, struct profile 
 	struct profile_frame *frame = &profile->frames.items[use->frame];
 	struct symbol_frame first = jit_history_describe(history, use->first_named, frame->address);
 	struct symbol_frame last = jit_history_describe(history, use->last_named, frame->address);
-	uint64_t function_addr = history->pieces.items[use->last_named].start;
-
+	struct profile_function function = {.address = history->pieces.items[use->last_named].start,
+					    .module = frame->module};
+	struct profile_function earlier = function;
+	TRY(set_name(profile, &earlier, first.linkage_name));
+	TRY(set_name(profile, &function, last.linkage_name));
 	if (first.linkage_name == last.linkage_name)
-		return name_frame(profile, frame, &last, function_addr);
+		return name_frame(profile, frame, &last, function);
+	if (earlier.name == function.name) // two tiers, whose lines lie at different addresses
+		return name_frame(profile, frame, &(struct symbol_frame){0}, function);
 
 	// The code was replaced between two samples that the dump came too late to tell apart.
-	AUTO(free) char *either = text_format("[%s or %s]", first.linkage_name, last.linkage_name);
+	AUTO(free)
+	char *either = text_format("[%s or %s]", profile_text(profile, earlier.name),
+				   profile_text(profile, function.name));
 	if (!either)
 		return error_no_memory();
-	return name_frame(profile, frame, &(struct symbol_frame){.linkage_name = either},
-			  function_addr);
+	TRY(profile_intern_string(profile, either, &function.name));
+	return name_frame(profile, frame, &(struct symbol_frame){0}, function);
 }
 
 static struct error *update_name(const struct jit_history *history, struct profile *profile,

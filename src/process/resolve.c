@@ -13,8 +13,6 @@
 #include "symbols/maps/map_set.h"
 #include "symbols/unknown_reason.h"
 
-enum { PROFILE_LOOKUP = LOOKUP_DETAILS | LOOKUP_ALIASES };
-
 /* The work on one module. */
 struct job {
 	uint32_t row;
@@ -62,13 +60,18 @@ static const char *job_path(const struct resolver *resolver, const struct job *j
 	return profile_text(resolver->profile, job_row(resolver, job)->path);
 }
 
+static bool lacks_name(const struct profile *profile, uint32_t location)
+{
+	return location == NO_INDEX ||
+	       location_outermost(profile, location)->flags & PROFILE_FUNCTION_UNNAMED;
+}
+
 static enum lack job_lack(const struct profile *profile, const struct job *job)
 {
 	enum lack lack = LACKS_NOTHING;
 	vec_each(row, &job->frames) {
 		uint32_t location = profile->frames.items[*row].location;
-		if (location == NO_INDEX ||
-		    location_outermost(profile, location)->flags & PROFILE_FUNCTION_UNNAMED)
+		if (lacks_name(profile, location))
 			return LACKS_NAME;
 		if (!profile->locations.items[location].line)
 			lack = LACKS_LINE;
@@ -87,6 +90,16 @@ static void gather_held_sources(struct resolver *resolver, struct job *job)
 		job->module = options->held_module(options->context, job->row);
 }
 
+static void gather_later_perf_map(struct resolver *resolver, struct job *job)
+{
+	const struct profile_module *row = job_row(resolver, job);
+	if (row->kind == PROFILE_MODULE_ANONYMOUS && row->process != NO_INDEX &&
+	    job->lack_before == LACKS_NAME && job->perf_map_fd < 0 &&
+	    resolver->options->open_later_perf_map)
+		job->perf_map_fd =
+			resolver->options->open_later_perf_map(resolver->profile, job->row);
+}
+
 static struct error *plan_jobs(struct resolver *resolver)
 {
 	const struct profile *profile = resolver->profile;
@@ -103,6 +116,7 @@ static struct error *plan_jobs(struct resolver *resolver)
 		job->lack_before = job_lack(profile, job);
 		if (job->has_new_frames)
 			gather_held_sources(resolver, job);
+		gather_later_perf_map(resolver, job);
 		if (resolver->settings->maps)
 			vec_each(map, &resolver->settings->maps->maps)
 				job->has_maps |= map_is_for_module(map, job_path(resolver, job));
@@ -255,7 +269,8 @@ static struct error *name_frame(struct resolver *resolver, struct job *job,
 	uint64_t bias = frame->address - choice.addr;
 	if (job->module && is_elf_addr)
 		module_ask(job->module, &choice);
-	if (job->table)
+	// Other code may have taken the place since the frame was named.
+	if (job->table && lacks_name(profile, frame->location))
 		choice_ask(&choice, job->table->ops->name, job->table, 0);
 
 	bool stored_by_map = frame_is_named_by_map(profile, frame);
@@ -276,7 +291,7 @@ static struct error *name_frame(struct resolver *resolver, struct job *job,
 
 static struct error *name_frames(struct resolver *resolver, struct job *job)
 {
-	if (!job->has_new_frames && !job->module && !job->has_maps)
+	if (!job->has_new_frames && !job->module && !job->table && !job->has_maps)
 		return NULL;
 	log_at(LOG_FILES, "naming %u addresses in %s", job->frames.count, job_path(resolver, job));
 	vec_each(row, &job->frames) {
@@ -314,6 +329,9 @@ static struct unknown_reason find_unknown(const struct resolver *resolver, const
 {
 	switch (job_row(resolver, job)->kind) {
 	case PROFILE_MODULE_FILE:
+		// Without its .dwo file, code has a name and a line, but lacks its inlined calls.
+		if (lack == LACKS_NOTHING && job->module && module_problem(job->module))
+			lack = LACKS_LINE;
 		if (!job->failure && (job->module || job->found))
 			return why_unknown_in_module(job->module ?: job->found, lack);
 		return job->has_new_frames ? why_unknown_without_file(lack, job->failure)

@@ -22,6 +22,10 @@ struct resolve_options {
 	 * use. It must be zeroed, and receives what the timeline's samples need. */
 	struct stack_splits *splits;
 
+	/* Optional: gives a descriptor, or -1, for a perf map that may have been written since the
+	 * recording. It is asked for each module of generated code that lacks names. */
+	int (*open_later_perf_map)(const struct profile *profile, uint32_t module_row);
+
 	/* Optional: told of each file that was refused as another build. */
 	void (*refused)(void *context, const char *message);
 

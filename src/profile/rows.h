@@ -117,6 +117,8 @@ struct profile_mapping {
 enum profile_function_flag {
 	PROFILE_FUNCTION_UNNAMED = 1 << 0, // its name is made up from its module and address
 	PROFILE_FUNCTION_FOLDED = 1 << 1,  // the linker merged it with its aliases
+	/* The body of an OpenMP construct. It has its own address and lines, but the name and
+	 * declaration of the function that it was written in, where that is known. */
 	PROFILE_FUNCTION_OUTLINED = 1 << 2,
 };
 

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/once.h"
 #include "symbols/names/aliases.h"
+#include "symbols/names/fuller_names.h"
 #include "symbols/providers/addr2line.h"
 #include "symbols/providers/bounded_labels.h"
 #include "symbols/providers/dwarf.h"
@@ -232,8 +233,12 @@ void module_ask(struct module *module, struct choice *choice)
 		next = ask_in_turn(module, next, SOURCE_DYNSYM, choice);
 	show_unneeded(module, next, SOURCE_COUNT, choice);
 
-	if (choice->found && (choice->lookup_flags & LOOKUP_ALIASES))
-		aliases_prefer_public(choice->best);
+	if (!choice->found || !(choice->lookup_flags & LOOKUP_ALIASES))
+		return;
+	struct provider *symbols = source_provider(module, SOURCE_SYMTAB);
+	if (symbols)
+		fuller_names_take(choice->best, symbols);
+	aliases_prefer_public(choice->best);
 }
 
 bool module_lookup(struct module *module, uint64_t elf_addr, unsigned lookup_flags,

@@ -20,10 +20,13 @@ struct symbol_frame {
 	const char *file;	  // with its directory, as the compiler recorded it
 	const char *decl_file;	  // LOOKUP_DETAILS: where the function is declared
 	const uint8_t *file_md5;  // LOOKUP_DETAILS: 16 bytes, of decl_file when it was compiled
+	uint64_t code_addr; // LOOKUP_ALIASES: if its mangled name is unknown, where its own code
+			    // begins
 	uint32_t decl_line;
 	uint32_t line; // innermost frame: of the address; others: of the inlined call
-	uint32_t column;
 	uint32_t discriminator;
+	uint16_t column;
+	bool is_outlined; // LOOKUP_OWNERS: the names and the declaration are its owner's
 };
 
 enum symbol_flag {
@@ -62,6 +65,7 @@ enum lookup_flag {
 	LOOKUP_ALIASES = 1 << 1, // of a module: read its symbol table even where DWARF has a name
 	LOOKUP_BARE_NAMES = 1 << 2, // names without their scopes, as addr2line prints them
 	LOOKUP_NO_LINES = 1 << 3,   // of a module: read neither its debug data nor its instructions
+	LOOKUP_OWNERS = 1 << 4, // an OpenMP body is given as the function that it was written in
 };
 
 struct error;

@@ -4,6 +4,7 @@
 
 #define NO_LINE "no-line"
 #define UNCOVERED "between-symbols"
+#define DAMAGED "damaged-debug-info"
 #define FILE_MISSING "file-missing"
 #define FILE_CHANGED "file-changed"
 
@@ -21,7 +22,7 @@ struct unknown_reason why_unknown_in_module(struct module *module, enum lack lac
 		return (struct unknown_reason){0};
 	if (module_problem(module))
 		return (struct unknown_reason){
-			.reason = "damaged-debug-info",
+			.reason = DAMAGED,
 			.detail = "has debug data that cannot be read",
 			.cause = module_problem(module),
 			.advice = "rebuild or reinstall it and its debug files"};
@@ -113,9 +114,8 @@ struct unknown_reason why_unknown_in_generated_code(enum lack lack)
 			.reason = "no-jit-symbols",
 			.detail = "is generated code that nothing names",
 			.cause = NULL,
-			.advice = "have the runtime write a perf map (node --perf-basic-prof; java "
-				  "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit), or give "
-				  "one to --map"};
+			.advice = "have the runtime write a perf map (node --perf-basic-prof; for "
+				  "java, jcmd PID Compiler.perfmap), or give one to --map"};
 	if (lack == LACKS_LINE)
 		return (struct unknown_reason){
 			.reason = NO_LINE,
@@ -186,6 +186,11 @@ bool unknown_may_be_resolved(const char *reason)
 bool unknown_is_missing_file(const char *reason)
 {
 	return text_equal(reason, FILE_MISSING) || text_equal(reason, FILE_CHANGED);
+}
+
+bool unknown_is_damage(const char *reason)
+{
+	return text_equal(reason, DAMAGED);
 }
 
 bool unknown_is_about_names(const char *reason)

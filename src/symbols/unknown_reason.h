@@ -38,3 +38,6 @@ bool unknown_is_missing_file(const char *reason);
 
 /* Whether it says that code has no name, and not just no line or no file. */
 bool unknown_is_about_names(const char *reason);
+
+/* Whether even code with a name and a line may lack something: its inlined calls. */
+bool unknown_is_damage(const char *reason);

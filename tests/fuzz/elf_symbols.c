@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const struct elf_section *section = &image->sections[i];
 		if (section->flags & SHF_EXECINSTR) {
 			look_up(module, section->elf_addr, LOOKUP_NO_LINES);
-			look_up(module, section->elf_addr + section->size / 2, LOOKUP_ALIASES);
+			look_up(module, section->elf_addr + section->size / 2,
+				LOOKUP_ALIASES | LOOKUP_OWNERS);
 		}
 	}
 	look_up(module, UINT64_MAX, 0); // no source knows it, so all are opened

@@ -35,8 +35,8 @@ static inline void use_answer(const struct symbol_answer *answer)
 		use_text(frame->file);
 		use_text(frame->decl_file);
 		use_md5(frame->file_md5);
-		if (frame->linkage_name)
-			demangle_symbol(frame->linkage_name, &demangled);
+		if (symbol_frame_is_named(frame))
+			demangle_symbol(frame->linkage_name ?: frame->name, &demangled);
 	}
 	for (uint32_t i = 0; i < answer->symbol_count; i++)
 		use_text(answer->symbols[i].name);

@@ -121,11 +121,53 @@ TEST(symbols_read_as_in_the_source)
 		{"runtime.gopark.func1", "runtime.gopark.func1"},
 		{"__USE_MOD_x", "__USE_MOD_x"},
 		{"_Znot", "_Znot"},
+		{"_D6shapes4Grid5relaxMxFNaNblKAyaZl",
+		 "shapes.Grid.relax(long, ref immutable(char)[]) const"},
+		{"_D3app__T3sumTdVii3ZQlFS3app4GridQkZv",
+		 "app.sum!(double, 3).sum(app.Grid, app.Grid)"},
+		{"_D3app4mainFZ5innerMFZv", "app.main().inner()"},
+		{"_Dmain", "D main"},
+		{"_DYNAMIC", "_DYNAMIC"},
+		{"camlStdlib__List__map_120", "Stdlib.List.map_120"},
+		{"camlStdlib.$5e_140", "Stdlib.^_140"},
+		{"caml_alloc__small", "caml_alloc__small"},
 		{".cold", ".cold"},
 		{"", ""},
 	};
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_demangles(cases[i][0], cases[i][1]);
+}
+
+static void assert_abridges(const char *name, const char *scopes)
+{
+	struct buffer out = {0};
+	assert_false(demangle_symbol(name, &out));
+	assert_true(out.size > strlen("01234567]"));
+	out.size -= strlen("01234567]");
+	char expected[128];
+	snprintf(expected, sizeof(expected), "%s(...) [#", scopes);
+	assert_string_equal(buffer_text(&out), expected);
+	buffer_fini(&out);
+}
+
+TEST(a_name_that_cannot_be_read_whole_keeps_its_scopes)
+{
+	// The question marks stand for whatever is newer than the demangler.
+	assert_abridges("_Z10concept_fnITk?dET_S0_", "concept_fn");
+	assert_abridges("_Z3reqIdQ?ES0_S0_", "req<double>");
+	assert_abridges("_ZNSt6ranges4lessclIRiS2_Q?EEbOS3_",
+			"std::ranges::less::operator()<int&, int&>");
+	assert_abridges("_ZN2ns5ASCIIITk?EEvv", "ns::ASCII");
+	assert_abridges("_ZN2ns1fE?", "ns::f");
+	assert_abridges("_D3app__T3sumV?", "app.sum");
+	assert_abridges("_D3app1fFAQbZv", "app.f"); // an array of itself
+
+	struct buffer first = {0}, second = {0};
+	demangle_symbol("_Z1fITk?dEvv", &first);
+	demangle_symbol("_Z1fITk?iEvv", &second);
+	assert_string_not_equal(buffer_text(&first), buffer_text(&second));
+	buffer_fini(&first);
+	buffer_fini(&second);
 }
 
 TEST(long_names_demangle_and_explosive_ones_do_not)
@@ -146,7 +188,7 @@ TEST(long_names_demangle_and_explosive_ones_do_not)
 		if (*digit == '3')
 			assert_true(demangle(buffer_text(&name), &out));
 	}
-	assert_demangles(buffer_text(&name), buffer_text(&name));
+	assert_abridges(buffer_text(&name), "f");
 	buffer_fini(&name);
 	buffer_fini(&out);
 }
@@ -282,6 +324,7 @@ int main(void)
 		cmocka_unit_test(a_table_gives_the_innermost_of_any_overlapping_symbols),
 		cmocka_unit_test(the_preferred_alias_is_exported_current_public_strong_and_short),
 		cmocka_unit_test(symbols_read_as_in_the_source),
+		cmocka_unit_test(a_name_that_cannot_be_read_whole_keeps_its_scopes),
 		cmocka_unit_test(long_names_demangle_and_explosive_ones_do_not),
 		cmocka_unit_test(names_that_would_take_years_to_demangle_stay_as_they_are),
 		cmocka_unit_test(functions_beat_labels_and_bounds_and_then_the_closest_base_wins),

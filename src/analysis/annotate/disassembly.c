@@ -10,6 +10,7 @@ void disassembly_fini(struct disassembly *disassembly)
 
 #include "arch/capstone.h"
 #include "base/text/text.h"
+#include "process/frame_names.h"
 #include "process/module_find.h"
 #include "symbols/names/name_cache.h"
 
@@ -58,10 +59,9 @@ static const char *name_at(struct disassembler *d, uint32_t frame)
 	return name_cache_frame(d->names, &d->answer->frames[frame]);
 }
 
-/* Sets where the instruction comes from. False if that is another function. */
-static bool attribute(struct disassembler *d, struct instruction_row *row)
+static bool attribute_as(struct disassembler *d, unsigned lookup_flags, struct instruction_row *row)
 {
-	if (!module_lookup(d->module, row->address, 0, d->answer))
+	if (!module_lookup(d->module, row->address, lookup_flags, d->answer))
 		return true;
 	for (uint32_t i = 0; i < d->answer->frame_count; i++) {
 		if (!text_equal(name_at(d, i) ?: "", d->function))
@@ -74,6 +74,13 @@ static bool attribute(struct disassembler *d, struct instruction_row *row)
 	return false;
 }
 
+/* Sets where the instruction comes from. False if that is another function. An older profile has
+ * the names of the debug data alone. */
+static bool attribute(struct disassembler *d, struct instruction_row *row)
+{
+	return attribute_as(d, PROFILE_LOOKUP, row) || attribute_as(d, 0, row);
+}
+
 static const char *describe(struct disassembler *d, const cs_insn *instruction)
 {
 	const char *target = NULL;
@@ -81,7 +88,8 @@ static const char *describe(struct disassembler *d, const cs_insn *instruction)
 	uint64_t address = strtoull(instruction->op_str, &end, 16);
 	bool leaves =
 		text_starts_with(instruction->mnemonic, "call") || instruction->mnemonic[0] == 'j';
-	if (leaves && address && !*end && module_lookup(d->module, address, 0, d->answer) &&
+	if (leaves && address && !*end &&
+	    module_lookup(d->module, address, LOOKUP_ALIASES, d->answer) &&
 	    d->answer->start == address)
 		target = name_at(d, d->answer->frame_count - 1);
 	return arena_format(&d->out->texts, "%-*s%s%s%s%s%s", *instruction->op_str ? 7 : 0,
@@ -115,7 +123,7 @@ static size_t decode(struct disassembler *d, struct bytes code, struct instructi
 static struct error *add_stretch(struct disassembler *d)
 {
 	uint64_t sampled = d->next->address;
-	bool bounded = module_lookup(d->module, sampled, 0, d->answer) &&
+	bool bounded = module_lookup(d->module, sampled, PROFILE_LOOKUP, d->answer) &&
 		       d->answer->start <= sampled && sampled < d->answer->end &&
 		       d->answer->end - d->answer->start <= MAX_STRETCH;
 	if (!bounded)

@@ -2,6 +2,7 @@
 
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
+#include "dwarf/omp_name.h"
 #include "profile/state_names.h"
 
 const char *const group_by_names[] = {
@@ -16,6 +17,7 @@ struct candidate {
 	uint64_t number;   // tells namesakes apart
 	uint32_t function; // for a line, the group of that
 	uint32_t source;
+	bool is_body; // of an OpenMP construct, and named after its owner
 };
 
 struct grouping {
@@ -51,6 +53,8 @@ static struct candidate function_candidate(const struct profile *profile, uint32
 	candidate.group.name = text_or_null(profile, function->name) ?: "[unnamed]";
 	candidate.group.file = text_or_null(profile, function->file);
 	candidate.group.line = function->line;
+	candidate.is_body = (function->flags & PROFILE_FUNCTION_OUTLINED) &&
+			    !omp_name_is_body(candidate.group.name);
 	// Units spell the path of one header in different ways. A JIT compiler moves its code.
 	if (function->file)
 		candidate.file_key = text_base_name(candidate.group.file);
@@ -164,6 +168,39 @@ static struct error *add_candidate(struct grouping *grouping, struct candidate c
 		       : error_no_memory();
 }
 
+static uint64_t declaration_key(const struct candidate *function, size_t name_length)
+{
+	uint64_t file = hash_bytes(function->file_key, strlen(function->file_key));
+	return hash_pair(hash_pair(file, function->group.line),
+			 hash_bytes(function->group.name, name_length));
+}
+
+/* A static C++ function of a header has its parameters only in the units where it has a symbol.
+ * Where it is only inlined, it takes that name too. */
+static struct error *complete_inlined_names(struct grouping *grouping)
+{
+	const struct profile_function *functions = grouping->profile->functions.items;
+	SCOPED(id_map_fini) struct id_map whole_names = {0};
+	vec_each(function, &grouping->candidates) {
+		const char *open = function->file_key ? strrchr(function->group.name, '(') : NULL;
+		if (open && functions[function->source].address &&
+		    !id_map_set(&whole_names,
+				declaration_key(function, open - function->group.name),
+				function->source))
+			return error_no_memory();
+	}
+	vec_each(function, &grouping->candidates) {
+		if (!whole_names.entries.count || !function->file_key ||
+		    functions[function->source].linkage_name)
+			continue;
+		uint32_t whole = id_map_get(
+			&whole_names, declaration_key(function, strlen(function->group.name)));
+		if (whole != NO_INDEX)
+			function->group.name = grouping->candidates.items[whole].group.name;
+	}
+	return NULL;
+}
+
 static struct error *add_cut_reasons(struct grouping *grouping)
 {
 	vec_each(stack, &grouping->profile->stacks) {
@@ -209,14 +246,55 @@ static int compare_candidates(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 	int order = compare_but_number(a, b) ?: COMPARE(a->number, b->number);
 	// The first speaks for its group, and an absolute path is the likelier to be found.
+	order = order ?: COMPARE(a->is_body, b->is_body);
 	order = order ?: is_absolute(b->group.file) - is_absolute(a->group.file);
 	return order ?: compare_text(a->group.file, b->group.file);
+}
+
+/* Gives the bodies among sorted namesakes the number of the nearest other function, since a linker
+ * keeps an object's code together. If there are only bodies, they join the first. */
+static void number_bodies(struct candidate *namesakes, const struct candidate *end)
+{
+	const struct candidate *before = NULL, *after = namesakes;
+	for (struct candidate *at = namesakes; at < end; at++) {
+		if (!at->is_body) {
+			before = at;
+			continue;
+		}
+		while (after < end && (after < at || after->is_body))
+			after++;
+		bool is_after = after < end && (!before || after->number - at->number <
+								   at->number - before->number);
+		at->number = is_after ? after->number : (before ?: namesakes)->number;
+	}
+}
+
+/* Without debug data, namesakes are told apart by address, and a body's is not its owner's. */
+static void join_bodies_to_owners(struct grouping *grouping)
+{
+	struct candidate *all = grouping->candidates.items;
+	bool any = false;
+	for (uint32_t i = 0; i < grouping->candidates.count; i++) {
+		if (!all[i].is_body || !all[i].number)
+			continue;
+		uint32_t first = i;
+		while (first && compare_but_number(&all[first - 1], &all[i]) == 0)
+			first--;
+		while (i + 1 < grouping->candidates.count &&
+		       compare_but_number(&all[first], &all[i + 1]) == 0)
+			i++;
+		number_bodies(all + first, all + i + 1);
+		any = true;
+	}
+	if (any)
+		vec_sort(&grouping->candidates, compare_candidates);
 }
 
 /* Gives each candidate's group, by its source. */
 static struct error *join_candidates(struct grouping *grouping, uint32_t *group_of)
 {
 	vec_sort(&grouping->candidates, compare_candidates);
+	join_bodies_to_owners(grouping);
 	const struct candidate *first = NULL;
 	vec_each(candidate, &grouping->candidates) {
 		// An inlined call has no address, and so joins its namesakes.
@@ -254,6 +332,8 @@ static struct error *make_groups(struct grouping *grouping)
 		sources = profile->modules.count;
 	for (uint32_t row = 0; row < sources; row++)
 		TRY(add_candidate(grouping, candidate_of(grouping, row)));
+	if (groups->by == GROUP_BY_FUNCTION)
+		TRY(complete_inlined_names(grouping));
 	if (group_by_is_code(groups->by))
 		TRY(add_cut_reasons(grouping));
 

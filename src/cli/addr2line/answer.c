@@ -71,7 +71,7 @@ static void put_demangled(const struct answerer *answerer, const char *name,
 			  struct batch_output *out)
 {
 	if (!strchr(name, '.')) {
-		put_name(answerer, name_cache_symbol(answerer->names, name), out);
+		put_name(answerer, name_cache_whole_symbol(answerer->names, name), out);
 		return;
 	}
 	SCOPED(buffer_fini) struct buffer text = {0};

@@ -65,6 +65,8 @@ index_reader_function(struct index_reader *reader, const struct indexed_code *co
 		.decl_md5 = stored->decl_md5 < code->md5_count ? code->md5s[stored->decl_md5].bytes
 							       : NULL,
 		.decl_line = stored->decl_line,
+		.owner = stored->owner,
+		.code_span = stored->code_span,
 		.is_mangled = stored->is_mangled,
 	};
 }

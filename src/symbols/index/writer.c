@@ -126,6 +126,8 @@ static bool convert_names(struct index_writer *writer, const struct unit_code *c
 		stored->decl_file = add_string(writer, function->decl_file);
 		stored->decl_line = function->decl_line;
 		stored->decl_md5 = add_md5(writer, function->decl_md5);
+		stored->owner = function->owner;
+		stored->code_span = function->code_span;
 		stored->is_mangled = function->is_mangled;
 	}
 	return true;

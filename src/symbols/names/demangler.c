@@ -11,6 +11,8 @@
 enum {
 	MAX_DEMANGLED = 256 * 1024,
 	FEW_BACK_REFERENCES = 16, // they multiply a name by 350 at the most
+	MAX_SCOPES = 1024,
+	MAX_CUTS = 32,
 };
 
 struct sink {
@@ -44,6 +46,12 @@ static int print_cxx_tree(const void *tree, struct sink *sink)
 {
 	return cplus_demangle_print_callback(CXX_OPTIONS, (struct demangle_component *)tree,
 					     sink_write, sink);
+}
+
+static int print_cxx_scopes(const void *name, struct sink *sink)
+{
+	sink->left = MAX_SCOPES;
+	return cplus_demangle_v3_callback(name, CXX_OPTIONS & ~DMGL_PARAMS, sink_write, sink);
 }
 
 static bool print_within_limit(printer *print, const void *input, struct buffer *out)
@@ -159,4 +167,45 @@ bool demangle(const char *name, struct buffer *out)
 	// Rust's older names are valid C++ names too, but for a hash that ends them.
 	return (strstr(name, "17h") && print_within_limit(print_rust, name, out)) ||
 	       demangle_cxx(name, out);
+}
+
+/* Prints the start of a name, with an end to all that is open there. Without parameters, libiberty
+ * ignores whatever follows the name. */
+static bool print_start(const char *name, size_t length, const char *ending, struct buffer *out)
+{
+	char start[MAX_SCOPES + 16];
+	snprintf(start, sizeof(start), "%.*s%sEEEEEEEE", (int)length, name, ending);
+	return !may_search_long(start) && print_within_limit(print_cxx_scopes, start, out);
+}
+
+/* Where template arguments begin, or what C++20 has added to them: a constraint, or the
+ * declaration of a parameter. */
+static bool may_cut_before(const char *at)
+{
+	return *at == 'I' ||
+	       (at[-1] != 'I' && (*at == 'Q' || (*at == 'T' && at[1] && strchr("knpty", at[1]))));
+}
+
+bool demangle_scopes(const char *name, struct buffer *out)
+{
+	if (name[0] != '_' || name[1] != 'Z')
+		return false;
+	size_t cuts[MAX_CUTS + 1], count = 0, length = strnlen(name, MAX_SCOPES);
+	for (size_t at = strlen("_Z1"); at < length && count < MAX_CUTS; at++)
+		if (may_cut_before(name + at))
+			cuts[count++] = at;
+	cuts[count++] = length;
+	// A cut within an identifier makes the ending part of that, whatever its first letter.
+	for (size_t size_before = out->size; count--; out->size = size_before) {
+		if (!print_start(name, cuts[count], "", out))
+			continue;
+		size_t size = out->size;
+		if (!print_start(name, cuts[count], "Z", out) ||
+		    (out->size - size == size - size_before && !out->failed &&
+		     !memcmp(out->data + size_before, out->data + size, size - size_before))) {
+			out->size = size;
+			return true;
+		}
+	}
+	return false;
 }

@@ -15,6 +15,9 @@ DEFINE_AUTO(name_cache_free, struct name_cache)
  * Without memory it is `name` itself. */
 const char *name_cache_symbol(struct name_cache *cache, const char *name);
 
+/* The same, but what cannot be demangled whole stays mangled, as in other tools. */
+const char *name_cache_whole_symbol(struct name_cache *cache, const char *name);
+
 /* The same for the best of a frame's names; NULL if it has none. */
 const char *name_cache_frame(struct name_cache *cache, const struct symbol_frame *frame);
 

@@ -56,8 +56,8 @@ static struct dwarf_source *source_of(struct dwarf_provider *provider)
 }
 
 static inline void set_frame(struct symbol_frame *frame, const struct dwarf_function *function,
-			     const char *file, struct source_position position,
-			     unsigned lookup_flags)
+			     const struct code_map *map, const char *file,
+			     struct source_position position, unsigned lookup_flags)
 {
 	*frame = (struct symbol_frame){
 		.name = function->qualified_name,
@@ -70,6 +70,9 @@ static inline void set_frame(struct symbol_frame *frame, const struct dwarf_func
 		.column = position.column,
 		.discriminator = position.discriminator,
 	};
+	if ((lookup_flags & LOOKUP_ALIASES) && !function->linkage_name && function->is_mangled &&
+	    function->code_span < map->outermost.count)
+		frame->code_addr = map->outermost.starts[function->code_span];
 	if (lookup_flags & LOOKUP_BARE_NAMES) {
 		frame->name = function->name;
 		if (!function->linkage_name && !function->is_mangled)
@@ -100,10 +103,14 @@ static bool lookup_in_source(struct dwarf_source *source, uint64_t elf_addr, uns
 		return false;
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
 		uint32_t function = frames[i].function, file = frames[i].position.file;
+		bool is_owned = (lookup_flags & LOOKUP_OWNERS) && function < code->function_count &&
+				code->functions[function].owner != NO_INDEX;
+		function = is_owned ? code->functions[function].owner : function;
 		set_frame(&answer->frames[i],
 			  function < code->function_count ? &code->functions[function] : &nameless,
-			  file < code->file_count ? code->files[file] : NULL, frames[i].position,
-			  lookup_flags);
+			  &code->map, file < code->file_count ? code->files[file] : NULL,
+			  frames[i].position, lookup_flags);
+		answer->frames[i].is_outlined = is_owned;
 	}
 	return true;
 }
@@ -116,16 +123,19 @@ static bool lookup_in_index(struct index_reader *index, uint64_t elf_addr, unsig
 	if (!code || !find_frames(&code->map, elf_addr, frames, answer))
 		return false;
 	for (uint32_t i = 0; i < answer->frame_count; i++) {
-		struct dwarf_function function =
-			index_reader_function(index, code, frames[i].function);
-		uint32_t file = frames[i].position.file;
-		set_frame(&answer->frames[i], &function,
+		uint32_t number = frames[i].function, file = frames[i].position.file;
+		bool is_owned = (lookup_flags & LOOKUP_OWNERS) && number < code->function_count &&
+				code->functions[number].owner != NO_INDEX;
+		number = is_owned ? code->functions[number].owner : number;
+		struct dwarf_function function = index_reader_function(index, code, number);
+		set_frame(&answer->frames[i], &function, &code->map,
 			  file < code->file_count ? index_reader_string(index, code->files[file])
 						  : NULL,
 			  frames[i].position, lookup_flags);
+		answer->frames[i].is_outlined = is_owned;
 		if (function.linkage_name)
-			answer->frames[i].demangled = index_reader_string(
-				index, code->functions[frames[i].function].demangled_name);
+			answer->frames[i].demangled =
+				index_reader_string(index, code->functions[number].demangled_name);
 	}
 	return true;
 }

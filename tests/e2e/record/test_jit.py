@@ -51,7 +51,7 @@ def assert_true_callers(stacks, name_of):
 def javascript_name(frame):
     if frame.startswith(("Builtins_Interpreter", "Builtin:Interpreter", "[libnode")):
         return "interpreted"
-    return frame.split(" ")[0].split(":")[-1].lstrip("*^~+'")
+    return frame.split(" ")[0].split(":")[-1]
 
 
 @pytest.mark.parametrize("flags", [

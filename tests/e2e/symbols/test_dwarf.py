@@ -97,6 +97,10 @@ def test_cxx_functions_without_linkage_names_are_qualified(sonde):
     program = build(sonde, "g++", *SHAPES)
     assert names_in(symbolize(sonde, program, code_addresses(program)).chains) >= {
         "geometry::point<long>::norm() const", "survey::walk(int)",
+        "(anonymous namespace)::ruler::measure(long) const",
+        "survey::walk(int)::{lambda(int)#1}::operator()(int) const"}
+    sonde.command("objcopy", "--wildcard", "--strip-symbol=_Z*", program)
+    assert names_in(symbolize(sonde, program, code_addresses(program)).chains) >= {
         "(anonymous namespace)::ruler::measure", "survey::walk::{lambda}::operator()"}
 
 
