@@ -1,4 +1,4 @@
-"""Four large debug files from Debian, fetched into bench/data on first use."""
+"""Large debug files from Debian, fetched into bench/data on first use."""
 
 import random
 import re
@@ -14,8 +14,9 @@ LIBRARIES = {
     "libc": ("libc6-dbg", "libc6", "lib/*/libc.so.6"),
     "python3.11": ("python3.11-dbg", "python3.11-minimal", "usr/bin/python3.11"),
     "libceph-common": ("librados2-dbg", "librados2", "usr/lib/*/ceph/libceph-common.so.2"),
+    "libjvm": ("openjdk-17-dbg", "openjdk-17-jre-headless", "usr/lib/jvm/*/lib/server/libjvm.so"),
 }
-NAMES = [*LIBRARIES, "vmlinux"]
+NAMES = ["libc", "python3.11", "libceph-common", "vmlinux"]  # those that most suites use
 
 
 def unpack(package: str, folder: Path, members: str = "*") -> None:
