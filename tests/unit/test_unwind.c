@@ -110,9 +110,9 @@ TEST(only_return_addresses_lose_one)
 	stack[51] = ENTRY;
 
 	const struct unwind_frame expected[] = {
-		{FRAMELESS, FRAME_SAMPLED},    {FRAMELESS - 1, FRAME_TABLES},
-		{SIGNAL_RETURN, FRAME_TABLES}, {WITH_FRAME_POINTER, FRAME_INTERRUPTED},
-		{ENTRY - 1, FRAME_TABLES},
+		{FRAMELESS, FRAME_SAMPLED, 0},	  {FRAMELESS - 1, FRAME_TABLES, 0},
+		{SIGNAL_RETURN, FRAME_TABLES, 0}, {WITH_FRAME_POINTER, FRAME_INTERRUPTED, 0},
+		{ENTRY - 1, FRAME_TABLES, 0},
 	};
 	struct unwind_stack found = walk_from(FRAMELESS, 64, NULL);
 	assert_walk(found, STACK_COMPLETE, COUNT_OF(expected));

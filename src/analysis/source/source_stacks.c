@@ -98,6 +98,21 @@ static bool are_one_function(const struct profile *profile, uint32_t a, uint32_t
 				     ANY_OF(".cold", ".part.", ".isra.", ".constprop.")));
 }
 
+static bool is_mpi_call(const struct profile *profile, uint32_t frame)
+{
+	return text_starts_with(name_of(profile, frame), "MPI_");
+}
+
+/* Fortran's call of MPI goes through a function of the same name in each layer of the library. */
+static bool is_same_call(const struct profile *profile, uint32_t caller, uint32_t callee)
+{
+	if (profile->frames.items[caller].origin == FRAME_TAIL_CALL &&
+	    are_one_function(profile, caller, callee))
+		return true;
+	return function_of(profile, caller)->name == function_of(profile, callee)->name &&
+	       is_mpi_call(profile, callee);
+}
+
 /* Takes a region's own function off the stack, since its body stands for that. */
 static struct error *make_room_for_body(struct rewriting *rewriting, uint32_t body, uint32_t *stack)
 {
@@ -215,8 +230,7 @@ static struct error *change_call(struct rewriting *rewriting, struct profile_sta
 		*frame = NO_INDEX;
 	else if (above.parent == NO_INDEX)
 		return NULL;
-	else if (profile->frames.items[above.frame].origin == FRAME_TAIL_CALL &&
-		 are_one_function(profile, above.frame, old.frame))
+	else if (is_same_call(profile, above.frame, old.frame))
 		*stack = above.parent;
 	else if (function_of(profile, old.frame)->flags & PROFILE_FUNCTION_OUTLINED)
 		return make_room_for_body(rewriting, old.frame, stack);
@@ -246,7 +260,7 @@ static bool may_differ(const struct rewriting *rewriting)
 	for (uint32_t i = 0; i < profile->frames.count; i++)
 		if (rewriting->kinds[i] == FRAME_IS_SCRIPT ||
 		    rewriting->kinds[i] == FRAME_IS_OPENMP ||
-		    profile->frames.items[i].origin == FRAME_TAIL_CALL)
+		    profile->frames.items[i].origin == FRAME_TAIL_CALL || is_mpi_call(profile, i))
 			return true;
 	return false;
 }

@@ -3,7 +3,8 @@
  * - An interpreter's own frames give their time to the script's function.
  * - The body of an OpenMP region is one frame with the function that it was written in, and the
  *   runtime's unnamed code is called by what it does.
- * - A jump from a function to a piece of itself is no call. */
+ * - A jump from a function to a piece of itself is no call, nor is one between the layers of
+ *   one MPI function. */
 #pragma once
 
 #include "profile/profile.h"
