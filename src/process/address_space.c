@@ -17,6 +17,7 @@ void address_space_init(struct address_space *space)
 void address_space_fini(struct address_space *space)
 {
 	vec_fini(&space->mappings);
+	vec_fini(&space->covered);
 }
 
 struct error *address_space_inherit(struct address_space *space, const struct address_space *parent)

@@ -33,10 +33,13 @@ struct address_space {
 	/* Never 0, and unique across spaces. It changes when an address that was mapped
 	 * takes on another meaning, but not when a hole is filled: cache no misses by it. */
 	uint64_t generation;
-	struct jit_code *jit; // borrowed; NULL unless the process announces generated code
-	int pid;	      // whose memory holds its generated code; 0 if that cannot be read
-	const struct interpreter
-		*interpreter; // borrowed; NULL unless it has one whose frames we read
+	/* Code of files that other memory has taken the place of, and may be a copy of. */
+	VEC(struct mapping) covered;
+	uint32_t covered_checks; // since the last was added
+	struct jit_code *jit;	 // borrowed; NULL unless the process announces generated code
+	int pid;		 // whose memory holds its generated code; 0 if that cannot be read
+	/* Borrowed; NULL unless it has one whose frames we read. */
+	const struct interpreter *interpreter;
 	uint64_t interpreter_bias;
 };
 

@@ -25,6 +25,15 @@ const char *mapped_file_path(const struct raw_map *map, char path[PATH_MAX])
 	return path;
 }
 
+bool mapped_file_is_named(const char *path)
+{
+	static const char *const anonymous[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
+	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
+		if (text_starts_with(path, anonymous[i]))
+			return false;
+	return path[0] == '/' || text_equal(path, "[vdso]");
+}
+
 bool mapped_file_matches(const struct raw_map *map, const struct elf_image *image)
 {
 	if (map->build_id.size)

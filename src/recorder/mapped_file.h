@@ -13,6 +13,9 @@
 /* The mapping's path without the kernel's " (deleted)". Returns `path`. */
 const char *mapped_file_path(const struct raw_map *map, char path[PATH_MAX]);
 
+/* Whether the path is that of a file or the vDSO, and no name for anonymous memory. */
+bool mapped_file_is_named(const char *path);
+
 /* Whether the kernel's description of the mapping fits this image. */
 bool mapped_file_matches(const struct raw_map *map, const struct elf_image *image);
 

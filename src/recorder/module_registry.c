@@ -156,15 +156,6 @@ static struct error *find_file(struct module_registry *registry, uint32_t pid,
 	return add_file(registry, pid, path, map, image, out);
 }
 
-static bool names_a_file(const char *path)
-{
-	static const char *const anonymous[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
-	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
-		if (text_starts_with(path, anonymous[i]))
-			return false;
-	return path[0] == '/' || text_equal(path, "[vdso]");
-}
-
 struct error *module_registry_identify(struct module_registry *registry, uint32_t pid,
 				       const struct raw_map *map, struct mapping *out)
 {
@@ -174,7 +165,7 @@ struct error *module_registry_identify(struct module_registry *registry, uint32_
 				    .module_id = NO_INDEX,
 				    .is_anonymous = true};
 	*out = anonymous;
-	if (names_a_file(map->path))
+	if (mapped_file_is_named(map->path))
 		TRY(find_file(registry, pid, map, &out->module_id));
 	if (out->module_id == NO_INDEX)
 		return NULL;

@@ -9,6 +9,7 @@
 #include "os/job/own_job.h"
 #include "os/job/process_job.h"
 #include "process/resolve.h"
+#include "recorder/copied_code.h"
 #include "recorder/mapped_file.h"
 #include "recorder/perf_map_folders.h"
 #include "recorder/sample_filter.h"
@@ -26,6 +27,7 @@ struct recorder {
 	struct tasks tasks;
 	struct module_registry modules;
 	struct interpreters interpreters;
+	struct nearby_files nearby_files;
 	struct perf_map_folders perf_maps;
 	uint32_t next_mapping_serial;
 
@@ -85,6 +87,7 @@ void recorder_free(struct recorder *recorder)
 	tasks_fini(&recorder->tasks);
 	interpreters_fini(&recorder->interpreters);
 	module_registry_fini(&recorder->modules);
+	nearby_files_fini(&recorder->nearby_files);
 	perf_map_folders_fini(&recorder->perf_maps);
 	free(recorder);
 }
@@ -233,6 +236,27 @@ static struct error *find_interpreter(struct recorder *recorder, struct address_
 		       : NULL;
 }
 
+static struct error *add_mapping(struct recorder *recorder, struct task_process *process,
+				 struct mapping *mapping, uint64_t time)
+{
+	mapping->serial = recorder->next_mapping_serial++;
+	TRY(profile_rows_add_mapping(&recorder->rows, process, mapping, time));
+	return tasks_map(&recorder->tasks, process, mapping);
+}
+
+static struct error *add_copied_code(struct recorder *recorder, struct task_process *process,
+				     uint64_t time)
+{
+	SCOPED(vec_fini) mapping_list copies = {0};
+	TRY(copied_code_confirm(&process->space, &copies));
+	vec_each(copy, &copies) {
+		log_at(LOG_FILES, "process %u has a copy of %s at %#" PRIx64 "-%#" PRIx64,
+		       process->pid, module_image(copy->module)->path, copy->start, copy->end);
+		TRY(add_mapping(recorder, process, copy, time));
+	}
+	return NULL;
+}
+
 static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
 {
 	const struct raw_map *map = &event->map;
@@ -258,11 +282,13 @@ static struct error *take_map(struct recorder *recorder, const struct raw_event 
 	// Each mprotect is reported as a mapping, and JIT compilers call it all the time.
 	if (address_space_has(&process->space, &mapping))
 		return NULL;
-	mapping.serial = recorder->next_mapping_serial++;
-	TRY(profile_rows_add_mapping(&recorder->rows, process, &mapping, event->time));
-	TRY(tasks_map(&recorder->tasks, process, &mapping));
-	return recorder->options.past ? NULL
-				      : find_interpreter(recorder, &process->space, &mapping);
+	if (!mapping.module)
+		TRY(copied_code_expect(&recorder->nearby_files, &recorder->modules, &process->space,
+				       event));
+	TRY(add_mapping(recorder, process, &mapping, event->time));
+	if (!recorder->options.past)
+		TRY(find_interpreter(recorder, &process->space, &mapping));
+	return add_copied_code(recorder, process, event->time);
 }
 
 /* Brings a sample's process up to its moment. */
@@ -277,6 +303,7 @@ static struct error *prepare_process(struct recorder *recorder, const struct raw
 		TRY(expect_perf_map(recorder, process));
 	if (!rows->is_described)
 		TRY(profile_rows_describe(&recorder->rows, process));
+	TRY(add_copied_code(recorder, process, event->time));
 	return process->space.jit ? jit_code_advance(process->space.jit, event->time) : NULL;
 }
 
@@ -327,7 +354,7 @@ static struct error *find_process(struct recorder *recorder, const struct raw_ev
 	const struct thread_rows *rows = id_table_get(&recorder->rows.threads, event->tid);
 	if (!thread || !rows || thread->process->pid != event->pid ||
 	    !rows->process->is_described || !thread->process->is_rank_read ||
-	    thread->process->space.jit)
+	    thread->process->space.jit || thread->process->space.covered.count)
 		TRY(change_tasks_locked(recorder, event));
 	*out = tasks_find_process(&recorder->tasks, event->pid);
 	return NULL;

@@ -110,7 +110,8 @@ static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event
 		queued->read = READ_SKIPPED;
 	if (queued->read == READ_FAILED && is_frozen(reader, event, record_size))
 		TRY(read_live(reader, space, queued, stack));
-	else if (!space->jit) // whose code the recorder knows up to each sample's moment
+	else if (!space->jit &&
+		 !space->covered.count) // whose code the recorder knows up to each sample's moment
 		TRY(sample_unwind(&reader->unwinder, space, &event->sample, stack));
 	else
 		return NULL;
