@@ -39,9 +39,11 @@ struct unwind_rule {
 	uint16_t kept, saved;		     // masks of registers; those in neither are lost
 	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
 	uint8_t cfa_register, return_register;
-	uint8_t kind;  // enum rule_kind
-	uint8_t flags; // enum rule_flag
-	uint8_t end;   // enum stack_end
+	uint8_t kind;	 // enum rule_kind
+	uint8_t flags;	 // enum rule_flag
+	uint8_t end : 7; // enum stack_end
+	/* Of a return address: it follows no call, and its code goes back to no caller. */
+	bool is_dead_end : 1;
 	/* Only in a RULE_GUESS. If it is not 0, register + offset is the address of a saved stack
 	 * pointer, and the CFA lies one less than this many words above that. */
 	uint8_t indirect_words;
@@ -93,6 +95,14 @@ enum return_site_kind {
 struct return_site {
 	uint8_t kind;	       // enum return_site_kind
 	int32_t callee_offset; // from the site to what a direct call calls, or 0
+};
+
+/* What speaks for a function being the first of a fiber. */
+enum entry_kind {
+	ENTRY_NONE,
+	ENTRY_CALLED,	  // its instructions confirm where its return address lies
+	ENTRY_UNCALLED,	  // the same, and its file holds no direct call to it
+	ENTRY_TRAMPOLINE, // uncalled too, it expects no return address and never returns
 };
 
 enum frame_size_kind {

@@ -23,6 +23,8 @@ static const struct {
 	[STACK_CUT_DAMAGED] = {"profile damaged", "part of the profile's file could not be read"},
 	[STACK_CUT_CHAIN_ENDED] = {"frame pointers ended",
 				   "record with Sonde, or with 'perf record --call-graph dwarf'"},
+	[STACK_CUT_SWITCHING] = {"switching stacks",
+				 "the thread was between two fibers, or jumping to a handler"},
 };
 
 const char *stack_end_name(enum stack_end end)

@@ -38,6 +38,7 @@ enum stack_end {
 	STACK_CUT_NOT_RECORDED = 11, // the source of the profile holds no callers
 	STACK_CUT_DAMAGED = 12,	     // its callers were in a part of the profile that is lost
 	STACK_CUT_CHAIN_ENDED = 13,  // an imported chain of frame pointers ends before the entry
+	STACK_CUT_SWITCHING = 14,    // on the way to another fiber, or to an exception's handler
 };
 
 /* The REASON of "[cut: REASON]". Codes of a later release read "unknown reason". */

@@ -111,7 +111,7 @@ void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *a
 	if (question == ASK_RETURN_SITE) {
 		out->site = arch_return_site(&code, runtime_addr);
 		out->site.kind = MAX(out->site.kind, RETURN_SITE_GENERATED);
-	} else if (question != ASK_FRAME_SIZE) {
+	} else if (question == ASK_RULE || question == ASK_CALLER_RULE) {
 		out->rule = find_rule(generated, analyzer, &place);
 	}
 }

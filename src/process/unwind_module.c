@@ -1,6 +1,7 @@
 #include "process/unwind_module.h"
 
 #include "arch/stubs.h"
+#include "arch/switches.h"
 #include "base/log.h"
 #include "base/text/text.h"
 #include "symbols/module.h"
@@ -106,8 +107,7 @@ static bool is_cold_part(const struct symbol_answer *symbol)
 	return name && strstr(name, ".cold");
 }
 
-static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyzer *analyzer,
-				     struct code_place *place)
+static void bound_by_symbol(struct unwind_module *tables, struct code_place *place)
 {
 	const struct elf_image *image = module_image(tables->module);
 	uint64_t elf_addr = place->pc - place->is_return;
@@ -120,7 +120,37 @@ static struct unwind_rule guess_rule(struct unwind_module *tables, struct analyz
 		has_bounds ? symbol.end : cfi_next_fde_start(eh_frame(tables), elf_addr);
 	if ((has_bounds || elf_addr - image->entry < MAX_ENTRY_STUB) && is_program(image))
 		place->program_entry = image->entry;
-	return analyzer_guess_rule(analyzer, place);
+}
+
+static void bound_by_fde(const struct cfi_fde *fde, struct code_place *place)
+{
+	place->function_start = fde->start;
+	place->function_end = fde->end;
+}
+
+/* Tables describe one stack, and are not believed while their function leaves it for another. */
+static struct unwind_rule rule_from_tables(struct analyzer *analyzer, struct code_place *place,
+					   const struct cfi_fde *fde)
+{
+	struct unwind_row row;
+	if (!unwind_row_find(fde, place->pc - place->is_return, &row))
+		return rule_end(STACK_CUT_BAD_TABLES);
+
+	bound_by_fde(fde, place);
+	if ((!place->is_return && row_describes_saved_context(&row)) ||
+	    (row_delivers_exceptions(&row) && analyzer_is_installing_handler(analyzer, place)))
+		return rule_end(STACK_CUT_SWITCHING);
+
+	struct unwind_rule rule = rule_from_row(&row);
+	if (place->is_return && rule.kind == RULE_OFFSETS &&
+	    analyzer_has_started_fiber(analyzer, place))
+		return rule_end(STACK_COMPLETE);
+	// A switch in assembly often has tables that say nothing.
+	if (!place->is_return && rule.kind == RULE_OFFSETS && rule.cfa_register == ARCH_SP &&
+	    rule.cfa_offset == ARCH_WORD_SIZE && !rule.saved &&
+	    analyzer_is_amid_switch(analyzer, place))
+		return analyzer_guess_rule(analyzer, place);
+	return rule;
 }
 
 static struct unwind_rule find_rule(struct unwind_module *tables, struct analyzer *analyzer,
@@ -136,15 +166,57 @@ static struct unwind_rule find_rule(struct unwind_module *tables, struct analyze
 	    arch_stub_rule(place->code, place->pc, place->is_return, &rule))
 		return rule;
 	if (has_fde)
-		return rule_from_fde(&fde, elf_addr);
+		return rule_from_tables(analyzer, place, &fde);
 	if (find_go_rule(tables, elf_addr, &rule) ||
 	    find_plt_rule(module_image(tables->module), elf_addr, &rule))
 		return rule;
 	if (is_in_entry_gap(tables, elf_addr))
 		return rule_end(STACK_COMPLETE);
 	if (cfi_find_fde(debug_frame(tables), elf_addr, &fde))
-		return rule_from_fde(&fde, elf_addr);
-	return guess_rule(tables, analyzer, place);
+		return rule_from_tables(analyzer, place, &fde);
+	bound_by_symbol(tables, place);
+	if (place->is_return && analyzer_has_started_fiber(analyzer, place))
+		return rule_end(STACK_COMPLETE);
+	return analyzer_guess_rule(analyzer, place);
+}
+
+/* For a return address that follows no call. Runtimes push such addresses for their calls, and
+ * the makers of fibers for when the fiber ends. */
+static void note_planted(struct unwind_module *tables, struct analyzer *analyzer,
+			 const struct code_place *planted, struct unwind_rule *rule)
+{
+	struct code_place place = {.code = planted->code, .pc = planted->pc};
+	struct cfi_fde fde;
+
+	if (rule->kind != RULE_OFFSETS && rule->kind != RULE_ROW && rule->kind != RULE_GUESS)
+		return;
+	if (find_fde(tables, place.pc, &fde))
+		bound_by_fde(&fde, &place);
+	else
+		bound_by_symbol(tables, &place);
+
+	// What lies before a function's start has nothing to do with it.
+	if (place.pc == place.function_start)
+		*rule = rule_end(STACK_CUT_UNMAPPED);
+	rule->is_dead_end = analyzer_is_dead_end(analyzer, &place);
+}
+
+static enum entry_kind find_entry_kind(struct unwind_module *tables, struct analyzer *analyzer,
+				       struct code_place *place)
+{
+	uint64_t elf_addr = place->pc - place->is_return;
+	struct unwind_rule rule;
+	struct cfi_fde fde;
+	bool has_fde = find_fde(tables, elf_addr, &fde);
+
+	if (has_fde) {
+		rule = rule_from_fde(&fde, elf_addr);
+		bound_by_fde(&fde, place);
+	} else {
+		bound_by_symbol(tables, place);
+	}
+	return unwind_entry_kind(&tables->entry_memos, module_image(tables->module), analyzer,
+				 *place, has_fde ? &rule : NULL);
 }
 
 static struct frame_size find_frame_size(struct unwind_module *tables, struct analyzer *analyzer,
@@ -154,8 +226,7 @@ static struct frame_size find_frame_size(struct unwind_module *tables, struct an
 	struct cfi_fde fde;
 
 	if (find_fde(tables, place->pc, &fde)) {
-		place->function_start = fde.start;
-		place->function_end = fde.end;
+		bound_by_fde(&fde, place);
 	} else if (module_lookup(tables->module, place->pc, LOOKUP_NO_LINES, &symbol)) {
 		place->function_start = symbol.start;
 		place->function_end = symbol.end;
@@ -170,14 +241,19 @@ void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
 {
 	const struct code_reader code = {read_code, module_image(tables->module)};
 	struct code_place place = {
-		.code = &code, .pc = elf_addr, .is_return = question == ASK_CALLER_RULE};
+		.code = &code, .pc = elf_addr, .is_return = unwind_asks_of_return(question)};
 
 	if (question == ASK_RETURN_SITE)
 		out->site = arch_return_site(&code, elf_addr);
 	else if (question == ASK_FRAME_SIZE)
 		out->size = find_frame_size(tables, analyzer, &place);
+	else if (question == ASK_ENTRY || question == ASK_CALLER_ENTRY)
+		out->entry_kind = find_entry_kind(tables, analyzer, &place);
 	else
 		out->rule = find_rule(tables, analyzer, &place);
+	if (question == ASK_CALLER_RULE &&
+	    arch_return_site(&code, elf_addr).kind == RETURN_SITE_NONE)
+		note_planted(tables, analyzer, &place, &out->rule);
 }
 
 bool unwind_module_find_row(struct unwind_module *tables, uint64_t elf_addr, struct unwind_row *out)

@@ -6,6 +6,7 @@
 #include "arch/analysis.h"
 #include "base/once.h"
 #include "binary/go_table.h"
+#include "process/unwind_entry.h"
 #include "unwind/source.h"
 
 struct cfi_table;
@@ -16,6 +17,7 @@ struct unwind_module {
 	struct module *module;
 	struct cfi_table *eh_frame, *debug_frame;
 	struct go_table go; // empty if it has no Go code
+	struct entry_memos entry_memos;
 	struct once eh_frame_opening, debug_frame_opening, go_opening;
 };
 

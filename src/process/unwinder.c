@@ -64,7 +64,7 @@ static uint32_t ask(void *context, enum unwind_question question, uint64_t runti
 		    union unwind_answer *out)
 {
 	struct unwinder *unwinder = context;
-	bool is_return = question == ASK_CALLER_RULE || question == ASK_RETURN_SITE;
+	bool is_return = unwind_asks_of_return(question);
 	const struct mapping *mapping =
 		address_space_find(unwinder->space, runtime_addr - is_return);
 	enum stack_end refusal = STACK_CUT_UNMAPPED;

@@ -36,7 +36,7 @@ static inline const union unwind_answer *unwind_cache_ask(struct unwind_cache *c
 							  enum unwind_question question,
 							  uint64_t runtime_addr)
 {
-	uint64_t key = runtime_addr << 2 | question;
+	uint64_t key = runtime_addr << UNWIND_QUESTION_BITS | question;
 	// The tag parts the processes that have the same addresses, as forked workers do.
 	uint64_t hash = (key + source->lasting_tag) * UINT64_C(0x9e3779b97f4a7c15);
 	struct unwind_cache_entry *set = cache->sets[hash >> (64 - UNWIND_CACHE_BITS)];

@@ -20,7 +20,22 @@ static bool has_plain_frame(const struct unwind_row *row)
 	       row->rules.columns[ARCH_SP].kind == CFI_UNSPECIFIED;
 }
 
-static struct unwind_rule rule_from_row(const struct unwind_row *row)
+bool row_delivers_exceptions(const struct unwind_row *row)
+{
+	return row->rules.columns[ARCH_EXCEPTION_REGISTER_1].kind == CFI_AT_OFFSET &&
+	       row->rules.columns[ARCH_EXCEPTION_REGISTER_2].kind == CFI_AT_OFFSET;
+}
+
+bool row_describes_saved_context(const struct unwind_row *row)
+{
+	const struct cfi_rule *cfa = &row->rules.cfa;
+
+	return !row->is_signal_frame && row->rules.columns[ARCH_SP].kind != CFI_UNSPECIFIED &&
+	       cfa->kind == CFI_REGISTER && cfa->reg != ARCH_SP &&
+	       !(ARCH_PRESERVED_MASK >> cfa->reg & 1);
+}
+
+struct unwind_rule rule_from_row(const struct unwind_row *row)
 {
 	const struct unwind_rule whole_row = {
 		.kind = RULE_ROW,

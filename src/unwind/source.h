@@ -8,12 +8,24 @@ enum unwind_question {
 	ASK_CALLER_RULE, // for the call before a return address
 	ASK_RETURN_SITE,
 	ASK_FRAME_SIZE,
+	ASK_ENTRY, // these two take their addresses as the first two do
+	ASK_CALLER_ENTRY,
 };
+
+#define UNWIND_QUESTION_BITS 3
+
+/* Whether the question is about the call before its address. */
+static inline bool unwind_asks_of_return(enum unwind_question question)
+{
+	return question == ASK_CALLER_RULE || question == ASK_RETURN_SITE ||
+	       question == ASK_CALLER_ENTRY;
+}
 
 union unwind_answer {
 	struct unwind_rule rule;
 	struct return_site site;
 	struct frame_size size;
+	enum entry_kind entry_kind;
 };
 
 /* For an answer that must not be kept. */

@@ -38,6 +38,19 @@ static bool find_return_address(struct walk *walk, const struct unwind_rule *rul
 	return walk_read(walk, slot, out);
 }
 
+/* Why the word that a rule leads to is no return address. */
+static enum stack_end explain_refusal(struct walk *walk, const struct unwind_rule *rule,
+				      uint64_t cfa, uint64_t word)
+{
+	if (rule->kind != RULE_GUESS || rule->flags & (RULE_DOUBTFUL | RULE_GENERATED))
+		return STACK_CUT_NO_TABLES;
+	if (walk_is_in_fiber_entry(walk, walk_here(walk), cfa, word))
+		return STACK_COMPLETE;
+	// A switch "returns" to the start of a new fiber.
+	return walk->is_interrupted && walk_is_dead_end(walk, word) ? STACK_CUT_SWITCHING
+								    : STACK_CUT_NO_TABLES;
+}
+
 bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum frame_origin origin)
 {
 	enum return_site_kind least =
@@ -47,7 +60,7 @@ bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum fr
 	if (!find_cfa(walk, rule, &cfa) || !find_return_address(walk, rule, cfa, &return_addr))
 		return false;
 	if (walk_return_site(walk, return_addr).kind < least)
-		return walk_stop(walk, STACK_CUT_NO_TABLES);
+		return walk_stop(walk, explain_refusal(walk, rule, cfa, return_addr));
 	walk_enter_caller(walk, rule, cfa, return_addr, origin);
 	walk->frameless_sp = rule->flags & RULE_IS_PROLOGUE ? cfa : 0;
 	return true;
@@ -99,15 +112,29 @@ static bool try_frame_pointer(struct walk *walk, const struct unwind_rule *rule)
 	return true;
 }
 
+/* Asking is expensive, and needless for a function that is seen to keep the stack aligned. */
+static bool may_be_trampoline(const struct unwind_rule *rule)
+{
+	if (rule->flags & RULE_GENERATED)
+		return false;
+	return !(rule->flags & RULE_HAS_GUESS) || rule->flags & RULE_DOUBTFUL ||
+	       (rule->cfa_register == ARCH_SP &&
+		(rule->cfa_offset <= 0 || rule->cfa_offset % ARCH_STACK_ALIGNMENT));
+}
+
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 {
 	const struct unwind_rule frameless = rule_frameless(0);
 
 	if (walk->sp == walk->frameless_sp)
 		return walk_try_offsets(walk, &frameless, FRAME_INSTRUCTIONS);
+	if (rule->flags & RULE_HAS_GUESS && walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
+		return true;
+	if (may_be_trampoline(rule) && walk_is_in_trampoline(walk, walk_here(walk)))
+		return walk_stop(walk, STACK_COMPLETE);
 	if (rule->flags & RULE_HAS_GUESS) {
-		if (walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
-			return true;
+		if (walk->end == STACK_COMPLETE || walk->end == STACK_CUT_SWITCHING)
+			return false;
 		// Out of reach is not the same as refuted, and a second best could skip a frame.
 		if ((walk->end == STACK_CUT_COPY_ENDED && !(rule->flags & RULE_DOUBTFUL)) ||
 		    walk_lacks_frame_pointer(walk))

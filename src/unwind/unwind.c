@@ -52,11 +52,22 @@ static bool step_after_clone(struct walk *walk, const struct unwind_rule *rule)
 	return walk_step_by_offsets(walk, rule);
 }
 
+/* A trampoline's stack may end where its return address would be. */
+static bool step_by_offsets(struct walk *walk, const struct unwind_rule *rule)
+{
+	if (walk_step_by_offsets(walk, rule))
+		return true;
+	if (rule->cfa_register == ARCH_SP && rule->cfa_offset == ARCH_WORD_SIZE &&
+	    walk_is_in_trampoline(walk, walk_here(walk)))
+		walk->end = STACK_COMPLETE;
+	return false;
+}
+
 static bool step_by_kind(struct walk *walk, const struct unwind_rule *rule)
 {
 	switch (rule->kind) {
 	case RULE_OFFSETS:
-		return walk_step_by_offsets(walk, rule);
+		return step_by_offsets(walk, rule);
 	case RULE_ROW:
 		return walk_step_by_row(walk);
 	case RULE_SIGNAL:
@@ -100,21 +111,36 @@ static const struct unwind_rule *find_rule(struct walk *walk)
 	return &unwind_cache_ask(walk->cache, walk->source, question, walk->pc)->rule;
 }
 
+/* For a "return address" that may be none. One outside all code is junk, and no frame. */
+static bool is_caller(struct walk *walk, struct walk_place callee)
+{
+	if (walk_is_in_fiber_entry(walk, callee, walk->sp, walk->pc))
+		return walk_stop(walk, STACK_COMPLETE);
+	return find_rule(walk)->end != STACK_CUT_UNMAPPED || walk_stop(walk, STACK_CUT_UNMAPPED);
+}
+
 /* False without memory. */
 static bool collect_frames(struct walk *walk, struct unwind_workspace *workspace)
 {
+	struct walk_place place = {0};
+
 	for (unsigned stack_changes = 0;;) {
 		const struct unwind_rule *rule = find_rule(walk);
-		uint64_t pc = walk->pc, sp = walk->sp;
+
+		if (UNLIKELY(rule->end == STACK_CUT_UNMAPPED || rule->is_dead_end) &&
+		    !walk->is_interrupted) {
+			if (!is_caller(walk, place))
+				return true;
+			rule = find_rule(walk); // the questions may have evicted it
+		}
+		place = walk_here(walk);
+		uint64_t pc = place.pc, sp = place.sp;
 		struct unwind_frame frame = {
 			rule->flags & RULE_NOT_CALLING ? pc : walk_lookup_addr(walk),
 			walk->origin,
 			sp,
 		};
 
-		// A "return address" outside all code is junk, and no frame.
-		if (UNLIKELY(rule->end == STACK_CUT_UNMAPPED) && !walk->is_interrupted)
-			return !walk_stop(walk, STACK_CUT_UNMAPPED);
 		if (UNLIKELY(workspace->frames.count == UNWIND_MAX_FRAMES))
 			return !walk_stop(walk, STACK_CUT_TOO_DEEP);
 		if (!vec_push(&workspace->frames, frame))

@@ -41,6 +41,18 @@ struct walk {
 	uint8_t *fetch_buffer;
 };
 
+/* Where a frame is, for when the walk has left it. */
+struct walk_place {
+	uint64_t pc, sp;
+	bool is_interrupted;
+};
+
+static inline struct walk_place walk_here(const struct walk *walk)
+{
+	return (struct walk_place){
+		.pc = walk->pc, .sp = walk->sp, .is_interrupted = walk->is_interrupted};
+}
+
 static inline bool walk_stop(struct walk *walk, enum stack_end end)
 {
 	walk->end = end;
@@ -81,6 +93,11 @@ static inline bool walk_read(struct walk *walk, uint64_t runtime_addr, uint64_t 
 static inline const struct unwind_rule *walk_caller_rule(struct walk *walk, uint64_t return_addr)
 {
 	return &unwind_cache_ask(walk->cache, walk->source, ASK_CALLER_RULE, return_addr)->rule;
+}
+
+static inline bool walk_is_dead_end(struct walk *walk, uint64_t word)
+{
+	return !(word >> ARCH_ADDRESS_BITS) && walk_caller_rule(walk, word)->is_dead_end;
 }
 
 bool walk_register(struct walk *walk, uint64_t number, uint64_t *out);
@@ -139,6 +156,11 @@ struct return_site walk_return_site(struct walk *walk, uint64_t word);
 bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum frame_origin origin);
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule);
 bool walk_infer_frame_pointer(struct walk *walk);
+
+/* fiber_entry.c. These leave `end` alone. `word` lies where the return address would. */
+bool walk_is_in_fiber_entry(struct walk *walk, struct walk_place place, uint64_t cfa,
+			    uint64_t word);
+bool walk_is_in_trampoline(struct walk *walk, struct walk_place place);
 
 /* step_go.c */
 bool walk_step_in_go(struct walk *walk, const struct unwind_rule *rule);

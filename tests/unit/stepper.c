@@ -14,11 +14,20 @@
 #include "symbols/module.h"
 
 #define MAX_PRINTED 2
+#define FURTHEST_ON_ONE_STACK 65536
 #define KNOWN_WHEN_BLOCKED (1U << ARCH_SP | 1U << ARCH_PC | 1U << X86_64_RDI | 1U << X86_64_RDX)
 
 struct true_frame {
 	uint64_t pc;
+	uint64_t slot;	     // where it was pushed
 	bool is_interrupted; // by a signal; else pc is a return address
+};
+
+struct true_stack {
+	VEC(struct true_frame) callers; // outermost first
+	uint64_t sp;			// when it was left
+	uint64_t planted; // what a fiber's first function found in place of a return address
+	bool has_run;
 };
 
 struct stepper {
@@ -28,7 +37,8 @@ struct stepper {
 	struct address_space space;
 	struct unwinder *unwinder;
 	VEC(struct module *) modules;
-	VEC(struct true_frame) callers; // outermost first
+	struct true_stack stacks[8], *stack;
+	struct true_stack *origin; // of a switch that is under way
 	struct stepper_counts counts;
 	uint8_t copy[32768];
 };
@@ -111,7 +121,7 @@ static struct unwind_stack unwind_here(struct stepper *s, enum stepper_input inp
 static void print_fault(struct stepper *s, const struct unwind_stack *stack, const char *what)
 {
 	print_message("%s (%s; truly %u frames):", what, stack_end_name(stack->end),
-		      s->callers.count + 1);
+		      s->stack->callers.count + 1);
 	for (size_t i = 0; i < MIN(stack->count, 4); i++) {
 		uint64_t addr = stack->frames[i].runtime_addr;
 		const struct mapping *mapping = address_space_find(&s->space, addr);
@@ -123,25 +133,40 @@ static void print_fault(struct stepper *s, const struct unwind_stack *stack, con
 	print_message("\n");
 }
 
-static void check_stack(struct stepper *s)
+static bool agrees(struct unwind_stack stack, const struct true_stack *known)
 {
-	struct unwind_stack stack = unwind_here(s, s->input);
-	size_t true_count = s->callers.count + 1;
+	// makecontext's stub is shown as a coroutine's root.
+	if (stack.count > 1 && stack.frames[stack.count - 1].runtime_addr == known->planted)
+		stack.count--;
+
+	size_t true_count = known->callers.count + 1;
 	bool is_true =
 		stack.end == STACK_COMPLETE ? stack.count == true_count : stack.count <= true_count;
-	bool is_inferred = false;
 
 	for (size_t i = 1; is_true && i < stack.count; i++) {
-		const struct true_frame *truth = &s->callers.items[s->callers.count - i];
-		bool is_signal_return = truth > s->callers.items && truth[-1].is_interrupted;
+		const struct true_frame *truth = &known->callers.items[known->callers.count - i];
+		bool is_signal_return = truth > known->callers.items && truth[-1].is_interrupted;
 
 		is_true = stack.frames[i].runtime_addr ==
 			  truth->pc - (!truth->is_interrupted && !is_signal_return);
-		is_inferred |= frame_origin_is_inferred(stack.frames[i].origin);
 	}
+	return is_true;
+}
+
+static void check_stack(struct stepper *s)
+{
+	struct unwind_stack stack = unwind_here(s, s->input);
+	bool is_true = s->origin ? agrees(stack, s->origin) ||
+					   (s->stack->has_run && agrees(stack, s->stack))
+				 : agrees(stack, s->stack);
+	bool is_inferred = false;
+
+	for (size_t i = 1; i < stack.count; i++)
+		is_inferred |= frame_origin_is_inferred(stack.frames[i].origin);
 	s->counts.steps++;
 	s->counts.wrong += !is_true;
 	s->counts.cut += is_true && stack.end != STACK_COMPLETE;
+	s->counts.switching += is_true && stack.end == STACK_CUT_SWITCHING;
 	s->counts.inferred += is_true && stack.end == STACK_COMPLETE && is_inferred;
 	if ((!is_true || stack.end != STACK_COMPLETE) &&
 	    (is_true ? s->counts.cut : s->counts.wrong) <= MAX_PRINTED)
@@ -162,19 +187,62 @@ static int resume(struct stepper *s, int request, int signal)
 
 static void push_caller(struct stepper *s, uint64_t pc, bool is_interrupted)
 {
-	assert_true(vec_push(&s->callers, (struct true_frame){pc, is_interrupted}));
+	struct true_frame frame = {.pc = pc, .slot = s->regs.rsp, .is_interrupted = is_interrupted};
+	assert_true(vec_push(&s->stack->callers, frame));
+	s->stack->has_run = true;
+	s->origin = NULL;
+}
+
+static bool is_on_one_stack(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b) <= FURTHEST_ON_ONE_STACK;
+}
+
+static void switch_stacks(struct stepper *s, uint64_t old_sp)
+{
+	s->origin = s->stack;
+	s->origin->sp = old_sp;
+	for (s->stack = s->stacks;
+	     s->stack->has_run && !is_on_one_stack(s->stack->sp, s->regs.rsp);)
+		assert_true(++s->stack < s->stacks + COUNT_OF(s->stacks));
+}
+
+/* After a return or a jump through a pointer, the frames under the stack pointer are gone. */
+static void land(struct stepper *s)
+{
+	struct true_stack *stack = s->stack;
+
+	while (stack->callers.count && vec_last(&stack->callers)->slot < s->regs.rsp)
+		stack->callers.count--;
+	if (!stack->has_run)
+		stack->planted = read_word(s, s->regs.rsp);
+	stack->has_run = true;
+	s->origin = NULL;
+}
+
+static bool is_indirect_jump(uint64_t code)
+{
+	code >>= (code & 0xf0) == 0x40 ? 8 : 0;
+	return (code & 0x38ff) == 0x20ff;
 }
 
 static void follow_calls(struct stepper *s, const struct user_regs_struct *before, uint64_t code)
 {
 	uint64_t top = read_word(s, s->regs.rsp);
+	bool was_push = (code & 0xf8) == 0x50;
 	bool was_return = (uint8_t)code == 0xc3 || (uint16_t)code == 0xc3f3;
-	const struct true_frame *caller = s->callers.count ? vec_last(&s->callers) : NULL;
+	const struct true_frame *caller =
+		s->stack->callers.count ? vec_last(&s->stack->callers) : NULL;
 
-	if (s->regs.rsp == before->rsp - 8 && top - before->rip - 1 < 15 && top != s->regs.rip)
+	if (!is_on_one_stack(before->rsp, s->regs.rsp))
+		switch_stacks(s, before->rsp);
+	else if (!was_push && s->regs.rsp == before->rsp - 8 && top - before->rip - 1 < 15 &&
+		 top != s->regs.rip)
 		push_caller(s, top, false);
-	else if (caller && caller->pc == s->regs.rip && (was_return || caller->is_interrupted))
-		s->callers.count--;
+	else if (caller && caller->pc == s->regs.rip && caller->is_interrupted)
+		s->stack->callers.count--;
+	else if (was_return || is_indirect_jump(code))
+		land(s);
 }
 
 static void step_to_end(struct stepper *s, bool until_trap)
@@ -212,8 +280,10 @@ static void run_to_trap(struct stepper *s)
 
 	struct unwind_stack stack = unwind_here(s, STEPPER_FETCH);
 	assert_string_equal(stack_end_name(stack.end), "complete");
-	for (size_t i = stack.count - 1; i > 0; i--)
+	for (size_t i = stack.count - 1; i > 0; i--) {
 		push_caller(s, stack.frames[i].runtime_addr + 1, false);
+		vec_last(&s->stack->callers)->slot = UINT64_MAX;
+	}
 }
 
 struct stepper_counts stepper_run(char *const *command, enum stepper_input input,
@@ -230,6 +300,8 @@ struct stepper_counts stepper_run(char *const *command, enum stepper_input input
 	assert_int_equal(waitpid(s.pid, NULL, 0), s.pid);
 	assert_return_code(ptrace(PTRACE_SETOPTIONS, s.pid, 0, PTRACE_O_EXITKILL), 0);
 	assert_return_code(ptrace(PTRACE_GETREGS, s.pid, 0, &s.regs), 0);
+	s.stack = s.stacks;
+	s.stack->has_run = true;
 	address_space_init(&s.space);
 	s.space.pid = s.pid;
 	assert_ok(unwinder_new(&s.unwinder));
@@ -247,7 +319,8 @@ struct stepper_counts stepper_run(char *const *command, enum stepper_input input
 	vec_each(module, &s.modules)
 		module_free(*module);
 	vec_fini(&s.modules);
-	vec_fini(&s.callers);
+	for (size_t i = 0; i < COUNT_OF(s.stacks); i++)
+		vec_fini(&s.stacks[i].callers);
 	address_space_fini(&s.space);
 	return s.counts;
 }

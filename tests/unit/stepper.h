@@ -1,5 +1,8 @@
 /* The unwinder's ground truth: runs a program one instruction at a time, keeps
- * its true stack by watching each call and return, and unwinds at every step. */
+ * its true stack by watching each call and return, and unwinds at every step.
+ *
+ * It follows jumps out of functions, and switches between stacks that lie more
+ * than 64 KB apart. During a switch, the stack on either side of it is true. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,9 +15,10 @@ enum stepper_input {
 
 struct stepper_counts {
 	unsigned steps;
-	unsigned wrong;	   // a frame is not the true one, or a "complete" stack lacks some
-	unsigned cut;	   // true as far as it goes
-	unsigned inferred; // whole and true, with an inferred frame
+	unsigned wrong;	    // a frame is not the true one, or a "complete" stack lacks some
+	unsigned cut;	    // true as far as it goes
+	unsigned switching; // of those, the ones that say a switch is the reason
+	unsigned inferred;  // whole and true, with an inferred frame
 };
 
 /* With `between_traps`, only what lies between the program's first two "int $3"

@@ -152,6 +152,77 @@ TEST(musl_which_has_no_tables_is_inferred)
 	assert_mostly_inferred("musl-gcc -O2 -static -s");
 }
 
+static struct stepper_counts step_program(const char *source, const char *compiler)
+{
+	require_capstone();
+	build(source, compiler);
+	return step(STEPPER_COPY);
+}
+
+TEST(no_frame_is_invented_while_an_exception_is_delivered)
+{
+	const char *compilers[] = {"g++ -O2 -Wl,-z,now", "g++ -O0 -static"};
+
+	for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+		struct stepper_counts counts = step_program("throws.cc", compilers[i]);
+		assert_int_equal(counts.cut, counts.switching);
+		assert_in_range(counts.cut, 1, counts.steps / 20);
+	}
+}
+
+TEST(llvms_unwinder_invents_no_frame_either)
+{
+	struct stepper_counts counts =
+		step_program("throws.cc", "g++ -O2 -Wl,-z,now,--no-as-needed -l:libunwind.so.1");
+	assert_in_range(counts.cut, 0, counts.steps / 100);
+}
+
+TEST(longjmp_is_not_called_by_its_target)
+{
+	const char *compilers[] = {"gcc -O2", "gcc -O2 -D_FORTIFY_SOURCE=2", "musl-gcc -O2"};
+
+	for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+		struct stepper_counts counts = step_program("long_jumps.c", compilers[i]);
+		assert_in_range(counts.cut, 0, counts.steps / 10);
+	}
+}
+
+/* Only the switches themselves may be cut, and they are a small part of the program. */
+static void assert_fibers_complete(const char *compiler)
+{
+	struct stepper_counts counts = step_program("fibers.c", compiler);
+	assert_in_range(counts.cut, 0, counts.steps / 20);
+	assert_in_range(step(STEPPER_FETCH).cut, 0, counts.cut);
+}
+
+TEST(a_fiber_is_complete_at_its_entry)
+{
+	assert_fibers_complete("gcc -O2 -DUCONTEXT");
+	assert_fibers_complete("gcc -O2 -DBOOST -Wl,--no-as-needed -l:libboost_context.so.1.74.0");
+	assert_fibers_complete("gcc -O2 -s -DMARK=0");
+	assert_fibers_complete("clang -O0 -DMARK=0xdeaddeaddeaddead -DEMPTY_TABLES");
+	assert_fibers_complete("gcc -O2 -DMARK=0 " NO_TABLES);
+	assert_fibers_complete("gcc -O2 -s -DMARK=finish");
+	assert_fibers_complete("gcc -O2 -DSTARTER");
+	assert_fibers_complete("gcc -O2 -s -DSTARTER -DEMPTY_TABLES");
+	assert_fibers_complete("gcc -O2 -DTRAMPOLINE");
+	assert_fibers_complete("gcc -O2 -s -DTRAMPOLINE");
+	assert_fibers_complete("gcc -O2 -s -DTRAMPOLINE -DEMPTY_TABLES");
+}
+
+TEST(what_only_looks_like_a_fibers_entry_stays_cut)
+{
+	assert_true(step_program("false_entries.c", "gcc -O2 -fno-omit-frame-pointer").cut > 1000);
+	assert_true(step_program("false_entries.c", "gcc -O0 -s").cut > 1000);
+}
+
+TEST(a_trap_of_hotspot_is_not_followed_into_the_next_stub)
+{
+	struct stepper_counts counts = step_program("hotspot_method.c", "gcc -O2");
+	assert_int_equal(counts.cut, 0);
+	assert_true(counts.inferred > 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,6 +236,12 @@ int main(void)
 		cmocka_unit_test(code_without_tables_is_inferred_and_never_wrong),
 		cmocka_unit_test(assembly_that_realigns_its_stack_is_inferred),
 		cmocka_unit_test(musl_which_has_no_tables_is_inferred),
+		cmocka_unit_test(no_frame_is_invented_while_an_exception_is_delivered),
+		cmocka_unit_test(llvms_unwinder_invents_no_frame_either),
+		cmocka_unit_test(longjmp_is_not_called_by_its_target),
+		cmocka_unit_test(a_fiber_is_complete_at_its_entry),
+		cmocka_unit_test(what_only_looks_like_a_fibers_entry_stays_cut),
+		cmocka_unit_test(a_trap_of_hotspot_is_not_followed_into_the_next_stub),
 	};
 	return cmocka_run_group_tests(tests, make_program_name, remove_program);
 }

@@ -34,7 +34,8 @@ enum x86_64_register {
 #define ARCH_SYSCALL_RESULT X86_64_RAX
 #define ARCH_SYSCALL_SIZE 2 // of the instruction
 #define ARCH_WORD_SIZE 8
-#define ARCH_ADDRESS_BITS 57 // of user space, with five levels of page tables
+#define ARCH_STACK_ALIGNMENT 16 // at a call
+#define ARCH_ADDRESS_BITS 57	// of user space, with five levels of page tables
 
 /* The registers that a function must hand back unchanged, the frame pointer first. */
 #define ARCH_PRESERVED_COUNT 6
@@ -42,6 +43,11 @@ static const uint8_t arch_preserved[ARCH_PRESERVED_COUNT] = {
 	X86_64_RBP, X86_64_RBX, X86_64_R12, X86_64_R13, X86_64_R14, X86_64_R15,
 };
 #define ARCH_PRESERVED_MASK (1U << X86_64_RBP | 1U << X86_64_RBX | 0xfU << X86_64_R12)
+
+/* The registers that carry an exception to its handler. Only a function that delivers one
+ * saves them. */
+#define ARCH_EXCEPTION_REGISTER_1 X86_64_RAX
+#define ARCH_EXCEPTION_REGISTER_2 X86_64_RDX
 
 /* Where the kernel saves each register for a signal handler, in words from the
  * stack pointer that the handler returns with (ucontext_t). */

@@ -1,12 +1,7 @@
 #include <stdlib.h>
 
 #include "arch/stubs.h"
-#include "arch/x86_64/explorer.h"
-
-struct analyzer {
-	bool has_tried_decoder;
-	struct explorer explorer;
-};
+#include "arch/x86_64/analyzer.h"
 
 struct analyzer *analyzer_new(void)
 {
@@ -20,8 +15,8 @@ void analyzer_free(struct analyzer *analyzer)
 	free(analyzer);
 }
 
-static bool run(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
-		unsigned flags, path_visitor *visit, void *context)
+bool analyzer_explore(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
+		      unsigned flags, path_visitor *visit, void *context)
 {
 	if (!analyzer->has_tried_decoder)
 		analyzer->explorer.decoder = decoder_new();
@@ -37,6 +32,7 @@ struct exit_search {
 	bool is_generated;
 	struct unwind_rule found, doubtful;
 	bool has_returned;
+	bool switches; // a way out leads to another stack, whose frames are not our callers
 	bool keeps_frame_pointer; // so it is a caller's, and following it would skip a frame
 };
 
@@ -117,6 +113,21 @@ static bool has_popped_frame_pointer(const struct frame_state *frame)
 	       (int64_t)fp.offset + ARCH_WORD_SIZE == sp.offset;
 }
 
+/* Whether an exit goes on with a saved context: its stack pointer or its address is read through
+ * an argument, or it jumps to an address from the top of a stack that it was given. */
+static bool is_switch(const struct frame_state *frame, const struct instruction *exit)
+{
+	struct value sp = frame->registers[ARCH_SP];
+
+	if (exit->operation == OPERATION_RETURN && sp.symbol == ARCH_SP) {
+		struct value target = frame_state_load(frame, sp);
+		return target.is_loaded && target.symbol < ARCH_PC && target.symbol != ARCH_SP &&
+		       target.symbol != ARCH_FP;
+	}
+	return frame_state_has_other_stack(frame) &&
+	       (sp.symbol >= SYMBOL_SAVED_SP || exit->operation == OPERATION_DISPATCH);
+}
+
 static bool visit_for_exit(void *context, const struct path *path,
 			   const struct instruction *instruction)
 {
@@ -131,16 +142,21 @@ static bool visit_for_exit(void *context, const struct path *path,
 	    instruction->operation != OPERATION_DISPATCH && !is_tail_call)
 		return false;
 
+	if (!search->is_generated && is_switch(frame, instruction)) {
+		search->switches = true;
+		return false;
+	}
 	// A dispatch may be a tail call or a switch. And compilers call with an aligned stack:
-	// to return from there is to have run on into the next function.
+	// to return from there is to have run on into the next function, or into a stub that
+	// HotSpot enters only when the frame is gone.
 	if (instruction->operation == OPERATION_DISPATCH ||
-	    (frame->has_called && value_equal(frame->registers[ARCH_SP], frame->sp_at_call))) {
+	    (frame->call_count && value_equal(frame->registers[ARCH_SP], frame->sp_at_call))) {
 		if (!(search->doubtful.flags & RULE_HAS_GUESS))
 			search->doubtful = rule_at_exit(frame);
 		return false;
 	}
 	search->found = rule_at_exit(frame);
-	if (!frame->has_called)
+	if (!frame->call_count)
 		note_prologue(frame->registers[ARCH_FP], &search->found);
 	search->has_returned = true;
 	search->keeps_frame_pointer =
@@ -154,7 +170,7 @@ static bool find_exit(struct analyzer *analyzer, const struct code_place *place,
 	flags |= place->is_return ? EXPLORE_AFTER_CALL : 0;
 	flags |= place->is_generated ? 0 : EXPLORE_TRUST_CALLS;
 	if ((place->is_return && place->pc == place->function_end) ||
-	    !run(analyzer, place, place->pc, flags, visit_for_exit, search))
+	    !analyzer_explore(analyzer, place, place->pc, flags, visit_for_exit, search))
 		return false;
 	search->found.flags |= search->keeps_frame_pointer ? 0 : RULE_OR_FRAME_POINTER;
 	return true;
@@ -235,7 +251,17 @@ static bool rule_at_place(const struct frame_state *frame, bool is_calling, stru
 
 static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_search *search)
 {
-	return from && run(analyzer, search->place, from, 0, visit_for_place, search);
+	return from && analyzer_explore(analyzer, search->place, from, 0, visit_for_place, search);
+}
+
+bool analyzer_reach(struct analyzer *analyzer, const struct code_place *place,
+		    struct frame_state *out)
+{
+	struct place_search search = {.place = place};
+	bool is_reached = find_place(analyzer, place->function_start, &search);
+
+	*out = search.frame;
+	return is_reached;
 }
 
 struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
@@ -258,10 +284,14 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 		return onward.found;
 
 	bool is_reached = find_place(analyzer, place->function_start, &search);
+	if (is_reached && !place->is_return && frame_state_has_other_stack(&search.frame))
+		return rule_end(STACK_CUT_SWITCHING);
 	if (is_reached && rule_at_place(&search.frame, place->is_return, &rule))
 		return rule;
 	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
 		return rule_end(STACK_COMPLETE);
+	if (!place->is_return && onward.switches)
+		return rule_end(STACK_CUT_SWITCHING);
 	if (!place->is_generated && find_exit(analyzer, place, EXPLORE_CASES, &onward))
 		return onward.found;
 

@@ -10,6 +10,7 @@
 #include "arch/x86_64/abi.h"
 #include "arch/x86_64/encoding.h"
 #include "base/containers/hash.h"
+#include "base/io/cursor.h"
 #include "base/log.h"
 
 #define MEMO_COUNT 65536
@@ -212,6 +213,26 @@ static uint16_t find_clobbers(const struct decoder *d)
 	return mask;
 }
 
+/* Code that changes stacks also tends the shadow stack, with instructions that Capstone 4 lacks:
+ * rdssp, incssp, rstorssp and saveprevssp. Only the first writes a register, a scratch one. */
+static struct instruction read_shadow_stack_instruction(struct bytes code)
+{
+	struct cursor c = cursor_over(code);
+	uint8_t prefix = cursor_u8(&c), escape = cursor_u8(&c);
+	if ((escape & 0xf0) == 0x40)
+		escape = cursor_u8(&c);
+	uint8_t opcode = cursor_u8(&c);
+
+	if (prefix != 0xf3 || escape != 0x0f ||
+	    (opcode != 0x1e && opcode != 0xae && opcode != 0x01))
+		return (struct instruction){.operation = OPERATION_STOP};
+	return (struct instruction){
+		.operation = OPERATION_OTHER,
+		.size = encoding_read_flow(code).size,
+		.clobbers = opcode == 0x1e ? (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP) : 0,
+	};
+}
+
 struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint64_t addr)
 {
 	struct instruction vector = encoding_read_vector(code);
@@ -231,7 +252,7 @@ struct instruction decoder_read(struct decoder *decoder, struct bytes code, uint
 							decoder->decoded);
 	pthread_mutex_unlock(&capstone_lock);
 	if (!is_valid)
-		return (struct instruction){.operation = OPERATION_STOP};
+		return read_shadow_stack_instruction(code);
 
 	memo->instruction = reduce(decoder->decoded);
 	memo->instruction.size = decoder->decoded->size;

@@ -110,6 +110,28 @@ static void clobber(struct frame_state *frame, uint16_t mask)
 		write_register(frame, __builtin_ctz(mask), nothing);
 }
 
+static void note_call(struct frame_state *frame)
+{
+	struct value sp = frame->registers[ARCH_SP];
+
+	if (!frame->call_count || sp.symbol != frame->sp_at_call.symbol ||
+	    sp.offset > frame->sp_at_call.offset)
+		frame->sp_at_call = sp;
+	frame->has_released = false;
+	frame->call_count += frame->call_count < UINT8_MAX;
+}
+
+bool frame_state_has_other_stack(const struct frame_state *frame)
+{
+	uint16_t source = frame->registers[ARCH_SP].symbol;
+
+	if (frame->foreign_sp && source == frame->foreign_sp)
+		return true;
+	if (source == SYMBOL_SAVED_SP)
+		source = frame->saved_sp.symbol;
+	return source < ARCH_PC && source != ARCH_SP && !(ARCH_PRESERVED_MASK >> source & 1);
+}
+
 void frame_state_execute(struct frame_state *frame, const struct instruction *instruction)
 {
 	struct value from = read_register(frame, instruction->from);
@@ -122,6 +144,8 @@ void frame_state_execute(struct frame_state *frame, const struct instruction *in
 	case OPERATION_LOAD:
 		write_register(frame, instruction->to,
 			       frame_state_load(frame, add(from, instruction->offset)));
+		if (instruction->to == ARCH_SP && value_equal(from, nothing))
+			frame->foreign_sp = frame->registers[ARCH_SP].symbol;
 		break;
 	case OPERATION_STORE:
 		store(frame, add(read_register(frame, instruction->to), instruction->offset), from);
@@ -144,9 +168,7 @@ void frame_state_execute(struct frame_state *frame, const struct instruction *in
 		clobber(frame, frame->calls_keep_registers
 				       ? 1U << X86_64_RAX
 				       : (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
-		frame->has_released = false;
-		frame->has_called = true;
-		frame->sp_at_call = frame->registers[ARCH_SP];
+		note_call(frame);
 		break;
 	default:
 		clobber(frame, instruction->clobbers);

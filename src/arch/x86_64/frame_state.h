@@ -27,6 +27,7 @@ struct frame_state {
 	} stores[MACHINE_MAX_STORES];
 	uint8_t store_count;
 	uint16_t next_unknown;
+	uint16_t foreign_sp;   // the unknown that was loaded from who knows where, or 0
 	struct value saved_sp; // what SYMBOL_SAVED_SP stands for, if is_loaded
 
 	/* When the stack pointer is moved down by an unknown amount it gets a new symbol
@@ -35,9 +36,9 @@ struct frame_state {
 
 	bool calls_keep_registers; // all but the result's
 
-	bool has_released; // some of the stack, since the last call
-	bool has_called;
-	struct value sp_at_call;
+	bool has_released;	 // some of the stack, since the last call
+	uint8_t call_count;	 // it stops at the most that it can hold
+	struct value sp_at_call; // the highest, among the last calls that share a symbol
 };
 
 void frame_state_init(struct frame_state *frame);
@@ -46,6 +47,10 @@ void frame_state_init(struct frame_state *frame);
 void frame_state_execute(struct frame_state *frame, const struct instruction *instruction);
 
 struct value frame_state_load(const struct frame_state *frame, struct value address);
+
+/* Whether the stack pointer has been taken from a register that a caller passes, or from memory
+ * that is no part of the frame. Code that only realigned its stack has mostly kept it elsewhere. */
+bool frame_state_has_other_stack(const struct frame_state *frame);
 
 static inline struct value value_at_start(unsigned reg)
 {

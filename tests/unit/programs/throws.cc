@@ -1,0 +1,38 @@
+// Throws through two frames with destructors, each of which resumes the exception.
+static volatile int destroyed;
+
+struct Guard {
+	~Guard()
+	{
+		destroyed = destroyed + 1;
+	}
+};
+
+__attribute__((noipa)) static void thrower(int value)
+{
+	Guard guard;
+	if (value)
+		throw value;
+}
+
+__attribute__((noipa)) static void via(int value)
+{
+	Guard guard;
+	thrower(value);
+}
+
+__attribute__((noipa)) static void catcher()
+{
+	try {
+		via(1);
+	} catch (int) {
+	}
+}
+
+int main()
+{
+	catcher(); // the first throw sets up much that need not be stepped
+	__asm__ volatile(".byte 0xcd, 3");
+	catcher();
+	__asm__ volatile(".byte 0xcd, 3");
+}
