@@ -100,7 +100,7 @@ struct return_site {
 /* What speaks for a function being the first of a fiber. */
 enum entry_kind {
 	ENTRY_NONE,
-	ENTRY_CALLED,	  // its instructions confirm where its return address lies
+	ENTRY_CALLED,	  // it is sure where its return address lies
 	ENTRY_UNCALLED,	  // the same, and its file holds no direct call to it
 	ENTRY_TRAMPOLINE, // uncalled too, it expects no return address and never returns
 };

@@ -22,7 +22,7 @@ bool analyzer_is_dead_end(struct analyzer *analyzer, const struct code_place *pl
 bool analyzer_has_started_fiber(struct analyzer *analyzer, const struct code_place *place);
 
 /* The most that the function can be, if nothing calls it directly. `rule` is what its tables say
- * at the place, or NULL. Needs function_start. */
+ * at the place, or NULL. */
 enum entry_kind analyzer_entry_kind(struct analyzer *analyzer, const struct code_place *place,
 				    const struct unwind_rule *rule);
 

@@ -54,7 +54,8 @@ enum entry_kind unwind_entry_kind(struct entry_memos *memos, const struct elf_im
 		if (analyzer_entry_kind(analyzer, &place, NULL) == ENTRY_TRAMPOLINE)
 			kind = ENTRY_TRAMPOLINE;
 	}
-	if (kind == ENTRY_NONE || !find_references(memos, image, place.function_start, 0).has_call)
+	if (kind < ENTRY_UNCALLED ||
+	    !find_references(memos, image, place.function_start, 0).has_call)
 		return kind;
 	return kind == ENTRY_UNCALLED ? ENTRY_CALLED : ENTRY_NONE;
 }

@@ -212,6 +212,8 @@ static enum entry_kind find_entry_kind(struct unwind_module *tables, struct anal
 	if (has_fde) {
 		rule = rule_from_fde(&fde, elf_addr);
 		bound_by_fde(&fde, place);
+		if (rule_from_fde(&fde, fde.start).saved) // a cold part, whose frame is in place
+			place->function_start = 0;
 	} else {
 		bound_by_symbol(tables, place);
 	}

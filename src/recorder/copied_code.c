@@ -132,10 +132,10 @@ static enum page_kind compare_page(const struct mapping *original, uint64_t runt
 
 static bool add_page(const struct mapping *original, uint64_t runtime_addr, mapping_list *copies)
 {
-	struct mapping *last = copies->count ? vec_last(copies) : NULL;
-	if (!last || last->end != runtime_addr || !mapping_means_the_same(last, original))
+	if (!copies->count || vec_last(copies)->end != runtime_addr ||
+	    !mapping_means_the_same(vec_last(copies), original))
 		return vec_push(copies, clip(*original, runtime_addr, runtime_addr + PAGE_BYTES));
-	last->end += PAGE_BYTES;
+	vec_last(copies)->end += PAGE_BYTES;
 	return true;
 }
 

@@ -7,6 +7,7 @@
 
 /* From the load of the stack pointer to either end of a switch. */
 #define SWITCH_REACH 128
+#define LONGEST_SWITCH 512
 
 /* And to the end of the call that starts a fiber. */
 #define START_REACH 32
@@ -71,6 +72,7 @@ bool analyzer_is_amid_switch(struct analyzer *analyzer, const struct code_place 
 	const struct value *sp = &frame.registers[ARCH_SP];
 
 	return place->pc != place->function_start &&
+	       place->function_end - place->function_start <= LONGEST_SWITCH &&
 	       reach_near_load(analyzer, place, SWITCH_REACH, SWITCH_REACH, &frame) &&
 	       (!value_is_near(*sp, ARCH_SP) || sp->offset < 0);
 }
@@ -155,8 +157,10 @@ enum entry_kind analyzer_entry_kind(struct analyzer *analyzer, const struct code
 {
 	struct frame_state frame;
 
+	// No path is seen to a catch block or a case. Tables that tell of a frame are believed
+	// there.
 	if (!analyzer_reach(analyzer, place, &frame))
-		return ENTRY_NONE;
+		return rule && rule->saved ? ENTRY_CALLED : ENTRY_NONE;
 	if (place->is_return && calls_as_if_uncalled(&frame) && never_returns(analyzer, place))
 		return ENTRY_TRAMPOLINE;
 	return confirms(&frame, rule) ? ENTRY_UNCALLED : ENTRY_NONE;

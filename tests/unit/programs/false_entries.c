@@ -1,7 +1,7 @@
 /* Functions on the main stack that seem to have no return address. */
 #include <stdint.h>
 
-#define SEPARATE __attribute__((noipa))
+#define SEPARATE __attribute__((noinline))
 
 /* The first has tables that miss its push. The second stands in for a return address, as a
  * tracer's does, and knows where the true one is. */
@@ -48,7 +48,7 @@ SEPARATE static void called_by_pointer(uintptr_t word)
 /* No return address lies near the callee's. */
 SEPARATE static void with_large_frame(void)
 {
-	volatile char zeros[1024] = {0};
+	volatile unsigned char zeros[1024] = {0};
 
 	called_by_name(zeros[0]);
 	progress = zeros[1];

@@ -43,10 +43,17 @@ void *make_fcontext(void *top, size_t size, void (*entry)(struct transfer));
 
 static void *other;
 
+/* The way to the body leads through a pointer, as that to a case or a catch block does. */
 static void entry(struct transfer from)
 {
+	void *volatile places[] = {&&run, &&end};
+
 	other = from.context;
+	goto *places[0];
+run:
 	body();
+end:
+	progress = (int)(uintptr_t)from.context;
 }
 
 static void make(char *stack)
@@ -58,6 +65,10 @@ static void make(char *stack)
 #define yield() resume()
 
 #else
+
+#ifndef MARK
+#define MARK 0
+#endif
 
 #ifdef EMPTY_TABLES
 #define TABLE(directive) directive "\n"

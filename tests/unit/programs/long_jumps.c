@@ -4,19 +4,19 @@
 static jmp_buf target;
 static volatile int work;
 
-__attribute__((noipa)) static void jumper(void)
+__attribute__((noinline)) static void jumper(void)
 {
 	for (work = 0; work < 100;)
 		work++;
 	longjmp(target, 1);
 }
 
-__attribute__((noipa)) static void via(void)
+__attribute__((noinline)) static void via(void)
 {
 	jumper();
 }
 
-__attribute__((noipa)) static void catcher(void)
+__attribute__((noinline)) static void catcher(void)
 {
 	if (!setjmp(target))
 		via();

@@ -8,20 +8,20 @@ struct Guard {
 	}
 };
 
-__attribute__((noipa)) static void thrower(int value)
+__attribute__((noinline)) static void thrower(int value)
 {
 	Guard guard;
 	if (value)
 		throw value;
 }
 
-__attribute__((noipa)) static void via(int value)
+__attribute__((noinline)) static void via(int value)
 {
 	Guard guard;
 	thrower(value);
 }
 
-__attribute__((noipa)) static void catcher()
+__attribute__((noinline)) static void catcher()
 {
 	try {
 		via(1);

@@ -44,10 +44,10 @@ void move_text(const char *how, char *start, size_t size, char *spare_byte)
 
 #else
 
-#define OWN_PAGE __attribute__((noipa, aligned(4096)))
+#define OWN_PAGE __attribute__((noinline, aligned(4096)))
 
-extern char __executable_start[], etext[], end[];
-void _init(void);
+extern char image_start[] __asm__("__executable_start"),
+	text_start[] __asm__("_init"), etext[], end[];
 
 OWN_PAGE static void leaf(void)
 {
@@ -65,7 +65,7 @@ OWN_PAGE static void middle(void)
 OWN_PAGE int main(int argc, char **argv)
 {
 	int is_whole = !strcmp(argv[argc - 1], "whole");
-	char *start = is_whole ? __executable_start : (char *)((size_t)_init & ~4095UL);
+	char *start = is_whole ? image_start : (char *)((size_t)text_start & ~4095UL);
 
 	move_text(argv[argc - 1], start, ((is_whole ? end : etext) - start + 4095) & ~4095UL,
 		  (char *)leaf + 100);
