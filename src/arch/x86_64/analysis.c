@@ -176,6 +176,32 @@ static bool find_exit(struct analyzer *analyzer, const struct code_place *place,
 	return true;
 }
 
+/* A switch may end in a jump through a register, in place of a return. */
+static bool visit_for_jump_back(void *context, const struct path *path,
+				const struct instruction *instruction)
+{
+	struct unwind_rule *rule = context;
+
+	if (instruction->operation != OPERATION_DISPATCH)
+		return false;
+	struct frame_state frame = path->frame;
+	frame_state_execute(&frame, &(struct instruction){.operation = OPERATION_PUSH,
+							  .from = instruction->from});
+	*rule = rule_at_exit(&frame);
+	return true;
+}
+
+/* For a function that is on another stack by now. A fiber that has called it before has its
+ * registers there. The target of a longjmp has not. */
+static struct unwind_rule rule_after_switch(struct analyzer *analyzer,
+					    const struct code_place *place)
+{
+	struct unwind_rule rule = {0};
+
+	analyzer_explore(analyzer, place, place->pc, 0, visit_for_jump_back, &rule);
+	return rule.saved && rule.cfa_register == ARCH_SP ? rule : rule_end(STACK_CUT_SWITCHING);
+}
+
 /* From the function's start, to the place. */
 
 struct place_search {
@@ -285,7 +311,7 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 
 	bool is_reached = find_place(analyzer, place->function_start, &search);
 	if (is_reached && !place->is_return && frame_state_has_other_stack(&search.frame))
-		return rule_end(STACK_CUT_SWITCHING);
+		return rule_after_switch(analyzer, place);
 	if (is_reached && rule_at_place(&search.frame, place->is_return, &rule))
 		return rule;
 	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
