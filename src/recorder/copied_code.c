@@ -4,7 +4,7 @@
 #include "os/procfs.h"
 #include "recorder/mapped_file.h"
 
-enum { PAGE_BYTES = 4096, PAGES_PER_READ = 16, MOST_CHECKS = 10000 };
+enum { PAGE_BYTES = 4096, PAGES_PER_READ = 16, MOST_CHECKS = 10000, LONGEST_PATCH = 8 };
 
 static struct mapping clip(struct mapping mapping, uint64_t start, uint64_t end)
 {
@@ -106,7 +106,7 @@ struct error *copied_code_expect(struct nearby_files *nearby, struct module_regi
 
 enum page_kind { PAGE_COPY, PAGE_BLANK, PAGE_OTHER };
 
-/* A page that is partly copied is blank for now. */
+/* A page that is partly copied is blank for now. A few zeros are a patch. */
 static enum page_kind compare_page(const struct mapping *original, uint64_t runtime_addr,
 				   const uint8_t *page)
 {
@@ -124,10 +124,13 @@ static enum page_kind compare_page(const struct mapping *original, uint64_t runt
 		return PAGE_OTHER;
 	if (memcmp(file.data, page + lead, size) == 0)
 		return PAGE_COPY;
-	for (size_t i = 0; i < size; i++)
+	size_t missing = 0;
+	for (size_t i = 0; i < size; i++) {
 		if (page[lead + i] && page[lead + i] != file.data[i])
 			return PAGE_OTHER;
-	return PAGE_BLANK;
+		missing += page[lead + i] != file.data[i];
+	}
+	return missing > LONGEST_PATCH ? PAGE_BLANK : PAGE_OTHER;
 }
 
 static bool add_page(const struct mapping *original, uint64_t runtime_addr, mapping_list *copies)
