@@ -11,6 +11,13 @@
 #include "base/clock.h"
 #include "profile/profile.h"
 
+/* One OpenMP region, as one caller reaches it. */
+struct view_region {
+	uint32_t location, caller; // in the user's own code, or NO_INDEX
+};
+
+typedef VEC(struct view_region) view_regions;
+
 struct view {
 	struct profile *profile; // its totals are those that the filters kept
 	const char *title;	 // the names of its files
@@ -19,7 +26,9 @@ struct view {
 	uint64_t unfiltered_weight;
 	uint32_t idle_threads; // that only slept, and are left out; no filter counts them
 	uint64_t idle_weight;
-	const bool *kept_threads; // by thread: whether the filters let it in
+	const bool *kept_threads;      // by thread: whether the filters let it in
+	const bool *waiting_functions; // by function: the user has said that it waits; or NULL
+	view_regions regions;	       // borrowed; see `region` of a frame
 };
 
 /* The tables of a large profile outgrow the cache, so a pass over one asks for the rows that it

@@ -1,8 +1,8 @@
 #include "cli/framework/command.h"
 
-extern const struct command command_record, command_report, command_annotate, command_view,
-	command_diff, command_export, command_merge, command_stat, command_info, command_symbolize,
-	command_symbols;
+extern const struct command command_record, command_summary, command_report, command_annotate,
+	command_view, command_diff, command_export, command_merge, command_stat, command_info,
+	command_symbolize, command_symbols;
 
 static const struct command sonde = {
 	.name = "sonde",
@@ -11,6 +11,7 @@ static const struct command sonde = {
 	.details = "'sonde COMMAND --help' describes a command.\n\n"
 		   "Examples:\n"
 		   "  sonde record -- ./program arguments\n"
+		   "  sonde summary\n"
 		   "  sonde report --by line\n"
 		   "  sonde view\n",
 	.manual = "Exit status:\n"
@@ -29,11 +30,11 @@ static const struct command sonde = {
 		  "  ~/.config/sonde/symbols   what 'sonde symbols add' saved\n"
 		  "  ~/.config/sonde/metrics   your own metrics; both under XDG_CONFIG_HOME\n\n"
 		  "The whole manual is in share/doc/sonde of the installation.\n",
-	.commands =
-		(const struct command *const[]){&command_record, &command_report, &command_annotate,
-						&command_view, &command_diff, &command_export,
-						&command_merge, &command_stat, &command_info,
-						&command_symbolize, &command_symbols, NULL},
+	.commands = (const struct command *const[]){&command_record, &command_summary,
+						    &command_report, &command_annotate,
+						    &command_view, &command_diff, &command_export,
+						    &command_merge, &command_stat, &command_info,
+						    &command_symbolize, &command_symbols, NULL},
 	.is_program = true,
 };
 

@@ -70,7 +70,9 @@ struct profile_thread {
 	uint64_t start_time, end_time;
 	uint32_t process;
 	uint32_t tid;
-	profile_string name; // its latest
+	profile_string name;  // its latest
+	profile_string cpus;  // that it may run on, as in "0-3,8"
+	uint64_t runnable_ns; // for which it waited for one, if that is not among the samples
 };
 
 enum profile_module_kind {
@@ -152,7 +154,9 @@ struct profile_frame {
 	uint32_t origin;     // enum frame_origin
 	uint32_t location;   // the innermost of its chain; NO_INDEX until it has been looked up
 	profile_string provider;
-	uint32_t is_inlined; // never in a file: a filter has split this call off an inline chain
+	// These are a view's, and never in a file.
+	uint32_t is_inlined : 1; // a filter has split this call off an inline chain
+	uint32_t region : 31;	 // the OpenMP region of view.h that begins here, counted from 1
 };
 
 /* A stack is its innermost frame and the stack of its caller, which is always an earlier row.

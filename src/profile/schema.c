@@ -55,6 +55,8 @@ static const struct column thread_columns[] = {
 	TEXT(name),
 	RISING(start_time),
 	RISING(end_time),
+	TEXT(cpus),
+	NUMBER(runnable_ns),
 };
 #undef ROW
 

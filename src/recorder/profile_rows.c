@@ -107,6 +107,30 @@ struct error *profile_rows_update_thread(struct profile_rows *rows,
 	return mark_changed(rows, TABLE_THREADS, number);
 }
 
+struct error *profile_rows_count_sample(struct profile_rows *rows, struct thread_rows *thread)
+{
+	static const char key[] = "\nCpus_allowed_list:\t";
+	uint32_t count = ++thread->samples;
+	// At 4, 16, 64 and so on.
+	if (count < 4 || count & (count - 1) || __builtin_ctz(count) % 2)
+		return NULL;
+	struct profile_thread *row = &rows->profile->threads.items[thread->row];
+	SCOPED(buffer_fini) struct buffer status = {0};
+	const char *list = strstr(procfs_read(row->tid, "status", &status) ?: "", key);
+	if (!list)
+		return NULL;
+	list += strlen(key);
+	TRY(profile_intern_bytes(rows->profile, list, strcspn(list, "\n"), &row->cpus));
+	return mark_changed(rows, TABLE_THREADS, thread->row);
+}
+
+struct error *profile_rows_add_runnable(struct profile_rows *rows, const struct thread_rows *thread,
+					uint64_t ns)
+{
+	rows->profile->threads.items[thread->row].runnable_ns += ns;
+	return mark_changed(rows, TABLE_THREADS, thread->row);
+}
+
 static struct error *add_module(struct profile_rows *rows, const char *path,
 				struct profile_module row, uint32_t *out)
 {

@@ -16,6 +16,7 @@ struct remembered_frame {
 
 struct thread_rows {
 	uint32_t row;
+	uint32_t samples;
 	struct process_rows *process;
 	struct {
 		VEC(struct remembered_frame) frames; // outermost first
@@ -53,6 +54,15 @@ MUST_USE struct error *profile_rows_update_process(struct profile_rows *rows,
 						   const struct task_process *process);
 MUST_USE struct error *profile_rows_update_thread(struct profile_rows *rows,
 						  const struct task_thread *thread);
+
+/* For each sample of a live thread. It looks at the thread's CPUs ever less often, since runtimes
+ * bind their threads as they start. */
+MUST_USE struct error *profile_rows_count_sample(struct profile_rows *rows,
+						 struct thread_rows *thread);
+
+/* In a recording without waits, keeps only the sum of those for a CPU. */
+MUST_USE struct error *profile_rows_add_runnable(struct profile_rows *rows,
+						 const struct thread_rows *thread, uint64_t ns);
 
 /* Before a mapping enters the process's space: also ends the lifetimes of those that it covers. */
 MUST_USE struct error *profile_rows_add_mapping(struct profile_rows *rows,

@@ -409,6 +409,11 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	}
 
 	struct thread_rows *thread = id_table_get(&recorder->rows.threads, event->tid);
+	if (!recorder->options.past && raw->state == PROFILE_STATE_RUNNABLE &&
+	    !(profile->runs.items[0].flags & PROFILE_RUN_WALL))
+		return profile_rows_add_runnable(&recorder->rows, thread, sample.weight);
+	if (!recorder->options.past && !is_wait)
+		TRY(profile_rows_count_sample(&recorder->rows, thread));
 	sample.activity.thread = thread->row;
 	TRY(find_stack(recorder, process, thread, raw, &sample.activity.stack));
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));

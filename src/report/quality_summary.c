@@ -51,17 +51,22 @@ void quality_summary_write_idle(const struct view *view, FILE *stream, struct te
 			figure_count(view->idle_threads).text, plural(view->idle_threads));
 }
 
-void quality_summary_write_head(const struct view *view, const struct quality *quality,
-				FILE *stream, struct text_style style)
+void quality_summary_write_title(const struct view *view, FILE *stream, struct text_style style)
 {
 	const struct profile *profile = view->profile;
-	struct sentence runs = {""}, extent = {""};
+	struct sentence runs = {""};
 	if (profile->runs.count > 1)
 		say(&runs, " (%s recordings)", figure_count(profile->runs.count).text);
 	paragraph_write(stream, style, "Profile", "%s%s", view->title, runs.text);
 	if (profile->runs.count)
 		write_command(&profile->runs.items[0], profile, stream, style);
+}
 
+void quality_summary_write_head(const struct view *view, const struct quality *quality,
+				FILE *stream, struct text_style style)
+{
+	struct sentence extent = {""};
+	quality_summary_write_title(view, stream, style);
 	struct cost whole = quality->whole;
 	uint64_t runnable = quality->in_state[PROFILE_STATE_RUNNABLE];
 	if (quality->has_wall_time) {

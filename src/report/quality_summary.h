@@ -8,6 +8,9 @@
 /* The line that sums up the idle threads, if there are any. */
 void quality_summary_write_idle(const struct view *view, FILE *stream, struct text_style style);
 
+/* The lines that name the profile and its command. */
+void quality_summary_write_title(const struct view *view, FILE *stream, struct text_style style);
+
 /* The lines above a report, and an empty one. */
 void quality_summary_write_head(const struct view *view, const struct quality *quality,
 				FILE *stream, struct text_style style);

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "report/quality_summary.h"
 #include "report/shapes/report_context.h"
+#include "report/summary/text.h"
 
 static void report_context_fini(struct report_context *report)
 {
@@ -97,7 +98,8 @@ struct error *report_write(const struct view *view, const struct report_options 
 	return NULL;
 }
 
-struct error *report_write_summary(struct profile *profile, FILE *stream, struct text_style style)
+struct error *report_write_closing(struct profile *profile, const char *operand, FILE *stream,
+				   struct text_style style)
 {
 	struct view view = {.profile = profile};
 	SCOPED(selection_fini) struct selection selection = {0};
@@ -113,5 +115,5 @@ struct error *report_write_summary(struct profile *profile, FILE *stream, struct
 	TRY(report_write_flat(&report));
 	quality_summary_write_idle(&view, stream, style);
 	quality_summary_write_quality(&view, &report.quality, NOTES_IN_BRIEF, stream, style);
-	return NULL;
+	return operand ? summary_write_first_finding(&view, operand, stream, style) : NULL;
 }

@@ -27,6 +27,8 @@ struct report_options {
 struct error *report_write(const struct view *view, const struct report_options *options,
 			   FILE *stream, FILE *aside);
 
-/* The few lines that end a recording: its hottest functions and its quality. Call it after the
- * last flush, since it turns the profile into a view. */
-struct error *report_write_summary(struct profile *profile, FILE *stream, struct text_style style);
+/* The few lines that end a recording: its hottest functions, its quality and, if `operand` names it
+ * for a shell, its first finding. Call it after the last flush, since it turns the profile into a
+ * view. */
+struct error *report_write_closing(struct profile *profile, const char *operand, FILE *stream,
+				   struct text_style style);

@@ -25,10 +25,8 @@ static struct error *sum_event(void *context, const struct raw_event *event)
 
 static struct cpu_time time_into(struct sums *sums)
 {
-	return (struct cpu_time){.sink = {sum_event, sums},
-				 .period_ns = MS,
-				 .missed_state = PROFILE_STATE_KERNEL,
-				 .wants_runnable = true};
+	return (struct cpu_time){
+		.sink = {sum_event, sums}, .period_ns = MS, .missed_state = PROFILE_STATE_KERNEL};
 }
 
 static void happen(struct cpu_time *time, double ms, struct raw_event event)

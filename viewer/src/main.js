@@ -13,6 +13,7 @@ import { HeatMap } from "./ranks.js";
 import { Session } from "./session.js";
 import { mountSource } from "./source.js";
 import { mountSplitter } from "./splitter.js";
+import { mountSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 import { mountToolbar } from "./toolbar.js";
@@ -25,6 +26,7 @@ async function openPage() {
   byId("timeline").hidden = session.profile.isComparison || !details.timeline.entries;
   mountTheme(session);
   mountHeader(session);
+  mountSummary(session);
   mountToolbar(session);
   if (!byId("timeline").hidden) new Timeline(session);
   new FlameGraph(session);

@@ -20,6 +20,15 @@ interface Details {
   /** Missing with --no-source. */
   sources?: Source[];
   ranks?: RankDetails;
+  summary?: Summary;
+}
+
+interface Summary {
+  verdict: string;
+  parts: Record<string, number>;
+  part_titles: Record<string, string>;
+  findings: { seconds: number; title: string; text: string; advice: string }[];
+  notes: string[];
 }
 
 interface Run {

@@ -16,6 +16,7 @@ struct filter {
 	filter_list modules; // patterns for the module of the sampled instruction
 	filter_list focus;   // patterns for a function that must be on the stack
 	filter_list hide;    // patterns for functions that are taken off the stacks
+	filter_list waiting; // patterns for functions whose time counts as waiting
 	bool native;	     // the frames of interpreters and of OpenMP stay as they are
 	bool no_inlines, fold_recursion;
 	bool may_match_nothing; // otherwise that is an error, which suggests other names

@@ -318,7 +318,9 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(choose_threads(selection, profile, filter));
 	view->kept_threads = selection->threads;
 	TRY(profile_locate_all_frames(profile));
-	TRY(source_stacks_make(profile, filter->native, &selection->source_stacks));
+	TRY(source_stacks_make(profile, filter->native, &selection->regions,
+			       &selection->source_stacks));
+	view->regions = selection->regions;
 	vec_each(total, &profile->totals) {
 		struct profile_activity activity = total->activity;
 		activity.stack = source_stack_of(selection, activity.stack);
@@ -328,6 +330,10 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	if (filter->hide.count || filter->fold_recursion || filter->no_inlines ||
 	    filter->focus.count || filter->modules.count)
 		TRY(choose_stacks(selection, profile, filter));
+	if (filter->waiting.count)
+		TRY(mark_rows(profile, functions_of(profile), &filter->waiting, false,
+			      &selection->waiting));
+	view->waiting_functions = selection->waiting;
 	// Whoever names a state, a thread or a function wants to see it.
 	AUTO(free) bool *idle = NULL;
 	if (!filter->states.count && !filter->threads.count && !filter->focus.count)
@@ -346,6 +352,8 @@ void selection_fini(struct selection *selection)
 	free(TAKE(selection->threads));
 	free(TAKE(selection->source_stacks));
 	free(TAKE(selection->stacks));
+	free(TAKE(selection->waiting));
+	vec_fini(&selection->regions);
 	state_frames_fini(&selection->states);
 }
 

@@ -12,6 +12,8 @@ struct selection {
 	bool *threads;		 // which are kept
 	uint32_t *source_stacks; // as source_stacks.h gives them; they come before all else
 	uint32_t *stacks; // the new number of each, or NO_INDEX; NULL if all stay as they are
+	bool *waiting;	  // by function
+	view_regions regions;
 	struct state_frames states;
 };
 

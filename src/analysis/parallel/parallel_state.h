@@ -1,5 +1,4 @@
-/* What a thread of a parallel program is busy with. A rank that waits for another usually spins, so
- * CPU time alone makes every rank look equally busy; this tells the two apart, from the stack. */
+/* The kinds of time of time_kinds.h, in the fewer classes that a parallel program's report has. */
 #pragma once
 
 #include "analysis/view.h"

@@ -2,8 +2,8 @@
 
 #include "process/frame_names.h"
 
-// Labels are numbered by their roles.
-enum change { AS_INFERRED = OPENMP_ROLE_COUNT, OUTSIDE_INLINE };
+// Labels are numbered by their roles, and regions from the last of these.
+enum change { AS_INFERRED = OPENMP_ROLE_COUNT, OUTSIDE_INLINE, IN_REGION };
 
 void source_frames_fini(struct source_frames *frames)
 {
@@ -72,6 +72,8 @@ static struct error *change_frame(struct source_frames *frames, unsigned change,
 		frame.origin = FRAME_OTHER_THREAD;
 	else if (change == OUTSIDE_INLINE)
 		frame.location = profile->locations.items[frame.location].caller;
+	else if (change > IN_REGION)
+		frame.region = change - IN_REGION;
 	else
 		TRY(give_label(profile, change, &frame));
 	if (frame.location == NO_INDEX)
@@ -91,6 +93,11 @@ struct error *source_frame_as_label(struct source_frames *frames, enum openmp_ro
 				    uint32_t *frame)
 {
 	return change_frame(frames, role, frame);
+}
+
+struct error *source_frame_in_region(struct source_frames *frames, uint32_t region, uint32_t *frame)
+{
+	return change_frame(frames, IN_REGION + region, frame);
 }
 
 struct error *source_frame_outside_inline(struct source_frames *frames, uint32_t *frame)

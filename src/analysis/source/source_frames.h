@@ -22,5 +22,7 @@ struct error *source_frames_tidy(struct profile *profile);
 struct error *source_frame_as_inferred(struct source_frames *frames, uint32_t *frame);
 struct error *source_frame_as_label(struct source_frames *frames, enum openmp_role role,
 				    uint32_t *frame);
+struct error *source_frame_in_region(struct source_frames *frames, uint32_t region,
+				     uint32_t *frame);
 /* Without the innermost function of its chain: NO_INDEX if that is the only one. */
 struct error *source_frame_outside_inline(struct source_frames *frames, uint32_t *frame);

@@ -1,6 +1,7 @@
 #include "analysis/source/source_stacks.h"
 
 #include "analysis/source/frame_kinds.h"
+#include "analysis/source/own_code.h"
 #include "analysis/source/source_frames.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
@@ -8,6 +9,7 @@
 
 /* What a stack hands down to its callees. */
 struct descent {
+	uint32_t region;	  // the outermost, counted from 1
 	uint32_t outside_runtime; // the new stack, before the OpenMP frames that it ends in
 	uint8_t role;		  // of those: enum openmp_role
 	bool is_in_runtime, is_labelled, is_forking, is_joined;
@@ -23,6 +25,8 @@ struct rewriting {
 	uint32_t *rows;
 	struct source_frames frames;
 	struct id_map without_interpreter; // by new stack
+	view_regions *regions;
+	struct id_map regions_by_call, regions_by_stack;
 	VEC(uint32_t) path;
 	uint32_t old_frame_count;
 };
@@ -34,6 +38,8 @@ static void rewriting_fini(struct rewriting *rewriting)
 	free(rewriting->rows);
 	source_frames_fini(&rewriting->frames);
 	id_map_fini(&rewriting->without_interpreter);
+	id_map_fini(&rewriting->regions_by_call);
+	id_map_fini(&rewriting->regions_by_stack);
 	vec_fini(&rewriting->path);
 }
 
@@ -168,6 +174,26 @@ static struct error *leave_runtime(struct rewriting *rewriting, const struct des
 	return caller->is_joined ? mark_inferred(rewriting, stack) : NULL;
 }
 
+static struct error *find_region(struct rewriting *rewriting, uint32_t stack, uint32_t *out)
+{
+	if ((*out = id_map_get(&rewriting->regions_by_stack, stack)) != NO_INDEX)
+		return NULL;
+	struct own_call call = own_code_call(rewriting->profile, stack);
+	// One caller can reach a region from several lines.
+	uint64_t key = (uint64_t)call.location << 32 |
+		       (call.caller == NO_INDEX
+				? NO_INDEX
+				: profile_function_at(rewriting->profile, call.caller)->name);
+	*out = MIN(id_map_get(&rewriting->regions_by_call, key), rewriting->regions->count + 1);
+	bool is_kept =
+		*out <= rewriting->regions->count ||
+		vec_push(rewriting->regions, (struct view_region){call.location, call.caller});
+	return is_kept && id_map_set(&rewriting->regions_by_call, key, *out) &&
+			       id_map_set(&rewriting->regions_by_stack, stack, *out)
+		       ? NULL
+		       : error_no_memory();
+}
+
 /* A fork runs the team's start itself, and leaves by a jump to its last barrier. */
 static enum openmp_role role_on_entry(const struct descent *own, enum frame_origin origin)
 {
@@ -187,6 +213,8 @@ static struct error *enter_runtime(struct rewriting *rewriting, struct descent *
 		own->is_forking = openmp_is_fork(name);
 		own->is_joined = origin == FRAME_OTHER_THREAD;
 		own->is_labelled = false;
+		if (own->is_forking && !own->region)
+			TRY(find_region(rewriting, *stack, &own->region));
 		own->role = role_on_entry(own, origin);
 		if (text_starts_with(name, "__kmpc_fork")) // which waits in calls of its own
 			own->role = OPENMP_BARRIER;
@@ -237,6 +265,23 @@ static struct error *change_call(struct rewriting *rewriting, struct profile_sta
 	return NULL;
 }
 
+/* Any frame that may be the first of a region to be left in the view gets its number. */
+static struct error *mark_region(struct rewriting *rewriting, struct profile_stack old,
+				 const struct descent *own, uint32_t *stack, uint32_t *frame)
+{
+	const struct descent *caller = &rewriting->descents[old.parent];
+	const struct profile *profile = rewriting->profile;
+	if (!own->region || (caller->is_in_runtime == own->is_in_runtime &&
+			     !(function_of(profile, old.frame)->flags & PROFILE_FUNCTION_OUTLINED)))
+		return NULL;
+	if (*frame == NO_INDEX && profile->stacks.items[*stack].parent != NO_INDEX) {
+		*frame = profile->stacks.items[*stack].frame;
+		*stack = profile->stacks.items[*stack].parent;
+	}
+	return *frame == NO_INDEX ? NULL
+				  : source_frame_in_region(&rewriting->frames, own->region, frame);
+}
+
 static struct error *rewrite(struct rewriting *rewriting, uint32_t row)
 {
 	struct profile_stack old = rewriting->profile->stacks.items[row];
@@ -246,6 +291,7 @@ static struct error *rewrite(struct rewriting *rewriting, uint32_t row)
 	uint32_t stack = rewriting->rows[old.parent], frame = old.frame;
 	rewriting->descents[row] = rewriting->descents[old.parent];
 	TRY(change_call(rewriting, old, &rewriting->descents[row], &stack, &frame));
+	TRY(mark_region(rewriting, old, &rewriting->descents[row], &stack, &frame));
 	if (stack == old.parent && frame == old.frame)
 		return NULL;
 	if (frame != NO_INDEX)
@@ -265,12 +311,14 @@ static bool may_differ(const struct rewriting *rewriting)
 	return false;
 }
 
-struct error *source_stacks_make(struct profile *profile, bool is_native, uint32_t **out)
+struct error *source_stacks_make(struct profile *profile, bool is_native, view_regions *regions,
+				 uint32_t **out)
 {
 	uint32_t count = profile->stacks.count;
 	SCOPED(rewriting_fini)
 	struct rewriting rewriting = {.profile = profile,
 				      .is_native = is_native,
+				      .regions = regions,
 				      .frames.profile = profile,
 				      .old_frame_count = profile->frames.count};
 	TRY(frame_kinds_find(profile, &rewriting.kinds));

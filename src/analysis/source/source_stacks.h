@@ -7,9 +7,10 @@
  *   one MPI function. */
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/view.h"
 
 /* Adds the stacks that differ to the profile. Gives the new row of each old one, for the caller to
  * free, or NULL if none differs. With `is_native` no runtime's frames are left out. Every frame
  * must have a location. */
-struct error *source_stacks_make(struct profile *profile, bool is_native, uint32_t **out);
+struct error *source_stacks_make(struct profile *profile, bool is_native, view_regions *regions,
+				 uint32_t **out);

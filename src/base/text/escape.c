@@ -1,5 +1,7 @@
 #include "base/text/escape.h"
 
+#include <ctype.h>
+
 #include "base/text/text.h"
 
 struct escaped_byte escape_byte(char byte)
@@ -42,4 +44,21 @@ void escape_write(FILE *stream, const char *text)
 		if (*text)
 			fputs(escape_byte(*text++).text, stream);
 	}
+}
+
+void escape_shell_word(struct buffer *out, const char *text)
+{
+	bool is_plain = *text;
+	for (const char *c = text; *c; c++)
+		is_plain &= isalnum((unsigned char)*c) || strchr("/._+-,:@%", *c);
+	buffer_put_text(out, is_plain ? "" : "'");
+	while (*text) {
+		size_t length = escape_plain_length(text, "'");
+		buffer_put(out, text, length);
+		text += length;
+		if (*text)
+			buffer_put_text(out, *text == '\'' ? "'\\''" : escape_byte(*text).text);
+		text += !!*text;
+	}
+	buffer_put_text(out, is_plain ? "" : "'");
 }

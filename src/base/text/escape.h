@@ -23,5 +23,9 @@ static inline void escape_printable(struct buffer *out, const char *text)
 	escape_reserved(out, text, "");
 }
 
-/* The same to a stream. It allocates nothing, so it can tell of a lack of memory. */
+/* Appends the text as one printable word that can be pasted into a shell. */
+void escape_shell_word(struct buffer *out, const char *text);
+
+/* The same as escape_printable, to a stream. It allocates nothing, so it can tell of a lack of
+ * memory. */
 void escape_write(FILE *stream, const char *text);

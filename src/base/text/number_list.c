@@ -15,7 +15,7 @@ static bool read_number(const char **text, uint64_t *out)
 }
 
 /* Returns whether the list is valid. */
-static bool scan(const char *list, uint64_t number, bool *found)
+static bool scan(const char *list, uint64_t number, bool *found, uint64_t *count)
 {
 	list += strspn(list, SEPARATORS);
 	do {
@@ -26,6 +26,7 @@ static bool scan(const char *list, uint64_t number, bool *found)
 		if (*list == '-' && (list++, !read_number(&list, &last) || last < first))
 			return false;
 		*found |= first <= number && number <= last;
+		*count += last - first + 1;
 		list += strspn(list, SEPARATORS);
 	} while (*list);
 	return true;
@@ -34,11 +35,17 @@ static bool scan(const char *list, uint64_t number, bool *found)
 bool number_list_is_valid(const char *list)
 {
 	bool found = false;
-	return scan(list, 0, &found);
+	return scan(list, 0, &found, &(uint64_t){0});
 }
 
 bool number_list_has(const char *list, uint64_t number)
 {
 	bool found = false;
-	return scan(list, number, &found) && found;
+	return scan(list, number, &found, &(uint64_t){0}) && found;
+}
+
+uint64_t number_list_count(const char *list)
+{
+	uint64_t count = 0;
+	return scan(list, 0, &(bool){false}, &count) ? count : 0;
 }

@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 
@@ -155,22 +154,6 @@ static struct error *stand_aside(struct invocation *invocation)
 	return error_system(errno, "cannot run %s", invocation->operands[0]);
 }
 
-/* So that it can be pasted into a shell. */
-static void print_as_argument(const char *path)
-{
-	bool is_plain = true;
-	for (const char *c = path; *c; c++)
-		is_plain &= isalnum((unsigned char)*c) || strchr("/._+-,:@%", *c);
-	fputs(is_plain ? "" : "'", stderr);
-	fputs(*path == '-' ? "./" : "", stderr);
-	AUTO(free) char *copy = strdup(path);
-	for (char *rest = copy; rest;) {
-		escape_write(stderr, strsep(&rest, "'"));
-		fputs(rest ? "'\\''" : "", stderr);
-	}
-	fputs(is_plain ? "" : "'", stderr);
-}
-
 static bool mostly_has_lines(const struct profile *profile)
 {
 	uint64_t with_line = 0, without = 0;
@@ -192,22 +175,25 @@ static struct error *print_closing_lines(const struct session_result *result,
 {
 	AUTO(free)
 	char *operand = strndup(result->path, job_output_operand_length(job, result->path));
-	if (!operand)
+	SCOPED(buffer_fini) struct buffer word = {0};
+	buffer_put_text(&word, *result->path == '-' ? "./" : "");
+	escape_shell_word(&word, operand ?: "");
+	if (!operand || !buffer_text(&word))
 		return error_no_memory();
 	if (own_job_is_parallel(job))
 		fprintf(stderr, "Rank %u alone; each rank writes its own file.\n", job->rank);
 	int signal = result->profile->runs.items[0].signal;
-	TRY(report_write_summary(result->profile, stderr, terminal_style(stderr)));
+	// One rank cannot tell what bounds the job.
+	const char *subject = own_job_is_parallel(job) ? NULL : buffer_text(&word);
+	TRY(report_write_closing(result->profile, subject, stderr, terminal_style(stderr)));
 	if (signal)
 		fprintf(stderr, "The program was killed by signal %d (SIG%s, %s).\n", signal,
 			sigabbrev_np(signal) ?: "RT", strsignal(signal));
 	fputs("Wrote ", stderr);
 	escape_write(stderr, result->path);
-	fprintf(stderr, " (%.0f KB). Next: sonde report %s ",
+	fprintf(stderr, " (%.0f KB). Next: sonde report %s %s\n",
 		(double)MAX(result->file_size, 1000) / 1000,
-		mostly_has_lines(result->profile) ? "--by line" : "--tree");
-	print_as_argument(operand);
-	fputc('\n', stderr);
+		mostly_has_lines(result->profile) ? "--by line" : "--tree", buffer_text(&word));
 	return NULL;
 }
 

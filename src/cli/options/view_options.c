@@ -20,6 +20,8 @@ const struct option_spec filter_options[] = {
 	 .help = "only samples inside this marked region"},
 	{"time", 0, OPTION_TEXT, FIELD(time), "A-B",
 	 .help = "only from A to B seconds into the run"},
+	{"waiting", 0, OPTION_LIST, FIELD(waiting), "PATTERN",
+	 .help = "count such functions as waiting, though they spin"},
 	{"native", 0, OPTION_FLAG, FIELD(native),
 	 .help = "show Python's and OpenMP's own frames too"},
 	{"no-inlines", 0, OPTION_FLAG, FIELD(no_inlines),

@@ -9,6 +9,8 @@
 #include "report/html/source.h"
 #include "report/html/timeline.h"
 #include "report/quality_summary.h"
+#include "report/summary/json.h"
+#include "report/summary/words.h"
 
 #define DATA_MARK "<!-- data -->"
 
@@ -115,6 +117,22 @@ static struct error *write_comparison(const struct html_page *page, struct html_
 	return NULL;
 }
 
+static struct error *write_summary(const struct view *view, struct json *json)
+{
+	SCOPED(summary_fini) struct summary summary = {0};
+	if (!view_is_timed(view) || !view->profile->totals.count)
+		return NULL;
+	TRY(summary_init(&summary, view));
+	json_begin_object(json, "summary");
+	TRY(summary_write_json(&summary, "", json));
+	json_begin_object(json, "part_titles");
+	for (enum time_part part = 0; part < PART_COUNT; part++)
+		json_string(json, part_words[part].key, part_words[part].title);
+	json_end_object(json);
+	json_end_object(json);
+	return NULL;
+}
+
 static struct error *write_parts(struct html_page *page, struct html_output *output)
 {
 	SCOPED(html_forest_fini) struct html_forest forest = {.is_comparison = page->base_runs};
@@ -129,6 +147,8 @@ static struct error *write_parts(struct html_page *page, struct html_output *out
 	TRY(write_runs(page, &forest, json));
 	TRY(forest.is_comparison ? write_comparison(page, &forest, json)
 				 : html_ranks_write(view, &forest, output));
+	if (!forest.is_comparison)
+		TRY(write_summary(view, json));
 	if (page->has_source)
 		TRY(html_source_write(page, &forest, json));
 	TRY(html_forest_write(&forest, output));

@@ -1,7 +1,5 @@
 #include "report/text/style.h"
 
-#include <inttypes.h>
-
 #include "base/text/escape.h"
 #include "base/text/text.h"
 #include "report/text/shorten.h"
@@ -29,41 +27,6 @@ void tone_end(FILE *stream, struct text_style style, enum tone tone)
 {
 	if (style.has_colour && tone != TONE_PLAIN)
 		fputs("\033[m", stream);
-}
-
-PRINTF_LIKE(1, 2) static struct figure figure_format(const char *format, ...)
-{
-	struct figure figure;
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(figure.text, sizeof(figure.text), format, arguments);
-	va_end(arguments);
-	return figure;
-}
-
-struct figure figure_count(uint64_t count)
-{
-	if (count < 1000)
-		return figure_format("%" PRIu64, count);
-	return figure_format("%s,%03" PRIu64, figure_count(count / 1000).text, count % 1000);
-}
-
-struct figure figure_percent(double share)
-{
-	if (!(share > 0))
-		return figure_format("-");
-	// Rounding must not hide that something is there, or that something is missing.
-	if (share < 0.0005)
-		return figure_format("<0.1%%");
-	return figure_format("%.1f%%", share < 1 ? MIN(share * 100, 99.9) : share * 100);
-}
-
-struct figure figure_seconds(double seconds)
-{
-	double size = fabs(seconds);
-	if (size >= 0.9995 || size == 0)
-		return figure_format("%.*f s", size < 99.995 ? 2 : 0, seconds);
-	return figure_format("%.*f ms", size < 0.00995 ? 1 : 0, seconds * 1000);
 }
 
 struct figure figure_amount(const struct view *view, double amount)

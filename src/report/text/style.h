@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/view.h"
+#include "base/text/figure.h"
 
 struct text_style {
 	unsigned width; // in columns; 0 if nothing is to be shortened or wrapped
@@ -19,14 +20,6 @@ enum tone tone_of_share(double share);
 void tone_begin(FILE *stream, struct text_style style, enum tone tone);
 void tone_end(FILE *stream, struct text_style style, enum tone tone);
 
-/* A short text, by value: `figure_count(n).text` lasts to the end of the statement. */
-struct figure {
-	char text[40];
-};
-
-struct figure figure_count(uint64_t count);			     // "1,994"
-struct figure figure_percent(double share);			     // "50.0%", "<0.1%"; "-" for 0
-struct figure figure_seconds(double seconds);			     // "1.50 s", "12 ms"
 struct figure figure_amount(const struct view *view, double amount); // in the view's unit
 
 static inline const char *plural(uint64_t count)

@@ -20,6 +20,13 @@ bool module_is_system(const char *module)
 						   "libtsan", "[kernel", "[vdso"));
 }
 
+bool module_is_mpi(const char *module)
+{
+	return text_starts_with_any(module,
+				    ANY_OF("libmpi.", "libmpi_", "libmpich", "libmpifort",
+					   "libopen-pal", "libopen-rte", "libpmix", "mca_"));
+}
+
 bool openmp_is_fork(const char *function)
 {
 	return text_starts_with_any(function, ANY_OF("GOMP_parallel", "GOMP_teams_reg",

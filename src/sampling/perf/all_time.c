@@ -92,7 +92,6 @@ struct error *all_time_new(const struct sampler_host *host, const struct perf_op
 			 .period_ns = host->period_ns,
 			 .missed_state = is_kernel_hidden(host) ? PROFILE_STATE_KERNEL
 								: PROFILE_STATE_NOT_SAMPLED,
-			 .wants_runnable = host->options->wall,
 			 .is_paused = options->starts_paused},
 		.short_tasks = {.events = perf_stream_events(stream),
 				.time = &all->time,

@@ -104,7 +104,7 @@ static struct error *send_runnable(const struct cpu_time *time, struct timed_thr
 				   uint64_t least_ns)
 {
 	uint64_t runnable_ns = thread->runnable_ns;
-	if (!time->wants_runnable || runnable_ns < least_ns)
+	if (runnable_ns < least_ns)
 		return NULL;
 	thread->runnable_ns = 0;
 	return send(time, thread, PROFILE_STATE_RUNNABLE, thread->since, (int64_t)runnable_ns);

@@ -15,12 +15,11 @@ struct ended_threads {
 	uint32_t starter;	   // the long-lived thread from which the latest short one came
 };
 
-/* Set the first five fields, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct cpu_time {
 	struct raw_sink sink;
 	uint64_t period_ns;
 	enum profile_state missed_state; // of a tick that does not come
-	bool wants_runnable;
 	bool is_paused;
 
 	uint64_t fast_period_ns; // of the tasks that inherit a fast clock now

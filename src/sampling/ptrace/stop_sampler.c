@@ -115,8 +115,8 @@ static struct error *send_time(const struct stop_sampler *sampler,
 {
 	const struct sampler_host *host = sampler->host;
 	struct raw_event event = raw_time(thread->pid, thread->tid, clock_now(), state, weight);
-	bool is_wanted = profile_state_is_wait(state) ? host->options->wall && is_alone(sampler)
-						      : host->events->wants_all_time;
+	bool is_wanted =
+		profile_state_is_wait(state) ? is_alone(sampler) : host->events->wants_all_time;
 	return weight && is_wanted && !thread->sampling.has_exited && !sampler->is_paused &&
 			       recorder_has_thread(host->recorder, thread->tid)
 		       ? host->sink.take(host->sink.context, &event)

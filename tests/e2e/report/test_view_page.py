@@ -231,7 +231,7 @@ def test_inlined_inferred_and_cut_frames_are_marked_and_accounted_for(view):
                 .add([Frame("main", origin=BY_FRAME_POINTER), "asm_loop"], count=30)
                 .add("main;small*", count=20)
                 .add("orphan", count=25, end=CUT_NO_TABLES))
-    assert "caller was inferred" in page.tooltip(page.frame(2, 0.2))
+    assert "call was inferred" in page.tooltip(page.frame(2, 0.2))
     assert "Inlined into its caller" in page.tooltip(page.frame(2, 0.5))
     assert page.tooltip(page.frame(1, 0.9)).startswith("[cut: ")
     assert all(word in page.text("#legend") for word in ("inlined", "inferred", "cut stack"))
@@ -352,3 +352,11 @@ def test_a_real_recording_shows_its_source(view, sonde):
     assert page.text(".subject strong") == hottest["name"]
     shown = page.text(".hottest code")
     assert shown.strip() and shown in (sonde.dir / hottest["file"]).read_text()
+
+
+def test_the_page_opens_with_the_summary(view):
+    profile = Synthetic().add("main;solve", 600)
+    profile.add("main;<b>save:21;fsync@libc.so.6", weight=400 * MS, state=BLOCKED, syscall="fsync")
+    text = view(profile).script("return document.getElementById('summary').innerText")
+    assert text.startswith("The largest loss is I/O in <b>save (program.c:21): 400 ms of 1.00 s.")
+    assert "60% computing" in text and "sync less often" in text

@@ -1,0 +1,27 @@
+/* Threads that wait for a lock, asleep or spinning. */
+#include "analysis/findings/finding.h"
+#include "base/text/figure.h"
+
+static struct error *describe(struct findings *findings, const struct places *places,
+			      const struct place *place, struct finding *finding)
+{
+	(void)places;
+	finding->kind = FINDING_LOCK;
+	bool is_openmp = findings->time->kinds.of_stack[place->stack] == TIME_OPENMP_LOCK;
+	finding->text =
+		FINDING_TEXT(findings, "threads wait here for %s, for %s in all",
+			     is_openmp ? "a critical section or a lock of OpenMP" : "a lock",
+			     figure_ns(place->weight).text);
+	finding->advice =
+		is_openmp
+			? "Do less inside it, or use a reduction or a private copy for each thread."
+			: "Hold the lock for less time, or split it into several.";
+	finding->options = "--tree";
+	return NULL;
+}
+
+struct error *find_locks(struct findings *findings)
+{
+	return findings_add_kinds(findings, TIME_BIT(TIME_LOCK) | TIME_BIT(TIME_OPENMP_LOCK),
+				  describe);
+}

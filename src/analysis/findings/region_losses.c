@@ -1,0 +1,59 @@
+/* OpenMP regions whose threads wait for the slowest, or spend their time in the runtime. */
+#include "analysis/findings/finding.h"
+#include "base/text/figure.h"
+
+static struct error *add_imbalance(struct findings *findings, const struct region_loss *region)
+{
+	// Otherwise the slowest thread is another each time.
+	bool has_one_slowest = region->most_work - region->mean_work > region->imbalance / 2;
+	const char *text =
+		has_one_slowest
+			? FINDING_TEXT(
+				  findings,
+				  "the busiest thread of this OpenMP region works for %s, and the average one for %s",
+				  figure_ns(region->most_work).text,
+				  figure_ns(region->mean_work).text)
+			: FINDING_TEXT(
+				  findings,
+				  "the threads of this OpenMP region wait at its barriers for %s of its %s",
+				  figure_ns(region->imbalance).text,
+				  figure_ns(region->elapsed).text);
+	return findings_add(
+		findings,
+		(struct finding){
+			.kind = FINDING_IMBALANCE,
+			.stake = region->imbalance,
+			.location = region->place.location,
+			.caller = region->place.caller,
+			.text = text,
+			.advice =
+				"Share the work out more evenly, as schedule(dynamic) or schedule(guided) does.",
+			.options = "--across threads"});
+}
+
+static struct error *add_overhead(struct findings *findings, const struct region_loss *region)
+{
+	const char *text = FINDING_TEXT(
+		findings, "OpenMP takes %s of this region's %s to start teams and hand out work",
+		figure_ns(region->overhead).text, figure_ns(region->elapsed).text);
+	return findings_add(
+		findings,
+		(struct finding){.kind = FINDING_OPENMP_OVERHEAD,
+				 .stake = region->overhead,
+				 .location = region->place.location,
+				 .caller = region->place.caller,
+				 .text = text,
+				 .advice = "Make fewer and larger tasks, chunks or regions.",
+				 .options = "--bottom-up"});
+}
+
+struct error *find_region_losses(struct findings *findings)
+{
+	vec_each(region, &findings->regions->list) {
+		if (finding_matters(findings, region->imbalance))
+			TRY(add_imbalance(findings, region));
+		if (finding_matters(findings, region->overhead))
+			TRY(add_overhead(findings, region));
+	}
+	return NULL;
+}

@@ -1,0 +1,104 @@
+#include "analysis/summary/run_time.h"
+
+#include "analysis/source/own_code.h"
+#include "base/containers/huge_pages.h"
+
+static const enum time_part parts_of_kinds[TIME_KIND_COUNT] = {
+	[TIME_COMPUTING] = PART_COMPUTE,
+	[TIME_SYSTEM] = PART_KERNEL,
+	[TIME_PAGE_FAULT] = PART_KERNEL,
+	[TIME_IO] = PART_IO,
+	[TIME_MPI] = PART_MPI,
+	[TIME_OPENMP_BARRIER] = PART_OPENMP_WAIT,
+	[TIME_OPENMP_IDLE] = PART_OPENMP_WAIT,
+	[TIME_OPENMP_LOCK] = PART_LOCK,
+	[TIME_OPENMP_OVERHEAD] = PART_OPENMP_OVERHEAD,
+	[TIME_LOCK] = PART_LOCK,
+	[TIME_SPINNING] = PART_OTHER_BLOCKED,
+	[TIME_BLOCKED] = PART_OTHER_BLOCKED,
+	[TIME_CPU_WAIT] = PART_CPU_WAIT,
+	[TIME_KERNEL_UNKNOWN] = PART_KERNEL,
+	[TIME_NOT_SAMPLED] = PART_UNKNOWN,
+};
+
+void run_time_fini(struct run_time *time)
+{
+	time_kinds_fini(&time->kinds);
+	free(time->own);
+	free(time->threads);
+}
+
+static void sum_totals(struct run_time *time)
+{
+	vec_each(total, &time->view->profile->totals) {
+		struct thread_time *thread = &time->threads[total->activity.thread];
+		enum time_kind kind = time->kinds.of_stack[total->activity.stack];
+		time->in_kind[kind] += total->weight;
+		thread->total += total->weight;
+		thread->running += profile_state_is_wait(total->activity.state) ? 0 : total->weight;
+		thread->working += WORKING_KINDS >> kind & 1 ? total->weight : 0;
+		thread->runnable += kind == TIME_CPU_WAIT ? total->weight : 0;
+	}
+}
+
+/* A recording without waits has only each thread's sum of those for a CPU, which no filter can
+ * divide. */
+static void add_stored_runnable(struct run_time *time)
+{
+	const struct profile *profile = time->view->profile;
+	for (uint32_t i = 0; !time->view->is_filtered && i < profile->threads.count; i++) {
+		uint64_t ns = time->threads[i].total ? profile->threads.items[i].runnable_ns : 0;
+		time->threads[i].runnable += ns;
+		time->threads[i].total += ns;
+		time->in_kind[TIME_CPU_WAIT] += ns;
+	}
+}
+
+static void measure_run(struct run_time *time)
+{
+	const struct profile *profile = time->view->profile;
+	uint64_t longest = 0, busiest = 0;
+	vec_each(run, &profile->runs) {
+		time->elapsed = MAX(time->elapsed, run->duration_ns);
+		time->has_waits |= !!(run->flags & PROFILE_RUN_WALL);
+	}
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
+		longest = MAX(longest, time->threads[i].total);
+		busiest = MAX(busiest, time->threads[i].running);
+	}
+	for (uint32_t i = 0; i < profile->threads.count; i++)
+		time->working_threads += time->threads[i].running > busiest / 20;
+	if (!time->elapsed || time->view->is_filtered)
+		time->elapsed = MIN(time->elapsed ?: UINT64_MAX, longest);
+}
+
+struct error *run_time_init(struct run_time *time, const struct view *view)
+{
+	*time = (struct run_time){.view = view};
+	TRY(time_kinds_init(&time->kinds, view, false));
+	TRY(own_code_find(view->profile, &time->own));
+	time->threads = huge_pages_calloc(view->profile->threads.count, sizeof(*time->threads));
+	if (!time->threads)
+		return error_no_memory();
+	sum_totals(time);
+	add_stored_runnable(time);
+	measure_run(time);
+	for (enum time_kind kind = 0; kind < TIME_KIND_COUNT; kind++) {
+		time->parts[parts_of_kinds[kind]] += time->in_kind[kind];
+		time->whole += time->in_kind[kind];
+	}
+	return NULL;
+}
+
+struct life run_time_life(const struct run_time *time, uint32_t thread)
+{
+	const struct profile *profile = time->view->profile;
+	const struct profile_thread *row = &profile->threads.items[thread];
+	const struct profile_run *run =
+		&profile->runs.items[profile->processes.items[row->process].run];
+	struct life life = {.start = row->start_time - MIN(row->start_time, run->start_time),
+			    .end = row->end_time ? row->end_time - MIN(row->end_time, run->start_time)
+						 : run->duration_ns ?: time->elapsed};
+	life.end = MAX(life.end, life.start);
+	return life;
+}

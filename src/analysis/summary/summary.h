@@ -1,0 +1,15 @@
+/* What bounds a run: how its time divides, where parallel time is lost, and the findings. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+
+struct summary {
+	struct run_time time;
+	struct regions regions;
+	struct mpi_sites mpi;
+	struct findings findings;
+};
+
+/* Of a zeroed summary, which must not move. The view must be of time. */
+struct error *summary_init(struct summary *summary, const struct view *view);
+void summary_fini(struct summary *summary);

@@ -1,0 +1,148 @@
+"""`sonde summary`, on profiles whose every figure is known."""
+
+import json
+import os
+
+import pytest
+
+from recording import build
+from synthetic import BLOCKED, MS, RUNNABLE, SYSTEM, Frame, Synthetic
+
+OTHER_THREAD = 8
+LIBC = "@libc.so.6"
+
+
+def summary_of(sonde, *profiles, options=()):
+    paths = [profile.write(sonde.dir / f"{i}.sonde") for i, profile in enumerate(profiles)]
+    return json.loads(sonde.run("summary", "-f", "json", *options, *paths).stdout)
+
+
+def findings(summary):
+    return [(found["kind"], found["name"], found["line"], round(found["seconds"], 3))
+            for found in summary["findings"]]
+
+
+def in_region(callers, body, worker=False):
+    """`callers` end in the line of the region."""
+    fork = Frame("GOMP_parallel", module="libgomp.so.1", origin=OTHER_THREAD if worker else 1)
+    return [*callers.split(";"), fork, *body.split(";")]
+
+
+def test_a_healthy_program_has_no_findings(sonde):
+    profile = Synthetic().add("main;solve", 980).add(f"main;write{LIBC}", 20, state=SYSTEM,
+                                                     syscall="write")
+    summary = summary_of(sonde, profile)
+    assert summary["findings"] == [] and summary["elapsed_seconds"] == 1
+    assert {key: value for key, value in summary["parts"].items() if value} == {
+        "compute": 0.98, "io": 0.02}
+    assert sonde.run("summary", "0.sonde").stdout.startswith("Summary   No findings: 98.0%")
+
+
+def test_findings_name_the_users_own_line_and_come_largest_first(sonde):
+    vector = Frame("std::vector::resize", file="/usr/include/c++/12/vector", inlined=True)
+    profile = Synthetic().add("main;solve", 400)
+    profile.add(["main", "grow:7", vector, f"memset{LIBC}"], 200, state=SYSTEM,
+                syscall="page fault")
+    profile.add(f"main;checkpoint;save:21;fsync{LIBC}", weight=400 * MS, state=BLOCKED,
+                syscall="fsync")
+    summary = summary_of(sonde, profile)
+    assert findings(summary) == [("io", "save", 21, 0.4), ("page-faults", "grow", 7, 0.2)]
+    assert summary["findings"][0]["caller"] == "checkpoint"
+    assert sum(summary["parts"].values()) == pytest.approx(1)
+    assert "save" in sonde.command("sh", "-c", summary["findings"][0]["command"]).stdout
+
+
+def test_a_cost_beside_a_thread_that_is_busy_anyway_is_not_at_stake(sonde):
+    profile = Synthetic().add("main;solve", 1000)
+    profile.add(f"log;write{LIBC}", 500, state=SYSTEM, syscall="write", tid=101)
+    assert summary_of(sonde, profile)["findings"] == []
+
+
+def test_many_small_places_make_one_finding(sonde):
+    profile = Synthetic().add("main;solve", 700)
+    for number in range(10):
+        profile.add(f"main;save_{number};write{LIBC}", 30, state=SYSTEM, syscall="write")
+    assert [found[::3] for found in findings(summary_of(sonde, profile))] == [("io", 0.3)]
+
+
+def test_a_lock_that_threads_wait_for_side_by_side_counts_once(sonde):
+    profile = Synthetic()
+    for tid in range(100, 104):
+        profile.add("serve;update", 250, tid=tid)
+        profile.add(f"serve;update:5;pthread_mutex_lock{LIBC}", weight=750 * MS, state=BLOCKED,
+                    syscall="futex", tid=tid)
+    summary = summary_of(sonde, profile)
+    assert findings(summary) == [("lock", "update", 5, 0.75)] and summary["parts"]["lock"] == 3
+
+
+def test_a_region_is_charged_for_each_caller_and_serial_work_for_its_idleness(sonde):
+    profile = Synthetic().add("main;setup:3;burn", 500)
+    for caller, shares in ("even", (500, 500)), ("uneven", (1000, 250)):
+        for worker, count in enumerate(shares):
+            profile.add(in_region(f"main;{caller};sweep:9", "body;burn", worker), count,
+                        tid=100 + worker)
+    summary = summary_of(sonde, profile)
+    assert findings(summary) == [("imbalance", "sweep", 9, 0.375), ("serial", "setup", 3, 0.25)]
+    assert [(region["caller"], region["seconds"], region["imbalance_seconds"])
+            for region in summary["regions"]] == [("uneven", 1, 0.375), ("even", 0.5, 0)]
+
+
+def test_each_call_of_mpi_names_the_rank_that_was_late_and_its_work(sonde):
+    ranks = [Synthetic(rank=rank, size=2) for rank in range(2)]
+    for late, phase in enumerate(["assemble", "solve"]):
+        ranks[late].add(f"main;{phase}:4;kernel", 1000)
+        ranks[not late].add(f"main;{phase}:5;MPI_Barrier@libmpi.so", 1000)
+    summary = summary_of(sonde, *ranks)
+    assert sorted(findings(summary)) == [("imbalance", "assemble", 4, 0.5),
+                                         ("imbalance", "solve", 4, 0.5)]
+    assert sorted((site["name"], site["line"], site["late_rank"], site["seconds"])
+                  for site in summary["mpi_sites"]) == [("assemble", 5, 0, 0.5),
+                                                        ("solve", 5, 1, 0.5)]
+
+
+def test_time_in_mpi_that_no_rank_is_late_for_is_communication(sonde):
+    ranks = [Synthetic(rank=rank, size=2).add("main;solve", 600).add(
+        "main;swap:8;MPI_Alltoall@libmpi.so", 400) for rank in range(2)]
+    assert findings(summary_of(sonde, *ranks)) == [("communication", "swap", 8, 0.4)]
+
+
+def test_a_function_can_be_named_as_waiting(sonde):
+    profile = Synthetic().add("run;step", 1000)
+    profile.add("run;step", 200, tid=101).add("run;step;spin_until", 800, tid=101)
+    assert summary_of(sonde, profile)["findings"] == []
+    summary = summary_of(sonde, profile, options=["--waiting", "spin_until"])
+    assert findings(summary) == [("imbalance", "run", 10, 0.4)]
+    assert summary["parts"]["other_blocked"] == 0.8
+
+
+def test_waiting_for_another_programs_cpu_is_a_note_and_no_finding(sonde):
+    profile = Synthetic().add("main;solve", 500).add([], weight=500 * MS, state=RUNNABLE)
+    summary = summary_of(sonde, profile)
+    assert summary["findings"] == [] and "other programs" in summary["notes"][0]
+
+
+def test_names_stay_text_in_the_terminal_and_in_the_command(sonde):
+    name = "a\x1b[31m'; touch pwned; '"
+    Synthetic().add([Frame(name), f"write{LIBC}"], 100, state=SYSTEM, syscall="write").write(
+        sonde.dir / "my run.sonde")
+    text = sonde.run("summary", "my run.sonde").stdout
+    sonde.command("sh", "-c", text.splitlines()[-1], status=None)
+    assert "\x1b" not in text and not (sonde.dir / "pwned").exists()
+
+
+def test_other_events_are_refused_with_advice(sonde):
+    path = Synthetic().add("main", 5, event="cycles").write(sonde.dir / "p.sonde")
+    assert "not of cycles" in sonde.run("summary", path, status=1).stderr
+
+
+def test_threads_on_one_cpu_are_found_without_wall_and_end_the_recording(sonde):
+    cpu = min(os.sched_getaffinity(0))
+    done = sonde.record("taskset", "-c", cpu, build(sonde, "lives.c"), "crowd", "4", "0.15")
+    first = json.loads(sonde.run("summary", "-f", "json").stdout)["findings"][0]
+    assert first["kind"] == "oversubscribed" and f"CPU {cpu};" in first["text"]
+    assert "a lack of CPUs" in done.stderr
+
+
+def test_sleep_that_was_not_recorded_names_the_option(sonde):
+    sonde.record("python3", "-c", "import time; sum(range(10**6)); time.sleep(2)")
+    assert "--wall" in sonde.run("summary").stdout
