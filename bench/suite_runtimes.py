@@ -15,19 +15,21 @@ Stack = tuple[str, ...]
 PYTHON = os.environ.get("BENCH_PYTHON", "/usr/bin/python3")
 OPENMP_BLAS = "LD_LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/openblas-openmp"
 
-MELT = """
-units lj
-lattice fcc 0.8442
-region box block 0 20 0 20 0 20
-create_box 1 box
-create_atoms 1 box
-mass 1 1.0
-velocity all create 3.0 87287
-pair_style lj/cut 2.5
-pair_coeff 1 1 1.0 1.0 2.5
-fix 1 all nve
-run 400
+WATER = """
+#include "oplsaa.ff/forcefield.itp"
+#include "oplsaa.ff/spce.itp"
+[ system ]
+water
+[ molecules ]
 """
+
+
+def gromacs(scratch: Path) -> Command:
+    (scratch / "topol.top").write_text(WATER)
+    (scratch / "grompp.mdp").write_text("nsteps = 1500\ncoulombtype = PME\n")
+    output_of(["gmx", "solvate", "-cs", "-box", "4", "-o", "conf.gro", "-p", "topol.top"], scratch)
+    output_of(["gmx", "grompp", "-maxwarn", "5"], scratch)
+    return ["gmx", "mdrun", "-ntmpi", "1", "-ntomp", "2"]
 
 
 def scripted(mode: str) -> Command:
@@ -108,7 +110,7 @@ def worker_stacks(scratch: Path) -> Counter[Stack]:
 def measure_worker_share(scratch: Path, title: str, command: Command) -> list[str]:
     output_of([*sonde_record(), "env", "OMP_NUM_THREADS=2", *command], scratch)
     stacks = worker_stacks(scratch)
-    share = weight_where(stacks, lambda stack: stack[0] == "_start") / weight_where(
+    share = weight_where(stacks, lambda stack: "__libc_start_main" in stack) / weight_where(
         stacks, lambda stack: len(stack) > 1 and "[OpenMP idle]" not in stack)
     return [f"Workers' samples under their caller: {title}", f"{share:.1%}", "perf 0%"]
 
@@ -126,7 +128,6 @@ def measure_callers(scratch: Path, title: str, microseconds: int) -> list[str]:
 
 
 def run(scratch: Path) -> None:
-    (scratch / "melt").write_text(MELT)
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
     print_table("Python and OpenMP", ["", "Sonde", "Peer"], [
         compare_false_stacks(scratch),
@@ -134,7 +135,7 @@ def run(scratch: Path) -> None:
         measure_python_share(scratch, "NumPy and SciPy", scripted("numeric")),
         measure_python_share(scratch, "an asyncio server", scripted("server")),
         measure_python_share(scratch, "mpi4py", [*mpirun, *scripted("ranks")]),
-        measure_worker_share(scratch, "LAMMPS", ["lmp", "-sf", "omp", "-in", "melt"]),
+        measure_worker_share(scratch, "GROMACS", gromacs(scratch)),
         measure_worker_share(scratch, "OpenBLAS", [OPENMP_BLAS, *scripted("blas")]),
         measure_callers(scratch, "50 µs", 50),
         measure_callers(scratch, "50 ms", 50000),
