@@ -65,7 +65,8 @@ def command_for(case: Case, scratch: Path) -> Command:
 def judge(case: Case, scratch: Path) -> list[str]:
     shutil.rmtree(scratch / PROFILE, ignore_errors=True)
     (scratch / PROFILE).unlink(missing_ok=True)
-    truth = min(map(float, re.findall(r"cost (\S+)", output_of(command_for(case, scratch), scratch))))
+    printed = output_of(command_for(case, scratch), scratch)
+    truth = min(map(float, re.findall(r"cost (\S+)", printed)))
     findings = json.loads(output_of([SONDE, "summary", "-f", "json", PROFILE], scratch))["findings"]
     if not findings:
         return [case.mode, "none", "", "", "no" if case.kind else "yes"]

@@ -12,14 +12,15 @@ static uint32_t busiest_thread(const struct run_time *time)
 	return busiest;
 }
 
-/* Gives each stack's outermost place in the user's code. */
-static void find_entries(const struct run_time *time, uint32_t *entries)
+/* Charges each stack's work to its outermost place in the user's code. `entries` is scratch. */
+static void charge_entries(const struct run_time *time, uint32_t *entries, uint32_t *charged)
 {
 	const struct profile *profile = time->view->profile;
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		uint32_t parent = profile->stacks.items[i].parent;
 		entries[i] = parent == NO_INDEX || entries[parent] == NO_INDEX ? time->own[i]
 									       : entries[parent];
+		charged[i] = run_time_is(time, i, WORKING_KINDS) ? entries[i] : NO_INDEX;
 	}
 }
 
@@ -92,10 +93,10 @@ struct error *find_uneven_threads(struct findings *findings)
 	AUTO(free) bool *threads = huge_pages_calloc(profile->threads.count, sizeof(bool));
 	AUTO(free) uint32_t *entries = huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
 	SCOPED(places_fini) struct places places = {.time = time, .threads = threads};
-	TRY(threads && entries ? places_choose(&places, WORKING_KINDS) : error_no_memory());
-	find_entries(time, entries);
-	for (uint32_t i = 0; i < profile->stacks.count; i++)
-		places.of_stack[i] = places.of_stack[i] == NO_INDEX ? NO_INDEX : entries[i];
+	places.of_stack = huge_pages_calloc(profile->stacks.count, sizeof(*places.of_stack));
+	if (!threads || !entries || !places.of_stack)
+		return error_no_memory();
+	charge_entries(time, entries, places.of_stack);
 	threads[busiest] = true;
 	TRY(places_sum(&places));
 	if (!places.list.count)

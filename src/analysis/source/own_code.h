@@ -11,8 +11,8 @@
  * location. */
 struct error *own_code_find(const struct profile *profile, uint32_t **out);
 
-/* Higher is more surely the user's, and 0 is never. */
-unsigned own_code_rank(const struct profile *profile, uint32_t function);
+/* Of a function. Higher is more surely the user's, and 0 is never. */
+unsigned own_code_rank(const struct profile *profile, uint32_t row);
 
 /* The same for one stack, and with the next such function further out. */
 struct own_call {

@@ -11,13 +11,13 @@ struct term {
 
 extern const struct term part_words[PART_COUNT], finding_words[FINDING_KIND_COUNT];
 
-/* Empty strings and 0 for NO_INDEX. */
+/* Of a location. Empty strings and 0 for NO_INDEX. */
 struct source_place {
 	const char *name, *file;
 	uint32_t line;
 };
 
-struct source_place summary_place(const struct summary *summary, uint32_t location);
+struct source_place summary_place(const struct summary *summary, uint32_t row);
 struct source_place summary_place_of_finding(const struct summary *summary,
 					     const struct finding *finding);
 
