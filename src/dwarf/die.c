@@ -17,6 +17,7 @@ static enum die_field field_of(uint64_t attribute)
 		[DW_AT_call_column] = DIE_CALL_COLUMN,
 		[DW_AT_language] = DIE_LANGUAGE,
 		[DW_AT_stmt_list] = DIE_STMT_LIST,
+		[DW_AT_producer] = DIE_PRODUCER,
 		[DW_AT_comp_dir] = DIE_COMP_DIR,
 		[DW_AT_str_offsets_base] = DIE_STR_OFFSETS_BASE,
 		[DW_AT_addr_base] = DIE_ADDR_BASE,

@@ -21,6 +21,7 @@ struct dwarf_function {
 	uint32_t code_span;
 	bool is_mangled; // its language gives the linker another name than `name`
 	bool is_omp_body;
+	uint8_t optimisation; // of the unit that holds its code: enum optimisation
 };
 
 /* `language` serves for entries in a unit that names none, as dwz's do. False

@@ -69,6 +69,8 @@ static bool read_root(struct dwarf_unit *unit)
 		unit->header.split_id = die_number(&root, DIE_SPLIT_ID);
 	if (unit->skeleton) {
 		inherit_from_skeleton(unit);
+		unit->producer =
+			dwarf_unit_string(unit, DEBUG_INFO, die_value(&root, DIE_PRODUCER));
 		return true;
 	}
 	unit->str_offsets_base = die_number(&root, DIE_STR_OFFSETS_BASE);
@@ -76,6 +78,7 @@ static bool read_root(struct dwarf_unit *unit)
 	unit->rnglists_base = die_number(&root, DIE_RNGLISTS_BASE);
 	unit->ranges_base = die_number(&root, DIE_RANGES_BASE);
 	unit->line_offset = die_value(&root, DIE_STMT_LIST);
+	unit->producer = dwarf_unit_string(unit, DEBUG_INFO, die_value(&root, DIE_PRODUCER));
 	unit->comp_dir = dwarf_unit_string(unit, DEBUG_INFO, die_value(&root, DIE_COMP_DIR));
 	unit->split_name = dwarf_unit_string(unit, DEBUG_INFO, die_value(&root, DIE_SPLIT_NAME));
 	return !die_has(&root, DIE_LOW_PC) ||

@@ -33,6 +33,7 @@ struct dwarf_unit {
 	const char *split_name; // of a skeleton: its .dwo file
 	enum language_family language;
 	bool has_language;
+	const char *producer; // NULL if not given
 
 	// What is made on first use, each under its guard; NULL if that failed:
 	struct once open_once, abbrevs_once, lines_once, outline_once;

@@ -5,6 +5,7 @@
 #include "base/containers/id_map.h"
 #include "dwarf/line_program.h"
 #include "dwarf/omp_owners.h"
+#include "dwarf/producer.h"
 #include "dwarf/ranges.h"
 
 /* In place of a scope: the entry lies in a function that has no code in this file. */
@@ -177,10 +178,12 @@ static struct error *read_scopes(struct scope_builder *builder)
 /* An owner is added to the functions, since it may have no code of its own in the unit. */
 static struct error *read_details(struct scope_builder *builder, bool *is_whole)
 {
+	enum optimisation optimisation = producer_optimisation(builder->unit->producer);
 	for (uint32_t i = 0; i < builder->functions.count; i++) {
 		struct die_ref *entry = &builder->functions.items[i];
 		struct dwarf_function function;
 		*is_whole &= dwarf_function_read(*entry, builder->unit->language, &function, entry);
+		function.optimisation = optimisation;
 		struct die_ref owner =
 			function.is_omp_body ? omp_owner_around(*entry) : (struct die_ref){0};
 		if (owner.unit)

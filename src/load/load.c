@@ -167,6 +167,7 @@ static struct error *resolve(struct loaded *loaded)
 	const struct load_request *request = &loaded->request;
 	struct resolve_options options = {.settings = &loaded->sources.settings,
 					  .again = true,
+					  .wants_loops = request->wants_loops,
 					  .splits = &loaded->splits,
 					  .open_later_perf_map = later_perf_map_open,
 					  .refused = request->refused,

@@ -15,7 +15,8 @@ struct load_request {
 	/* NULL leaves the profile as it was recorded, with all its events: not a view, but fit for
 	 * loaded_write(). */
 	const struct filter *filter;
-	bool timeline; // keep the files open, to stream their samples
+	bool timeline;	  // keep the files open, to stream their samples
+	bool wants_loops; // look for them in the files that ran, if the profile lacks them
 
 	/* Optional: says where symbols are, given the files and folders that are being read. */
 	struct error *(*gather_sources)(void *context, const char *const *paths, size_t count,

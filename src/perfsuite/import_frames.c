@@ -150,6 +150,7 @@ static struct error *copy_frame(struct frame_importer *importer, struct profile_
 	TRY(intern_module(importer, module, &frame.module));
 	TRY(copy_chain(importer, frame.location, frame.module, &frame.location));
 	frame.origin = FRAME_SAMPLED;
+	profile_frame_forget_code(&frame);
 	frame.generation = module.kind > PROFILE_MODULE_VDSO ? frame.location : 0;
 	TRY(profile_intern_frame(importer->profile, frame.module, frame.address, frame.generation,
 				 frame.origin, out));

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/text/text.h"
 #include "process/frame_names.h"
+#include "process/loops/frame_loops.h"
 #include "process/module_find.h"
 #include "process/move_sources.h"
 #include "process/unused_sources.h"
@@ -18,6 +19,7 @@ struct job {
 	uint32_t row;
 	VEC(uint32_t) frames;
 	bool has_new_frames; // some have no location yet
+	bool lacks_loops;    // and they are wanted
 	bool has_maps;	     // of its own, among the settings
 	int perf_map_fd;
 	struct module *found; // by path or build id
@@ -109,6 +111,8 @@ static struct error *plan_jobs(struct resolver *resolver)
 	for (uint32_t row = 0; row < profile->frames.count; row++) {
 		struct job *job = &resolver->jobs.items[profile->frames.items[row].module];
 		job->has_new_frames |= profile->frames.items[row].location == NO_INDEX;
+		job->lacks_loops |=
+			resolver->options->wants_loops && !profile->frames.items[row].work;
 		if (!vec_push(&job->frames, row))
 			return error_no_memory();
 	}
@@ -143,7 +147,7 @@ static bool is_due(const struct resolver *resolver, const struct profile_frame *
 
 static bool needs_module(const struct resolver *resolver, const struct job *job)
 {
-	return job->has_new_frames || job->has_maps ||
+	return job->has_new_frames || job->has_maps || job->lacks_loops ||
 	       (resolver->options->again && resolver->settings->mapper != MAPPER_BUILTIN);
 }
 
@@ -284,6 +288,8 @@ static struct error *name_frame(struct resolver *resolver, struct job *job,
 	uint32_t before = frame->location;
 	TRY(frame_namer_apply(&resolver->namer, &choice, bias, frame));
 	job->changed |= frame->location != before;
+	if (frame->location != before)
+		profile_frame_forget_code(frame);
 	if (log_enabled(LOG_ADDRESSES))
 		log_frame(profile, frame);
 	return NULL;
@@ -302,6 +308,23 @@ static struct error *name_frames(struct resolver *resolver, struct job *job)
 	return NULL;
 }
 
+/* addr2line would have to be asked about every instruction. */
+static struct error *find_loops(struct resolver *resolver, const struct job *job)
+{
+	if (!(job->has_new_frames || resolver->options->wants_loops) ||
+	    resolver->settings->mapper != MAPPER_BUILTIN)
+		return NULL;
+	SCOPED(vec_fini) VEC(struct frame_address) unread = {0};
+	vec_each(row, &job->frames) {
+		const struct profile_frame *frame = &resolver->profile->frames.items[*row];
+		struct frame_address at = {.frame = *row};
+		if (!frame->work && frame_elf_addr(resolver, job, frame, &at.elf_addr) &&
+		    !vec_push(&unread, at))
+			return error_no_memory();
+	}
+	return frame_loops_store(&resolver->namer, job->module, unread.items, unread.count);
+}
+
 /* If a file turns out to have been written to meanwhile, none of its answers can be trusted. */
 static struct error *name_frames_checked(struct resolver *resolver, struct job *job)
 {
@@ -313,6 +336,7 @@ static struct error *name_frames_checked(struct resolver *resolver, struct job *
 		if (!vec_push(&before, profile->frames.items[*row]))
 			return error_no_memory();
 	TRY(name_frames(resolver, job));
+	TRY(find_loops(resolver, job));
 	job->failure = module_check_unchanged(job->module);
 	if (!job->failure)
 		return NULL;

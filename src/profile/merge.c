@@ -72,7 +72,8 @@ static struct error *intern_frame(struct profile *profile, struct profile_frame 
 		TRY(profile_intern_frame(profile, frame.module, frame.address, frame.generation,
 					 frame.origin, out));
 		struct profile_frame *known = &profile->frames.items[*out];
-		if (*out == count || (may_borrow && known->location == NO_INDEX))
+		bool adds_loops = known->location == frame.location && !known->work && frame.work;
+		if (*out == count || (may_borrow && known->location == NO_INDEX) || adds_loops)
 			*known = frame;
 		if (known->location == frame.location || (may_borrow && frame.location == NO_INDEX))
 			return NULL;

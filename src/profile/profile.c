@@ -172,7 +172,8 @@ struct error *profile_intern_frame(struct profile *profile, uint32_t module, uin
 				    .module = module,
 				    .generation = generation,
 				    .origin = origin,
-				    .location = NO_INDEX};
+				    .location = NO_INDEX,
+				    .loop = NO_INDEX};
 	return INTERN(&profile->frames, &profile->frame_index, row, FRAME_KEY, out);
 }
 

@@ -36,7 +36,7 @@ struct profile {
 	VEC(struct profile_count) counts;
 	VEC(struct profile_mark) marks;
 
-	// Interned tables. Of their rows, only a frame's location and provider may change.
+	// Interned tables. Of their rows, only what follows a frame's origin may change.
 	VEC(const char *) strings;
 	VEC(struct profile_function) functions;
 	VEC(struct profile_location) locations;

@@ -122,6 +122,9 @@ enum profile_function_flag {
 	/* The body of an OpenMP construct. It has its own address and lines, but the name and
 	 * declaration of the function that it was written in, where that is known. */
 	PROFILE_FUNCTION_OUTLINED = 1 << 2,
+	// How its code was built. With neither, that is not known, as for any inlined call.
+	PROFILE_FUNCTION_UNOPTIMISED = 1 << 3,
+	PROFILE_FUNCTION_OPTIMISED = 1 << 4,
 };
 
 /* Interned by all its fields. One function of the source can have several rows, say an inlined
@@ -138,12 +141,28 @@ struct profile_function {
 	profile_string source_md5; // of `file` when it was compiled, in hexadecimal
 };
 
+enum profile_loop_kind { PROFILE_LOOP_NONE, PROFILE_LOOP_INNERMOST, PROFILE_LOOP_OUTER };
+
 /* A place in the source, as one link of an inline chain. Interned by all its fields. */
 struct profile_location {
 	uint32_t function;
 	profile_string file;
 	uint32_t line;
 	uint32_t caller; // the earlier location at which `function` was inlined, or NO_INDEX
+
+	/* A loop is a location too, but in no inline chain: `line` is its first, and `caller` is
+	 * the loop around it. Only a loop without lines has an address. */
+	uint32_t loop_kind; // enum profile_loop_kind
+	uint32_t loop_end;  // its last line, or else its size in bytes
+	uint64_t loop_address;
+};
+
+/* What the instruction at a frame's address does. */
+enum profile_work {
+	PROFILE_WORK_UNREAD, // its code has not been read, so its loop is unknown too
+	PROFILE_WORK_OTHER,
+	PROFILE_WORK_SCALAR, // floating point
+	PROFILE_WORK_VECTOR,
 };
 
 /* A place in machine code. Interned by the fields up to `origin`; its symbol comes later. */
@@ -154,10 +173,20 @@ struct profile_frame {
 	uint32_t origin;     // enum frame_origin
 	uint32_t location;   // the innermost of its chain; NO_INDEX until it has been looked up
 	profile_string provider;
+	uint32_t loop;	     // the location of the innermost loop around it, or NO_INDEX
+	uint16_t work;	     // enum profile_work
+	uint16_t vector_bits;
 	// These are a view's, and never in a file.
 	uint32_t is_inlined : 1; // a filter has split this call off an inline chain
 	uint32_t region : 31;	 // the OpenMP region of view.h that begins here, counted from 1
 };
+
+static inline void profile_frame_forget_code(struct profile_frame *frame)
+{
+	frame->loop = NO_INDEX;
+	frame->work = PROFILE_WORK_UNREAD;
+	frame->vector_bits = 0;
+}
 
 /* A stack is its innermost frame and the stack of its caller, which is always an earlier row.
  * Following `parent` leads to a root, which has no frame and says why unwinding ended there. */

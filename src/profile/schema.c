@@ -110,6 +110,9 @@ static const struct column location_columns[] = {
 	TEXT(file),
 	RISING(line),
 	COLUMN(caller, TABLE_LOCATIONS, COLUMN_NULLABLE | COLUMN_DELTA),
+	NUMBER(loop_kind),
+	NUMBER(loop_end),
+	NUMBER(loop_address),
 };
 #undef ROW
 
@@ -121,6 +124,9 @@ static const struct column frame_columns[] = {
 	NUMBER(origin),
 	COLUMN(location, TABLE_LOCATIONS, COLUMN_NULLABLE),
 	TEXT(provider),
+	COLUMN(loop, TABLE_LOCATIONS, COLUMN_NULLABLE),
+	NUMBER(work),
+	NUMBER(vector_bits),
 };
 #undef ROW
 

@@ -6,6 +6,7 @@
 #include "analysis/annotate/source.h"
 #include "base/progress.h"
 #include "base/text/text.h"
+#include "report/loop_text.h"
 #include "report/quality_summary.h"
 #include "report/text/table.h"
 
@@ -26,6 +27,8 @@ struct annotated_table {
 	const struct flat_row *row;
 	const struct group *function;
 	struct annotation annotation;
+	const struct loops *loops;
+	VEC(const struct loop *) unmarked; // of the function's loops, outer ones first
 	bool has_lines;
 	struct table table;
 	struct source source;
@@ -36,6 +39,7 @@ struct annotated_table {
 static void annotated_table_fini(struct annotated_table *listing)
 {
 	annotation_fini(&listing->annotation);
+	vec_fini(&listing->unmarked);
 	table_fini(&listing->table);
 	source_fini(&listing->source);
 }
@@ -121,10 +125,35 @@ static void add_source_text(struct annotated_table *listing, enum tone tone, con
 	listing->table.texts.failed |= spaced.failed;
 }
 
+static bool loop_holds(const struct loop *loop, const char *file, uint64_t line, uint64_t address)
+{
+	if (!loop->line)
+		return address >= loop->address && address < loop->end_address;
+	return line >= loop->line && line <= loop->end_line &&
+	       text_equal(text_base_name(loop->file ?: ""), text_base_name(file ?: ""));
+}
+
+/* A loop is announced once, before the first row that it holds. */
+static void add_loop_marks(struct annotated_table *listing, const char *file, uint64_t line,
+			   uint64_t address)
+{
+	vec_each(loop, &listing->unmarked) {
+		if (!*loop || !loop_holds(*loop, file, line, address))
+			continue;
+		add_shares(listing, 0, 0);
+		table_add(&listing->table, TONE_PLAIN, NULL);
+		table_add_framed(&listing->table, TONE_GOOD, "[",
+				 loop_mark(*loop, listing->annotator->functions.whole.weight).text,
+				 "]");
+		*loop = NULL;
+	}
+}
+
 static void add_line(struct annotated_table *listing, uint64_t line, uint64_t self, uint64_t total)
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRIu64, line);
+	add_loop_marks(listing, listing->source_path, line, 0);
 	enum tone tone = add_shares(listing, self, total);
 	table_add(&listing->table, TONE_FAINT, line ? number : "-");
 	if (line)
@@ -229,6 +258,7 @@ static void add_address(struct annotated_table *listing, uint64_t address, uint6
 {
 	char number[24];
 	snprintf(number, sizeof(number), "%" PRIx64, address);
+	add_loop_marks(listing, NULL, 0, address);
 	enum tone tone = add_shares(listing, self, total);
 	table_add(&listing->table, TONE_FAINT, number);
 	table_add_framed(&listing->table, tone, text ? "    " : NULL, text, NULL);
@@ -276,6 +306,7 @@ static void add_instructions(struct annotated_table *listing, const struct disas
 			table_add(&listing->table, TONE_PLAIN, NULL);
 			table_add_framed(&listing->table, TONE_BOLD, "in ", host, ":");
 		}
+		add_loop_marks(listing, row->file, row->line, row->address);
 		if (row->file && row->line && (!continues || last->line != row->line))
 			add_origin(listing, row);
 		AUTO(free)
@@ -329,6 +360,10 @@ static struct error *write_function(struct annotated_table *listing)
 			figure_amount(view, view_amount(view, self.weight)).text,
 			figure_amount(view, view_amount(view, total.weight)).text,
 			share_figure(listing, total.weight).text);
+	vec_each(loop, &listing->loops->list)
+		if (loop->function == listing->row->group && loop->total.weight &&
+		    !vec_push(&listing->unmarked, loop))
+			return error_no_memory();
 	vec_each(line, &listing->annotation.lines)
 		listing->has_lines |= line->line != 0;
 	return listing->has_lines && !listing->options->disassembles ? write_source(listing)
@@ -344,6 +379,8 @@ struct error *annotate_write(const struct view *view, const char *function,
 	TRY(quality_init(&quality, view));
 	TRY(annotator_init(&annotator, view));
 	TRY(annotator_find(&annotator, function, &found));
+	SCOPED(loops_fini) struct loops loops = {0};
+	TRY(loops_init(&loops, view, &annotator.functions.tree.groups));
 	progress_post_writing();
 	quality_summary_write_head(view, &quality, stream, options->style);
 	uint32_t count = options->shows_all ? found.count : MIN(found.count, MAX_FUNCTIONS);
@@ -354,6 +391,7 @@ struct error *annotate_write(const struct view *view, const char *function,
 			.options = options,
 			.stream = stream,
 			.row = row,
+			.loops = &loops,
 			.function = flat_group(&annotator.functions, row->group)};
 		TRY(write_function(&listing));
 	}

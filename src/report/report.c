@@ -48,6 +48,8 @@ static struct error *write_shape(struct report_context *report)
 {
 	if (report->options->shape == REPORT_FLAT)
 		return report_write_flat(report);
+	if (report->options->shape == REPORT_LOOPS)
+		return report_write_loops(report);
 	return report->options->shape == REPORT_GRAPH ? report_write_graph(report)
 						      : report_write_tree(report);
 }
@@ -86,7 +88,8 @@ struct error *report_write(const struct view *view, const struct report_options 
 		struct json *json = &report.records.json;
 		json_string(json, "event", view->event.name ? view_event_name(view) : NULL);
 		json_string(json, "unit", view_unit(view));
-		json_string(json, "by", group_by_names[options->by]);
+		json_string(json, "by",
+			    options->shape == REPORT_LOOPS ? "loop" : group_by_names[options->by]);
 		json_break_line(json);
 		quality_summary_write_json(view, &report.quality, json, "quality");
 	}

@@ -7,7 +7,7 @@
 #include "report/records.h"
 #include "report/text/style.h"
 
-enum report_shape { REPORT_FLAT, REPORT_GRAPH, REPORT_TOP_DOWN, REPORT_BOTTOM_UP };
+enum report_shape { REPORT_FLAT, REPORT_GRAPH, REPORT_TOP_DOWN, REPORT_BOTTOM_UP, REPORT_LOOPS };
 enum report_order { REPORT_BY_SELF, REPORT_BY_TOTAL };
 
 struct report_options {

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/optimisation.h"
+
 /* One function at an address. Unknown fields are NULL or 0. Strings live as
  * long as the provider, and equal pointers may be used to cache work on them. */
 struct symbol_frame {
@@ -26,7 +28,8 @@ struct symbol_frame {
 	uint32_t line; // innermost frame: of the address; others: of the inlined call
 	uint32_t discriminator;
 	uint16_t column;
-	bool is_outlined; // LOOKUP_OWNERS: the names and the declaration are its owner's
+	bool is_outlined;     // LOOKUP_OWNERS: the names and the declaration are its owner's
+	uint8_t optimisation; // of its unit: enum optimisation
 };
 
 enum symbol_flag {

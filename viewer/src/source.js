@@ -54,17 +54,36 @@ function lineRow(session, number, sum, text, most) {
   return row;
 }
 
+/** The loops that a function has in a file. @param {Session} session @param {number} fn @param {number} file */
+function loopsOf(session, fn, file) {
+  const { details } = session.profile;
+  return (details.loops ?? []).filter(
+    (loop) => loop.name === details.names[fn] && loop.file === baseName(details.files[file]),
+  );
+}
+
+/** @param {Loop} loop */
+function loopMark(loop) {
+  const mark = element("div", "loop-mark", loop.mark);
+  mark.title = "Shares of the whole run, whatever is selected";
+  return mark;
+}
+
 /** @param {Session} session @param {number} fn @param {number} file @param {Map<number, Sum>} sums @param {number} most */
 function fileListing(session, fn, file, sums, most) {
   const { details, functions } = session.profile;
   const source = details.sources?.find((each) => each.file === file);
   const isHome = file === functions.file[fn];
   const listing = element("div", "listing");
+  const loops = loopsOf(session, fn, file);
   let previous = 0;
   for (const number of linesToShow(source, [...sums.keys()], isHome ? functions.line[fn] : 0)) {
     if (source?.excerpts.length && previous && number > previous + 1)
       listing.append(element("div", "line gap", element("span", "number", "⋯")));
-    listing.append(lineRow(session, number, sums.get(number), lineText(source, number), most));
+    const around = loops.filter(({ first, last }) => first <= number && number <= last);
+    const row = lineRow(session, number, sums.get(number), lineText(source, number), most);
+    if (around.length) row.style.setProperty("--loops", String(around.length));
+    listing.append(...around.filter(({ first }) => first > previous).map(loopMark), row);
     previous = number;
   }
   const absence = details.sources ? source?.absence : "it was left out";

@@ -19,6 +19,8 @@ interface Details {
   comparison?: Comparison;
   /** Missing with --no-source. */
   sources?: Source[];
+  /** Outer ones first. Missing in a comparison. */
+  loops?: Loop[];
   ranks?: RankDetails;
   summary?: Summary;
 }
@@ -103,6 +105,17 @@ interface Source {
   /** Why its lines may not match; it follows the file's name. */
   warning: string | null;
   excerpts: { first: number; lines: string[] }[];
+}
+
+interface Loop {
+  /** Of its function. */
+  name: string;
+  /** The last part of its path. */
+  file: string;
+  first: number;
+  last: number;
+  /** Its lines, shares and work, in words. */
+  mark: string;
 }
 
 interface RankDetails {

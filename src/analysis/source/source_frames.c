@@ -55,6 +55,7 @@ static struct error *give_label(struct profile *profile, enum openmp_role role,
 {
 	struct profile_function function = {.module = frame->module};
 	struct profile_location location = {.caller = NO_INDEX};
+	frame->loop = NO_INDEX; // the runtime's own
 	TRY(profile_intern_string(profile, openmp_role_labels[role], &function.name));
 	TRY(profile_intern_function(profile, &function, &location.function));
 	return profile_intern_location(profile, &location, &frame->location);

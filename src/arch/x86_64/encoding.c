@@ -242,3 +242,71 @@ struct flow encoding_read_flow(struct bytes code)
 	return (struct flow){flow_of(opcode, prefixes, operands.reg), cursor_offset(&c),
 			     size == 1 ? (int8_t)immediate : (int32_t)immediate};
 }
+
+static void read_vex_fields(struct cursor *c, uint8_t kind, struct fields *out)
+{
+	static const uint8_t implied[] = {0, 0x66, 0xf3, 0xf2};
+	uint8_t first = cursor_u8(c), last = kind == VEX_SHORT ? first : cursor_u8(c);
+	out->is_vex = true;
+	out->map = kind == VEX_SHORT ? MAP_0F : first & (kind == EVEX ? 0x07 : 0x1f);
+	out->reg = first & 0x80 ? 0 : 8;
+	out->rm = kind == VEX_SHORT || first & 0x20 ? 0 : 8;
+	out->prefix = implied[last & 3];
+	out->vector_bits = last & 4 ? 256 : 128;
+	if (kind == EVEX) {
+		uint8_t options = cursor_u8(c);
+		// Between registers, a rounding mode can take the place of the length.
+		bool rounds = options & 0x10 && cursor_left(c) > 1 && c->pos[1] >= 0xc0;
+		out->vector_bits = rounds ? 512 : MIN(128 << (options >> 5 & 3), 512);
+	}
+	out->opcode = cursor_u8(c);
+	out->has_operands = cursor_left(c);
+}
+
+static void read_operand_fields(struct cursor *c, struct fields *out)
+{
+	uint8_t modrm = cursor_u8(c), mode = modrm >> 6, base = modrm & 7;
+	out->reg |= modrm >> 3 & 7;
+	out->is_memory = mode != 3;
+	out->has_index = out->is_memory && base == 4;
+	if (out->has_index)
+		base = cursor_u8(c) & 7;
+	out->rm |= base;
+	if (mode == 0 && base == 5)
+		out->rm = out->has_index ? BASE_NONE : BASE_RIP;
+	if (mode == 1)
+		out->displacement = (int32_t)(cursor_u8(c) ^ 0x80) - 0x80;
+	else if (mode == 2 || out->rm >= BASE_RIP)
+		out->displacement = (int32_t)cursor_le32(c);
+}
+
+struct fields encoding_read_fields(struct bytes code)
+{
+	struct cursor c = cursor_over(code);
+	struct prefixes prefixes = {0};
+	struct fields out = {.opcode = read_prefixes(&c, &prefixes), .vector_bits = 128};
+	out.prefix = prefixes.short_operand ? 0x66 : 0;
+	for (const uint8_t *at = code.data; at + 1 < c.pos; at++)
+		if (*at == 0xf2 || *at == 0xf3)
+			out.prefix = *at;
+	char form = first_map[out.opcode];
+	if (form == 'v') {
+		read_vex_fields(&c, out.opcode, &out);
+	} else {
+		if (out.opcode == 0x0f) {
+			out.map = MAP_0F;
+			form = map_0f[out.opcode = cursor_u8(&c)];
+		}
+		if (form == 'e' || form == 'E') {
+			out.map = form == 'e' ? MAP_0F38 : MAP_0F3A;
+			out.opcode = cursor_u8(&c);
+		}
+		out.reg = prefixes.rex & 4 ? 8 : 0;
+		out.rm = prefixes.rex & 1 ? 8 : 0;
+		out.has_operands = has_operands[(uint8_t)form];
+	}
+	if (out.has_operands)
+		read_operand_fields(&c, &out);
+	out.immediate = (int32_t)(cursor_left(&c) == 4 ? cursor_le32(&c) : cursor_u8(&c));
+	return out;
+}

@@ -49,5 +49,6 @@ const struct command command_annotate = {
 						VIEW_OPTION_GROUPS(struct annotate_settings, view),
 						{0}},
 	.settings_size = sizeof(struct annotate_settings),
+	.defaults = &(const struct annotate_settings){.view.wants_loops = true},
 	.run = run,
 };

@@ -9,8 +9,14 @@
 #define TEXT_THRESHOLD 0.5
 enum { TEXT_LIMIT = 30 };
 
+/* Loops are no groups: they cut across the calls of a stack. */
+enum { BY_LOOP = GROUP_BY_RANK + 1 };
+static const char *const row_names[] = {
+	"function", "line", "file", "module", "thread", "process", "rank", [BY_LOOP] = "loop", NULL,
+};
+
 struct report_settings {
-	enum group_by by;
+	unsigned by; // an enum group_by, or BY_LOOP
 	enum report_format format;
 	enum report_order order;
 	enum across across;
@@ -24,7 +30,7 @@ struct report_settings {
 #define FIELD(name) offsetof(struct report_settings, name)
 
 static const struct option_spec options[] = {
-	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = group_by_names,
+	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = row_names,
 	 .help = "what a row is (function)"},
 	{"tree", 0, OPTION_FLAG, FIELD(tree), .help = "the call tree, from the top down"},
 	{"bottom-up", 0, OPTION_FLAG, FIELD(bottom_up),
@@ -57,6 +63,14 @@ static struct error *choose_shape(const struct report_settings *settings, enum r
 	bool tree = settings->tree || settings->bottom_up;
 	if (tree && settings->graph)
 		return error_new(ERROR_USAGE, "choose either --tree or --graph");
+	if (settings->by == BY_LOOP) {
+		*out = REPORT_LOOPS;
+		return tree || settings->graph || settings->unsampled || settings->across
+			       ? error_new(ERROR_USAGE,
+					   "--by loop takes none of --tree, --bottom-up, "
+					   "--graph, --across and --unsampled")
+			       : NULL;
+	}
 	if ((tree || settings->graph) && !group_by_is_code(settings->by))
 		return error_new(ERROR_USAGE,
 				 "a tree or graph is by function, line, file or module; "
@@ -81,7 +95,7 @@ static struct error *choose_options(const struct report_settings *settings,
 				    struct report_options *out)
 {
 	*out = (struct report_options){
-		.by = settings->by,
+		.by = settings->by == BY_LOOP ? GROUP_BY_FUNCTION : settings->by,
 		.format = settings->format,
 		.order = settings->order,
 		.across = settings->across,
@@ -111,8 +125,9 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count, false,
-		      &loaded));
+	struct view_settings wanted = settings->view;
+	wanted.wants_loops = report.shape == REPORT_LOOPS;
+	TRY(view_load(&wanted, invocation->operands, invocation->operand_count, false, &loaded));
 	const struct view *view = loaded_view(loaded);
 	if (profile_is_counts(view->profile))
 		return count_view_write(view->profile, &report, &settings->view.filter,
@@ -129,6 +144,7 @@ const struct command command_report = {
 		"Self is the time in a function's own code, and total includes all that it calls.\n\n"
 		"Examples:\n"
 		"  sonde report --by line\n"
+		"  sonde report --by loop\n"
 		"  sonde report --tree --focus solve\n"
 		"  sonde report --by module --unsampled\n",
 	.groups = (const struct option_group[]){{"Report", options, 0},

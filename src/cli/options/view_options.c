@@ -44,6 +44,7 @@ struct error *view_load(const struct view_settings *settings, char *const *opera
 				       .operand_count = count,
 				       .filter = &settings->filter,
 				       .timeline = timeline,
+				       .wants_loops = settings->wants_loops,
 				       .gather_sources = gather_sources,
 				       .context = (void *)&settings->symbols};
 	return load_profiles(&request, out);

@@ -205,23 +205,29 @@ static void record_details(struct report_context *report, const struct group *gr
 	}
 }
 
-void report_record_row(struct report_context *report, const struct flat_row *row)
+void report_record_cost(struct report_context *report, const struct group *group, struct cost self,
+			struct cost total)
 {
-	static const struct group dummy = {.row = NO_INDEX};
-	const struct group *group =
-		row->group == NO_INDEX ? &dummy : flat_group(&report->flat, row->group);
 	struct records *records = &report->records;
 	records_text(records, "name", group->name);
 	records_text(records, "module", group->module);
 	records_text(records, "file", group->file);
 	records_number(records, "line", group->line ? (double)group->line : NAN);
-	records_number(records, "self_samples", (double)row->self.samples);
-	records_number(records, "self", view_amount(report->view, row->self.weight));
-	records_number(records, "total", view_amount(report->view, row->total.weight));
-	records_number(records, "blocked", view_amount(report->view, row->total.blocked));
-	records_number(records, "self_share", report_share(report, row->self.weight));
-	records_number(records, "total_share", report_share(report, row->total.weight));
-	records_number(records, "total_samples", (double)row->total.samples);
+	records_number(records, "self_samples", (double)self.samples);
+	records_number(records, "self", view_amount(report->view, self.weight));
+	records_number(records, "total", view_amount(report->view, total.weight));
+	records_number(records, "blocked", view_amount(report->view, total.blocked));
+	records_number(records, "self_share", report_share(report, self.weight));
+	records_number(records, "total_share", report_share(report, total.weight));
+	records_number(records, "total_samples", (double)total.samples);
+}
+
+void report_record_row(struct report_context *report, const struct flat_row *row)
+{
+	static const struct group dummy = {.row = NO_INDEX};
+	const struct group *group =
+		row->group == NO_INDEX ? &dummy : flat_group(&report->flat, row->group);
+	report_record_cost(report, group, row->self, row->total);
 	record_details(report, group);
 }
 

@@ -22,6 +22,7 @@ struct report_context {
 struct error *report_write_flat(struct report_context *report);
 struct error *report_write_graph(struct report_context *report);
 struct error *report_write_tree(struct report_context *report);
+struct error *report_write_loops(struct report_context *report);
 
 static inline double report_share(const struct report_context *report, uint64_t weight)
 {
@@ -52,4 +53,6 @@ const char *report_call_marks(uint8_t flags);
 
 /* The fields that say what a group is, and what it cost. NO_INDEX gives a dummy. */
 void report_record_row(struct report_context *report, const struct flat_row *row);
+void report_record_cost(struct report_context *report, const struct group *group, struct cost self,
+			struct cost total); // only those that any row has
 void report_record_call(struct report_context *report, uint8_t flags);

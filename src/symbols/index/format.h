@@ -13,7 +13,7 @@
 
 /* An index is only a cache. Count up for any change to the format, and also for
  * any change to the DWARF reader that alters an answer. */
-enum { INDEX_VERSION = 5 };
+enum { INDEX_VERSION = 6 };
 
 enum { INDEX_STRING_PAGE = 4096 };
 
@@ -62,7 +62,7 @@ struct index_function {
 	uint32_t decl_file, decl_line;
 	uint32_t owner, code_span;
 	uint16_t decl_md5; // an index into the unit's digests; past them if there is none
-	uint16_t is_mangled;
+	uint8_t is_mangled, optimisation;
 };
 
 struct index_md5 {

@@ -68,5 +68,6 @@ index_reader_function(struct index_reader *reader, const struct indexed_code *co
 		.owner = stored->owner,
 		.code_span = stored->code_span,
 		.is_mangled = stored->is_mangled,
+		.optimisation = stored->optimisation,
 	};
 }

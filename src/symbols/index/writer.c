@@ -129,6 +129,7 @@ static bool convert_names(struct index_writer *writer, const struct unit_code *c
 		stored->owner = function->owner;
 		stored->code_span = function->code_span;
 		stored->is_mangled = function->is_mangled;
+		stored->optimisation = function->optimisation;
 	}
 	return true;
 }

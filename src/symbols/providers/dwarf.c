@@ -69,6 +69,7 @@ static inline void set_frame(struct symbol_frame *frame, const struct dwarf_func
 		.line = position.line,
 		.column = position.column,
 		.discriminator = position.discriminator,
+		.optimisation = function->optimisation,
 	};
 	if ((lookup_flags & LOOKUP_ALIASES) && !function->linkage_name && function->is_mangled &&
 	    function->code_span < map->outermost.count)
