@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text/text.h"
@@ -322,7 +323,11 @@ static struct error *find_loops(struct resolver *resolver, const struct job *job
 		    !vec_push(&unread, at))
 			return error_no_memory();
 	}
-	return frame_loops_store(&resolver->namer, job->module, unread.items, unread.count);
+	uint64_t began = clock_now();
+	TRY(frame_loops_store(&resolver->namer, job->module, unread.items, unread.count));
+	log_at(LOG_FILES, "finding loops took %" PRIu64 " us in %s", (clock_now() - began) / 1000,
+	       job_path(resolver, job));
+	return NULL;
 }
 
 /* If a file turns out to have been written to meanwhile, none of its answers can be trusted. */

@@ -17,7 +17,7 @@ struct figure loop_extent(const struct loop *loop)
 	return extent;
 }
 
-struct figure loop_work(const struct loop *loop)
+static struct figure loop_work(const struct loop *loop)
 {
 	struct figure work = {""};
 	double vector = loop_vector_share(loop), scalar = loop_scalar_share(loop);

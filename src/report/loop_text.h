@@ -7,9 +7,6 @@
 /* "8-9", or without lines "0x14a0-0x14d6". */
 struct figure loop_extent(const struct loop *loop);
 
-/* "85% vector (256-bit)", "90% scalar"; empty if it has next to none of either. */
-struct figure loop_work(const struct loop *loop);
-
 struct loop_mark {
 	char text[192];
 };

@@ -139,6 +139,9 @@ static void write_views(const struct loaded *loaded, uint32_t dice, FILE *stream
 	};
 	check_sums(view, by);
 	error_free(report_write(view, &report, stream, stream));
+	report.shape = REPORT_LOOPS;
+	report.by = GROUP_BY_FUNCTION;
+	error_free(report_write(view, &report, stream, stream));
 	error_free(write_comparison(view, dice, stream));
 	struct annotate_options listing = {.disassembles = dice % 2,
 					   .shows_all = dice % 5 == 0,

@@ -164,6 +164,8 @@ static void place_shared_loop(const struct function_code *code, const struct sou
 /* A rare path through the body can go back to another instruction than the usual one. */
 static bool is_part_of(const struct source_loop *inner, const struct source_loop *outer)
 {
+	if (!inner->line && !outer->line)
+		return inner->start == outer->start && inner->end == outer->end;
 	return are_in_one_scope(inner, outer) && inner->line == outer->line && inner->column &&
 	       inner->column == outer->column;
 }

@@ -82,6 +82,13 @@ static struct error *gather_nests(struct loop_report *out)
 	return NULL;
 }
 
+static void add_work(struct table *table, enum tone tone, const struct loop *loop, double share)
+{
+	char text[16];
+	snprintf(text, sizeof(text), "%.0f%%", 100 * share);
+	table_add(table, share > 0 ? tone : TONE_FAINT, loop->self.weight ? text : "-");
+}
+
 static void add_row(const struct report_context *report, struct table *table,
 		    const struct loop *loop)
 {
@@ -89,13 +96,15 @@ static void add_row(const struct report_context *report, struct table *table,
 	report_add_share(report, table, loop->self.weight, true);
 	report_add_amount(report, table, loop->self.weight);
 	report_add_share(report, table, loop->total.weight, false);
+	add_work(table, TONE_PLAIN, loop, loop_scalar_share(loop));
+	add_work(table, TONE_GOOD, loop, loop_vector_share(loop));
+	table_add(table, TONE_PLAIN,
+		  loop->vector_bits ? figure_count(loop->vector_bits).text : NULL);
 	table_add(table, TONE_FAINT, figure_count(loop->depth).text);
 	char indent[2 * DEEPEST_INDENT + 1], lines[sizeof(struct figure) + 1];
 	snprintf(indent, sizeof(indent), "%*s", 2 * (int)MIN(loop->depth - 1, DEEPEST_INDENT), "");
 	snprintf(lines, sizeof(lines), "%s%s", loop->file ? ":" : "", loop_extent(loop).text);
 	table_add_framed(table, TONE_PLAIN, indent, text_base_name(loop->file ?: ""), lines);
-	table_add(table, loop->vector_weight > loop->scalar_weight ? TONE_GOOD : TONE_PLAIN,
-		  loop_work(loop).text);
 	table_add_framed(table, TONE_PLAIN, NULL, function->name,
 			 loop->is_unoptimised ? " [unoptimised]" : NULL);
 	table_add(table, TONE_FAINT, function->module);
@@ -136,9 +145,11 @@ static struct error *write_text(struct loop_report *out)
 	table_add_column(&table, "Self", CELL_FIGURE);
 	table_add_column(&table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
 	table_add_column(&table, "Total", CELL_FIGURE);
+	table_add_column(&table, "Scalar", CELL_FIGURE);
+	table_add_column(&table, "Vector", CELL_FIGURE);
+	table_add_column(&table, "Bits", CELL_FIGURE);
 	table_add_column(&table, "Depth", CELL_FIGURE);
 	table_add_column(&table, "Loop", CELL_PATH);
-	table_add_column(&table, "Work", CELL_WORDS);
 	table_add_column(&table, "Function", CELL_NAME);
 	table_add_column(&table, "Module", CELL_WORDS);
 	vec_each(row, &out->rows)

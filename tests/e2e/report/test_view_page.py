@@ -5,6 +5,7 @@ import random
 import pytest
 
 from harness import require
+from loop_profiles import every_instruction
 from synthetic import BLOCKED, BY_FRAME_POINTER, CUT_NO_TABLES, MS, Frame, Synthetic
 
 pytest.importorskip("selenium", reason="python3-selenium is not installed")
@@ -134,6 +135,15 @@ def test_without_source_the_lines_are_still_listed(view, solver):
     page.click("#function-rows .row", "solve")
     assert [cells[-2] for cells in page.cells(".listing .line")] == ["12", "15", "17"]
     assert "left out" in page.text("#source")
+
+
+def test_loops_are_marked_in_the_source(view, sonde):
+    page = view(every_instruction(sonde, sonde.compile("loops.c", "-O3"), "scale"))
+    page.click("#function-rows .row", "scale")
+    marks = page.script("return [...document.querySelectorAll('.loop-mark')]"
+                        ".map((mark) => [mark.textContent, mark.nextSibling.textContent])")
+    assert [mark.split(":")[0] for mark, _ in marks] == ["loop 12-14", "loop 13-14"]
+    assert "vector (128-bit)" in marks[1][0] and "// vector" in marks[1][1]
 
 
 def test_a_changed_source_file_is_flagged(view, sonde):
