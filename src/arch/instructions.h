@@ -25,7 +25,7 @@ struct code_instruction {
 };
 
 /* The first instruction of `code`, which lies at `addr` and is not empty. */
-struct code_instruction arch_read_instruction(struct bytes code, uint64_t addr);
+void arch_read_instruction(struct bytes code, uint64_t addr, struct code_instruction *out);
 
 enum work_kind {
 	WORK_OTHER,

@@ -318,7 +318,7 @@ static struct error *find_loops(struct resolver *resolver, const struct job *job
 	SCOPED(vec_fini) VEC(struct frame_address) unread = {0};
 	vec_each(row, &job->frames) {
 		const struct profile_frame *frame = &resolver->profile->frames.items[*row];
-		struct frame_address at = {.frame = *row};
+		struct frame_address at = {.frame = *row, .origin = frame->origin};
 		if (!frame->work && frame_elf_addr(resolver, job, frame, &at.elf_addr) &&
 		    !vec_push(&unread, at))
 			return error_no_memory();

@@ -131,6 +131,8 @@ enum code_style arch_code_style(const struct code_instruction *instructions, siz
 	for (size_t i = 0; i < count && !signs.is_aligned; i++) {
 		const struct code_instruction *at = &instructions[i];
 		see(&signs, at);
+		if (signs.carries_register && signs.has_branched && signs.frame_base != CODE_RBP)
+			return STYLE_UNKNOWN;
 		jumps_to_next |=
 			at->control == CONTROL_JUMP && i + 1 < count && at->target == at[1].addr;
 		has_loop |= at->control == CONTROL_JUMP && at->target < at->addr;

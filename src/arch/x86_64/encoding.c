@@ -236,11 +236,15 @@ struct flow encoding_read_flow(struct bytes code)
 	if (has_operands[(uint8_t)form])
 		read_operands(&c, &operands);
 	size_t size = immediate_size(form, prefixes, operands.reg);
-	uint64_t immediate = cursor_le(&c, size);
+	const uint8_t *immediate = cursor_skip(&c, size);
 	if (form == 'x' || c.failed)
 		return no_instruction;
-	return (struct flow){flow_of(opcode, prefixes, operands.reg), cursor_offset(&c),
-			     size == 1 ? (int8_t)immediate : (int32_t)immediate};
+	struct flow flow = {flow_of(opcode, prefixes, operands.reg), cursor_offset(&c), 0};
+	if (flow.kind == FLOW_BRANCH || flow.kind == FLOW_JUMP) {
+		c.pos = immediate;
+		flow.offset = size == 1 ? (cursor_u8(&c) ^ 0x80) - 0x80 : (int32_t)cursor_le32(&c);
+	}
+	return flow;
 }
 
 static void read_vex_fields(struct cursor *c, uint8_t kind, struct fields *out)

@@ -29,10 +29,10 @@ static enum control control_of(struct flow flow, struct bytes code)
 	}
 }
 
-struct code_instruction arch_read_instruction(struct bytes code, uint64_t addr)
+void arch_read_instruction(struct bytes code, uint64_t addr, struct code_instruction *out)
 {
 	struct flow flow = encoding_read_flow(code);
-	return (struct code_instruction){
+	*out = (struct code_instruction){
 		.addr = addr,
 		.target = addr + flow.size + flow.offset,
 		.bytes = code.data,

@@ -2,38 +2,33 @@
 
 #include "arch/abi.h"
 #include "base/containers/sort.h"
-#include "process/loops/sampled_work.h"
-#include "process/loops/source_loops.h"
+#include "base/parallel.h"
 
-/* Loops further out than this are left out, which keeps chains within the file's limit. */
-enum { DEEPEST_NEST = 64 };
+/* A batch goes on to the end of the function that it then is in. */
+enum { BATCH_FRAMES = 128 };
+
+struct batch_job {
+	struct code_batch batch;
+	struct error *error;
+};
 
 struct loop_store {
 	struct frame_namer *namer;
-	struct function_code code;
-	struct source_loops loops;
-	uint32_t build_flag; // of enum profile_function_flag, or 0
+	VEC(struct batch_job) jobs;
+	VEC(uint32_t) rows; // by loop of one batch: 1 more than its location, or 0
 	bool has_changed_functions;
 };
 
 static void loop_store_fini(struct loop_store *store)
 {
-	function_code_fini(&store->code);
-	source_loops_fini(&store->loops);
+	vec_each(job, &store->jobs) {
+		vec_fini(&job->batch.loops);
+		error_free(job->error);
+	}
+	vec_fini(&store->jobs);
+	vec_fini(&store->rows);
 	if (store->has_changed_functions)
 		profile_drop_indices(store->namer->profile);
-}
-
-/* A pragma can optimise one function of a unit, so the code must agree with the debug data. */
-static uint32_t find_build_flag(const struct function_code *code)
-{
-	if (code->optimisation == OPTIMISATION_ON)
-		return PROFILE_FUNCTION_OPTIMISED;
-	enum code_style style = arch_code_style(&code->instructions.items[code->entry],
-						code->body_end - code->entry);
-	enum code_style enough =
-		code->optimisation == OPTIMISATION_OFF ? STYLE_PLAIN : STYLE_UNOPTIMISED;
-	return style >= enough ? PROFILE_FUNCTION_UNOPTIMISED : 0;
 }
 
 /* The location at a depth of another's inline chain, where 0 is the outermost. */
@@ -45,73 +40,94 @@ static const struct profile_location *link_at(const struct profile *profile, uin
 	return &profile->locations.items[chain[depth < length ? length - 1 - depth : 0]];
 }
 
-/* The function that a loop was written in. The frame knows best what the outermost is called. */
-static struct error *find_function(struct loop_store *store, const struct source_loop *loop,
-				   struct profile_frame frame, uint64_t bias, uint32_t *out)
+static uint32_t outermost_function(const struct profile *profile, const struct frame_address *at)
 {
-	const struct scope *scope = &store->loops.places.scopes.items[loop->scope];
-	if (scope->depth) {
+	return link_at(profile, profile->frames.items[at->frame].location, 0)->function;
+}
+
+/* The function that a loop was written in. The frame knows best what the outermost is called. */
+static struct error *find_function(struct frame_namer *namer, struct module *module,
+				   const struct found_loop *loop, const struct frame_address *at,
+				   uint32_t *out)
+{
+	struct profile_frame frame = namer->profile->frames.items[at->frame];
+	if (loop->inline_depth) {
 		struct symbol_answer answer;
-		struct choice choice = {
-			.addr = scope->elf_addr, .lookup_flags = PROFILE_LOOKUP, .best = &answer};
-		module_ask(store->code.module, &choice);
-		TRY(frame_namer_apply(store->namer, &choice, bias, &frame));
+		struct choice choice = {.addr = loop->inlined_addr,
+					.lookup_flags = PROFILE_LOOKUP,
+					.best = &answer};
+		module_ask(module, &choice);
+		TRY(frame_namer_apply(namer, &choice, frame.address - at->elf_addr, &frame));
 	}
-	*out = link_at(store->namer->profile, frame.location, scope->depth)->function;
+	*out = link_at(namer->profile, frame.location, loop->inline_depth)->function;
 	return NULL;
 }
 
-static struct error *intern_loop(struct loop_store *store, uint32_t number,
-				 const struct frame_address *at, unsigned depth, uint32_t *out)
+static struct error *intern_loop(struct loop_store *store, const struct code_batch *batch,
+				 uint32_t number, const struct frame_address *at, uint32_t *out)
 {
-	*out = NO_INDEX;
-	if (number == NO_INDEX || depth == DEEPEST_NEST)
+	*out = number == NO_INDEX ? NO_INDEX : store->rows.items[number] - 1;
+	if (number == NO_INDEX || *out != NO_INDEX)
 		return NULL;
 	struct profile *profile = store->namer->profile;
-	struct profile_frame frame = profile->frames.items[at->frame];
-	uint64_t bias = frame.address - at->elf_addr;
-	const struct source_loop *loop = &store->loops.list.items[number];
+	uint64_t bias = profile->frames.items[at->frame].address - at->elf_addr;
+	const struct found_loop *loop = &batch->loops.items[number];
 	struct profile_location location = {
 		.line = loop->line,
 		.loop_kind = loop->has_inner ? PROFILE_LOOP_OUTER : PROFILE_LOOP_INNERMOST,
 		.loop_end = loop->line ? loop->end_line : MIN(loop->end - loop->start, UINT32_MAX),
 		.loop_address = loop->line ? 0 : loop->start + bias,
 	};
-	TRY(intern_loop(store, loop->parent, at, depth + 1, &location.caller));
-	TRY(find_function(store, loop, frame, bias, &location.function));
-	TRY(profile_intern_string(profile, loop->line ? loop->file : NULL, &location.file));
-	return profile_intern_location(profile, &location, out);
+	TRY(intern_loop(store, batch, loop->parent, at, &location.caller));
+	TRY(find_function(store->namer, batch->module, loop, at, &location.function));
+	TRY(profile_intern_string(profile, loop->file, &location.file));
+	TRY(profile_intern_location(profile, &location, out));
+	store->rows.items[number] = *out + 1;
+	return NULL;
 }
 
-/* Stores those of the frames, from the first on, that lie in the function that has been read. */
-static struct error *store_frames(struct loop_store *store, const struct frame_address **next,
-				  const struct frame_address *end)
+static struct error *store_batch(struct loop_store *store, const struct code_batch *batch)
 {
 	struct profile *profile = store->namer->profile;
-	SCOPED(id_map_fini) struct id_map rows = {0};
-	for (uint32_t instruction;
-	     *next < end &&
-	     (instruction = function_code_find(&store->code, (*next)->elf_addr)) != NO_INDEX;
-	     ++*next) {
-		struct profile_frame *frame = &profile->frames.items[(*next)->frame];
-		uint32_t loop = frame->origin == FRAME_TAIL_CALL
-					? NO_INDEX
-					: source_loops_at(&store->loops, instruction);
-		if (loop != NO_INDEX && (frame->loop = id_map_get(&rows, loop)) == NO_INDEX) {
-			TRY(intern_loop(store, loop, *next, 0, &frame->loop));
-			if (!id_map_set(&rows, loop, frame->loop))
-				return error_no_memory();
-		}
-		frame->work = PROFILE_WORK_OTHER;
-		if (frame->origin == FRAME_SAMPLED)
-			sampled_work_set(&store->code, &store->loops.graph, instruction, frame);
-		uint32_t *flags =
-			&profile->functions.items[link_at(profile, frame->location, 0)->function]
-				 .flags;
-		store->has_changed_functions |= store->build_flag & ~*flags;
-		*flags |= store->build_flag;
+	store->rows.count = 0;
+	if (!vec_resize(&store->rows, batch->loops.count))
+		return error_no_memory();
+	for (const struct frame_address *at = batch->frames; at < batch->frames + batch->count;
+	     at++) {
+		if (!at->work)
+			continue;
+		struct profile_frame *frame = &profile->frames.items[at->frame];
+		TRY(intern_loop(store, batch, at->loop, at, &frame->loop));
+		frame->work = at->work;
+		frame->vector_bits = at->vector_bits;
+		uint32_t *flags = &profile->functions.items[outermost_function(profile, at)].flags;
+		store->has_changed_functions |= at->build_flag & ~*flags;
+		*flags |= at->build_flag;
 	}
 	return NULL;
+}
+
+static struct error *plan_batches(struct loop_store *store, struct module *module,
+				  struct frame_address *frames, uint32_t count)
+{
+	const struct profile *profile = store->namer->profile;
+	for (struct frame_address *at = frames; at < frames + count; at++) {
+		bool is_new =
+			at == frames ||
+			(vec_last(&store->jobs)->batch.count >= BATCH_FRAMES &&
+			 outermost_function(profile, at) != outermost_function(profile, at - 1));
+		if (is_new && !vec_push(&store->jobs, (struct batch_job){.batch = {.module = module,
+										   .frames = at}}))
+			return error_no_memory();
+		vec_last(&store->jobs)->batch.count++;
+	}
+	return NULL;
+}
+
+static void run_job(void *jobs, size_t item, __attribute__((unused)) unsigned worker)
+{
+	struct batch_job *job = &((struct batch_job *)jobs)[item];
+	job->error = code_facts_find(&job->batch);
 }
 
 struct error *frame_loops_store(struct frame_namer *namer, struct module *module,
@@ -122,16 +138,10 @@ struct error *frame_loops_store(struct frame_namer *namer, struct module *module
 		return NULL;
 	if (!sort_by_key(frames, count, sizeof(*frames)))
 		return error_no_memory();
-	SCOPED(loop_store_fini) struct loop_store store = {.namer = namer, .code.module = module};
-	for (const struct frame_address *next = frames; next < frames + count;) {
-		TRY(function_code_read(&store.code, next->elf_addr));
-		if (function_code_find(&store.code, next->elf_addr) == NO_INDEX) {
-			next++;
-			continue;
-		}
-		TRY(source_loops_find(&store.loops, &store.code));
-		store.build_flag = find_build_flag(&store.code);
-		TRY(store_frames(&store, &next, frames + count));
-	}
+	SCOPED(loop_store_fini) struct loop_store store = {.namer = namer};
+	TRY(plan_batches(&store, module, frames, count));
+	parallel_for(store.jobs.count, run_job, store.jobs.items);
+	vec_each(job, &store.jobs)
+		TRY(TAKE(job->error) ?: store_batch(&store, &job->batch));
 	return NULL;
 }

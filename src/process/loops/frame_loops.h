@@ -3,13 +3,9 @@
 #pragma once
 
 #include "process/frame_names.h"
-#include "symbols/module.h"
+#include "process/loops/code_facts.h"
 
-struct frame_address {
-	uint64_t elf_addr;
-	uint32_t frame; // it has a location
-};
-
-/* Sorts `frames`. Those whose code cannot be read stay as they are. */
+/* `frames` have locations, and only their first three fields set; they are sorted. Those whose code
+ * cannot be read stay as they are. It may use all cores. */
 MUST_USE struct error *frame_loops_store(struct frame_namer *namer, struct module *module,
 					 struct frame_address *frames, uint32_t count);

@@ -7,7 +7,7 @@ enum { LARGEST_PART = 4 << 20, MOST_NEIGHBOURS = 16 };
 /* An unbroken run of one function's code. */
 struct part {
 	uint64_t start, end;
-	bool is_named_cold;
+	bool is_named, is_named_cold;
 };
 
 static bool part_holds(struct part part, uint64_t elf_addr)
@@ -22,7 +22,10 @@ static struct part find_part(struct module *module, uint64_t elf_addr, unsigned 
 	if (!module_lookup(module, elf_addr, lookup_flags, &answer))
 		return (struct part){0};
 	const char *name = answer.frames[answer.frame_count - 1].linkage_name;
-	struct part part = {answer.start, answer.end, name && strstr(name, ".cold")};
+	struct part part = {.start = answer.start,
+			    .end = answer.end,
+			    .is_named = name,
+			    .is_named_cold = name && strstr(name, ".cold")};
 	return part_holds(part, elf_addr) && part.end - part.start <= LARGEST_PART
 		       ? part
 		       : (struct part){0};
@@ -32,12 +35,13 @@ static struct error *append_part(struct function_code *code, struct part part)
 {
 	struct bytes bytes = bytes_slice(elf_image_bytes_at(module_image(code->module), part.start),
 					 0, part.end - part.start);
-	for (size_t at = 0; at < bytes.size; at += vec_last(&code->instructions)->size)
-		if (!vec_push(
-			    &code->instructions,
-			    arch_read_instruction((struct bytes){bytes.data + at, bytes.size - at},
-						  part.start + at)))
+	for (size_t at = 0; at < bytes.size; at += vec_last(&code->instructions)->size) {
+		if (!vec_reserve(&code->instructions, 1))
 			return error_no_memory();
+		arch_read_instruction((struct bytes){bytes.data + at, bytes.size - at},
+				      part.start + at,
+				      &code->instructions.items[code->instructions.count++]);
+	}
 	return NULL;
 }
 
@@ -72,7 +76,9 @@ static void find_neighbours(const struct function_code *code, struct part own,
 			is_known |= part_holds(out->parts[i], at->target);
 		struct part part = is_known ? (struct part){0}
 					    : find_part(code->module, at->target, LOOKUP_NO_LINES);
-		if (part.end && (part.end <= own.start || part.start >= own.end))
+		bool is_tail_call =
+			part.is_named && !part.is_named_cold && at->target == part.start;
+		if (part.end && !is_tail_call && (part.end <= own.start || part.start >= own.end))
 			out->parts[out->count++] = part;
 	}
 }

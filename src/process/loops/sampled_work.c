@@ -35,8 +35,8 @@ static struct work resolve_move(struct work work, struct company company)
 	return (struct work){.kind = WORK_OTHER};
 }
 
-void sampled_work_set(const struct function_code *code, const struct flow_graph *graph,
-		      uint32_t instruction, struct profile_frame *frame)
+enum profile_work sampled_work(const struct function_code *code, const struct flow_graph *graph,
+			       uint32_t instruction, uint16_t *vector_bits)
 {
 	const struct flow_block *block = &graph->blocks.items[graph->block_of.items[instruction]];
 	const struct code_instruction *at = &code->instructions.items[instruction];
@@ -46,9 +46,8 @@ void sampled_work_set(const struct function_code *code, const struct flow_graph 
 		work = arch_instruction_work(at);
 	if (work.kind > WORK_SCALAR && work.kind != WORK_VECTOR)
 		work = resolve_move(work, find_company(code, block, instruction));
-	frame->vector_bits = work.vector_bits;
+	*vector_bits = work.vector_bits;
 	if (work.kind == WORK_VECTOR)
-		frame->work = PROFILE_WORK_VECTOR;
-	else
-		frame->work = work.kind == WORK_SCALAR ? PROFILE_WORK_SCALAR : PROFILE_WORK_OTHER;
+		return PROFILE_WORK_VECTOR;
+	return work.kind == WORK_SCALAR ? PROFILE_WORK_SCALAR : PROFILE_WORK_OTHER;
 }

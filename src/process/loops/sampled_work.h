@@ -4,6 +4,6 @@
 #include "process/loops/flow_graph.h"
 #include "profile/rows.h"
 
-/* Sets `work` and `vector_bits` of a frame that was interrupted before this instruction. */
-void sampled_work_set(const struct function_code *code, const struct flow_graph *graph,
-		      uint32_t instruction, struct profile_frame *frame);
+/* Of a thread that was interrupted before this instruction. */
+enum profile_work sampled_work(const struct function_code *code, const struct flow_graph *graph,
+			       uint32_t instruction, uint16_t *vector_bits);

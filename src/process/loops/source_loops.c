@@ -128,12 +128,16 @@ static void find_lines(struct source_loops *loops, struct source_loop *loop)
 		member->place = places_seen_from(&loops->places, member->place, loop->scope);
 		if (member->place.line && (!loop->file || member->is_test))
 			loop->file = member->place.file;
+		loop->has_test |= member->is_test;
 	}
 	uint32_t first_fixed = UINT32_MAX;
 	vec_each(member, &loops->members) {
 		if (!is_in_file(member->place, loop->file))
 			continue;
-		if (member->is_fixed)
+		// Code that the compiler made up bears the function's first line.
+		bool is_made_up = loop->scope == OWN_SCOPE && !member->is_test &&
+				  member->place.line == loops->places.code->entry_line;
+		if (member->is_fixed && !is_made_up)
 			first_fixed = MIN(first_fixed, member->place.line);
 		loop->line = MIN(loop->line ?: UINT32_MAX, member->place.line);
 		loop->end_line = MAX(loop->end_line, member->place.line);
@@ -166,8 +170,10 @@ static bool is_part_of(const struct source_loop *inner, const struct source_loop
 {
 	if (!inner->line && !outer->line)
 		return inner->start == outer->start && inner->end == outer->end;
-	return are_in_one_scope(inner, outer) && inner->line == outer->line && inner->column &&
-	       inner->column == outer->column;
+	if (!are_in_one_scope(inner, outer) || inner->line != outer->line)
+		return false;
+	return outer->has_test ? inner->column && inner->column == outer->column
+			       : inner->end_line == outer->end_line;
 }
 
 /* Versions and remainders lie side by side. A vectorised one may lack the first line. */

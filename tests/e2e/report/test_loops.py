@@ -103,11 +103,14 @@ def test_a_recording_keeps_its_loops_without_the_program_and_through_a_merge(son
     program.unlink()
     rows = loops(sonde, first)
     assert LINES["main"] in {row["line"] for row in rows if row["name"] == "main"}
-    (sonde.dir / "other.sonde").write_bytes(Synthetic().add("f").bytes())
+    sonde.record("true", output="other.sonde")
     sonde.run("merge", "-o", "both.sonde", "other.sonde", first)
-    assert [(row["name"], row["line"], row["total"], row["scalar_share"]) for row in rows] == [
-        (row["name"], row["line"], row["total"], row["scalar_share"])
-        for row in loops(sonde, "both.sonde")]
+
+    def own(found):
+        return {(row["name"], row["line"], row["total"], row["scalar_share"])
+                for row in found if row["module"] == "loops"}
+
+    assert own(rows) == own(loops(sonde, "both.sonde"))
 
 
 def test_an_old_profile_gets_loops_while_its_files_are_there(sonde):
