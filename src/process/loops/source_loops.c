@@ -21,10 +21,10 @@ void source_loops_fini(struct source_loops *loops)
 	vec_fini(&loops->members);
 }
 
-static bool ends_in_test(const struct source_loops *loops, uint32_t loop, uint32_t block)
+/* Whether a block's last branch decides if the innermost loop around it goes on. */
+static bool ends_in_test(const struct source_loops *loops, uint32_t block)
 {
-	if (loops->natural.of_block.items[block] != loop)
-		return false;
+	uint32_t loop = loops->natural.of_block.items[block];
 	flow_each_out(edge, &loops->graph, block)
 		if (edge->to == loops->natural.list.items[loop].header ||
 		    !natural_loop_holds(&loops->natural, loop, edge->to))
@@ -50,11 +50,11 @@ static struct error *add_members(struct source_loops *loops, uint32_t loop, uint
 		enum work_kind work = arch_instruction_work(at).kind;
 		if (!tells_place(code, at, work))
 			continue;
+		bool is_test = at->control == CONTROL_BRANCH && ends_in_test(loops, block);
 		struct loop_member member = {
 			.place = places_get(&loops->places, i),
-			.is_test =
-				at->control == CONTROL_BRANCH && ends_in_test(loops, loop, block),
-			.is_fixed = at->control != CONTROL_ON || work == WORK_SCALAR ||
+			.is_test = is_test && loops->natural.of_block.items[block] == loop,
+			.is_fixed = is_test || at->control == CONTROL_CALL || work == WORK_SCALAR ||
 				    work == WORK_VECTOR || code->optimisation == OPTIMISATION_OFF,
 		};
 		if (member.place.line && !vec_push(&loops->members, member))
@@ -134,10 +134,7 @@ static void find_lines(struct source_loops *loops, struct source_loop *loop)
 	vec_each(member, &loops->members) {
 		if (!is_in_file(member->place, loop->file))
 			continue;
-		// Code that the compiler made up bears the function's first line.
-		bool is_made_up = loop->scope == OWN_SCOPE && !member->is_test &&
-				  member->place.line == loops->places.code->entry_line;
-		if (member->is_fixed && !is_made_up)
+		if (member->is_fixed)
 			first_fixed = MIN(first_fixed, member->place.line);
 		loop->line = MIN(loop->line ?: UINT32_MAX, member->place.line);
 		loop->end_line = MAX(loop->end_line, member->place.line);
