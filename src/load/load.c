@@ -143,6 +143,7 @@ static struct error *read_inputs(struct loaded *loaded)
 	if (request->gather_sources)
 		TRY(request->gather_sources(request->context, loaded->paths.places.items,
 					    loaded->paths.places.count, &loaded->sources));
+	loaded->sources.settings.skips_loops = request->filter && !request->wants_loops;
 	vec_each(input, &loaded->paths.files)
 		input->symbols = &loaded->sources.settings;
 	struct gathering gathering = {

@@ -20,7 +20,6 @@ struct job {
 	uint32_t row;
 	VEC(uint32_t) frames;
 	bool has_new_frames; // some have no location yet
-	bool lacks_loops;    // and they are wanted
 	bool has_maps;	     // of its own, among the settings
 	int perf_map_fd;
 	struct module *found; // by path or build id
@@ -30,6 +29,7 @@ struct job {
 	struct error *failure;	// why there is neither
 	enum lack lack_before;
 	bool changed;
+	struct module *only_for_loops;
 };
 
 struct resolver {
@@ -47,6 +47,7 @@ static void resolver_fini(struct resolver *resolver)
 		vec_fini(&job->frames);
 		close_at(&job->perf_map_fd);
 		module_free(job->owns_found ? job->found : NULL);
+		module_free(job->only_for_loops);
 		provider_free(job->table);
 		error_free(job->failure);
 	}
@@ -112,8 +113,6 @@ static struct error *plan_jobs(struct resolver *resolver)
 	for (uint32_t row = 0; row < profile->frames.count; row++) {
 		struct job *job = &resolver->jobs.items[profile->frames.items[row].module];
 		job->has_new_frames |= profile->frames.items[row].location == NO_INDEX;
-		job->lacks_loops |=
-			resolver->options->wants_loops && !profile->frames.items[row].work;
 		if (!vec_push(&job->frames, row))
 			return error_no_memory();
 	}
@@ -148,7 +147,7 @@ static bool is_due(const struct resolver *resolver, const struct profile_frame *
 
 static bool needs_module(const struct resolver *resolver, const struct job *job)
 {
-	return job->has_new_frames || job->has_maps || job->lacks_loops ||
+	return job->has_new_frames || job->has_maps ||
 	       (resolver->options->again && resolver->settings->mapper != MAPPER_BUILTIN);
 }
 
@@ -309,27 +308,6 @@ static struct error *name_frames(struct resolver *resolver, struct job *job)
 	return NULL;
 }
 
-/* addr2line would have to be asked about every instruction. */
-static struct error *find_loops(struct resolver *resolver, const struct job *job)
-{
-	if (!(job->has_new_frames || resolver->options->wants_loops) ||
-	    resolver->settings->mapper != MAPPER_BUILTIN)
-		return NULL;
-	SCOPED(vec_fini) VEC(struct frame_address) unread = {0};
-	vec_each(row, &job->frames) {
-		const struct profile_frame *frame = &resolver->profile->frames.items[*row];
-		struct frame_address at = {.frame = *row, .origin = frame->origin};
-		if (!frame->work && frame_elf_addr(resolver, job, frame, &at.elf_addr) &&
-		    !vec_push(&unread, at))
-			return error_no_memory();
-	}
-	uint64_t began = clock_now();
-	TRY(frame_loops_store(&resolver->namer, job->module, unread.items, unread.count));
-	log_at(LOG_FILES, "finding loops took %" PRIu64 " us in %s", (clock_now() - began) / 1000,
-	       job_path(resolver, job));
-	return NULL;
-}
-
 /* If a file turns out to have been written to meanwhile, none of its answers can be trusted. */
 static struct error *name_frames_checked(struct resolver *resolver, struct job *job)
 {
@@ -341,7 +319,6 @@ static struct error *name_frames_checked(struct resolver *resolver, struct job *
 		if (!vec_push(&before, profile->frames.items[*row]))
 			return error_no_memory();
 	TRY(name_frames(resolver, job));
-	TRY(find_loops(resolver, job));
 	job->failure = module_check_unchanged(job->module);
 	if (!job->failure)
 		return NULL;
@@ -351,6 +328,42 @@ static struct error *name_frames_checked(struct resolver *resolver, struct job *
 		profile->frames.items[job->frames.items[i]] = before.items[i];
 	job->module = NULL;
 	return name_frames(resolver, job);
+}
+
+/* A module that only the loops need is opened this late, so that it changes no name. */
+static struct module *module_for_loops(const struct resolver *resolver, struct job *job)
+{
+	if (job->failure || job_row(resolver, job)->kind > PROFILE_MODULE_VDSO)
+		return NULL;
+	if (!job->module && !job->found)
+		error_free(module_find(resolver->profile, job->row, resolver->settings,
+				       &job->only_for_loops));
+	return job->module ?: job->found ?: job->only_for_loops;
+}
+
+static struct error *find_loops(struct resolver *resolver, struct job *job)
+{
+	const struct symbol_settings *settings = resolver->settings;
+	// addr2line would have to be asked about every instruction.
+	if (!(resolver->options->wants_loops || (job->has_new_frames && !settings->skips_loops)) ||
+	    settings->mapper != MAPPER_BUILTIN)
+		return NULL;
+	SCOPED(vec_fini) VEC(struct frame_address) unread = {0};
+	vec_each(row, &job->frames) {
+		const struct profile_frame *frame = &resolver->profile->frames.items[*row];
+		struct frame_address at = {.frame = *row, .origin = frame->origin};
+		if (!frame->work && frame_elf_addr(resolver, job, frame, &at.elf_addr) &&
+		    !vec_push(&unread, at))
+			return error_no_memory();
+	}
+	struct module *module = unread.count ? module_for_loops(resolver, job) : NULL;
+	if (!module)
+		return NULL;
+	uint64_t began = clock_now();
+	TRY(frame_loops_store(&resolver->namer, module, unread.items, unread.count));
+	log_at(LOG_FILES, "finding loops took %" PRIu64 " us in %s", (clock_now() - began) / 1000,
+	       job_path(resolver, job));
+	return NULL;
 }
 
 static struct unknown_reason find_unknown(const struct resolver *resolver, const struct job *job,
@@ -417,6 +430,8 @@ struct error *resolve_profile(struct profile *profile, const struct resolve_opti
 	parallel_for(resolver.jobs.count, read_sources, &resolver);
 	vec_each(job, &resolver.jobs)
 		TRY(name_frames_checked(&resolver, job));
+	vec_each(job, &resolver.jobs)
+		TRY(find_loops(&resolver, job));
 	tell_unused_sources(profile, resolver.settings);
 	if (options->splits)
 		TRY(resolve_by_process_maps(&resolver.namer, resolver.settings, options->splits));

@@ -18,7 +18,7 @@ struct resolve_options {
 	 * or the settings give one. No answer is replaced by a poorer one. */
 	bool again;
 
-	/* Also finds the loops of named frames that lack them. New frames always get theirs. */
+	/* Also finds the loops of named frames that lack them. New frames get theirs anyway. */
 	bool wants_loops;
 
 	/* With this set, maps of run-time addresses are applied too, to the frames that the totals

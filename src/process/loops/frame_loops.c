@@ -141,6 +141,10 @@ struct error *frame_loops_store(struct frame_namer *namer, struct module *module
 	SCOPED(loop_store_fini) struct loop_store store = {.namer = namer};
 	TRY(plan_batches(&store, module, frames, count));
 	parallel_for(store.jobs.count, run_job, store.jobs.items);
+	// Nothing that was read from a file that has been written to meanwhile can be trusted.
+	AUTO(error_free) struct error *change = module_check_unchanged(module);
+	if (change)
+		return NULL;
 	vec_each(job, &store.jobs)
 		TRY(TAKE(job->error) ?: store_batch(&store, &job->batch));
 	return NULL;

@@ -128,7 +128,6 @@ static void find_lines(struct source_loops *loops, struct source_loop *loop)
 		member->place = places_seen_from(&loops->places, member->place, loop->scope);
 		if (member->place.line && (!loop->file || member->is_test))
 			loop->file = member->place.file;
-		loop->has_test |= member->is_test;
 	}
 	uint32_t first_fixed = UINT32_MAX;
 	vec_each(member, &loops->members) {
@@ -169,8 +168,7 @@ static bool is_part_of(const struct source_loop *inner, const struct source_loop
 		return inner->start == outer->start && inner->end == outer->end;
 	if (!are_in_one_scope(inner, outer) || inner->line != outer->line)
 		return false;
-	return outer->has_test ? inner->column && inner->column == outer->column
-			       : inner->end_line == outer->end_line;
+	return outer->column ? inner->column == outer->column : inner->end_line == outer->end_line;
 }
 
 /* Versions and remainders lie side by side. A vectorised one may lack the first line. */

@@ -10,7 +10,7 @@
 struct source_loop {
 	uint32_t same_as; // the loop that stands for all its copies, perhaps itself
 	uint32_t parent;  // such a loop, or NO_INDEX
-	bool has_inner, has_test;
+	bool has_inner;
 	uint32_t scope;
 	const char *file;
 	uint32_t line, end_line; // 0 without lines

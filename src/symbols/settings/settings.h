@@ -19,5 +19,6 @@ struct symbol_settings {
 	 * saved ones, it is worth a notice when such a file has no use. */
 	uint32_t given_maps, given_debug_dirs;
 	enum mapper mapper;
-	bool no_cache; // neither read nor write the index cache
+	bool no_cache;	  // neither read nor write the index cache
+	bool skips_loops; // of newly named frames, since no one will ask for them
 };

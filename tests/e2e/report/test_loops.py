@@ -7,6 +7,7 @@ import pytest
 
 from harness import PROGRAMS
 from loop_profiles import Placed, every_instruction, instructions
+from perf_tool import perf_record
 from synthetic import FRAMES, LOCATIONS, Synthetic
 
 LINES = {found[1]: number
@@ -113,10 +114,21 @@ def test_a_recording_keeps_its_loops_without_the_program_and_through_a_merge(son
     assert own(rows) == own(loops(sonde, "both.sonde"))
 
 
+def test_perf_data_has_loops_and_keeps_them_when_converted(sonde):
+    program = sonde.compile("loops.c")
+    data = perf_record(sonde, "--", program, "30000")
+    rows = loops(sonde, data)
+    assert {row["line"] for row in rows} & set(LINES.values())
+    sonde.run("merge", "-o", "kept.sonde", data)
+    program.unlink()
+    assert loops(sonde, "kept.sonde") == rows
+
+
 def test_an_old_profile_gets_loops_while_its_files_are_there(sonde):
     program = sonde.compile("loops.c")
-    profile = every_instruction(sonde, program, "recur", name="recur")
-    assert [row["line"] for row in loops(sonde, profile)] == [LINES["scalar"]]
+    profile = every_instruction(sonde, program, "recur", name="as_stored")
+    assert [(row["name"], row["line"]) for row in loops(sonde, profile)] == [
+        ("as_stored", LINES["scalar"])]
     program.unlink()
     assert sonde.report("--by", "loop", "p.sonde")["unread_share"] == 1
     assert "100.0% is in code whose loops are unknown" in sonde.run("report", "--by", "loop").stdout
