@@ -344,8 +344,9 @@ static struct module *module_for_loops(const struct resolver *resolver, struct j
 static struct error *find_loops(struct resolver *resolver, struct job *job)
 {
 	const struct symbol_settings *settings = resolver->settings;
+	bool is_newly_named = job->has_new_frames || job->changed;
 	// addr2line would have to be asked about every instruction.
-	if (!(resolver->options->wants_loops || (job->has_new_frames && !settings->skips_loops)) ||
+	if (!(resolver->options->wants_loops || (is_newly_named && !settings->skips_loops)) ||
 	    settings->mapper != MAPPER_BUILTIN)
 		return NULL;
 	SCOPED(vec_fini) VEC(struct frame_address) unread = {0};

@@ -70,9 +70,12 @@ static const struct profile_location locations[] = {
 	{.function = 2, .caller = NO_INDEX},
 };
 static const struct profile_frame frames[] = {
-	{.module = 0, .address = 0x1133, .origin = FRAME_TABLES, .location = 1, .provider = DWARF},
-	{.module = 1, .address = 0x7010, .generation = 3, .origin = FRAME_SAMPLED, .location = 2},
-	{.module = 1, .address = UINT64_MAX, .origin = FRAME_FRAME_POINTER, .location = NO_INDEX},
+	{.module = 0, .address = 0x1133, .origin = FRAME_TABLES, .location = 1, .provider = DWARF,
+	 .loop = NO_INDEX},
+	{.module = 1, .address = 0x7010, .generation = 3, .origin = FRAME_SAMPLED, .location = 2,
+	 .loop = NO_INDEX},
+	{.module = 1, .address = UINT64_MAX, .origin = FRAME_FRAME_POINTER, .location = NO_INDEX,
+	 .loop = NO_INDEX},
 };
 static const struct profile_stack stacks[] = {
 	{.parent = NO_INDEX, .end = STACK_COMPLETE}, {.parent = 0, .frame = 0}, {.parent = 1, .frame = 1},

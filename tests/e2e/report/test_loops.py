@@ -146,7 +146,8 @@ def test_text_nests_and_csv_has_the_keys(sonde):
 
 def test_annotate_marks_loops_by_line_and_by_address(sonde):
     every_instruction(sonde, sonde.compile("loops.c"), "recur").write(sonde.dir / "p.sonde")
-    assert re.search(r"\[loop 22-23: .*scalar\]\n.*// scalar", sonde.run("annotate", "recur").stdout)
+    listing = sonde.run("annotate", "recur").stdout
+    assert re.search(r"\[loop 22-23: .*scalar\]\n.*// scalar", listing)
     every_instruction(sonde, sonde.compile("loops.c", "-g0"), "recur").write(sonde.dir / "p.sonde")
     assert re.search(r"\[loop 0x(\w+)-.*\]\n.* \1 ", sonde.run("annotate", "recur").stdout)
 
