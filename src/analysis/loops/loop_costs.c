@@ -1,5 +1,7 @@
 #include "analysis/loops/loop_costs.h"
 
+#include "process/loops/code_facts.h"
+
 /* A stack whose last frame is in a loop. With a root at 0, these form a tree. */
 struct visit {
 	uint32_t frame;
@@ -77,7 +79,8 @@ static void pass_visit(struct loop_adder *adder, const struct visit *visit, bool
 {
 	const struct profile *profile = adder->profile;
 	const struct profile_frame *frame = &profile->frames.items[visit->frame];
-	for (uint32_t row = frame->loop; row != NO_INDEX && adder->of_location[row] != NO_INDEX;
+	for (uint32_t row = frame->loop, left = DEEPEST_NEST;
+	     left-- && row != NO_INDEX && adder->of_location[row] != NO_INDEX;
 	     row = profile->locations.items[row].caller) {
 		uint32_t number = adder->of_location[row];
 		struct loop_state *state = &adder->states.items[number];

@@ -3,6 +3,7 @@
 #include "analysis/loops/loop_costs.h"
 #include "base/text/text.h"
 #include "process/frame_names.h"
+#include "process/loops/code_facts.h"
 
 /* One of the profile's rows for a loop. */
 struct copy {
@@ -45,7 +46,8 @@ static struct copy copy_at(const struct profile *profile, const struct groups *f
 			    .function = functions->of[row],
 			    .file = text_base_name(profile_text(profile, location->file)),
 			    .start = start_of(location)};
-	while ((row = enclosing_row(profile, functions, row)) != NO_INDEX &&
+	while (copy.level < DEEPEST_NEST &&
+	       (row = enclosing_row(profile, functions, row)) != NO_INDEX &&
 	       start_of(&profile->locations.items[row]) == copy.start)
 		copy.level++;
 	return copy;
@@ -87,7 +89,8 @@ static void add_copy(struct loops *loops, const struct profile_location *locatio
 		loop->end_line = MAX(MAX(loop->end_line, loop->line), location->loop_end);
 	else
 		loop->end_address = MAX(loop->end_address, loop->address + location->loop_end);
-	if (parent < loops->list.count - 1 && loops->list.items[parent].depth >= loop->depth) {
+	if (parent < loops->list.count - 1 && loops->list.items[parent].depth >= loop->depth &&
+	    loops->list.items[parent].depth < DEEPEST_NEST) {
 		loop->parent = parent;
 		loop->depth = loops->list.items[parent].depth + 1;
 	}

@@ -4,10 +4,6 @@
 #include "process/loops/sampled_work.h"
 #include "process/loops/source_loops.h"
 
-/* Loops further in than this count as the one around them, which keeps chains within the file's
- * limit. */
-enum { DEEPEST_NEST = 64 };
-
 /* The function that is being read. */
 struct function_facts {
 	struct function_code code;
@@ -71,8 +67,7 @@ static struct error *describe_frame(struct code_batch *batch, struct function_fa
 	frame->build_flag = function->build_flag;
 	frame->work = PROFILE_WORK_OTHER;
 	if (frame->origin == FRAME_SAMPLED)
-		frame->work = sampled_work(&function->code, &function->loops.graph, instruction,
-					   &frame->vector_bits);
+		frame->work = sampled_work(&function->loops, instruction, &frame->vector_bits);
 	uint32_t loop = frame->origin == FRAME_TAIL_CALL
 				? NO_INDEX
 				: source_loops_at(&function->loops, instruction);

@@ -6,6 +6,9 @@
 #include "profile/rows.h"
 #include "symbols/module.h"
 
+/* Loops further in count as the one around them. Views follow a nest no further either. */
+enum { DEEPEST_NEST = 64 };
+
 struct frame_address {
 	uint64_t elf_addr;
 	uint32_t frame;

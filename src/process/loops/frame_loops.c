@@ -57,6 +57,13 @@ static struct error *find_function(struct frame_namer *namer, struct module *mod
 					.lookup_flags = PROFILE_LOOKUP,
 					.best = &answer};
 		module_ask(module, &choice);
+		// The calls inside it may have no samples, and then get no rows.
+		uint32_t kept = loop->inline_depth + 1;
+		if (choice.found && answer.frame_count > kept) {
+			memmove(answer.frames, answer.frames + answer.frame_count - kept,
+				kept * sizeof(*answer.frames));
+			answer.frame_count = kept;
+		}
 		TRY(frame_namer_apply(namer, &choice, frame.address - at->elf_addr, &frame));
 	}
 	*out = link_at(namer->profile, frame.location, loop->inline_depth)->function;

@@ -7,6 +7,8 @@ struct node {
 	uint32_t order;	 // in postorder, from 1
 	uint32_t dominator; // the immediate one, or NO_INDEX
 	uint32_t next_edge; // for the search to follow
+	// In preorder of the tree of dominators: its own number, and how many it dominates.
+	uint32_t rank, dominated, next_rank;
 	bool is_seen;
 };
 
@@ -128,11 +130,27 @@ static void find_dominators(struct finder *finder)
 	}
 }
 
+static void rank_blocks(struct finder *finder)
+{
+	struct node *nodes = finder->nodes;
+	vec_each(block, &finder->postorder) {
+		nodes[*block].dominated++;
+		if (*block != finder->graph->entry)
+			nodes[nodes[*block].dominator].dominated += nodes[*block].dominated;
+	}
+	nodes[finder->graph->entry].next_rank = 1;
+	for (uint32_t i = finder->postorder.count - 1; i--;) {
+		struct node *node = &nodes[finder->postorder.items[i]];
+		node->rank = nodes[node->dominator].next_rank;
+		node->next_rank = node->rank + 1;
+		nodes[node->dominator].next_rank += node->dominated;
+	}
+}
+
 static bool dominates(const struct node *nodes, uint32_t header, uint32_t block)
 {
-	while (nodes[block].is_seen && nodes[block].order < nodes[header].order)
-		block = nodes[block].dominator;
-	return block == header;
+	return nodes[block].is_seen &&
+	       nodes[block].rank - nodes[header].rank < nodes[header].dominated;
 }
 
 static void push_predecessors(struct finder *finder, uint32_t block, uint32_t header)
@@ -184,6 +202,7 @@ struct error *natural_loops_find(struct natural_loops *loops, const struct flow_
 	TRY(count_doubts(&finder));
 	order_blocks(&finder);
 	find_dominators(&finder);
+	rank_blocks(&finder);
 	// In postorder a header comes before those that dominate it.
 	vec_each(header, &finder.postorder) {
 		push_predecessors(&finder, *header, *header);

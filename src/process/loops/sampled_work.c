@@ -35,15 +35,36 @@ static struct work resolve_move(struct work work, struct company company)
 	return (struct work){.kind = WORK_OTHER};
 }
 
-enum profile_work sampled_work(const struct function_code *code, const struct flow_graph *graph,
-			       uint32_t instruction, uint16_t *vector_bits)
+static bool is_header(const struct source_loops *loops, uint32_t instruction)
 {
+	uint32_t block = loops->graph.block_of.items[instruction];
+	uint32_t loop = loops->natural.of_block.items[block];
+	return loop != NO_INDEX && loops->natural.list.items[loop].header == block &&
+	       loops->graph.blocks.items[block].first == instruction;
+}
+
+/* The instruction that most likely ran just before; itself if there is none to tell. */
+static uint32_t step_back(const struct source_loops *loops, uint32_t instruction)
+{
+	const struct code_instruction *all = loops->places.code->instructions.items;
+	return instruction && all[instruction - 1].control == CONTROL_ON &&
+			       !is_header(loops, instruction)
+		       ? instruction - 1
+		       : instruction;
+}
+
+enum profile_work sampled_work(const struct source_loops *loops, uint32_t instruction,
+			       uint16_t *vector_bits)
+{
+	const struct function_code *code = loops->places.code;
+	const struct flow_graph *graph = &loops->graph;
+	// An interrupt waits for the slow instruction to finish, and often for the next one too.
+	uint32_t before = step_back(loops, instruction);
+	const uint32_t suspects[] = {before, instruction, step_back(loops, before)};
+	struct work work = {.kind = WORK_OTHER};
+	for (size_t i = 0; i < COUNT_OF(suspects) && work.kind < WORK_SCALAR; i++)
+		work = arch_instruction_work(&code->instructions.items[instruction = suspects[i]]);
 	const struct flow_block *block = &graph->blocks.items[graph->block_of.items[instruction]];
-	const struct code_instruction *at = &code->instructions.items[instruction];
-	// An interrupt waits for the slow instruction to finish, and so names the next one.
-	struct work work = arch_instruction_work(instruction > block->first ? at - 1 : at);
-	if (work.kind < WORK_SCALAR)
-		work = arch_instruction_work(at);
 	if (work.kind > WORK_SCALAR && work.kind != WORK_VECTOR)
 		work = resolve_move(work, find_company(code, block, instruction));
 	*vector_bits = work.vector_bits;
