@@ -40,6 +40,8 @@ enum work_kind {
 struct work {
 	uint16_t kind; // enum work_kind
 	uint16_t vector_bits;
+	bool is_on_data; // it has an operand in memory, other than in the frame or at a fixed
+			 // address
 };
 
 struct work arch_instruction_work(const struct code_instruction *instruction);

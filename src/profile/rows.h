@@ -163,6 +163,8 @@ enum profile_work {
 	PROFILE_WORK_OTHER,
 	PROFILE_WORK_SCALAR, // floating point
 	PROFILE_WORK_VECTOR,
+	PROFILE_WORK_SCALAR_ON_DATA, // the same as scalar, amid loads or stores that may be of
+				     // arrays
 };
 
 /* A place in machine code. Interned by the fields up to `origin`; its symbol comes later. */
@@ -173,8 +175,8 @@ struct profile_frame {
 	uint32_t origin;     // enum frame_origin
 	uint32_t location;   // the innermost of its chain; NO_INDEX until it has been looked up
 	profile_string provider;
-	uint32_t loop;	     // the location of the innermost loop around it, or NO_INDEX
-	uint16_t work;	     // enum profile_work
+	uint32_t loop; // the location of the innermost loop around it, or NO_INDEX
+	uint16_t work; // enum profile_work
 	uint16_t vector_bits;
 	// These are a view's, and never in a file.
 	uint32_t is_inlined : 1; // a filter has split this call off an inline chain

@@ -44,4 +44,4 @@ def stripped(sonde, binary):
 
 
 def reasons(report):
-    return {note["module"]: note["reason"] for note in report["quality"]["notes"]}
+    return {note["module"]: note["reason"] for note in reversed(report["quality"]["notes"])}

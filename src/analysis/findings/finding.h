@@ -24,7 +24,6 @@ struct finding {
 	enum finding_kind kind;
 	uint64_t stake;		   // elapsed nanoseconds
 	uint32_t location, caller; // in the user's own code, or NO_INDEX
-	uint32_t line;		   // if that of the location will not do
 	const char *text;	   // the evidence; NULL stands for a lack of memory
 	const char *advice;
 	const char *options; // of the `sonde report` that shows more; it focuses on the function
@@ -71,4 +70,5 @@ struct error *findings_add_kinds(struct findings *findings, unsigned kinds,
 
 typedef struct error *finding_rule(struct findings *findings);
 finding_rule find_region_losses, find_serial_stretches, find_uneven_threads, find_mpi_losses,
-	find_oversubscription, find_io, find_locks, find_page_faults, find_unseen_time;
+	find_oversubscription, find_io, find_locks, find_page_faults, find_unoptimised_code,
+	find_scalar_loops, find_unseen_time;

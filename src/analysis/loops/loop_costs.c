@@ -66,7 +66,9 @@ static void add_self(struct loop_adder *adder, uint32_t row, struct cost cost)
 	cost_add(&loop->self, cost);
 	if (frame_is_unoptimised(adder->profile, frame))
 		adder->states.items[number].unoptimised_self += cost.weight;
-	if (frame->work == PROFILE_WORK_SCALAR)
+	if (frame->work == PROFILE_WORK_SCALAR_ON_DATA)
+		loop->array_weight += cost.weight;
+	if (frame->work == PROFILE_WORK_SCALAR || frame->work == PROFILE_WORK_SCALAR_ON_DATA)
 		loop->scalar_weight += cost.weight;
 	if (frame->work == PROFILE_WORK_VECTOR) {
 		loop->vector_weight += cost.weight;

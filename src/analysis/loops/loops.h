@@ -23,6 +23,7 @@ struct loop {
 	struct cost self;  // in its own code and what is inlined there, but not in inner loops
 	struct cost total; // with inner loops and callees
 	uint64_t scalar_weight, vector_weight; // parts of self; the first is floating point
+	uint64_t array_weight;		       // the part of scalar_weight that may be on arrays
 	uint32_t vector_bits;		       // of the widest vector that was sampled, or 0
 };
 

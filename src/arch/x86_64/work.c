@@ -8,11 +8,15 @@ static bool is_scalar_form(const struct fields *f)
 }
 
 /* Spills and constants say nothing of the work. */
+static bool is_on_data(const struct fields *f)
+{
+	return f->is_memory && f->rm != BASE_RIP &&
+	       ((f->rm != CODE_RSP && f->rm != CODE_RBP) || f->has_index);
+}
+
 static enum work_kind whole_move(const struct fields *f)
 {
-	bool is_data = f->is_memory && f->rm != BASE_RIP && f->rm != CODE_RSP &&
-		       (f->rm != CODE_RBP || f->has_index);
-	return is_data ? WORK_VECTOR_MOVE : WORK_EITHER;
+	return is_on_data(f) ? WORK_VECTOR_MOVE : WORK_EITHER;
 }
 
 static enum work_kind work_in_first_map(const struct fields *f)
@@ -157,5 +161,7 @@ struct work arch_instruction_work(const struct code_instruction *instruction)
 	// Scalar code has no use for more than the narrowest registers.
 	if (kind == WORK_EITHER && f.vector_bits > 128 && !f.is_memory)
 		kind = WORK_VECTOR_MOVE;
-	return (struct work){.kind = kind, .vector_bits = kind >= WORK_VECTOR ? f.vector_bits : 0};
+	return (struct work){.kind = kind,
+			     .vector_bits = kind >= WORK_VECTOR ? f.vector_bits : 0,
+			     .is_on_data = is_on_data(&f)};
 }

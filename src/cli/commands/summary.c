@@ -56,8 +56,9 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count, false,
-		      &loaded));
+	struct view_settings view = settings->view;
+	view.wants_loops = true;
+	TRY(view_load(&view, invocation->operands, invocation->operand_count, false, &loaded));
 	TRY(check_view(loaded_view(loaded)));
 	SCOPED(summary_fini) struct summary summary = {0};
 	TRY(summary_init(&summary, loaded_view(loaded)));

@@ -6,6 +6,7 @@ enum { COMPANY = 32 };
 /* The widest of each kind of work near an instruction in its block; 1 where it has no width. */
 struct company {
 	uint16_t bits[WORK_EITHER + 1];
+	bool has_scalar_data;
 };
 
 static struct company find_company(const struct function_code *code, const struct flow_block *block,
@@ -16,6 +17,8 @@ static struct company find_company(const struct function_code *code, const struc
 	     i < MIN(block->end, instruction + COMPANY); i++) {
 		struct work work = arch_instruction_work(&code->instructions.items[i]);
 		company.bits[work.kind] = MAX(company.bits[work.kind], work.vector_bits ?: 1);
+		company.has_scalar_data |= work.is_on_data && (work.kind == WORK_SCALAR ||
+							       work.kind == WORK_SCALAR_MOVE);
 	}
 	return company;
 }
@@ -26,12 +29,13 @@ static struct work resolve_move(struct work work, struct company company)
 	const uint16_t *bits = company.bits;
 	bool is_scalar = work.kind == WORK_SCALAR_MOVE;
 	if (bits[WORK_VECTOR] && (!bits[WORK_SCALAR] || work.kind == WORK_VECTOR_MOVE))
-		return (struct work){WORK_VECTOR, work.vector_bits ?: bits[WORK_VECTOR]};
+		return (struct work){.kind = WORK_VECTOR,
+				     .vector_bits = work.vector_bits ?: bits[WORK_VECTOR]};
 	if (bits[WORK_SCALAR] || is_scalar)
 		return (struct work){.kind = work.kind == WORK_VECTOR_MOVE ? WORK_OTHER
 									   : WORK_SCALAR};
 	if (bits[WORK_VECTOR_MOVE])
-		return (struct work){WORK_VECTOR, work.vector_bits};
+		return (struct work){.kind = WORK_VECTOR, .vector_bits = work.vector_bits};
 	return (struct work){.kind = WORK_OTHER};
 }
 
@@ -70,5 +74,8 @@ enum profile_work sampled_work(const struct source_loops *loops, uint32_t instru
 	*vector_bits = work.vector_bits;
 	if (work.kind == WORK_VECTOR)
 		return PROFILE_WORK_VECTOR;
-	return work.kind == WORK_SCALAR ? PROFILE_WORK_SCALAR : PROFILE_WORK_OTHER;
+	if (work.kind != WORK_SCALAR)
+		return PROFILE_WORK_OTHER;
+	return find_company(code, block, instruction).has_scalar_data ? PROFILE_WORK_SCALAR_ON_DATA
+								      : PROFILE_WORK_SCALAR;
 }

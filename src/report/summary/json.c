@@ -31,7 +31,7 @@ static struct error *write_findings(const struct summary *summary, const char *o
 	vec_each(finding, &summary->findings.list) {
 		records_begin_line(json);
 		json_string(json, "kind", finding_words[finding->kind].key);
-		write_place(json, summary_place_of_finding(summary, finding));
+		write_place(json, summary_place(summary, finding->location));
 		write_text(json, "caller", summary_place(summary, finding->caller).name);
 		write_seconds(json, "seconds", finding->stake);
 		json_string(json, "title", summary_finding_title(summary, finding, &text));

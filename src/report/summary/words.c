@@ -44,14 +44,6 @@ struct source_place summary_place(const struct summary *summary, uint32_t row)
 				     location->line};
 }
 
-struct source_place summary_place_of_finding(const struct summary *summary,
-					     const struct finding *finding)
-{
-	struct source_place place = summary_place(summary, finding->location);
-	place.line = finding->line ?: place.line;
-	return place;
-}
-
 /* Without parameters and template arguments, unless nothing would be left. */
 static void put_name(struct buffer *out, const char *name)
 {
@@ -64,7 +56,7 @@ static void put_name(struct buffer *out, const char *name)
 static void put_title(const struct summary *summary, const struct finding *finding,
 		      struct buffer *out)
 {
-	struct source_place place = summary_place_of_finding(summary, finding);
+	struct source_place place = summary_place(summary, finding->location);
 	buffer_put_text(out, finding_words[finding->kind].title);
 	if (finding->location == NO_INDEX)
 		return;

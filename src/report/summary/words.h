@@ -18,8 +18,6 @@ struct source_place {
 };
 
 struct source_place summary_place(const struct summary *summary, uint32_t row);
-struct source_place summary_place_of_finding(const struct summary *summary,
-					     const struct finding *finding);
 
 /* These replace what the buffer held. NULL without memory. */
 
