@@ -351,8 +351,9 @@ static struct error *write_function(struct annotated_table *listing)
 	struct cost self = listing->row->self, total = listing->row->total;
 	struct text_style style = listing->options->style;
 	TRY(annotator_annotate(listing->annotator, listing->row->group, &listing->annotation));
-	paragraph_write(listing->stream, style, "Function", "%s, in %s", function->name,
-			function->module);
+	if (function->module) // a whole file has none
+		paragraph_write(listing->stream, style, "Function", "%s, in %s", function->name,
+				function->module);
 	if (function->file)
 		name_file(listing, function->file);
 	paragraph_write(listing->stream, style, "Cost",
@@ -366,8 +367,9 @@ static struct error *write_function(struct annotated_table *listing)
 			return error_no_memory();
 	vec_each(line, &listing->annotation.lines)
 		listing->has_lines |= line->line != 0;
-	return listing->has_lines && !listing->options->disassembles ? write_source(listing)
-								     : write_code(listing);
+	return (listing->has_lines || !function->module) && !listing->options->disassembles
+		       ? write_source(listing)
+		       : write_code(listing);
 }
 
 struct error *annotate_write(const struct view *view, const char *function,
@@ -379,6 +381,9 @@ struct error *annotate_write(const struct view *view, const char *function,
 	TRY(quality_init(&quality, view));
 	TRY(annotator_init(&annotator, view));
 	TRY(annotator_find(&annotator, function, &found));
+	if (options->disassembles && annotator.functions.tree.groups.by == GROUP_BY_FILE)
+		return error_new(ERROR_USAGE, "--disassemble needs a function, and %s is a file",
+				 function);
 	SCOPED(loops_fini) struct loops loops = {0};
 	TRY(loops_init(&loops, view, &annotator.functions.tree.groups));
 	progress_post_writing();

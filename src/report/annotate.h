@@ -11,6 +11,7 @@ struct annotate_options {
 	struct text_style style;
 };
 
-/* Missing source or code is no error: the listing says why, and gives what is left. */
+/* `function` may be a source file, or NULL for the hottest. Missing source or code is no error: the
+ * listing says why, and gives what is left. */
 struct error *annotate_write(const struct view *view, const char *function,
 			     const struct annotate_options *options, FILE *stream);

@@ -33,6 +33,30 @@ static struct error *add_counts(struct comparison *comparison, struct compared_r
 	return diff_add_counts(&comparison->diff, run->side, &totals);
 }
 
+static struct error *add_samples(struct comparison *comparison, struct compared_run *run,
+				 const struct view *view)
+{
+	SCOPED(working_threads_fini) struct working_threads working = {0};
+	TRY(working_threads_init(&working, view));
+	run->working_threads = working.count;
+	run->working_ranks = working.ranks;
+	if (!comparison->is_of_scaling)
+		return diff_add_run(&comparison->diff, run->side, view);
+	if (!view_is_timed(view))
+		return error_new(
+			ERROR_OTHER,
+			"--scaling compares time, but %s measured %s; record it without -e",
+			run->title, view_event_name(view));
+	if (isnan(run->elapsed_seconds))
+		return error_new(
+			ERROR_OTHER,
+			"%s does not say how long the run took, which --scaling needs; record it with 'sonde record'",
+			run->title);
+	if (!working.count || !view->profile->totals.count)
+		return error_new(ERROR_NOT_FOUND, "no sample of %s passes the filters", run->title);
+	return scaling_add_run(&comparison->scaling, view, &working, run->elapsed_seconds);
+}
+
 struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
 				 const struct view *view, const char *title)
 {
@@ -42,6 +66,10 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 			ERROR_OTHER,
 			"of %s and %s, one holds counts and the other samples; record both alike",
 			comparison->runs.items[0].title, title);
+	if (is_of_counts && comparison->is_of_scaling)
+		return error_new(ERROR_OTHER,
+				 "%s holds counts, and --scaling needs samples; use 'sonde record'",
+				 title);
 	comparison->is_of_counts = is_of_counts;
 	if (!view->unfiltered_weight && !is_of_counts)
 		return error_new(ERROR_OTHER, "%s has no samples to compare", title);
@@ -76,12 +104,23 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 		return error_no_memory();
 	TRY(job_why_incomplete(view->profile, &vec_last(&comparison->runs)->flaws));
 	return is_of_counts ? add_counts(comparison, vec_last(&comparison->runs), view->profile)
-			    : diff_add_run(&comparison->diff, side, view);
+			    : add_samples(comparison, vec_last(&comparison->runs), view);
 }
 
-void comparison_finish(struct comparison *comparison)
+struct error *comparison_finish(struct comparison *comparison)
 {
-	(comparison->is_of_counts ? diff_finish_counts : diff_finish)(&comparison->diff);
+	if (!comparison->is_of_scaling) {
+		(comparison->is_of_counts ? diff_finish_counts : diff_finish)(&comparison->diff);
+		return NULL;
+	}
+	TRY(scaling_finish(&comparison->scaling));
+	uint32_t threads = comparison->runs.items[0].working_threads;
+	if (comparison->scaling.steps.count > 1)
+		return NULL;
+	return error_new(
+		ERROR_OTHER,
+		"every run has %u working thread%s, so there is no scaling to show; 'sonde report --by thread' lists them, and plain 'sonde diff' compares such runs",
+		threads, plural(threads));
 }
 
 bool comparison_is_regression(const struct comparison *comparison, const struct diff_row *row,
@@ -94,6 +133,7 @@ bool comparison_is_regression(const struct comparison *comparison, const struct 
 void comparison_fini(struct comparison *comparison)
 {
 	diff_fini(&comparison->diff);
+	scaling_fini(&comparison->scaling);
 	vec_each(run, &comparison->runs)
 		free(run->flaws);
 	vec_fini(&comparison->runs);

@@ -1,7 +1,7 @@
 /* `sonde diff`: a comparison for people or for programs. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/diff/scaling.h"
 #include "report/records.h"
 #include "report/text/style.h"
 
@@ -12,14 +12,17 @@ struct compared_run {
 	uint64_t samples, lost_samples;
 	double amount, complete_stacks, named, elapsed_seconds;
 	uint32_t threads, ranks;
+	uint32_t working_threads, working_ranks;
 	bool has_sample_count;
 	bool finished;
 	char *flaws; // why it is not one whole run, or NULL
 };
 
-/* Zero it, and set the diff's own first fields. */
+/* Zero it, and set the diff's own first fields, or `is_of_scaling`. */
 struct comparison {
 	struct diff diff;
+	bool is_of_scaling; // then sides mean nothing, and `scaling` takes the place of `diff`
+	struct scaling scaling;
 	VEC(struct compared_run) runs;
 	char *event; // of the first run
 	enum profile_unit unit;
@@ -30,7 +33,7 @@ struct comparison {
 /* Fails if the run measured something else than the earlier ones did. Borrows `title`. */
 struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
 				 const struct view *view, const char *title);
-void comparison_finish(struct comparison *comparison);
+struct error *comparison_finish(struct comparison *comparison);
 bool comparison_is_regression(const struct comparison *comparison, const struct diff_row *row,
 			      double tolerance);
 void comparison_fini(struct comparison *comparison);

@@ -1,5 +1,5 @@
 #include "base/text/text.h"
-#include "report/comparison.h"
+#include "report/comparison_page.h"
 #include "report/text/table.h"
 
 static const char *const side_names[] = {"before", "after"};
@@ -39,28 +39,67 @@ static void describe_run(const struct page *page, const struct compared_run *run
 	fputs(run->finished ? "" : ", UNFINISHED", text);
 }
 
+void comparison_write_run(const struct comparison *comparison, const struct compared_run *run,
+			  const char *label, FILE *stream, struct text_style style)
+{
+	struct page page = {.comparison = comparison, .unit = {.event.unit = comparison->unit}};
+	char words[256] = "";
+	FILE *text = fmemopen(words, sizeof(words) - 1, "w");
+	if (text) {
+		describe_run(&page, run, text);
+		fclose(text);
+	}
+	paragraph_write(stream, style, label, "%s: %s", run->title, words);
+	if (run->flaws)
+		paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
+}
+
+/* The noun is NULL unless every run of one side has more of them than any of the other. */
+struct size_change {
+	const char *noun;
+	uint32_t before, after;
+};
+
+static struct size_change change_of(const struct comparison *comparison, bool of_ranks)
+{
+	uint32_t least[2] = {UINT32_MAX, UINT32_MAX}, most[2] = {0};
+	vec_each(run, &comparison->runs) {
+		uint32_t size = MAX(of_ranks ? run->working_ranks : run->working_threads, 1);
+		least[run->side] = MIN(least[run->side], size);
+		most[run->side] = MAX(most[run->side], size);
+	}
+	if (least[DIFF_BEFORE] <= most[DIFF_AFTER] && least[DIFF_AFTER] <= most[DIFF_BEFORE])
+		return (struct size_change){0};
+	return (struct size_change){of_ranks ? "ranks" : "working threads", most[DIFF_BEFORE],
+				    most[DIFF_AFTER]};
+}
+
+static struct size_change size_change(const struct comparison *comparison)
+{
+	struct size_change ranks = change_of(comparison, true);
+	return ranks.noun ? ranks : change_of(comparison, false);
+}
+
 static void write_runs(const struct page *page, FILE *stream, struct text_style style)
 {
+	struct size_change size = size_change(page->comparison);
+	if (size.noun)
+		paragraph_write(
+			stream, style, "Note",
+			"the %s differ (%u before, %u after): use --scaling. Sums over them can grow while the run gets faster",
+			size.noun, size.before, size.after);
 	vec_each(run, &page->comparison->runs) {
 		bool is_first = run == page->comparison->runs.items || run[-1].side != run->side;
 		const char *label = run->side == DIFF_BEFORE ? "Before" : "After";
-		char words[256] = "";
-		FILE *text = fmemopen(words, sizeof(words) - 1, "w");
-		if (text) {
-			describe_run(page, run, text);
-			fclose(text);
-		}
-		paragraph_write(stream, style, is_first ? label : "", "%s: %s", run->title, words);
-		if (run->flaws)
-			paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
+		comparison_write_run(page->comparison, run, is_first ? label : "", stream, style);
 	}
 }
 
-static struct figure signed_amount(const struct page *page, double amount)
+struct figure comparison_signed_amount(const struct view *unit, double amount)
 {
 	struct figure figure;
 	snprintf(figure.text, sizeof(figure.text), "%s%.30s", amount < 0 ? "-" : "+",
-		 figure_amount(&page->unit, fabs(amount)).text);
+		 figure_amount(unit, fabs(amount)).text);
 	return figure;
 }
 
@@ -73,13 +112,13 @@ static struct figure relative_change(struct estimate estimate)
 	return figure;
 }
 
-static struct figure margin_of(const struct page *page, struct estimate estimate)
+struct figure comparison_margin(const struct view *unit, struct estimate estimate)
 {
 	double change = estimate.after - estimate.before;
 	double margin = change > 0 ? change - estimate.low : estimate.high - change;
 	if (!(margin <= 1000 * fmax(estimate.before, estimate.after)))
 		return (struct figure){"any"};
-	return figure_amount(&page->unit, margin);
+	return figure_amount(unit, margin);
 }
 
 static void add_row(const struct page *page, struct table *table, const struct diff_row *row)
@@ -98,8 +137,10 @@ static void add_row(const struct page *page, struct table *table, const struct d
 		 figure_percent(row->share.after).text);
 	table_add(table, amount.significant ? tone : rest,
 		  amount.significant || !has_verdict ? relative_change(amount).text : "~");
-	table_add(table, rest, signed_amount(page, amount.after - amount.before).text);
-	table_add(table, TONE_FAINT, has_verdict ? margin_of(page, amount).text : "?");
+	table_add(table, rest,
+		  comparison_signed_amount(&page->unit, amount.after - amount.before).text);
+	table_add(table, TONE_FAINT,
+		  has_verdict ? comparison_margin(&page->unit, amount).text : "?");
 	table_add(table, rest, figure_amount(&page->unit, amount.before).text);
 	table_add(table, rest, figure_amount(&page->unit, amount.after).text);
 	table_add(table, rest, row->unit ? NULL : shares);
@@ -144,15 +185,22 @@ static void write_verdict(const struct page *page, FILE *stream)
 		shrunk += row->amount.significant && row->amount.after < row->amount.before;
 	}
 	struct text_style style = page->options->style;
+	const char *summed = size_change(page->comparison).noun;
+	if (summed)
+		return paragraph_write(
+			stream, style, "Whole",
+			"%s over all %s, which does not say which run is faster",
+			comparison_signed_amount(&page->unit, whole.after - whole.before).text,
+			summed);
 	if (diff->lacks_verdict)
 		return paragraph_write(
 			stream, style, "Whole",
 			"%s: %s; no verdict, since the number of samples is not known, and so neither is the noise",
-			signed_amount(page, whole.after - whole.before).text,
+			comparison_signed_amount(&page->unit, whole.after - whole.before).text,
 			relative_change(whole).text);
 	paragraph_write(stream, style, "Whole", "%s, give or take %s: %s%s",
-			signed_amount(page, whole.after - whole.before).text,
-			margin_of(page, whole).text,
+			comparison_signed_amount(&page->unit, whole.after - whole.before).text,
+			comparison_margin(&page->unit, whole).text,
 			whole.significant ? relative_change(whole).text : "within the noise",
 			whole.significant ? ", significant" : "");
 	if (page->comparison->is_of_counts)
@@ -177,11 +225,14 @@ static struct error *write_text(struct page *page, FILE *stream)
 	fputc('\n', stream);
 
 	SCOPED(table_fini) struct table table = {0};
-	static const char *const heads[] = {"Change", "By", "Noise", "Before", "After", "Share"};
-	for (size_t i = 0; i < COUNT_OF(heads); i++)
-		table_add_column(&table, heads[i], CELL_FIGURE);
+	table_add_column(&table, "Change", CELL_FIGURE);
+	table_add_column(&table, "By", CELL_FIGURE);
+	table_add_optional_column(&table, "Noise", CELL_FIGURE, COLUMN_LAST_STATISTIC);
+	table_add_optional_column(&table, "Before", CELL_FIGURE, COLUMN_STATISTIC);
+	table_add_optional_column(&table, "After", CELL_FIGURE, COLUMN_STATISTIC);
+	table_add_optional_column(&table, "Share", CELL_FIGURE, COLUMN_DETAIL);
 	table_add_column(&table, "Name", CELL_NAME);
-	table_add_column(&table, "Source", CELL_PATH);
+	table_add_optional_column(&table, "Source", CELL_PATH, COLUMN_SPARE);
 	vec_each(row, &diff->rows)
 		if (page_shows(page, row))
 			add_row(page, &table, row);
@@ -198,7 +249,7 @@ static struct error *write_text(struct page *page, FILE *stream)
 	return NULL;
 }
 
-static void record_amount(struct records *records, struct estimate amount)
+void comparison_record_amount(struct records *records, struct estimate amount)
 {
 	records_number(records, "before", amount.before);
 	records_number(records, "after", amount.after);
@@ -214,7 +265,7 @@ static void record_row(struct records *records, const struct diff_row *row, bool
 	records_text(records, "module", row->module);
 	records_text(records, "file", row->file);
 	records_number(records, "line", row->line ? (double)row->line : NAN);
-	record_amount(records, row->amount);
+	comparison_record_amount(records, row->amount);
 	if (is_of_counts)
 		records_text(records, "unit", row->unit);
 	records_number(records, "before_share", row->share.before);
@@ -223,6 +274,22 @@ static void record_row(struct records *records, const struct diff_row *row, bool
 	records_number(records, "share_high", row->share.high);
 	records_bool(records, "share_significant", row->share.significant);
 	records_end_row(records);
+}
+
+void comparison_record_run(const struct compared_run *run, struct json *json)
+{
+	json_string(json, "profile", run->title);
+	json_number(json, "total", run->amount);
+	json_number(json, "samples", run->has_sample_count ? (double)run->samples : NAN);
+	json_number(json, "elapsed_seconds", run->elapsed_seconds);
+	json_unsigned(json, "threads", run->threads);
+	json_unsigned(json, "working_threads", run->working_threads);
+	json_unsigned(json, "ranks", run->ranks);
+	json_unsigned(json, "lost_samples", run->lost_samples);
+	json_bool(json, "finished", run->finished);
+	json_string(json, "flaws", run->flaws);
+	json_number(json, "complete_stacks", run->complete_stacks);
+	json_number(json, "named", run->named);
 }
 
 static void write_json_head(const struct page *page, struct records *records)
@@ -235,23 +302,13 @@ static void write_json_head(const struct page *page, struct records *records)
 	json_string(json, "cost", comparison->diff.compares_totals ? "total" : "self");
 	json_bool(json, "has_verdict", !comparison->diff.lacks_verdict);
 	json_begin_object(json, "whole");
-	record_amount(records, comparison->diff.whole.amount);
+	comparison_record_amount(records, comparison->diff.whole.amount);
 	json_end_object(json);
 	json_begin_array(json, "runs");
 	vec_each(run, &comparison->runs) {
 		records_begin_line(json);
-		json_string(json, "profile", run->title);
+		comparison_record_run(run, json);
 		json_string(json, "side", side_names[run->side]);
-		json_number(json, "total", run->amount);
-		json_number(json, "samples", run->has_sample_count ? (double)run->samples : NAN);
-		json_number(json, "elapsed_seconds", run->elapsed_seconds);
-		json_unsigned(json, "threads", run->threads);
-		json_unsigned(json, "ranks", run->ranks);
-		json_unsigned(json, "lost_samples", run->lost_samples);
-		json_bool(json, "finished", run->finished);
-		json_string(json, "flaws", run->flaws);
-		json_number(json, "complete_stacks", run->complete_stacks);
-		json_number(json, "named", run->named);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -260,6 +317,8 @@ static void write_json_head(const struct page *page, struct records *records)
 struct error *comparison_write(const struct comparison *comparison,
 			       const struct comparison_options *options, FILE *stream, FILE *aside)
 {
+	if (comparison->is_of_scaling)
+		return comparison_write_scaling(comparison, options, stream, aside);
 	struct page page = {.comparison = comparison,
 			    .options = options,
 			    .unit = {.event.unit = comparison->unit}};

@@ -12,6 +12,7 @@ static void report_context_fini(struct report_context *report)
 	quality_fini(&report->quality);
 	flat_fini(&report->flat);
 	arcs_fini(&report->arcs);
+	free(report->is_startup);
 	records_fini(&report->records);
 }
 
@@ -39,7 +40,7 @@ static struct error *report_context_analyse(struct report_context *report)
 	struct analyses analyses = {.report = report};
 	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
 	if (!analyses.errors[0])
-		return analyses.errors[1];
+		return analyses.errors[1] ?: report_find_startup(report);
 	error_free(analyses.errors[1]);
 	return analyses.errors[0];
 }
@@ -106,7 +107,7 @@ struct error *report_write_closing(struct profile *profile, const char *operand,
 {
 	struct view view = {.profile = profile};
 	SCOPED(selection_fini) struct selection selection = {0};
-	TRY(selection_init(&selection, &(struct filter){0}, &view));
+	TRY(selection_init(&selection, &(struct filter){.folds_unnamed = true}, &view));
 	struct report_options options = {.limit = 5, .style = style};
 	SCOPED(report_context_fini)
 	struct report_context report = {

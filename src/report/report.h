@@ -20,6 +20,7 @@ struct report_options {
 	uint64_t limit;		 // on the rows of a flat report and the entries of a graph; or 0
 	bool lists_unsampled;	 // modules, threads, processes or ranks
 	bool lists_trifles;	 // among the notes
+	bool lists_all_frames;	 // start-up code too, and in a tree each call on its own row
 	struct text_style style;
 };
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "analysis/annotate/source.h"
 #include "analysis/filter/bare_name.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/interner.h"
@@ -39,8 +40,8 @@ static bool is_meant(const struct profile *profile, const struct group *group, c
 			      closeness == SAME_BARE_TAIL ? strcmp : strcasecmp);
 }
 
-struct error *annotator_find(const struct annotator *annotator, const char *name,
-			     function_list *out)
+static struct error *find_functions(const struct annotator *annotator, const char *name,
+				    function_list *out)
 {
 	SCOPED(buffer_fini) struct buffer scratch = {0};
 	struct suggestions nearest = {.wanted = name};
@@ -64,6 +65,73 @@ struct error *annotator_find(const struct annotator *annotator, const char *name
 		return NULL;
 	return suggestions_advise(&nearest,
 				  error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
+}
+
+static struct error *find_hottest(const struct annotator *annotator, function_list *out)
+{
+	const struct flat_row *hottest = NULL;
+	// Of equals the last, which has the least total, and so is nearest to the cost.
+	vec_each(row, &annotator->functions.rows)
+		if (flat_group(&annotator->functions, row->group)->kind == GROUP_REAL &&
+		    (!hottest || row->self.weight >= hottest->self.weight))
+			hottest = row;
+	if (!hottest)
+		return error_new(ERROR_NOT_FOUND, "no function has samples in %s",
+				 annotator->view->title);
+	return vec_push(out, *hottest) ? NULL : error_no_memory();
+}
+
+static bool path_ends_with(const char *path, const char *tail)
+{
+	return text_ends_with(path, tail) &&
+	       (text_equal(path, tail) || path[strlen(path) - strlen(tail) - 1] == '/');
+}
+
+/* A file's lines are checked against the build of one of its functions. */
+static void give_function(struct groups *files, uint32_t file, const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->locations.count; i++)
+		if (files->of[i] == file)
+			files->list.items[file].row = profile->locations.items[i].function;
+	files->list.items[file].line = 1;
+}
+
+/* The user's path and the compiler's may each have folders that the other lacks. */
+static struct error *find_files(struct flat *files, const struct profile *profile, const char *name,
+				function_list *out)
+{
+	for (const char *tail = name; tail && !out->count; tail = strchr(tail, '/')) {
+		tail += *tail == '/' && tail != name;
+		vec_each(row, &files->rows) {
+			const char *path = flat_group(files, row->group)->file;
+			if (!path || !*tail || !path_ends_with(path, tail))
+				continue;
+			give_function(&files->tree.groups, row->group, profile);
+			if (!vec_push(out, *row))
+				return error_no_memory();
+		}
+		tail += *tail != '\0';
+	}
+	return NULL;
+}
+
+struct error *annotator_find(struct annotator *annotator, const char *name, function_list *out)
+{
+	if (!name)
+		return find_hottest(annotator, out);
+	AUTO(error_free) struct error *miss = find_functions(annotator, name, out);
+	if (!miss || miss->code != ERROR_NOT_FOUND)
+		return TAKE(miss);
+	flat_fini(&annotator->functions);
+	TRY(flat_init(&annotator->functions, annotator->view, GROUP_BY_FILE));
+	TRY(find_files(&annotator->functions, annotator->view->profile, name, out));
+	if (out->count)
+		return NULL;
+	if (!path_is_source(name))
+		return TAKE(miss);
+	return error_new(ERROR_NOT_FOUND,
+			 "no line of '%s' has samples; 'sonde report --by file' lists the files",
+			 name);
 }
 
 static int compare_lines(const void *left, const void *right)

@@ -5,7 +5,7 @@
 
 struct annotator {
 	const struct view *view;
-	struct flat functions;
+	struct flat functions; // or files, once annotator_find() has found those
 };
 
 struct error *annotator_init(struct annotator *annotator, const struct view *view);
@@ -15,9 +15,9 @@ typedef VEC(struct flat_row) function_list;
 
 /* Appends the sampled functions that a person means by `name`, the largest total first: those with
  * just that name, or else those that differ only in scopes, parameters and template arguments. If
- * there is none, the error suggests the nearest. */
-struct error *annotator_find(const struct annotator *annotator, const char *name,
-			     function_list *out);
+ * there is none, the source files whose paths end so; and else the error suggests the nearest.
+ * NULL means the function with the most self cost. */
+struct error *annotator_find(struct annotator *annotator, const char *name, function_list *out);
 
 struct annotated_line {
 	const char *file; // or NULL

@@ -13,7 +13,7 @@ enum { MAX_SOURCE_SIZE = 64 << 20, MD5_SIZE = 16 };
 /* From libiberty, which does not install this one's header. */
 void *md5_buffer(const char *buffer, size_t size, void *digest);
 
-static bool is_named_like_source(const char *path)
+bool path_is_source(const char *path)
 {
 	static const char suffixes[] =
 		" c h cc cp cpp cxx c++ cppm ixx hh hp hpp hxx h++ ii ipp tcc tpp txx inl inc def"
@@ -37,14 +37,14 @@ static struct error *not_source(const char *path)
 static struct error *read_text(const char *path, struct source *source, uint64_t *mtime_ns)
 {
 	// The name comes first, or a page would tell which other files exist.
-	if (!is_named_like_source(path))
+	if (!path_is_source(path))
 		return not_source(path);
 	const char *real = source->path = realpath(path, NULL);
 	if (!real)
 		return errno == ENOMEM ? error_no_memory() : error_system(errno, "%s", path);
 	// Opening a device can act on it, and the file may become a FIFO after this check.
 	struct stat status;
-	if (!is_named_like_source(real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
+	if (!path_is_source(real) || stat(real, &status) != 0 || !S_ISREG(status.st_mode))
 		return not_source(path);
 	AUTO(close) int fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
 	if (fd < 0)

@@ -22,6 +22,9 @@ struct source {
 	struct buffer text;
 };
 
+/* By its name alone. */
+bool path_is_source(const char *path);
+
 /* Reads the file at `path`, which holds code of this function. The error says why there is no
  * source, in words that can be shown in its place. `out` must be zeroed. */
 struct error *source_read(const struct profile *profile, uint32_t function, const char *path,

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "analysis/calls/unnamed_code.h"
+#include "analysis/source/frame_kinds.h"
 #include "base/containers/huge_pages.h"
 #include "base/progress.h"
 
@@ -13,6 +15,7 @@ struct builder {
 	struct hash_index later_children;
 	struct frame_step *steps; // by frame
 	VEC(uint32_t) chains;
+	bool folds_unnamed;
 };
 
 static void builder_fini(struct builder *builder)
@@ -64,7 +67,8 @@ struct frame_step {
 	uint32_t groups[3]; // of its chain, outermost first; or a longer one's place in `chains`
 	uint16_t length;
 	uint8_t flags;
-	bool is_inferred; // and so are its calls
+	bool is_inferred : 1; // and so are its calls
+	bool may_fold : 1;
 };
 
 static struct error *describe_frames(struct builder *builder)
@@ -83,6 +87,9 @@ static struct error *describe_frames(struct builder *builder)
 					    .flags = frame->is_inlined ? CALL_INLINED : CALL_REAL,
 					    .is_inferred = frame_origin_is_inferred(frame->origin)};
 		step->flags |= frame->origin == FRAME_TAIL_CALL ? CALL_INFERRED : 0;
+		step->may_fold = builder->folds_unnamed &&
+				 profile_function_at(profile, frame->location)->flags &
+					 PROFILE_FUNCTION_UNNAMED;
 		uint32_t *groups = step->groups;
 		if (length > COUNT_OF(step->groups)) {
 			if (!vec_resize(&builder->chains, builder->chains.count + length))
@@ -91,6 +98,37 @@ static struct error *describe_frames(struct builder *builder)
 		}
 		while (length--)
 			*groups++ = builder->tree->groups.of[chain[length]];
+	}
+	return NULL;
+}
+
+/* The node that a stack's unnamed function counts for, or NO_INDEX. */
+static uint32_t owner_node(const struct builder *builder, struct profile_stack stack)
+{
+	const struct profile *profile = builder->profile;
+	if (stack.parent == NO_INDEX || !builder->steps[stack.frame].may_fold)
+		return NO_INDEX;
+	uint32_t owner = unnamed_code_owner(profile, stack);
+	if (owner == NO_INDEX)
+		return NO_INDEX;
+	uint32_t node = builder->tree->node_of_stack[owner];
+	const struct group *group = call_tree_group(builder->tree, node);
+	// A program without any names would be left with one row.
+	bool is_named = !(profile->functions.items[group->row].flags & PROFILE_FUNCTION_UNNAMED);
+	return is_named || module_is_library(group->module) ? node : NO_INDEX;
+}
+
+static struct error *mark_owners(const struct builder *builder)
+{
+	struct call_tree *tree = builder->tree;
+	tree->has_unnamed = huge_pages_calloc(tree->groups.list.count, sizeof(bool));
+	if (!tree->has_unnamed)
+		return error_no_memory();
+	vec_each(total, &builder->profile->totals) {
+		uint32_t node =
+			owner_node(builder, builder->profile->stacks.items[total->activity.stack]);
+		if (node != NO_INDEX)
+			tree->has_unnamed[tree->nodes.items[node].group] = true;
 	}
 	return NULL;
 }
@@ -104,6 +142,8 @@ static struct error *place_stack(struct builder *builder, struct profile_stack s
 			       ? NULL
 			       : descend(builder, at, id_map_get(&tree->groups.gaps, stack.end));
 	}
+	if ((*at = owner_node(builder, stack)) != NO_INDEX)
+		return NULL;
 	struct profile_stack caller = builder->profile->stacks.items[stack.parent];
 	const struct frame_step *step = &builder->steps[stack.frame];
 	const uint32_t *groups = step->length > COUNT_OF(step->groups)
@@ -139,9 +179,20 @@ static struct error *place_stacks(struct builder *builder)
 	return NULL;
 }
 
-static struct error *build_nodes(struct call_tree *tree, const struct profile *profile)
+static bool has_unnamed_functions(const struct profile *profile)
 {
+	vec_each(function, &profile->functions)
+		if (function->flags & PROFILE_FUNCTION_UNNAMED)
+			return true;
+	return false;
+}
+
+static struct error *build_nodes(struct call_tree *tree, const struct view *view)
+{
+	const struct profile *profile = view->profile;
 	SCOPED(builder_fini) struct builder builder = {.tree = tree, .profile = profile};
+	builder.folds_unnamed = view->folds_unnamed && group_by_is_function(tree->groups.by) &&
+				has_unnamed_functions(profile);
 	uint32_t count = profile->stacks.count;
 	uint32_t *node_of = tree->node_of_stack = huge_pages_calloc(count, sizeof(uint32_t));
 	uint64_t likely = count + count / 2ULL;
@@ -161,7 +212,7 @@ static struct error *build_nodes(struct call_tree *tree, const struct profile *p
 		if (node_of[total->activity.stack] == CALL_TREE_ROOT)
 			TRY(descend(&builder, &node_of[total->activity.stack],
 				    id_map_get(&tree->groups.gaps, STACK_COMPLETE)));
-	return NULL;
+	return builder.folds_unnamed ? mark_owners(&builder) : NULL;
 }
 
 static struct error *sum_totals(struct call_tree *tree, const struct profile *profile)
@@ -224,7 +275,7 @@ struct error *call_tree_init_unsorted(struct call_tree *tree, const struct view 
 	progress_post("adding up stacks", 0, 0);
 	*tree = (struct call_tree){0};
 	TRY(groups_init(&tree->groups, view->profile, by));
-	TRY(build_nodes(tree, view->profile));
+	TRY(build_nodes(tree, view));
 	return sum_totals(tree, view->profile);
 }
 
@@ -240,6 +291,7 @@ void call_tree_fini(struct call_tree *tree)
 	vec_fini(&tree->flags);
 	free(TAKE(tree->totals));
 	free(TAKE(tree->has_self));
+	free(TAKE(tree->has_unnamed));
 	free(TAKE(tree->node_of_stack));
 }
 

@@ -30,6 +30,7 @@ struct call_tree {
 	struct cost *totals;	 // by node
 	bool *has_self;		 // likewise
 	uint32_t *node_of_stack; // for every stack that the view has a total for
+	bool *has_unnamed;	 // by group, in its self cost; NULL unless the view folds that
 };
 
 /* `by` must group code. The view's profile must outlive the tree. */

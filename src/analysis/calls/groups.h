@@ -26,6 +26,12 @@ static inline bool group_by_is_code(enum group_by by)
 	return by <= GROUP_BY_MODULE;
 }
 
+/* Whether a group is a function, or a line of one. */
+static inline bool group_by_is_function(enum group_by by)
+{
+	return by == GROUP_BY_FUNCTION || by == GROUP_BY_LINE;
+}
+
 enum group_kind {
 	GROUP_REAL,
 	GROUP_STATE, // "[blocked: futex]" and the like

@@ -49,10 +49,10 @@ static void make_key(const struct profile *profile, enum group_by by, const stru
 	buffer_put_text(key, is_own_file ? "" : file);
 }
 
-static bool keep_text(struct diff *diff, const char *text, const char **out)
+bool diff_keep_text(struct interner *texts, const char *text, const char **out)
 {
-	uint32_t id = text ? interner_add(&diff->texts, text, strlen(text)) : NO_INDEX;
-	*out = id == NO_INDEX ? NULL : interner_text(&diff->texts, id);
+	uint32_t id = text ? interner_add(texts, text, strlen(text)) : NO_INDEX;
+	*out = id == NO_INDEX ? NULL : interner_text(texts, id);
 	return *out || !text;
 }
 
@@ -60,7 +60,7 @@ struct diff_row *diff_row_of(struct diff *diff, const void *key, size_t size, co
 {
 	uint32_t at = interner_add(&diff->keys, key, size);
 	return at != NO_INDEX && vec_resize(&diff->rows, diff->keys.strings.count) &&
-			       keep_text(diff, name, &diff->rows.items[at].name)
+			       diff_keep_text(&diff->texts, name, &diff->rows.items[at].name)
 		       ? &diff->rows.items[at]
 		       : NULL;
 }
@@ -70,17 +70,21 @@ struct row_cost {
 	double variance;
 };
 
+void diff_row_add(struct diff_row *row, enum diff_side side, double amount, double variance,
+		  double whole)
+{
+	series_add(&row->amounts[side], amount, variance);
+	if (whole > 0)
+		series_add(&row->shares[side], amount / whole,
+			   variance * fmax(1 - amount / whole, 0) / (whole * whole));
+}
+
 static void add_cost(struct diff_row *row, enum diff_side side, const struct view *view,
 		     struct row_cost own, struct cost whole)
 {
-	struct cost cost = own.cost;
-	double variance = own.variance, size = view_amount(view, whole.weight);
-	double share = share_of(cost.weight, whole.weight);
-	series_add(&row->amounts[side], view_amount(view, cost.weight), variance);
-	if (whole.weight)
-		series_add(&row->shares[side], share,
-			   variance * fmax(1 - share, 0) / (size * size));
-	row->samples += cost.samples;
+	diff_row_add(row, side, view_amount(view, own.cost.weight), own.variance,
+		     view_amount(view, whole.weight));
+	row->samples += own.cost.samples;
 }
 
 struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct view *view)
@@ -105,8 +109,8 @@ struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct 
 					       ? diff_row_of(diff, key.data, key.size, group->name)
 					       : NULL;
 		if (!row || !vec_resize(&costs, diff->rows.count) ||
-		    !keep_text(diff, group->module, &row->module) ||
-		    !keep_text(diff, group->file, &row->file))
+		    !diff_keep_text(&diff->texts, group->module, &row->module) ||
+		    !diff_keep_text(&diff->texts, group->file, &row->file))
 			return error_no_memory();
 		row->line = group->line;
 		assert(costs.items);

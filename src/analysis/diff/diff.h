@@ -15,6 +15,7 @@ struct diff_row {
 	const char *name, *module, *file;
 	uint32_t line;
 	const char *unit;	// of a counter; else NULL
+	uint32_t part;		// of a loss; see scaling.h
 	struct estimate amount; // in the unit of the views
 	struct estimate share;	// of each run's whole
 
@@ -40,8 +41,15 @@ struct diff {
 /* All views must have the same unit. */
 struct error *diff_add_run(struct diff *diff, enum diff_side side, const struct view *view);
 
+/* Gives the interner's copy of a text, which may be NULL. False without memory. */
+MUST_USE bool diff_keep_text(struct interner *texts, const char *text, const char **out);
+
 /* The row of that key, which it adds if need be; NULL without memory. */
 struct diff_row *diff_row_of(struct diff *diff, const void *key, size_t size, const char *name);
+
+/* Adds what one run measured of a row, and of the whole. */
+void diff_row_add(struct diff_row *row, enum diff_side side, double amount, double variance,
+		  double whole);
 
 /* Works out the estimates. Each side needs a run. */
 void diff_finish(struct diff *diff);

@@ -19,5 +19,6 @@ struct filter {
 	filter_list waiting; // patterns for functions whose time counts as waiting
 	bool native;	     // the frames of interpreters and of OpenMP stay as they are
 	bool no_inlines, fold_recursion;
+	bool folds_unnamed;	// unless `native`; commands set it for tables that people read
 	bool may_match_nothing; // otherwise that is an error, which suggests other names
 };

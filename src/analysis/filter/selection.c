@@ -317,6 +317,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(choose_states(&filter->states, &selection->kept_states));
 	TRY(choose_threads(selection, profile, filter));
 	view->kept_threads = selection->threads;
+	view->folds_unnamed = filter->folds_unnamed && !filter->native;
 	TRY(profile_locate_all_frames(profile));
 	TRY(source_stacks_make(profile, filter->native, &selection->regions,
 			       &selection->source_stacks));

@@ -6,6 +6,11 @@
 #include "runtimes/openmp/names.h"
 #include "runtimes/python/names.h"
 
+bool module_is_library(const char *module)
+{
+	return text_ends_with(module, ".so") || strstr(module, ".so.");
+}
+
 static enum frame_kind kind_of_module(const struct profile *profile, uint32_t row)
 {
 	const char *name = profile_module_name(profile, row);

@@ -12,5 +12,8 @@ enum frame_kind {
 	FRAME_IS_SYSTEM,
 };
 
+/* By the last part of its path. */
+bool module_is_library(const char *module);
+
 /* Gives one for each frame, for the caller to free. Every frame must have a location. */
 struct error *frame_kinds_find(const struct profile *profile, uint8_t **out);

@@ -13,7 +13,7 @@ struct diff_settings {
 	enum group_by by;
 	enum report_format format;
 	double fail_above, threshold;
-	bool total, full_names;
+	bool scaling, total, full_names;
 	struct view_settings view;
 };
 
@@ -21,6 +21,8 @@ struct diff_settings {
 
 static const struct option_spec options[] = {
 	{"vs", 0, OPTION_DIVIDER, FIELD(divider), "AFTER...", .help = "the runs after the change"},
+	{"scaling", 0, OPTION_FLAG, FIELD(scaling),
+	 .help = "speed-up over threads or ranks, and where time is lost"},
 	{"by", 0, OPTION_CHOICE, FIELD(by), .choices = group_by_names,
 	 .help = "what a row is (function)"},
 	{"total", 0, OPTION_FLAG, FIELD(total), .help = "compare total rather than self time"},
@@ -41,11 +43,40 @@ struct runs {
 	uint32_t count, before_count;
 };
 
+/* A loss is of all the working threads' time, which these options would leave incomplete. */
+static struct error *check_scaling(const struct diff_settings *settings, uint32_t run_count)
+{
+	const struct filter *filter = &settings->view.filter;
+	const struct {
+		const char *name;
+		bool is_given;
+	} refused[] = {
+		{"vs", settings->divider},	 {"by", settings->by != GROUP_BY_FUNCTION},
+		{"total", settings->total},	 {"fail-above", settings->fail_above != UNSET},
+		{"focus", filter->focus.count},	 {"module", filter->modules.count},
+		{"state", filter->states.count}, {"time", filter->time},
+		{"region", filter->region},
+	};
+	for (size_t i = 0; i < COUNT_OF(refused); i++)
+		if (refused[i].is_given)
+			return error_new(
+				ERROR_USAGE,
+				"--scaling divides whole runs among call paths; leave out --%s",
+				refused[i].name);
+	if (run_count < 2)
+		return error_new(
+			ERROR_USAGE,
+			"name two or more runs with different numbers of threads or ranks");
+	return NULL;
+}
+
 static struct error *list_runs(const struct invocation *invocation, struct runs *runs)
 {
 	const struct diff_settings *settings = invocation->settings;
 	*runs = (struct runs){invocation->operands, invocation->operand_count,
 			      settings->divider ? settings->divider - 1 : 1};
+	if (settings->scaling)
+		return check_scaling(settings, runs->count);
 	if (!settings->divider && runs->count != 2)
 		return error_new(ERROR_USAGE, "name two profiles, or BEFORE... --vs AFTER...");
 	return runs->before_count ? NULL
@@ -57,6 +88,9 @@ static struct error *add_runs(const struct diff_settings *settings, const struct
 {
 	struct view_settings view = settings->view;
 	view.filter.may_match_nothing = true; // a function may be new, or gone
+	// An exit status must not depend on the format.
+	view.filter.folds_unnamed = settings->scaling || (settings->format == REPORT_TEXT &&
+							  settings->fail_above == UNSET);
 	for (uint32_t i = 0; i < runs->count; i++) {
 		AUTO(loaded_free) struct loaded *loaded = NULL;
 		TRY(view_load(&view, &runs->paths[i], 1, false, &loaded));
@@ -64,8 +98,8 @@ static struct error *add_runs(const struct diff_settings *settings, const struct
 				       i < runs->before_count ? DIFF_BEFORE : DIFF_AFTER,
 				       loaded_view(loaded), runs->paths[i]));
 	}
-	comparison_finish(comparison);
-	if (!comparison->diff.rows.count)
+	TRY(comparison_finish(comparison));
+	if (!settings->scaling && !comparison->diff.rows.count)
 		return error_new(ERROR_NOT_FOUND, "no sample of any run passes the filters");
 	return NULL;
 }
@@ -117,7 +151,8 @@ static struct error *compare(struct invocation *invocation, const struct runs *r
 	terminal_progress_begin(&progress);
 	SCOPED(comparison_fini)
 	struct comparison comparison = {
-		.diff = {.by = settings->by, .compares_totals = settings->total}};
+		.diff = {.by = settings->by, .compares_totals = settings->total},
+		.is_of_scaling = settings->scaling};
 	TRY(add_runs(settings, runs, &comparison));
 
 	struct comparison_options output = {.format = settings->format,
@@ -154,7 +189,8 @@ const struct command command_diff = {
 		"the variation between them counts as noise too. It also compares results that\n'sonde stat -o' has saved.\n\n"
 		"Examples:\n"
 		"  sonde diff old.sonde new.sonde\n"
-		"  sonde diff --fail-above 5 old-*.sonde --vs new-*.sonde\n",
+		"  sonde diff --fail-above 5 old-*.sonde --vs new-*.sonde\n"
+		"  sonde diff --scaling 1-rank/ 2-ranks/ 4-ranks/\n",
 	.groups = (const struct option_group[]){{"Comparison", options, 0},
 						VIEW_OPTION_GROUPS(struct diff_settings, view),
 						{0}},

@@ -102,6 +102,7 @@ static struct error *choose_options(const struct report_settings *settings,
 		.threshold = MAX(settings->threshold, 0) / 100,
 		.limit = settings->limit,
 		.lists_trifles = settings->threshold == 0,
+		.lists_all_frames = settings->threshold == 0 || settings->view.filter.native,
 		.lists_unsampled = settings->unsampled,
 		.style = terminal_style(stdout),
 	};
@@ -125,9 +126,10 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	struct view_settings wanted = settings->view;
-	wanted.wants_loops = report.shape == REPORT_LOOPS;
-	TRY(view_load(&wanted, invocation->operands, invocation->operand_count, false, &loaded));
+	struct view_settings loading = settings->view;
+	loading.filter.folds_unnamed = settings->format == REPORT_TEXT;
+	loading.wants_loops = report.shape == REPORT_LOOPS;
+	TRY(view_load(&loading, invocation->operands, invocation->operand_count, false, &loaded));
 	const struct view *view = loaded_view(loaded);
 	if (profile_is_counts(view->profile))
 		return count_view_write(view->profile, &report, &settings->view.filter,

@@ -23,7 +23,7 @@ const struct option_spec filter_options[] = {
 	{"waiting", 0, OPTION_LIST, FIELD(waiting), "PATTERN",
 	 .help = "count such functions as waiting, though they spin"},
 	{"native", 0, OPTION_FLAG, FIELD(native),
-	 .help = "show Python's and OpenMP's own frames too"},
+	 .help = "show runtimes' own frames and unnamed code too"},
 	{"no-inlines", 0, OPTION_FLAG, FIELD(no_inlines),
 	 .help = "count inlined code as its caller's"},
 	{"fold-recursion", 0, OPTION_FLAG, FIELD(fold_recursion),

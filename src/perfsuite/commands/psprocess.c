@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/io/file.h"
+#include "base/log.h"
 #include "base/text/text.h"
 #include "cli/framework/result_file.h"
-#include "cli/options/symbol_options.h"
+#include "cli/options/view_options.h"
 #include "perfsuite/commands/front.h"
 #include "perfsuite/import.h"
 #include "perfsuite/read.h"
@@ -14,11 +15,13 @@
 #include "perfsuite/write.h"
 #include "perfsuite/xml/tree.h"
 #include "profile/reader.h"
+#include "report/html/page.h"
+#include "report/text/style.h"
 
 enum { WIDEST_INDENT = 16 };
 
 struct settings {
-	bool maps_to_xml, combines;
+	bool maps_to_xml, combines, writes_page;
 	const char *output, *executable, *metrics;
 	text_list patterns;
 	struct ps_text_options text;
@@ -30,6 +33,8 @@ static const struct option_spec option_specs[] = {
 	{"xml", 'x', OPTION_FLAG, FIELD(maps_to_xml), .help = "write XML, with profiles mapped"},
 	{"combine", 'c', OPTION_FLAG, FIELD(combines),
 	 .help = "write the reports as one XML document"},
+	{"html", 0, OPTION_FLAG, FIELD(writes_page),
+	 .help = "write the profiles as the page of 'sonde view'"},
 	{"executable", 'e', OPTION_TEXT, FIELD(executable), "FILE",
 	 .help = "the program to map against"},
 	{"metrics", 'm', OPTION_TEXT, FIELD(metrics), "FILE",
@@ -202,6 +207,51 @@ static struct error *write_reports(void *context, FILE *stream)
 	return NULL;
 }
 
+static struct error *check_page_options(const struct settings *settings)
+{
+	if (writes_xml(settings))
+		return error_new(ERROR_USAGE, "choose either --html or XML (-x, -c)");
+	if (result_file_is_stdout(settings->output) && isatty(STDOUT_FILENO))
+		return error_new(ERROR_USAGE, "name a file for the page, as in -o profile.html");
+	return NULL;
+}
+
+static struct error *fill_page(void *page, FILE *stream)
+{
+	return html_page_write(page, stream);
+}
+
+/* The page is of the files as every view reads them, and so adds them up. */
+static struct error *write_page(const struct job *job)
+{
+	SCOPED(vec_fini) text_list paths = {0};
+	vec_each(report, &job->document.reports) {
+		if (report->kind == PS_COUNTS)
+			return error_new(
+				ERROR_UNSUPPORTED,
+				"%s holds counts, and the page shows profiles; leave out --html",
+				report->source);
+		if ((!paths.count || !text_equal(*vec_last(&paths), report->source)) &&
+		    !vec_push(&paths, report->source))
+			return error_no_memory();
+	}
+	struct view_settings view = {0};
+	const char *executable = job->settings->executable;
+	if (executable)
+		view.symbols.debug_files = (text_list){.items = &executable, .count = 1};
+	TRY(read_mapper(&view.symbols.mapper));
+	SCOPED(html_page_fini) struct html_page page = {.has_source = true};
+	if (!vec_push(&page.runs, NULL))
+		return error_no_memory();
+	TRY(view_load(&view, (char *const *)paths.items, paths.count, true, vec_last(&page.runs)));
+	TRY(result_file_write(job->settings->output, fill_page, &page));
+	if (page.source_paths.count)
+		log_at(LOG_NOTICE,
+		       "the page holds parts of %u source file%s; 'sonde view --no-source' omits them",
+		       page.source_paths.count, plural(page.source_paths.count));
+	return NULL;
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
@@ -209,12 +259,16 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(job_fini) struct job job = {.settings = settings};
 	TRY(read_indent(&job.indent));
 	TRY(result_file_check(settings->output));
+	if (settings->writes_page)
+		TRY(check_page_options(settings));
 	for (int i = 0; i < invocation->operand_count; i++)
 		TRY(read_operand(&job, invocation->operands[i]));
 	vec_each(pattern, &settings->patterns)
 		TRY(read_matching(&job, *pattern));
 	if (!job.document.reports.count)
 		return error_new(ERROR_USAGE, "name one of the XML files that psrun wrote");
+	if (settings->writes_page)
+		return write_page(&job);
 	if (settings->metrics)
 		TRY(read_metrics(&job, settings->metrics));
 	if (settings->maps_to_xml || !settings->combines)
@@ -234,7 +288,8 @@ static const struct command command = {
 		"PSPROCESS_XML_INDENT sets the indent. 'sonde report FILE...' adds profiles up.\n\n"
 		"Examples:\n"
 		"  psprocess solver.4242.node1.xml\n"
-		"  psprocess -x -o mapped.xml solver.*.xml\n",
+		"  psprocess -x -o mapped.xml solver.*.xml\n"
+		"  psprocess --html -o solver.html solver.*.xml\n",
 	.groups = (const struct option_group[]){{"Options", option_specs, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.is_program = true,

@@ -101,7 +101,7 @@ static struct error *write_comparison(const struct html_page *page, struct html_
 				       run < page->base_runs ? DIFF_BEFORE : DIFF_AFTER, view,
 				       view->title));
 	}
-	comparison_finish(&comparison);
+	TRY(comparison_finish(&comparison));
 	json_begin_object(json, "comparison");
 	write_estimate(json, "whole", &comparison.diff.whole.amount);
 	json_begin_object(json, "functions");

@@ -40,12 +40,13 @@ static double mean_amount(const struct report_context *report, const struct bala
 
 static void add_spread_columns(const struct balance *balance, struct table *table, bool with_saving)
 {
-	table_add_column(table, "Min", CELL_FIGURE);
-	table_add_column(table, "Mean", CELL_FIGURE);
-	table_add_column(table, "Max", CELL_FIGURE);
-	table_add_column(table, is_across_ranks(balance) ? "Rank" : "TID", CELL_FIGURE);
+	table_add_optional_column(table, "Min", CELL_FIGURE, COLUMN_DETAIL);
+	table_add_optional_column(table, "Mean", CELL_FIGURE, COLUMN_DETAIL);
+	table_add_optional_column(table, "Max", CELL_FIGURE, COLUMN_STATISTIC);
+	table_add_optional_column(table, is_across_ranks(balance) ? "Rank" : "TID", CELL_FIGURE,
+				  COLUMN_STATISTIC);
 	if (with_saving)
-		table_add_column(table, "Saving", CELL_FIGURE);
+		table_add_optional_column(table, "Saving", CELL_FIGURE, COLUMN_LAST_STATISTIC);
 }
 
 static void add_spread(const struct report_context *report, const struct balance *balance,
@@ -157,7 +158,11 @@ void balance_add_columns(const struct report_context *report, const struct balan
 	for (enum parallel_state state = 0;
 	     splits_rows(report, balance) && state < PARALLEL_STATE_COUNT; state++)
 		if (shows_state(report, balance, state))
-			table_add_column(table, parallel_state_words[state], CELL_FIGURE);
+			table_add_optional_column(table, parallel_state_words[state], CELL_FIGURE,
+						  state == PARALLEL_COMPUTING ||
+								  parallel_state_waits(state)
+							  ? COLUMN_STATISTIC
+							  : COLUMN_DETAIL);
 }
 
 void balance_add_cells(const struct report_context *report, const struct balance *balance,

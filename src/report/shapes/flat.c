@@ -12,8 +12,9 @@ static void add_rows(const struct report_context *report, const struct balance *
 	if (is_code)
 		table_add_column(table, "Total", CELL_FIGURE);
 	if (wall) {
-		table_add_column(table, "Running", CELL_FIGURE);
-		table_add_column(table, "Blocked", CELL_FIGURE);
+		table_add_optional_column(table, "Running", CELL_FIGURE,
+					  is_code ? COLUMN_DETAIL : COLUMN_NEEDED);
+		table_add_optional_column(table, "Blocked", CELL_FIGURE, COLUMN_STATISTIC);
 	}
 	if (wall && !is_code)
 		table_add_column(table, "Runnable", CELL_FIGURE);
@@ -95,6 +96,7 @@ static struct error *write_text(struct report_context *report, const struct bala
 			"... and %s more row%s, with %.1f%% of the self time; --threshold 0 lists all",
 			figure_count(dropped).text, plural(dropped),
 			100 * report_share(report, rest));
+	report_explain_unnamed(report, &table);
 	if (!report->is_summary)
 		TRY(write_folded_notes(report));
 	TRY(balance_write_mpi_calls(report, balance));

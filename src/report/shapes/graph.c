@@ -101,6 +101,7 @@ static struct error *write_text(struct report_context *report, const struct arcs
 		add_side(report, &table, side_of(arcs, row->group, false));
 	}
 	TRY(table_write(&table, report->stream, style));
+	report_explain_unnamed(report, &table);
 	if (table_column_is_used(&table, AGAIN_COLUMN)) {
 		fputc('\n', report->stream);
 		paragraph_write(

@@ -1,6 +1,12 @@
 #include "report/shapes/report_context.h"
 
+#include "analysis/calls/startup.h"
+#include "analysis/source/frame_kinds.h"
 #include "base/text/text.h"
+
+#define UNNAMED_MARK " [+unnamed]"
+
+enum { NOTABLE_FROM_ONE_IN = 200 };
 
 uint64_t report_least_weight(const struct report_context *report)
 {
@@ -10,16 +16,43 @@ uint64_t report_least_weight(const struct report_context *report)
 	return least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
 }
 
+struct error *report_find_startup(struct report_context *report)
+{
+	const struct report_options *options = report->options;
+	if (options->format != REPORT_TEXT || options->lists_all_frames ||
+	    !group_by_is_function(options->by))
+		return NULL;
+	return startup_find(&report->flat.tree, report->view->profile, &report->is_startup);
+}
+
+bool report_hides_startup(const struct report_context *report, uint32_t group, struct cost self)
+{
+	uint64_t notable = report->flat.whole.weight / NOTABLE_FROM_ONE_IN;
+	return report->is_startup && report->is_startup[group] &&
+	       (!self.weight || self.weight < MIN(report_least_weight(report), notable));
+}
+
+/* An address in a library that only passes time on tells a reader nothing. */
+static bool is_unnamed_caller(const struct report_context *report, const struct flat_row *row)
+{
+	const struct group *group = flat_group(&report->flat, row->group);
+	return report->is_startup && !row->self.weight &&
+	       report_function(report, group)->flags & PROFILE_FUNCTION_UNNAMED &&
+	       module_is_library(group->module);
+}
+
 uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped)
 {
 	uint64_t least = report_least_weight(report), limit = report->options->limit, rest = 0;
 	uint32_t kept = 0;
 	*dropped = 0;
 	vec_each(row, &report->flat.rows) {
-		if (flat_group(&report->flat, row->group)->kind == GROUP_GAP &&
+		bool is_startup = report_hides_startup(report, row->group, row->self);
+		if ((is_startup || flat_group(&report->flat, row->group)->kind == GROUP_GAP) &&
 		    cost_is_zero(row->self))
 			continue;
-		if (row->total.weight >= least && (!limit || kept < limit)) {
+		if (!is_startup && !is_unnamed_caller(report, row) && row->total.weight >= least &&
+		    (!limit || kept < limit)) {
 			report->flat.rows.items[kept++] = *row;
 		} else {
 			rest += row->self.weight;
@@ -49,26 +82,30 @@ void report_add_group_columns(const struct report_context *report, struct table 
 	static const struct {
 		const char *head;
 		enum cell_kind kind;
-	} columns[][3] = {
+		enum column_need need;
+	} columns[][4] = {
 		[GROUP_BY_FUNCTION] = {{"Function", CELL_NAME},
-				       {"Source", CELL_PATH},
-				       {"Module", CELL_WORDS}},
+				       {"Source", CELL_PATH, COLUMN_HELPFUL},
+				       {"Module", CELL_WORDS, COLUMN_SPARE}},
 		[GROUP_BY_LINE] = {{"Function", CELL_NAME},
 				   {"Line", CELL_PATH},
-				   {"Module", CELL_WORDS}},
+				   {"Module", CELL_WORDS, COLUMN_SPARE}},
 		[GROUP_BY_FILE] = {{"File", CELL_NAME}, {"Folder", CELL_PATH}},
 		[GROUP_BY_MODULE] = {{"Module", CELL_NAME}, {"Path", CELL_PATH}},
 		[GROUP_BY_THREAD] = {{"Thread", CELL_NAME},
+				     {"Rank", CELL_FIGURE},
 				     {"TID", CELL_FIGURE},
 				     {"PID", CELL_FIGURE}},
 		[GROUP_BY_PROCESS] = {{"Process", CELL_NAME},
+				      {"Rank", CELL_FIGURE},
 				      {"PID", CELL_FIGURE},
 				      {"Command", CELL_WORDS}},
 		[GROUP_BY_RANK] = {{"Rank", CELL_NAME}},
 	};
-	for (size_t i = 0; i < 3 && columns[report->options->by][i].head; i++)
-		table_add_column(table, columns[report->options->by][i].head,
-				 columns[report->options->by][i].kind);
+	for (size_t i = 0; i < COUNT_OF(*columns) && columns[report->options->by][i].head; i++)
+		table_add_optional_column(table, columns[report->options->by][i].head,
+					  columns[report->options->by][i].kind,
+					  columns[report->options->by][i].need);
 }
 
 static void add_id(struct table *table, uint32_t id)
@@ -76,6 +113,15 @@ static void add_id(struct table *table, uint32_t id)
 	char text[16];
 	snprintf(text, sizeof(text), "%u", id);
 	table_add(table, TONE_FAINT, text);
+}
+
+static void add_rank(struct table *table, const struct profile *profile, uint32_t process)
+{
+	uint32_t rank = profile->processes.items[process].rank;
+	if (rank == NO_INDEX)
+		table_add(table, TONE_FAINT, NULL);
+	else
+		add_id(table, rank);
 }
 
 const struct profile_function *report_function(const struct report_context *report,
@@ -116,11 +162,13 @@ static void add_details(const struct report_context *report, struct table *table
 				  : NULL);
 		break;
 	case GROUP_BY_THREAD:
+		add_rank(table, profile, profile->threads.items[group->row].process);
 		add_id(table, profile->threads.items[group->row].tid);
 		add_id(table,
 		       profile->processes.items[profile->threads.items[group->row].process].pid);
 		break;
 	case GROUP_BY_PROCESS:
+		add_rank(table, profile, group->row);
 		add_id(table, profile->processes.items[group->row].pid);
 		table_add(table, TONE_FAINT,
 			  profile_text(profile, profile->processes.items[group->row].command_line));
@@ -135,13 +183,24 @@ void report_add_group(const struct report_context *report, struct table *table, 
 {
 	const struct group *group = flat_group(&report->flat, row);
 	bool is_file = report->options->by == GROUP_BY_FILE && group->file;
-	char marks[96];
-	snprintf(marks, sizeof(marks), "%s%s",
+	const bool *has_unnamed = report->flat.tree.has_unnamed;
+	char marks[112];
+	snprintf(marks, sizeof(marks), "%s%s%s",
+		 has_unnamed && has_unnamed[row] ? UNNAMED_MARK : "",
 		 report_function(report, group)->flags & PROFILE_FUNCTION_FOLDED ? " [folded]" : "",
 		 suffix ?: "");
 	table_add_framed(table, tone, prefix, is_file ? text_base_name(group->file) : group->name,
 			 marks);
 	add_details(report, table, group);
+}
+
+void report_explain_unnamed(const struct report_context *report, const struct table *table)
+{
+	if (report->flat.tree.has_unnamed && table_has_suffix(table, UNNAMED_MARK))
+		paragraph_write(
+			report->stream, report->options->style, NULL,
+			"%s includes its unnamed callees in the same module; --native lists them",
+			&UNNAMED_MARK[1]);
 }
 
 const char *report_call_marks(uint8_t flags)

@@ -16,6 +16,7 @@ struct report_context {
 	struct arcs arcs;	// for a graph
 	struct records records; // unless the format is text
 	bool is_summary;
+	bool *is_startup; // by group; NULL if such rows are shown like any other
 };
 
 /* Each shape writes its own part: between head and quality, or after the latter in JSON. */
@@ -32,6 +33,12 @@ static inline double report_share(const struct report_context *report, uint64_t 
 /* The least weight that reaches the threshold. */
 uint64_t report_least_weight(const struct report_context *report);
 
+/* Sets `is_startup`, if the options want that. */
+struct error *report_find_startup(struct report_context *report);
+
+/* Whether a row is of start-up code, and has too little self cost to be shown for that. */
+bool report_hides_startup(const struct report_context *report, uint32_t group, struct cost self);
+
 /* Drops the flat rows that are not to be shown, and returns the sum of their self weights. */
 uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped);
 
@@ -47,6 +54,9 @@ const struct profile_function *report_function(const struct report_context *repo
 void report_add_group_columns(const struct report_context *report, struct table *table);
 void report_add_group(const struct report_context *report, struct table *table, enum tone tone,
 		      const char *prefix, uint32_t row, const char *suffix);
+
+/* Explains the mark of functions that stand for unnamed code, if a cell of the table has it. */
+void report_explain_unnamed(const struct report_context *report, const struct table *table);
 
 /* " [inlined]" and the like, for enum call_flag. */
 const char *report_call_marks(uint8_t flags);

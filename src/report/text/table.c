@@ -6,7 +6,7 @@
 #include "base/text/text.h"
 #include "report/text/shorten.h"
 
-enum { GAP = 2, LEAST_NAME = 10 };
+enum { GAP = 2, LEAST_NAME = 10, MOST_FOR_CLASS = 48 };
 
 void table_fini(struct table *table)
 {
@@ -16,21 +16,38 @@ void table_fini(struct table *table)
 
 void table_add_column(struct table *table, const char *head, enum cell_kind kind)
 {
+	table_add_optional_column(table, head, kind, COLUMN_NEEDED);
+}
+
+void table_add_optional_column(struct table *table, const char *head, enum cell_kind kind,
+			       enum column_need need)
+{
 	assert(table->column_count < TABLE_MAX_COLUMNS);
 	table->columns[table->column_count].head = head;
+	table->columns[table->column_count].need = need;
 	table->columns[table->column_count++].kind = kind;
+}
+
+void table_add_chain(struct table *table, enum tone tone, const char *prefix,
+		     const char *const *names, size_t count, char arrow, const char *suffix)
+{
+	if (!vec_push(&table->cells, (struct table_cell){table->texts.size, tone}))
+		table->texts.failed = true;
+	for (size_t i = 0; i + 1 < count; i++) {
+		escape_printable(&table->texts, names[i]);
+		buffer_put(&table->texts, (char[]){CHAIN_BLANK, arrow, CHAIN_BLANK}, CHAIN_JOINT);
+	}
+	const char *parts[] = {names[count - 1], prefix, suffix};
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		escape_printable(&table->texts, parts[i] ?: "");
+		buffer_put_u8(&table->texts, 0);
+	}
 }
 
 void table_add_framed(struct table *table, enum tone tone, const char *prefix, const char *text,
 		      const char *suffix)
 {
-	if (!vec_push(&table->cells, (struct table_cell){table->texts.size, tone}))
-		table->texts.failed = true;
-	const char *parts[] = {text, prefix, suffix};
-	for (size_t i = 0; i < COUNT_OF(parts); i++) {
-		escape_printable(&table->texts, parts[i] ?: "");
-		buffer_put_u8(&table->texts, 0);
-	}
+	table_add_chain(table, tone, prefix, &text, 1, 0, suffix);
 }
 
 void table_add(struct table *table, enum tone tone, const char *text)
@@ -86,6 +103,14 @@ bool table_column_is_used(const struct table *table, unsigned column)
 	return !table->texts.failed && measure(table, column, 1);
 }
 
+bool table_has_suffix(const struct table *table, const char *start)
+{
+	vec_each(cell, &table->cells)
+		if (!table->texts.failed && text_starts_with(parts_of(table, cell).suffix, start))
+			return true;
+	return false;
+}
+
 static size_t excess(const struct table *table, const size_t *widths, size_t room)
 {
 	size_t total = 0;
@@ -94,14 +119,36 @@ static size_t excess(const struct table *table, const size_t *widths, size_t roo
 	return total > room + GAP ? total - room - GAP : 0;
 }
 
-static void narrow(const struct table *table, size_t *widths, size_t room, bool names, size_t most)
+/* The width at which every name of a column keeps its class. One long name gets no more than is
+ * fair. */
+static size_t measure_classes(const struct table *table, unsigned column)
 {
+	size_t width = strlen(table->columns[column].head);
+	for (uint32_t i = column; i < table->cells.count; i += table->column_count) {
+		struct cell_parts parts = parts_of(table, &table->cells.items[i]);
+		if (parts.frame_width + MIN(strlen(parts.text), MOST_FOR_CLASS) > width)
+			width = MAX(width, parts.frame_width + MIN(shorten_least_width(parts.text),
+								   MOST_FOR_CLASS));
+	}
+	return width;
+}
+
+struct fitting {
+	const struct table *table;
+	size_t room, *widths;
+	size_t floors[TABLE_MAX_COLUMNS]; // of names
+};
+
+static void narrow(struct fitting *fitting, bool names, size_t most)
+{
+	const struct table *table = fitting->table;
+	size_t *widths = fitting->widths;
 	for (unsigned i = table->column_count; i--;) {
 		enum cell_kind kind = table->columns[i].kind;
-		size_t over = excess(table, widths, room);
+		size_t over = excess(table, widths, fitting->room);
 		if (!over || kind == CELL_FIGURE || (kind == CELL_NAME) != names)
 			continue;
-		size_t least = most ? measure(table, i, most) : 0;
+		size_t least = MAX(most ? measure(table, i, most) : 0, fitting->floors[i]);
 		if (names && !most)
 			least = LEAST_NAME;
 		if (widths[i] > least)
@@ -109,17 +156,72 @@ static void narrow(const struct table *table, size_t *widths, size_t room, bool 
 	}
 }
 
+static void drop_columns(struct fitting *fitting, enum column_need need)
+{
+	const struct table *table = fitting->table;
+	if (!excess(table, fitting->widths, fitting->room))
+		return;
+	for (unsigned i = 0; i < table->column_count; i++)
+		if (table->columns[i].need == need)
+			fitting->widths[i] = 0;
+}
+
+/* A column that goes can free more room than was lacking. */
+static void widen(struct fitting *fitting, bool names, size_t most)
+{
+	const struct table *table = fitting->table;
+	for (unsigned i = 0; i < table->column_count; i++) {
+		size_t *width = &fitting->widths[i], narrowest = *width;
+		if (!narrowest || (table->columns[i].kind == CELL_NAME) != names)
+			continue;
+		*width = MAX(measure(table, i, most), narrowest);
+		*width -= MIN(excess(table, fitting->widths, fitting->room), *width - narrowest);
+	}
+}
+
 /* Names and the other columns give way in turn, so that none suffers much while another has room
- * to spare. On a narrow terminal the last columns go. */
+ * to spare. Then the optional columns go, and on a narrow terminal the last ones. */
 static void fit(const struct table *table, size_t *widths, size_t room)
 {
 	static const struct {
 		size_t name, other;
-	} rounds[] = {{90, 24}, {48, 16}, {30, 12}, {20, 0}, {0, 0}};
+	} rounds[] = {{90, 24}, {48, 16}, {30, 12}}, last_rounds[] = {{20, 0}, {0, 0}};
+	struct fitting fitting = {.table = table, .room = room, .widths = widths};
+	if (!excess(table, widths, room))
+		return;
+	for (unsigned i = 0; i < table->column_count; i++)
+		if (table->columns[i].kind == CELL_NAME)
+			fitting.floors[i] = measure_classes(table, i);
 	for (size_t i = 0; i < COUNT_OF(rounds); i++) {
-		narrow(table, widths, room, true, rounds[i].name);
-		narrow(table, widths, room, false, rounds[i].other);
+		narrow(&fitting, true, rounds[i].name);
+		narrow(&fitting, false, rounds[i].other);
 	}
+	for (enum column_need need = COLUMN_SPARE; need <= COLUMN_LAST_STATISTIC; need++)
+		drop_columns(&fitting, need);
+	memset(fitting.floors, 0, sizeof(fitting.floors));
+	for (size_t i = 0; i < COUNT_OF(last_rounds); i++) {
+		narrow(&fitting, true, last_rounds[i].name);
+		narrow(&fitting, false, last_rounds[i].other);
+	}
+	for (size_t i = COUNT_OF(rounds); i--;) {
+		widen(&fitting, false, rounds[i].other);
+		widen(&fitting, true, rounds[i].name);
+	}
+}
+
+/* Figures must not vanish without a word. */
+static void name_dropped_figures(const struct table *table, const size_t *widths, FILE *stream,
+				 struct text_style style)
+{
+	char heads[256] = "";
+	for (unsigned i = 0; i < table->column_count; i++)
+		if (!widths[i] && table->columns[i].kind == CELL_FIGURE &&
+		    table_column_is_used(table, i))
+			snprintf(heads + strlen(heads), sizeof(heads) - strlen(heads), "%s%s",
+				 *heads ? ", " : "", table->columns[i].head);
+	if (*heads)
+		paragraph_write(stream, style, NULL, "No room for %s; --full-names shows all",
+				heads);
 }
 
 /* A line in the making. Blanks are held back, so that none trails. */
@@ -150,7 +252,7 @@ static void write_cell(struct line *line, struct cell_parts parts, enum cell_kin
 static void write_row(const struct table *table, const struct table_cell *cells,
 		      const size_t *widths, struct line line)
 {
-	static shortener *const shorteners[] = {[CELL_NAME] = shorten_name,
+	static shortener *const shorteners[] = {[CELL_NAME] = shorten_chain,
 						[CELL_PATH] = shorten_start,
 						[CELL_WORDS] = shorten_end};
 	for (unsigned i = 0; i < table->column_count; i++) {
@@ -184,5 +286,6 @@ struct error *table_write(struct table *table, FILE *stream, struct text_style s
 	for (uint32_t i = 0; i + table->column_count <= table->cells.count;
 	     i += table->column_count)
 		write_row(table, &table->cells.items[i], widths, line);
+	name_dropped_figures(table, widths, stream, style);
 	return NULL;
 }
