@@ -70,6 +70,7 @@ class Frame:
     declared: int = 1
     origin: int = BY_TABLES
     md5: str = ""
+    unnamed: bool = False
 
     @classmethod
     def parse(cls, word):
@@ -113,7 +114,7 @@ class Synthetic:
         for frame, following in zip(frames, [*frames[1:], None]):
             module, file = self.module(frame.module), self.text(frame.file)
             function = self.row(FUNCTIONS, module, self.text(frame.name), 0, file, frame.declared,
-                                0, 0, 0, self.text(frame.md5))
+                                0, frame.unnamed, 0, self.text(frame.md5))
             outer = outer if frame.inlined else frame
             location = self.row(LOCATIONS, function, file, frame.line,
                                 location + 1 if frame.inlined else 0)

@@ -11,7 +11,8 @@ enum { PASSES_ALL_BUT_ONE_IN = 50 };
 static bool is_import_machinery(const struct group *group)
 {
 	return group->module &&
-	       text_starts_with_any(group->module, ANY_OF("<frozen importlib", "<frozen runpy"));
+	       text_starts_with_any(group->module,
+				    ANY_OF("<frozen importlib", "<frozen runpy", "<frozen site"));
 }
 
 /* By name too, since a runtime is often linked into the program. C reserves names for it. */

@@ -50,7 +50,8 @@ static enum role role_of(const struct group *group, bool is_startup)
 		return openmp_role_of(group->name) ? ROLE_OPENMP : ROLE_LEFT_OUT;
 	if (is_startup)
 		return ROLE_LEFT_OUT;
-	return module_is_system(group->module) ? ROLE_SYSTEM : ROLE_OWN;
+	bool is_standard = text_starts_with_any(group->name, ANY_OF("std::", "__gthread_"));
+	return is_standard || module_is_system(group->module) ? ROLE_SYSTEM : ROLE_OWN;
 }
 
 /* What a node hands down to its callees. */

@@ -1,6 +1,6 @@
 /* Call paths by their names, so that those of several runs meet. A path leaves out start-up code,
- * and ends at the function through which MPI or OpenMP was entered. Of the C library it has only
- * the function that was called. */
+ * and ends at the function through which MPI or OpenMP was entered. Of the C and C++ libraries it
+ * has only the function that was called. */
 #pragma once
 
 #include "analysis/calls/call_tree.h"

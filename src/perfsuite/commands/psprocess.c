@@ -211,6 +211,9 @@ static struct error *check_page_options(const struct settings *settings)
 {
 	if (writes_xml(settings))
 		return error_new(ERROR_USAGE, "choose either --html or XML (-x, -c)");
+	if (settings->executable)
+		return error_new(ERROR_USAGE,
+				 "--html does not map against -e; give it the output of -x -e");
 	if (result_file_is_stdout(settings->output) && isatty(STDOUT_FILENO))
 		return error_new(ERROR_USAGE, "name a file for the page, as in -o profile.html");
 	return NULL;
@@ -236,9 +239,6 @@ static struct error *write_page(const struct job *job)
 			return error_no_memory();
 	}
 	struct view_settings view = {0};
-	const char *executable = job->settings->executable;
-	if (executable)
-		view.symbols.debug_files = (text_list){.items = &executable, .count = 1};
 	TRY(read_mapper(&view.symbols.mapper));
 	SCOPED(html_page_fini) struct html_page page = {.has_source = true};
 	if (!vec_push(&page.runs, NULL))

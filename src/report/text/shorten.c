@@ -4,7 +4,7 @@
 #include "symbols/names/name_tokens.h"
 
 #define ELLIPSIS "..."
-enum { ELLIPSIS_WIDTH = 3, ADDRESS_WIDTH = 30, LONGEST_MEASURED = 4096 };
+enum { ELLIPSIS_WIDTH = 3, ADDRESS_WIDTH = 26, LONGEST_MEASURED = 4096 };
 
 size_t shorten_width(const char *text)
 {
@@ -91,7 +91,7 @@ static void drop_scopes(char *text, size_t width)
 		token = name_token_at(text, at);
 		depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
 		size_t separator = depth ? 0 : separator_length(text, at, has_dots);
-		if (!separator || at - text < ELLIPSIS_WIDTH)
+		if (!separator || at + separator <= text + ELLIPSIS_WIDTH)
 			continue;
 		for (; kept < at + separator; kept++)
 			left -= !text_is_continuation(*kept);
@@ -141,6 +141,18 @@ static void drop_parameters(char *text)
 		*parameters = '\0';
 }
 
+/* Rust's "<a::Type as b::Trait>::method" becomes "a::Type::method". */
+static void drop_trait(char *text)
+{
+	const char *end = *text == '<' ? name_after_group(text, text) : NULL;
+	const char *as = end ? strstr(text, " as ") : NULL;
+	if (!as || as > end)
+		return;
+	size_t length = as - text - 1;
+	memmove(text, text + 1, length);
+	memmove(text + length, end, strlen(end) + 1);
+}
+
 static size_t class_width(const char *text)
 {
 	const char *class = find_class(text);
@@ -176,6 +188,8 @@ void shorten_name(char *text, size_t width)
 		return;
 	}
 	shorten_brackets(text, width);
+	if (shorten_width(text) > width)
+		drop_trait(text);
 	if (class_width(text) > width)
 		drop_parameters(text);
 	if (shorten_width(text) > width)
@@ -189,6 +203,7 @@ static void shorten_to_class(char *text)
 	if (find_address(text))
 		return shorten_name(text, ADDRESS_WIDTH);
 	shorten_brackets(text, 0);
+	drop_trait(text);
 	drop_parameters(text);
 	shorten_name(text, class_width(text));
 }

@@ -13,6 +13,7 @@ LIMIT = int(os.environ.get("SONDE_FAULTS", 6))  # a large number tries every pla
 COMMANDS = [
     "report job", "report --graph --fold-recursion --hide=dot --time=0-9 job",
     "report --by=file -f csv job", "report --bottom-up job", "annotate solve job", "diff job job",
+    "report --tree job", "annotate solve.c job", "diff --scaling job/0.sonde job",
     "view -o out job", "merge -o out job", "merge --no-timeline -o out job"]
 
 
