@@ -77,19 +77,27 @@ void report_add_amount(const struct report_context *report, struct table *table,
 	table_add(table, weight ? TONE_PLAIN : TONE_FAINT, weight ? amount.text : "-");
 }
 
+/* A row needs its line, but a function can do without its source, and any code without its module.
+ */
+static enum column_need need_of(enum group_by by, size_t column)
+{
+	if (by == GROUP_BY_FUNCTION && column == 1)
+		return COLUMN_HELPFUL;
+	return group_by_is_code(by) && column == 2 ? COLUMN_SPARE : COLUMN_NEEDED;
+}
+
 void report_add_group_columns(const struct report_context *report, struct table *table)
 {
 	static const struct {
 		const char *head;
 		enum cell_kind kind;
-		enum column_need need;
 	} columns[][4] = {
 		[GROUP_BY_FUNCTION] = {{"Function", CELL_NAME},
-				       {"Source", CELL_PATH, COLUMN_HELPFUL},
-				       {"Module", CELL_WORDS, COLUMN_SPARE}},
+				       {"Source", CELL_PATH},
+				       {"Module", CELL_WORDS}},
 		[GROUP_BY_LINE] = {{"Function", CELL_NAME},
 				   {"Line", CELL_PATH},
-				   {"Module", CELL_WORDS, COLUMN_SPARE}},
+				   {"Module", CELL_WORDS}},
 		[GROUP_BY_FILE] = {{"File", CELL_NAME}, {"Folder", CELL_PATH}},
 		[GROUP_BY_MODULE] = {{"Module", CELL_NAME}, {"Path", CELL_PATH}},
 		[GROUP_BY_THREAD] = {{"Thread", CELL_NAME},
@@ -105,7 +113,7 @@ void report_add_group_columns(const struct report_context *report, struct table 
 	for (size_t i = 0; i < COUNT_OF(*columns) && columns[report->options->by][i].head; i++)
 		table_add_optional_column(table, columns[report->options->by][i].head,
 					  columns[report->options->by][i].kind,
-					  columns[report->options->by][i].need);
+					  need_of(report->options->by, i));
 }
 
 static void add_id(struct table *table, uint32_t id)

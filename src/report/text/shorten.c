@@ -210,8 +210,8 @@ static void shorten_to_class(char *text)
 
 static void shorten_links(char *text)
 {
-	char *out = text;
-	for (char *link = text; link;) {
+	char *out = text, *link = text;
+	for (;;) {
 		char *joint = strchr(link, CHAIN_BLANK);
 		if (joint)
 			*joint = '\0';
@@ -219,14 +219,13 @@ static void shorten_links(char *text)
 		// Here an ellipsis stands for links.
 		link += text_starts_with(link, ELLIPSIS) ? ELLIPSIS_WIDTH : 0;
 		size_t length = strlen(link);
-		out = (char *)memmove(out, link, length) + length;
-		if (joint) {
-			*joint = CHAIN_BLANK;
-			out = (char *)memmove(out, joint, CHAIN_JOINT) + CHAIN_JOINT;
-		}
-		link = joint ? joint + CHAIN_JOINT : NULL;
+		out = (char *)memmove(out, link, length + 1) + length;
+		if (!joint)
+			return;
+		*joint = CHAIN_BLANK;
+		out = (char *)memmove(out, joint, CHAIN_JOINT) + CHAIN_JOINT;
+		link = joint + CHAIN_JOINT;
 	}
-	*out = '\0';
 }
 
 /* Puts an ellipsis in place of as few of the last links as will make it fit, or else of all but the

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from harness import ROOT
-from synthetic import BLOCKED, MS, START, THREADS, Synthetic
+from synthetic import BLOCKED, MS, PROCESSES, START, THREADS, Synthetic
 
 THREAD = "clone3@libc.so.6;start_thread@libc.so.6"
 
@@ -23,7 +23,8 @@ class Run(Synthetic):
     def thread(self, tid=100, pid=100, name="program"):
         if tid not in self.lives:
             return super().thread(tid, pid, name)
-        return self.row(THREADS, 0, tid, self.text(name),
+        process = self.row(PROCESSES, 0, pid)
+        return self.row(THREADS, process, tid, self.text(name),
                         *(START + time * MS for time in self.lives[tid]))
 
     def save(self, sonde, name, elapsed=0):
@@ -48,7 +49,8 @@ def losses(result):
 
 @pytest.fixture
 def jobs(sonde):
-    Run(rank=0).add("main;read_input", 300).add("main;step;solve", 3700).save(sonde, "1-rank/0.sonde")
+    run = Run(rank=0).add("main;read_input", 300).add("main;step;solve", 3700)
+    run.save(sonde, "1-rank/0.sonde")
     for rank in range(2):
         run = Run(rank=rank).add("main;read_input", 300).add("main;step;solve", 1850)
         run.add("main;step;exchange;MPI_Wait@libmpi.so;opal_progress@libopen-pal.so", 300)
@@ -157,7 +159,8 @@ def test_repeats_show_how_much_runs_vary(sonde):
 def test_what_cannot_scale_is_refused(sonde, jobs):
     assert "two or more" in sonde.run("diff", "--scaling", jobs[0], status=2).stderr
     for option in "--total", "--time=1-2", "--focus=solve", "--fail-above=5":
-        assert option.split("=")[0] in sonde.run("diff", "--scaling", option, *jobs, status=2).stderr
+        refusal = sonde.run("diff", "--scaling", option, *jobs, status=2).stderr
+        assert option.split("=")[0] in refusal
     assert "has 2 working" in sonde.run("diff", "--scaling", jobs[1], jobs[1], status=1).stderr
     (sonde.dir / "a.folded").write_text("main;solve 5\n")
     sonde.run("diff", "--scaling", "a.folded", "a.folded", status=1)

@@ -29,7 +29,8 @@ def names(report):
     lines = report.split("\nQuality")[0].splitlines()
     head = next(at for at, line in enumerate(lines) if "  Function" in line)
     column = re.search(r"Function( +(?=\w))?", lines[head])
-    return [line[column.start():column.end() if column[1] else None].rstrip() for line in lines[head + 1:]
+    return [line[column.start():column.end() if column[1] else None].rstrip()
+            for line in lines[head + 1:]
             if re.match(r" *(-|[\d.<]+%) ", line)]
 
 
