@@ -87,7 +87,7 @@ static struct error *describe_frames(struct builder *builder)
 					    .flags = frame->is_inlined ? CALL_INLINED : CALL_REAL,
 					    .is_inferred = frame_origin_is_inferred(frame->origin)};
 		step->flags |= frame->origin == FRAME_TAIL_CALL ? CALL_INFERRED : 0;
-		step->may_fold = builder->folds_unnamed &&
+		step->may_fold = builder->folds_unnamed && length == 1 &&
 				 profile_function_at(profile, frame->location)->flags &
 					 PROFILE_FUNCTION_UNNAMED;
 		uint32_t *groups = step->groups;

@@ -1,5 +1,7 @@
 #include "analysis/diff/working_threads.h"
 
+#include <assert.h>
+
 #include "analysis/parallel/parallel_state.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
@@ -37,6 +39,7 @@ struct counting {
 	uint32_t *leader_of; // by thread that works: the first member of its team that does
 	uint8_t *modules;    // enum module_role
 	uint8_t *parts;
+	bool has_blas, knows_shared_work;
 };
 
 static void counting_fini(struct counting *counting)
@@ -79,6 +82,7 @@ static struct error *classify_modules(struct counting *counting)
 			counting->modules[i] = MODULE_IS_SYSTEM;
 		else if (strstr(name, "openblas"))
 			counting->modules[i] = MODULE_IS_BLAS;
+		counting->has_blas |= counting->modules[i] == MODULE_IS_BLAS;
 	}
 	return NULL;
 }
@@ -89,7 +93,7 @@ static bool is_work(const struct counting *counting, struct profile_activity act
 	return (activity.state == PROFILE_STATE_RUNNING ||
 		activity.state == PROFILE_STATE_SYSTEM) &&
 	       state_of(counting, activity.stack) != PARALLEL_MPI &&
-	       !is_in_blas_pool(counting, activity.stack) &&
+	       !(counting->has_blas && is_in_blas_pool(counting, activity.stack)) &&
 	       !text_equal(profile_text(counting->view->profile, activity.syscall), "sched_yield");
 }
 
@@ -180,6 +184,7 @@ static struct error *sum_shared_work(struct counting *counting)
 		if (counting->parts[at.thread] != THREAD_WORKS || stack.parent == NO_INDEX ||
 		    at.state != PROFILE_STATE_RUNNING)
 			continue;
+		assert(counting->members.items);
 		uint32_t leader = counting->leader_of[at.thread];
 		uint64_t key =
 			(uint64_t)leader << 32 |
@@ -199,8 +204,9 @@ static struct error *sum_shared_work(struct counting *counting)
 	return NULL;
 }
 
-/* A first thread often prepares the work, and then sleeps until the others have done it. */
-static void judge_leader(struct counting *counting, struct team team)
+/* A first thread often prepares the work, and then sleeps until the others have done it. It does
+ * not if it has run while they did, or has run their code. */
+static struct error *judge_leader(struct counting *counting, struct team team)
 {
 	const struct member *leader = NULL, *busiest = NULL;
 	for (const struct member *at = team.first; at < team.end; at++) {
@@ -212,16 +218,20 @@ static void judge_leader(struct counting *counting, struct team team)
 			busiest = at;
 	}
 	if (!busiest || leader->is_in_openmp || busiest->is_in_openmp)
-		return;
+		return NULL;
 	const struct profile *profile = counting->view->profile;
 	const struct profile_thread *thread = &profile->threads.items[leader->thread];
 	uint64_t span = MAX(leader->end, busiest->end) - leader->start;
-	bool overlaps = view_is_timed(counting->view) &&
-			leader->on_cpu + busiest->on_cpu > span + span / JOINS_FROM_ONE_IN;
-	if (thread->tid == profile->processes.items[thread->process].pid && !overlaps &&
-	    leader->shared < MIN(leader->work, busiest->work) / 2 &&
-	    leader->shared < busiest->work / JOINS_FROM_ONE_IN)
+	if (thread->tid != profile->processes.items[thread->process].pid ||
+	    (view_is_timed(counting->view) &&
+	     leader->on_cpu + busiest->on_cpu > span + span / JOINS_FROM_ONE_IN))
+		return NULL;
+	if (!counting->knows_shared_work)
+		TRY(sum_shared_work(counting));
+	counting->knows_shared_work = true;
+	if (leader->shared < MIN(leader->work / 2, busiest->work / JOINS_FROM_ONE_IN))
 		counting->parts[leader->thread] = THREAD_LEADS;
+	return NULL;
 }
 
 struct change {
@@ -292,11 +302,9 @@ struct error *working_threads_init(struct working_threads *working, const struct
 		working->ranks += is_rank;
 		choose_workers(&counting, team);
 	}
-	if (threads > 1)
-		TRY(sum_shared_work(&counting));
 	for (struct team team = {0}; team_next(&counting, &team);) {
 		uint32_t count;
-		judge_leader(&counting, team);
+		TRY(judge_leader(&counting, team));
 		TRY(count_team(&counting, team, &count));
 		working->count += count;
 	}
