@@ -184,7 +184,6 @@ static struct error *sum_shared_work(struct counting *counting)
 		if (counting->parts[at.thread] != THREAD_WORKS || stack.parent == NO_INDEX ||
 		    at.state != PROFILE_STATE_RUNNING)
 			continue;
-		assert(counting->members.items);
 		uint32_t leader = counting->leader_of[at.thread];
 		uint64_t key =
 			(uint64_t)leader << 32 |
@@ -194,6 +193,7 @@ static struct error *sum_shared_work(struct counting *counting)
 		    !(id_map_set(&rows, key, functions.count) &&
 		      vec_push(&functions, (struct function_work){.leader = leader})))
 			return error_no_memory();
+		assert(functions.items);
 		struct function_work *function = &functions.items[id_map_get(&rows, key)];
 		bool is_leader = counting->members.items[leader].thread == at.thread;
 		*(is_leader ? &function->of_leader : &function->of_others) += total->weight;
