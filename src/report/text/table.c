@@ -196,6 +196,7 @@ static void fit(const struct table *table, size_t *widths, size_t room)
 		narrow(&fitting, true, rounds[i].name);
 		narrow(&fitting, false, rounds[i].other);
 	}
+	narrow(&fitting, true, last_rounds[0].name);
 	for (enum column_need need = COLUMN_SPARE; need <= COLUMN_LAST_STATISTIC; need++)
 		drop_columns(&fitting, need);
 	memset(fitting.floors, 0, sizeof(fitting.floors));
