@@ -22,34 +22,27 @@ static bool page_shows(struct page *page, const struct diff_row *row)
 	       (!options->limit || page->unremarkable_shown++ < options->limit);
 }
 
-static void describe_run(const struct page *page, const struct compared_run *run, FILE *text)
-{
-	fputs(figure_amount(&page->unit, run->amount).text, text);
-	if (run->has_sample_count)
-		fprintf(text, " in %s samples, %s lost, %.1f%% named",
-			figure_count(run->samples).text,
-			run->lost_samples ? figure_count(run->lost_samples).text : "none",
-			isnan(run->named) ? 0 : 100 * run->named);
-	if (!isnan(run->elapsed_seconds) && !page->comparison->is_of_counts)
-		fprintf(text, "; took %s", figure_seconds(run->elapsed_seconds).text);
-	if (run->threads > 1)
-		fprintf(text, "; %s threads", figure_count(run->threads).text);
-	if (run->ranks)
-		fprintf(text, "; %s rank%s", figure_count(run->ranks).text, plural(run->ranks));
-	fputs(run->finished ? "" : ", UNFINISHED", text);
-}
-
 void comparison_write_run(const struct comparison *comparison, const struct compared_run *run,
 			  const char *label, FILE *stream, struct text_style style)
 {
-	struct page page = {.comparison = comparison, .unit = {.event.unit = comparison->unit}};
-	char words[256] = "";
-	FILE *text = fmemopen(words, sizeof(words) - 1, "w");
-	if (text) {
-		describe_run(&page, run, text);
-		fclose(text);
-	}
-	paragraph_write(stream, style, label, "%s: %s", run->title, words);
+	char samples[160] = "", took[64] = "", threads[64] = "", ranks[64] = "";
+	if (run->has_sample_count)
+		snprintf(samples, sizeof(samples), " in %s samples, %s lost, %.1f%% named",
+			 figure_count(run->samples).text,
+			 run->lost_samples ? figure_count(run->lost_samples).text : "none",
+			 isnan(run->named) ? 0 : 100 * run->named);
+	if (!isnan(run->elapsed_seconds) && !comparison->is_of_counts)
+		snprintf(took, sizeof(took), "; took %s",
+			 figure_seconds(run->elapsed_seconds).text);
+	if (run->threads > 1)
+		snprintf(threads, sizeof(threads), "; %s threads", figure_count(run->threads).text);
+	if (run->ranks)
+		snprintf(ranks, sizeof(ranks), "; %s rank%s", figure_count(run->ranks).text,
+			 plural(run->ranks));
+	struct view unit = {.event.unit = comparison->unit};
+	paragraph_write(stream, style, label, "%s: %s%s%s%s%s%s", run->title,
+			figure_amount(&unit, run->amount).text, samples, took, threads, ranks,
+			run->finished ? "" : ", UNFINISHED");
 	if (run->flaws)
 		paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
 }
