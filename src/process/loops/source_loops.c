@@ -7,7 +7,7 @@ enum { STRAY_PART = 5 };
 
 /* An instruction that tells where its loop is. */
 struct loop_member {
-	struct place place;
+	struct code_source place;
 	bool is_test;  // it decides whether this very loop goes on
 	bool is_fixed; // no optimiser would have brought it here from before the loop
 };
@@ -16,7 +16,7 @@ void source_loops_fini(struct source_loops *loops)
 {
 	flow_graph_fini(&loops->graph);
 	natural_loops_fini(&loops->natural);
-	places_fini(&loops->places);
+	source_places_fini(&loops->places);
 	vec_fini(&loops->list);
 	vec_fini(&loops->members);
 }
@@ -52,7 +52,7 @@ static struct error *add_members(struct source_loops *loops, uint32_t loop, uint
 			continue;
 		bool is_test = at->control == CONTROL_BRANCH && ends_in_test(loops, block);
 		struct loop_member member = {
-			.place = places_get(&loops->places, i),
+			.place = source_places_get(&loops->places, i),
 			.is_test = is_test && loops->natural.of_block.items[block] == loop,
 			.is_fixed = is_test || at->control == CONTROL_CALL || work == WORK_SCALAR ||
 				    work == WORK_VECTOR || code->optimisation == OPTIMISATION_OFF,
@@ -92,9 +92,10 @@ static uint32_t common_scope(const struct source_loops *loops, bool of_tests)
 	uint32_t scope = NO_INDEX;
 	vec_each(member, &loops->members)
 		if (member->is_test || !of_tests)
-			scope = scope == NO_INDEX ? member->place.scope
-						  : places_common_scope(&loops->places, scope,
-									member->place.scope);
+			scope = scope == NO_INDEX
+					? member->place.scope
+					: source_places_common_scope(&loops->places, scope,
+								     member->place.scope);
 	return scope;
 }
 
@@ -107,14 +108,15 @@ static uint32_t find_scope(const struct source_loops *loops)
 	for (; scope != OWN_SCOPE; scope = loops->places.scopes.items[scope].call.scope) {
 		uint32_t strays = 0;
 		vec_each(member, &loops->members)
-			strays += !places_seen_from(&loops->places, member->place, scope).line;
+			strays +=
+				!source_places_seen_from(&loops->places, member->place, scope).line;
 		if (strays * STRAY_PART <= loops->members.count)
 			break;
 	}
 	return scope;
 }
 
-static bool is_in_file(struct place place, const char *file)
+static bool is_in_file(struct code_source place, const char *file)
 {
 	return place.line && (place.file == file || text_equal(place.file, file));
 }
@@ -125,7 +127,7 @@ static void find_lines(struct source_loops *loops, struct source_loop *loop)
 		return;
 	loop->scope = find_scope(loops);
 	vec_each(member, &loops->members) {
-		member->place = places_seen_from(&loops->places, member->place, loop->scope);
+		member->place = source_places_seen_from(&loops->places, member->place, loop->scope);
 		if (member->place.line && (!loop->file || member->is_test))
 			loop->file = member->place.file;
 	}
@@ -209,7 +211,7 @@ struct error *source_loops_find(struct source_loops *loops, struct function_code
 {
 	TRY(flow_graph_build(&loops->graph, code));
 	TRY(natural_loops_find(&loops->natural, &loops->graph));
-	TRY(places_reset(&loops->places, code));
+	TRY(source_places_reset(&loops->places, code));
 	loops->list.count = 0;
 	if (!vec_resize(&loops->list, loops->natural.list.count))
 		return error_no_memory();
@@ -235,8 +237,9 @@ static uint32_t find_by_line(struct source_loops *loops, uint32_t outer, uint32_
 		const struct source_loop *loop = &loops->list.items[i];
 		if (loop->same_as != i || loop->parent != outer || !loop->line)
 			continue;
-		struct place place = places_seen_from(
-			&loops->places, places_get(&loops->places, instruction), loop->scope);
+		struct code_source place = source_places_seen_from(
+			&loops->places, source_places_get(&loops->places, instruction),
+			loop->scope);
 		if (is_in_file(place, loop->file) && place.line > loop->line &&
 		    place.line <= loop->end_line)
 			return i;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "process/loops/natural_loops.h"
-#include "process/loops/places.h"
+#include "process/loops/source_places.h"
 
 struct source_loop {
 	uint32_t same_as; // the loop that stands for all its copies, perhaps itself
@@ -22,7 +22,7 @@ struct source_loop {
 struct source_loops {
 	struct flow_graph graph;
 	struct natural_loops natural;
-	struct places places;
+	struct source_places places;
 	VEC(struct source_loop) list; // numbered as the natural ones
 	VEC(struct loop_member) members;
 };

@@ -1,6 +1,6 @@
-#include "process/loops/places.h"
+#include "process/loops/source_places.h"
 
-struct error *places_reset(struct places *places, const struct function_code *code)
+struct error *source_places_reset(struct source_places *places, const struct function_code *code)
 {
 	places->code = code;
 	places->of_instruction.count = places->scopes.count = 0;
@@ -12,14 +12,14 @@ struct error *places_reset(struct places *places, const struct function_code *co
 		       : error_no_memory();
 }
 
-void places_fini(struct places *places)
+void source_places_fini(struct source_places *places)
 {
 	vec_fini(&places->of_instruction);
 	vec_fini(&places->scopes);
 	id_map_fini(&places->scope_numbers);
 }
 
-static uint32_t intern_scope(struct places *places, struct place call,
+static uint32_t intern_scope(struct source_places *places, struct code_source call,
 			     const struct symbol_frame *callee, uint64_t elf_addr)
 {
 	uint64_t key = hash_pair(hash_pair((uint64_t)call.scope << 32 | call.line, call.column),
@@ -37,9 +37,9 @@ static uint32_t intern_scope(struct places *places, struct place call,
 	return OWN_SCOPE;
 }
 
-struct place places_get(struct places *places, uint32_t instruction)
+struct code_source source_places_get(struct source_places *places, uint32_t instruction)
 {
-	struct place *place = &places->of_instruction.items[instruction];
+	struct code_source *place = &places->of_instruction.items[instruction];
 	if (place->is_looked_up || places->lacks_memory)
 		return *place;
 	place->is_looked_up = true;
@@ -58,7 +58,7 @@ struct place places_get(struct places *places, uint32_t instruction)
 	return *place;
 }
 
-uint32_t places_common_scope(const struct places *places, uint32_t a, uint32_t b)
+uint32_t source_places_common_scope(const struct source_places *places, uint32_t a, uint32_t b)
 {
 	// A scope is numbered after the one around it.
 	while (a != b) {
@@ -68,9 +68,10 @@ uint32_t places_common_scope(const struct places *places, uint32_t a, uint32_t b
 	return a;
 }
 
-struct place places_seen_from(const struct places *places, struct place place, uint32_t scope)
+struct code_source source_places_seen_from(const struct source_places *places,
+					   struct code_source place, uint32_t scope)
 {
 	while (place.scope > scope)
 		place = places->scopes.items[place.scope].call;
-	return place.scope == scope ? place : (struct place){0};
+	return place.scope == scope ? place : (struct code_source){0};
 }

@@ -9,7 +9,7 @@
 
 enum { OWN_SCOPE };
 
-struct place {
+struct code_source {
 	const char *file;
 	uint32_t line; // 0 if the place is unknown
 	uint32_t scope;
@@ -18,27 +18,29 @@ struct place {
 };
 
 struct scope {
-	struct place call; // in the scope around it
+	struct code_source call; // in the scope around it
 	uint32_t depth;
 	uint64_t elf_addr; // of one of its instructions
 };
 
-struct places {
+struct source_places {
 	const struct function_code *code;
-	VEC(struct place) of_instruction;
+	VEC(struct code_source) of_instruction;
 	VEC(struct scope) scopes;
 	struct id_map scope_numbers;
 	bool lacks_memory;
 };
 
 /* `places` is zeroed, or has served another function. */
-MUST_USE struct error *places_reset(struct places *places, const struct function_code *code);
-void places_fini(struct places *places);
+MUST_USE struct error *source_places_reset(struct source_places *places,
+					   const struct function_code *code);
+void source_places_fini(struct source_places *places);
 
-struct place places_get(struct places *places, uint32_t instruction);
+struct code_source source_places_get(struct source_places *places, uint32_t instruction);
 
 /* The innermost scope that holds both. */
-uint32_t places_common_scope(const struct places *places, uint32_t a, uint32_t b);
+uint32_t source_places_common_scope(const struct source_places *places, uint32_t a, uint32_t b);
 
 /* The place itself, or the call in `scope` that leads to it. Unknown if it lies outside. */
-struct place places_seen_from(const struct places *places, struct place place, uint32_t scope);
+struct code_source source_places_seen_from(const struct source_places *places,
+					   struct code_source place, uint32_t scope);
