@@ -15,6 +15,9 @@ void registers_from_perf(struct cursor *c, struct unwind_registers *out);
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out);
 
+/* An argument of the call that a thread is in, or has just returned from. */
+uint64_t registers_argument(const struct unwind_registers *thread, unsigned index);
+
 /* Of a thread that is not running. */
 struct stopped_thread {
 	struct unwind_registers registers;

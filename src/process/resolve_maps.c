@@ -277,6 +277,8 @@ struct error *resolve_by_process_maps(struct frame_namer *namer,
 
 	for (uint32_t i = 0; i < pass.totals.count; i++)
 		TRY(translate_total(&pass, &pass.totals.items[i], splits));
+	vec_each(wait, &pass.profile->waits)
+		stack_splits_apply(splits, pass.profile, &wait->activity);
 	tell_idle_maps(&pass, settings->given_maps);
 	if (splits->stacks.entries.count)
 		profile_drop_indices(profile); // totals are indexed by their stacks

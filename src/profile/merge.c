@@ -145,7 +145,7 @@ static struct error *merge_stacks(struct profile *into, const struct profile *fr
 struct error *profile_merge_tables(struct profile *into, const struct profile *from,
 				   struct profile_renumbering *out)
 {
-	for (enum table_id id = TABLE_STRINGS; id < TABLE_TOTALS; id++) {
+	for (enum table_id id = TABLE_STRINGS; id < TABLE_END; id = table_next_numbered(id)) {
 		out->rows[id] = calloc(profile_table(from, id)->count + 1ULL, sizeof(uint32_t));
 		if (!out->rows[id])
 			return error_no_memory();

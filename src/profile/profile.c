@@ -49,6 +49,7 @@ void profile_free(struct profile *profile)
 	};
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		vec_fini(tables[i]);
+	vec_fini(&profile->waits);
 	profile_drop_indices(profile);
 	arena_fini(&profile->text);
 	free(profile);

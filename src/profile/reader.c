@@ -127,7 +127,7 @@ static struct error *read_chunk(struct profile_reader *reader, struct profile *p
 {
 	const struct chunk *chunk = &placed->chunk;
 	enum table_id id = chunk->kind;
-	if (id == TABLE_NONE || id >= TABLE_END) {
+	if (id >= TABLE_END || !table_schemas[id].row_size) {
 		if (!(chunk->flags & CHUNK_REQUIRED))
 			return NULL;
 		return error_new(ERROR_UNSUPPORTED,
@@ -136,7 +136,7 @@ static struct error *read_chunk(struct profile_reader *reader, struct profile *p
 	}
 	if (id == TABLE_STRINGS)
 		return read_strings(reader, profile, unpacker, chunk);
-	if (id >= TABLE_TOTALS)
+	if (!table_is_numbered(id))
 		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
 	TRY(profile_unpacker_rows(unpacker, chunk));
 	return store_rows(reader, profile, id, unpacker);

@@ -79,7 +79,7 @@ static void repair_table(struct profile *profile, enum table_id id, const struct
 			column_set(column, row,
 				   column->target == id ? NO_INDEX
 							: repair->stand_ins[column->target]);
-			if (column->target == TABLE_STACKS)
+			if (id == TABLE_STACKS && column->target == id)
 				((struct profile_stack *)row)->end = STACK_CUT_DAMAGED;
 		}
 	}
@@ -101,7 +101,7 @@ static struct error *add_stand_ins(struct profile *profile, struct repair *repai
 struct error *repair_tables(struct profile *profile, bool damaged, struct repair *out)
 {
 	*out = (struct repair){0};
-	for (enum table_id id = TABLE_STRINGS; id < TABLE_TOTALS; id++)
+	for (enum table_id id = TABLE_STRINGS; id < TABLE_END; id = table_next_numbered(id))
 		out->counts[id] = profile_table(profile, id)->count;
 	for (NUMBERED_TABLES(id))
 		damaged = damaged || !is_sound(profile, id, out);

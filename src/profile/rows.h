@@ -241,6 +241,7 @@ struct profile_sample {
 	uint64_t time;
 	uint64_t weight; // in the event's unit
 	uint32_t cpu;	 // or NO_INDEX
+	uint32_t wait;	 // never in a file: see recorder/wait_rows.h
 };
 
 /* The sum of the samples with one activity. */
@@ -248,6 +249,55 @@ struct profile_total {
 	struct profile_activity activity;
 	uint64_t samples;
 	uint64_t weight;
+};
+
+/* What a system call works on, or waits for. */
+enum profile_object_kind {
+	PROFILE_OBJECT_UNKNOWN,
+	// Of input and output.
+	PROFILE_OBJECT_DESCRIPTOR, // that could not be identified
+	PROFILE_OBJECT_FILE,	   // named by its path
+	PROFILE_OBJECT_SOCKET,	   // named by its protocol
+	PROFILE_OBJECT_PIPE,
+	PROFILE_OBJECT_TERMINAL,
+	// These have an address, and may have a symbol's name.
+	PROFILE_OBJECT_LOCK,
+	PROFILE_OBJECT_RWLOCK,
+	PROFILE_OBJECT_CONDITION,
+	PROFILE_OBJECT_SEMAPHORE,
+	PROFILE_OBJECT_BARRIER,
+	PROFILE_OBJECT_FUTEX, // of an unknown purpose
+	// The rest.
+	PROFILE_OBJECT_EVENTS, // of an eventfd and the like, or of several descriptors
+	PROFILE_OBJECT_TIMER,
+	PROFILE_OBJECT_CHILD,
+	PROFILE_OBJECT_THREAD, // its end
+	PROFILE_OBJECT_SIGNAL,
+	PROFILE_OBJECT_KIND_COUNT,
+};
+
+static inline bool profile_object_is_io(enum profile_object_kind kind)
+{
+	return kind >= PROFILE_OBJECT_DESCRIPTOR && kind <= PROFILE_OBJECT_TERMINAL;
+}
+
+enum profile_wait_flag {
+	PROFILE_WAIT_ESTIMATED = 1 << 0,   // the count rests on sampling
+	PROFILE_WAIT_LOWER_BOUND = 1 << 1, // the count and the longest may be too small
+};
+
+/* The part of an activity's total that went to one object, over the whole run. */
+struct profile_wait {
+	struct profile_activity activity;
+	profile_string call; // also where the activity has the kernel's frames in place of its name
+	uint32_t kind;	     // enum profile_object_kind
+	profile_string name;
+	uint32_t module;     // that `address` is a link address of, or NO_INDEX
+	uint64_t address;    // of a lock
+	uint32_t holder_tid; // of a mutex, or the thread that is joined
+	uint32_t flags;	     // enum profile_wait_flag
+	uint64_t weight;
+	uint64_t count, longest_ns; // of the times that the thread slept
 };
 
 /* Something that whoever reads the profile should know in order to trust it. */

@@ -198,6 +198,22 @@ static const struct column sample_columns[] = {
 };
 #undef ROW
 
+#define ROW profile_wait
+static const struct column wait_columns[] = {
+	ACTIVITY_COLUMNS(0),
+	TEXT(call),
+	NUMBER(kind),
+	TEXT(name),
+	COLUMN(module, TABLE_MODULES, COLUMN_NULLABLE),
+	NUMBER(address),
+	NUMBER(holder_tid),
+	NUMBER(flags),
+	NUMBER(weight),
+	NUMBER(count),
+	NUMBER(longest_ns),
+};
+#undef ROW
+
 #define ROWS(noun) noun##_columns, COUNT_OF(noun##_columns), sizeof(struct profile_##noun)
 #define TABLE(noun, vec) ROWS(noun), offsetof(struct profile, vec)
 
@@ -223,6 +239,7 @@ const struct table_schema table_schemas[TABLE_END] = {
 	[TABLE_TOTALS] = {.columns = TABLE(total, totals)},
 	[TABLE_SAMPLES] = {.columns = ROWS(sample)},
 	[TABLE_SUMMARY] = {.columns = ROWS(total), .optional = true},
+	[TABLE_WAITS] = {.columns = TABLE(wait, waits), .rows_change = true, .optional = true},
 };
 
 _Static_assert(sizeof(struct profile_run) <= sizeof(union any_row), "the largest row must fit");

@@ -26,14 +26,26 @@ enum table_id {
 	TABLE_TOTALS,
 	TABLE_SAMPLES,
 	TABLE_SUMMARY, // the totals of all samples, which spare a reader the timeline
+	TABLE_WAITS = 20,
 	TABLE_END,
 };
+
+/* The other tables hold activities. */
+static inline bool table_is_numbered(enum table_id id)
+{
+	return id < TABLE_TOTALS || id > TABLE_SUMMARY;
+}
+
+static inline enum table_id table_next_numbered(enum table_id id)
+{
+	return id + 1 == TABLE_TOTALS ? TABLE_WAITS : id + 1;
+}
 
 /* Declares `id`, which runs over the tables whose rows have numbers, strings aside. */
 #define NUMBERED_TABLES(id)            \
 	enum table_id id = TABLE_RUNS; \
-	id < TABLE_TOTALS;             \
-	id++
+	id < TABLE_END;                \
+	id = table_next_numbered(id)
 
 enum column_flag {
 	COLUMN_NULLABLE = 1 << 0, // may be NO_INDEX

@@ -40,7 +40,7 @@ struct error *profile_unpacker_rows(struct profile_unpacker *unpacker, const str
 	if (!room)
 		return error_no_memory();
 	unpacker->rows = room;
-	unpacker->numbers = chunk->kind < TABLE_TOTALS ? (uint32_t *)(room + rows_size) : NULL;
+	unpacker->numbers = table_is_numbered(chunk->kind) ? (uint32_t *)(room + rows_size) : NULL;
 	if (!columns_decode(chunk->kind, content, room, unpacker->numbers, &unpacker->count))
 		return error_new(ERROR_DAMAGED, "a chunk's columns are malformed");
 	return NULL;

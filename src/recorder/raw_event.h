@@ -34,6 +34,8 @@ enum raw_weight {
 			      // recorded
 };
 
+struct raw_wait;
+
 struct raw_sample {
 	uint64_t weight;
 	uint64_t data_addr;  // of a page fault
@@ -42,7 +44,9 @@ struct raw_sample {
 	uint8_t state;	     // enum profile_state
 	uint8_t weight_kind; // enum raw_weight
 	bool is_32bit;
-	const char *syscall; // the name of the call that the thread is in, or NULL
+	bool is_resent;		     // its registers are of another moment
+	const char *syscall;	     // the name of the call that the thread is in, or NULL
+	const struct raw_wait *wait; // what that call works on, or NULL
 
 	// The user's stack comes from the first of these three that is there.
 	const struct unwind_stack *stack; // as recorder_unwind gave it

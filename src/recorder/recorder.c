@@ -15,6 +15,7 @@
 #include "recorder/sample_filter.h"
 #include "recorder/stack_builder.h"
 #include "recorder/time_ledger.h"
+#include "recorder/wait_rows.h"
 #include "runtimes/interpreters.h"
 #include "runtimes/openmp/names.h"
 #include "runtimes/openmp/teams.h"
@@ -42,6 +43,7 @@ struct recorder {
 	struct stack_builder stacks;
 	struct teams teams;
 	struct time_ledger ledger;
+	struct wait_rows waits;
 };
 
 static struct error *process_changed(void *rows, const struct task_process *process)
@@ -80,6 +82,7 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	sample_unwinder_fini(&recorder->unwinder);
+	wait_rows_fini(&recorder->waits);
 	time_ledger_fini(&recorder->ledger);
 	teams_fini(&recorder->teams);
 	stack_builder_fini(&recorder->stacks);
@@ -94,14 +97,17 @@ void recorder_free(struct recorder *recorder)
 
 static struct error *write_sample(void *context, const struct profile_sample *sample)
 {
-	const struct profile_rows *rows = context;
+	struct recorder *recorder = context;
+	const struct profile_rows *rows = &recorder->rows;
+	if (sample->wait)
+		TRY(wait_rows_add(&recorder->waits, sample));
 	return rows->writer ? profile_writer_add_sample(rows->writer, sample)
 			    : profile_add_samples(rows->profile, sample, 1);
 }
 
 static struct ledger_output output_of(struct recorder *recorder)
 {
-	return (struct ledger_output){recorder->rows.profile, write_sample, &recorder->rows};
+	return (struct ledger_output){recorder->rows.profile, write_sample, recorder};
 }
 
 /* The last step of a sample, whose stack is final. */
@@ -112,7 +118,7 @@ static struct error *account_for(void *context, const struct profile_sample *sam
 	return time_ledger_takes(sample->activity.state, weight_kind)
 		       ? time_ledger_add(&recorder->ledger, sample, weight_kind,
 					 output_of(recorder))
-		       : write_sample(&recorder->rows, sample);
+		       : write_sample(recorder, sample);
 }
 
 static struct module *held_module(void *context, uint32_t row)
@@ -148,6 +154,9 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	}
 	time_ledger_fini(&recorder->ledger);
 	recorder->ledger = (struct time_ledger){0};
+	wait_rows_fini(&recorder->waits);
+	recorder->waits =
+		(struct wait_rows){.rows = &recorder->rows, .modules = &recorder->modules};
 	profile_rows_fini(&recorder->rows);
 	recorder->rows = (struct profile_rows){
 		.profile = profile, .writer = writer, .registry = &recorder->modules};
@@ -419,6 +428,9 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
 	if (raw->weight_kind == RAW_WEIGHT_NONE)
 		return teams_observe(&recorder->teams, &sample);
+	if (raw->wait)
+		TRY(wait_rows_tag(&recorder->waits, thread->process, &process->space, raw->wait,
+				  &sample));
 	return recorder->has_openmp && profile_state_has_stack(raw->state)
 		       ? teams_take(&recorder->teams, &sample, raw->weight_kind)
 		       : account_for(recorder, &sample, raw->weight_kind);
@@ -432,7 +444,7 @@ struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row, 
 					.weight = weight,
 					.cpu = NO_INDEX};
 	TRY(profile_intern_root(recorder->rows.profile, STACK_COMPLETE, &sample.activity.stack));
-	return write_sample(&recorder->rows, &sample);
+	return write_sample(recorder, &sample);
 }
 
 struct error *recorder_take(struct recorder *recorder, const struct raw_event *event)
@@ -482,6 +494,7 @@ struct error *recorder_flush(struct recorder *recorder)
 {
 	TRY(teams_settle(&recorder->teams));
 	TRY(time_ledger_settle(&recorder->ledger, output_of(recorder)));
+	wait_rows_settle(&recorder->waits);
 	TRY(name_generated_code(recorder, false));
 	return profile_writer_flush_marked(recorder->rows.writer);
 }
@@ -505,6 +518,7 @@ struct error *recorder_resolve(struct recorder *recorder)
 					  .context = recorder};
 	TRY(teams_settle(&recorder->teams));
 	TRY(name_generated_code(recorder, true));
+	TRY(wait_rows_name_locks(&recorder->waits));
 	return resolve_profile(recorder->rows.profile, &options);
 }
 

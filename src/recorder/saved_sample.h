@@ -3,6 +3,7 @@
 
 #include "base/containers/vec.h"
 #include "recorder/raw_event.h"
+#include "recorder/raw_wait.h"
 
 /* Zeroed, it holds none. */
 struct saved_sample {
@@ -11,6 +12,8 @@ struct saved_sample {
 	VEC(struct unwind_frame) frames;
 	VEC(uint64_t) kernel_chain;
 	char syscall[32];
+	struct raw_wait wait; // if the event has one
+	VEC(char) object_name;
 };
 
 void saved_sample_fini(struct saved_sample *saved);

@@ -6,6 +6,7 @@
 #include "os/ticker.h"
 #include "recorder/saved_sample.h"
 #include "sampling/sleeper.h"
+#include "sampling/wait_counter.h"
 
 struct waiter {
 	uint32_t pid, tid;
@@ -15,6 +16,7 @@ struct waiter {
 	struct saved_sample sample;
 	uint64_t found_woken_at; // by a tick, before the present wait was seen to end; or 0
 	uint64_t blocked_at, recorded_ns;
+	struct wait_counter counter;
 };
 
 struct blocked_sampler {
@@ -57,6 +59,7 @@ static struct error *record_until(struct blocked_sampler *sampler, struct waiter
 		return NULL;
 	uint64_t weight = length_ns - waiter->recorded_ns;
 	waiter->recorded_ns = length_ns;
+	wait_counter_report(&waiter->counter, sampler->host, time, &waiter->sample.wait);
 	return saved_sample_send(&waiter->sample, MAX(time, waiter->sample.event.time), weight,
 				 sampler->host->sink);
 }
@@ -93,6 +96,8 @@ static uint64_t runnable_part(const struct blocked_sampler *sampler, struct wait
 static struct error *end_wait(struct blocked_sampler *sampler, struct waiter *waiter, uint64_t time)
 {
 	uint64_t runnable_ns = runnable_part(sampler, waiter, time);
+	if (waiter->is_blocked)
+		wait_counter_end(&waiter->counter, sampler->host, time);
 	struct error *err = record_until(sampler, waiter, time - runnable_ns);
 	waiter->is_blocked = waiter->has_stack = false;
 	waiter->found_woken_at = 0;
@@ -109,6 +114,7 @@ static struct error *begin_wait(struct blocked_sampler *sampler, struct waiter *
 	waiter->is_blocked = true;
 	waiter->blocked_at = time;
 	waiter->recorded_ns = 0;
+	wait_counter_begin(&waiter->counter, time);
 	if (!waiter->is_queued && !vec_push(&sampler->queue, waiter->tid))
 		return error_no_memory();
 	waiter->is_queued = true;
@@ -129,6 +135,7 @@ static struct error *observe_switch(struct blocked_sampler *sampler, const struc
 			.pid = event->pid,
 			.tid = event->tid,
 			.sleeper = sleeper_named(event->pid, event->tid),
+			.counter.leader = event->tid == event->pid ? 0 : event->pid,
 		};
 	}
 	// It has been running, and we missed the record of that.
@@ -192,6 +199,7 @@ static struct error *read_stack(struct blocked_sampler *sampler, struct waiter *
 	if (state == SLEEPER_REFUSED)
 		return note_refusal(sampler, waiter);
 	waiter->has_stack = state == SLEEPER_READ;
+	waiter->counter.read_at = waiter->has_stack ? stack.event.time : 0;
 	return waiter->has_stack ? saved_sample_set(&waiter->sample, &stack.event) : NULL;
 }
 
@@ -235,8 +243,10 @@ static struct error *blocked_pause(struct sampler *base, bool paused)
 	struct blocked_sampler *sampler = (struct blocked_sampler *)base;
 	sampler->is_paused = paused;
 	uint64_t now = clock_now();
-	id_table_each(struct waiter, waiter, &sampler->waiters)
+	id_table_each(struct waiter, waiter, &sampler->waiters) {
 		TRY(end_wait(sampler, waiter, now));
+		wait_counter_forget_missed(&waiter->counter);
+	}
 	SCOPED(vec_fini) task_list threads = {0};
 	if (!paused && !recorder_list_threads(sampler->host->recorder, &threads))
 		return error_no_memory();

@@ -38,5 +38,10 @@ struct error *live_stack_read(const struct sampler_host *host, uint32_t pid, uin
 			(thread->is_32bit ? NULL : syscall_name(thread->syscall))
 				?: out->numbered_call;
 	}
+	if (host->options->wall) {
+		out->wait = (struct raw_wait){
+			.object = wait_object_find(pid, tid, thread, out->object_name)};
+		out->event.sample.wait = &out->wait;
+	}
 	return NULL;
 }

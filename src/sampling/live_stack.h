@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "recorder/raw_wait.h"
 #include "sampling/sampler.h"
 
 /* It must not move. */
@@ -9,6 +10,8 @@ struct live_stack {
 	struct raw_event event; // a sample with its stack and system call, but no weight or state
 	struct unwind_stack stack;
 	char numbered_call[32];
+	struct raw_wait wait; // under --wall
+	char object_name[PATH_MAX];
 };
 
 /* The frames are valid until the recorder's next sample. */

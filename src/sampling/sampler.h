@@ -19,6 +19,7 @@ struct sampler_host {
 	struct raw_sink sink; // shows an event to every backend, and gives it to the recorder
 	struct error *(*catch_up)(void *context); // has every backend deliver; takes sink.context
 	bool (*is_taken)(void *context, uint32_t tid); // whether any backend `takes` the thread
+	uint64_t (*stopped_until)(void *context, uint32_t tid); // the latest that any backend gives
 	struct map_tracker *maps; // NULL if the kernel tells of tasks and mappings
 };
 
@@ -48,6 +49,9 @@ struct sampler_ops {
 
 	/* Whether it samples this thread's clock in place of perf_event. */
 	bool (*takes)(const struct sampler *sampler, uint32_t tid);
+
+	/* A time after which it has not stopped this thread. */
+	uint64_t (*stopped_until)(const struct sampler *sampler, uint32_t tid);
 
 	/* For a SIGNAL_FROM_DESCRIPTOR. */
 	void (*take_signal)(struct sampler *sampler);

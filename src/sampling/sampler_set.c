@@ -7,6 +7,7 @@
 #include "os/ticker.h"
 #include "recorder/proc_scan.h"
 #include "sampling/blocked.h"
+#include "sampling/io_samples.h"
 #include "sampling/perf/perf_sampler.h"
 #include "sampling/perf/sample_cost.h"
 #include "sampling/permissions.h"
@@ -18,6 +19,7 @@ struct sampler_set {
 	struct sampler_host host;
 	struct sampled_events events;
 	struct map_tracker maps;
+	struct descriptor_watch descriptors;
 	VEC(struct sampler *) all;
 };
 
@@ -37,6 +39,7 @@ void sampler_set_free(struct sampler_set *samplers)
 		(*sampler)->ops->free(*sampler);
 	vec_fini(&samplers->all);
 	map_tracker_fini(&samplers->maps);
+	descriptor_watch_fini(&samplers->descriptors);
 	free(samplers);
 }
 
@@ -46,6 +49,8 @@ static struct error *take(void *context, const struct raw_event *event)
 	if (event->kind != RAW_SAMPLE) {
 		TRY_EACH(samplers, observe, event);
 		map_tracker_observe(&samplers->maps, event);
+	} else if (samplers->host.options->wall) {
+		return io_samples_take(&samplers->descriptors, samplers->host.recorder, event);
 	}
 	return recorder_take(samplers->host.recorder, event);
 }
@@ -63,6 +68,16 @@ static bool is_taken(void *context, uint32_t tid)
 		if ((*sampler)->ops->takes && (*sampler)->ops->takes(*sampler, tid))
 			return true;
 	return false;
+}
+
+static uint64_t stopped_until(void *context, uint32_t tid)
+{
+	const struct sampler_set *samplers = context;
+	uint64_t latest = 0;
+	vec_each(sampler, &samplers->all)
+		if ((*sampler)->ops->stopped_until)
+			latest = MAX(latest, (*sampler)->ops->stopped_until(*sampler, tid));
+	return latest;
 }
 
 static struct error *add(struct sampler_set *samplers,
@@ -177,6 +192,7 @@ struct error *sampler_set_new(const struct record_options *options, struct recor
 		.sink = {take, samplers},
 		.catch_up = catch_up,
 		.is_taken = is_taken,
+		.stopped_until = stopped_until,
 	};
 	samplers->maps.sink = samplers->host.sink;
 	enum sampler_choice choice;
@@ -216,6 +232,7 @@ void sampler_set_take_signal(struct sampler_set *samplers)
 struct error *sampler_set_work(struct sampler_set *samplers)
 {
 	TRY_EACH(samplers, work);
+	descriptor_watch_renew(&samplers->descriptors);
 	return NULL;
 }
 

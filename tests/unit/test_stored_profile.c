@@ -114,7 +114,7 @@ static const struct profile_total totals[] = {
 static const struct {
 	const void *rows;
 	uint32_t count;
-} tables[] = {
+} tables[TABLE_END] = {
 #define ROWS(array) {array, COUNT_OF(array)}
 	[TABLE_RUNS] = ROWS(runs), ROWS(events), ROWS(processes), ROWS(threads), ROWS(modules),
 	ROWS(mappings), ROWS(functions), ROWS(locations), ROWS(frames), ROWS(stacks), ROWS(notes),

@@ -17,6 +17,7 @@ import { mountSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 import { mountToolbar } from "./toolbar.js";
+import { mountWaits } from "./waits.js";
 
 async function openPage() {
   const { details, columns } = await readBlocks();
@@ -32,6 +33,7 @@ async function openPage() {
   new FlameGraph(session);
   if (details.ranks) new HeatMap(session, details.ranks);
   mountQuality(session);
+  mountWaits(session);
   new FunctionTable(session);
   mountCalls(session);
   mountSource(session);

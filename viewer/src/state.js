@@ -2,7 +2,7 @@
 // a link shows the same. Every value is text, and empty by default.
 
 const BLANK_STATE = {
-  view: "", // "inverted", "ranks" or "quality"
+  view: "", // "inverted", "ranks", "waits" or "quality"
   zoom: "", // the id of a frame
   function: "", // its number
   search: "",

@@ -37,6 +37,7 @@ function mountViews(session) {
     ["inverted", "Inverted"],
   ];
   if (profile.details.ranks) views.push(["ranks", "Ranks"]);
+  if (profile.details.wait_sites) views.push(["waits", "Waits"]);
   views.push(["quality", "Quality"]);
   mountChoices(session, "views", "view", views, (view) =>
     view === state.values.view ? {} : { view, zoom: "" },
@@ -45,8 +46,10 @@ function mountViews(session) {
     const { view } = state.values;
     const isRanks = view === "ranks" && Boolean(profile.details.ranks);
     byId("ranks-view").hidden = !isRanks;
+    const isWaits = view === "waits" && Boolean(profile.details.wait_sites);
+    byId("waits-view").hidden = !isWaits;
     byId("quality-view").hidden = view !== "quality";
-    byId("flame-view").hidden = isRanks || view === "quality";
+    byId("flame-view").hidden = isRanks || isWaits || view === "quality";
   });
 }
 

@@ -23,6 +23,8 @@ interface Details {
   loops?: Loop[];
   ranks?: RankDetails;
   summary?: Summary;
+  wait_sites?: WaitSite[];
+  io?: WaitSite[];
 }
 
 interface Summary {
@@ -31,6 +33,22 @@ interface Summary {
   part_titles: Record<string, string>;
   findings: { seconds: number; title: string; text: string; advice: string }[];
   notes: string[];
+}
+
+/** As `sonde report` gives it, and so in seconds. */
+interface WaitSite {
+  syscall: string | null;
+  kind: string;
+  object: string | null;
+  name: string | null;
+  file: string | null;
+  line: number | null;
+  blocked: number;
+  running: number;
+  count: number | null;
+  count_is: "exact" | "estimate" | "lower_bound" | null;
+  longest: number | null;
+  holder: { tid: number; name: string | null; others: number } | null;
 }
 
 interface Run {

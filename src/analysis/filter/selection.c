@@ -300,6 +300,16 @@ static void narrow_totals(const struct selection *selection, struct view *view)
 	view->profile->totals.count = kept;
 }
 
+static void narrow_waits(const struct selection *selection, struct profile *profile)
+{
+	uint32_t kept = 0;
+	vec_each(wait, &profile->waits)
+		if (wait->activity.state < PROFILE_STATE_COUNT &&
+		    selection_keeps(selection, &wait->activity))
+			profile->waits.items[kept++] = *wait;
+	profile->waits.count = kept;
+}
+
 static uint32_t source_stack_of(const struct selection *selection, uint32_t stack)
 {
 	return selection->source_stacks ? selection->source_stacks[stack] : stack;
@@ -344,6 +354,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 		TRY(idle_threads_drop(profile, idle, selection->threads, &view->idle_threads,
 				      &view->idle_weight));
 	view->unfiltered_weight -= view->idle_weight;
+	narrow_waits(selection, profile);
 	profile_drop_indices(profile);
 	return NULL;
 }

@@ -52,6 +52,11 @@ void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp
 	}
 }
 
+uint64_t registers_argument(const struct unwind_registers *thread, unsigned index)
+{
+	return thread->value[argument_holders[index]];
+}
+
 struct stopped_thread registers_describe(const register_set *all)
 {
 	struct stopped_thread thread = {.registers.known = UNWIND_ALL_REGISTERS,

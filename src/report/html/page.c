@@ -12,6 +12,7 @@
 #include "report/quality_summary.h"
 #include "report/summary/json.h"
 #include "report/summary/words.h"
+#include "report/wait_tables.h"
 
 #define DATA_MARK "<!-- data -->"
 
@@ -134,6 +135,15 @@ static struct error *write_summary(const struct view *view, struct json *json)
 	return NULL;
 }
 
+static struct error *write_waits(const struct view *view, struct json *json)
+{
+	enum { MOST_ROWS = 200 };
+	SCOPED(wait_sites_fini) struct wait_sites sites = {0};
+	TRY(wait_sites_find(view, &sites));
+	wait_tables_write_json(view, &sites, MOST_ROWS, json);
+	return NULL;
+}
+
 static struct error *write_parts(struct html_page *page, struct html_output *output)
 {
 	SCOPED(html_forest_fini) struct html_forest forest = {.is_comparison = page->base_runs};
@@ -149,7 +159,7 @@ static struct error *write_parts(struct html_page *page, struct html_output *out
 	TRY(forest.is_comparison ? write_comparison(page, &forest, json)
 				 : html_ranks_write(view, &forest, output));
 	if (!forest.is_comparison)
-		TRY(write_summary(view, json) ?: html_loops_write(view, json));
+		TRY(write_summary(view, json) ?: html_loops_write(view, json) ?: write_waits(view, json));
 	if (page->has_source)
 		TRY(html_source_write(page, &forest, json));
 	TRY(html_forest_write(&forest, output));

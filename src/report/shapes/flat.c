@@ -1,5 +1,6 @@
 #include "analysis/calls/waits.h"
 #include "report/shapes/balance.h"
+#include "report/wait_tables.h"
 
 enum { MAX_WAITS_SHOWN = 10 };
 
@@ -37,27 +38,6 @@ static void add_rows(const struct report_context *report, const struct balance *
 	}
 }
 
-static struct error *write_waits_text(const struct report_context *report, const wait_list *waits)
-{
-	SCOPED(table_fini) struct table table = {0};
-	table_add_column(&table, "Share", CELL_FIGURE);
-	table_add_column(&table, "Blocked", CELL_FIGURE);
-	table_add_column(&table, "Waiting in", CELL_FIGURE);
-	report_add_group_columns(report, &table);
-	for (uint32_t i = 0; i < MIN(waits->count, MAX_WAITS_SHOWN); i++) {
-		const struct wait *wait = &waits->items[i];
-		if (wait->blocked < report_least_weight(report) || wait->waiter == NO_INDEX)
-			continue;
-		report_add_share(report, &table, wait->blocked, true);
-		report_add_amount(report, &table, wait->blocked);
-		table_add(&table, TONE_PLAIN, wait->call);
-		report_add_group(report, &table, TONE_PLAIN, NULL, wait->waiter, NULL);
-	}
-	if (table.cells.count)
-		fputc('\n', report->stream);
-	return table_write(&table, report->stream, report->options->style);
-}
-
 static struct error *write_folded_notes(const struct report_context *report)
 {
 	const struct profile *profile = report->view->profile;
@@ -81,7 +61,7 @@ static struct error *write_folded_notes(const struct report_context *report)
 }
 
 static struct error *write_text(struct report_context *report, const struct balance *balance,
-				const wait_list *waits)
+				const struct wait_sites *sites)
 {
 	TRY(balance_write_split(report, balance));
 	balance_drop_mpi_rows(report, balance);
@@ -100,7 +80,11 @@ static struct error *write_text(struct report_context *report, const struct bala
 	if (!report->is_summary)
 		TRY(write_folded_notes(report));
 	TRY(balance_write_mpi_calls(report, balance));
-	return write_waits_text(report, waits);
+	struct wait_table_limits limits = {.least_weight = report_least_weight(report),
+					   .rows = report->options->threshold > 0 ? MAX_WAITS_SHOWN
+										  : UINT32_MAX};
+	return wait_tables_write(report->view, sites, limits, report->stream,
+				 report->options->style);
 }
 
 static void write_waits_json(struct report_context *report, const wait_list *waits)
@@ -140,8 +124,12 @@ struct error *report_write_flat(struct report_context *report)
 {
 	const struct report_options *options = report->options;
 	SCOPED(vec_fini) wait_list waits = {0};
-	if (report->flat.whole.blocked && options->by <= GROUP_BY_LINE && !report->is_summary)
+	SCOPED(wait_sites_fini) struct wait_sites sites = {0};
+	bool has_waits = options->by <= GROUP_BY_LINE && !report->is_summary;
+	if (has_waits && report->flat.whole.blocked && options->format == REPORT_JSON)
 		TRY(waits_find(&report->flat.tree, &waits));
+	if (has_waits && options->format != REPORT_CSV)
+		TRY(wait_sites_find(report->view, &sites));
 	SCOPED(balance_fini) struct balance balance = {0};
 	if (!report->is_summary)
 		TRY(balance_init(&balance, report->view, &report->flat, options->across));
@@ -150,12 +138,13 @@ struct error *report_write_flat(struct report_context *report)
 	if (options->lists_unsampled)
 		TRY(flat_add_unsampled(&report->flat, report->view));
 	if (options->format == REPORT_TEXT)
-		return write_text(report, &balance, &waits);
+		return write_text(report, &balance, &sites);
 
 	if (options->format == REPORT_JSON)
 		balance_write_json(report, &balance);
 	if (options->format == REPORT_JSON && waits.count)
 		write_waits_json(report, &waits);
+	wait_tables_write_json(report->view, &sites, UINT32_MAX, &report->records.json);
 	uint32_t dropped;
 	report_trim_rows(report, &dropped);
 	if (records_begin_rows(&report->records))

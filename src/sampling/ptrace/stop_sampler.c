@@ -385,6 +385,15 @@ static bool stop_takes(const struct sampler *base, uint32_t tid)
 	return thread && !thread->sampling.is_skipped;
 }
 
+static uint64_t stop_stopped_until(const struct sampler *base, uint32_t tid)
+{
+	const struct polled_thread *thread =
+		id_table_get(&((const struct stop_sampler *)base)->poller.threads, tid);
+	if (!thread)
+		return 0;
+	return thread->sampling.requested_at ? NEVER : thread->sampling.next_visit_at;
+}
+
 static struct error *stop_start(struct sampler *base)
 {
 	const struct sampler_host *host = ((struct stop_sampler *)base)->host;
@@ -462,6 +471,7 @@ struct error *stop_sampler_new(const struct sampler_host *host, struct sampler *
 		.follow = stop_follow,
 		.observe = stop_observe,
 		.takes = stop_takes,
+		.stopped_until = stop_stopped_until,
 		.work = stop_work,
 		.flush = stop_flush,
 		.pause = stop_pause,

@@ -1,0 +1,67 @@
+#include "analysis/waits/object_kinds.h"
+
+enum { INNERMOST_FRAMES = 5 };
+
+const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT] = {
+	[PROFILE_OBJECT_UNKNOWN] = "unknown",	  [PROFILE_OBJECT_DESCRIPTOR] = "unidentified",
+	[PROFILE_OBJECT_FILE] = "file",		  [PROFILE_OBJECT_SOCKET] = "socket",
+	[PROFILE_OBJECT_PIPE] = "pipe",		  [PROFILE_OBJECT_TERMINAL] = "terminal",
+	[PROFILE_OBJECT_LOCK] = "lock",		  [PROFILE_OBJECT_RWLOCK] = "rwlock",
+	[PROFILE_OBJECT_CONDITION] = "condition", [PROFILE_OBJECT_SEMAPHORE] = "semaphore",
+	[PROFILE_OBJECT_BARRIER] = "barrier",	  [PROFILE_OBJECT_FUTEX] = "futex",
+	[PROFILE_OBJECT_EVENTS] = "events",	  [PROFILE_OBJECT_TIMER] = "timer",
+	[PROFILE_OBJECT_CHILD] = "child",	  [PROFILE_OBJECT_THREAD] = "thread",
+	[PROFILE_OBJECT_SIGNAL] = "signal",
+};
+
+static enum profile_object_kind kind_by_function(const char *name)
+{
+	static const struct {
+		const char *part;
+		enum profile_object_kind kind;
+	} parts[] = {
+		{"pthread_mutex_", PROFILE_OBJECT_LOCK},
+		{"lll_lock_wait", PROFILE_OBJECT_LOCK},
+		{"pthread_rwlock_", PROFILE_OBJECT_RWLOCK},
+		{"pthread_cond_", PROFILE_OBJECT_CONDITION},
+		{"sem_wait", PROFILE_OBJECT_SEMAPHORE},
+		{"sem_timedwait", PROFILE_OBJECT_SEMAPHORE},
+		{"sem_clockwait", PROFILE_OBJECT_SEMAPHORE},
+		{"_barrier_wait", PROFILE_OBJECT_BARRIER},
+	};
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (strstr(name, parts[i].part))
+			return parts[i].kind;
+	return PROFILE_OBJECT_UNKNOWN;
+}
+
+static enum profile_object_kind kind_by_stack(const struct profile *profile, uint32_t row)
+{
+	struct profile_stack stack = profile->stacks.items[row];
+	for (int i = 0; i < INNERMOST_FRAMES && stack.parent != NO_INDEX; i++) {
+		for (uint32_t location = profile->frames.items[stack.frame].location;
+		     location != NO_INDEX; location = profile->locations.items[location].caller) {
+			enum profile_object_kind kind = kind_by_function(profile_text(
+				profile, profile_function_at(profile, location)->name));
+			if (kind)
+				return kind;
+		}
+		stack = profile->stacks.items[stack.parent];
+	}
+	return PROFILE_OBJECT_UNKNOWN;
+}
+
+enum profile_object_kind object_kind_of(const struct profile *profile,
+					const struct profile_wait *wait)
+{
+	if (wait->kind >= PROFILE_OBJECT_KIND_COUNT)
+		return PROFILE_OBJECT_UNKNOWN;
+	if (wait->holder_tid ||
+	    (wait->kind != PROFILE_OBJECT_FUTEX && wait->kind != PROFILE_OBJECT_LOCK))
+		return wait->kind;
+	enum profile_object_kind kind = kind_by_stack(profile, wait->activity.stack);
+	// A barrier's word can look like a lock's, and a condition's wait ends by taking a mutex.
+	if (wait->kind == PROFILE_OBJECT_LOCK && kind != PROFILE_OBJECT_BARRIER)
+		return PROFILE_OBJECT_LOCK;
+	return kind ?: PROFILE_OBJECT_FUTEX;
+}

@@ -1,0 +1,253 @@
+#include "report/wait_tables.h"
+
+#include <inttypes.h>
+
+#include "analysis/waits/object_kinds.h"
+#include "report/records.h"
+#include "report/text/table.h"
+
+struct place {
+	const char *function, *file;
+	uint32_t line;
+};
+
+static struct place place_of(const struct profile *profile, const struct wait_site *site)
+{
+	if (site->location == NO_INDEX)
+		return (struct place){0};
+	const struct profile_location *location = &profile->locations.items[site->location];
+	return (struct place){.function = profile_text(
+				      profile, profile_function_at(profile, site->location)->name),
+			      .file = location->file ? profile_text(profile, location->file) : NULL,
+			      .line = location->line};
+}
+
+static const char *holder_name(const struct profile *profile, const struct wait_site *site)
+{
+	if (site->holder_thread == NO_INDEX)
+		return NULL;
+	const struct profile_thread *thread = &profile->threads.items[site->holder_thread];
+	return profile_text(profile,
+			    thread->name ?: profile->processes.items[thread->process].name);
+}
+
+static struct figure address_of(const struct wait_site *site)
+{
+	struct figure address;
+	snprintf(address.text, sizeof(address.text), "%#" PRIx64, site->address);
+	return address;
+}
+
+static void add_time(struct table *table, uint64_t ns)
+{
+	table_add(table, TONE_PLAIN, ns ? figure_seconds((double)ns / NS_PER_SECOND).text : "-");
+}
+
+static void add_counts(struct table *table, const struct wait_site *site)
+{
+	const char *bound = site->precision == WAIT_LOWER_BOUND ? ">=" : "";
+	if (site->count)
+		table_add_framed(table, TONE_PLAIN, site->precision == WAIT_ESTIMATED ? "~" : bound,
+				 figure_count(site->count).text, "");
+	else
+		table_add(table, TONE_PLAIN, NULL);
+	if (site->longest_ns)
+		table_add_framed(table, TONE_PLAIN, bound,
+				 figure_seconds((double)site->longest_ns / NS_PER_SECOND).text, "");
+	else
+		table_add(table, TONE_PLAIN, NULL);
+}
+
+static void add_object(struct table *table, const struct wait_site *site)
+{
+	const char *kind = object_kind_names[site->kind];
+	bool is_path = site->kind == PROFILE_OBJECT_FILE || site->kind == PROFILE_OBJECT_TERMINAL;
+	char prefix[24];
+	snprintf(prefix, sizeof(prefix), "%s ", kind);
+	if (site->name && is_path)
+		table_add(table, TONE_PLAIN, site->name);
+	else if (site->name && site->kind == PROFILE_OBJECT_SOCKET)
+		table_add_framed(table, TONE_PLAIN, "", site->name, " socket");
+	else if (site->name || site->address)
+		table_add_framed(table, TONE_PLAIN, prefix, site->name ?: address_of(site).text,
+				 "");
+	else if (site->kind == PROFILE_OBJECT_FILE)
+		table_add(table, TONE_FAINT, "[other files]");
+	else if (site->kind == PROFILE_OBJECT_DESCRIPTOR)
+		table_add(table, TONE_FAINT, "[unidentified]");
+	else
+		table_add(table, TONE_PLAIN, site->kind ? kind : NULL);
+}
+
+static void add_holder(struct table *table, const struct profile *profile,
+		       const struct wait_site *site)
+{
+	char suffix[40] = "";
+	if (site->holder_count > 1)
+		snprintf(suffix, sizeof(suffix), " %u +%u", site->holder_tid,
+			 site->holder_count - 1);
+	else if (site->holder_count)
+		snprintf(suffix, sizeof(suffix), " %u", site->holder_tid);
+	if (site->holder_count)
+		table_add_framed(table, TONE_PLAIN, "", holder_name(profile, site) ?: "thread",
+				 suffix);
+	else
+		table_add(table, TONE_PLAIN, NULL);
+}
+
+static void add_place(struct table *table, const struct profile *profile,
+		      const struct wait_site *site)
+{
+	struct place place = place_of(profile, site);
+	table_add(table, TONE_PLAIN, place.function);
+	table_add_source(table, TONE_FAINT, place.file, place.line);
+}
+
+static int most_blocked_first(const void *left, const void *right)
+{
+	const struct wait_site *a = *(const struct wait_site *const *)left,
+			       *b = *(const struct wait_site *const *)right;
+	return COMPARE(b->blocked_ns, a->blocked_ns) ?: COMPARE(a, b);
+}
+
+static struct error *write_table(struct table *table, uint32_t left_out, FILE *stream,
+				 struct text_style style)
+{
+	if (table->cells.count)
+		fputc('\n', stream);
+	TRY(table_write(table, stream, style));
+	if (left_out)
+		paragraph_write(stream, style, NULL, "... and %s more; --threshold 0 lists all",
+				figure_count(left_out).text);
+	return NULL;
+}
+
+static struct error *write_waits(const struct view *view, const struct wait_sites *sites,
+				 struct wait_table_limits limits, FILE *stream,
+				 struct text_style style)
+{
+	SCOPED(vec_fini) VEC(const struct wait_site *) order = {0};
+	vec_each(site, &sites->sites)
+		if (site->blocked_ns >= MAX(limits.least_weight, 1) && !vec_push(&order, site))
+			return error_no_memory();
+	vec_sort(&order, most_blocked_first);
+	SCOPED(table_fini) struct table table = {0};
+	table_add_column(&table, "Blocked", CELL_FIGURE);
+	table_add_column(&table, "Waits", CELL_FIGURE);
+	table_add_column(&table, "Longest", CELL_FIGURE);
+	table_add_column(&table, "Waiting in", CELL_FIGURE);
+	table_add_column(&table, "For", CELL_PATH);
+	table_add_column(&table, "Held by", CELL_WORDS);
+	table_add_column(&table, "Function", CELL_NAME);
+	table_add_column(&table, "Source", CELL_PATH);
+	uint32_t shown = MIN(order.count, limits.rows);
+	for (uint32_t i = 0; i < shown; i++) {
+		const struct wait_site *site = order.items[i];
+		add_time(&table, site->blocked_ns);
+		add_counts(&table, site);
+		table_add(&table, TONE_PLAIN, site->call ?: "unknown");
+		add_object(&table, site);
+		add_holder(&table, view->profile, site);
+		add_place(&table, view->profile, site);
+	}
+	TRY(write_table(&table, order.count - shown, stream, style));
+	if (!shown || table_column_is_used(&table, 1))
+		return NULL;
+	paragraph_write(
+		stream, style, NULL, "%s",
+		view->profile->waits.count
+			? "Waits are counted over the whole run, and not within --time or --region."
+			: "This profile does not say what was waited for; `sonde record --wall` does.");
+	return NULL;
+}
+
+static struct error *write_files(const struct view *view, const struct wait_sites *sites,
+				 struct wait_table_limits limits, FILE *stream,
+				 struct text_style style)
+{
+	SCOPED(table_fini) struct table table = {0};
+	table_add_column(&table, "I/O time", CELL_FIGURE);
+	table_add_column(&table, "Running", CELL_FIGURE);
+	table_add_column(&table, "Blocked", CELL_FIGURE);
+	table_add_column(&table, "Mostly in", CELL_FIGURE);
+	table_add_column(&table, "File", CELL_PATH);
+	table_add_column(&table, "Function", CELL_NAME);
+	table_add_column(&table, "Source", CELL_PATH);
+	uint32_t count = 0;
+	vec_each(file, &sites->files) {
+		if (wait_site_weight(file) < limits.least_weight || count++ >= limits.rows)
+			continue;
+		add_time(&table, wait_site_weight(file));
+		add_time(&table, file->running_ns);
+		add_time(&table, file->blocked_ns);
+		table_add(&table, TONE_PLAIN, file->call);
+		add_object(&table, file);
+		add_place(&table, view->profile, file);
+	}
+	return write_table(&table, count - MIN(count, limits.rows), stream, style);
+}
+
+struct error *wait_tables_write(const struct view *view, const struct wait_sites *sites,
+				struct wait_table_limits limits, FILE *stream,
+				struct text_style style)
+{
+	TRY(write_waits(view, sites, limits, stream, style));
+	return write_files(view, sites, limits, stream, style);
+}
+
+static void write_holder_json(const struct view *view, const struct wait_site *site,
+			      struct json *json)
+{
+	if (!site->holder_count) {
+		json_null(json, "holder");
+		return;
+	}
+	json_begin_object(json, "holder");
+	json_unsigned(json, "tid", site->holder_tid);
+	json_string(json, "name", holder_name(view->profile, site));
+	json_number(json, "blocked", view_amount(view, site->holder_ns));
+	json_unsigned(json, "others", site->holder_count - 1);
+	json_end_object(json);
+}
+
+static void write_site_json(const struct view *view, const struct wait_site *site,
+			    struct json *json)
+{
+	static const char *const precisions[] = {[WAIT_EXACT] = "exact",
+						 [WAIT_ESTIMATED] = "estimate",
+						 [WAIT_LOWER_BOUND] = "lower_bound"};
+	struct place place = place_of(view->profile, site);
+	records_begin_line(json);
+	json_string(json, "syscall", site->call);
+	json_string(json, "kind", object_kind_names[site->kind]);
+	json_string(json, "object", site->name ?: site->address ? address_of(site).text : NULL);
+	json_string(json, "name", place.function);
+	json_string(json, "file", place.file);
+	json_number(json, "line", place.line ? (double)place.line : NAN);
+	json_number(json, "blocked", view_amount(view, site->blocked_ns));
+	json_number(json, "running", view_amount(view, site->running_ns));
+	json_number(json, "count", site->count ? (double)site->count : NAN);
+	json_string(json, "count_is", site->count ? precisions[site->precision] : NULL);
+	json_number(json, "longest", site->longest_ns ? view_amount(view, site->longest_ns) : NAN);
+	write_holder_json(view, site, json);
+	json_end_object(json);
+}
+
+static void write_list_json(const struct view *view, const char *key, const struct wait_site *sites,
+			    uint32_t count, struct json *json)
+{
+	if (!count)
+		return;
+	json_begin_array(json, key);
+	for (uint32_t i = 0; i < count; i++)
+		write_site_json(view, &sites[i], json);
+	json_end_array(json);
+}
+
+void wait_tables_write_json(const struct view *view, const struct wait_sites *sites,
+			    uint32_t most_rows, struct json *json)
+{
+	write_list_json(view, "wait_sites", sites->sites.items, MIN(sites->sites.count, most_rows),
+			json);
+	write_list_json(view, "io", sites->files.items, MIN(sites->files.count, most_rows), json);
+}

@@ -1,0 +1,39 @@
+#include "sampling/io_samples.h"
+
+#include "recorder/raw_wait.h"
+#include "sampling/perf/kernel/site_search.h"
+
+/* A sample with the kernel's frames does not name its call, but the code that made it does. */
+static const char *call_from_code(const struct recorder *recorder, const struct raw_event *event)
+{
+	const struct unwind_registers *registers = &event->sample.registers;
+	const struct address_space *space = recorder_address_space(recorder, event->pid);
+	uint64_t site_addr = syscall_site_latest(registers);
+	struct syscall_site site;
+	return space && site_addr + ARCH_SYSCALL_SIZE == registers->value[ARCH_PC] &&
+			       site_search_at(address_space_find(space, site_addr), site_addr,
+					      &site) &&
+			       !site.is_shared
+		       ? syscall_name(site.number)
+		       : NULL;
+}
+
+struct error *io_samples_take(struct descriptor_watch *descriptors, struct recorder *recorder,
+			      const struct raw_event *event)
+{
+	const struct raw_sample *sample = &event->sample;
+	if (sample->wait || sample->event || sample->is_32bit ||
+	    (sample->state != PROFILE_STATE_SYSTEM && !sample->kernel_depth))
+		return recorder_take(recorder, event);
+	struct raw_wait wait = {.object = {.kind = PROFILE_OBJECT_DESCRIPTOR, .name = ""},
+				.call = sample->kernel_depth ? call_from_code(recorder, event)
+							     : NULL};
+	int fd;
+	enum call_target target =
+		wait_object_target(wait.call ?: sample->syscall, &sample->registers, &fd);
+	if (target == CALL_ON_DESCRIPTOR && !sample->is_resent)
+		wait.object = descriptor_watch_find(descriptors, event->tid, fd, event->time);
+	struct raw_event described = *event;
+	described.sample.wait = target == CALL_ON_OTHER ? NULL : &wait;
+	return recorder_take(recorder, &described);
+}
