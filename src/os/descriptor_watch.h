@@ -12,7 +12,7 @@
 enum { WATCH_RECENT = 4 };
 
 struct watched_descriptor {
-	uint32_t tid;
+	uint32_t tid; // through which it is read
 	int fd;
 	int watch;		    // inotify's number for its file, or 0
 	uint32_t openings;	    // of that file, before `since`
@@ -22,13 +22,22 @@ struct watched_descriptor {
 	enum profile_object_kind kind;
 };
 
-/* Zeroed, it is empty. */
+struct descriptor_survey {
+	uint64_t due_at;
+	long position;
+};
+
+/* Set the first field, and zero the rest. */
 struct descriptor_watch {
+	bool avoids_inotify; // of which a user has few, and the program may want one
+
+	VEC(struct descriptor_survey) surveys;
+	struct id_map survey_rows; // by process
 	VEC(struct watched_descriptor) all;
-	struct id_map rows;	       // by thread and descriptor
+	struct id_map rows;	       // by process and descriptor
 	struct id_map openings;	       // by watch: how often its file has been opened
 	uint32_t recent[WATCH_RECENT]; // rows plus 1
-	uint64_t renewed_at;
+	uint64_t renewed_at, survey_debt_until;
 	bool has_tried_inotify;
 	int inotify_fd;
 };
@@ -37,8 +46,12 @@ void descriptor_watch_fini(struct descriptor_watch *watch);
 
 /* PROFILE_OBJECT_DESCRIPTOR if it is not known, as without memory. The name is valid until the
  * next call here. */
-struct wait_object descriptor_watch_find(struct descriptor_watch *watch, uint32_t tid, int fd,
-					 uint64_t time);
+struct wait_object descriptor_watch_find(struct descriptor_watch *watch, uint32_t pid, uint32_t tid,
+					 int fd, uint64_t time);
+
+/* For a process that may soon be asked about: takes a look at its descriptors, since a
+ * server's samples seldom meet one twice. Call it often; it keeps to 1% of the time. */
+void descriptor_watch_survey(struct descriptor_watch *watch, uint32_t pid, uint32_t tid);
 
 /* Looks again at the few that were asked for last, so that a file which has taken the place of one
  * is known before its first sample. */

@@ -74,11 +74,12 @@ enum call_target wait_object_target(const char *call, const struct unwind_regist
 	*fd = descriptor_argument(form, registers);
 	if (form == BY_PATH || form == BY_PATH_AT)
 		return CALL_ON_PATH;
-	return form == BY_FD || form == BY_THIRD_FD || form == BY_SOCKET ? CALL_ON_DESCRIPTOR
-									 : CALL_ON_OTHER;
+	if (form == BY_SOCKET)
+		return CALL_ON_SOCKET;
+	return form == BY_FD || form == BY_THIRD_FD ? CALL_ON_DESCRIPTOR : CALL_ON_OTHER;
 }
 
-/* These three leave *object alone if they cannot tell. */
+/* These leave *object alone if they cannot tell. */
 static void find_descriptor(uint32_t tid, int fd, char *room, struct wait_object *object)
 {
 	if (fd < 0 || !descriptor_read_link(tid, fd, room))

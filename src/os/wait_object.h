@@ -21,8 +21,8 @@ struct wait_object {
 struct wait_object wait_object_find(uint32_t pid, uint32_t tid, const struct stopped_thread *thread,
 				    char room[static PATH_MAX]);
 
-enum call_target { CALL_ON_OTHER, CALL_ON_DESCRIPTOR, CALL_ON_PATH };
+enum call_target { CALL_ON_OTHER, CALL_ON_DESCRIPTOR, CALL_ON_SOCKET, CALL_ON_PATH };
 
-/* What a call of this name works on. *fd is set for a descriptor. */
+/* What a call of this name works on. *fd is set for a descriptor or a socket. */
 enum call_target wait_object_target(const char *call, const struct unwind_registers *registers,
 				    int *fd);

@@ -164,27 +164,33 @@ void wait_rows_settle(struct wait_rows *waits)
 	waits->passing.count = 0;
 }
 
+/* "accounts+0x8", or without a symbol "libgomp.so.1+0x47648". */
 static struct error *name_lock(const struct wait_rows *waits, struct profile_wait *row)
 {
+	struct profile *profile = waits->rows->profile;
 	struct module *module = module_registry_held(
 		waits->modules, id_map_get(&waits->rows->module_ids, row->module));
-	struct data_symbol symbol;
-	if (!module || !data_symbol_find(module, row->address, &symbol))
-		return NULL;
 	SCOPED(buffer_fini) struct buffer name = {0};
-	demangle_symbol(symbol.name, &name);
+	struct data_symbol symbol;
+	bool has_symbol = module && data_symbol_find(module, row->address, &symbol);
+	if (has_symbol)
+		demangle_symbol(symbol.name, &name);
+	AUTO(error_free) struct error *changed = has_symbol ? module_check_unchanged(module) : NULL;
+	if (!has_symbol || changed) {
+		symbol = (struct data_symbol){.name = profile_module_name(profile, row->module),
+					      .size = UINT64_MAX};
+		name.size = 0;
+		buffer_put(&name, symbol.name, strlen(symbol.name));
+	}
 	// A condition variable has two futexes, and neither is at its start.
 	bool is_whole = row->kind == PROFILE_OBJECT_FUTEX && symbol.size <= LARGEST_LOCK;
 	if (row->address != symbol.elf_addr && !is_whole) {
 		buffer_put_u8(&name, '+');
 		buffer_put_hex(&name, row->address - symbol.elf_addr);
 	}
-	if (name.failed)
-		return error_no_memory();
-	AUTO(error_free) struct error *changed = module_check_unchanged(module);
-	return changed ? NULL
-		       : profile_intern_bytes(waits->rows->profile, (const char *)name.data,
-					      name.size, &row->name);
+	return name.failed ? error_no_memory()
+			   : profile_intern_bytes(profile, (const char *)name.data, name.size,
+						  &row->name);
 }
 
 struct error *wait_rows_name_locks(struct wait_rows *waits)

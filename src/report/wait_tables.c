@@ -6,6 +6,8 @@
 #include "report/records.h"
 #include "report/text/table.h"
 
+static const double worth_advice = 0.25;
+
 struct place {
 	const char *function, *file;
 	uint32_t line;
@@ -73,6 +75,8 @@ static void add_object(struct table *table, const struct wait_site *site)
 				 "");
 	else if (site->kind == PROFILE_OBJECT_FILE)
 		table_add(table, TONE_FAINT, "[other files]");
+	else if (site->kind == PROFILE_OBJECT_THREAD)
+		table_add(table, TONE_PLAIN, "end of thread");
 	else if (site->kind == PROFILE_OBJECT_DESCRIPTOR)
 		table_add(table, TONE_FAINT, "[unidentified]");
 	else
@@ -110,15 +114,34 @@ static int most_blocked_first(const void *left, const void *right)
 	return COMPARE(b->blocked_ns, a->blocked_ns) ?: COMPARE(a, b);
 }
 
-static struct error *write_table(struct table *table, uint32_t left_out, FILE *stream,
+/* The rows that a table leaves out. */
+struct rest {
+	uint32_t count;
+	uint64_t weight;
+};
+
+static bool leaves_out(struct rest *rest, struct wait_table_limits limits, size_t index,
+		       uint64_t weight)
+{
+	bool is_left_out = index >= limits.rows || weight < limits.least_weight;
+	rest->count += is_left_out;
+	rest->weight += is_left_out ? weight : 0;
+	return is_left_out;
+}
+
+static struct error *write_table(struct table *table, struct rest rest, const char *noun,
+				 struct wait_table_limits limits, FILE *stream,
 				 struct text_style style)
 {
-	if (table->cells.count)
+	bool tells_rest = rest.count && rest.weight >= limits.least_weight;
+	if (table->cells.count || tells_rest)
 		fputc('\n', stream);
 	TRY(table_write(table, stream, style));
-	if (left_out)
-		paragraph_write(stream, style, NULL, "... and %s more; --threshold 0 lists all",
-				figure_count(left_out).text);
+	if (tells_rest)
+		paragraph_write(stream, style, NULL,
+				"... and %s more row%s of %s, with %s; --threshold 0 lists all",
+				figure_count(rest.count).text, plural(rest.count), noun,
+				figure_seconds((double)rest.weight / NS_PER_SECOND).text);
 	return NULL;
 }
 
@@ -127,8 +150,9 @@ static struct error *write_waits(const struct view *view, const struct wait_site
 				 struct text_style style)
 {
 	SCOPED(vec_fini) VEC(const struct wait_site *) order = {0};
-	vec_each(site, &sites->sites)
-		if (site->blocked_ns >= MAX(limits.least_weight, 1) && !vec_push(&order, site))
+	const wait_site_list *list = limits.rows == UINT32_MAX ? &sites->sites : &sites->brief;
+	vec_each(site, list)
+		if (site->blocked_ns && !vec_push(&order, site))
 			return error_no_memory();
 	vec_sort(&order, most_blocked_first);
 	SCOPED(table_fini) struct table table = {0};
@@ -140,9 +164,11 @@ static struct error *write_waits(const struct view *view, const struct wait_site
 	table_add_column(&table, "Held by", CELL_WORDS);
 	table_add_column(&table, "Function", CELL_NAME);
 	table_add_column(&table, "Source", CELL_PATH);
-	uint32_t shown = MIN(order.count, limits.rows);
-	for (uint32_t i = 0; i < shown; i++) {
+	struct rest rest = {0};
+	for (uint32_t i = 0; i < order.count; i++) {
 		const struct wait_site *site = order.items[i];
+		if (leaves_out(&rest, limits, i, site->blocked_ns))
+			continue;
 		add_time(&table, site->blocked_ns);
 		add_counts(&table, site);
 		table_add(&table, TONE_PLAIN, site->call ?: "unknown");
@@ -150,8 +176,8 @@ static struct error *write_waits(const struct view *view, const struct wait_site
 		add_holder(&table, view->profile, site);
 		add_place(&table, view->profile, site);
 	}
-	TRY(write_table(&table, order.count - shown, stream, style));
-	if (!shown || table_column_is_used(&table, 1))
+	TRY(write_table(&table, rest, "waits", limits, stream, style));
+	if (!table.cells.count || table_column_is_used(&table, 1))
 		return NULL;
 	paragraph_write(
 		stream, style, NULL, "%s",
@@ -173,10 +199,13 @@ static struct error *write_files(const struct view *view, const struct wait_site
 	table_add_column(&table, "File", CELL_PATH);
 	table_add_column(&table, "Function", CELL_NAME);
 	table_add_column(&table, "Source", CELL_PATH);
-	uint32_t count = 0;
+	struct rest rest = {0};
+	uint64_t all_ns = 0, unidentified_ns = 0;
 	vec_each(file, &sites->files) {
-		if (wait_site_weight(file) < limits.least_weight || count++ >= limits.rows)
+		all_ns += wait_site_weight(file);
+		if (leaves_out(&rest, limits, file - sites->files.items, wait_site_weight(file)))
 			continue;
+		unidentified_ns += file->kind == PROFILE_OBJECT_DESCRIPTOR ? file->running_ns : 0;
 		add_time(&table, wait_site_weight(file));
 		add_time(&table, file->running_ns);
 		add_time(&table, file->blocked_ns);
@@ -184,7 +213,12 @@ static struct error *write_files(const struct view *view, const struct wait_site
 		add_object(&table, file);
 		add_place(&table, view->profile, file);
 	}
-	return write_table(&table, count - MIN(count, limits.rows), stream, style);
+	TRY(write_table(&table, rest, "I/O", limits, stream, style));
+	if (share_of(unidentified_ns, all_ns) > worth_advice)
+		paragraph_write(
+			stream, style, NULL,
+			"[unidentified] is I/O whose file could not be proved; `record --wall --sampler stop` names it.");
+	return NULL;
 }
 
 struct error *wait_tables_write(const struct view *view, const struct wait_sites *sites,
@@ -233,21 +267,13 @@ static void write_site_json(const struct view *view, const struct wait_site *sit
 	json_end_object(json);
 }
 
-static void write_list_json(const struct view *view, const char *key, const struct wait_site *sites,
-			    uint32_t count, struct json *json)
-{
-	if (!count)
-		return;
-	json_begin_array(json, key);
-	for (uint32_t i = 0; i < count; i++)
-		write_site_json(view, &sites[i], json);
-	json_end_array(json);
-}
-
-void wait_tables_write_json(const struct view *view, const struct wait_sites *sites,
+void wait_tables_write_json(const struct view *view, const char *key, const wait_site_list *sites,
 			    uint32_t most_rows, struct json *json)
 {
-	write_list_json(view, "wait_sites", sites->sites.items, MIN(sites->sites.count, most_rows),
-			json);
-	write_list_json(view, "io", sites->files.items, MIN(sites->files.count, most_rows), json);
+	if (!sites->count)
+		return;
+	json_begin_array(json, key);
+	for (uint32_t i = 0; i < MIN(sites->count, most_rows); i++)
+		write_site_json(view, &sites->items[i], json);
+	json_end_array(json);
 }

@@ -7,7 +7,7 @@
 
 struct wait_table_limits {
 	uint64_t least_weight;
-	uint32_t rows; // of each table
+	uint32_t rows; // of each table; with UINT32_MAX, no objects are taken together either
 };
 
 /* Each table follows an empty line. One without rows is left out. */
@@ -15,6 +15,6 @@ struct error *wait_tables_write(const struct view *view, const struct wait_sites
 				struct wait_table_limits limits, FILE *stream,
 				struct text_style style);
 
-/* The keys "wait_sites" and "io", each if it has rows. */
-void wait_tables_write_json(const struct view *view, const struct wait_sites *sites,
+/* One list as an array, unless it is empty. */
+void wait_tables_write_json(const struct view *view, const char *key, const wait_site_list *sites,
 			    uint32_t most_rows, struct json *json);

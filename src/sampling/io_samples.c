@@ -22,6 +22,8 @@ struct error *io_samples_take(struct descriptor_watch *descriptors, struct recor
 			      const struct raw_event *event)
 {
 	const struct raw_sample *sample = &event->sample;
+	if (sample->state == PROFILE_STATE_KERNEL || sample->kernel_depth)
+		descriptor_watch_survey(descriptors, event->pid, event->tid);
 	if (sample->wait || sample->event || sample->is_32bit ||
 	    (sample->state != PROFILE_STATE_SYSTEM && !sample->kernel_depth))
 		return recorder_take(recorder, event);
@@ -31,8 +33,11 @@ struct error *io_samples_take(struct descriptor_watch *descriptors, struct recor
 	int fd;
 	enum call_target target =
 		wait_object_target(wait.call ?: sample->syscall, &sample->registers, &fd);
-	if (target == CALL_ON_DESCRIPTOR && !sample->is_resent)
-		wait.object = descriptor_watch_find(descriptors, event->tid, fd, event->time);
+	if ((target == CALL_ON_DESCRIPTOR || target == CALL_ON_SOCKET) && !sample->is_resent)
+		wait.object =
+			descriptor_watch_find(descriptors, event->pid, event->tid, fd, event->time);
+	if (target == CALL_ON_SOCKET && wait.object.kind == PROFILE_OBJECT_DESCRIPTOR)
+		wait.object.kind = PROFILE_OBJECT_SOCKET;
 	struct raw_event described = *event;
 	described.sample.wait = target == CALL_ON_OTHER ? NULL : &wait;
 	return recorder_take(recorder, &described);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "os/job/own_job.h"
 #include "os/ticker.h"
 #include "recorder/proc_scan.h"
 #include "sampling/blocked.h"
@@ -14,6 +15,8 @@
 #include "sampling/ptrace/stop_sampler.h"
 #include "sampling/ptrace/tracer.h"
 #include "sampling/team_leaders.h"
+
+enum { MOST_RECORDERS_WITH_INOTIFY = 64 }; // half of a user's usual limit
 
 struct sampler_set {
 	struct sampler_host host;
@@ -195,6 +198,8 @@ struct error *sampler_set_new(const struct record_options *options, struct recor
 		.stopped_until = stopped_until,
 	};
 	samplers->maps.sink = samplers->host.sink;
+	samplers->descriptors.avoids_inotify =
+		options->job && own_job_local_size(options->job) > MOST_RECORDERS_WITH_INOTIFY;
 	enum sampler_choice choice;
 	TRY(sampled_events_choose(&samplers->events, options, recorder));
 	TRY(add_all(samplers, &choice));

@@ -16,6 +16,7 @@ MS = 1_000_000
 HEADER = b"\x89SONDE\r\n" + struct.pack("<I", 1)
 (STRINGS, RUNS, EVENTS, PROCESSES, THREADS, MODULES, MAPPINGS, FUNCTIONS, LOCATIONS, FRAMES,
  STACKS, NOTES, FACTS, COUNTS, MARKS, TOTALS, SAMPLES) = range(1, 18)
+WAITS = 20
 RUNNING, BLOCKED, SYSTEM, KERNEL, NOT_SAMPLED, RUNNABLE = range(6)
 COMPLETE, CUT_COPY_ENDED, CUT_NO_TABLES = range(3)
 BY_TABLES, BY_FRAME_POINTER = 1, 4
@@ -142,6 +143,15 @@ class Synthetic:
             self.samples.append((*activity, weight, self.clocks[thread], 1))
         return self
 
+    def wait(self, frames, syscall, weight, kind=0, name="", address=0, holder=0, flags=0,
+             count=1, longest=None, state=BLOCKED, **thread):
+        """A sample, and the row that tells of its object."""
+        self.add(frames, 1, weight, state=state, syscall=syscall, **thread)
+        figures = (count, weight if longest is None else longest) if state == BLOCKED else (0, 0)
+        self.row(WAITS, *self.samples[-1][:5], self.text(syscall), kind, self.text(name), 0,
+                 address, holder, flags, weight, *figures)
+        return self
+
     def mark(self, name, begin, **thread):
         thread = self.thread(**thread)
         self.row(MARKS, thread, self.clocks[thread] + 1, 0 if begin else 1, self.text(name))
@@ -153,7 +163,7 @@ class Synthetic:
                               busy, 0, 0, self.lost, 0, flags, 0, self.signal,
                               self.text(self.command), 0, 0, 0, self.text(self.job), self.size): 0}
         tables = {kind: [(number, *row) for row, number in self.tables[kind].items()]
-                  for kind in range(RUNS, TOTALS)}
+                  for kind in [*range(RUNS, TOTALS), WAITS]}
         tables[SAMPLES if self.timeline else TOTALS] = self.samples
         strings = b"".join(text + b"\0" for text in list(self.tables[STRINGS])[1:])
         return HEADER + chunk(STRINGS, varint(1) + strings) + b"".join(

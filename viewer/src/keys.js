@@ -8,7 +8,7 @@ import { factList } from "./widgets.js";
 const KEY_HELP = {
   Anywhere: [
     ["/", "Search, by text or regular expression"],
-    ["1 2 3 4", "Switch the view"],
+    ["1 to 5", "Switch the view"],
     ["G L F", "Go to the graph, the timeline, the functions"],
     ["Esc", "Clear the zoom; then the search, range and threads"],
     ["T", "Light or dark"],

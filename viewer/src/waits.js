@@ -17,6 +17,7 @@ function waitTime(seconds) {
 function waitObject({ kind, object }) {
   if (kind === "file" || kind === "terminal") return object ?? "[other files]";
   if (kind === "unidentified" || kind === "unknown") return `[${kind}]`;
+  if (kind === "thread") return "end of thread";
   if (object === null) return kind;
   return kind === "socket" ? `${object} socket` : `${kind} ${object}`;
 }

@@ -5,6 +5,8 @@
 #include "analysis/waits/wait_parts.h"
 #include "base/containers/id_map.h"
 
+enum { MOST_OBJECTS = 6, STANDS_OUT_AT_ONE_IN = 5 };
+
 /* A part, with what it is sorted by. */
 struct piece {
 	struct wait_site site;
@@ -17,6 +19,7 @@ typedef VEC(struct piece) piece_list;
 void wait_sites_fini(struct wait_sites *sites)
 {
 	vec_fini(&sites->sites);
+	vec_fini(&sites->brief);
 	vec_fini(&sites->files);
 }
 
@@ -200,6 +203,48 @@ static struct error *sum_by_file(struct wait_sites *sites)
 	return NULL;
 }
 
+static int compare_uses(const void *left, const void *right)
+{
+	const struct wait_site *a = left, *b = right;
+	int order = COMPARE(a->location, b->location) ?: COMPARE(a->kind, b->kind);
+	return order ?: compare_texts(a->call, b->call);
+}
+
+/* Of sites that differ only in their object. */
+static struct error *add_briefly(struct wait_sites *sites, const struct wait_site *first,
+				 const struct wait_site *end)
+{
+	uint64_t weight = 0;
+	for (const struct wait_site *site = first; site < end; site++)
+		weight += wait_site_weight(site);
+	struct wait_site rest = {.location = first->location,
+				 .call = first->call,
+				 .kind = first->kind,
+				 .name = first->kind == PROFILE_OBJECT_FILE ? "(many files)"
+									    : "(many)",
+				 .holder_thread = NO_INDEX};
+	for (const struct wait_site *site = first; site < end; site++) {
+		if (end - first > MOST_OBJECTS &&
+		    wait_site_weight(site) < weight / STANDS_OUT_AT_ONE_IN)
+			add_figures(&rest, site);
+		else if (!vec_push(&sites->brief, *site))
+			return error_no_memory();
+	}
+	return !wait_site_weight(&rest) || vec_push(&sites->brief, rest) ? NULL : error_no_memory();
+}
+
+static struct error *make_brief(struct wait_sites *sites)
+{
+	vec_sort(&sites->sites, compare_uses);
+	const struct wait_site *all = sites->sites.items;
+	for (uint32_t first = 0, end = 0; first < sites->sites.count; first = end) {
+		while (end < sites->sites.count && !compare_uses(&all[first], &all[end]))
+			end++;
+		TRY(add_briefly(sites, &all[first], &all[end]));
+	}
+	return NULL;
+}
+
 struct error *wait_sites_find(const struct view *view, struct wait_sites *out)
 {
 	bool has_wall_time = false;
@@ -221,6 +266,8 @@ struct error *wait_sites_find(const struct view *view, struct wait_sites *out)
 			return error_no_memory();
 	}
 	TRY(sum_by_file(out));
+	TRY(make_brief(out));
+	vec_sort(&out->brief, heaviest_first);
 	vec_sort(&out->sites, heaviest_first);
 	vec_sort(&out->files, heaviest_first);
 	return NULL;

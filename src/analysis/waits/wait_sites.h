@@ -41,11 +41,16 @@ static inline uint64_t wait_site_weight(const struct wait_site *site)
 	return site->blocked_ns + site->running_ns;
 }
 
-/* Both lists have the heaviest first. */
+typedef VEC(struct wait_site) wait_site_list;
+
+/* Each list has the heaviest first. */
 struct wait_sites {
-	VEC(struct wait_site) sites;
+	wait_site_list sites;
+	/* The same for people. Where a line uses many objects, those that do not stand out are one
+	 * site, named "(many)" or "(many files)": or else a line could hide among thousands. */
+	wait_site_list brief;
 	/* The sites of I/O, summed by object. Each has the location and call of its heaviest. */
-	VEC(struct wait_site) files;
+	wait_site_list files;
 };
 
 /* `out` must be zeroed. It stays empty, at next to no cost, for a view without wall time. */

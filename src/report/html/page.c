@@ -140,7 +140,8 @@ static struct error *write_waits(const struct view *view, struct json *json)
 	enum { MOST_ROWS = 200 };
 	SCOPED(wait_sites_fini) struct wait_sites sites = {0};
 	TRY(wait_sites_find(view, &sites));
-	wait_tables_write_json(view, &sites, MOST_ROWS, json);
+	wait_tables_write_json(view, "wait_sites", &sites.brief, MOST_ROWS, json);
+	wait_tables_write_json(view, "io", &sites.files, MOST_ROWS, json);
 	return NULL;
 }
 

@@ -144,7 +144,9 @@ struct error *report_write_flat(struct report_context *report)
 		balance_write_json(report, &balance);
 	if (options->format == REPORT_JSON && waits.count)
 		write_waits_json(report, &waits);
-	wait_tables_write_json(report->view, &sites, UINT32_MAX, &report->records.json);
+	struct json *json = &report->records.json;
+	wait_tables_write_json(report->view, "wait_sites", &sites.sites, UINT32_MAX, json);
+	wait_tables_write_json(report->view, "io", &sites.files, UINT32_MAX, json);
 	uint32_t dropped;
 	report_trim_rows(report, &dropped);
 	if (records_begin_rows(&report->records))

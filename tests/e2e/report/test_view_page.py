@@ -370,3 +370,16 @@ def test_the_page_opens_with_the_summary(view):
     text = view(profile).script("return document.getElementById('summary').innerText")
     assert text.startswith("The largest loss is I/O in <b>save (program.c:21): 400 ms of 1.00 s.")
     assert "60% computing" in text and "sync less often" in text
+
+
+def test_waits_and_files_have_a_view_in_which_paths_stay_text(view):
+    path = "/data/<img src=x onerror=alert(1)>"
+    page = view(Synthetic().add("main;work", count=300)
+                .wait("main;save:7", "fsync", 200 * MS, kind=2, name=path, count=4, longest=80 * MS)
+                .wait("main;post:9", "futex", 100 * MS, kind=6, name="ledger", holder=100, flags=1),
+                view="waits")
+    assert page.script("return [...document.querySelectorAll('#waits-view tr:has(td)')]"
+                       ".map(row => [...row.cells].map(cell => cell.innerText))") == [
+        ["200 ms", "4", "80 ms", "fsync", path, "", "save", "program.c:7"],
+        ["100 ms", "~1", "100 ms", "futex", "lock ledger", "program 100", "post", "program.c:9"],
+        ["200 ms", "", "200 ms", "fsync", path, "save", "program.c:7"]]
