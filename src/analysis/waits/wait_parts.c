@@ -90,7 +90,13 @@ struct error *wait_parts_find(const struct view *view, wait_part_list *out)
 		if (sum && sum->explained <= sum->weight && wait->weight && !vec_push(out, *wait))
 			return error_no_memory();
 	}
+	bool is_finished = profile_is_finished(profile);
 	vec_each(sum, &sums.list) {
+		// Running time that a whole table does not claim is no I/O: --hide has joined
+		// stacks.
+		if (is_finished && sum->activity.state != PROFILE_STATE_BLOCKED &&
+		    sum->explained <= sum->weight)
+			continue;
 		struct profile_wait rest = rest_of(sum);
 		if (rest.weight && !vec_push(out, rest))
 			return error_no_memory();

@@ -4,7 +4,7 @@ from recording import build, default_samplers, record
 
 
 def program(sonde):
-    return build(sonde, "wait_objects.c", "-Wno-missing-field-initializers")
+    return build(sonde, "wait_objects.c")
 
 
 @default_samplers

@@ -380,6 +380,6 @@ def test_waits_and_files_have_a_view_in_which_paths_stay_text(view):
                 view="waits")
     assert page.script("return [...document.querySelectorAll('#waits-view tr:has(td)')]"
                        ".map(row => [...row.cells].map(cell => cell.innerText))") == [
-        ["200 ms", "4", "80 ms", "fsync", path, "", "save", "program.c:7"],
+        ["200 ms", "4", "80.0 ms", "fsync", path, "", "save", "program.c:7"],
         ["100 ms", "~1", "100 ms", "futex", "lock ledger", "program 100", "post", "program.c:9"],
         ["200 ms", "", "200 ms", "fsync", path, "save", "program.c:7"]]

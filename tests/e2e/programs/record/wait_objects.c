@@ -1,4 +1,4 @@
-// Waits whose objects are known. Each lasts until the recorder has certainly had time to look.
+// Waits whose objects are known. Each lasts long enough for a busy machine's recorder.
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <pthread.h>
@@ -85,14 +85,14 @@ static void *hold_all(void *unused)
 	pthread_mutex_t *locks[] = {&ledger, &account.lock, on_heap};
 	struct {
 		void *(*run)(void *), *argument;
-		pthread_t thread;
 	} waiters[] = {{take_lock, locks[0]}, {take_lock, locks[1]}, {take_lock, locks[2]},
-		       {await_news},	      {read_one, pipes},     {read_one, pair},
-		       {accept_one},	      {lock_file},	     {await_child}};
+		       {await_news, NULL},    {read_one, pipes},     {read_one, pair},
+		       {accept_one, NULL},    {lock_file, NULL},     {await_child, NULL}};
+	pthread_t threads[sizeof(waiters) / sizeof(*waiters)];
 	for (int i = 0; i < 3; i++)
 		pthread_mutex_lock(locks[i]);
 	for (size_t i = 0; i < sizeof(waiters) / sizeof(*waiters); i++)
-		pthread_create(&waiters[i].thread, NULL, waiters[i].run, waiters[i].argument);
+		pthread_create(&threads[i], NULL, waiters[i].run, waiters[i].argument);
 	for (int i = 0; i < 3; i++)
 		usleep(WAIT_US);
 	for (int i = 0; i < 3; i++)
@@ -102,7 +102,7 @@ static void *hold_all(void *unused)
 	sink += write(pipes[1], "x", 1) + write(pair[1], "x", 1) + shutdown(listener, SHUT_RD);
 	flock(file, LOCK_UN);
 	for (size_t i = 0; i < sizeof(waiters) / sizeof(*waiters); i++)
-		pthread_join(waiters[i].thread, NULL);
+		pthread_join(threads[i], NULL);
 	return unused;
 }
 
