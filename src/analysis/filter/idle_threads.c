@@ -20,6 +20,7 @@ static const uint64_t long_wait_ns = 400 * NS_PER_MS;
 struct thread_time {
 	uint64_t running, blocked;
 	uint64_t io_waits, io_blocked;
+	uint64_t locked_out; // of a mutex that another thread holds
 };
 
 /* For work, a signal or the time; and not for data that the thread has asked for. */
@@ -35,7 +36,8 @@ static bool is_idle(const struct thread_time *time)
 	bool does_io = time->io_waits > FEW_WAITS + time->io_blocked / long_wait_ns &&
 		       time->io_blocked > time->blocked / RUNS_AT_ONE_IN;
 	uint64_t start_ns = MIN(time->blocked / STARTS_AT_ONE_IN, longest_start_ns);
-	return time->running < MAX(time->blocked / RUNS_AT_ONE_IN, start_ns) && !does_io;
+	return time->running < MAX(time->blocked / RUNS_AT_ONE_IN, start_ns) && !does_io &&
+	       time->locked_out <= time->blocked / 2;
 }
 
 struct error *idle_threads_find(const struct profile *profile, uint32_t event, bool **out)
@@ -64,6 +66,9 @@ struct error *idle_threads_find(const struct profile *profile, uint32_t event, b
 			time->io_blocked += total->weight;
 		}
 	}
+	vec_each(wait, &profile->waits)
+		if (wait->kind == PROFILE_OBJECT_LOCK && wait->holder_tid)
+			times[wait->activity.thread].locked_out += wait->weight;
 	uint64_t running = 0, in_idle = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
 		(*out)[thread] = is_idle(&times[thread]);

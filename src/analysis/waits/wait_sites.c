@@ -261,6 +261,8 @@ struct error *wait_sites_find(const struct view *view, struct wait_sites *out)
 		     end < pieces.count && !compare_sites(&pieces.items[first], &pieces.items[end]);
 		     end++)
 			add_figures(&site, &pieces.items[end].site);
+		// One that only went on after a stop of ours has no count, and yet it was a wait.
+		site.count = MAX(site.count, (uint64_t)(site.longest_ns > 0));
 		find_holder(&site, &pieces.items[first], &pieces.items[end]);
 		if (!vec_push(&out->sites, site))
 			return error_no_memory();

@@ -78,6 +78,15 @@ def test_the_stack_tells_a_condition_from_a_lock(sonde):
     assert [site["kind"] for site in sites] == ["condition", "barrier", "futex"]
 
 
+def test_a_thread_that_is_locked_out_is_not_idle(sonde):
+    profile = Synthetic().add("main;work", 1000)
+    profile.wait(LOCKING, "futex", 900 * MS, LOCK, "ledger", holder=100, tid=101)
+    profile.wait("run;rest", "futex", 900 * MS, FUTEX, tid=102)
+    report = sonde.report(profile.write(sonde.dir / "p.sonde"))
+    assert figures(report["wait_sites"], "object") == [("ledger",)]
+    assert report["quality"]["idle_threads"] == 1
+
+
 def test_objects_survive_a_merge(sonde):
     Synthetic().add("other;work", 9).wait("other;load", "read", MS, FILE, "/e").write(
         sonde.dir / "a.sonde")

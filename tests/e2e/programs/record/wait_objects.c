@@ -74,7 +74,6 @@ APART static void *await_child(void *unused)
 
 static void *hold_all(void *unused)
 {
-	pthread_setname_np(pthread_self(), "holder");
 	int file = open("held\033[1m<b>.dat", O_RDWR | O_CREAT, 0600);
 	struct sockaddr_in loopback = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
 	listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -93,6 +92,7 @@ static void *hold_all(void *unused)
 		pthread_mutex_lock(locks[i]);
 	for (size_t i = 0; i < sizeof(waiters) / sizeof(*waiters); i++)
 		pthread_create(&threads[i], NULL, waiters[i].run, waiters[i].argument);
+	pthread_setname_np(pthread_self(), "holder");
 	for (int i = 0; i < 3; i++)
 		usleep(WAIT_US);
 	for (int i = 0; i < 3; i++)
