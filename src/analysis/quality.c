@@ -1,5 +1,6 @@
 #include "analysis/quality.h"
 
+#include "analysis/memory/resident.h"
 #include "analysis/runtime_advice.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
@@ -445,6 +446,11 @@ static struct error *note_time_without_stack(struct quality *quality, const stru
 		.text = "was not sampled: the ends of short tasks, and samples that were lost or late",
 		.share = share_of(in[PROFILE_STATE_NOT_SAMPLED], running),
 	};
+	if (resident_event_meaning(view))
+		missed = (struct quality_note){
+			.reason = "memory-unexplained",
+			.text = "has no stack: the kernel touched it first, as in read(), or it was there before the process or the recording began, or its touches were missed",
+			.share = missed.share};
 	// Their rows show them anyway, and every run has a little of both.
 	uint64_t least = MAX(running / 20, 5 * view->event.period);
 	if (in[PROFILE_STATE_KERNEL] > least)
@@ -474,9 +480,14 @@ struct error *quality_init(struct quality *quality, const struct view *view)
 		TRY(judge_samples(quality, view->profile, true));
 	sum_runs(quality, view->profile);
 	quality->has_wall_time |= quality->whole.blocked > 0;
+	quality->has_wall_time &= !resident_event_meaning(view);
 	TRY(note_time_without_stack(quality, view));
 	if (quality->has_wall_time)
 		TRY(note_parked_tasks(quality, view->profile));
+	if (resident_event_meaning(view))
+		TRY(add_note(quality, (struct quality_note){.reason = "first-touch",
+							    .text = resident_event_meaning(view),
+							    .share = NAN}));
 	join_notes(quality);
 	return NULL;
 }

@@ -1,5 +1,6 @@
 #include "export/firefox.h"
 
+#include "analysis/memory/resident.h"
 #include "base/containers/huge_pages.h"
 #include "base/progress.h"
 #include "base/text/digits.h"
@@ -13,6 +14,8 @@
 /* Long waits could ask for any number of rows. Past this many more than there are samples, the
  * interval grows instead. */
 enum { MOST_ADDED_ROWS = 4000000 };
+
+enum { MOST_COUNTERS = 256 };
 
 enum { LONGEST_ROW = 4 * DIGITS_MAX };
 
@@ -254,22 +257,19 @@ static struct error *write_strings(struct gecko *out)
 	return text.failed ? error_no_memory() : NULL;
 }
 
-static struct error *write_thread(struct gecko *out, uint32_t row)
+static struct error *write_track(struct gecko *out, const char *title,
+				 const struct profile_process *process, uint32_t tid,
+				 const struct timeline *timeline)
 {
 	const struct profile *profile = out->timelines.view->profile;
-	const struct profile_thread *thread = &profile->threads.items[row];
-	const struct profile_process *process = &profile->processes.items[thread->process];
 	struct json *json = &out->json;
-	AUTO(free) char *title = timelines_thread_title(&out->timelines, row);
-	if (!title)
-		return error_no_memory();
 	json_break_line(json);
 	json_begin_object(json, NULL);
 	json_string(json, "name", title);
 	json_string(json, "processName", profile_text(profile, process->name));
 	json_string(json, "processType", "default");
 	json_unsigned(json, "pid", process->pid);
-	json_unsigned(json, "tid", thread->tid);
+	json_unsigned(json, "tid", tid);
 	json_unsigned(json, "registerTime", 0);
 	json_null(json, "unregisterTime");
 	begin_table(json, "markers",
@@ -277,12 +277,22 @@ static struct error *write_thread(struct gecko *out, uint32_t row)
 				     NULL});
 	end_table(json);
 	forget_rows(out);
-	TRY(write_stacks(out, &out->timelines.threads.items[row]));
-	TRY(write_samples(out, &out->timelines.threads.items[row]));
+	TRY(write_stacks(out, timeline));
+	TRY(write_samples(out, timeline));
 	write_frames(out);
 	TRY(write_strings(out));
 	json_end_object(json);
 	return NULL;
+}
+
+static struct error *write_thread(struct gecko *out, uint32_t row)
+{
+	const struct profile *profile = out->timelines.view->profile;
+	const struct profile_thread *thread = &profile->threads.items[row];
+	AUTO(free) char *title = timelines_thread_title(&out->timelines, row);
+	return title ? write_track(out, title, &profile->processes.items[thread->process],
+				   thread->tid, &out->timelines.threads.items[row])
+		     : error_no_memory();
 }
 
 static void write_empty_array(struct json *json, const char *key)
@@ -324,6 +334,65 @@ static void write_meta(struct gecko *out)
 	json_end_object(json);
 }
 
+/* The viewer joins a counter's rows by lines, and each row has the change since the last. */
+static void write_counter(struct json *json, const struct resident_curve *curve)
+{
+	json_begin_object(json, NULL);
+	json_string(json, "name", "resident");
+	json_string(json, "category", "Memory");
+	json_string(json, "description", "Resident size");
+	json_begin_array(json, "sample_groups");
+	json_begin_object(json, NULL);
+	json_unsigned(json, "id", 0);
+	begin_table(json, "samples", (const char *[]){"time", "number", "count", NULL});
+	double bytes = 0;
+	// The first row counts as the zero line.
+	for (uint32_t row = 0; row <= curve->steps.count; row++) {
+		const struct resident_step *step = &curve->steps.items[row ? row - 1 : 0];
+		double now = row ? (double)step->bytes : 0;
+		json_begin_array(json, NULL);
+		json_number(json, NULL, (double)step->time / NS_PER_MS);
+		json_unsigned(json, NULL, 0);
+		json_number(json, NULL, now - bytes);
+		json_end_array(json);
+		bytes = now;
+	}
+	end_table(json);
+	json_end_object(json);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+/* The viewer gives counters to the process of a thread named "GeckoMain", so each size is in a
+ * profile of its own with an empty one. */
+static struct error *write_sizes(struct gecko *out)
+{
+	const struct view *view = out->timelines.view;
+	struct json *json = &out->json;
+	SCOPED(resident_fini) struct resident resident = {0};
+	SCOPED(resident_curves_fini) resident_curves curves = {0};
+	TRY(resident_init(&resident, view));
+	TRY(resident_curves_init(&curves, &resident, view, MOST_COUNTERS));
+	json_begin_array(json, "processes");
+	vec_each(curve, &curves) {
+		json_begin_object(json, NULL);
+		write_meta(out);
+		write_empty_array(json, "libs");
+		write_empty_array(json, "processes");
+		write_empty_array(json, "pausedRanges");
+		json_begin_array(json, "threads");
+		TRY(write_track(out, "GeckoMain", &view->profile->processes.items[curve->process],
+				0, &(struct timeline){0}));
+		json_end_array(json);
+		json_begin_array(json, "counters");
+		write_counter(json, curve);
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
 static uint64_t choose_period(const struct timelines *timelines)
 {
 	uint64_t most_rows = MOST_ADDED_ROWS;
@@ -348,7 +417,7 @@ struct error *firefox_write(struct loaded *loaded, FILE *stream)
 	json_begin_object(&out.json, NULL);
 	write_meta(&out);
 	write_empty_array(&out.json, "libs");
-	write_empty_array(&out.json, "processes");
+	TRY(write_sizes(&out));
 	write_empty_array(&out.json, "pausedRanges");
 	json_begin_array(&out.json, "threads");
 	for (uint32_t row = 0; row < out.timelines.threads.count; row++) {

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "analysis/memory/resident.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 #include "base/containers/sort.h"
@@ -333,6 +334,9 @@ static void put_head(struct pprof *pprof)
 	protobuf_put_number(out, PPROF_TIME, run->start_unix_ns);
 	protobuf_put_number(out, PPROF_DURATION, run->duration_ns);
 	protobuf_put_number(out, PPROF_COMMENT, string_id(pprof, run->command));
+	if (resident_event_meaning(view))
+		protobuf_put_number(out, PPROF_COMMENT,
+				    add_string(pprof, resident_event_meaning(view)));
 	// The first mapping is taken for the program, and an exec maps that first.
 	if (pprof->profile->mappings.count)
 		mapping_id(pprof, pprof->profile->mappings.items[0].module);

@@ -42,10 +42,11 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	void *tables[] = {
-		&profile->runs,	     &profile->events,	 &profile->processes, &profile->threads,
-		&profile->modules,   &profile->mappings, &profile->notes,     &profile->facts,
-		&profile->counts,    &profile->marks,	 &profile->strings,   &profile->functions,
-		&profile->locations, &profile->frames,	 &profile->stacks,    &profile->totals,
+		&profile->runs,	     &profile->events,	  &profile->processes, &profile->threads,
+		&profile->modules,   &profile->mappings,  &profile->notes,     &profile->facts,
+		&profile->counts,    &profile->marks,	  &profile->sizes,     &profile->strings,
+		&profile->functions, &profile->locations, &profile->frames,    &profile->stacks,
+		&profile->totals,
 	};
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		vec_fini(tables[i]);

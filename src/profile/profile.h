@@ -35,6 +35,7 @@ struct profile {
 	VEC(struct profile_fact) facts;
 	VEC(struct profile_count) counts;
 	VEC(struct profile_mark) marks;
+	VEC(struct profile_size) sizes;
 	VEC(struct profile_wait) waits;
 
 	// Interned tables. Of their rows, only what follows a frame's origin may change.

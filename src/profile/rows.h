@@ -327,6 +327,24 @@ struct profile_count {
 	profile_string unavailable; // why there is no value
 };
 
+enum profile_size_kind {
+	PROFILE_SIZE_SEEN,
+	PROFILE_SIZE_PEAK,   // that came and went between two looks, so its time is a rough one
+	PROFILE_SIZE_FAMILY, // an unseen peak of the process or of one of its descendants
+};
+
+/* A process's resident size, which holds until its next row or its end. */
+struct profile_size {
+	uint64_t time;
+	uint64_t bytes;
+	uint32_t process;
+	uint32_t kind; // enum profile_size_kind
+};
+
+/* The events of `record --memory`: resident bytes, by the stack that first touched them. */
+#define PROFILE_RESIDENT_PEAK "resident-peak"
+#define PROFILE_RESIDENT_END "resident-end"
+
 enum profile_mark_kind {
 	PROFILE_MARK_REGION_BEGIN,
 	PROFILE_MARK_REGION_END,

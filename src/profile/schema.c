@@ -175,6 +175,15 @@ static const struct column mark_columns[] = {
 };
 #undef ROW
 
+#define ROW profile_size
+static const struct column size_columns[] = {
+	COLUMN(process, TABLE_PROCESSES, COLUMN_DELTA),
+	RISING(time),
+	RISING(bytes),
+	NUMBER(kind),
+};
+#undef ROW
+
 #define ACTIVITY_COLUMNS(stack_flags)                                            \
 	COLUMN(activity.thread, TABLE_THREADS, 0),                               \
 		COLUMN(activity.stack, TABLE_STACKS, stack_flags),               \
@@ -239,6 +248,7 @@ const struct table_schema table_schemas[TABLE_END] = {
 	[TABLE_TOTALS] = {.columns = TABLE(total, totals)},
 	[TABLE_SAMPLES] = {.columns = ROWS(sample)},
 	[TABLE_SUMMARY] = {.columns = ROWS(total), .optional = true},
+	[TABLE_SIZES] = {.columns = TABLE(size, sizes), .optional = true},
 	[TABLE_WAITS] = {.columns = TABLE(wait, waits), .rows_change = true, .optional = true},
 };
 

@@ -26,7 +26,8 @@ enum table_id {
 	TABLE_TOTALS,
 	TABLE_SAMPLES,
 	TABLE_SUMMARY, // the totals of all samples, which spare a reader the timeline
-	TABLE_WAITS = 20,
+	TABLE_SIZES,
+	TABLE_WAITS,
 	TABLE_END,
 };
 
@@ -38,7 +39,7 @@ static inline bool table_is_numbered(enum table_id id)
 
 static inline enum table_id table_next_numbered(enum table_id id)
 {
-	return id + 1 == TABLE_TOTALS ? TABLE_WAITS : id + 1;
+	return id + 1 == TABLE_TOTALS ? TABLE_SUMMARY + 1 : id + 1;
 }
 
 /* Declares `id`, which runs over the tables whose rows have numbers, strings aside. */

@@ -31,7 +31,10 @@ enum raw_weight {
 	RAW_WEIGHT_ESTIMATED, // a part of the thread's time in the kernel
 	RAW_WEIGHT_EXCESS,    // so much of the time without a stack was counted twice
 	RAW_WEIGHT_NONE,      // it only tells where an OpenMP leader was for so long, and is not
-			      // recorded
+			 // recorded
+	// A page fault of `record --memory`, which is weighed later: see sampling/memory/.
+	RAW_WEIGHT_TOUCH,
+	RAW_WEIGHT_TOUCH_UNREAD, // its stack needed a live read, and had none
 };
 
 struct raw_wait;
@@ -81,6 +84,11 @@ struct raw_event {
 		};			   // RAW_SWITCH
 	};
 };
+
+static inline bool raw_weight_is_touch(uint8_t kind)
+{
+	return kind == RAW_WEIGHT_TOUCH || kind == RAW_WEIGHT_TOUCH_UNREAD;
+}
 
 /* Time in a state that has no stack, up to `time`. */
 static inline struct raw_event raw_time(uint32_t pid, uint32_t tid, uint64_t time, uint8_t state,

@@ -44,6 +44,8 @@ struct recorder {
 	struct teams teams;
 	struct time_ledger ledger;
 	struct wait_rows waits;
+	activity_list touches;
+	struct teams touch_teams; // apart, since touches would distort the shares of time
 };
 
 static struct error *process_changed(void *rows, const struct task_process *process)
@@ -83,6 +85,8 @@ void recorder_free(struct recorder *recorder)
 		return;
 	sample_unwinder_fini(&recorder->unwinder);
 	wait_rows_fini(&recorder->waits);
+	vec_fini(&recorder->touches);
+	teams_fini(&recorder->touch_teams);
 	time_ledger_fini(&recorder->ledger);
 	teams_fini(&recorder->teams);
 	stack_builder_fini(&recorder->stacks);
@@ -119,6 +123,14 @@ static struct error *account_for(void *context, const struct profile_sample *sam
 		       ? time_ledger_add(&recorder->ledger, sample, weight_kind,
 					 output_of(recorder))
 		       : write_sample(recorder, sample);
+}
+
+/* The same for a touch, whose weight is its place. */
+static struct error *place_touch(void *context, const struct profile_sample *sample, uint8_t tag)
+{
+	(void)tag;
+	((struct recorder *)context)->touches.items[sample->weight] = sample->activity;
+	return NULL;
 }
 
 static struct module *held_module(void *context, uint32_t row)
@@ -164,6 +176,9 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	recorder->teams = (struct teams){
 		.output = {account_for, recorder},
 		.stacks = {.profile = profile, .module_of = held_module, .context = recorder}};
+	teams_fini(&recorder->touch_teams);
+	recorder->touch_teams = recorder->teams;
+	recorder->touch_teams.output.write = place_touch;
 	stack_builder_fini(&recorder->stacks);
 	memset(&recorder->stacks, 0, sizeof(recorder->stacks));
 	recorder->stacks.scripts.functions = &recorder->interpreters.functions;
@@ -322,10 +337,13 @@ static struct error *take_fork(struct recorder *recorder, const struct raw_event
 	const struct thread_rows *child = id_table_get(&recorder->rows.threads, event->tid);
 	const struct thread_rows *creator =
 		id_table_get(&recorder->rows.threads, event->parent.tid);
-	return recorder->has_openmp && creator && creator != child &&
-			       creator->process == child->process
-		       ? teams_add_thread(&recorder->teams, child->row, creator->row, event->time)
-		       : NULL;
+	if (!recorder->has_openmp || !creator || creator == child ||
+	    creator->process != child->process)
+		return NULL;
+	if (recorder->options.has_touches)
+		TRY(teams_add_thread(&recorder->touch_teams, child->row, creator->row,
+				     event->time));
+	return teams_add_thread(&recorder->teams, child->row, creator->row, event->time);
 }
 
 static struct error *change_tasks(struct recorder *recorder, const struct raw_event *event)
@@ -426,6 +444,9 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	sample.activity.thread = thread->row;
 	TRY(find_stack(recorder, process, thread, raw, &sample.activity.stack));
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
+	if (recorder->options.has_touches && recorder->has_openmp && !is_wait &&
+	    profile_state_has_stack(raw->state))
+		TRY(teams_observe(&recorder->touch_teams, &sample));
 	if (raw->weight_kind == RAW_WEIGHT_NONE)
 		return teams_observe(&recorder->teams, &sample);
 	if (raw->wait)
@@ -434,6 +455,40 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	return recorder->has_openmp && profile_state_has_stack(raw->state)
 		       ? teams_take(&recorder->teams, &sample, raw->weight_kind)
 		       : account_for(recorder, &sample, raw->weight_kind);
+}
+
+struct error *recorder_hold_touch(struct recorder *recorder, const struct raw_event *event,
+				  uint32_t *place, uint32_t *thread_row)
+{
+	const struct task_process *process;
+	TRY(find_process(recorder, event, &process));
+	struct thread_rows *thread = id_table_get(&recorder->rows.threads, event->tid);
+	struct profile_sample sample = {
+		.activity = {.thread = thread->row, .event = event->sample.event},
+		.time = event->time,
+		.weight = recorder->touches.count};
+	*thread_row = thread->row;
+	*place = NO_INDEX;
+	if (!sample_filter_keeps(&recorder->filter, process, false, &sample.time, &(uint64_t){1}))
+		return NULL;
+	TRY(find_stack(recorder, process, thread, &event->sample, &sample.activity.stack));
+	if (!vec_push(&recorder->touches, sample.activity))
+		return error_no_memory();
+	*place = sample.weight;
+	return recorder->has_openmp ? teams_take(&recorder->touch_teams, &sample, 0) : NULL;
+}
+
+struct error *recorder_settle_touches(struct recorder *recorder, activity_list *out)
+{
+	TRY(teams_settle(&recorder->touch_teams));
+	*out = recorder->touches;
+	recorder->touches = (activity_list){0};
+	return NULL;
+}
+
+struct error *recorder_add_sample(struct recorder *recorder, const struct profile_sample *sample)
+{
+	return write_sample(&recorder->rows, sample);
 }
 
 struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row, uint64_t time,
@@ -452,7 +507,9 @@ struct error *recorder_take(struct recorder *recorder, const struct raw_event *e
 	struct profile_run *run = &recorder->rows.profile->runs.items[0];
 	switch (event->kind) {
 	case RAW_SAMPLE:
-		return take_sample(recorder, event);
+		return raw_weight_is_touch(event->sample.weight_kind)
+			       ? NULL
+			       : take_sample(recorder, event);
 	case RAW_LOST:
 		run->lost_samples += event->lost.are_samples ? event->lost.count : 0;
 		return NULL;

@@ -22,6 +22,8 @@ struct recorder_options {
 	bool heeds_program;
 	const struct launcher_job *job; // our own, or NULL
 	const char *ranks;		// a list of those to keep; NULL for all
+
+	bool has_touches; // recorder_settle_touches will be called now and then
 };
 
 MUST_USE struct error *recorder_new(const struct recorder_options *options, struct recorder **out);
@@ -60,6 +62,22 @@ MUST_USE struct error *recorder_flush(struct recorder *recorder);
 
 /* Gives all frames their names and lines. */
 MUST_USE struct error *recorder_resolve(struct recorder *recorder);
+
+/* ---- Samples that are weighed later ---- */
+
+typedef VEC(struct profile_activity) activity_list;
+
+/* For a touch, which recorder_take ignores. Its stack is final only once OpenMP's callers are
+ * known, so this gives its place in the next list of recorder_settle_touches, or NO_INDEX if it is
+ * filtered out, and the row of its thread. */
+MUST_USE struct error *recorder_hold_touch(struct recorder *recorder, const struct raw_event *event,
+					   uint32_t *place, uint32_t *thread_row);
+
+/* The list is the caller's to free. */
+MUST_USE struct error *recorder_settle_touches(struct recorder *recorder, activity_list *out);
+
+MUST_USE struct error *recorder_add_sample(struct recorder *recorder,
+					   const struct profile_sample *sample);
 
 /* ---- Pauses that the program asks for ---- */
 

@@ -1,5 +1,6 @@
 #include "report/quality_summary.h"
 
+#include "analysis/memory/resident.h"
 #include "base/text/text.h"
 #include "report/records.h"
 #include "report/text/shorten.h"
@@ -79,6 +80,8 @@ void quality_summary_write_head(const struct view *view, const struct quality *q
 			    figure_amount(view, view_amount(view, runnable)).text);
 		say(&extent, ")");
 	}
+	if (resident_event_meaning(view))
+		say(&extent, " (by first touch, not allocation)");
 	if (quality->threads > 1)
 		say(&extent, " in %s threads", figure_count(quality->threads).text);
 	if (quality->processes > 1)
@@ -98,7 +101,8 @@ void quality_summary_write_head(const struct view *view, const struct quality *q
 	fputc('\n', stream);
 }
 
-static void write_samples(const struct quality *quality, FILE *stream, struct text_style style)
+static void write_samples(const struct view *view, const struct quality *quality, FILE *stream,
+			  struct text_style style)
 {
 	struct sentence line = {""};
 	uint64_t samples = quality->whole.samples;
@@ -111,8 +115,8 @@ static void write_samples(const struct quality *quality, FILE *stream, struct te
 		say(&line, ", %s throttled", figure_count(quality->throttled_samples).text);
 	bool lacks_stacks = quality->with_stack < 0.99;
 	if (lacks_stacks)
-		say(&line, "; %s of the CPU time has no stack",
-		    percent(1 - quality->with_stack).text);
+		say(&line, "; %s of the %s has no stack", percent(1 - quality->with_stack).text,
+		    resident_event_meaning(view) ? "memory" : "CPU time");
 	if (!isnan(quality->named)) {
 		bool is_mixed = quality->whole.blocked && quality->with_stack > 0;
 		say(&line, "; %sstacks %s complete",
@@ -182,7 +186,7 @@ static void write_cpu_time(const struct quality *quality, FILE *stream, struct t
 void quality_summary_write_quality(const struct view *view, const struct quality *quality,
 				   enum notes_shown notes, FILE *stream, struct text_style style)
 {
-	write_samples(quality, stream, style);
+	write_samples(view, quality, stream, style);
 	if (!isnan(quality->sampled_seconds) && !isnan(quality->cpu_seconds) && !view->is_filtered)
 		write_cpu_time(quality, stream, style);
 	write_notes(quality, notes, stream, style);

@@ -26,6 +26,7 @@ struct record_options {
 	uint64_t flush_ns;
 	uint64_t delay_ns, duration_ns; // 0 for none
 	bool wall, paused;
+	bool memory;			// find the stacks that first touch it
 	const struct launcher_job *job; // our own; NULL to act as if outside any
 	const char *ranks;		// a list of those to keep; NULL for all
 	const struct symbol_settings *symbols;

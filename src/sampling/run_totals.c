@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "os/run_facts.h"
+#include "sampling/memory/first_touch.h"
 
 struct error *run_totals_begin(struct profile *profile, const struct record_options *options)
 {
@@ -118,7 +119,7 @@ static void settle_periods(struct profile *profile)
 {
 	struct {
 		uint64_t samples, weight;
-	} sums[EVENT_LIST_MAX] = {0};
+	} sums[EVENT_LIST_MAX + FIRST_TOUCH_EVENTS] = {0};
 	vec_each(total, &profile->totals) {
 		sums[total->activity.event].samples += total->samples;
 		sums[total->activity.event].weight += total->weight;
@@ -159,7 +160,7 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 		return NULL;
 	// The kernel's count of lost records includes those of switches.
 	uint64_t missed_ns = sums.not_sampled_ns + unseen_ns - kernel_ns;
-	if (profile->events.count == 1)
+	if (profile->events.count == 1 || profile->events.items[1].unit == PROFILE_UNIT_BYTES)
 		run->lost_samples =
 			MIN(run->lost_samples, howmany(missed_ns, profile->events.items[0].period));
 	SCOPED(vec_fini) thread_list threads = {0};

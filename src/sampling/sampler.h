@@ -14,6 +14,7 @@ struct sampler_host {
 	const struct sampled_events *events;
 	uint64_t period_ns;
 	struct recorder *recorder;
+	struct profile *profile; // the recorder's
 	struct launch *launch;
 	int epoll_fd;	      // for descriptors that become readable when there is work
 	struct raw_sink sink; // shows an event to every backend, and gives it to the recorder
@@ -44,7 +45,7 @@ struct sampler_ops {
 	/* For a thread that ran before the recording began, and has been announced. */
 	struct error *(*follow)(struct sampler *sampler, uint32_t pid, uint32_t tid);
 
-	/* Every event but samples, just before the recorder has it. */
+	/* Every event but samples, and touches too, just before the recorder has it. */
 	struct error *(*observe)(struct sampler *sampler, const struct raw_event *event);
 
 	/* Whether it samples this thread's clock in place of perf_event. */

@@ -9,6 +9,8 @@
 #include "recorder/proc_scan.h"
 #include "sampling/blocked.h"
 #include "sampling/io_samples.h"
+#include "sampling/memory/first_touch.h"
+#include "sampling/memory/memory_sampler.h"
 #include "sampling/perf/perf_sampler.h"
 #include "sampling/perf/sample_cost.h"
 #include "sampling/permissions.h"
@@ -49,7 +51,7 @@ void sampler_set_free(struct sampler_set *samplers)
 static struct error *take(void *context, const struct raw_event *event)
 {
 	struct sampler_set *samplers = context;
-	if (event->kind != RAW_SAMPLE) {
+	if (event->kind != RAW_SAMPLE || raw_weight_is_touch(event->sample.weight_kind)) {
 		TRY_EACH(samplers, observe, event);
 		map_tracker_observe(&samplers->maps, event);
 	} else if (samplers->host.options->wall) {
@@ -121,6 +123,10 @@ static struct error *do_without_perf(struct sampler_set *samplers, struct error 
 	struct sampler_host *host = &samplers->host;
 	if (refusal->code == ERROR_NO_MEMORY)
 		return TAKE(refusal);
+	if (host->options->memory)
+		return error_advise(
+			error_wrap(TAKE(refusal), "--memory needs perf_event"),
+			"without --memory, the resident size over time is still recorded");
 	if (host->options->sampler == SAMPLER_COPY || host->options->sampler == SAMPLER_PREEMPT)
 		return error_advise(TAKE(refusal), "--sampler stop works without it");
 	if (samplers->events.count > samplers->events.has_clock)
@@ -149,6 +155,7 @@ static struct error *add_all(struct sampler_set *samplers, enum sampler_choice *
 	if (*out == SAMPLER_STOP)
 		TRY(add(samplers, stop_sampler_new));
 	TRY(add(samplers, team_leader_sampler_new));
+	TRY(add(samplers, memory_sampler_new));
 	if (!host->options->wall)
 		return NULL;
 	TRY(error_wrap(check_targets(host, permission_for_wall), "--wall"));
@@ -160,6 +167,8 @@ static struct error *describe(const struct sampler_host *host, enum sampler_choi
 {
 	TRY(sampled_events_describe(host->events, host->period_ns, host->options->event_period,
 				    profile));
+	if (host->options->memory)
+		TRY(first_touch_describe(profile));
 	if (choice == SAMPLER_STOP)
 		TRY(profile_intern_string(profile, "user", &profile->events.items[0].domain));
 	TRY(profile_intern_string(profile, sampler_names[choice], &profile->runs.items[0].sampler));
@@ -190,6 +199,7 @@ struct error *sampler_set_new(const struct record_options *options, struct recor
 		.events = &samplers->events,
 		.period_ns = options->period_ns,
 		.recorder = recorder,
+		.profile = profile,
 		.launch = launch,
 		.epoll_fd = epoll_fd,
 		.sink = {take, samplers},

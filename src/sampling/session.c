@@ -92,6 +92,7 @@ struct error *session_new(const struct record_options *options, struct session *
 	TRY(run_totals_begin(session->profile, options));
 	struct recorder_options recording = {.symbols = options->symbols,
 					     .heeds_program = true,
+					     .has_touches = options->memory,
 					     .job = options->job,
 					     .ranks = options->ranks};
 	TRY(recorder_new(&recording, &session->recorder));

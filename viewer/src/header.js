@@ -27,7 +27,8 @@ function headerFigures(session) {
         ? figure("Change", formatGrowth(whole), changeTone(whole.weight - whole.before))
         : figure("Change", `${formatGrowth(whole)} (noise)`, "faint"),
     ];
-  const measure = /^(cpu|task)-clock$/.test(details.event) ? "CPU time" : details.event || "Total";
+  const event = details.event.replace(/^resident-(peak|end)$/, "$& (first touch, not allocation)");
+  const measure = /^(cpu|task)-clock$/.test(event) ? "CPU time" : event || "Total";
   return [
     figure(hasBlocked ? "Running" : measure, session.amount(whole.weight - whole.blocked)),
     hasBlocked && figure("Waiting", session.amount(whole.blocked), "waiting"),

@@ -10,6 +10,7 @@ import { mountKeys } from "./keys.js";
 import { Profile } from "./profile.js";
 import { mountQuality } from "./quality.js";
 import { HeatMap } from "./ranks.js";
+import { ResidentTrack } from "./resident.js";
 import { Session } from "./session.js";
 import { mountSource } from "./source.js";
 import { mountSplitter } from "./splitter.js";
@@ -30,6 +31,7 @@ async function openPage() {
   mountSummary(session);
   mountToolbar(session);
   if (!byId("timeline").hidden) new Timeline(session);
+  if (details.resident && details.timeline.tick) new ResidentTrack(session, details.resident);
   new FlameGraph(session);
   if (details.ranks) new HeatMap(session, details.ranks);
   mountQuality(session);

@@ -11,8 +11,8 @@ function qualitySection(title, ...children) {
   return element("section", "", element("h3", "", title), ...children);
 }
 
-/** @param {Quality} quality */
-function qualityTiles(quality) {
+/** @param {Quality} quality @param {Details["unit"]} unit */
+function qualityTiles(quality, unit) {
   /** @param {string} title @param {string} figure @param {string} remark */
   const tile = (title, figure, remark, tone = "") =>
     element(
@@ -37,7 +37,7 @@ function qualityTiles(quality) {
       lost ? "warning" : "",
     ),
     (quality.with_stack ?? 1) < 0.99 &&
-      shareTile("With a stack", quality.with_stack, "of the CPU time"),
+      shareTile("With a stack", quality.with_stack, unit === "bytes" ? "of the bytes" : "of the CPU time"),
     shareTile(
       "Complete stacks",
       quality.complete_stacks,
@@ -81,12 +81,12 @@ function recordingFacts({ title, command, facts, quality }) {
   ]);
 }
 
-/** @param {Run} run @param {boolean} isComparison */
-function runAccount(run, isComparison) {
+/** @param {Run} run @param {boolean} isComparison @param {Details["unit"]} unit */
+function runAccount(run, isComparison, unit) {
   const notes = run.quality.notes.map(noteRow);
   return [
     isComparison && element("h2", "tiles", `${run.is_base ? "Before" : "After"}: ${run.title}`),
-    qualityTiles(run.quality),
+    qualityTiles(run.quality, unit),
     qualitySection(
       "What is unknown, and why",
       element("div", "", notes.length === 0 && element("p", "faint", "Nothing to remark on.")),
@@ -103,7 +103,7 @@ export function mountQuality({ profile }) {
     .filter(({ absence }) => !absence)
     .map(({ file }) => element("p", "clip", files[file]));
   fill(byId("quality-view"), [
-    ...runs.flatMap((run) => runAccount(run, profile.isComparison)),
+    ...runs.flatMap((run) => runAccount(run, profile.isComparison, profile.details.unit)),
     qualitySection(
       "This page",
       element(

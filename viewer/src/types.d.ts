@@ -22,6 +22,7 @@ interface Details {
   /** Outer ones first. Missing in a comparison. */
   loops?: Loop[];
   ranks?: RankDetails;
+  resident?: ResidentDetails;
   summary?: Summary;
   wait_sites?: WaitSite[];
   io?: WaitSite[];
@@ -49,6 +50,20 @@ interface WaitSite {
   count_is: "exact" | "estimate" | "lower_bound" | null;
   longest: number | null;
   holder: { tid: number; name: string | null; others: number } | null;
+}
+
+interface ResidentDetails {
+  /** In turn, a time since the start of the run, and the bytes from then on. */
+  steps: number[];
+  /** The largest only. */
+  processes: ResidentProcess[];
+}
+
+interface ResidentProcess {
+  name: string;
+  pid: number;
+  rank?: number;
+  steps: number[];
 }
 
 interface Run {

@@ -83,6 +83,10 @@ static struct error *choose_event(const struct profile *profile, const char *nam
 		if (event_names_match(profile_text(profile, profile->events.items[*out].name),
 				      name))
 			return NULL;
+	if (text_equal(name, PROFILE_RESIDENT_PEAK) || text_equal(name, PROFILE_RESIDENT_END))
+		return error_new(ERROR_NOT_FOUND,
+				 "no event '%s' was recorded; record with 'sonde record --memory'",
+				 name);
 	return suggestions_advise(&nearest,
 				  error_new(ERROR_NOT_FOUND, "no event '%s' was recorded", name));
 }

@@ -40,3 +40,13 @@ struct figure figure_seconds(double seconds)
 		return figure_format("%.*f s", size < 99.995 ? 2 : 0, seconds);
 	return figure_format("%.*f ms", size < 0.00995 ? 1 : 0, seconds * 1000);
 }
+
+struct figure figure_memory(double bytes)
+{
+	static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
+	size_t unit = 0;
+	for (; fabs(bytes) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+		bytes /= 1000;
+	int decimals = !unit || fabs(bytes) >= 99.95 ? 0 : fabs(bytes) >= 9.995 ? 1 : 2;
+	return figure_format("%.*f %s", decimals, bytes, units[unit]);
+}

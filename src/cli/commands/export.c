@@ -1,4 +1,5 @@
 #include "perfsuite/export.h"
+#include "analysis/memory/resident.h"
 #include "analysis/parallel/job_notes.h"
 #include "base/log.h"
 #include "cli/framework/result_file.h"
@@ -106,6 +107,8 @@ static struct error *check_samples(const struct view *view)
 		       view->is_filtered ? "the filters leave no samples of %s to export"
 					 : "%s has no samples to export",
 		       view->title);
+	if (resident_event_meaning(view))
+		log_at(LOG_NOTICE, "%s", resident_event_meaning(view));
 	// Most formats have no place for these two.
 	if (view->idle_threads)
 		log_at(LOG_NOTICE,

@@ -28,6 +28,7 @@ struct settings {
 	uint64_t period;
 	enum sampler_choice sampler;
 	bool wall, paused, regions;
+	bool memory;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -45,6 +46,8 @@ static const struct option_spec option_specs[] = {
 	 .help = "attach to running processes and their children"},
 	{"wall", 0, OPTION_FLAG, FIELD(wall),
 	 .help = "also record the time asleep, and waiting for a CPU"},
+	{"memory", 0, OPTION_FLAG, FIELD(memory),
+	 .help = "also record which stacks first touched resident memory"},
 	{"sampler", 0, OPTION_CHOICE, FIELD(sampler), .choices = sampler_names,
 	 .help = "how to get stacks; only stop traces the program (auto)"},
 	{"delay", 0, OPTION_NUMBER, FIELD(delay), "SECONDS", "begin to sample after this long",
@@ -96,6 +99,7 @@ static struct error *translate(const struct invocation *invocation, struct recor
 	out->command = invocation->operand_count ? invocation->operands : NULL;
 	out->sampler = settings->sampler;
 	out->wall = settings->wall;
+	out->memory = settings->memory;
 	out->paused = settings->paused;
 	out->delay_ns = nanoseconds(settings->delay);
 	out->duration_ns = nanoseconds(settings->duration);
@@ -171,7 +175,7 @@ static bool mostly_has_lines(const struct profile *profile)
 }
 
 static struct error *print_closing_lines(const struct session_result *result,
-					 const struct launcher_job *job)
+					 const struct launcher_job *job, bool has_memory)
 {
 	AUTO(free)
 	char *operand = strndup(result->path, job_output_operand_length(job, result->path));
@@ -194,6 +198,9 @@ static struct error *print_closing_lines(const struct session_result *result,
 	fprintf(stderr, " (%.0f KB). Next: sonde report %s %s\n",
 		(double)MAX(result->file_size, 1000) / 1000,
 		mostly_has_lines(result->profile) ? "--by line" : "--tree", buffer_text(&word));
+	if (has_memory)
+		fprintf(stderr, "For memory: sonde report --event %s --tree %s\n",
+			PROFILE_RESIDENT_PEAK, buffer_text(&word));
 	return NULL;
 }
 
@@ -235,7 +242,7 @@ static struct error *run(struct invocation *invocation)
 	// Said at once: the program may run on for hours.
 	if (err)
 		print_failure(err);
-	else if (speaks && (err = print_closing_lines(&result, &plan.job)))
+	else if (speaks && (err = print_closing_lines(&result, &plan.job, settings->memory)))
 		console_message(err->message);
 	struct launch_ending ending = session_wait(session);
 	invocation->exit_status = err ? EXIT_STATUS_OWN_FAILURE : ending.status;

@@ -7,6 +7,7 @@
 #include "report/comparison.h"
 #include "report/html/loops.h"
 #include "report/html/ranks.h"
+#include "report/html/resident.h"
 #include "report/html/source.h"
 #include "report/html/timeline.h"
 #include "report/quality_summary.h"
@@ -160,7 +161,7 @@ static struct error *write_parts(struct html_page *page, struct html_output *out
 	TRY(forest.is_comparison ? write_comparison(page, &forest, json)
 				 : html_ranks_write(view, &forest, output));
 	if (!forest.is_comparison)
-		TRY(write_summary(view, json) ?: html_loops_write(view, json) ?: write_waits(view, json));
+		TRY(write_summary(view, json) ?: html_loops_write(view, json) ?: write_waits(view, json) ?: html_resident_write(view, json));
 	if (page->has_source)
 		TRY(html_source_write(page, &forest, json));
 	TRY(html_forest_write(&forest, output));

@@ -1,5 +1,6 @@
 #include "report/text/style.h"
 
+#include "analysis/memory/resident.h"
 #include "base/text/escape.h"
 #include "base/text/text.h"
 #include "report/text/shorten.h"
@@ -33,6 +34,8 @@ struct figure figure_amount(const struct view *view, double amount)
 {
 	if (view_is_timed(view))
 		return figure_seconds(amount);
+	if (resident_event_meaning(view))
+		return figure_memory(amount);
 	return figure_format("%s%s", amount < 0 ? "-" : "",
 			     figure_count((uint64_t)(MIN(fabs(amount), 0x1p63) + 0.5)).text);
 }

@@ -72,6 +72,12 @@ static bool is_frozen(struct cpu_reader *reader, const struct raw_event *sample,
 	       preempt_followed_at_once(sample, &next, reader->wake_up, &reader->wakes);
 }
 
+/* Touches have an allowance of their own, or a burst of them would leave the clock no reads. */
+static uint64_t *debt_for(struct cpu_reader *reader, const struct queued_event *queued)
+{
+	return role_is_touch(queued->role) ? &reader->touch_debt_until : &reader->read_debt_until;
+}
+
 static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
 			       struct queued_event *queued, struct unwind_stack *stack)
 {
@@ -84,8 +90,8 @@ static struct error *read_live(struct cpu_reader *reader, const struct address_s
 	unsigned percent = reader->context->read_percent;
 	if (stack->may_run_script)
 		percent = MAX(percent, SCRIPT_READ_PERCENT);
-	reader->read_debt_until = MAX(reader->read_debt_until, began_at) +
-				  rate_limit_period(&reader->rate_limit, percent);
+	uint64_t *debt_until = debt_for(reader, queued);
+	*debt_until = MAX(*debt_until, began_at) + rate_limit_period(&reader->rate_limit, percent);
 
 	struct ring latest = reader->rings->samples;
 	ring_refresh(&latest);
@@ -106,7 +112,7 @@ static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event
 	if (!space)
 		return NULL;
 	if (queued->read == READ_FAILED &&
-	    event->time + longest_read_debt_ns < reader->read_debt_until)
+	    event->time + longest_read_debt_ns < *debt_for(reader, queued))
 		queued->read = READ_SKIPPED;
 	if (queued->read == READ_FAILED && is_frozen(reader, event, record_size))
 		TRY(read_live(reader, space, queued, stack));
@@ -125,7 +131,7 @@ static bool is_for_live_read(const struct cpu_reader *reader, const struct queue
 {
 	bool is_estimate = queued->role == ROLE_FAULT_END ||
 			   (queued->role == ROLE_PROBE && queued->event.sample.weight);
-	return queued->role == ROLE_PREEMPT ||
+	return queued->role == ROLE_PREEMPT || queued->role == ROLE_TOUCH_PREEMPT ||
 	       (is_estimate && reader->context->events->is_preempting);
 }
 

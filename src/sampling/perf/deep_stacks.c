@@ -164,6 +164,15 @@ static void judge(struct deep_stacks *deep, struct deep_thread *thread, bool is_
 	}
 }
 
+/* Of a thread that another CPU took while it was being read: only the sampled address. */
+static struct unwind_stack certain_part(const struct unwind_stack *stack)
+{
+	const struct unwind_frame *sampled = stack->frames;
+	while (sampled->origin == FRAME_SCRIPT)
+		sampled++;
+	return (struct unwind_stack){.frames = sampled, .count = 1, .end = STACK_CUT_COPY_ENDED};
+}
+
 static struct error *take_sample(struct deep_stacks *deep, const struct queued_event *queued)
 {
 	const struct raw_event *event = &queued->event;
@@ -182,14 +191,25 @@ static struct error *take_sample(struct deep_stacks *deep, const struct queued_e
 	if (queued->read != READ_DONE || thread->switched_in_at < queued->sampled_at)
 		return take_deep_sample(deep, thread, event, queued->read);
 
-	// Another CPU took it while it was being read, so only the sampled address is certain.
 	struct raw_event cut = *event;
-	const struct unwind_frame *sampled = event->sample.stack->frames;
-	while (sampled->origin == FRAME_SCRIPT)
-		sampled++;
-	cut.sample.stack =
-		&(struct unwind_stack){.frames = sampled, .count = 1, .end = STACK_CUT_COPY_ENDED};
+	struct unwind_stack certain = certain_part(event->sample.stack);
+	cut.sample.stack = &certain;
 	return take_deep_sample(deep, thread, &cut, READ_FAILED);
+}
+
+struct error *deep_stacks_take_touch(struct deep_stacks *deep, const struct queued_event *queued)
+{
+	struct raw_event touch = queued->event;
+	const struct deep_thread *thread = id_table_get(&deep->threads, touch.tid);
+	struct unwind_stack stack = *touch.sample.stack;
+	bool is_unread = queued->read != READ_DONE && stack_needs_live_read(&stack);
+	if (queued->read == READ_DONE && thread && thread->switched_in_at >= queued->sampled_at) {
+		stack = certain_part(&stack);
+		is_unread = true;
+	}
+	touch.sample.stack = &stack;
+	touch.sample.weight_kind = is_unread ? RAW_WEIGHT_TOUCH_UNREAD : RAW_WEIGHT_TOUCH;
+	return deep->sink.take(deep->sink.context, &touch);
 }
 
 static struct error *end_thread(struct deep_stacks *deep, struct deep_thread *thread)

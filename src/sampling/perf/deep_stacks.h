@@ -31,6 +31,10 @@ void deep_stacks_fini(struct deep_stacks *deep);
 MUST_USE struct error *deep_stacks_take(struct deep_stacks *deep,
 					const struct queued_event *queued);
 
+/* Takes a touch instead. Its address is its own, so it cannot give its weight to another. */
+MUST_USE struct error *deep_stacks_take_touch(struct deep_stacks *deep,
+					      const struct queued_event *queued);
+
 /* Asks for `preempt` before any sample has shown the need. */
 void deep_stacks_expect(struct deep_stacks *deep, uint64_t time);
 

@@ -5,11 +5,15 @@
 #include "arch/registers.h"
 #include "base/clock.h"
 #include "events/perf_open.h"
+#include "sampling/memory/page_owners.h"
 #include "sampling/perf/decode.h"
 #include "sampling/perf/kernel/fault_time.h"
 
 // PERF_FORMAT_LOST, which headers before Linux 6.0 lack.
 enum { READ_FORMAT_LOST = 1 << 4 };
+
+// Touches come in bursts, which fill a ring long before the clock would.
+enum { TOUCHES_A_WAKE = 16, TOUCHES_A_READ = 4 };
 
 // Loading one library takes longer than this.
 static const uint64_t tripwire_period_ns = 50 * NS_PER_US;
@@ -82,6 +86,13 @@ static struct perf_event_attr attr_of_role(const struct perf_options *options, e
 		// For `preempt`. A second event for that mode would not stay in step with the
 		// starts.
 		attr.wakeup_events = options->sampler != SAMPLER_COPY;
+		return with_stack(attr, copy_bytes);
+	case ROLE_TOUCH:
+	case ROLE_TOUCH_PREEMPT:
+		// Unlike minor faults, these include the pages that come from a disk.
+		attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+		attr.sample_period = TOUCH_PERIOD;
+		attr.wakeup_events = role == ROLE_TOUCH ? TOUCHES_A_WAKE : TOUCHES_A_READ;
 		return with_stack(attr, copy_bytes);
 	case ROLE_PROBE:
 		attr.type = PERF_TYPE_BREAKPOINT;

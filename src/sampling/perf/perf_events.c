@@ -66,6 +66,10 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 			    add_kind(events, options, ROLE_COPY, i)) &&
 			   (options->sampler == SAMPLER_COPY ||
 			    add_kind(events, options, ROLE_PREEMPT, i));
+	if (options->wants_touches)
+		is_added = is_added &&
+			   add_kind(events, options, ROLE_TOUCH, options->event_count) &&
+			   add_kind(events, options, ROLE_TOUCH_PREEMPT, options->event_count);
 	is_added = is_added && add_kind(events, options, ROLE_TRACKING, 0) &&
 		   add_kind(events, options, ROLE_TRIPWIRE, 0) &&
 		   (!options->wants_faults || (add_kind(events, options, ROLE_FAULT_START, 0) &&
@@ -83,6 +87,9 @@ static bool is_on(const struct perf_events *events, const struct event_kind *kin
 {
 	if (is_always_on(kind->role))
 		return true;
+	if (role_is_touch(kind->role))
+		return !events->is_paused &&
+		       events->is_preempting == (kind->role == ROLE_TOUCH_PREEMPT);
 	enum event_role chosen = events->is_preempting ? ROLE_PREEMPT : ROLE_COPY;
 	return !events->is_paused && (!role_samples(kind->role) || kind->role == chosen);
 }

@@ -17,6 +17,7 @@ struct perf_options {
 	uint64_t period_ns;
 	uint64_t event_period; // as in record_options
 	bool wants_switches, wants_faults;
+	bool wants_touches;  // their samples are of the event after the last
 	bool starts_at_exec; // and not when a thread is attached
 	bool starts_paused;
 	bool is_in_program;  // so we may have no signals, and no further threads
@@ -29,6 +30,8 @@ enum event_role {
 	ROLE_PREEMPT,	  // wakes the CPU's reader for each sample: see preempt.h
 	ROLE_FAULT_START, // see kernel/fault_time.h
 	ROLE_FAULT_END,
+	ROLE_TOUCH, // page faults, for memory/first_touch.h
+	ROLE_TOUCH_PREEMPT,
 	ROLE_PROBE,    // a breakpoint, opened on one thread when needed: see kernel/call_probe.h
 	ROLE_FAST,     // a clock for short tasks, opened likewise: see short_tasks.h
 	ROLE_TRIPWIRE, // sends us SIGNAL_FROM_DESCRIPTOR when the program runs on a CPU without
@@ -38,6 +41,11 @@ enum event_role {
 static inline bool role_samples(enum event_role role)
 {
 	return role == ROLE_COPY || role == ROLE_PREEMPT || role == ROLE_FAST;
+}
+
+static inline bool role_is_touch(enum event_role role)
+{
+	return role == ROLE_TOUCH || role == ROLE_TOUCH_PREEMPT;
 }
 
 struct event_kind {

@@ -79,6 +79,8 @@ static struct error *take(void *context, struct queued_event *queued)
 		TRY(recorder_unwind(recorder, event, &queued->stack));
 		event->sample.stack = &queued->stack;
 	}
+	if (is_sample && role_is_touch(queued->role))
+		return deep_stacks_take_touch(&sampler->deep, queued);
 	TRY(all_time_take(sampler->all_time, queued));
 	if (is_sample ? !event->sample.weight : queued->role == ROLE_PROBE)
 		return NULL;
@@ -259,6 +261,7 @@ static struct error *set_up(struct perf_sampler *sampler)
 		.sampler = options->sampler,
 		.period_ns = host->period_ns,
 		.event_period = options->event_period,
+		.wants_touches = options->memory,
 		.starts_at_exec = host->launch->pid,
 		.starts_paused = options->paused,
 		.neighbours = options->job ? own_job_local_size(options->job) - 1 : 0,

@@ -53,6 +53,8 @@ void perf_stream_free(struct perf_stream *stream)
 static uint64_t joint_period_ns(const struct perf_options *options)
 {
 	uint64_t period_ns = MAX(options->period_ns / options->event_count, 1);
+	if (options->wants_touches)
+		period_ns = MIN(period_ns, presumed_period_ns);
 	for (uint32_t i = 0; i < options->event_count; i++)
 		if (options->event_period && !event_is_clock(&options->events[i]))
 			return event_is_clock(options->events) ? MIN(period_ns, presumed_period_ns)

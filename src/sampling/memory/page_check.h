@@ -1,0 +1,28 @@
+/* Sets a process's touches against the pages that it has now. The program runs on meanwhile.
+ *
+ * A touch whose page is gone is dropped, and each resident page goes to the nearest touch of its
+ * block. That leaves the blocks without any:
+ * - Huge pages and pages of files come many to a fault, so they go to the nearest touch of their
+ *   mapping, as far away as the next touch could have been.
+ * - Pages that appeared without faults, while as many vanished, were moved by mremap.
+ * - Any others are unexplained, as are those that the kernel filled in a `read`. */
+#pragma once
+
+#include "base/error.h"
+#include "sampling/memory/page_owners.h"
+
+/* What is carried from one check to the next. */
+struct page_account {
+	uint64_t rest;	    // resident bytes that have no touch
+	uint64_t file_rest; // a part of that
+	uint64_t faults;    // by the kernel's count
+	uint64_t touches;   // since the check
+	bool is_known;	    // these hold, as their zeros do after an exec
+	bool may_share;	    // anonymous pages, with a parent or a child
+};
+
+/* `size` was read just before the latest touches came. *done is false, and nothing has changed, if
+ * the process cannot be read. */
+MUST_USE struct error *page_check(uint32_t pid, struct resident_size size,
+				  struct page_owners *owners, struct page_account *account,
+				  bool *done);

@@ -1,0 +1,97 @@
+#include "sampling/memory/page_owners.h"
+
+#include "base/containers/sort.h"
+
+void page_owners_fini(struct page_owners *owners)
+{
+	vec_fini(&owners->blocks);
+	id_map_fini(&owners->index);
+}
+
+struct page_block *page_owners_find(const struct page_owners *owners, uint64_t number)
+{
+	uint32_t place = id_map_get(&owners->index, number);
+	return place == NO_INDEX ? NULL : &owners->blocks.items[place];
+}
+
+static void remove_touch(struct page_owners *owners, struct page_block *block, struct touch *touch)
+{
+	owners->bytes -= touch->bytes;
+	block->count--;
+	memmove(touch, touch + 1, (block->touches + block->count - touch) * sizeof(*touch));
+}
+
+static void empty_block(struct page_owners *owners, struct page_block *block)
+{
+	while (block->count)
+		remove_touch(owners, block, block->touches);
+	block->is_huge = block->is_borrowed = false;
+}
+
+/* The oldest that is near, so that a buffer that comes and goes leaves its neighbours alone. */
+static struct touch *replaced_by(struct page_block *block, uint64_t page)
+{
+	block_each(old, block) if (MAX(old->page, page) - MIN(old->page, page) <
+				   TOUCH_PERIOD) return old;
+	return block->touches;
+}
+
+struct page_block *page_owners_put(struct page_owners *owners, struct touch touch)
+{
+	uint64_t number = touch.page / PAGE_BLOCK;
+	struct page_block *block = page_owners_find(owners, number);
+	if (!block) {
+		if (!vec_push(&owners->blocks, (struct page_block){.number = number}) ||
+		    !id_map_set(&owners->index, number, owners->blocks.count - 1))
+			return NULL;
+		block = vec_last(&owners->blocks);
+	}
+	if (block->count == TOUCHES_A_BLOCK)
+		remove_touch(owners, block, replaced_by(block, touch.page));
+	block->touches[block->count++] = touch;
+	owners->bytes += touch.bytes;
+	return block;
+}
+
+/* A fault in a huge page means that it was freed, and most likely with those around it. */
+static void forget_huge_pages(struct page_owners *owners, uint64_t middle)
+{
+	for (uint64_t number = middle - MIN(middle, TOUCH_PERIOD / 2);
+	     number <= middle + TOUCH_PERIOD / 2; number++) {
+		struct page_block *block = page_owners_find(owners, number);
+		if (block && block->is_huge)
+			empty_block(owners, block);
+	}
+}
+
+bool page_owners_touch(struct page_owners *owners, struct touch touch)
+{
+	struct page_block *block = page_owners_find(owners, touch.page / PAGE_BLOCK);
+	// A fault is sampled as it begins, so a check can see its page before we hear of it.
+	if (block && block->is_huge && touch.time > owners->checked_at)
+		forget_huge_pages(owners, block->number);
+	else if (block && block->is_borrowed)
+		empty_block(owners, block);
+	touch.bytes = TOUCH_PERIOD * getpagesize();
+	return page_owners_put(owners, touch);
+}
+
+bool page_owners_tidy(struct page_owners *owners)
+{
+	uint32_t kept = 0;
+	owners->bytes = 0;
+	vec_each(block, &owners->blocks) {
+		block_each(touch, block) owners->bytes += touch->bytes;
+		if (block->count)
+			owners->blocks.items[kept++] = *block;
+	}
+	owners->blocks.count = kept;
+	id_map_fini(&owners->index);
+	owners->index = (struct id_map){0};
+	if (!sort_by_key(owners->blocks.items, kept, sizeof(*owners->blocks.items)))
+		return false;
+	for (uint32_t i = 0; i < kept; i++)
+		if (!id_map_set(&owners->index, owners->blocks.items[i].number, i))
+			return false;
+	return true;
+}

@@ -1,0 +1,43 @@
+#include "sampling/memory/unread_touches.h"
+
+enum { CLOSE_BY = 2 << 20 };
+
+/* UINT64_MAX if the other cannot stand for it. */
+static uint64_t distance_to(const struct touch_site *sites, uint32_t own, uint32_t other)
+{
+	if (other == NO_INDEX)
+		return UINT64_MAX;
+	uint64_t a = sites[own].data_addr, b = sites[other].data_addr;
+	uint64_t distance = MAX(a, b) - MIN(a, b);
+	return distance <= CLOSE_BY || sites[own].runtime_addr == sites[other].runtime_addr
+		       ? distance
+		       : UINT64_MAX;
+}
+
+struct error *unread_touches_fill(activity_list *touches, const struct touch_site *sites)
+{
+	SCOPED(vec_fini) VEC(uint32_t) previous = {0};
+	SCOPED(id_map_fini) struct id_map earlier = {0}; // by thread: its nearest that was read
+	SCOPED(id_map_fini) struct id_map later = {0};
+	for (uint32_t i = 0; i < touches->count; i++) {
+		uint32_t thread = touches->items[i].thread;
+		if (!vec_push(&previous, id_map_get(&earlier, thread)) ||
+		    (!sites[i].is_unread && !id_map_set(&earlier, thread, i)))
+			return error_no_memory();
+	}
+	for (uint32_t i = touches->count; i--;) {
+		struct profile_activity *touch = &touches->items[i];
+		if (!sites[i].is_unread) {
+			if (!id_map_set(&later, touch->thread, i))
+				return error_no_memory();
+			continue;
+		}
+		uint32_t before = previous.items[i], after = id_map_get(&later, touch->thread);
+		uint32_t nearer = distance_to(sites, i, before) < distance_to(sites, i, after)
+					  ? before
+					  : after;
+		if (distance_to(sites, i, nearer) != UINT64_MAX)
+			touch->stack = touches->items[nearer].stack;
+	}
+	return NULL;
+}

@@ -1,0 +1,14 @@
+/* Only some touches get a live read, which Python's frames and deep stacks need. Each of the others
+ * takes the stack of its thread's previous or next one that did, whichever is nearer in memory, if
+ * that is close by or was at the same instruction. Otherwise its stack stays cut. */
+#pragma once
+
+#include "recorder/recorder.h"
+
+struct touch_site {
+	uint64_t data_addr, runtime_addr;
+	bool is_unread;
+};
+
+/* `sites` has an item for each of `touches`. */
+MUST_USE struct error *unread_touches_fill(activity_list *touches, const struct touch_site *sites);
