@@ -86,6 +86,9 @@ static void write_runs(const struct page *page, FILE *stream, struct text_style 
 		const char *label = run->side == DIFF_BEFORE ? "Before" : "After";
 		comparison_write_run(page->comparison, run, is_first ? label : "", stream, style);
 	}
+	const char *meaning = resident_meaning_of(page->comparison->event);
+	if (meaning)
+		paragraph_write(stream, style, "Note", "%s", meaning);
 }
 
 struct figure comparison_signed_amount(const struct view *unit, double amount)

@@ -16,7 +16,7 @@ MS = 1_000_000
 HEADER = b"\x89SONDE\r\n" + struct.pack("<I", 1)
 (STRINGS, RUNS, EVENTS, PROCESSES, THREADS, MODULES, MAPPINGS, FUNCTIONS, LOCATIONS, FRAMES,
  STACKS, NOTES, FACTS, COUNTS, MARKS, TOTALS, SAMPLES) = range(1, 18)
-WAITS = 20
+SIZES, WAITS = 19, 20
 RUNNING, BLOCKED, SYSTEM, KERNEL, NOT_SAMPLED, RUNNABLE = range(6)
 COMPLETE, CUT_COPY_ENDED, CUT_NO_TABLES = range(3)
 BY_TABLES, BY_FRAME_POINTER = 1, 4
@@ -156,6 +156,11 @@ class Synthetic:
         thread = self.thread(**thread)
         self.row(MARKS, thread, self.clocks[thread] + 1, 0 if begin else 1, self.text(name))
 
+    def resident(self, ms, size, kind=0, pid=100):
+        self.thread(pid=pid, tid=pid)
+        process = next(row for values, row in self.tables[PROCESSES].items() if values[1] == pid)
+        self.row(SIZES, process, START + ms * MS, size, kind)
+
     def bytes(self):
         busy = sum(sample[5] for sample in self.samples if sample[3] != BLOCKED)
         flags = self.finished | 2 * any(sample[3] == BLOCKED for sample in self.samples) | 8
@@ -163,7 +168,7 @@ class Synthetic:
                               busy, 0, 0, self.lost, 0, flags, 0, self.signal,
                               self.text(self.command), 0, 0, 0, self.text(self.job), self.size): 0}
         tables = {kind: [(number, *row) for row, number in self.tables[kind].items()]
-                  for kind in [*range(RUNS, TOTALS), WAITS]}
+                  for kind in (*range(RUNS, TOTALS), SIZES, WAITS)}
         tables[SAMPLES if self.timeline else TOTALS] = self.samples
         strings = b"".join(text + b"\0" for text in list(self.tables[STRINGS])[1:])
         return HEADER + chunk(STRINGS, varint(1) + strings) + b"".join(

@@ -222,13 +222,18 @@ struct error *resident_curves_init(resident_curves *curves, const struct residen
 
 #define NOT_ALLOCATION ", by the stack that first touched each page, and not by who allocated it"
 
-const char *resident_event_meaning(const struct view *view)
+const char *resident_meaning_of(const char *event)
 {
-	if (view->event.unit != PROFILE_UNIT_BYTES || !view->event.name)
-		return NULL;
-	if (text_equal(view_event_name(view), PROFILE_RESIDENT_PEAK))
+	if (text_equal(event, PROFILE_RESIDENT_PEAK))
 		return "these are the resident bytes at each process's own peak" NOT_ALLOCATION;
-	if (text_equal(view_event_name(view), PROFILE_RESIDENT_END))
+	if (text_equal(event, PROFILE_RESIDENT_END))
 		return "these are the resident bytes when each process was last seen" NOT_ALLOCATION;
 	return NULL;
+}
+
+const char *resident_event_meaning(const struct view *view)
+{
+	return view->event.unit == PROFILE_UNIT_BYTES && view->event.name
+		       ? resident_meaning_of(view_event_name(view))
+		       : NULL;
 }

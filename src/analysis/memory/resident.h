@@ -44,3 +44,6 @@ void resident_curves_fini(resident_curves *curves);
 
 /* What to tell whoever reads a view of `record --memory`, or NULL for any other view. */
 const char *resident_event_meaning(const struct view *view);
+
+/* The same by the name of an event. */
+const char *resident_meaning_of(const char *event);

@@ -5,6 +5,8 @@
 // Estimates are out by this much without any cause.
 enum { LEAST_DRIFT = 512 << 10 };
 
+enum { ROUTINE_CHECKS_AT_ONE_IN = 200 }; // of the time
+
 struct error *first_touch_describe(struct profile *profile)
 {
 	static const char *const names[FIRST_TOUCH_EVENTS] = {PROFILE_RESIDENT_PEAK,
@@ -33,10 +35,14 @@ void first_touch_fini(struct first_touch *memory)
 	vec_fini(&memory->peak.touches);
 }
 
-struct error *first_touch_add(struct first_touch *memory, struct touch touch)
+struct error *first_touch_add(struct first_touch *memory, struct touch touch,
+			      const struct raw_sample *fault)
 {
-	memory->account.touches++;
-	return page_owners_touch(&memory->owners, touch) ? NULL : error_no_memory();
+	memory->account.touches += !fault->is_huge_page;
+	bool is_added = fault->is_huge_page
+				? page_owners_touch_huge(&memory->owners, touch, fault->weight)
+				: page_owners_touch(&memory->owners, touch);
+	return is_added ? NULL : error_no_memory();
 }
 
 static uint64_t expected_size(const struct first_touch *memory)
@@ -75,10 +81,13 @@ static struct error *take_snapshot(const struct first_touch *memory, uint64_t si
 	return NULL;
 }
 
-static bool needs_check(const struct first_touch *memory, uint64_t size)
+/* mremap changes no size, so a process that touches memory gets a check now and then in any case.
+ */
+static bool needs_check(const struct first_touch *memory, uint64_t size, uint64_t time)
 {
 	uint64_t expected = expected_size(memory);
-	return MAX(size, expected) - MIN(size, expected) > tolerance(size);
+	return MAX(size, expected) - MIN(size, expected) > tolerance(size) ||
+	       (memory->account.touches && time > memory->check_at);
 }
 
 struct error *first_touch_look(struct first_touch *memory, uint32_t pid, struct resident_size size,
@@ -92,11 +101,12 @@ struct error *first_touch_look(struct first_touch *memory, uint32_t pid, struct 
 		peak->time = time;
 	}
 	memory->looked_at = time;
-	if (checks && (!needs_check(memory, size.now) || time < allowance_opens_at(checks)))
+	if (checks && (!needs_check(memory, size.now, time) || time < allowance_opens_at(checks)))
 		return NULL;
 	uint64_t began = allowance_begin();
 	bool done;
 	TRY(page_check(pid, size, &memory->owners, &memory->account, &done));
+	memory->check_at = time + (allowance_begin() - began) * ROUTINE_CHECKS_AT_ONE_IN;
 	if (checks)
 		allowance_spend(checks, began);
 	struct resident_size after;
@@ -119,6 +129,8 @@ void first_touch_settle(struct first_touch *memory, const activity_list *stacks)
 {
 	vec_each(block, &memory->owners.blocks)
 		block_each(touch, block) settle(touch, stacks);
+	vec_each(touch, &memory->owners.replaced)
+		settle(touch, stacks);
 	vec_each(touch, &memory->peak.touches)
 		settle(touch, stacks);
 }

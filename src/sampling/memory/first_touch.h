@@ -26,7 +26,7 @@ struct first_touch {
 	struct page_owners owners;
 	struct page_account account;
 	struct memory_snapshot peak;
-	uint64_t looked_at;
+	uint64_t looked_at, check_at;
 	bool is_unreadable;
 };
 
@@ -36,7 +36,8 @@ MUST_USE struct error *first_touch_describe(struct profile *profile);
 void first_touch_init(struct first_touch *memory, enum process_origin origin);
 void first_touch_fini(struct first_touch *memory);
 
-MUST_USE struct error *first_touch_add(struct first_touch *memory, struct touch touch);
+MUST_USE struct error *first_touch_add(struct first_touch *memory, struct touch touch,
+				       const struct raw_sample *fault);
 
 /* Takes a reading, whose peak is that of the recording. The touches up to its time must have been
  * added. Without an allowance for checks, it makes one whatever the cost. */

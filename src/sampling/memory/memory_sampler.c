@@ -148,7 +148,7 @@ static struct error *take_touch(struct memory_sampler *sampler, const struct raw
 	if (!process)
 		return NULL;
 	process->due_at = MIN(process->due_at, process->looked_at + shortest_look_ns);
-	return first_touch_add(&process->memory, touch);
+	return first_touch_add(&process->memory, touch, raw);
 }
 
 static struct error *take_fork(struct memory_sampler *sampler, const struct raw_event *event)

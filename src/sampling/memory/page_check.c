@@ -3,15 +3,13 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/containers/sort.h"
 
 enum { LEAST_SOUGHT = 1 << 20, MOST_MOVES = 8 };
 
-// A fault is sampled as it begins, and its page may have to come from a disk.
-static const uint64_t longest_fault_ns = 20 * NS_PER_MS;
-
 struct check {
 	int pagemap_fd;
-	uint64_t page_size, now;
+	uint64_t page_size;
 	bool may_share, has_failed;
 	struct page_owners owners; // what it has found
 	uint64_t file_bytes;	   // of those
@@ -62,23 +60,20 @@ static struct error *weigh_block(struct check *check, const struct page_block *o
 {
 	uint8_t kinds[PAGE_BLOCK];
 	read_block(check, old->number, kinds);
-	struct page_block block = {.number = old->number};
+	struct page_block block = {.number = old->number, .is_huge = old->is_huge};
 	block_each(touch, old)
 	{
 		bool is_there = kinds[touch->page % PAGE_BLOCK] != PAGE_ABSENT;
 		if (!is_there && !vec_push(&check->lost, *touch))
 			return error_no_memory();
-		check->lost_bytes += is_there ? 0 : touch->bytes;
-		if (!old->is_borrowed &&
-		    (is_there || touch->time + longest_fault_ns > check->now)) {
+		if (is_there && !old->is_borrowed) {
 			block.touches[block.count] = *touch;
 			block.touches[block.count++].bytes = 0;
 		}
 	}
-	uint64_t anonymous = share_out(check, &block, kinds, PAGE_OWN) +
-			     share_out(check, &block, kinds, PAGE_SHARED);
+	share_out(check, &block, kinds, PAGE_OWN);
+	share_out(check, &block, kinds, PAGE_SHARED);
 	check->file_bytes += share_out(check, &block, kinds, PAGE_FILE);
-	block.is_huge = block.count == 1 && anonymous == PAGE_BLOCK * check->page_size;
 	return vec_push(&check->owners.blocks, block) ? NULL : error_no_memory();
 }
 
@@ -157,6 +152,50 @@ static bool list_touches(const struct check *check, uint32_t sorted,
 	return true;
 }
 
+static bool has_any(const struct check *check, const struct resident_area *area,
+		    const touch_list *touches)
+{
+	vec_each(touch, touches)
+		if (area_has(check, area, touch->page))
+			return true;
+	return false;
+}
+
+/* Huge pages can take the place of small ones with hardly a touch to show it. So where memory has
+ * been touched again, the oldest touches of small pages are lost if the area has too few of those.
+ */
+static struct error *drop_overlaid(struct check *check, const struct resident_area *area)
+{
+	// The kernel also joins small pages by itself, but slowly.
+	enum { JOINED_A_SECOND = 2 << 20, JOINED_AT_ONCE = 16 << 20 };
+	SCOPED(vec_fini) touch_list touches = {0};
+	if (!list_touches(check, check->owners.blocks.count, area, &touches) ||
+	    !sort_by_key(touches.items, touches.count, sizeof(*touches.items)))
+		return error_no_memory();
+	uint64_t small = 0, room = area->bytes - MIN(area->bytes, area->huge_bytes);
+	vec_each(touch, &touches)
+		if (!page_owners_find(&check->owners, touch->page / PAGE_BLOCK)->is_huge)
+			small += touch->bytes;
+	if (!small ||
+	    small < room + JOINED_AT_ONCE +
+			    (clock_now() - touches.items->time) / NS_PER_SECOND * JOINED_A_SECOND)
+		return NULL;
+	vec_each(oldest, &touches) {
+		struct page_block *block =
+			page_owners_find(&check->owners, oldest->page / PAGE_BLOCK);
+		if (small <= room || block->is_huge)
+			continue;
+		block_each(touch, block)
+		{
+			small -= MIN(small, touch->bytes);
+			if (!vec_push(&check->lost, *touch))
+				return error_no_memory();
+		}
+		block->count = 0;
+	}
+	return NULL;
+}
+
 /* Leaves in the area's `bytes` what could have been moved there. */
 static struct error *fill_area(struct check *check, uint32_t sorted, struct resident_area *area)
 {
@@ -212,11 +251,22 @@ static uint64_t distance(uint64_t a, uint64_t b)
 
 /* No record tells of mremap. If much more is lost than `moved`, some was freed, and we cannot say
  * which. */
-static struct error *follow_moves(struct check *check, uint64_t moved)
+static struct error *follow_moves(struct check *check, const touch_list *replaced, uint64_t moved)
 {
 	enum { SPARSEST = 64 }; // a reservation of terabytes is not to be searched
+	vec_each(touch, &check->lost)
+		check->lost_bytes += touch->bytes;
+	// Other memory may have come to the old place already.
+	if (check->lost_bytes < moved - moved / 8)
+		vec_each(touch, replaced) {
+			if (!vec_push(&check->lost, *touch))
+				return error_no_memory();
+			check->lost_bytes += touch->bytes;
+		}
 	if (moved < LEAST_SOUGHT || distance(moved, check->lost_bytes) > moved / 4)
 		return NULL;
+	if (!sort_by_key(check->lost.items, check->lost.count, sizeof(*check->lost.items)))
+		return error_no_memory();
 	uint64_t done = 0;
 	for (int move = 0; move < MOST_MOVES && done + LEAST_SOUGHT < moved; move++) {
 		struct resident_area *best = NULL;
@@ -246,18 +296,29 @@ static struct page_account account_for(const struct check *check, struct residen
 		.may_share = check->may_share};
 }
 
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a - MIN(a, b);
+}
+
+/* In the faults since the last check that no touch stands for. */
+static uint64_t unsampled_bytes(const struct check *check, const struct page_account *before,
+				uint64_t faults)
+{
+	return excess(faults, before->faults + before->touches * TOUCH_PERIOD) * check->page_size;
+}
+
 /* The anonymous bytes that have come since the last check, with neither a touch nor a fault. */
 static uint64_t count_moved(const struct check *check, const struct page_account *before,
 			    const struct page_account *now)
 {
-	uint64_t faults = now->faults - MIN(now->faults, before->faults);
-	uint64_t unsampled = faults - MIN(faults, before->touches * TOUCH_PERIOD);
-	uint64_t old = before->rest - before->file_rest + unsampled * check->page_size;
-	uint64_t rest = now->rest - now->file_rest;
-	return before->is_known ? rest - MIN(rest, old) : 0;
+	uint64_t old = before->rest - before->file_rest + before->owed +
+		       unsampled_bytes(check, before, now->faults);
+	return before->is_known ? excess(now->rest - now->file_rest, old) : 0;
 }
 
-static struct error *seek_rest(struct check *check, uint32_t tid, struct resident_size *size)
+static struct error *seek_rest(struct check *check, uint32_t tid, const touch_list *replaced,
+			       struct resident_size *size)
 {
 	if (!resident_areas_read(tid, &check->areas))
 		return error_no_memory();
@@ -266,6 +327,11 @@ static struct error *seek_rest(struct check *check, uint32_t tid, struct residen
 	vec_each(area, &check->areas)
 		mapped += area->bytes;
 	size->now = MIN(size->now, mapped);
+	vec_each(area, &check->areas)
+		if (area->huge_bytes && has_any(check, area, replaced))
+			TRY(drop_overlaid(check, area));
+	if (!page_owners_tidy(&check->owners))
+		return error_no_memory();
 	uint32_t sorted = check->owners.blocks.count;
 	vec_each(area, &check->areas)
 		TRY(fill_area(check, sorted, area));
@@ -279,7 +345,6 @@ struct error *page_check(uint32_t pid, struct resident_size size, struct page_ow
 	SCOPED(check_fini)
 	struct check check = {.pagemap_fd = procfs_open(tid, "pagemap", O_RDONLY),
 			      .page_size = getpagesize(),
-			      .now = clock_now(),
 			      .may_share = account->may_share};
 	struct procfs_stat before, after;
 	*done = false;
@@ -290,18 +355,24 @@ struct error *page_check(uint32_t pid, struct resident_size size, struct page_ow
 	if (!page_owners_tidy(&check.owners))
 		return error_no_memory();
 	uint64_t faults = before.minor_faults + before.major_faults;
-	if (account_for(&check, size, faults).rest > MAX(LEAST_SOUGHT, size.now / 64)) {
-		TRY(seek_rest(&check, tid, &size));
+	if (account_for(&check, size, faults).rest > MAX(LEAST_SOUGHT, size.now / 64) ||
+	    (owners->has_huge_pages && owners->replaced.count)) {
+		TRY(seek_rest(&check, tid, &owners->replaced, &size));
 		struct page_account so_far = account_for(&check, size, faults);
-		TRY(follow_moves(&check, count_moved(&check, account, &so_far)));
+		TRY(follow_moves(&check, &owners->replaced, count_moved(&check, account, &so_far)));
 	}
 	// An exit or an exec meanwhile would pass for memory that was freed.
 	*done = !check.has_failed && procfs_stat_of(tid, &after) && !after.is_exiting &&
 		after.layout == before.layout;
 	if (!*done)
 		return NULL;
-	*account = account_for(&check, size, faults);
-	check.owners.checked_at = clock_now();
+	struct page_account found = account_for(&check, size, faults);
+	// The faults were counted after the size was.
+	found.owed =
+		excess(unsampled_bytes(&check, account, faults), excess(found.rest, account->rest));
+	*account = found;
+	check.owners.has_huge_pages = owners->has_huge_pages;
+	memcpy(check.owners.latest_huge, owners->latest_huge, sizeof(owners->latest_huge));
 	struct page_owners old = *owners;
 	*owners = check.owners;
 	check.owners = old;

@@ -5,6 +5,7 @@
 void page_owners_fini(struct page_owners *owners)
 {
 	vec_fini(&owners->blocks);
+	vec_fini(&owners->replaced);
 	id_map_fini(&owners->index);
 }
 
@@ -16,6 +17,10 @@ struct page_block *page_owners_find(const struct page_owners *owners, uint64_t n
 
 static void remove_touch(struct page_owners *owners, struct page_block *block, struct touch *touch)
 {
+	enum { MOST_REPLACED = 1 << 14 };
+	// Without them, memory that was moved is unexplained.
+	if (owners->replaced.count < MOST_REPLACED && vec_reserve(&owners->replaced, 1))
+		owners->replaced.items[owners->replaced.count++] = *touch;
 	owners->bytes -= touch->bytes;
 	block->count--;
 	memmove(touch, touch + 1, (block->touches + block->count - touch) * sizeof(*touch));
@@ -53,27 +58,43 @@ struct page_block *page_owners_put(struct page_owners *owners, struct touch touc
 	return block;
 }
 
-/* A fault in a huge page means that it was freed, and most likely with those around it. */
-static void forget_huge_pages(struct page_owners *owners, uint64_t middle)
-{
-	for (uint64_t number = middle - MIN(middle, TOUCH_PERIOD / 2);
-	     number <= middle + TOUCH_PERIOD / 2; number++) {
-		struct page_block *block = page_owners_find(owners, number);
-		if (block && block->is_huge)
-			empty_block(owners, block);
-	}
-}
-
 bool page_owners_touch(struct page_owners *owners, struct touch touch)
 {
 	struct page_block *block = page_owners_find(owners, touch.page / PAGE_BLOCK);
-	// A fault is sampled as it begins, so a check can see its page before we hear of it.
-	if (block && block->is_huge && touch.time > owners->checked_at)
-		forget_huge_pages(owners, block->number);
-	else if (block && block->is_borrowed)
+	if (block && (block->is_huge || block->is_borrowed))
 		empty_block(owners, block);
 	touch.bytes = TOUCH_PERIOD * getpagesize();
 	return page_owners_put(owners, touch);
+}
+
+static bool put_huge(struct page_owners *owners, struct touch touch, bool is_borrowed)
+{
+	struct page_block *block = page_owners_find(owners, touch.page / PAGE_BLOCK);
+	if (block)
+		empty_block(owners, block);
+	touch.bytes = PAGE_BLOCK * getpagesize();
+	if (!(block = page_owners_put(owners, touch)))
+		return false;
+	block->is_huge = true;
+	block->is_borrowed = is_borrowed;
+	return true;
+}
+
+bool page_owners_touch_huge(struct page_owners *owners, struct touch touch, uint64_t period)
+{
+	struct touch *latest = &owners->latest_huge[touch.thread % COUNT_OF(owners->latest_huge)];
+	uint64_t from = latest->page / PAGE_BLOCK, to = touch.page / PAGE_BLOCK;
+	// A thread that has gone up by just as many pages as it had faults has filled them all.
+	bool has_walked = latest->thread == touch.thread && from < to && to - from <= period &&
+			  (to - from == period || period < TOUCH_PERIOD);
+	*latest = touch;
+	owners->has_huge_pages = true;
+	for (uint64_t number = from + 1; has_walked && number < to; number++) {
+		touch.page = number * PAGE_BLOCK;
+		if (!put_huge(owners, touch, true))
+			return false;
+	}
+	return put_huge(owners, *latest, false);
 }
 
 bool page_owners_tidy(struct page_owners *owners)

@@ -10,7 +10,7 @@
 #include "os/resident.h"
 
 // A prime, so as not to fall into step with a loop that fills several arrays.
-enum { TOUCH_PERIOD = 31, TOUCHES_A_BLOCK = PAGE_BLOCK / TOUCH_PERIOD };
+enum { TOUCH_PERIOD = 47, TOUCHES_A_BLOCK = PAGE_BLOCK / TOUCH_PERIOD };
 
 struct touch {
 	uint64_t time;
@@ -24,7 +24,7 @@ typedef VEC(struct touch) touch_list;
 
 struct page_block {
 	uint64_t number;
-	bool is_huge;	  // so the latest check found it, or at least filled by very few faults
+	bool is_huge;	  // and so any fault in it replaces its touch
 	bool is_borrowed; // it had no touch, and has a copy of a neighbour's
 	uint32_t count;
 	struct touch touches[TOUCHES_A_BLOCK]; // the oldest first
@@ -33,9 +33,11 @@ struct page_block {
 /* Zeroed, it is empty. */
 struct page_owners {
 	VEC(struct page_block) blocks;
-	struct id_map index; // by number
-	uint64_t bytes;	     // of all touches
-	uint64_t checked_at;
+	struct id_map index;	      // by number
+	uint64_t bytes;		      // of all touches
+	touch_list replaced;	      // since the last check; their pages were freed, or moved
+	struct touch latest_huge[16]; // by thread
+	bool has_huge_pages;
 };
 
 void page_owners_fini(struct page_owners *owners);
@@ -48,6 +50,10 @@ struct page_block *page_owners_put(struct page_owners *owners, struct touch touc
 
 /* Adds a page fault that has just happened. False without memory. */
 MUST_USE bool page_owners_touch(struct page_owners *owners, struct touch touch);
+
+/* The same for a huge page, whose fault was sampled as one in `period`. */
+MUST_USE bool page_owners_touch_huge(struct page_owners *owners, struct touch touch,
+				     uint64_t period);
 
 /* Drops the empty blocks, sorts the rest, and sums their bytes again. False without memory. */
 MUST_USE bool page_owners_tidy(struct page_owners *owners);

@@ -129,10 +129,21 @@ static struct error *unwind_ahead(struct cpu_reader *reader, struct queued_event
 /* Estimates of kernel time are read like ticks, where those are. */
 static bool is_for_live_read(const struct cpu_reader *reader, const struct queued_event *queued)
 {
-	bool is_estimate = queued->role == ROLE_FAULT_END ||
+	bool is_estimate = queued->role == ROLE_FAULT_END || queued->role == ROLE_SCOUT ||
 			   (queued->role == ROLE_PROBE && queued->event.sample.weight);
 	return queued->role == ROLE_PREEMPT || queued->role == ROLE_TOUCH_PREEMPT ||
 	       (is_estimate && reader->context->events->is_preempting);
+}
+
+static bool is_scout_miss(struct cpu_reader *reader, const struct queued_event *queued,
+			  bool *is_urgent)
+{
+	enum { MISSES_A_WAKE = 128 };
+	if (queued->role != ROLE_SCOUT || queued->event.kind != RAW_SAMPLE ||
+	    queued->event.sample.is_huge_page)
+		return false;
+	*is_urgent |= ++reader->scout_misses % MISSES_A_WAKE == 0;
+	return true;
 }
 
 /* Takes the ring's oldest record. *is_urgent is set for one that the recorder should see soon. */
@@ -143,7 +154,8 @@ static struct error *move_record(struct cpu_reader *reader, size_t size, bool ma
 	struct queued_event queued = {0};
 	struct unwind_stack stack = {0};
 	if (perf_events_decode(reader->context->events, ring_record(ring, size, reader->spare),
-			       &queued.event, &queued.role)) {
+			       &queued.event, &queued.role) &&
+	    !is_scout_miss(reader, &queued, is_urgent)) {
 		call_prober_observe(&reader->prober, &queued);
 		if (queued.event.kind == RAW_SWITCH) {
 			queued.event.cpu = reader->rings->cpu;

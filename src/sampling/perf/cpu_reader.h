@@ -43,6 +43,7 @@ struct cpu_reader {
 	struct wake_history wakes;
 	struct call_prober prober;
 	bool has_woken;
+	_Atomic uint64_t scout_misses;
 	struct error *failure;
 
 	// The recorder's thread's.

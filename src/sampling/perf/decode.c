@@ -1,6 +1,7 @@
 #include "sampling/perf/decode.h"
 
 #include "arch/registers.h"
+#include "os/resident.h"
 #include "recorder/perf_sample.h"
 #include "recorder/task_events.h"
 
@@ -79,5 +80,10 @@ bool decode_record(struct bytes record, const struct perf_event_attr *attr, stru
 		return read_side_band(&body, header, out) && !body.failed;
 	out->kind = RAW_SAMPLE;
 	take_sample(&fields, &out->sample);
+	if (attr->sample_type & DECODE_PAGE_SIZE) {
+		struct cursor last = cursor_at(record, record.size - sizeof(uint64_t));
+		out->sample.is_huge_page =
+			cursor_le64(&last) >= (uint64_t)PAGE_BLOCK * getpagesize();
+	}
 	return true;
 }

@@ -11,6 +11,9 @@
 #define DECODE_IDENTITY \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_CPU)
 
+// PERF_SAMPLE_DATA_PAGE_SIZE, which headers before Linux 5.11 lack. It ends our samples.
+enum { DECODE_PAGE_SIZE = 1 << 22 };
+
 /* Where in a record its time is. */
 static inline size_t decode_time_offset(const struct perf_event_header *header)
 {

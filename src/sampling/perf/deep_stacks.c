@@ -203,6 +203,9 @@ struct error *deep_stacks_take_touch(struct deep_stacks *deep, const struct queu
 	const struct deep_thread *thread = id_table_get(&deep->threads, touch.tid);
 	struct unwind_stack stack = *touch.sample.stack;
 	bool is_unread = queued->read != READ_DONE && stack_needs_live_read(&stack);
+	// A program may fill its memory from deeper down than it ever computes.
+	if (stack.end == STACK_CUT_COPY_ENDED && !(thread && touch.time < thread->refused_until))
+		deep_stacks_expect(deep, touch.time);
 	if (queued->read == READ_DONE && thread && thread->switched_in_at >= queued->sampled_at) {
 		stack = certain_part(&stack);
 		is_unread = true;

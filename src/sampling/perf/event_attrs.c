@@ -8,12 +8,13 @@
 #include "sampling/memory/page_owners.h"
 #include "sampling/perf/decode.h"
 #include "sampling/perf/kernel/fault_time.h"
+#include "sampling/perf/scouts.h"
 
 // PERF_FORMAT_LOST, which headers before Linux 6.0 lack.
 enum { READ_FORMAT_LOST = 1 << 4 };
 
 // Touches come in bursts, which fill a ring long before the clock would.
-enum { TOUCHES_A_WAKE = 16, TOUCHES_A_READ = 4 };
+enum { TOUCHES_A_WAKE = 32, TOUCHES_A_READ = 4, SCOUTS_A_READ = 2 };
 
 // Loading one library takes longer than this.
 static const uint64_t tripwire_period_ns = 50 * NS_PER_US;
@@ -67,6 +68,19 @@ static struct perf_event_attr sampling(const struct perf_options *options, enum 
 	return attr;
 }
 
+static struct perf_event_attr touching(enum event_role role)
+{
+	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_PAGE_FAULTS_MIN);
+	attr.sample_period = role == ROLE_SCOUT ? SCOUT_PERIOD : TOUCH_PERIOD;
+	attr.wakeup_events = role == ROLE_SCOUT	  ? SCOUTS_A_READ
+			     : role == ROLE_TOUCH ? TOUCHES_A_WAKE
+						  : TOUCHES_A_READ;
+	attr.sample_type = DECODE_PAGE_SIZE;
+	if (perf_event_probe(&attr, 0) != 0)
+		attr.sample_type = 0;
+	return attr;
+}
+
 static struct perf_event_attr attr_of_role(const struct perf_options *options, enum event_role role,
 					   uint32_t event, uint32_t copy_bytes)
 {
@@ -89,11 +103,9 @@ static struct perf_event_attr attr_of_role(const struct perf_options *options, e
 		return with_stack(attr, copy_bytes);
 	case ROLE_TOUCH:
 	case ROLE_TOUCH_PREEMPT:
-		// Unlike minor faults, these include the pages that come from a disk.
-		attr.config = PERF_COUNT_SW_PAGE_FAULTS;
-		attr.sample_period = TOUCH_PERIOD;
-		attr.wakeup_events = role == ROLE_TOUCH ? TOUCHES_A_WAKE : TOUCHES_A_READ;
-		return with_stack(attr, copy_bytes);
+		return with_stack(touching(role), copy_bytes);
+	case ROLE_SCOUT:
+		return with_stack(touching(role), MIN(copy_bytes, SCOUT_COPY_BYTES));
 	case ROLE_PROBE:
 		attr.type = PERF_TYPE_BREAKPOINT;
 		attr.config = 0;

@@ -66,10 +66,13 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 			    add_kind(events, options, ROLE_COPY, i)) &&
 			   (options->sampler == SAMPLER_COPY ||
 			    add_kind(events, options, ROLE_PREEMPT, i));
-	if (options->wants_touches)
-		is_added = is_added &&
-			   add_kind(events, options, ROLE_TOUCH, options->event_count) &&
-			   add_kind(events, options, ROLE_TOUCH_PREEMPT, options->event_count);
+	for (enum event_role role = ROLE_TOUCH; options->wants_touches && role_is_touch(role);
+	     role++)
+		is_added = is_added && add_kind(events, options, role, options->event_count);
+	// Without the size of their pages, scouts could find nothing.
+	if (is_added && options->wants_touches &&
+	    !(vec_last(&events->kinds)->attr.sample_type & DECODE_PAGE_SIZE))
+		events->kinds.count--;
 	is_added = is_added && add_kind(events, options, ROLE_TRACKING, 0) &&
 		   add_kind(events, options, ROLE_TRIPWIRE, 0) &&
 		   (!options->wants_faults || (add_kind(events, options, ROLE_FAULT_START, 0) &&
@@ -87,6 +90,8 @@ static bool is_on(const struct perf_events *events, const struct event_kind *kin
 {
 	if (is_always_on(kind->role))
 		return true;
+	if (kind->role == ROLE_SCOUT)
+		return !events->is_paused && !events->are_scouts_off;
 	if (role_is_touch(kind->role))
 		return !events->is_paused &&
 		       events->is_preempting == (kind->role == ROLE_TOUCH_PREEMPT);
@@ -157,6 +162,18 @@ void perf_events_apply_state(struct perf_events *events)
 				ioctl(event->fd,
 				      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 		}
+}
+
+void perf_events_set_scouts(struct perf_events *events, bool are_off)
+{
+	events->are_scouts_off = are_off;
+	vec_each(event, &events->open) {
+		const struct event_kind *kind = &events->kinds.items[event->kind];
+		if (kind->role == ROLE_SCOUT)
+			ioctl(event->fd,
+			      is_on(events, kind) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+	}
 }
 
 void perf_events_find_trips(const struct perf_events *events, bool *tripped)

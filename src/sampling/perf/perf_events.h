@@ -32,6 +32,7 @@ enum event_role {
 	ROLE_FAULT_END,
 	ROLE_TOUCH, // page faults, for memory/first_touch.h
 	ROLE_TOUCH_PREEMPT,
+	ROLE_SCOUT,    // for huge pages: see scouts.h
 	ROLE_PROBE,    // a breakpoint, opened on one thread when needed: see kernel/call_probe.h
 	ROLE_FAST,     // a clock for short tasks, opened likewise: see short_tasks.h
 	ROLE_TRIPWIRE, // sends us SIGNAL_FROM_DESCRIPTOR when the program runs on a CPU without
@@ -45,7 +46,7 @@ static inline bool role_samples(enum event_role role)
 
 static inline bool role_is_touch(enum event_role role)
 {
-	return role == ROLE_TOUCH || role == ROLE_TOUCH_PREEMPT;
+	return role == ROLE_TOUCH || role == ROLE_TOUCH_PREEMPT || role == ROLE_SCOUT;
 }
 
 struct event_kind {
@@ -66,6 +67,7 @@ struct perf_events {
 	VEC(struct open_event) open;
 	struct id_map kinds_by_id;
 	bool is_paused;
+	bool are_scouts_off;
 	atomic_bool is_preempting; // the readers look at it too
 	uint64_t clock_offset; // of our time namespace, which the kernel leaves out of its records
 	uint64_t samples_per_throttle;
@@ -83,6 +85,9 @@ MUST_USE struct error *perf_events_attach(struct perf_events *events, uint32_t t
 
 /* Switches on what fits `is_paused` and `is_preempting`, and the rest off. */
 void perf_events_apply_state(struct perf_events *events);
+
+/* The same for the scouts alone. */
+void perf_events_set_scouts(struct perf_events *events, bool are_off);
 
 /* Sets a flag for each CPU of the ring set on which the program has run without rings. */
 void perf_events_find_trips(const struct perf_events *events, bool *tripped);

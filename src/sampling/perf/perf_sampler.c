@@ -23,6 +23,7 @@ struct perf_sampler {
 	struct perf_stream *stream;
 	struct all_time *all_time;
 	struct deep_stacks deep;
+	struct scouts scouts;
 	bool is_preempting, is_paused;
 	bool has_tripped, has_missed_records;
 	uint64_t born_at;   // the latest task
@@ -79,8 +80,10 @@ static struct error *take(void *context, struct queued_event *queued)
 		TRY(recorder_unwind(recorder, event, &queued->stack));
 		event->sample.stack = &queued->stack;
 	}
-	if (is_sample && role_is_touch(queued->role))
+	if (is_sample && role_is_touch(queued->role)) {
+		scouts_count_touch(&sampler->scouts, event->sample.is_huge_page);
 		return deep_stacks_take_touch(&sampler->deep, queued);
+	}
 	TRY(all_time_take(sampler->all_time, queued));
 	if (is_sample ? !event->sample.weight : queued->role == ROLE_PROBE)
 		return NULL;
@@ -177,10 +180,13 @@ static struct error *perf_work(struct sampler *base)
 	TRY(make_up_for_missed_records(sampler));
 	uint64_t now = clock_now();
 	choose_mode(sampler, now);
+	if (sampler->host->options->memory)
+		perf_stream_judge_scouts(sampler->stream, &sampler->scouts, now);
 	perf_stream_start_readers(sampler->stream);
 	TRY(all_time_work(sampler->all_time, sampler->delivered_at));
 	base->wake_at = MIN(MIN(sampler->repeat_at, next_look(sampler, now)),
 			    all_time_wake_at(sampler->all_time));
+	base->wake_at = MIN(base->wake_at, scouts_wake_at(&sampler->scouts));
 	return NULL;
 }
 

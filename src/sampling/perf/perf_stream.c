@@ -177,6 +177,17 @@ void perf_stream_preempt(struct perf_stream *stream, bool preempts)
 	perf_events_apply_state(&stream->events);
 }
 
+void perf_stream_judge_scouts(struct perf_stream *stream, struct scouts *scouts, uint64_t now)
+{
+	uint64_t misses = 0;
+	vec_each(reader, &stream->merge.readers)
+		misses += (*reader)->scout_misses;
+	// A thread that was born during the change may have missed it.
+	bool has_strays = scouts->are_off && misses > scouts->misses;
+	if (scouts_judge(scouts, misses, now) || has_strays)
+		perf_events_set_scouts(&stream->events, scouts->are_off);
+}
+
 const struct perf_events *perf_stream_events(const struct perf_stream *stream)
 {
 	return &stream->events;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sampling/perf/event_merge.h"
+#include "sampling/perf/scouts.h"
 
 struct perf_stream;
 
@@ -28,6 +29,9 @@ void perf_stream_start_readers(struct perf_stream *stream);
  * the same value, for a thread that was born during the change and missed it. */
 void perf_stream_pause(struct perf_stream *stream, bool paused);
 void perf_stream_preempt(struct perf_stream *stream, bool preempts);
+
+/* Turns the scouts on or off, as they judge. */
+void perf_stream_judge_scouts(struct perf_stream *stream, struct scouts *scouts, uint64_t now);
 
 /* Probes a CPU for system calls, as cpu_reader_probe does. */
 int perf_stream_probe(struct perf_stream *stream, int cpu, struct probe_pace pace);

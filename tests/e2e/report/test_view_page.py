@@ -383,3 +383,14 @@ def test_waits_and_files_have_a_view_in_which_paths_stay_text(view):
         ["200 ms", "4", "80.0 ms", "fsync", path, "", "save", "program.c:7"],
         ["100 ms", "~1", "100 ms", "futex", "lock ledger", "program 100", "post", "program.c:9"],
         ["200 ms", "", "200 ms", "fsync", path, "save", "program.c:7"]]
+
+
+def test_the_resident_size_follows_the_chosen_threads(view, solver):
+    solver.add("main;wait", count=500, pid=200, tid=200)
+    for ms, size, pid in (0, 10e6, 100), (100, 30e6, 200), (200, 5e6, 200), (300, 50e6, 100):
+        solver.resident(ms, int(size), pid=pid)
+    peak = "return document.getElementById('resident-peak').textContent"
+    page = view(solver)
+    assert page.script(peak) == "peak 55.0 MB"
+    page.script("document.querySelector('.lane:last-child').click()")
+    assert page.script(peak) == "peak 30.0 MB"
