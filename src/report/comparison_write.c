@@ -1,3 +1,4 @@
+#include "analysis/memory/resident.h"
 #include "base/text/text.h"
 #include "report/comparison_page.h"
 #include "report/text/table.h"

@@ -84,7 +84,7 @@ TEST(an_unread_touch_takes_only_a_stack_that_is_near)
 {
 	static const struct touch_site sites[] = {
 		{1 << 20, 1, false},  {2 << 20, 2, true},    {500 << 20, 3, true},
-		{800 << 20, 4, true}, {900 << 20, 4, false},
+		{890 << 20, 4, true}, {900 << 20, 4, false},
 	};
 	struct profile_activity items[] = {
 		{.stack = 0}, {.stack = 1}, {.stack = 2}, {.stack = 3}, {.stack = 4}};

@@ -37,7 +37,11 @@ function qualityTiles(quality, unit) {
       lost ? "warning" : "",
     ),
     (quality.with_stack ?? 1) < 0.99 &&
-      shareTile("With a stack", quality.with_stack, unit === "bytes" ? "of the bytes" : "of the CPU time"),
+      shareTile(
+        "With a stack",
+        quality.with_stack,
+        unit === "bytes" ? "of the bytes" : "of the CPU time",
+      ),
     shareTile(
       "Complete stacks",
       quality.complete_stacks,

@@ -1,6 +1,6 @@
 #include "sampling/memory/unread_touches.h"
 
-enum { CLOSE_BY = 2 << 20 };
+enum { CLOSE_BY = 2 << 20, CLOSE_AT_SAME_INSTRUCTION = 12 << 20 };
 
 /* UINT64_MAX if the other cannot stand for it. */
 static uint64_t distance_to(const struct touch_site *sites, uint32_t own, uint32_t other)
@@ -9,9 +9,18 @@ static uint64_t distance_to(const struct touch_site *sites, uint32_t own, uint32
 		return UINT64_MAX;
 	uint64_t a = sites[own].data_addr, b = sites[other].data_addr;
 	uint64_t distance = MAX(a, b) - MIN(a, b);
-	return distance <= CLOSE_BY || sites[own].runtime_addr == sites[other].runtime_addr
-		       ? distance
-		       : UINT64_MAX;
+	bool is_same = sites[own].runtime_addr == sites[other].runtime_addr;
+	return distance <= (is_same ? CLOSE_AT_SAME_INSTRUCTION : CLOSE_BY) ? distance : UINT64_MAX;
+}
+
+static bool is_between(const activity_list *touches, const struct touch_site *sites, uint32_t own,
+		       uint32_t before, uint32_t after)
+{
+	return before != NO_INDEX && after != NO_INDEX &&
+	       touches->items[before].stack == touches->items[after].stack &&
+	       sites[own].runtime_addr == sites[before].runtime_addr &&
+	       (sites[before].data_addr < sites[own].data_addr) ==
+		       (sites[own].data_addr < sites[after].data_addr);
 }
 
 struct error *unread_touches_fill(activity_list *touches, const struct touch_site *sites)
@@ -36,7 +45,8 @@ struct error *unread_touches_fill(activity_list *touches, const struct touch_sit
 		uint32_t nearer = distance_to(sites, i, before) < distance_to(sites, i, after)
 					  ? before
 					  : after;
-		if (distance_to(sites, i, nearer) != UINT64_MAX)
+		if (distance_to(sites, i, nearer) != UINT64_MAX ||
+		    is_between(touches, sites, i, before, after))
 			touch->stack = touches->items[nearer].stack;
 	}
 	return NULL;

@@ -1,6 +1,6 @@
 /* Only some touches get a live read, which Python's frames and deep stacks need. Each of the others
- * takes the stack of its thread's previous or next one that did, whichever is nearer in memory, if
- * that is close by or was at the same instruction. Otherwise its stack stays cut. */
+ * takes the stack of its thread's previous or next one that did: if that is close by in memory, or
+ * if both have one stack and it lies between them. Otherwise its stack stays cut. */
 #pragma once
 
 #include "recorder/recorder.h"

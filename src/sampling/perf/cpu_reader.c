@@ -22,6 +22,8 @@ enum {
 // Reads may run this far ahead of their share of the time, so that a short burst is read whole.
 // Of the program's time. Without a read, a sample of an interpreter says next to nothing.
 enum { SCRIPT_READ_PERCENT = 2 };
+// While a program takes huge pages, it takes many gigabytes a second.
+enum { HUGE_PAGE_READ_PERCENT = 20 };
 static const uint64_t longest_read_debt_ns = 20 * NS_PER_MS;
 
 struct error *cpu_reader_new(const struct reader_context *context, struct cpu_rings *rings,
@@ -75,7 +77,10 @@ static bool is_frozen(struct cpu_reader *reader, const struct raw_event *sample,
 /* Touches have an allowance of their own, or a burst of them would leave the clock no reads. */
 static uint64_t *debt_for(struct cpu_reader *reader, const struct queued_event *queued)
 {
-	return role_is_touch(queued->role) ? &reader->touch_debt_until : &reader->read_debt_until;
+	if (!role_is_touch(queued->role))
+		return &reader->read_debt_until;
+	return queued->event.sample.is_huge_page ? &reader->huge_debt_until
+						 : &reader->touch_debt_until;
 }
 
 static struct error *read_live(struct cpu_reader *reader, const struct address_space *space,
@@ -90,6 +95,8 @@ static struct error *read_live(struct cpu_reader *reader, const struct address_s
 	unsigned percent = reader->context->read_percent;
 	if (stack->may_run_script)
 		percent = MAX(percent, SCRIPT_READ_PERCENT);
+	if (queued->event.sample.is_huge_page)
+		percent = MAX(percent, HUGE_PAGE_READ_PERCENT);
 	uint64_t *debt_until = debt_for(reader, queued);
 	*debt_until = MAX(*debt_until, began_at) + rate_limit_period(&reader->rate_limit, percent);
 

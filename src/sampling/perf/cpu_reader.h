@@ -38,7 +38,7 @@ struct cpu_reader {
 	struct sample_unwinder unwinder;
 	struct rate_limit rate_limit;
 	uint64_t latest_time; // of a record
-	uint64_t read_debt_until, touch_debt_until;
+	uint64_t read_debt_until, touch_debt_until, huge_debt_until;
 	struct wake_up wake_up;
 	struct wake_history wakes;
 	struct call_prober prober;
