@@ -34,7 +34,8 @@ def own_seconds(before: Command, command: Command, scratch: Path) -> float:
 
 def worst_error(profile: Path) -> float:
     report = output_of([SONDE, "report", "--format", "json", "--event", "resident-peak", profile])
-    found = {row["name"]: row["total"] for row in json.loads(report)["rows"]}
+    found: dict[str, float] = {
+        row["name"]: row["total"] for row in json.loads(report)["rows"]}
     return max(abs(found.get(name, 0) - size) for name, size in TRUE_BYTES.items()) / ROUND_BYTES
 
 
@@ -54,7 +55,8 @@ def run(scratch: Path) -> None:
         for _ in range(RUNS):
             turns.append([own_seconds(way, command, scratch) for way in ways])
             errors.append(worst_error(profile))
-        alone, recorded, with_memory = map(statistics.median, zip(*turns))
+        alone, recorded, with_memory = (statistics.median(turn[way] for turn in turns)
+                                        for way in range(len(ways)))
         rows.append([name, f"{ROUNDS * ROUND_BYTES / alone / 1e9:.2f}",
                      f"{recorded / alone:.3f}", f"{with_memory / recorded:.3f}",
                      f"{max(errors):.1%}" if command[0] == program else ""])

@@ -13,12 +13,12 @@ __attribute__((always_inline)) static inline void fill(volatile char *start, lon
 	}
 }
 
-__attribute__((noipa)) static void fill_fifth(char *start, long work)
+__attribute__((noinline)) static void fill_fifth(char *start, long work)
 {
 	fill(start, SIZE / 5, work);
 }
 
-__attribute__((noipa)) static void fill_rest(char *start, long work)
+__attribute__((noinline)) static void fill_rest(char *start, long work)
 {
 	fill(start + SIZE / 5, SIZE - SIZE / 5, work);
 }

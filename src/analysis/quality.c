@@ -449,7 +449,7 @@ static struct error *note_time_without_stack(struct quality *quality, const stru
 	if (resident_event_meaning(view))
 		missed = (struct quality_note){
 			.reason = "memory-unexplained",
-			.text = "has no stack: the kernel touched it first, as in read(), or it was there before the process or the recording began, or its touches were missed",
+			.text = "has no stack: libraries and other files that had no sample, pages that the kernel touched first, as in read(), and those from before a fork or the recording",
 			.share = missed.share};
 	// Their rows show them anyway, and every run has a little of both.
 	uint64_t least = MAX(running / 20, 5 * view->event.period);

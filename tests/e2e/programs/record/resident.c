@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STEP __attribute__((noipa)) void
+#define STEP __attribute__((noinline)) static void
 
 enum { SIZE = 64 << 20, HUGE_PAGE = 2 << 20 };
 
@@ -35,9 +35,9 @@ STEP kept(void)
 	touch(fresh(SIZE, MADV_NOHUGEPAGE), SIZE);
 }
 
-STEP passing(void)
+STEP passing(void) // differs from kept(), or the compiler would make them one
 {
-	touch(fresh(SIZE, MADV_NOHUGEPAGE), SIZE);
+	touch(fresh(SIZE, MADV_NOHUGEPAGE) + 1, SIZE - 1);
 }
 
 STEP huge(void) // four times as much
@@ -45,28 +45,9 @@ STEP huge(void) // four times as much
 	touch(fresh(4 * SIZE, MADV_HUGEPAGE), 4 * SIZE);
 }
 
-STEP again(void) // takes the latest over
-{
-	madvise(latest, SIZE, MADV_DONTNEED);
-	touch(latest, SIZE);
-}
-
 STEP unmap(void) // frees the latest
 {
 	munmap(latest, SIZE);
-}
-
-STEP move(void) // the latest
-{
-	char *old = latest;
-	mremap(old, SIZE, SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, fresh(SIZE, MADV_NOHUGEPAGE));
-}
-
-STEP zeros(void) // takes nothing
-{
-	volatile char *start = fresh(SIZE, MADV_NOHUGEPAGE);
-	for (size_t at = 0; at < SIZE; at += 4096)
-		(void)start[at];
 }
 
 STEP by_kernel(void)
@@ -100,11 +81,6 @@ STEP hold(void) // until it reads a line
 	getchar();
 }
 
-STEP nap(void)
-{
-	usleep(200000);
-}
-
 int main(int count, char **words)
 {
 #define NAMED(step)         \
@@ -114,9 +90,8 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} steps[] = {NAMED(kept),  NAMED(passing), NAMED(huge),	 NAMED(again),
-		     NAMED(unmap), NAMED(move),	   NAMED(zeros), NAMED(by_kernel),
-		     NAMED(file),  NAMED(child),   NAMED(hold),	 NAMED(nap)};
+	} steps[] = {NAMED(kept),      NAMED(passing), NAMED(huge),  NAMED(unmap),
+		     NAMED(by_kernel), NAMED(file),    NAMED(child), NAMED(hold)};
 	for (int i = 1; i < count; i++)
 		for (size_t step = 0; step < sizeof(steps) / sizeof(*steps); step++)
 			if (strcmp(words[i], steps[step].name) == 0)
