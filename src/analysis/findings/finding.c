@@ -47,6 +47,17 @@ const char *finding_function(const struct findings *findings, uint32_t location)
 		       : profile_text(profile, profile_function_at(profile, location)->name);
 }
 
+const struct wait_site *finding_wait(const struct findings *findings, const struct place *place,
+				     unsigned kinds)
+{
+	const struct profile *profile = findings->time->view->profile;
+	vec_each(site, &findings->waits->brief)
+		if (kinds >> site->kind & 1 && site->location != NO_INDEX &&
+		    locations_share_function(profile, site->location, place->location))
+			return wait_site_weight(site) >= place->weight / 3 ? site : NULL;
+	return NULL;
+}
+
 static struct error *describe_place(struct findings *findings, const struct places *places,
 				    const struct place *place, finding_describer *describe,
 				    struct finding *out)

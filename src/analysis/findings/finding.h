@@ -5,6 +5,7 @@
 #include "analysis/summary/mpi_sites.h"
 #include "analysis/summary/places.h"
 #include "analysis/summary/regions.h"
+#include "analysis/waits/wait_sites.h"
 
 enum finding_kind {
 	FINDING_IMBALANCE,
@@ -29,11 +30,12 @@ struct finding {
 	const char *options; // of the `sonde report` that shows more; it focuses on the function
 };
 
-/* Set the first three fields, and zero the rest. */
+/* Set the first four fields, and zero the rest. */
 struct findings {
 	const struct run_time *time;
 	const struct regions *regions;
 	const struct mpi_sites *mpi;
+	const struct wait_sites *waits;
 
 	VEC(struct finding) list; // the largest first
 	VEC(const char *) hints;  // on what the recording cannot tell
@@ -56,6 +58,11 @@ struct error *findings_hint(struct findings *findings, const char *text);
 
 /* The name of a location's function. */
 const char *finding_function(const struct findings *findings, uint32_t location);
+
+/* The heaviest wait of the place's function on these kinds of object, as bits. NULL unless it
+ * accounts for a third of the place's time. */
+const struct wait_site *finding_wait(const struct findings *findings, const struct place *place,
+				     unsigned kinds);
 
 /* For a cost that is paid where it arises. `describe` completes a finding for each function whose
  * cost matters, or else for the costliest if all together do. */

@@ -1,16 +1,38 @@
-/* Time in the calls that read and write files, running or blocked. */
+/* Time in the calls that read and write, running or blocked. */
 #include "analysis/findings/finding.h"
+#include "analysis/waits/object_kinds.h"
 #include "base/text/figure.h"
+
+static const unsigned descriptors = 1U << PROFILE_OBJECT_FILE | 1U << PROFILE_OBJECT_SOCKET |
+				    1U << PROFILE_OBJECT_PIPE | 1U << PROFILE_OBJECT_TERMINAL;
+
+static const char *evidence(struct findings *findings, const struct wait_site *site)
+{
+	if (!site)
+		return "";
+	bool is_path = site->name && site->kind == PROFILE_OBJECT_FILE;
+	return FINDING_TEXT(findings, ", of which %s is %s on %s%s",
+			    figure_ns(wait_site_weight(site)).text, site->call ?: "spent",
+			    is_path ? "" : "a ",
+			    is_path ? site->name : object_kind_names[site->kind]);
+}
 
 static struct error *describe(struct findings *findings, const struct places *places,
 			      const struct place *place, struct finding *finding)
 {
 	(void)places;
+	const struct wait_site *site = finding_wait(findings, place, descriptors);
+	const char *object = evidence(findings, site);
+	if (!object)
+		return error_no_memory();
 	finding->kind = FINDING_IO;
-	finding->text = FINDING_TEXT(findings, "I/O calls from here take %s",
-				     figure_ns(place->weight).text);
-	finding->advice = "Read and write less, in larger pieces, and sync less often.";
-	finding->options = "--tree";
+	finding->text = FINDING_TEXT(findings, "I/O calls from here take %s%s",
+				     figure_ns(place->weight).text, object);
+	finding->advice =
+		site && site->kind != PROFILE_OBJECT_FILE && site->blocked_ns > site->running_ns
+			? "It waits for the other end: look for the time there, or ask less often."
+			: "Read and write less, in larger pieces, and sync less often.";
+	finding->options = site ? "--by function" : "--tree";
 	return NULL;
 }
 

@@ -8,10 +8,17 @@ static struct error *describe(struct findings *findings, const struct places *pl
 	(void)places;
 	finding->kind = FINDING_LOCK;
 	bool is_openmp = findings->time->kinds.of_stack[place->stack] == TIME_OPENMP_LOCK;
-	finding->text =
-		FINDING_TEXT(findings, "threads wait here for %s, for %s in all",
-			     is_openmp ? "a critical section or a lock of OpenMP" : "a lock",
-			     figure_ns(place->weight).text);
+	const struct wait_site *site = finding_wait(
+		findings, place, 1U << PROFILE_OBJECT_LOCK | 1U << PROFILE_OBJECT_RWLOCK);
+	const char *name = site && !is_openmp ? site->name : NULL;
+	struct figure holder = {""};
+	if (site && site->holder_ns > site->blocked_ns / 4 * 3)
+		holder = figure_format("; mostly thread %u holds it", site->holder_tid);
+	finding->text = FINDING_TEXT(findings, "threads wait here for %s%s, for %s in all%s",
+				     is_openmp ? "a critical section or a lock of OpenMP"
+				     : name    ? "the lock "
+					       : "a lock",
+				     name ?: "", figure_ns(place->weight).text, holder.text);
 	finding->advice =
 		is_openmp
 			? "Do less inside it, or use a reduction or a private copy for each thread."

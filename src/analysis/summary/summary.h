@@ -2,11 +2,14 @@
 #pragma once
 
 #include "analysis/findings/finding.h"
+#include "analysis/memory/resident.h"
 
 struct summary {
 	struct run_time time;
 	struct regions regions;
 	struct mpi_sites mpi;
+	struct wait_sites waits;
+	struct resident memory;
 	struct findings findings;
 };
 

@@ -84,12 +84,47 @@ static void write_mpi_sites(const struct summary *summary, struct json *json)
 	json_end_array(json);
 }
 
+static void write_peak(struct json *json, uint64_t bytes)
+{
+	if (bytes)
+		json_unsigned(json, "peak_rss_bytes", bytes);
+	else
+		json_null(json, "peak_rss_bytes");
+}
+
+static void write_memory(const struct summary *summary, struct json *json)
+{
+	const struct profile *profile = summary->time.view->profile;
+	const struct resident *memory = &summary->memory;
+	write_peak(json, memory->peak);
+	json_begin_array(json, "ranks");
+	vec_each(rank, &memory->rank_peaks) {
+		records_begin_line(json);
+		json_unsigned(json, "rank", rank->rank);
+		write_peak(json, rank->bytes);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "processes");
+	for (uint32_t i = 0; i < memory->process_peaks.count; i++) {
+		if (!memory->process_peaks.items[i])
+			continue;
+		records_begin_line(json);
+		json_unsigned(json, "pid", profile->processes.items[i].pid);
+		json_string(json, "name", profile_text(profile, profile->processes.items[i].name));
+		write_peak(json, memory->process_peaks.items[i]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 struct error *summary_write_json(const struct summary *summary, const char *operand,
 				 struct json *json)
 {
 	const struct run_time *time = &summary->time;
 	write_seconds(json, "elapsed_seconds", time->elapsed);
 	json_unsigned(json, "working_threads", time->working_threads);
+	write_memory(summary, json);
 	json_break_line(json);
 	json_begin_object(json, "parts");
 	for (enum time_part part = 0; part < PART_COUNT; part++)

@@ -144,6 +144,28 @@ static struct error *write_mpi_sites(const struct page *page)
 	return write_table(page, &table);
 }
 
+static void write_memory(const struct page *page)
+{
+	const struct resident *memory = &page->summary->memory;
+	if (!memory->peak)
+		return;
+	const struct rank_peak *least = memory->rank_peaks.items, *most = least;
+	vec_each(rank, &memory->rank_peaks) {
+		least = rank->bytes < least->bytes ? rank : least;
+		most = rank->bytes > most->bytes ? rank : most;
+	}
+	struct figure peak = figure_memory((double)memory->peak);
+	if (memory->rank_peaks.count > 1)
+		paragraph_write(
+			page->stream, page->style, "Memory",
+			"%s resident at the ranks' peaks; from %s in rank %u to %s in rank %u",
+			peak.text, figure_memory((double)least->bytes).text, least->rank,
+			figure_memory((double)most->bytes).text, most->rank);
+	else
+		paragraph_write(page->stream, page->style, "Memory", "%s resident at the peak%s",
+				peak.text, memory->is_sum_of_peaks ? "s of all recordings" : "");
+}
+
 static struct error *write_head(const struct page *page)
 {
 	const struct summary *summary = page->summary;
@@ -159,6 +181,7 @@ static struct error *write_head(const struct page *page)
 	paragraph_write(page->stream, page->style, "Elapsed", "%s, with %s working thread%s%s",
 			figure_ns(time->elapsed).text, figure_count(time->working_threads).text,
 			plural(time->working_threads), ranks.text);
+	write_memory(page);
 	return NULL;
 }
 

@@ -146,3 +146,38 @@ def test_threads_on_one_cpu_are_found_without_wall_and_end_the_recording(sonde):
 def test_sleep_that_was_not_recorded_names_the_option(sonde):
     sonde.record("python3", "-c", "import time; sum(range(10**6)); time.sleep(2)")
     assert "--wall" in sonde.run("summary").stdout
+
+
+def test_a_finding_names_the_file_the_peer_or_the_lock(sonde):
+    file, socket, lock = 2, 3, 6
+    profile = Synthetic().add("main;solve", 100)
+    profile.wait(f"main;save:7;fsync{LIBC}", "fsync", 400 * MS, kind=file, name="/data/out")
+    profile.wait(f"main;ask:8;read{LIBC}", "read", 300 * MS, kind=socket, name="TCP")
+    profile.wait(f"main;post:9;pthread_mutex_lock{LIBC}", "futex", 200 * MS, kind=lock,
+                 name="ledger", holder=101)
+    save, ask, post = summary_of(sonde, profile.add("hold", 30, tid=101))["findings"]
+    assert "fsync on /data/out" in save["text"] and "sync less" in save["advice"]
+    assert "read on a socket" in ask["text"] and "other end" in ask["advice"]
+    assert "the lock ledger" in post["text"] and "thread 101" in post["text"]
+    assert "/data/out" in sonde.command("sh", "-c", save["command"]).stdout
+
+
+def test_the_peak_of_memory_is_of_one_moment(sonde):
+    profile = Synthetic().add("main;solve", 400).add("main;solve", 400, pid=200, tid=200)
+    assert summary_of(sonde, profile)["peak_rss_bytes"] is None
+    for ms, size, pid in (0, 10, 100), (100, 30, 200), (200, 5, 200), (300, 50, 100):
+        profile.resident(ms, size * 10**6, pid=pid)
+    summary = summary_of(sonde, profile)
+    assert summary["peak_rss_bytes"] == 55e6
+    assert {row["pid"]: row["peak_rss_bytes"] for row in summary["processes"]} == {
+        100: 50e6, 200: 30e6}
+    assert "55.0 MB resident at the peak" in sonde.run("summary", "0.sonde").stdout
+
+
+@pytest.mark.parametrize(("flags", "kinds"), [("-O0", {"unoptimised"}), ("-O2", {"scalar-loop"}),
+                                              ("-O3 -ffast-math", set())])
+def test_a_sum_is_slow_code_until_it_is_vectorised(sonde, flags, kinds):
+    sonde.record(sonde.compile("dot.c", *flags.split()))
+    found = json.loads(sonde.run("summary", "-f", "json").stdout)["findings"]
+    assert {(finding["kind"], finding["name"]) for finding in found} == {
+        (kind, "dot") for kind in kinds}
