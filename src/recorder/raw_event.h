@@ -30,10 +30,8 @@ enum raw_weight {
 	RAW_WEIGHT_MEASURED,
 	RAW_WEIGHT_ESTIMATED, // a part of the thread's time in the kernel
 	RAW_WEIGHT_EXCESS,    // so much of the time without a stack was counted twice
-	RAW_WEIGHT_NONE,      // it only tells where an OpenMP leader was for so long, and is not
-			 // recorded
-	// A page fault of `record --memory`, which is weighed later: see sampling/memory/.
-	RAW_WEIGHT_TOUCH,
+	RAW_WEIGHT_NONE,      // not recorded: it only tells where an OpenMP leader was for so long
+	RAW_WEIGHT_TOUCH, // a page fault of `record --memory`, weighed later in sampling/memory/
 	RAW_WEIGHT_TOUCH_UNREAD, // its stack needed a live read, and had none
 };
 

@@ -143,7 +143,7 @@ static uint64_t owned_by(struct arena_of_pages *pages, uint32_t stack)
 	struct resident_size size;
 	bool done;
 	assert_true(resident_size_read(getpid(), &size));
-	assert_ok(page_check(getpid(), size, &pages->owners, &pages->account, &done));
+	assert_ok(page_check(getpid(), size, clock_now(), &pages->owners, &pages->account, &done));
 	assert_true(done);
 	uint64_t bytes = 0;
 	vec_each(block, &pages->owners.blocks)

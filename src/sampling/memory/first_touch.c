@@ -105,7 +105,7 @@ struct error *first_touch_look(struct first_touch *memory, uint32_t pid, struct 
 		return NULL;
 	uint64_t began = allowance_begin();
 	bool done;
-	TRY(page_check(pid, size, &memory->owners, &memory->account, &done));
+	TRY(page_check(pid, size, time, &memory->owners, &memory->account, &done));
 	memory->check_at = time + (allowance_begin() - began) * ROUTINE_CHECKS_AT_ONE_IN;
 	if (checks)
 		allowance_spend(checks, began);

@@ -317,6 +317,14 @@ static uint64_t count_moved(const struct check *check, const struct page_account
 	return before->is_known ? excess(now->rest - now->file_rest, old) : 0;
 }
 
+static uint64_t bytes_since(const struct page_owners *owners, uint64_t time)
+{
+	uint64_t bytes = 0;
+	vec_each(block, &owners->blocks)
+		block_each(touch, block) bytes += touch->time > time ? touch->bytes : 0;
+	return bytes;
+}
+
 static struct error *seek_rest(struct check *check, uint32_t tid, const touch_list *replaced,
 			       struct resident_size *size)
 {
@@ -338,8 +346,8 @@ static struct error *seek_rest(struct check *check, uint32_t tid, const touch_li
 	return NULL;
 }
 
-struct error *page_check(uint32_t pid, struct resident_size size, struct page_owners *owners,
-			 struct page_account *account, bool *done)
+struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
+			 struct page_owners *owners, struct page_account *account, bool *done)
 {
 	uint32_t tid = resident_reader_of(pid);
 	SCOPED(check_fini)
@@ -347,6 +355,7 @@ struct error *page_check(uint32_t pid, struct resident_size size, struct page_ow
 			      .page_size = getpagesize(),
 			      .may_share = account->may_share};
 	struct procfs_stat before, after;
+	struct resident_size latest;
 	*done = false;
 	if (check.pagemap_fd < 0 || !procfs_stat_of(tid, &before))
 		return NULL;
@@ -362,14 +371,15 @@ struct error *page_check(uint32_t pid, struct resident_size size, struct page_ow
 		TRY(follow_moves(&check, &owners->replaced, count_moved(&check, account, &so_far)));
 	}
 	// An exit or an exec meanwhile would pass for memory that was freed.
-	*done = !check.has_failed && procfs_stat_of(tid, &after) && !after.is_exiting &&
-		after.layout == before.layout;
+	*done = !check.has_failed && resident_size_read(tid, &latest) &&
+		procfs_stat_of(tid, &after) && !after.is_exiting && after.layout == before.layout;
 	if (!*done)
 		return NULL;
 	struct page_account found = account_for(&check, size, faults);
-	// The faults were counted after the size was.
-	found.owed =
-		excess(unsampled_bytes(&check, account, faults), excess(found.rest, account->rest));
+	// The faults were counted, and the pages read, after the size was.
+	found.owed = excess(unsampled_bytes(&check, account, faults),
+			    excess(found.rest, account->rest)) +
+		     MAX(excess(latest.now, size.now), bytes_since(&check.owners, time));
 	*account = found;
 	check.owners.has_huge_pages = owners->has_huge_pages;
 	memcpy(check.owners.latest_huge, owners->latest_huge, sizeof(owners->latest_huge));

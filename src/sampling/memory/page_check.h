@@ -16,14 +16,14 @@ struct page_account {
 	uint64_t rest;	    // resident bytes that have no touch
 	uint64_t file_rest; // a part of that
 	uint64_t faults;    // by the kernel's count
-	uint64_t owed;	  // bytes that the kernel has faulted in, and that `rest` may not have yet
-	uint64_t touches; // since the check
-	bool is_known;	  // these hold, as their zeros do after an exec
-	bool may_share;	  // anonymous pages, with a parent or a child
+	uint64_t owed;	    // by which `rest` may be too low, since the process ran on
+	uint64_t touches;   // since the check
+	bool is_known;	    // these hold, as their zeros do after an exec
+	bool may_share;	    // anonymous pages, with a parent or a child
 };
 
-/* `size` was read just before the latest touches came. *done is false, and nothing has changed, if
- * the process cannot be read. */
-MUST_USE struct error *page_check(uint32_t pid, struct resident_size size,
+/* `size` was read at `time`, just before the latest touches came. *done is false, and nothing has
+ * changed, if the process cannot be read. */
+MUST_USE struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
 				  struct page_owners *owners, struct page_account *account,
 				  bool *done);

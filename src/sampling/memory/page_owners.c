@@ -19,7 +19,9 @@ static void remove_touch(struct page_owners *owners, struct page_block *block, s
 {
 	enum { MOST_REPLACED = 1 << 14 };
 	// Without them, memory that was moved is unexplained.
-	if (owners->replaced.count < MOST_REPLACED && vec_reserve(&owners->replaced, 1))
+	bool was_guess = block->is_borrowed && !block->is_huge;
+	if (!was_guess && owners->replaced.count < MOST_REPLACED &&
+	    vec_reserve(&owners->replaced, 1))
 		owners->replaced.items[owners->replaced.count++] = *touch;
 	owners->bytes -= touch->bytes;
 	block->count--;
