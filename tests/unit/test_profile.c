@@ -165,8 +165,8 @@ TEST(names_lose_their_least_telling_parts_first)
 		"app::grid<std::pair<...>, 3>::operator<(...) const",
 		"app::grid<...>::operator<(...) const",
 		"...grid<...>::operator<(...) const",
-		"...operator<(...) const",
-		"...operator<...",
+		"...grid<...>::operator<",
+		"...operator<",
 	};
 	for (size_t i = 0; i < COUNT_OF(shorter); i++) {
 		char text[sizeof(name)];
