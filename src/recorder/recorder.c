@@ -488,7 +488,7 @@ struct error *recorder_settle_touches(struct recorder *recorder, activity_list *
 
 struct error *recorder_add_sample(struct recorder *recorder, const struct profile_sample *sample)
 {
-	return write_sample(&recorder->rows, sample);
+	return write_sample(recorder, sample);
 }
 
 struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row, uint64_t time,
