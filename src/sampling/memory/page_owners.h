@@ -10,7 +10,7 @@
 #include "os/resident.h"
 
 // A prime, so as not to fall into step with a loop that fills several arrays.
-enum { TOUCH_PERIOD = 47, TOUCHES_A_BLOCK = PAGE_BLOCK / TOUCH_PERIOD };
+enum { TOUCH_PERIOD = 67, TOUCHES_A_BLOCK = PAGE_BLOCK / TOUCH_PERIOD };
 
 struct touch {
 	uint64_t time;

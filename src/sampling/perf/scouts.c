@@ -3,22 +3,19 @@
 #include "base/macros.h"
 
 // A miss takes a few microseconds from the program, and is paid for by a hundred times as long.
-static const uint64_t miss_debt_ns = 400 * NS_PER_US, longest_debt_ns = 800 * NS_PER_MS;
+static const uint64_t miss_debt_ns = 400 * NS_PER_US, longest_debt_ns = 400 * NS_PER_MS;
 
-/* They come back when a flood has ended, since huge pages may be next. That is free a few times
- * after the latest huge page, and from then on only as the debt is paid. */
-enum { FREE_RETURNS = 4, LOOK_AT_ONE_IN = 16 };
-static const uint64_t calm_ns = 2 * NS_PER_MS, room_ns = 100 * NS_PER_MS;
+/* They come back when a flood has ended, since huge pages may be next: at once a few times after
+ * the latest huge page, and from then on only after a rest. */
+enum { FREE_RETURNS = 3, LOOK_AT_ONE_IN = 16 };
+static const uint64_t calm_ns = 2 * NS_PER_MS, room_ns = 100 * NS_PER_MS, rest_ns = NS_PER_SECOND;
 
 static bool may_return(struct scouts *scouts, uint64_t now)
 {
-	uint64_t latest_paid_at = now + longest_debt_ns - room_ns;
-	if (scouts->paid_at <= latest_paid_at)
-		return true;
-	if (scouts->returns == FREE_RETURNS)
+	if (scouts->returns == FREE_RETURNS && now < scouts->on_until + rest_ns)
 		return false;
-	scouts->returns++;
-	scouts->paid_at = latest_paid_at;
+	scouts->returns = MIN(scouts->returns + 1, FREE_RETURNS);
+	scouts->paid_at = now + longest_debt_ns - room_ns;
 	return true;
 }
 
@@ -48,6 +45,8 @@ bool scouts_judge(struct scouts *scouts, uint64_t misses, uint64_t now)
 
 uint64_t scouts_wake_at(const struct scouts *scouts)
 {
+	if (scouts->are_off && scouts->returns == FREE_RETURNS)
+		return scouts->judged_at + rest_ns;
 	uint64_t off_ns = scouts->judged_at - scouts->on_until;
 	return scouts->are_off ? scouts->judged_at + MAX(calm_ns, off_ns / LOOK_AT_ONE_IN)
 			       : UINT64_MAX;
