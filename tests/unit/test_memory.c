@@ -174,7 +174,8 @@ static void pages_that_are_moved_keep_their_owner(void **state)
 	struct arena_of_pages *pages = *state;
 	touch_all(pages, FIRST, true);
 	owned_by(pages, FIRST);
-	owned_by(pages, FIRST); // for the faults of the first check itself
+	owned_by(pages, FIRST);	 // for the faults of the first check itself
+	pages->account.owed = 0; // as after a few seconds
 	char *place = pages->start + 2 * pages->size;
 	assert_ptr_equal(mremap(pages->start, pages->size, pages->size,
 				MREMAP_MAYMOVE | MREMAP_FIXED, place),

@@ -7,6 +7,8 @@
 
 enum { LEAST_SOUGHT = 1 << 20, MOST_MOVES = 8 };
 
+static const uint64_t half_life_ns = NS_PER_SECOND;
+
 struct check {
 	int pagemap_fd;
 	uint64_t page_size;
@@ -376,10 +378,15 @@ struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
 	if (!*done)
 		return NULL;
 	struct page_account found = account_for(&check, size, faults);
-	// The faults were counted, and the pages read, after the size was.
-	found.owed = excess(unsampled_bytes(&check, account, faults),
-			    excess(found.rest, account->rest)) +
-		     MAX(excess(latest.now, size.now), bytes_since(&check.owners, time));
+	// The faults were counted, and the pages read, after the size was. Several checks in a row
+	// can be out like that, so what the rest could have been is forgotten only slowly.
+	uint64_t could_be = account->rest - account->file_rest + account->owed +
+			    unsampled_bytes(&check, account, faults);
+	uint64_t halvings = account->time ? time / half_life_ns - account->time / half_life_ns : 0;
+	found.time = time;
+	found.owed = excess(could_be, found.rest - found.file_rest) >> MIN(halvings, 63);
+	found.owed = MAX(found.owed,
+			 MAX(excess(latest.now, size.now), bytes_since(&check.owners, time)));
 	*account = found;
 	check.owners.has_huge_pages = owners->has_huge_pages;
 	memcpy(check.owners.latest_huge, owners->latest_huge, sizeof(owners->latest_huge));

@@ -17,9 +17,10 @@ struct page_account {
 	uint64_t file_rest; // a part of that
 	uint64_t faults;    // by the kernel's count
 	uint64_t owed;	    // by which `rest` may be too low, since the process ran on
-	uint64_t touches;   // since the check
-	bool is_known;	    // these hold, as their zeros do after an exec
-	bool may_share;	    // anonymous pages, with a parent or a child
+	uint64_t time;
+	uint64_t touches; // since the check
+	bool is_known;	  // these hold, as their zeros do after an exec
+	bool may_share;	  // anonymous pages, with a parent or a child
 };
 
 /* `size` was read at `time`, just before the latest touches came. *done is false, and nothing has

@@ -99,17 +99,18 @@ def test_the_peak_before_attaching_is_left_out(sonde):
     assert stacks["[not sampled: touched earlier, or by the kernel]",] >= STEP
 
 
-def test_freed_memory_and_the_kernels_are_no_stacks(sonde):
-    record_held(sonde, "kept", "by_kernel", "file", "passing", "unmap")
-    stacks = check(sonde, "resident-end", kept=STEP, file=STEP, passing=0, by_kernel=0)
-    assert stacks.total == pytest.approx(3 * STEP, abs=SLACK)
-    stacks = sonde.stacks("--event", "resident-peak", "profile.sonde")
-    assert stacks.total == pytest.approx(4 * STEP, abs=SLACK)
+def test_freed_memory_is_in_the_peak_alone(sonde):
+    record_held(sonde, "kept", "passing", "unmap")
+    assert check(sonde, "resident-end", kept=STEP, passing=0).total == pytest.approx(
+        STEP, abs=SLACK)
+    assert check(sonde, "resident-peak", kept=STEP, passing=STEP).total == pytest.approx(
+        2 * STEP, abs=SLACK)
 
 
-def test_huge_pages_count_at_their_size(sonde):
-    record_held(sonde, "huge")
-    assert check(sonde, "resident-end", huge=4 * STEP).total >= 4 * STEP
+def test_huge_pages_and_files_count_and_the_kernels_pages_have_no_stack(sonde):
+    record_held(sonde, "by_kernel", "file", "huge")
+    stacks = check(sonde, "resident-end", huge=4 * STEP, file=STEP, by_kernel=0)
+    assert stacks.total == pytest.approx(6 * STEP, abs=SLACK)
 
 
 def test_views_say_what_they_show(sonde):
