@@ -6,7 +6,7 @@ enum { COUNT = 2048, ROUNDS = 2000 };
 
 double left[COUNT], right[COUNT];
 
-__attribute__((noipa)) static double dot(const double *a, const double *b, int count)
+__attribute__((noinline)) double dot(const double *a, const double *b, int count)
 {
 	double sum = 0;
 	for (int i = 0; i < count; i++)
