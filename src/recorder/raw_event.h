@@ -45,7 +45,7 @@ struct raw_sample {
 	uint8_t state;	     // enum profile_state
 	uint8_t weight_kind; // enum raw_weight
 	bool is_32bit;
-	bool is_huge_page;   // at data_addr, as far as is known
+	bool is_huge_page;	     // at data_addr, as far as is known
 	bool is_resent;		     // its registers are of another moment
 	const char *syscall;	     // the name of the call that the thread is in, or NULL
 	const struct raw_wait *wait; // what that call works on, or NULL

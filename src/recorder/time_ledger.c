@@ -50,7 +50,8 @@ static bool entry_is(const struct ledger_entry *entry, enum raw_weight kind,
 static uint64_t sum_of(struct span span, enum raw_weight kind, enum profile_state state)
 {
 	uint64_t sum = 0;
-	span_each(entry, span) sum += entry_is(entry, kind, state) ? entry->sample.weight : 0;
+	span_each(entry, span)
+		sum += entry_is(entry, kind, state) ? entry->sample.weight : 0;
 	return sum;
 }
 
@@ -59,8 +60,7 @@ static uint64_t cancel(struct span span, enum profile_state state, uint64_t amou
 {
 	uint64_t sum = amount ? sum_of(span, RAW_WEIGHT_MEASURED, state) : 0;
 	uint64_t left = MIN(amount, sum), unseen = sum;
-	span_each(entry, span)
-	{
+	span_each(entry, span) {
 		if (!left || !entry_is(entry, RAW_WEIGHT_MEASURED, state))
 			continue;
 		unseen -= entry->sample.weight;
@@ -108,8 +108,7 @@ static int compare_keys(const void *left, const void *right)
 static void take_kernel_time(struct span thread, uint64_t amount)
 {
 	uint64_t estimate_at = 0;
-	span_each(entry, thread)
-	{
+	span_each(entry, thread) {
 		estimate_at =
 			entry->kind == RAW_WEIGHT_ESTIMATED ? entry->sample.time : estimate_at;
 		entry->key = distance(entry->sample.time, estimate_at);
@@ -120,8 +119,7 @@ static void take_kernel_time(struct span thread, uint64_t amount)
 		entry->key = MIN(entry->key, distance(entry->sample.time, estimate_at));
 	}
 	qsort(thread.first, thread.end - thread.first, sizeof(*thread.first), compare_keys);
-	span_each(entry, thread)
-	{
+	span_each(entry, thread) {
 		if (!entry_is(entry, RAW_WEIGHT_MEASURED, PROFILE_STATE_KERNEL))
 			continue;
 		uint64_t taken = MIN(amount, entry->sample.weight);
@@ -135,7 +133,8 @@ static void take_kernel_time(struct span thread, uint64_t amount)
 static bool keeps_rest(struct span thread, const struct profile *profile)
 {
 	uint32_t count = 0;
-	span_each(entry, thread) count += entry->kind == RAW_WEIGHT_ESTIMATED;
+	span_each(entry, thread)
+		count += entry->kind == RAW_WEIGHT_ESTIMATED;
 	return count < FEW_ESTIMATES &&
 	       !profile->threads.items[thread.first->sample.activity.thread].end_time;
 }
@@ -153,8 +152,7 @@ static struct error *place_estimates(struct time_ledger *ledger, struct span thr
 	uint64_t latest = thread.end[-1].sample.time;
 	ledger->placed_ns += (double)left_ns;
 	take_kernel_time(thread, left_ns);
-	span_each(entry, thread)
-	{
+	span_each(entry, thread) {
 		if (entry->kind != RAW_WEIGHT_ESTIMATED || !entry->sample.weight)
 			continue;
 		struct profile_sample part = entry->sample;
@@ -185,7 +183,8 @@ struct error *time_ledger_settle(struct time_ledger *ledger, struct ledger_outpu
 	if (!ledger->opened_at)
 		return NULL;
 	struct span all = {ledger->entries.items, ledger->entries.items + ledger->entries.count};
-	span_each(entry, all) entry->key = entry->sample.activity.thread;
+	span_each(entry, all)
+		entry->key = entry->sample.activity.thread;
 	if (!sort_by_key(all.first, ledger->entries.count, sizeof(*all.first)))
 		return error_no_memory();
 	uint64_t period_ns = output.profile->events.items[0].period;
@@ -197,8 +196,7 @@ struct error *time_ledger_settle(struct time_ledger *ledger, struct ledger_outpu
 
 	uint64_t opened_at = ledger->opened_at;
 	ledger->entries.count = ledger->opened_at = 0;
-	span_each(entry, all)
-	{
+	span_each(entry, all) {
 		if (entry->sample.weight && entry->kind == RAW_WEIGHT_MEASURED)
 			TRY(output.write(output.context, &entry->sample));
 		if (entry->sample.weight && entry->kind == RAW_WEIGHT_ESTIMATED &&

@@ -86,7 +86,7 @@ struct error *balance_write_split(const struct report_context *report,
 		return NULL;
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Share", CELL_FIGURE);
-	table_add_column(&table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(&table, amount_title(report->view), CELL_FIGURE);
 	if (balance->of_state)
 		add_spread_columns(balance, &table, true);
 	table_add_column(&table, "Spent on", CELL_NAME);
@@ -126,7 +126,7 @@ struct error *balance_write_mpi_calls(const struct report_context *report,
 {
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Total", CELL_FIGURE);
-	table_add_column(&table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(&table, amount_title(report->view), CELL_FIGURE);
 	if (balance->of_mpi_call)
 		add_spread_columns(balance, &table, false);
 	table_add_column(&table, "Inside MPI", CELL_NAME);

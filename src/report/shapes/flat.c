@@ -9,7 +9,7 @@ static void add_rows(const struct report_context *report, const struct balance *
 {
 	bool is_code = group_by_is_code(report->options->by), wall = report->quality.has_wall_time;
 	table_add_column(table, is_code ? "Self" : "Share", CELL_FIGURE);
-	table_add_column(table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(table, amount_title(report->view), CELL_FIGURE);
 	if (is_code)
 		table_add_column(table, "Total", CELL_FIGURE);
 	if (wall) {

@@ -86,7 +86,7 @@ static struct error *write_text(struct report_context *report, const struct arcs
 	fputc('\n', report->stream);
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Total", CELL_FIGURE);
-	table_add_column(&table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(&table, amount_title(report->view), CELL_FIGURE);
 	table_add_column(&table, "Self", CELL_FIGURE);
 	table_add_column(&table, "Again", CELL_FIGURE);
 	report_add_group_columns(report, &table);

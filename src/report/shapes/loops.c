@@ -143,7 +143,7 @@ static struct error *write_text(struct loop_report *out)
 	TRY(gather_nests(out));
 	SCOPED(table_fini) struct table table = {0};
 	table_add_column(&table, "Self", CELL_FIGURE);
-	table_add_column(&table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(&table, amount_title(report->view), CELL_FIGURE);
 	table_add_column(&table, "Total", CELL_FIGURE);
 	table_add_column(&table, "Scalar", CELL_FIGURE);
 	table_add_column(&table, "Vector", CELL_FIGURE);

@@ -190,7 +190,7 @@ static struct error *write_text(struct report_context *report)
 	if (style.width)
 		tree.levels = MIN(MAX(style.width / 8, 5) / 5 * 5, MAX_LEVELS);
 	table_add_column(&tree.table, top_down ? "Total" : "Self", CELL_FIGURE);
-	table_add_column(&tree.table, view_is_timed(report->view) ? "Time" : "Count", CELL_FIGURE);
+	table_add_column(&tree.table, amount_title(report->view), CELL_FIGURE);
 	if (top_down)
 		table_add_column(&tree.table, "Self", CELL_FIGURE);
 	if (report->quality.has_wall_time)

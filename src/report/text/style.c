@@ -30,6 +30,11 @@ void tone_end(FILE *stream, struct text_style style, enum tone tone)
 		fputs("\033[m", stream);
 }
 
+const char *amount_title(const struct view *view)
+{
+	return view_is_timed(view) ? "Time" : resident_event_meaning(view) ? "Bytes" : "Count";
+}
+
 struct figure figure_amount(const struct view *view, double amount)
 {
 	if (view_is_timed(view))

@@ -21,6 +21,7 @@ void tone_begin(FILE *stream, struct text_style style, enum tone tone);
 void tone_end(FILE *stream, struct text_style style, enum tone tone);
 
 struct figure figure_amount(const struct view *view, double amount); // in the view's unit
+const char *amount_title(const struct view *view);		     // of a column of those
 
 static inline const char *plural(uint64_t count)
 {
