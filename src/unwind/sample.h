@@ -41,5 +41,6 @@ struct unwind_stack {
 	size_t count;			   // at least 1
 	enum stack_end end;
 	bool may_run_script;  // an interpreter has frames to add, or has added them
+	bool is_beyond_copy;  // it was read from live memory too
 	uint64_t fingerprint; // of the frames and the end; 0 if none has been taken
 };

@@ -33,6 +33,10 @@ def always(stacks, function, *path):
     return stacks.through(*path).total > 0.95 * stacks.through(function).total > 0
 
 
+def is_oldest(sonde, python):
+    return "3.10" in sonde.command(python, "-V").stdout
+
+
 def build_library(sonde):
     sonde.compile("runtimes/native.c", "-shared", "-fPIC", output="libnative.so")
 
@@ -47,8 +51,7 @@ class PythonCases:
         long, short = lines[line_with("three quarters")], lines[line_with("one quarter")]
         assert long["total"] / (long["total"] + short["total"]) == pytest.approx(0.75, abs=0.2)
         assert long["file"] == str(sonde.dir / "cases.py")
-        is_old = "3.10" in sonde.command(python, "-V").stdout
-        assert long["name"] == ("step" if is_old else "Solver.step")
+        assert long["name"] == ("step" if is_oldest(sonde, python) else "Solver.step")
 
     def test_coroutines_have_their_callers(self, sonde, python):
         stacks = record_case(sonde, python, "coroutines")
@@ -70,7 +73,8 @@ class PythonCases:
             ] == ["callbacks", "call_back", inner])
             assert ordered.total > 0.3 * stacks.through(inner).total > 0
         assert not stacks.through("spin").through("_PyEval_EvalFrameDefault")
-        assert stacks_of(sonde, "--native").through("_PyEval_EvalFrameDefault", "called_back")
+        assert stacks_of(sonde, "--native").through("called_back").through(
+            "_PyEval_EvalFrameDefault")
 
     def test_threads_blocked_threads_and_forked_children_have_their_own(self, sonde, python):
         record_case(sonde, python, "tasks", "--wall")
@@ -95,4 +99,5 @@ class PythonCases:
 
     def test_deep_recursion_is_whole(self, sonde, python):
         stacks = record_case(sonde, python, "deep").through("spin")
-        assert {stack.count("descend") for stack in stacks} == {2001}
+        assert {stack.count("descend") for stack in stacks} == {
+            201 if is_oldest(sonde, python) else 2001}

@@ -68,16 +68,16 @@ static bool walk_by_cframes(struct python_codes *codes, const struct python *pyt
 	return !frame;
 }
 
-/* From this C frame on, the first that belongs to a call of the evaluation function, or 0. */
+/* From this C frame on, the first that belongs to a call of the evaluation function, or 0. The list
+ * ends with one inside the thread's state, whose link 3.10 leaves uninitialised. */
 static uint64_t next_anchor(const struct python_offsets *at, struct script_walk *walk,
-			    uint64_t cframe)
+			    uint64_t state, uint64_t cframe)
 {
-	enum { MOST_OTHERS = 4 }; // the thread's own, and one for each stack of a fiber
-	for (size_t i = 0; cframe && i < MOST_OTHERS; i++) {
-		uint64_t outer = remote_word(&walk->memory, cframe + at->cframe_previous);
-		if (outer && script_walk_locate(walk, cframe) != ANCHOR_ELSEWHERE)
+	enum { MOST_OTHERS = 4, STATE_SIZE = 280 }; // each stack of a fiber has one other
+	for (size_t i = 0; cframe && cframe - state >= STATE_SIZE && i < MOST_OTHERS; i++) {
+		if (script_walk_locate(walk, cframe) != ANCHOR_ELSEWHERE)
 			return cframe;
-		cframe = outer;
+		cframe = remote_word(&walk->memory, cframe + at->cframe_previous);
 	}
 	return 0;
 }
@@ -90,12 +90,13 @@ static bool walk_by_pairs(struct python_codes *codes, const struct python *pytho
 	const struct python_offsets *at = &python->layout.at;
 	struct remote_memory *memory = &walk->memory;
 	uint64_t frame = current_frame(at, memory, state);
-	uint64_t anchor = next_anchor(at, walk, remote_word(memory, state + at->cframe));
+	uint64_t anchor = next_anchor(at, walk, state, remote_word(memory, state + at->cframe));
 	size_t frames = 0, anchors = 0;
 	for (uint64_t each = frame; each && frames < MOST_FRAMES; frames++)
 		each = remote_word(memory, each + at->previous);
 	for (uint64_t each = anchor; each && anchors < MOST_FRAMES; anchors++)
-		each = next_anchor(at, walk, remote_word(memory, each + at->cframe_previous));
+		each = next_anchor(at, walk, state,
+				   remote_word(memory, each + at->cframe_previous));
 	if (frames == MOST_FRAMES || anchors == MOST_FRAMES)
 		return false;
 	for (; anchors; anchors--) {
@@ -106,7 +107,8 @@ static bool walk_by_pairs(struct python_codes *codes, const struct python *pytho
 		}
 		if (!script_walk_end_run(walk, anchor))
 			return false;
-		anchor = next_anchor(at, walk, remote_word(memory, anchor + at->cframe_previous));
+		anchor = next_anchor(at, walk, state,
+				     remote_word(memory, anchor + at->cframe_previous));
 	}
 	return true;
 }

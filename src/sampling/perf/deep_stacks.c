@@ -21,7 +21,7 @@ static const uint64_t longest_change_ns = 60 * NS_PER_MS;
 enum carry_kind { CARRY_USER, CARRY_KERNEL, CARRY_CALL, CARRY_FAULT, CARRY_KINDS };
 
 /* Weight that waits for a stack. It moves only among the samples of one event and one kind, since
- * reads fail more often inside the kernel. */
+ * reads fail more often inside the kernel, and on stacks beyond the copy. */
 struct carry {
 	uint64_t weight, since, until;
 	unsigned failures;
@@ -116,7 +116,10 @@ static enum carry_kind kind_of(const struct raw_sample *sample)
 static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thread *thread,
 				      const struct raw_event *event, enum live_read read)
 {
-	uint32_t place = CARRY_KINDS * event->sample.event + kind_of(&event->sample);
+	const struct unwind_stack *stack = event->sample.stack;
+	bool is_long = stack->is_beyond_copy || stack->end == STACK_CUT_COPY_ENDED;
+	uint32_t place =
+		2 * (CARRY_KINDS * event->sample.event + kind_of(&event->sample)) + is_long;
 	if (!vec_resize(&thread->carries, MAX(thread->carries.count, place + 1)))
 		return error_no_memory();
 	struct carry *carry = &thread->carries.items[place];

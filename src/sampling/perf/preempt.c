@@ -63,6 +63,7 @@ struct error *preempt_unwind(struct sample_unwinder *unwinder, const struct addr
 	live.memory.fetch = fetch;
 	live.memory.context = &reading;
 	TRY(sample_unwind(unwinder, space, &live, out));
+	out->is_beyond_copy = reading.state != READ_NOT_TRIED;
 	if (out->may_run_script && reading.state == READ_NOT_TRIED)
 		reading.state = compare_with_copy(event);
 	if (out->may_run_script && reading.state == READ_DONE)

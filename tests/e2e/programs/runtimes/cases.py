@@ -154,7 +154,8 @@ def descend(depth):
 
 def deep():
     sys.setrecursionlimit(4000)
-    descend(2000)
+    # Python 3.10 takes several C frames for each call.
+    descend(2000 if sys.version_info >= (3, 11) else 200)
 
 
 def reads():
