@@ -6,6 +6,7 @@ from generated import print_totals_table
 
 VIEWS = [
     "report",
+    "summary",
     "report --by line --format json",
     "report --by thread",
     "report --graph",

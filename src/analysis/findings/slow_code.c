@@ -44,11 +44,13 @@ struct error *find_unoptimised_code(struct findings *findings)
 	return findings_add_places(findings, &places, describe_unoptimised);
 }
 
-/* A recurrence in registers, a search and a chase of pointers gain nothing from vectors. */
+/* A recurrence in registers, a search and a chase of pointers gain nothing from vectors. A sum that
+ * must keep its order is scalar, even if its terms come from vectors. */
 static bool could_be_vectorised(const struct profile *profile, const struct loop *loop)
 {
 	return loop->is_innermost && !loop->is_unoptimised && loop_scalar_share(loop) > 0.4 &&
-	       loop_vector_share(loop) < 0.1 && loop->array_weight > loop->scalar_weight / 4 &&
+	       loop_vector_share(loop) < loop_scalar_share(loop) / 2 &&
+	       loop->array_weight > loop->scalar_weight / 4 &&
 	       own_code_rank(profile, profile->locations.items[loop->location].function);
 }
 

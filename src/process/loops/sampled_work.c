@@ -6,7 +6,7 @@ enum { COMPANY = 32 };
 /* The widest of each kind of work near an instruction in its block; 1 where it has no width. */
 struct company {
 	uint16_t bits[WORK_EITHER + 1];
-	bool has_scalar_data;
+	bool is_on_data[WORK_EITHER + 1];
 };
 
 static struct company find_company(const struct function_code *code, const struct flow_block *block,
@@ -17,10 +17,17 @@ static struct company find_company(const struct function_code *code, const struc
 	     i < MIN(block->end, instruction + COMPANY); i++) {
 		struct work work = arch_instruction_work(&code->instructions.items[i]);
 		company.bits[work.kind] = MAX(company.bits[work.kind], work.vector_bits ?: 1);
-		company.has_scalar_data |= work.is_on_data && (work.kind == WORK_SCALAR ||
-							       work.kind == WORK_SCALAR_MOVE);
+		company.is_on_data[work.kind] |= work.is_on_data;
 	}
 	return company;
+}
+
+/* A vector move without vector arithmetic may copy anything. */
+static bool computes_on_data(struct company company)
+{
+	const bool *on_data = company.is_on_data;
+	return on_data[WORK_SCALAR] || on_data[WORK_SCALAR_MOVE] || on_data[WORK_VECTOR] ||
+	       (on_data[WORK_VECTOR_MOVE] && company.bits[WORK_VECTOR]);
 }
 
 /* Moves and shuffles serve the arithmetic around them. Where there is none, the loop copies. */
@@ -76,6 +83,7 @@ enum profile_work sampled_work(const struct source_loops *loops, uint32_t instru
 		return PROFILE_WORK_VECTOR;
 	if (work.kind != WORK_SCALAR)
 		return PROFILE_WORK_OTHER;
-	return find_company(code, block, instruction).has_scalar_data ? PROFILE_WORK_SCALAR_ON_DATA
-								      : PROFILE_WORK_SCALAR;
+	return computes_on_data(find_company(code, block, instruction))
+		       ? PROFILE_WORK_SCALAR_ON_DATA
+		       : PROFILE_WORK_SCALAR;
 }
