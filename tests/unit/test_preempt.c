@@ -4,7 +4,7 @@
 #include "sampling/perf/deep_stacks.h"
 #include "sampling/perf/preempt.h"
 
-enum { TID = 7, WEIGHT = 10, SHALLOW = 1, CALLER_A, CALLER_B, PLACES };
+enum { TID = 7, WEIGHT = 10, SHALLOW = 1, SCRIPT, CALLER_A, CALLER_B, PLACES };
 
 static const struct raw_event sample = {.kind = RAW_SAMPLE, .tid = 1};
 
@@ -98,10 +98,12 @@ static void send_event(struct run *run, enum raw_kind kind, uint64_t time)
 static void send_sample(struct run *run, unsigned place, enum live_read read)
 {
 	struct unwind_frame frames[] = {{.runtime_addr = 0x100}, {.runtime_addr = place}};
-	bool is_whole = place == SHALLOW || read == READ_DONE;
+	bool is_whole = place < CALLER_A || read == READ_DONE;
 	struct unwind_stack stack = {.frames = frames,
 				     .count = 1 + is_whole,
-				     .end = is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED};
+				     .end = is_whole ? STACK_COMPLETE : STACK_CUT_COPY_ENDED,
+				     .may_run_script = place == SCRIPT,
+				     .is_beyond_copy = place >= CALLER_A && is_whole};
 	run->now += NS_PER_MS;
 	struct queued_event queued = {
 		.role = read == READ_NOT_TRIED ? ROLE_COPY : ROLE_PREEMPT,
@@ -154,6 +156,17 @@ static void a_sample_far_from_any_read_stays_cut(void **state)
 	assert_int_equal(run->cut, WEIGHT);
 }
 
+static void a_short_stack_never_stands_for_a_long_one(void **state)
+{
+	struct run *run = *state;
+	send_sample(run, SCRIPT, READ_DONE);
+	send_sample(run, CALLER_A, READ_FAILED);
+	send_sample(run, SCRIPT, READ_DONE);
+	send_event(run, RAW_EXIT, run->now);
+	assert_int_equal(run->whole[SCRIPT], 2 * WEIGHT);
+	assert_int_equal(run->cut, WEIGHT);
+}
+
 static void a_thread_that_cannot_be_preempted_is_named_and_given_up_on(void **state)
 {
 	struct run *run = *state;
@@ -202,6 +215,7 @@ int main(void)
 		WITH_RUN(failed_reads_take_nothing_from_the_share_of_deep_code),
 		WITH_RUN(a_read_during_which_another_cpu_ran_the_thread_is_not_used),
 		WITH_RUN(a_sample_far_from_any_read_stays_cut),
+		WITH_RUN(a_short_stack_never_stands_for_a_long_one),
 		WITH_RUN(a_thread_that_cannot_be_preempted_is_named_and_given_up_on),
 		WITH_RUN(a_thread_that_keeps_the_mode_from_changing_is_named),
 		WITH_RUN(only_more_than_one_deep_stack_in_a_hundred_calls_for_preempt),

@@ -8,7 +8,7 @@ static finding_rule *const rules[] = {
 	find_region_losses, find_serial_stretches, find_uneven_threads,
 	find_mpi_losses,    find_oversubscription, find_io,
 	find_locks,	    find_page_faults,	   find_unoptimised_code,
-	find_scalar_loops,  find_unseen_time,
+	find_scalar_loops,  find_other_waits,	   find_unseen_time,
 };
 
 void findings_fini(struct findings *findings)

@@ -78,4 +78,4 @@ struct error *findings_add_kinds(struct findings *findings, unsigned kinds,
 typedef struct error *finding_rule(struct findings *findings);
 finding_rule find_region_losses, find_serial_stretches, find_uneven_threads, find_mpi_losses,
 	find_oversubscription, find_io, find_locks, find_page_faults, find_unoptimised_code,
-	find_scalar_loops, find_unseen_time;
+	find_scalar_loops, find_other_waits, find_unseen_time;

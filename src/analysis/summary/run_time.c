@@ -72,11 +72,23 @@ static void measure_run(struct run_time *time)
 		time->elapsed = MIN(time->elapsed ?: UINT64_MAX, longest);
 }
 
+/* What MPI calls, such as a network's library, is not the user's code. */
+static void disown_mpi(struct run_time *time)
+{
+	const struct profile *profile = time->view->profile;
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		uint32_t parent = profile->stacks.items[i].parent;
+		if (parent != NO_INDEX && run_time_is(time, parent, TIME_BIT(TIME_MPI)))
+			time->own[i] = time->own[parent];
+	}
+}
+
 struct error *run_time_init(struct run_time *time, const struct view *view)
 {
 	*time = (struct run_time){.view = view};
 	TRY(time_kinds_init(&time->kinds, view, false));
 	TRY(own_code_find(view->profile, &time->own));
+	disown_mpi(time);
 	time->threads = huge_pages_calloc(view->profile->threads.count, sizeof(*time->threads));
 	if (!time->threads)
 		return error_no_memory();

@@ -113,13 +113,16 @@ static enum carry_kind kind_of(const struct raw_sample *sample)
 	return text_equal(sample->syscall ?: "", PROFILE_PAGE_FAULT) ? CARRY_FAULT : CARRY_CALL;
 }
 
-static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thread *thread,
-				      const struct raw_event *event, enum live_read read)
+static uint32_t carry_place(const struct raw_sample *sample)
 {
-	const struct unwind_stack *stack = event->sample.stack;
-	bool is_long = stack->is_beyond_copy || stack->end == STACK_CUT_COPY_ENDED;
-	uint32_t place =
-		2 * (CARRY_KINDS * event->sample.event + kind_of(&event->sample)) + is_long;
+	bool is_long = sample->stack->is_beyond_copy || sample->stack->end == STACK_CUT_COPY_ENDED;
+	return 2 * (CARRY_KINDS * sample->event + kind_of(sample)) + is_long;
+}
+
+static struct error *take_deep_sample(struct deep_stacks *deep, struct deep_thread *thread,
+				      uint32_t place, const struct raw_event *event,
+				      enum live_read read)
+{
 	if (!vec_resize(&thread->carries, MAX(thread->carries.count, place + 1)))
 		return error_no_memory();
 	struct carry *carry = &thread->carries.items[place];
@@ -191,13 +194,14 @@ static struct error *take_sample(struct deep_stacks *deep, const struct queued_e
 		deep->unproved_tid = event->tid;
 	if (!is_deep || queued->read == READ_NOT_TRIED)
 		return deep->sink.take(deep->sink.context, event);
+	uint32_t place = carry_place(&event->sample);
 	if (queued->read != READ_DONE || thread->switched_in_at < queued->sampled_at)
-		return take_deep_sample(deep, thread, event, queued->read);
+		return take_deep_sample(deep, thread, place, event, queued->read);
 
 	struct raw_event cut = *event;
 	struct unwind_stack certain = certain_part(event->sample.stack);
 	cut.sample.stack = &certain;
-	return take_deep_sample(deep, thread, &cut, READ_FAILED);
+	return take_deep_sample(deep, thread, place, &cut, READ_FAILED);
 }
 
 struct error *deep_stacks_take_touch(struct deep_stacks *deep, const struct queued_event *queued)

@@ -181,3 +181,11 @@ def test_a_sum_is_slow_code_until_it_is_vectorised(sonde, flags, kinds):
     found = json.loads(sonde.run("summary", "-f", "json").stdout)["findings"]
     assert {(finding["kind"], finding["name"]) for finding in found} == {
         (kind, "dot") for kind in kinds}
+
+
+def test_a_servers_waits_are_named_and_no_finding(sonde):
+    profile = Synthetic().add("main;serve", 500)
+    profile.wait(f"main;next_request;epoll_wait{LIBC}", "epoll_wait", 500 * MS, kind=12)
+    summary = summary_of(sonde, profile)
+    assert summary["findings"] == []
+    assert "500 ms in epoll_wait, called by next_request" in summary["notes"][0]
