@@ -63,6 +63,10 @@ struct stopped_thread registers_describe(const register_set *all)
 					.syscall = (int)all->orig_rax,
 					.syscall_result = (long)all->rax};
 	thread.has_faulted = thread.syscall < 0 && all->eflags & RESUME_FLAG;
+	// A thread that the kernel has just sent back to a call is in none, and rax is no result.
+	// The instruction left the address after it in rcx.
+	if (all->rip + ARCH_SYSCALL_SIZE == all->rcx)
+		thread.syscall = -1;
 	for (size_t i = 0; i < COUNT_OF(registers); i++)
 		memcpy(&thread.registers.value[registers[i].dwarf],
 		       (const char *)all + registers[i].ptrace_offset, sizeof(uint64_t));
