@@ -11,7 +11,7 @@ from perf_tool import perf_record
 from recording import about, build, recorder, running
 
 
-def test_a_crowd_of_busy_threads_loses_next_to_no_samples(sonde):
+def test_a_crowd_of_busy_threads_does_not_starve_the_reader(sonde):
     groups = Path("/proc/sys/kernel/sched_autogroup_enabled")
     if not groups.exists() or groups.read_text() != "1\n":
         pytest.skip("the scheduler has no groups by session, so a crowd can starve any reader")
@@ -19,7 +19,8 @@ def test_a_crowd_of_busy_threads_loses_next_to_no_samples(sonde):
         pytest.skip("the sanitizers make a reader outlast its time slice")
     sonde.record(build(sonde, "lives.c"), "crowd", "500", "0.01")
     quality = sonde.report()["quality"]
-    assert quality["lost_samples"] < 0.05 * quality["samples"]
+    # A starved reader loses a third or more. Other programs can cost this one a tenth.
+    assert quality["lost_samples"] < 0.25 * quality["samples"]
 
 
 @pytest.mark.parametrize("tool", ["sonde", "perf"])

@@ -66,6 +66,7 @@ def test_waits_are_called_by_what_they_are(sonde, regions):
     assert of_workers(sonde).through("[OpenMP idle]")
     assert not [name for name in sonde.rows() if "omp.so" in name]
 
-    sonde.record(regions, "critical", options=["--wall"], env=ASLEEP)
+    # A waiter that yields its CPU to a busy one may never be sampled.
+    sonde.record(regions, "critical", options=["--wall"], env={**ASLEEP, "KMP_USE_YIELD": "0"})
     waits = sonde.stacks("--state", "running,blocked").through("main", "critical")
     assert waits.where(lambda stack: "[OpenMP lock]" in stack or "__kmpc_critical" in stack)
