@@ -139,3 +139,23 @@ void comparison_fini(struct comparison *comparison)
 	vec_fini(&comparison->runs);
 	free(TAKE(comparison->event));
 }
+
+static struct size_change change_of(const struct comparison *comparison, bool of_ranks)
+{
+	uint32_t least[2] = {UINT32_MAX, UINT32_MAX}, most[2] = {0};
+	vec_each(run, &comparison->runs) {
+		uint32_t size = MAX(of_ranks ? run->working_ranks : run->working_threads, 1);
+		least[run->side] = MIN(least[run->side], size);
+		most[run->side] = MAX(most[run->side], size);
+	}
+	if (least[DIFF_BEFORE] <= most[DIFF_AFTER] && least[DIFF_AFTER] <= most[DIFF_BEFORE])
+		return (struct size_change){0};
+	return (struct size_change){of_ranks ? "ranks" : "working threads", most[DIFF_BEFORE],
+				    most[DIFF_AFTER]};
+}
+
+struct size_change comparison_size_change(const struct comparison *comparison)
+{
+	struct size_change ranks = change_of(comparison, true);
+	return ranks.noun ? ranks : change_of(comparison, false);
+}

@@ -38,6 +38,14 @@ bool comparison_is_regression(const struct comparison *comparison, const struct 
 			      double tolerance);
 void comparison_fini(struct comparison *comparison);
 
+/* The noun is NULL unless every run of one side has more of them than any of the other. */
+struct size_change {
+	const char *noun;
+	uint32_t before, after;
+};
+
+struct size_change comparison_size_change(const struct comparison *comparison);
+
 struct comparison_options {
 	enum report_format format;
 	double threshold; // the least share, on either side, of a row that is not significant

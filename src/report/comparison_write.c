@@ -48,35 +48,9 @@ void comparison_write_run(const struct comparison *comparison, const struct comp
 		paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
 }
 
-/* The noun is NULL unless every run of one side has more of them than any of the other. */
-struct size_change {
-	const char *noun;
-	uint32_t before, after;
-};
-
-static struct size_change change_of(const struct comparison *comparison, bool of_ranks)
-{
-	uint32_t least[2] = {UINT32_MAX, UINT32_MAX}, most[2] = {0};
-	vec_each(run, &comparison->runs) {
-		uint32_t size = MAX(of_ranks ? run->working_ranks : run->working_threads, 1);
-		least[run->side] = MIN(least[run->side], size);
-		most[run->side] = MAX(most[run->side], size);
-	}
-	if (least[DIFF_BEFORE] <= most[DIFF_AFTER] && least[DIFF_AFTER] <= most[DIFF_BEFORE])
-		return (struct size_change){0};
-	return (struct size_change){of_ranks ? "ranks" : "working threads", most[DIFF_BEFORE],
-				    most[DIFF_AFTER]};
-}
-
-static struct size_change size_change(const struct comparison *comparison)
-{
-	struct size_change ranks = change_of(comparison, true);
-	return ranks.noun ? ranks : change_of(comparison, false);
-}
-
 static void write_runs(const struct page *page, FILE *stream, struct text_style style)
 {
-	struct size_change size = size_change(page->comparison);
+	struct size_change size = comparison_size_change(page->comparison);
 	if (size.noun)
 		paragraph_write(
 			stream, style, "Note",
@@ -182,7 +156,7 @@ static void write_verdict(const struct page *page, FILE *stream)
 		shrunk += row->amount.significant && row->amount.after < row->amount.before;
 	}
 	struct text_style style = page->options->style;
-	const char *summed = size_change(page->comparison).noun;
+	const char *summed = comparison_size_change(page->comparison).noun;
 	if (summed)
 		return paragraph_write(
 			stream, style, "Whole",

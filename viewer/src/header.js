@@ -19,6 +19,12 @@ function headerFigures(session) {
   /** @param {string} title @param {string} text */
   const figure = (title, text, tone = "") =>
     element("div", "", element("dt", "", title), element("dd", tone, text));
+  if (details.comparison?.differs_in)
+    return [
+      figure("Before", session.amount(whole.before)),
+      figure("After", session.amount(whole.weight)),
+      figure(`The ${details.comparison.differs_in} differ`, "see diff --scaling", "faint"),
+    ];
   if (details.comparison)
     return [
       figure("Before", session.amount(whole.before)),

@@ -120,6 +120,8 @@ interface Lane {
 
 interface Comparison {
   whole: Change;
+  /** "ranks" or "working threads", if the sides have different numbers of them. */
+  differs_in: string | null;
   /** Of self cost, by the function's number. */
   functions: Record<number, Change | undefined>;
 }

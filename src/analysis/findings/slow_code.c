@@ -54,6 +54,17 @@ static bool could_be_vectorised(const struct profile *profile, const struct loop
 	       own_code_rank(profile, profile->locations.items[loop->location].function);
 }
 
+/* Of the findings so far, which this rule comes after. */
+static uint64_t largest_parallel_loss(const struct findings *findings)
+{
+	uint64_t most = 0;
+	vec_each(other, &findings->list)
+		if (other->kind == FINDING_IMBALANCE || other->kind == FINDING_SERIAL ||
+		    other->kind == FINDING_OVERSUBSCRIBED)
+			most = MAX(most, other->stake);
+	return most;
+}
+
 static struct error *add_loop(struct findings *findings, const struct loops *loops,
 			      const struct loop *loop)
 {
@@ -82,6 +93,10 @@ static struct error *add_loop(struct findings *findings, const struct loops *loo
 			"Build with -O3 -march=native, and see what stops the compiler with -fopt-info-vec-missed or -Rpass-analysis=loop-vectorize.",
 		.options = "--by loop"};
 	TRY(places_stake(&places, NULL, &finding.stake));
+	// Such a loss is certain, and much of the loop's time is the same time. What is left to
+	// gain is that of the narrowest vectors, once the work is shared evenly.
+	if (largest_parallel_loss(findings) >= finding.stake / 3)
+		finding.stake = loop->self.weight / MAX(findings->time->working_threads, 1) / 2;
 	return findings_add(findings, finding);
 }
 

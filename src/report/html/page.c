@@ -106,6 +106,7 @@ static struct error *write_comparison(const struct html_page *page, struct html_
 	TRY(comparison_finish(&comparison));
 	json_begin_object(json, "comparison");
 	write_estimate(json, "whole", &comparison.diff.whole.amount);
+	json_string(json, "differs_in", comparison_size_change(&comparison).noun);
 	json_begin_object(json, "functions");
 	vec_each(row, &comparison.diff.rows) {
 		uint32_t name = interner_add(&forest->names, row->name, strlen(row->name));

@@ -367,7 +367,9 @@ def test_a_real_recording_shows_its_source(view, sonde):
 def test_the_page_opens_with_the_summary(view):
     profile = Synthetic().add("main;solve", 600)
     profile.add("main;<b>save:21;fsync@libc.so.6", weight=400 * MS, state=BLOCKED, syscall="fsync")
-    text = view(profile).script("return document.getElementById('summary').innerText")
+    page = view(profile)
+    assert page.script("return document.querySelector('#summary > div').clientHeight") > 12
+    text = page.script("return document.getElementById('summary').innerText")
     assert text.startswith("The largest loss is I/O in <b>save (program.c:21): 400 ms of 1.00 s.")
     assert "60% computing" in text and "sync less often" in text
 
@@ -394,3 +396,10 @@ def test_the_resident_size_follows_the_chosen_threads(view, solver):
     assert page.script(peak) == "peak 55.0 MB"
     page.script("document.querySelector('.lane:last-child').click()")
     assert page.script(peak) == "peak 30.0 MB"
+
+
+def test_runs_with_different_numbers_of_threads_get_no_verdict(view):
+    two = Synthetic().add("main;solve", 600).add("main;solve", 600, tid=101)
+    header = view("--base", Synthetic().add("main;solve", 1000), two).script(
+        "return document.querySelector('header').innerText")
+    assert "diff --scaling" in header and "+20" not in header
