@@ -11,6 +11,7 @@ import ctypes
 import struct
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import zip_longest
 
 MS = 1_000_000
 HEADER = b"\x89SONDE\r\n" + struct.pack("<I", 1)
@@ -46,7 +47,7 @@ def chunk(kind, content, required=True):
 
 
 def rows_chunk(kind, rows):
-    columns = (b"".join(map(varint, column)) for column in zip(*rows))
+    columns = (b"".join(map(varint, column)) for column in zip_longest(*rows, fillvalue=0))
     return chunk(kind, varint(len(rows)) + b"".join(
         struct.pack("<BI", 0, len(column)) + column for column in columns))
 
@@ -72,6 +73,7 @@ class Frame:
     origin: int = BY_TABLES
     md5: str = ""
     unnamed: bool = False
+    in_scalar_loop: bool = False
 
     @classmethod
     def parse(cls, word):
@@ -110,6 +112,14 @@ class Synthetic:
         folder = b"/synthetic/" if isinstance(name, bytes) else "/synthetic/"
         return self.row(MODULES, self.text(folder + name), self.text("ab" * 20))
 
+    def scalar_loop(self, function, file, frame):
+        """The last columns of a frame."""
+        innermost, scalar_on_data = 1, 4
+        if not frame.in_scalar_loop:
+            return ()
+        return 1 + self.row(LOCATIONS, function, file, frame.line, 0, innermost,
+                            frame.line), scalar_on_data
+
     def stack(self, frames, end):
         stack, location, outer = self.row(STACKS, 0, end), None, None
         for frame, following in zip(frames, [*frames[1:], None]):
@@ -121,7 +131,8 @@ class Synthetic:
                                 location + 1 if frame.inlined else 0)
             if not (following and following.inlined):
                 row = self.row(FRAMES, module, 0x1000 + 16 * location, 0, outer.origin,
-                               location + 1, self.text("dwarf"))
+                               location + 1, self.text("dwarf"),
+                               *self.scalar_loop(function, file, frame))
                 stack = self.row(STACKS, stack + 1, row)
         return stack
 

@@ -79,21 +79,31 @@ static size_t separator_length(const char *name, const char *at, bool has_dots)
 	return text_starts_with(at, "::") ? 2 : 0;
 }
 
+/* Where the scope after the one at `from` begins, or NULL. */
+static const char *next_scope(const char *name, const char *from, bool has_dots)
+{
+	int depth = 0;
+	struct name_token token;
+	for (const char *at = from; *at; at += token.length) {
+		token = name_token_at(name, at);
+		depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
+		size_t separator = depth ? 0 : separator_length(name, at, has_dots);
+		if (separator)
+			return at + separator;
+	}
+	return NULL;
+}
+
 /* Drops as few of the outer scopes as will make it fit, or else all of them. */
 static void drop_scopes(char *text, size_t width)
 {
 	size_t left = shorten_width(text);
 	const char *kept = text;
 	bool has_dots = is_dotted(text);
-	int depth = 0;
-	struct name_token token;
-	for (const char *at = text; *at; at += token.length) {
-		token = name_token_at(text, at);
-		depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
-		size_t separator = depth ? 0 : separator_length(text, at, has_dots);
-		if (!separator || at + separator <= text + ELLIPSIS_WIDTH)
+	for (const char *scope = text; (scope = next_scope(text, scope, has_dots));) {
+		if (scope <= text + ELLIPSIS_WIDTH)
 			continue;
-		for (; kept < at + separator; kept++)
+		for (; kept < scope; kept++)
 			left -= !text_is_continuation(*kept);
 		if (left + ELLIPSIS_WIDTH <= width)
 			break;
@@ -109,17 +119,8 @@ static const char *find_class(const char *text)
 {
 	const char *class = text, *function = text;
 	bool has_dots = is_dotted(text);
-	int depth = 0;
-	struct name_token token;
-	for (const char *at = text; *at; at += token.length) {
-		token = name_token_at(text, at);
-		depth += (token.kind == TOKEN_OPEN) - (token.kind == TOKEN_CLOSE);
-		size_t separator = depth ? 0 : separator_length(text, at, has_dots);
-		if (separator) {
-			class = function;
-			function = at + separator;
-		}
-	}
+	for (const char *scope; (scope = next_scope(text, function, has_dots)); function = scope)
+		class = function;
 	return class;
 }
 

@@ -189,3 +189,13 @@ def test_a_servers_waits_are_named_and_no_finding(sonde):
     summary = summary_of(sonde, profile)
     assert summary["findings"] == []
     assert "500 ms in epoll_wait, called by next_request" in summary["notes"][0]
+
+
+@pytest.mark.parametrize(("other", "expected"), [
+    (1000, [("scalar-loop", 1)]), (200, [("imbalance", 0.4), ("scalar-loop", 0.3)])])
+def test_a_certain_loss_comes_before_the_loop_that_it_is_in(sonde, other, expected):
+    loop = ["main", Frame("solve", in_scalar_loop=True)]
+    ranks = [Synthetic(rank=0, size=2).add(loop, 1000),
+             Synthetic(rank=1, size=2).add(loop, other).add("main;MPI_Barrier@libmpi.so",
+                                                            1000 - other)]
+    assert [found[::3] for found in findings(summary_of(sonde, *ranks))] == expected
