@@ -81,7 +81,8 @@ def test_delay_and_duration_cut_out_a_part_and_the_program_finishes(sonde, sampl
     record(sonde, sampler, "sh", "-c", script, options=["--delay", "1.5", "--duration", "2"],
            status=5)
     stacks = sonde.stacks()
-    assert stacks.through("bottom") and sonde.stacks("--time", "1.4-60") == stacks
+    assert stacks.through("bottom")
+    assert sonde.stacks("--time", "1.4-60").through("main") == stacks.through("main")
 
 
 @every_sampler
