@@ -35,14 +35,12 @@ static const char *holder_name(const struct profile *profile, const struct wait_
 
 static struct figure address_of(const struct wait_site *site)
 {
-	struct figure address;
-	snprintf(address.text, sizeof(address.text), "%#" PRIx64, site->address);
-	return address;
+	return figure_format("%#" PRIx64, site->address);
 }
 
 static void add_time(struct table *table, uint64_t ns)
 {
-	table_add(table, TONE_PLAIN, ns ? figure_seconds((double)ns / NS_PER_SECOND).text : "-");
+	table_add(table, TONE_PLAIN, ns ? figure_ns(ns).text : "-");
 }
 
 static void add_counts(struct table *table, const struct wait_site *site)
@@ -54,8 +52,7 @@ static void add_counts(struct table *table, const struct wait_site *site)
 	else
 		table_add(table, TONE_PLAIN, NULL);
 	if (site->longest_ns)
-		table_add_framed(table, TONE_PLAIN, bound,
-				 figure_seconds((double)site->longest_ns / NS_PER_SECOND).text, "");
+		table_add_framed(table, TONE_PLAIN, bound, figure_ns(site->longest_ns).text, "");
 	else
 		table_add(table, TONE_PLAIN, NULL);
 }
@@ -141,7 +138,7 @@ static struct error *write_table(struct table *table, struct rest rest, const ch
 		paragraph_write(stream, style, NULL,
 				"... and %s more row%s of %s, with %s; --threshold 0 lists all",
 				figure_count(rest.count).text, plural(rest.count), noun,
-				figure_seconds((double)rest.weight / NS_PER_SECOND).text);
+				figure_ns(rest.weight).text);
 	return NULL;
 }
 
