@@ -272,12 +272,16 @@ static void read_operand_fields(struct cursor *c, struct fields *out)
 	uint8_t modrm = cursor_u8(c), mode = modrm >> 6, base = modrm & 7;
 	out->reg |= modrm >> 3 & 7;
 	out->is_memory = mode != 3;
-	out->has_index = out->is_memory && base == 4;
-	if (out->has_index)
-		base = cursor_u8(c) & 7;
+	bool has_sib = out->is_memory && base == CODE_RSP;
+	if (has_sib) {
+		uint8_t sib = cursor_u8(c);
+		// Every address from rsp has this byte. Its code for no index is also that of r12.
+		out->has_index = (sib >> 3 & 7) != CODE_RSP;
+		base = sib & 7;
+	}
 	out->rm |= base;
 	if (mode == 0 && base == 5)
-		out->rm = out->has_index ? BASE_NONE : BASE_RIP;
+		out->rm = has_sib ? BASE_NONE : BASE_RIP;
 	if (mode == 1)
 		out->displacement = (int32_t)(cursor_u8(c) ^ 0x80) - 0x80;
 	else if (mode == 2 || out->rm >= BASE_RIP)

@@ -199,3 +199,8 @@ def test_a_certain_loss_comes_before_the_loop_that_it_is_in(sonde, other, expect
              Synthetic(rank=1, size=2).add(loop, other).add("main;MPI_Barrier@libmpi.so",
                                                             1000 - other)]
     assert [found[::3] for found in findings(summary_of(sonde, *ranks))] == expected
+
+
+def test_a_variable_on_the_stack_is_no_array(sonde):
+    sonde.record(sonde.compile("recurrence.c"))
+    assert json.loads(sonde.run("summary", "-f", "json").stdout)["findings"] == []
