@@ -77,14 +77,19 @@ static void count_from_now(struct polled_thread *thread)
 	own->system_ns = thread->stat.system_ns;
 }
 
+static void forgo_past_time(struct polled_thread *thread)
+{
+	schedstat_read(&thread->schedstat_file, &thread->sched);
+	thread->counted_at = clock_now();
+	count_from_now(thread);
+}
+
 struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint32_t tid)
 {
 	struct polled_thread *thread = add_thread(poller, pid, tid);
 	if (!thread)
 		return error_no_memory();
-	schedstat_read(&thread->schedstat_file, &thread->sched);
-	thread->counted_at = clock_now();
-	count_from_now(thread);
+	forgo_past_time(thread);
 	return NULL;
 }
 
@@ -106,8 +111,12 @@ static struct error *follow_new(struct task_poller *poller, bool thoroughly, uin
 			forget(poller, thread);
 			continue;
 		}
-		// It was born some time after the last tick, and all its CPU time is ours.
-		thread->sampling.running_since = tick_began_at;
+		// A new leader of a known process is an old thread after an exec. Any other was
+		// born since the last tick, and all its CPU time is ours.
+		if (task->tid == task->pid && recorder_address_space(poller->known, task->pid))
+			forgo_past_time(thread);
+		else
+			thread->sampling.running_since = tick_began_at;
 		TRY(proc_scan_announce_thread(task->pid, task->tid, poller->sink));
 	}
 	return NULL;

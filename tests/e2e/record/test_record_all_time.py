@@ -5,7 +5,7 @@ import os
 import pytest
 from pytest import approx
 
-from recording import about, build, default_samplers, every_sampler, reasons, record
+from recording import about, build, default_samplers, every_sampler, reasons, record, recorder
 
 ONE_CPU = "taskset", "-c", str(min(os.sched_getaffinity(0)))
 
@@ -88,4 +88,10 @@ def test_waiting_for_a_cpu_is_a_row_and_a_sleeping_thread_is_not(sonde, program,
 @every_sampler
 def test_an_exec_from_a_thread_counts_nothing_twice(sonde, program, sampler):
     record(sonde, sampler, program, "exec_from_thread")
+    assert sonde.stacks().total / 1e9 == about(0.4, 0.2)
+
+
+def test_nor_does_one_that_is_seen_late(sonde, program):
+    sonde.command("sh", "-c", 'exec "$@" $$', "sh", *recorder(sonde, "denied"), "--", program,
+                  "exec_from_thread")
     assert sonde.stacks().total / 1e9 == about(0.4, 0.2)

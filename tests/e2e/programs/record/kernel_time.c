@@ -3,6 +3,7 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -131,17 +132,23 @@ static void queue(char **unused)
 		pthread_join(threads[i], NULL);
 }
 
-static void *computes_and_executes(void *unused)
+/* Given the recorder's id, it keeps the recorder from seeing the exec as it happens. */
+static void *computes_and_executes(void *arguments)
 {
+	const char *recorder = *(char **)arguments;
 	computes(0.4);
+	if (recorder && kill((pid_t)strtol(recorder, NULL, 10), SIGSTOP) == 0)
+		execlp("sh", "sh", "-c", "sleep 0.4; kill -CONT $0; sleep 0.1", recorder, NULL);
 	execlp("sleep", "sleep", "0.1", NULL);
-	return unused;
+	return NULL;
 }
 
-static void exec_from_thread(char **unused)
+static void exec_from_thread(char **arguments)
 {
 	pthread_t thread;
-	EXPECT(pthread_create(&thread, NULL, computes_and_executes, unused) == 0);
+	EXPECT(pthread_create(&thread, NULL, computes_and_executes, arguments) == 0);
+	if (arguments[0])
+		pthread_exit(NULL);
 	pause();
 }
 
