@@ -18,11 +18,29 @@ struct view_region {
 
 typedef VEC(struct view_region) view_regions;
 
+/* In nanoseconds since the start of a run. `to` itself is outside. */
+struct time_span {
+	uint64_t from, to;
+};
+
+/* Whether a sample at *end is inside. A wait that is partly inside is shortened to that part. */
+static inline bool time_span_clips(struct time_span span, bool is_wait, uint64_t *end,
+				   uint64_t *weight)
+{
+	if (!is_wait)
+		return span.from <= *end && *end < span.to;
+	uint64_t begin = MAX(clock_excess(*end, *weight), span.from);
+	*end = MIN(*end, span.to);
+	*weight = *end - begin;
+	return begin < *end;
+}
+
 struct view {
 	struct profile *profile; // its totals are those that the filters kept
 	const char *title;	 // the names of its files
 	struct profile_event event;
-	bool is_filtered; // samples were left out
+	struct time_span span; // that the filters left of its runs
+	bool is_filtered;      // samples were left out
 	uint64_t unfiltered_weight;
 	uint32_t idle_threads; // that only slept, and are left out; no filter counts them
 	uint64_t idle_weight;
@@ -70,6 +88,16 @@ static inline bool cost_is_zero(struct cost cost)
 static inline double share_of(uint64_t part, uint64_t whole)
 {
 	return whole ? (double)part / (double)whole : 0;
+}
+
+/* When the earliest of its runs began, in Unix nanoseconds; 0 if none says. */
+static inline uint64_t view_began_at(const struct view *view)
+{
+	uint64_t earliest = 0;
+	vec_each(run, &view->profile->runs)
+		if (run->start_unix_ns && (!earliest || run->start_unix_ns < earliest))
+			earliest = run->start_unix_ns;
+	return earliest;
 }
 
 static inline const char *view_event_name(const struct view *view)

@@ -12,6 +12,13 @@ void log_configure(log_sink *sink, enum log_level most_detailed)
 	current_level = most_detailed;
 }
 
+log_sink *log_redirect(log_sink *sink)
+{
+	log_sink *last = current_sink;
+	current_sink = sink;
+	return last;
+}
+
 bool log_enabled(enum log_level level)
 {
 	return current_sink && level <= current_level;

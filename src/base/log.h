@@ -17,5 +17,9 @@ enum log_level {
 typedef void log_sink(const char *message);
 
 void log_configure(log_sink *sink, enum log_level most_detailed);
+
+/* While no other thread runs: changes only the sink, and gives the last. */
+log_sink *log_redirect(log_sink *sink);
+
 bool log_enabled(enum log_level level);
 PRINTF_LIKE(2, 3) void log_at(enum log_level level, const char *format, ...);

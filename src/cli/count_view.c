@@ -11,7 +11,7 @@ static struct error *choose_level(const struct report_options *report, enum coun
 		[GROUP_BY_PROCESS] = COUNTS_BY_PROCESS,
 		[GROUP_BY_RANK] = COUNTS_BY_RANK,
 	};
-	if (report->shape != REPORT_FLAT ||
+	if (report->shape != REPORT_FLAT || report->by == GROUP_BY_COMMAND ||
 	    (group_by_is_code(report->by) && report->by != GROUP_BY_FUNCTION))
 		return error_new(ERROR_UNSUPPORTED,
 				 "this holds counts, which go by thread, process or rank; "

@@ -37,7 +37,7 @@ static struct error *check_rank(struct folder_check *check, uint32_t rank, struc
 				       vec_push(&check->files, file)
 			       ? NULL
 			       : error_no_memory();
-	if (check->files.items[known].start_unix_ns == file.start_unix_ns)
+	if (check->files.items[known].recording == file.recording)
 		return NULL;
 	return error_new(ERROR_OTHER, "%s holds two runs: %s and %s are both of rank %u; " ADVICE,
 			 check->folder, check->files.items[known].path, file.path, rank);
@@ -60,5 +60,5 @@ struct error *folder_check_add(struct folder_check *check, const struct input *i
 	if (process->rank == NO_INDEX)
 		return NULL;
 	return check_rank(check, process->rank,
-			  (struct rank_file){input->path, run->start_unix_ns});
+			  (struct rank_file){input->path, run->rotation_id ?: run->start_unix_ns});
 }

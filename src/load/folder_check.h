@@ -7,7 +7,7 @@
 
 struct rank_file {
 	const char *path;
-	uint64_t start_unix_ns;
+	uint64_t recording; // tells one from another
 };
 
 /* Zeroed, it has seen no file. */

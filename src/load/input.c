@@ -1,6 +1,7 @@
 #include "load/input.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "base/io/file.h"
 #include "base/log.h"
@@ -29,6 +30,17 @@ struct error *input_read(struct input *input)
 	if (!input->profile->runs.count && !vec_resize(&input->profile->runs, 1))
 		return error_no_memory();
 	return old_time_convert(input->profile, &input->old_time);
+}
+
+struct error *input_peek_run(const struct input *input, struct profile_run *out)
+{
+	struct stat status;
+	// A pipe can be read only once.
+	if (stat(input->path, &status) != 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	SCOPED(file_unmap) struct bytes file = {0};
+	error_free(file_map(input->path, &file));
+	return profile_file_is(file) ? profile_file_peek_run(file, out) : NULL;
 }
 
 void input_release_pages(const struct input *input)

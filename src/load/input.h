@@ -28,6 +28,9 @@ struct input {
 /* Reads the tables of `path`, whose format is told by its content. Errors name the file. */
 struct error *input_read(struct input *input);
 
+/* As profile_file_peek_run, before input_read. It leaves any trouble with the file to that. */
+struct error *input_peek_run(const struct input *input, struct profile_run *out);
+
 /* Streams its samples as they are in the file, if it has any. */
 struct error *input_stream(struct input *input, sample_visitor *visit, void *context);
 

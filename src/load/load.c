@@ -16,8 +16,9 @@
 struct loaded {
 	struct view view;
 	struct load_request request;
-	struct profile_paths paths;   // its files are closed, unless the timeline is wanted
-	struct window window;	      // bound to no profile
+	struct profile_paths paths; // its files are closed, unless the timeline is wanted
+	struct window window;	    // bound to no profile
+	struct whole_runs whole_runs;
 	VEC(uint64_t) outside_window; // weights, by event
 	bool lacks_timeline;
 	struct symbol_sources sources;
@@ -30,6 +31,7 @@ void loaded_free(struct loaded *loaded)
 	if (!loaded)
 		return;
 	profile_paths_fini(&loaded->paths);
+	whole_runs_fini(&loaded->whole_runs);
 	vec_fini(&loaded->outside_window);
 	symbol_sources_fini(&loaded->sources);
 	stack_splits_fini(&loaded->splits);
@@ -81,7 +83,8 @@ static struct error *prepare_input(void *context, struct input *input)
 	struct profile *profile = input->profile;
 	if (profile->totals.count && !loaded->window.is_open_wide)
 		return error_new(ERROR_UNSUPPORTED,
-				 "%s has no timeline, which --time and --region need", input->path);
+				 "%s has no timeline, which --time, --last and --region need",
+				 input->path);
 	vec_each(total, &profile->totals)
 		if ((!loaded->request.filter || !input->untimed.count) &&
 		    !vec_push(&input->untimed, *total))
@@ -94,7 +97,8 @@ static struct error *prepare_input(void *context, struct input *input)
 		return error_no_memory();
 	// A timeline must agree with the totals whatever the file says, so it gives them itself.
 	bool is_summed = false;
-	if (input->window.is_open_wide && !loaded->request.timeline)
+	if (input->window.is_open_wide &&
+	    (!loaded->request.timeline || loaded->request.trusts_summary))
 		TRY(input_add_summary(input, &is_summed));
 	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = profile};
 	if (!is_summed)
@@ -137,6 +141,18 @@ static struct error *finish_inputs(void *context, struct profile *joined, struct
 	return NULL;
 }
 
+/* A part's window depends on where the whole recording begins and ends. */
+static struct error *find_whole_runs(struct loaded *loaded)
+{
+	loaded->window.whole_runs = &loaded->whole_runs;
+	vec_each(input, &loaded->paths.files) {
+		struct profile_run run = {0};
+		TRY(input_peek_run(input, &run));
+		TRY(whole_runs_add(&loaded->whole_runs, &run));
+	}
+	return NULL;
+}
+
 static struct error *read_inputs(struct loaded *loaded)
 {
 	const struct load_request *request = &loaded->request;
@@ -167,7 +183,7 @@ static struct error *resolve(struct loaded *loaded)
 	progress_post("looking up symbols", 0, 0);
 	const struct load_request *request = &loaded->request;
 	struct resolve_options options = {.settings = &loaded->sources.settings,
-					  .again = true,
+					  .again = !request->is_named,
 					  .wants_loops = request->wants_loops,
 					  .splits = &loaded->splits,
 					  .open_later_perf_map = later_perf_map_open,
@@ -184,6 +200,7 @@ static struct error *make_view(struct loaded *loaded, const struct filter *filte
 	// Whoever names one rank's file knows that there are others.
 	bool is_whole_job = loaded->paths.files.items[0].folder || view->profile->runs.count > 1;
 	TRY(job_add_notes(view->profile, is_whole_job));
+	TRY(window_span(&loaded->window, view->profile, &view->span));
 	TRY(selection_init(&loaded->selection, filter, view));
 	if (!loaded->window.is_open_wide && loaded->selection.event != NO_INDEX) {
 		view->is_filtered = true;
@@ -199,10 +216,12 @@ struct error *load_profiles(const struct load_request *request, struct loaded **
 		return error_no_memory();
 	loaded->request = *request;
 	const struct filter *filter = request->filter ?: &(struct filter){0};
-	TRY(selection_check(filter));
+	TRY(narrowing_check(filter));
 	TRY(window_init(&loaded->window, filter));
 	TRY(find_profiles(request->operands, request->operand_count, &loaded->paths));
 	loaded->view.title = loaded->paths.title;
+	if (filter_has_time(filter) && loaded->paths.files.count > 1)
+		TRY(find_whole_runs(loaded));
 	TRY(read_inputs(loaded));
 	TRY(resolve(loaded));
 	if (request->filter)
@@ -258,6 +277,17 @@ struct error *loaded_stream(struct loaded *loaded, sample_visitor *visit, void *
 						.visit = visit,
 						.context = context}));
 	return NULL;
+}
+
+static struct error *stream_loaded(void *loaded, sample_visitor *visit, void *context)
+{
+	return loaded_stream(loaded, visit, context);
+}
+
+struct sample_source loaded_samples(struct loaded *loaded)
+{
+	bool has_times = loaded->request.timeline && !loaded->lacks_timeline;
+	return (struct sample_source){has_times ? stream_loaded : NULL, loaded};
 }
 
 static struct error *write_samples(void *writer, struct profile_sample *samples, size_t count)

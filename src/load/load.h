@@ -5,8 +5,7 @@
 #pragma once
 
 #include "analysis/filter/filter.h"
-#include "analysis/view.h"
-#include "profile/reader.h"
+#include "analysis/timeline/sample_source.h"
 #include "symbols/settings/sources.h"
 
 struct load_request {
@@ -15,8 +14,10 @@ struct load_request {
 	/* NULL leaves the profile as it was recorded, with all its events: not a view, but fit for
 	 * loaded_write(). */
 	const struct filter *filter;
-	bool timeline;	  // keep the files open, to stream their samples
-	bool wants_loops; // look for them in the files that ran, if the profile lacks them
+	bool timeline;	     // keep the files open, to stream their samples
+	bool trusts_summary; // then the caller must expect samples for which there is no total
+	bool is_named;	     // just now, so that looking for symbols again would find no more
+	bool wants_loops;    // look for them in the files that ran, if the profile lacks them
 
 	/* Optional: says where symbols are, given the files and folders that are being read. */
 	struct error *(*gather_sources)(void *context, const char *const *paths, size_t count,
@@ -43,6 +44,9 @@ bool loaded_has_timeline(const struct loaded *loaded);
 /* Streams the samples of the view, file by file; as often as wanted. It needs `timeline`. Their
  * times are on their run's clock. */
 struct error *loaded_stream(struct loaded *loaded, sample_visitor *visit, void *context);
+
+/* The same as a value, which has no `stream` unless every sample has a time. */
+struct sample_source loaded_samples(struct loaded *loaded);
 
 /* Writes a new file of the profile, as it now is, and of its samples. It needs `timeline` and no
  * filter, and spoils the profile's totals. */

@@ -1,6 +1,7 @@
 #include "profile/merge.h"
 
 #include "profile/limits.h"
+#include "profile/parts.h"
 
 void profile_renumbering_fini(struct profile_renumbering *renumbering)
 {
@@ -99,7 +100,9 @@ static struct error *add_row(struct profile *profile, enum table_id id, const un
 			return error_new(ERROR_LIMIT, "more than %d events", PROFILE_MAX_EVENTS);
 		break;
 	default:
-		break;
+		TRY(parts_join_row(profile, id, row, out));
+		if (*out != NO_INDEX)
+			return NULL;
 	}
 	struct any_table *table = profile_table(profile, id);
 	*out = table->count;

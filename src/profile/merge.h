@@ -1,7 +1,7 @@
 /* Joins profiles into one.
  *
- * Runs, processes and threads stay apart. Events, modules and all that lies in them become one row
- * where they are the same, so that equal stacks of different runs meet. */
+ * Runs, processes and threads stay apart, but see parts.h. Events, modules and all that lies in
+ * them become one row where they are the same, so that equal stacks of different runs meet. */
 #pragma once
 
 #include "profile/schema.h"

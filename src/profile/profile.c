@@ -27,9 +27,10 @@ struct error *profile_new(struct profile **out)
 void profile_drop_indices(struct profile *profile)
 {
 	struct row_index *indices[] = {
-		&profile->string_index, &profile->function_index, &profile->location_index,
-		&profile->frame_index,	&profile->stack_index,	  &profile->total_index,
-		&profile->module_index,
+		&profile->string_index,	   &profile->function_index,  &profile->location_index,
+		&profile->frame_index,	   &profile->stack_index,     &profile->total_index,
+		&profile->module_index,	   &profile->part_indices[0], &profile->part_indices[1],
+		&profile->part_indices[2], &profile->part_indices[3],
 	};
 	for (size_t i = 0; i < COUNT_OF(indices); i++) {
 		hash_index_fini(&indices[i]->hashes);
@@ -46,11 +47,10 @@ void profile_free(struct profile *profile)
 		&profile->modules,   &profile->mappings,  &profile->notes,     &profile->facts,
 		&profile->counts,    &profile->marks,	  &profile->sizes,     &profile->strings,
 		&profile->functions, &profile->locations, &profile->frames,    &profile->stacks,
-		&profile->totals,
+		&profile->totals,    &profile->waits,
 	};
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		vec_fini(tables[i]);
-	vec_fini(&profile->waits);
 	profile_drop_indices(profile);
 	arena_fini(&profile->text);
 	free(profile);

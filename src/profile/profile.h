@@ -50,6 +50,7 @@ struct profile {
 	struct arena text;
 	struct row_index string_index, function_index, location_index, frame_index, stack_index,
 		total_index, module_index;
+	struct row_index part_indices[4];
 };
 
 struct error *profile_new(struct profile **out);
@@ -129,6 +130,14 @@ static inline const struct profile_function *profile_function_at(const struct pr
 static inline bool profile_module_is_state(const struct profile *profile, uint32_t module)
 {
 	return profile->modules.items[module].kind == PROFILE_MODULE_STATE;
+}
+
+/* A thread without a name of its own has its process's. */
+static inline const char *profile_thread_name(const struct profile *profile, uint32_t row)
+{
+	const struct profile_thread *thread = &profile->threads.items[row];
+	return profile_text(profile,
+			    thread->name ?: profile->processes.items[thread->process].name);
 }
 
 /* The last part of a module's path. */

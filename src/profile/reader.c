@@ -215,6 +215,22 @@ static struct error *check_header(struct bytes file)
 	return NULL;
 }
 
+struct error *profile_file_peek_run(struct bytes file, struct profile_run *out)
+{
+	SCOPED(profile_unpacker_fini) struct profile_unpacker unpacker = {0};
+	for (size_t next = PROFILE_HEADER_SIZE; next < file.size;) {
+		struct chunk chunk;
+		if (chunk_next(file, &next, &chunk) != CHUNK_SOUND || chunk.kind != TABLE_RUNS)
+			continue;
+		AUTO(error_free) struct error *err = profile_unpacker_rows(&unpacker, &chunk);
+		if (err && err->code != ERROR_DAMAGED)
+			return TAKE(err);
+		if (!err && unpacker.count && !unpacker.numbers[0])
+			*out = *(const struct profile_run *)unpacker.rows;
+	}
+	return NULL;
+}
+
 struct error *profile_reader_new(struct bytes file, struct profile **profile,
 				 struct profile_reader **out)
 {

@@ -16,6 +16,10 @@ typedef struct error *sample_visitor(void *context, struct profile_sample *sampl
 /* Whether the bytes are a profile, or the beginning of one. */
 bool profile_file_is(struct bytes file);
 
+/* The run of a recording's file, as it was last written, at a fraction of the cost of reading all.
+ * It stays zeroed if there is none. Its strings are not to be used. */
+struct error *profile_file_peek_run(struct bytes file, struct profile_run *out);
+
 /* Gives a new profile, in which every reference is valid. Its totals are only those that have no
  * timeline. `file` must outlive the reader; the profile need not. */
 struct error *profile_reader_new(struct bytes file, struct profile **profile,

@@ -41,6 +41,8 @@ struct profile_run {
 	profile_string arch;	 // "x86_64"
 	profile_string job;	 // the run id, which all ranks of one parallel job share
 	uint32_t job_size;	 // ranks in that job
+	uint64_t rotation_id;	 // which the files of one rotating recording share: see parts.h
+	uint64_t missing_ns;	 // of its duration, in such files that are not here
 };
 
 enum profile_unit {

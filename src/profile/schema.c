@@ -21,7 +21,8 @@ static const struct column run_columns[] = {
 	NUMBER(signal),	      TEXT(command),
 	TEXT(sampler),	      TEXT(recorder),
 	TEXT(arch),	      TEXT(job),
-	NUMBER(job_size),
+	NUMBER(job_size),     NUMBER(rotation_id),
+	NUMBER(missing_ns),
 };
 #undef ROW
 

@@ -80,7 +80,11 @@ struct __attribute__((may_alias)) any_table {
 union any_row {
 	char bytes[128];
 	const char *text;
+	struct profile_run run;
 	struct profile_event event;
+	struct profile_process process;
+	struct profile_thread thread;
+	struct profile_mapping mapping;
 	struct profile_module module;
 	struct profile_function function;
 	struct profile_location location;

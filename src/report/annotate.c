@@ -372,6 +372,30 @@ static struct error *write_function(struct annotated_table *listing)
 		       : write_code(listing);
 }
 
+static struct error *write_row(const struct annotator *annotator, const struct loops *loops,
+			       const struct flat_row *row, const struct annotate_options *options,
+			       FILE *stream)
+{
+	SCOPED(annotated_table_fini)
+	struct annotated_table listing = {.annotator = annotator,
+					  .options = options,
+					  .stream = stream,
+					  .row = row,
+					  .loops = loops,
+					  .function =
+						  flat_group(&annotator->functions, row->group)};
+	return write_function(&listing);
+}
+
+struct error *annotate_write_row(const struct view *view, const struct flat *functions,
+				 const struct flat_row *row, const struct annotate_options *options,
+				 FILE *stream)
+{
+	SCOPED(loops_fini) struct loops loops = {0};
+	TRY(loops_init(&loops, view, &functions->tree.groups));
+	return write_row(&(struct annotator){view, *functions}, &loops, row, options, stream);
+}
+
 struct error *annotate_write(const struct view *view, const char *function,
 			     const struct annotate_options *options, FILE *stream)
 {
@@ -389,17 +413,8 @@ struct error *annotate_write(const struct view *view, const char *function,
 	progress_post_writing();
 	quality_summary_write_head(view, &quality, stream, options->style);
 	uint32_t count = options->shows_all ? found.count : MIN(found.count, MAX_FUNCTIONS);
-	for (const struct flat_row *row = found.items; row < found.items + count; row++) {
-		SCOPED(annotated_table_fini)
-		struct annotated_table listing = {
-			.annotator = &annotator,
-			.options = options,
-			.stream = stream,
-			.row = row,
-			.loops = &loops,
-			.function = flat_group(&annotator.functions, row->group)};
-		TRY(write_function(&listing));
-	}
+	for (uint32_t i = 0; i < count; i++)
+		TRY(write_row(&annotator, &loops, &found.items[i], options, stream));
 	if (count < found.count)
 		paragraph_write(stream, options->style, "Others",
 				"%u more have that name; --all lists them", found.count - count);

@@ -2,6 +2,7 @@
 
 #include "analysis/memory/resident.h"
 #include "base/text/text.h"
+#include "base/text/time_text.h"
 #include "report/records.h"
 #include "report/text/shorten.h"
 
@@ -58,6 +59,8 @@ void quality_summary_write_title(const struct view *view, FILE *stream, struct t
 	struct sentence runs = {""};
 	if (profile->runs.count > 1)
 		say(&runs, " (%s recordings)", figure_count(profile->runs.count).text);
+	if (view_began_at(view))
+		say(&runs, ", begun %s", figure_date(view_began_at(view)).text);
 	paragraph_write(stream, style, "Profile", "%s%s", view->title, runs.text);
 	if (profile->runs.count)
 		write_command(&profile->runs.items[0], profile, stream, style);
@@ -101,8 +104,8 @@ void quality_summary_write_head(const struct view *view, const struct quality *q
 	fputc('\n', stream);
 }
 
-static void write_samples(const struct view *view, const struct quality *quality, FILE *stream,
-			  struct text_style style)
+void quality_summary_write_samples(const struct view *view, const struct quality *quality,
+				   FILE *stream, struct text_style style)
 {
 	struct sentence line = {""};
 	uint64_t samples = quality->whole.samples;
@@ -145,8 +148,8 @@ static void write_note(const struct quality_note *note, const char *advice, FILE
 			advice ?: "");
 }
 
-static void write_notes(const struct quality *quality, enum notes_shown notes, FILE *stream,
-			struct text_style style)
+void quality_summary_write_notes(const struct quality *quality, enum notes_shown notes,
+				 FILE *stream, struct text_style style)
 {
 	const char *given[MAX_NOTES];
 	uint32_t shown = 0;
@@ -186,10 +189,10 @@ static void write_cpu_time(const struct quality *quality, FILE *stream, struct t
 void quality_summary_write_quality(const struct view *view, const struct quality *quality,
 				   enum notes_shown notes, FILE *stream, struct text_style style)
 {
-	write_samples(view, quality, stream, style);
+	quality_summary_write_samples(view, quality, stream, style);
 	if (!isnan(quality->sampled_seconds) && !isnan(quality->cpu_seconds) && !view->is_filtered)
 		write_cpu_time(quality, stream, style);
-	write_notes(quality, notes, stream, style);
+	quality_summary_write_notes(quality, notes, stream, style);
 }
 
 void quality_summary_write_json(const struct view *view, const struct quality *quality,
@@ -222,6 +225,8 @@ void quality_summary_write_json(const struct view *view, const struct quality *q
 	json_number(json, "user_seconds", quality->user_seconds);
 	json_number(json, "system_seconds", quality->system_seconds);
 	json_number(json, "elapsed_seconds", quality->elapsed_seconds);
+	json_string(json, "began",
+		    view_began_at(view) ? figure_utc(view_began_at(view)).text : NULL);
 	json_number(json, "kept_by_filters",
 		    view->is_filtered ? share_of(quality->whole.weight, view->unfiltered_weight)
 				      : 1);

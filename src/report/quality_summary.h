@@ -22,6 +22,12 @@ enum notes_shown { NOTES_IN_FULL, NOTES_THAT_MATTER, NOTES_IN_BRIEF };
 void quality_summary_write_quality(const struct view *view, const struct quality *quality,
 				   enum notes_shown notes, FILE *stream, struct text_style style);
 
+/* The first and the last of those lines alone. */
+void quality_summary_write_samples(const struct view *view, const struct quality *quality,
+				   FILE *stream, struct text_style style);
+void quality_summary_write_notes(const struct quality *quality, enum notes_shown notes,
+				 FILE *stream, struct text_style style);
+
 /* An object, as the value of `key`. */
 void quality_summary_write_json(const struct view *view, const struct quality *quality,
 				struct json *json, const char *key);

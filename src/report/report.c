@@ -1,49 +1,10 @@
 #include "report/report.h"
 
 #include "analysis/filter/selection.h"
-#include "base/parallel.h"
 #include "base/progress.h"
 #include "report/quality_summary.h"
 #include "report/shapes/report_context.h"
 #include "report/summary/text.h"
-
-static void report_context_fini(struct report_context *report)
-{
-	quality_fini(&report->quality);
-	flat_fini(&report->flat);
-	arcs_fini(&report->arcs);
-	free(report->is_startup);
-	records_fini(&report->records);
-}
-
-struct analyses {
-	struct report_context *report;
-	struct error *errors[2];
-};
-
-static void analyse(void *context, size_t item, unsigned worker)
-{
-	(void)worker;
-	struct analyses *analyses = context;
-	struct report_context *report = analyses->report;
-	enum group_by by = report->options->by;
-	if (item)
-		analyses->errors[1] = quality_init(&report->quality, report->view);
-	else if (report->options->shape == REPORT_GRAPH)
-		analyses->errors[0] = arcs_init(&report->arcs, &report->flat, report->view, by);
-	else
-		analyses->errors[0] = flat_init(&report->flat, report->view, by);
-}
-
-static struct error *report_context_analyse(struct report_context *report)
-{
-	struct analyses analyses = {.report = report};
-	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
-	if (!analyses.errors[0])
-		return analyses.errors[1] ?: report_find_startup(report);
-	error_free(analyses.errors[1]);
-	return analyses.errors[0];
-}
 
 static struct error *write_shape(struct report_context *report)
 {
@@ -51,6 +12,8 @@ static struct error *write_shape(struct report_context *report)
 		return report_write_flat(report);
 	if (report->options->shape == REPORT_LOOPS)
 		return report_write_loops(report);
+	if (report->options->shape == REPORT_PHASES)
+		return report_write_phases(report);
 	return report->options->shape == REPORT_GRAPH ? report_write_graph(report)
 						      : report_write_tree(report);
 }
@@ -79,6 +42,9 @@ struct error *report_write(const struct view *view, const struct report_options 
 {
 	SCOPED(report_context_fini)
 	struct report_context report = {.view = view, .options = options, .stream = stream};
+	if (options->shape == REPORT_PHASES && !options->samples.stream)
+		return error_new(ERROR_UNSUPPORTED, "%s has no timeline, which --by time needs",
+				 view->title);
 	TRY(report_context_analyse(&report));
 	progress_post_writing();
 	if (options->format == REPORT_TEXT)
@@ -90,7 +56,9 @@ struct error *report_write(const struct view *view, const struct report_options 
 		json_string(json, "event", view->event.name ? view_event_name(view) : NULL);
 		json_string(json, "unit", view_unit(view));
 		json_string(json, "by",
-			    options->shape == REPORT_LOOPS ? "loop" : group_by_names[options->by]);
+			    options->shape == REPORT_LOOPS    ? "loop"
+			    : options->shape == REPORT_PHASES ? "time"
+							      : group_by_names[options->by]);
 		json_break_line(json);
 		quality_summary_write_json(view, &report.quality, json, "quality");
 	}

@@ -4,10 +4,18 @@
 
 #include "analysis/calls/groups.h"
 #include "analysis/parallel/spread.h"
+#include "analysis/timeline/sample_source.h"
 #include "report/records.h"
 #include "report/text/style.h"
 
-enum report_shape { REPORT_FLAT, REPORT_GRAPH, REPORT_TOP_DOWN, REPORT_BOTTOM_UP, REPORT_LOOPS };
+enum report_shape {
+	REPORT_FLAT,
+	REPORT_GRAPH,
+	REPORT_TOP_DOWN,
+	REPORT_BOTTOM_UP,
+	REPORT_LOOPS,
+	REPORT_PHASES
+};
 enum report_order { REPORT_BY_SELF, REPORT_BY_TOTAL };
 
 struct report_options {
@@ -22,6 +30,7 @@ struct report_options {
 	bool lists_trifles;	 // among the notes
 	bool lists_all_frames;	 // start-up code too, and in a tree each call on its own row
 	struct text_style style;
+	struct sample_source samples; // for phases
 };
 
 /* CSV has no place for the account of quality, and writes it to `aside`. */

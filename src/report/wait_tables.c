@@ -26,11 +26,8 @@ static struct place place_of(const struct profile *profile, const struct wait_si
 
 static const char *holder_name(const struct profile *profile, const struct wait_site *site)
 {
-	if (site->holder_thread == NO_INDEX)
-		return NULL;
-	const struct profile_thread *thread = &profile->threads.items[site->holder_thread];
-	return profile_text(profile,
-			    thread->name ?: profile->processes.items[thread->process].name);
+	return site->holder_thread == NO_INDEX ? NULL
+					       : profile_thread_name(profile, site->holder_thread);
 }
 
 static struct figure address_of(const struct wait_site *site)

@@ -193,7 +193,8 @@ static struct error *find_arcs(void *arcs, const struct call_tree *tree, struct 
 	for (uint32_t i = 0; i < count; i++) {
 		struct arc *arc = &collector.arcs.items[i];
 		cost_add(&arc->total, arc->entering);
-		cost_add(&rows[arc->callee].total, arc->entering);
+		if (rows)
+			cost_add(&rows[arc->callee].total, arc->entering);
 		order[i].arc = arc;
 	}
 	return sort_by_size(order, count) && index_by_function(arcs, order, count, groups)
@@ -206,6 +207,15 @@ struct error *arcs_init(struct arcs *arcs, struct flat *flat, const struct view 
 {
 	*arcs = (struct arcs){0};
 	return flat_init_by(flat, view, by, find_arcs, arcs);
+}
+
+struct error *arcs_init_from(struct arcs *arcs, const struct call_tree *tree)
+{
+	*arcs = (struct arcs){0};
+	struct error *err = find_arcs(arcs, tree, NULL);
+	if (err)
+		arcs_fini(arcs);
+	return err;
 }
 
 void arcs_fini(struct arcs *arcs)

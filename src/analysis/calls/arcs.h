@@ -26,4 +26,7 @@ struct arcs {
 /* Also does what flat_init() would, in the same walk. `by` must group code. */
 struct error *arcs_init(struct arcs *arcs, struct flat *flat, const struct view *view,
 			enum group_by by);
+
+/* The same for a tree that is there already. */
+struct error *arcs_init_from(struct arcs *arcs, const struct call_tree *tree);
 void arcs_fini(struct arcs *arcs);

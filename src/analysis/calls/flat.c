@@ -47,6 +47,20 @@ static void sum_threads(struct flat *flat, const struct profile *profile)
 	}
 }
 
+static struct error *count_processes(struct flat *flat, const struct profile *profile)
+{
+	AUTO(free) bool *is_counted = huge_pages_calloc(profile->processes.count, sizeof(bool));
+	flat->process_counts = huge_pages_calloc(flat->rows.count, sizeof(uint32_t));
+	if (!is_counted || !flat->process_counts)
+		return error_no_memory();
+	vec_each(total, &profile->totals) {
+		uint32_t process = profile->threads.items[total->activity.thread].process;
+		flat->process_counts[flat_group_of(flat, total->activity)] += !is_counted[process];
+		is_counted[process] = true;
+	}
+	return NULL;
+}
+
 static void sum_runnable(struct flat *flat, const struct profile *profile)
 {
 	vec_each(total, &profile->totals)
@@ -86,6 +100,8 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 	} else {
 		sum_threads(flat, view->profile);
 	}
+	if (by == GROUP_BY_COMMAND)
+		TRY(count_processes(flat, view->profile));
 	sum_runnable(flat, view->profile);
 	uint32_t kept = 0;
 	for (uint32_t group = 0; group < flat->rows.count; group++) {
@@ -107,6 +123,7 @@ struct error *flat_init(struct flat *flat, const struct view *view, enum group_b
 void flat_fini(struct flat *flat)
 {
 	call_tree_fini(&flat->tree);
+	free(TAKE(flat->process_counts));
 	vec_fini(&flat->rows);
 }
 

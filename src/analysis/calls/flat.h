@@ -13,6 +13,7 @@ struct flat_row {
 struct flat {
 	struct call_tree tree; // unsorted; when not grouping code, only its groups are set
 	struct cost whole;
+	uint32_t *process_counts;  // by command: of its processes that were sampled; else NULL
 	VEC(struct flat_row) rows; // of the groups that were sampled, hottest self first
 };
 

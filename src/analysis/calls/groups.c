@@ -6,7 +6,7 @@
 #include "profile/state_names.h"
 
 const char *const group_by_names[] = {
-	"function", "line", "file", "module", "thread", "process", "rank", NULL,
+	"function", "line", "file", "module", "thread", "process", "rank", "command", NULL,
 };
 
 /* One row of the profile, with all that decides its group. */
@@ -141,7 +141,8 @@ static struct candidate thread_candidate(struct grouping *grouping, uint32_t row
 				     ? "[no rank]"
 				     : arena_format(&grouping->groups->names, "rank %u", group.row);
 	}
-	return (struct candidate){.group = group, .number = group.row + 1ULL};
+	bool joins_namesakes = grouping->groups->by == GROUP_BY_COMMAND;
+	return (struct candidate){.group = group, .number = joins_namesakes ? 0 : group.row + 1ULL};
 }
 
 static struct candidate candidate_of(struct grouping *grouping, uint32_t row)

@@ -1,4 +1,5 @@
-/* What the rows of a report are: functions, lines, files, modules, threads, processes or ranks.
+/* What the rows of a report are: functions, lines, files, modules, threads, processes, ranks or
+ * commands.
  *
  * A profile can have many rows for what a person sees as one thing, such as a function that is
  * inlined here and called there. Groups join those. They are numbered in the order of their names,
@@ -16,6 +17,7 @@ enum group_by {
 	GROUP_BY_THREAD,
 	GROUP_BY_PROCESS,
 	GROUP_BY_RANK,
+	GROUP_BY_COMMAND, // all processes of one name
 };
 
 /* The words for those, ending with NULL. */
@@ -45,7 +47,8 @@ struct group {
 	const char *file;   // NULL if unknown; for a function, of its declaration
 	uint32_t line;	    // 0 if unknown; likewise
 	enum group_kind kind;
-	uint32_t row; // one of its functions; or its module, thread, process or rank; or NO_INDEX
+	uint32_t row; // one of its functions; or its module, thread, rank or one of its processes;
+		      // or NO_INDEX
 };
 
 /* By its module, which the two states in the kernel share. */

@@ -23,3 +23,31 @@ struct error *outline_top_down(const struct call_tree *tree, uint64_t least, out
  * callers; and only the topmost rows have a self cost. */
 struct error *outline_bottom_up(const struct call_tree *tree, uint64_t least,
 				outline_visitor *visit, void *context);
+
+/* ---- The same a step at a time, for a tree that a person opens ---- */
+
+/* A stack with self cost, and how far up it has been followed. */
+struct upward_stack {
+	struct cost cost;
+	uint32_t node, group;
+	uint8_t flags;
+};
+
+/* A row, with the stacks that make it up. */
+struct upward_branch {
+	struct outline_row row;
+	uint32_t first, count;
+};
+
+struct bottom_up {
+	const struct call_tree *tree;
+	uint64_t least;
+	VEC(struct upward_stack) stacks;
+	VEC(struct upward_branch) branches;
+};
+
+/* Each appends to `branches`, the largest last: the topmost rows, or a row's callers. A row can be
+ * climbed only once. */
+struct error *bottom_up_init(struct bottom_up *walk, const struct call_tree *tree, uint64_t least);
+struct error *bottom_up_climb(struct bottom_up *walk, struct upward_branch branch);
+void bottom_up_fini(struct bottom_up *walk);

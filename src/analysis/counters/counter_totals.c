@@ -236,7 +236,7 @@ static void find_constants(const struct profile *profile, double *constants)
 
 static struct error *check_filter(const struct profile *profile, const struct filter *filter)
 {
-	if (filter->time || filter->modules.count || filter->focus.count || filter->hide.count)
+	if (filter_has_time(filter) || filter->modules.count || filter_names_functions(filter))
 		return error_new(ERROR_USAGE, "counts have no stacks and no timeline to filter");
 	struct suggestions nearest = {.wanted = filter->event};
 	vec_each(event, &profile->events) {

@@ -89,6 +89,8 @@ static void choose_threads(struct sorting *sorting)
 	vec_each(entry, &sorting->filter->threads) {
 		SCOPED(pattern_fini) struct pattern pattern = {0};
 		pattern_init(&pattern, *entry);
+		vec_each(thread, &profile->threads)
+			pattern_meet(&pattern, profile_text(profile, thread->name));
 		bool by_number = number_list_is_valid(*entry);
 		vec_each(thread, &profile->threads)
 			sorting->threads[thread - profile->threads.items] |=

@@ -40,7 +40,7 @@ static bool is_idle(const struct thread_time *time)
 	       time->locked_out <= time->blocked / 2;
 }
 
-struct error *idle_threads_find(const struct profile *profile, uint32_t event, bool **out)
+struct error *idle_threads_find(const struct profile *profile, bool **out)
 {
 	bool has_waits = false;
 	vec_each(run, &profile->runs)
@@ -54,8 +54,6 @@ struct error *idle_threads_find(const struct profile *profile, uint32_t event, b
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
 		struct thread_time *time = &times[total->activity.thread];
-		if (total->activity.event != event)
-			continue;
 		if (!profile_state_is_wait(total->activity.state))
 			time->running += total->weight;
 		if (total->activity.state != PROFILE_STATE_BLOCKED)

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 /* Gives a flag for each thread, for the caller to free, or NULL if nothing was blocked. */
-struct error *idle_threads_find(const struct profile *profile, uint32_t event, bool **out);
+struct error *idle_threads_find(const struct profile *profile, bool **out);
 
 /* Takes their totals out of the profile, and clears their flags in `kept`, unless the sleep is most
  * of what there is to see. Gives how many they were, and their weight. */

@@ -11,18 +11,24 @@ static bool is_bracketed_name(const char *text)
 void pattern_init(struct pattern *pattern, const char *text)
 {
 	pattern->text = text;
-	pattern->is_expression = strpbrk(text, ".[]()*+?{}|^$\\") && !is_bracketed_name(text) &&
-				 regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB) == 0;
+	pattern->is_expression = pattern->is_compiled =
+		strpbrk(text, ".[]()*+?{}|^$\\") && !is_bracketed_name(text) &&
+		regcomp(&pattern->expression, text, REG_EXTENDED | REG_NOSUB) == 0;
 }
 
 void pattern_fini(struct pattern *pattern)
 {
-	if (pattern->is_expression)
+	if (pattern->is_compiled)
 		regfree(&pattern->expression);
+}
+
+void pattern_meet(struct pattern *pattern, const char *name)
+{
+	pattern->is_expression = pattern->is_expression && !strstr(name, pattern->text);
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *name)
 {
-	return strstr(name, pattern->text) ||
-	       (pattern->is_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0);
+	return pattern->is_expression ? regexec(&pattern->expression, name, 0, NULL, 0) == 0
+				      : strstr(name, pattern->text) != NULL;
 }

@@ -10,11 +10,13 @@ enum { MAX_CYCLE = sizeof(uint64_t) };
 /* A frame that replaces a part of an old one. */
 struct step {
 	uint32_t frame;
-	uint32_t group; // its function, when folding
+	uint32_t group : 31; // its function, when folding
+	uint32_t is_root : 1;
 };
 
 struct rewriter {
 	struct profile *profile;
+	struct rewrite_rules rules;
 	VEC(struct step) steps;	  // outermost first
 	VEC(uint32_t) first_step; // by old frame, with one more at the end
 	VEC(uint32_t) group_of_frame;
@@ -49,40 +51,44 @@ static struct error *split_off(struct profile *profile, uint32_t frame, uint32_t
 	return vec_push(&profile->frames, part) ? NULL : error_no_memory();
 }
 
-static struct error *plan_frame(struct rewriter *rewriter, uint32_t frame, const bool *hidden,
-				bool split_always)
+static struct error *plan_frame(struct rewriter *rewriter, uint32_t frame)
 {
 	struct profile *profile = rewriter->profile;
+	const bool *hidden = rewriter->rules.hidden, *roots = rewriter->rules.roots;
 	uint32_t chain[PROFILE_MAX_CHAIN];
 	size_t length = profile_chain(profile, profile->frames.items[frame].location, chain);
-	bool split = split_always && length > 1;
-	for (size_t i = 0; i < length; i++)
-		split |= hidden[profile->locations.items[chain[i]].function];
+	bool split = rewriter->rules.folds_recursion && length > 1;
+	for (size_t i = 0; i < length; i++) {
+		uint32_t function = profile->locations.items[chain[i]].function;
+		split |= hidden[function] || (roots && roots[function]);
+	}
 	if (!split)
 		return vec_push(&rewriter->steps, (struct step){.frame = frame})
 			       ? NULL
 			       : error_no_memory();
 	while (length--) {
-		if (hidden[profile->locations.items[chain[length]].function])
+		uint32_t function = profile->locations.items[chain[length]].function;
+		if (hidden[function])
 			continue;
 		TRY(split_off(profile, frame, chain[length]));
-		if (!vec_push(&rewriter->steps, (struct step){.frame = profile->frames.count - 1}))
+		if (!vec_push(&rewriter->steps, (struct step){.frame = profile->frames.count - 1,
+							      .is_root = roots && roots[function]}))
 			return error_no_memory();
 	}
 	return NULL;
 }
 
-static struct error *plan_frames(struct rewriter *rewriter, const bool *hidden, bool fold)
+static struct error *plan_frames(struct rewriter *rewriter)
 {
 	struct profile *profile = rewriter->profile;
 	uint32_t count = profile->frames.count;
 	if (!vec_resize(&rewriter->first_step, count + 1ULL))
 		return error_no_memory();
 	for (uint32_t frame = 0; frame < count; frame++) {
-		TRY(plan_frame(rewriter, frame, hidden, fold));
+		TRY(plan_frame(rewriter, frame));
 		rewriter->first_step.items[frame + 1] = rewriter->steps.count;
 	}
-	if (!fold)
+	if (!rewriter->rules.folds_recursion)
 		return NULL;
 	SCOPED(groups_fini) struct groups functions = {0};
 	TRY(groups_init(&functions, profile, GROUP_BY_FUNCTION));
@@ -135,15 +141,16 @@ static bool push_turn(struct rewriter *rewriter, uint32_t *stack, struct step st
 		}
 	}
 	while (cycle--)
-		if (!push_remembering(rewriter, stack, (struct step){frames[cycle], groups[cycle]}))
+		if (!push_remembering(
+			    rewriter, stack,
+			    (struct step){.frame = frames[cycle], .group = groups[cycle]}))
 			return false;
 	return true;
 }
 
-static inline bool push_step(struct rewriter *rewriter, uint32_t *stack, struct step step,
-			     bool fold)
+static inline bool push_step(struct rewriter *rewriter, uint32_t *stack, struct step step)
 {
-	if (!fold)
+	if (!rewriter->rules.folds_recursion)
 		return push(rewriter->profile, stack, step.frame);
 	bool may_repeat =
 		*stack != NO_INDEX && has_byte(rewriter->recent.items[*stack], step.group);
@@ -163,39 +170,47 @@ static void fetch_ahead(const struct rewriter *rewriter, const uint32_t *new_sta
 	__builtin_prefetch(&new_stacks[far.parent]);
 	if (rewriter->steps.count)
 		__builtin_prefetch(&rewriter->steps.items[rewriter->first_step.items[near.frame]]);
-	if (rewriter->recent.count && near.parent < row)
+	if (rewriter->recent.count && near.parent < row && new_stacks[near.parent] != NO_INDEX)
 		__builtin_prefetch(&rewriter->recent.items[new_stacks[near.parent]]);
 }
 
-struct error *rewrite_stacks(struct profile *profile, const bool *hidden, bool fold_recursion,
+/* Until a root comes, a stack stays NO_INDEX. False without memory. */
+static inline bool push_frame(struct rewriter *rewriter, uint32_t *stack, uint32_t frame)
+{
+	enum { COMMON_ROOT = 0 };
+	for (uint32_t at = rewriter->first_step.items[frame];
+	     at < rewriter->first_step.items[frame + 1]; at++) {
+		struct step step = rewriter->steps.items[at];
+		if (*stack == NO_INDEX && step.is_root)
+			*stack = COMMON_ROOT;
+		if (*stack != NO_INDEX && !push_step(rewriter, stack, step))
+			return false;
+	}
+	return true;
+}
+
+struct error *rewrite_stacks(struct profile *profile, const struct rewrite_rules *rules,
 			     uint32_t *new_stacks)
 {
-	SCOPED(rewriter_fini) struct rewriter rewriter = {.profile = profile};
-	TRY(plan_frames(&rewriter, hidden, fold_recursion));
+	SCOPED(rewriter_fini) struct rewriter rewriter = {.profile = profile, .rules = *rules};
+	TRY(plan_frames(&rewriter));
 	rewriter.old_stacks = profile->stacks;
 	memset(&profile->stacks, 0, sizeof(profile->stacks));
 	profile_drop_indices(profile);
 	uint64_t likely = rewriter.old_stacks.count + rewriter.old_stacks.count / 2ULL;
-	if (!huge_pages_reserve(&profile->stacks, likely) ||
-	    !huge_pages_reserve(&rewriter.recent, fold_recursion ? likely : 0))
-		return error_no_memory();
-
-	for (uint32_t i = 0; i < rewriter.old_stacks.count; i++) {
+	bool pushed = huge_pages_reserve(&profile->stacks, likely) &&
+		      huge_pages_reserve(&rewriter.recent, rules->folds_recursion ? likely : 0) &&
+		      (!rules->roots || push_step(&rewriter, &(uint32_t){NO_INDEX},
+						  (struct step){.frame = STACK_COMPLETE}));
+	for (uint32_t i = 0; pushed && i < rewriter.old_stacks.count; i++) {
 		fetch_ahead(&rewriter, new_stacks, i);
 		struct profile_stack old = rewriter.old_stacks.items[i];
 		uint32_t stack = old.parent == NO_INDEX ? NO_INDEX : new_stacks[old.parent];
-		bool pushed = true;
-		if (old.parent == NO_INDEX)
-			pushed = push_step(&rewriter, &stack, (struct step){.frame = old.end},
-					   fold_recursion);
-		else
-			for (uint32_t step = rewriter.first_step.items[old.frame];
-			     pushed && step < rewriter.first_step.items[old.frame + 1]; step++)
-				pushed = push_step(&rewriter, &stack, rewriter.steps.items[step],
-						   fold_recursion);
-		if (!pushed)
-			return error_no_memory();
+		if (old.parent != NO_INDEX)
+			pushed = push_frame(&rewriter, &stack, old.frame);
+		else if (!rules->roots)
+			pushed = push_step(&rewriter, &stack, (struct step){.frame = old.end});
 		new_stacks[i] = stack;
 	}
-	return NULL;
+	return pushed ? NULL : error_no_memory();
 }

@@ -1,50 +1,126 @@
 #include "analysis/filter/window.h"
 
-#include <ctype.h>
-
-#include "base/clock.h"
 #include "base/text/suggest.h"
 #include "base/text/text.h"
+#include "profile/parts.h"
 
-/* Reads "1.5", "1.5s" or "1500ms", if there is a number, and the blanks around it. */
-static const char *read_moment(const char *text, uint64_t *out)
+struct error *whole_runs_add(struct whole_runs *whole, const struct profile_run *part)
 {
-	text += strspn(text, " ");
-	if (!isdigit((unsigned char)*text) && *text != '.')
-		return text;
-	char *end;
-	double nanoseconds = strtod(text, &end) * NS_PER_SECOND;
-	end += strspn(end, " ");
-	if (strncasecmp(end, "ms", 2) == 0) {
-		nanoseconds /= 1000;
-		end++;
-	}
-	end += tolower((unsigned char)*end) == 's';
-	*out = nanoseconds < 0x1p63 ? (uint64_t)nanoseconds : UINT64_MAX;
-	return end + strspn(end, " ");
+	uint32_t known = id_map_get(&whole->by_id, part->rotation_id);
+	if (known != NO_INDEX)
+		parts_join_runs(&whole->runs.items[known], part);
+	else if (part->rotation_id &&
+		 (!id_map_set(&whole->by_id, part->rotation_id, whole->runs.count) ||
+		  !vec_push(&whole->runs, *part)))
+		return error_no_memory();
+	return NULL;
+}
+
+void whole_runs_fini(struct whole_runs *whole)
+{
+	vec_fini(&whole->runs);
+	id_map_fini(&whole->by_id);
+}
+
+static const char *read_bound(const char *text, struct clock_time *clock, uint64_t *ns)
+{
+	const char *rest = time_text_read_clock(text, clock);
+	rest = clock->is_set ? rest : time_text_read_length(text, ns);
+	return rest + strspn(rest, " ");
+}
+
+static bool read_range(struct window *window, const char *text)
+{
+	struct time_span *span = &window->span;
+	const char *dash = read_bound(text, &window->from_clock, &span->from);
+	if (*dash != '-' || *read_bound(dash + 1, &window->to_clock, &span->to))
+		return false;
+	// "14:05-10" could mean several things.
+	if (window->from_clock.is_set || window->to_clock.is_set)
+		return !span->from && span->to == UINT64_MAX;
+	return span->from < span->to;
 }
 
 struct error *window_init(struct window *window, const struct filter *filter)
 {
-	*window = (struct window){.is_open_wide = !filter->time && !filter->region,
-				  .from = 0,
-				  .to = UINT64_MAX,
+	*window = (struct window){.is_open_wide = !filter_has_time(filter) && !filter->region,
+				  .span.to = UINT64_MAX,
 				  .region = filter->region};
-	if (!filter->time)
-		return NULL;
-	const char *dash = read_moment(filter->time, &window->from);
-	if (*dash != '-' || *read_moment(dash + 1, &window->to) || window->from >= window->to)
+	if (filter->time && filter->last)
 		return error_new(ERROR_USAGE,
-				 "--time takes a range of seconds from the start, "
-				 "such as 1.5-3, 2- or -500ms, not '%s'",
-				 filter->time);
+				 "--time and --last both set a range, so give only one");
+	if (filter->time && !read_range(window, filter->time))
+		return error_new(
+			ERROR_USAGE,
+			"--time takes a range of seconds from the start, such as 1.5-3, 2- "
+			"or -500ms, or of clock times, such as 14:05-14:10; not '%s'",
+			filter->time);
+	if (filter->last &&
+	    (*time_text_read_length(filter->last, &window->last_ns) || !window->last_ns))
+		return error_new(ERROR_USAGE,
+				 "--last takes a length of time, such as 30s, 5m or 2h, not '%s'",
+				 filter->last);
 	return NULL;
 }
 
 void window_fini(struct window *window)
 {
 	vec_fini(&window->visits);
-	vec_fini(&window->origins);
+	vec_fini(&window->of_thread);
+}
+
+/* A time of day is that of the run's latest day that has it. The end comes next after the start. */
+static struct time_span calendar_span(const struct window *window, const struct profile_run *run)
+{
+	const struct clock_time *from = &window->from_clock, *to = &window->to_clock;
+	const struct clock_time *first = from->is_set ? from : to;
+	uint64_t end_ns = run->start_unix_ns + run->duration_ns;
+	uint64_t at = clock_time_near(first, end_ns, 0),
+		 before = clock_time_near(first, end_ns, -1);
+	if (at > end_ns && (from->is_set || before > run->start_unix_ns))
+		at = before;
+	if (!from->is_set || !to->is_set)
+		return from->is_set ? (struct time_span){at, UINT64_MAX}
+				    : (struct time_span){0, at};
+	return (struct time_span){at, clock_time_near(to, at, clock_time_near(to, at, 0) <= at)};
+}
+
+static struct error *find_run_window(const struct window *window, const struct profile_run *run,
+				     struct run_window *out)
+{
+	uint32_t known = window->whole_runs
+				 ? id_map_get(&window->whole_runs->by_id, run->rotation_id)
+				 : NO_INDEX;
+	const struct profile_run *whole =
+		known == NO_INDEX ? run : &window->whole_runs->runs.items[known];
+	*out = (struct run_window){whole->start_time, window->span};
+	if (window->last_ns)
+		out->span.from = clock_excess(whole->duration_ns, window->last_ns);
+	if (!window->from_clock.is_set && !window->to_clock.is_set)
+		return NULL;
+	if (!run->start_unix_ns && run->duration_ns)
+		return error_new(ERROR_USAGE, "the profile does not say when it began; "
+					      "give --time in seconds from its start");
+	// By the part's own reading of the calendar, which may have been set since the run began.
+	uint64_t origin_ns = run->start_unix_ns - (run->start_time - whole->start_time);
+	struct time_span span = calendar_span(window, whole);
+	out->span = (struct time_span){clock_excess(span.from, origin_ns),
+				       clock_excess(span.to, origin_ns)};
+	return NULL;
+}
+
+struct error *window_span(const struct window *window, const struct profile *profile,
+			  struct time_span *out)
+{
+	*out = (struct time_span){.from = UINT64_MAX};
+	vec_each(run, &profile->runs) {
+		struct run_window own;
+		TRY(find_run_window(window, run, &own));
+		out->from = MIN(out->from, own.span.from);
+		out->to = MAX(out->to, MIN(own.span.to, run->duration_ns));
+	}
+	out->from = MIN(out->from, out->to);
+	return NULL;
 }
 
 static int compare_marks(const void *left, const void *right)
@@ -82,11 +158,15 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 {
 	if (window->is_open_wide)
 		return NULL;
-	vec_each(thread, &profile->threads) {
-		uint32_t run = profile->processes.items[thread->process].run;
-		if (!vec_push(&window->origins, profile->runs.items[run].start_time))
+	SCOPED(vec_fini) VEC(struct run_window) of_run = {0};
+	if (!vec_resize(&of_run, profile->runs.count))
+		return error_no_memory();
+	for (uint32_t run = 0; run < of_run.count; run++)
+		TRY(find_run_window(window, &profile->runs.items[run], &of_run.items[run]));
+	vec_each(thread, &profile->threads)
+		if (!vec_push(&window->of_thread,
+			      of_run.items[profile->processes.items[thread->process].run]))
 			return error_no_memory();
-	}
 	return window->region ? find_visits(window, profile) : NULL;
 }
 
@@ -128,17 +208,14 @@ static bool is_in_region(const struct window *window, uint32_t thread, uint64_t 
 bool window_keeps(const struct window *window, struct profile_sample *sample)
 {
 	uint32_t thread = sample->activity.thread;
-	uint64_t origin = window->origins.items[thread];
-	uint64_t end = sample->time - MIN(origin, sample->time);
-	if (!profile_state_is_wait(sample->activity.state))
-		return window->from <= end && end < window->to &&
-		       (!window->region || is_in_region(window, thread, sample->time));
-	uint64_t begin = MAX(end - MIN(sample->weight, end), window->from);
-	end = MIN(end, window->to);
-	if (begin >= end ||
-	    (window->region && !is_in_region(window, thread, origin + begin + (end - begin) / 2)))
+	struct run_window own = window->of_thread.items[thread];
+	bool is_wait = profile_state_is_wait(sample->activity.state);
+	uint64_t end = clock_excess(sample->time, own.origin), weight = sample->weight;
+	if (!time_span_clips(own.span, is_wait, &end, &weight) ||
+	    (window->region &&
+	     !is_in_region(window, thread, is_wait ? own.origin + end - weight / 2 : sample->time)))
 		return false;
-	sample->time = origin + end;
-	sample->weight = end - begin;
+	sample->time = is_wait ? own.origin + end : sample->time;
+	sample->weight = weight;
 	return true;
 }

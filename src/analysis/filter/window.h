@@ -1,21 +1,42 @@
-/* The filters that need a sample's time, --time and --region. They work on the stream of samples,
- * before it becomes totals. */
+/* The filters that need a sample's time: --time, --last and --region. They work on the stream of
+ * samples, before it becomes totals. */
 #pragma once
 
 #include "analysis/filter/filter.h"
-#include "profile/profile.h"
+#include "analysis/view.h"
+#include "base/containers/id_map.h"
+#include "base/text/time_text.h"
+
+/* The rotating recordings whose parts are being read, each as far as those parts span it. Zeroed,
+ * it has none. */
+struct whole_runs {
+	VEC(struct profile_run) runs;
+	struct id_map by_id;
+};
+
+MUST_USE struct error *whole_runs_add(struct whole_runs *whole, const struct profile_run *part);
+void whole_runs_fini(struct whole_runs *whole);
 
 struct region_visit {
 	uint32_t thread;
 	uint64_t begin, end;
 };
 
+struct run_window {
+	uint64_t origin; // the start of the run, on its own clock
+	struct time_span span;
+};
+
 struct window {
 	bool is_open_wide; // it keeps everything
-	uint64_t from, to; // since the start of the run
+	struct time_span span;
+	struct clock_time from_clock, to_clock;
+	uint64_t last_ns;
 	const char *region;
+	const struct whole_runs *whole_runs; // the caller's to set, or NULL
+
 	VEC(struct region_visit) visits; // by thread, then by time
-	VEC(uint64_t) origins;		 // by thread: the start of its run
+	VEC(struct run_window) of_thread;
 };
 
 /* Borrows from the filter. */
@@ -24,6 +45,10 @@ void window_fini(struct window *window);
 
 /* Makes it ready for the samples of one profile. Until then it owns nothing, and can be copied. */
 struct error *window_bind(struct window *window, const struct profile *profile);
+
+/* What it lets through of all the profile's runs, up to their ends. */
+struct error *window_span(const struct window *window, const struct profile *profile,
+			  struct time_span *out);
 
 /* Fails if no thread entered the region. */
 struct error *window_check_region(const char *region, const struct profile *profile);

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/text/buffer_text.h"
+#include "base/text/figure.h"
 #include "base/text/number_list.h"
 #include "base/text/text.h"
 #include "events/count_rows.h"
@@ -137,12 +138,28 @@ static struct error *find_missing(struct rank_lists *lists, const struct profile
 	return NULL;
 }
 
+static struct error *note_missing_parts(struct profile *profile)
+{
+	uint64_t missing_ns = 0;
+	vec_each(run, &profile->runs)
+		missing_ns = MAX(missing_ns, run->missing_ns);
+	if (!missing_ns)
+		return NULL;
+	AUTO(free)
+	char *text = text_format("the files for %s of this rotating recording are missing",
+				 figure_ns(missing_ns).text);
+	return text ? profile_add_note(profile, 0, "missing-files", text,
+				       "the figures are those of the others")
+		    : error_no_memory();
+}
+
 struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 {
 	SCOPED(rank_lists_fini) struct rank_lists lists = {0};
 	TRY(count_runs(&lists, profile));
 	if (is_whole_job)
 		TRY(find_missing(&lists, profile));
+	TRY(note_missing_parts(profile));
 	if (lists.has_other_unfinished)
 		TRY(profile_add_note(
 			profile, 0, "unfinished",
@@ -162,7 +179,8 @@ struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 static bool makes_incomplete(const char *reason)
 {
 	return text_equal(reason, "unfinished") || text_equal(reason, "killed-ranks") ||
-	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks");
+	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks") ||
+	       text_equal(reason, "missing-files");
 }
 
 struct error *job_why_incomplete(const struct profile *profile, char **out)

@@ -55,7 +55,7 @@ static struct error *check_scaling(const struct diff_settings *settings, uint32_
 		{"total", settings->total},	 {"fail-above", settings->fail_above != UNSET},
 		{"focus", filter->focus.count},	 {"module", filter->modules.count},
 		{"state", filter->states.count}, {"time", filter->time},
-		{"region", filter->region},
+		{"last", filter->last},		 {"region", filter->region},
 	};
 	for (size_t i = 0; i < COUNT_OF(refused); i++)
 		if (refused[i].is_given)

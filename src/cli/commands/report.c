@@ -9,14 +9,16 @@
 #define TEXT_THRESHOLD 0.5
 enum { TEXT_LIMIT = 30 };
 
-/* Loops are no groups: they cut across the calls of a stack. */
-enum { BY_LOOP = GROUP_BY_RANK + 1 };
+/* Loops and phases are no groups: they cut across the calls of a stack, or its samples. */
+enum { BY_LOOP = GROUP_BY_COMMAND + 1, BY_TIME };
 static const char *const row_names[] = {
-	"function", "line", "file", "module", "thread", "process", "rank", [BY_LOOP] = "loop", NULL,
+	"function", "line", "file",    "module",	   "thread",
+	"process",  "rank", "command", [BY_LOOP] = "loop", [BY_TIME] = "time",
+	NULL,
 };
 
 struct report_settings {
-	unsigned by; // an enum group_by, or BY_LOOP
+	unsigned by; // an enum group_by, BY_LOOP or BY_TIME
 	enum report_format format;
 	enum report_order order;
 	enum across across;
@@ -63,12 +65,13 @@ static struct error *choose_shape(const struct report_settings *settings, enum r
 	bool tree = settings->tree || settings->bottom_up;
 	if (tree && settings->graph)
 		return error_new(ERROR_USAGE, "choose either --tree or --graph");
-	if (settings->by == BY_LOOP) {
-		*out = REPORT_LOOPS;
+	if (settings->by >= BY_LOOP) {
+		*out = settings->by == BY_LOOP ? REPORT_LOOPS : REPORT_PHASES;
 		return tree || settings->graph || settings->unsampled || settings->across
 			       ? error_new(ERROR_USAGE,
-					   "--by loop takes none of --tree, --bottom-up, "
-					   "--graph, --across and --unsampled")
+					   "--by %s takes none of --tree, --bottom-up, "
+					   "--graph, --across and --unsampled",
+					   row_names[settings->by])
 			       : NULL;
 	}
 	if ((tree || settings->graph) && !group_by_is_code(settings->by))
@@ -95,7 +98,7 @@ static struct error *choose_options(const struct report_settings *settings,
 				    struct report_options *out)
 {
 	*out = (struct report_options){
-		.by = settings->by == BY_LOOP ? GROUP_BY_FUNCTION : settings->by,
+		.by = settings->by >= BY_LOOP ? GROUP_BY_FUNCTION : settings->by,
 		.format = settings->format,
 		.order = settings->order,
 		.across = settings->across,
@@ -129,7 +132,9 @@ static struct error *run(struct invocation *invocation)
 	struct view_settings loading = settings->view;
 	loading.filter.folds_unnamed = settings->format == REPORT_TEXT;
 	loading.wants_loops = report.shape == REPORT_LOOPS;
-	TRY(view_load(&loading, invocation->operands, invocation->operand_count, false, &loaded));
+	TRY(view_load(&loading, invocation->operands, invocation->operand_count,
+		      report.shape == REPORT_PHASES, &loaded));
+	report.samples = loaded_samples(loaded);
 	const struct view *view = loaded_view(loaded);
 	if (profile_is_counts(view->profile))
 		return count_view_write(view->profile, &report, &settings->view.filter,
@@ -147,6 +152,7 @@ const struct command command_report = {
 		"Examples:\n"
 		"  sonde report --by line\n"
 		"  sonde report --by loop\n"
+		"  sonde report --by time --last 1h server.sonde\n"
 		"  sonde report --tree --focus solve\n"
 		"  sonde report --by module --unsampled\n",
 	.groups = (const struct option_group[]){{"Report", options, 0},

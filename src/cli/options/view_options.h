@@ -8,7 +8,7 @@
 struct view_settings {
 	struct filter filter;
 	struct symbol_options symbols;
-	bool wants_loops; // set by the command: see struct load_request
+	bool wants_loops, trusts_summary, is_named; // set by the command: see struct load_request
 };
 
 extern const struct option_spec filter_options[];

@@ -2,6 +2,7 @@
 
 #include "analysis/calls/startup.h"
 #include "analysis/source/frame_kinds.h"
+#include "base/parallel.h"
 #include "base/text/text.h"
 
 #define UNNAMED_MARK " [+unnamed]"
@@ -16,13 +17,51 @@ uint64_t report_least_weight(const struct report_context *report)
 	return least < 0x1p64 ? (uint64_t)least : UINT64_MAX;
 }
 
-struct error *report_find_startup(struct report_context *report)
+static struct error *find_startup(struct report_context *report)
 {
 	const struct report_options *options = report->options;
 	if (options->format != REPORT_TEXT || options->lists_all_frames ||
 	    !group_by_is_function(options->by))
 		return NULL;
 	return startup_find(&report->flat.tree, report->view->profile, &report->is_startup);
+}
+
+void report_context_fini(struct report_context *report)
+{
+	quality_fini(&report->quality);
+	flat_fini(&report->flat);
+	arcs_fini(&report->arcs);
+	free(report->is_startup);
+	records_fini(&report->records);
+}
+
+struct analyses {
+	struct report_context *report;
+	struct error *errors[2];
+};
+
+static void analyse(void *context, size_t item, unsigned worker)
+{
+	(void)worker;
+	struct analyses *analyses = context;
+	struct report_context *report = analyses->report;
+	enum group_by by = report->options->by;
+	if (item)
+		analyses->errors[1] = quality_init(&report->quality, report->view);
+	else if (report->options->shape == REPORT_GRAPH)
+		analyses->errors[0] = arcs_init(&report->arcs, &report->flat, report->view, by);
+	else
+		analyses->errors[0] = flat_init(&report->flat, report->view, by);
+}
+
+struct error *report_context_analyse(struct report_context *report)
+{
+	struct analyses analyses = {.report = report};
+	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
+	if (!analyses.errors[0])
+		return analyses.errors[1] ?: find_startup(report);
+	error_free(analyses.errors[1]);
+	return analyses.errors[0];
 }
 
 bool report_hides_startup(const struct report_context *report, uint32_t group, struct cost self)
@@ -41,17 +80,23 @@ static bool is_unnamed_caller(const struct report_context *report, const struct 
 	       module_is_library(group->module);
 }
 
+bool report_hides_caller(const struct report_context *report, const struct flat_row *row)
+{
+	return cost_is_zero(row->self) &&
+	       (report_hides_startup(report, row->group, row->self) ||
+		flat_group(&report->flat, row->group)->kind == GROUP_GAP);
+}
+
 uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped)
 {
 	uint64_t least = report_least_weight(report), limit = report->options->limit, rest = 0;
 	uint32_t kept = 0;
 	*dropped = 0;
 	vec_each(row, &report->flat.rows) {
-		bool is_startup = report_hides_startup(report, row->group, row->self);
-		if ((is_startup || flat_group(&report->flat, row->group)->kind == GROUP_GAP) &&
-		    cost_is_zero(row->self))
+		if (report_hides_caller(report, row))
 			continue;
-		if (!is_startup && !is_unnamed_caller(report, row) && row->total.weight >= least &&
+		if (!report_hides_startup(report, row->group, row->self) &&
+		    !is_unnamed_caller(report, row) && row->total.weight >= least &&
 		    (!limit || kept < limit)) {
 			report->flat.rows.items[kept++] = *row;
 		} else {
@@ -109,6 +154,7 @@ void report_add_group_columns(const struct report_context *report, struct table 
 				      {"PID", CELL_FIGURE},
 				      {"Command", CELL_WORDS}},
 		[GROUP_BY_RANK] = {{"Rank", CELL_NAME}},
+		[GROUP_BY_COMMAND] = {{"Command", CELL_NAME}, {"Processes", CELL_FIGURE}},
 	};
 	for (size_t i = 0; i < COUNT_OF(*columns) && columns[report->options->by][i].head; i++)
 		table_add_optional_column(table, columns[report->options->by][i].head,
@@ -138,6 +184,11 @@ const struct profile_function *report_function(const struct report_context *repo
 	static const struct profile_function none;
 	bool has_one = report->options->by <= GROUP_BY_LINE && group->row != NO_INDEX;
 	return has_one ? &report->view->profile->functions.items[group->row] : &none;
+}
+
+static uint32_t process_count(const struct report_context *report, const struct group *command)
+{
+	return report->flat.process_counts[command - report->flat.tree.groups.list.items];
 }
 
 static void add_details(const struct report_context *report, struct table *table,
@@ -182,6 +233,9 @@ static void add_details(const struct report_context *report, struct table *table
 			  profile_text(profile, profile->processes.items[group->row].command_line));
 		break;
 	case GROUP_BY_RANK:
+		break;
+	case GROUP_BY_COMMAND:
+		table_add(table, TONE_PLAIN, figure_count(process_count(report, group)).text);
 		break;
 	}
 }
@@ -266,6 +320,10 @@ static void record_details(struct report_context *report, const struct group *gr
 		break;
 	case GROUP_BY_RANK:
 		records_number(&report->records, "rank", has_row ? (double)group->row : NAN);
+		break;
+	case GROUP_BY_COMMAND:
+		records_number(&report->records, "processes",
+			       has_row ? process_count(report, group) : 0);
 		break;
 	default:
 		break;

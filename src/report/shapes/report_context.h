@@ -19,11 +19,16 @@ struct report_context {
 	bool *is_startup; // by group; NULL if such rows are shown like any other
 };
 
+/* Fills in the rest of a report that has its view and options. */
+MUST_USE struct error *report_context_analyse(struct report_context *report);
+void report_context_fini(struct report_context *report);
+
 /* Each shape writes its own part: between head and quality, or after the latter in JSON. */
 struct error *report_write_flat(struct report_context *report);
 struct error *report_write_graph(struct report_context *report);
 struct error *report_write_tree(struct report_context *report);
 struct error *report_write_loops(struct report_context *report);
+struct error *report_write_phases(struct report_context *report);
 
 static inline double report_share(const struct report_context *report, uint64_t weight)
 {
@@ -33,11 +38,11 @@ static inline double report_share(const struct report_context *report, uint64_t 
 /* The least weight that reaches the threshold. */
 uint64_t report_least_weight(const struct report_context *report);
 
-/* Sets `is_startup`, if the options want that. */
-struct error *report_find_startup(struct report_context *report);
-
 /* Whether a row is of start-up code, and has too little self cost to be shown for that. */
 bool report_hides_startup(const struct report_context *report, uint32_t group, struct cost self);
+
+/* Whether a flat row only stands above others, and says nothing itself. */
+bool report_hides_caller(const struct report_context *report, const struct flat_row *row);
 
 /* Drops the flat rows that are not to be shown, and returns the sum of their self weights. */
 uint64_t report_trim_rows(struct report_context *report, uint32_t *dropped);

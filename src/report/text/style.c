@@ -14,20 +14,36 @@ enum tone tone_of_share(double share)
 	return share >= 0.02 ? TONE_WARM : TONE_PLAIN;
 }
 
+static const char *const tone_codes[] = {
+	[TONE_PLAIN] = "\033[m",  [TONE_FAINT] = "\033[2m",  [TONE_BOLD] = "\033[1m",
+	[TONE_WARM] = "\033[33m", [TONE_HOT] = "\033[1;31m", [TONE_GOOD] = "\033[32m",
+};
+
+const char *tone_code(enum tone tone)
+{
+	return tone_codes[tone];
+}
+
+size_t tone_read(const char *text, enum tone *out)
+{
+	for (size_t tone = 0; *text == '\033' && tone < COUNT_OF(tone_codes); tone++)
+		if (text_starts_with(text, tone_codes[tone])) {
+			*out = tone;
+			return strlen(tone_codes[tone]);
+		}
+	return 0;
+}
+
 void tone_begin(FILE *stream, struct text_style style, enum tone tone)
 {
-	static const char *const codes[] = {
-		[TONE_FAINT] = "2",  [TONE_BOLD] = "1",	 [TONE_WARM] = "33",
-		[TONE_HOT] = "1;31", [TONE_GOOD] = "32",
-	};
 	if (style.has_colour && tone != TONE_PLAIN)
-		fprintf(stream, "\033[%sm", codes[tone]);
+		fputs(tone_codes[tone], stream);
 }
 
 void tone_end(FILE *stream, struct text_style style, enum tone tone)
 {
 	if (style.has_colour && tone != TONE_PLAIN)
-		fputs("\033[m", stream);
+		fputs(tone_codes[TONE_PLAIN], stream);
 }
 
 const char *amount_title(const struct view *view)

@@ -20,6 +20,10 @@ enum tone tone_of_share(double share);
 void tone_begin(FILE *stream, struct text_style style, enum tone tone);
 void tone_end(FILE *stream, struct text_style style, enum tone tone);
 
+/* What begins a tone. tone_read gives the length of such a code at the start of a text, or 0. */
+const char *tone_code(enum tone tone);
+size_t tone_read(const char *text, enum tone *out);
+
 struct figure figure_amount(const struct view *view, double amount); // in the view's unit
 const char *amount_title(const struct view *view);		     // of a column of those
 

@@ -282,7 +282,7 @@ struct error *table_write(struct table *table, FILE *stream, struct text_style s
 	if (style.width)
 		fit(table, widths, style.width);
 	struct line line = {.stream = stream, .style = style};
-	if (table->cells.count)
+	if (table->cells.count && !table->has_no_head)
 		write_row(table, NULL, widths, line);
 	for (uint32_t i = 0; i + table->column_count <= table->cells.count;
 	     i += table->column_count)

@@ -36,6 +36,7 @@ struct table {
 		enum column_need need;
 	} columns[TABLE_MAX_COLUMNS];
 	unsigned column_count;
+	bool has_no_head;
 	VEC(struct table_cell) cells;
 	struct buffer texts;
 };
