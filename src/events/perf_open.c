@@ -32,6 +32,12 @@ int perf_event_open_in_group(const struct perf_event_attr *attr, uint32_t tid, i
 	return syscall(SYS_perf_event_open, attr, (pid_t)tid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
+int perf_event_open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu)
+{
+	return syscall(SYS_perf_event_open, attr, cgroup_fd, cpu, -1,
+		       PERF_FLAG_FD_CLOEXEC | (cgroup_fd < 0 ? 0 : PERF_FLAG_PID_CGROUP));
+}
+
 int perf_event_probe(const struct perf_event_attr *attr, uint32_t tid)
 {
 	struct perf_event_attr idle = *attr;

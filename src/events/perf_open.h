@@ -30,3 +30,6 @@ MUST_USE struct error *perf_event_refusal(int errnum);
 /* The same for one event, which may have been refused for reasons of its own. */
 MUST_USE struct error *perf_event_explain(const struct perf_event_attr *attr, uint32_t tid,
 					  int errnum);
+
+/* For all that runs on a CPU or, unless `cgroup_fd` is -1, for what of it is in that cgroup. */
+int perf_event_open_on_cpu(const struct perf_event_attr *attr, int cgroup_fd, int cpu);

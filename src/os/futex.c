@@ -67,8 +67,10 @@ struct wait_object futex_object(uint32_t pid, uint32_t tid,
 	if (!inherits && command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET)
 		return (struct wait_object){.name = ""};
 
-	struct wait_object object = {
-		.kind = PROFILE_OBJECT_FUTEX, .runtime_addr = runtime_addr, .name = ""};
+	struct wait_object object = {.kind = PROFILE_OBJECT_FUTEX,
+				     .runtime_addr = runtime_addr,
+				     .has_time_limit = registers_argument(registers, 3),
+				     .name = ""};
 	if (inherits || (command == FUTEX_WAIT &&
 			 (value == CONTENDED || value == (uint32_t)CONTENDED_IN_LIBGOMP)))
 		object.kind = PROFILE_OBJECT_LOCK;
@@ -83,7 +85,9 @@ struct wait_object futex_object(uint32_t pid, uint32_t tid,
 	// pthread_join waits on the thread's id, which the kernel clears as if it were shared.
 	if (object.kind == PROFILE_OBJECT_FUTEX && !(operation & FUTEX_PRIVATE_FLAG) && value &&
 	    value != tid && is_thread_of(pid, value) && shares_our_ids(tid))
-		return (struct wait_object){
-			.kind = PROFILE_OBJECT_THREAD, .holder_tid = value, .name = ""};
+		return (struct wait_object){.kind = PROFILE_OBJECT_THREAD,
+					    .holder_tid = value,
+					    .has_time_limit = object.has_time_limit,
+					    .name = ""};
 	return object;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/io/file.h"
@@ -12,7 +13,7 @@
 #include "base/log.h"
 #include "base/text/text.h"
 
-enum { LONGEST_STEM = 64 };
+enum { LONGEST_STEM = 96 };
 
 /* Takes the path over. False with errno set. */
 static bool open_path(struct output_file *file, char *path, bool may_replace)
@@ -33,7 +34,7 @@ static bool open_path(struct output_file *file, char *path, bool may_replace)
 }
 
 /* The name is one that a shell takes as it is, and no command for an option. */
-static bool open_unused_name(struct output_file *file, const char *folder, const char *program)
+static char *numbered_path(const char *folder, const char *program, unsigned number)
 {
 	char stem[LONGEST_STEM];
 	snprintf(stem, sizeof(stem), "%s", text_base_name(program));
@@ -41,11 +42,17 @@ static bool open_unused_name(struct output_file *file, const char *folder, const
 		if (!isalnum((unsigned char)*c) && (c == stem || !strchr("+-.", *c)))
 			*c = '_';
 	const char *slash = *folder && !text_ends_with(folder, "/") ? "/" : "";
-	bool opened = open_path(file, text_format("%s%s%s.sonde", folder, slash, stem), false);
-	for (unsigned number = 2; !opened && errno == EEXIST; number++)
-		opened = open_path(
-			file, text_format("%s%s%s-%u.sonde", folder, slash, stem, number), false);
-	return opened;
+	return number == 1 ? text_format("%s%s%s.sonde", folder, slash, stem)
+			   : text_format("%s%s%s-%u.sonde", folder, slash, stem, number);
+}
+
+static bool open_unused_name(struct output_file *file, const char *folder, const char *program)
+{
+	for (unsigned number = 1; !open_path(file, numbered_path(folder, program, number), false);
+	     number++)
+		if (errno != EEXIST)
+			return false;
+	return true;
 }
 
 static struct error *refusal(const char *action, const char *path)
@@ -59,6 +66,21 @@ struct error *output_file_make_folder(const char *path)
 {
 	return safe_mkdir(path, 0777) != 0 && errno != EEXIST ? refusal("create the folder", path)
 							      : NULL;
+}
+
+struct error *output_file_make_unused_folder(const char *program, char **out)
+{
+	for (unsigned number = 1;; number++) {
+		AUTO(free) char *path = numbered_path("", program, number);
+		if (!path)
+			return error_no_memory();
+		if (safe_mkdir(path, 0777) == 0) {
+			*out = TAKE(path);
+			return NULL;
+		}
+		if (errno != EEXIST)
+			return refusal("create the folder", path);
+	}
 }
 
 static bool is_own_regular_file(const struct output_file *file, struct stat *status)
@@ -102,6 +124,15 @@ struct error *output_file_open_in_folder(struct output_file *file, const char *f
 	return file->path ? refusal("write", file->path) : error_no_memory();
 }
 
+struct error *output_file_open_in_memory(struct output_file *file)
+{
+	*file = (struct output_file){.fd = -1, .is_stream = true, .path = strdup("memory")};
+	if (!file->path)
+		return error_no_memory();
+	file->fd = memfd_create("profile", MFD_CLOEXEC);
+	return file->fd < 0 ? error_system(errno, "memfd_create") : NULL;
+}
+
 struct error *output_file_open_stdout(struct output_file *file)
 {
 	*file = (struct output_file){
@@ -110,6 +141,12 @@ struct error *output_file_open_stdout(struct output_file *file)
 		return error_no_memory();
 	file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 	return file->fd < 0 ? refusal("write", file->path) : NULL;
+}
+
+void output_file_make_private(const struct output_file *file)
+{
+	if (file->is_new)
+		fchmod(file->fd, 0600);
 }
 
 struct error *output_file_begin(struct output_file *file)

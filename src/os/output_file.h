@@ -18,6 +18,9 @@ struct output_file {
 /* One that exists is no error. */
 MUST_USE struct error *output_file_make_folder(const char *path);
 
+/* A folder with an unused name after `program`, in this one. *out is the caller's to free. */
+MUST_USE struct error *output_file_make_unused_folder(const char *program, char **out);
+
 /* `wanted` is a file to create or replace. If it is a folder or NULL, the file
  * gets an unused name after `program`. One that another Sonde is writing is refused. */
 MUST_USE struct error *output_file_open(struct output_file *file, const char *wanted,
@@ -26,7 +29,11 @@ MUST_USE struct error *output_file_open(struct output_file *file, const char *wa
 /* An unused name after `stem`, with no lock: thousands of ranks may share the file system. */
 MUST_USE struct error *output_file_open_in_folder(struct output_file *file, const char *folder,
 						  const char *stem);
+MUST_USE struct error *output_file_open_in_memory(struct output_file *file);
 MUST_USE struct error *output_file_open_stdout(struct output_file *file);
+
+/* Keeps other users from reading a file that we have created. */
+void output_file_make_private(const struct output_file *file);
 
 /* Drops the old contents. */
 MUST_USE struct error *output_file_begin(struct output_file *file);

@@ -175,6 +175,11 @@ static bool list_ids(const char *path, pid_list *out)
 	return has_memory;
 }
 
+bool procfs_list_processes(pid_list *out)
+{
+	return list_ids("/proc", out);
+}
+
 bool procfs_list_threads(uint32_t pid, pid_list *out)
 {
 	char path[32];
@@ -186,7 +191,7 @@ bool procfs_list_threads(uint32_t pid, pid_list *out)
 static bool search_for_children(uint32_t pid, pid_list *out)
 {
 	SCOPED(vec_fini) pid_list all = {0};
-	bool has_memory = list_ids("/proc", &all);
+	bool has_memory = procfs_list_processes(&all);
 	struct procfs_stat stat;
 	vec_each(other, &all)
 		if (procfs_stat_of(*other, &stat) && stat.parent_pid == pid)

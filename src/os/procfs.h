@@ -58,6 +58,7 @@ bool procfs_is_stopped(uint32_t pid);
 bool procfs_is_alive(uint32_t pid);
 
 /* These append, and are false without memory. */
+MUST_USE bool procfs_list_processes(pid_list *out);
 MUST_USE bool procfs_list_threads(uint32_t pid, pid_list *out);
 MUST_USE bool procfs_list_children(uint32_t pid, pid_list *out);
 

@@ -9,10 +9,14 @@ const char *run_facts_command(char *const *command, const pid_list *pids, struct
 		buffer_put_text(line, word == command ? "" : " ");
 		buffer_put_text(line, *word);
 	}
+	struct procfs_stat first = {0};
+	if (pids->count && procfs_stat_of(pids->items[0], &first))
+		buffer_put_text(line, first.name);
 	vec_each(pid, pids) {
-		buffer_put_text(line, line->size ? "," : "-p ");
+		buffer_put_text(line, pid == pids->items ? " (-p " : ",");
 		buffer_put_decimal(line, *pid);
 	}
+	buffer_put_text(line, pids->count ? ")" : "");
 	return buffer_text(line);
 }
 

@@ -5,7 +5,8 @@
 #include "os/procfs.h"
 #include "profile/rows.h"
 
-/* What a run is called: its words, or "-p 1,2". The text is in `line`; NULL without memory. */
+/* What a run is called: its words, or "server (-p 1,2)". The text is in `line`; NULL without
+ * memory. */
 const char *run_facts_command(char *const *command, const pid_list *pids, struct buffer *line);
 
 /* Stores the status and the CPU time of a program that has ended. */

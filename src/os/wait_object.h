@@ -13,6 +13,7 @@ struct wait_object {
 	enum profile_object_kind kind;
 	uint32_t holder_tid;   // of a pthread mutex, or the thread that is joined; or 0
 	uint64_t runtime_addr; // of a futex; symbols/data_symbol.h can name it
+	bool has_time_limit;   // likewise
 	const char *name;      // a path or a protocol; empty if there is none
 };
 

@@ -24,8 +24,9 @@ struct job {
 	int perf_map_fd;
 	struct module *found; // by path or build id
 	bool owns_found;
-	struct module *module;	// to ask: one that is held for us, or that one
-	struct provider *table; // kallsyms or a perf map
+	struct module *module; // to ask: one that is held for us, or that one
+	struct provider *perf_map;
+	struct provider *table; // that, or the kernel's symbols
 	struct error *failure;	// why there is neither
 	enum lack lack_before;
 	bool changed;
@@ -48,7 +49,7 @@ static void resolver_fini(struct resolver *resolver)
 		close_at(&job->perf_map_fd);
 		module_free(job->owns_found ? job->found : NULL);
 		module_free(job->only_for_loops);
-		provider_free(job->table);
+		provider_free(job->perf_map);
 		error_free(job->failure);
 	}
 	vec_fini(&resolver->jobs);
@@ -83,17 +84,6 @@ static enum lack job_lack(const struct profile *profile, const struct job *job)
 	return lack;
 }
 
-static void gather_held_sources(struct resolver *resolver, struct job *job)
-{
-	const struct resolve_options *options = resolver->options;
-	const struct profile_module *row = job_row(resolver, job);
-	if (row->kind == PROFILE_MODULE_ANONYMOUS && row->process != NO_INDEX &&
-	    options->open_perf_map)
-		job->perf_map_fd = options->open_perf_map(options->context, row->process);
-	else if (row->kind <= PROFILE_MODULE_VDSO && options->held_module)
-		job->module = options->held_module(options->context, job->row);
-}
-
 static void gather_later_perf_map(struct resolver *resolver, struct job *job)
 {
 	const struct profile_module *row = job_row(resolver, job);
@@ -118,8 +108,10 @@ static struct error *plan_jobs(struct resolver *resolver)
 	}
 	vec_each(job, &resolver->jobs) {
 		job->lack_before = job_lack(profile, job);
-		if (job->has_new_frames)
-			gather_held_sources(resolver, job);
+		if (job->has_new_frames && resolver->options->held) {
+			job->module = resolver->options->held[job->row].module;
+			job->perf_map_fd = TAKE_FD(resolver->options->held[job->row].perf_map_fd);
+		}
 		gather_later_perf_map(resolver, job);
 		if (resolver->settings->maps)
 			vec_each(map, &resolver->settings->maps->maps)
@@ -229,7 +221,8 @@ static void read_perf_map(const struct resolver *resolver, struct job *job)
 	char name[48];
 	snprintf(name, sizeof(name), "the perf map of process %u",
 		 resolver->profile->processes.items[job_row(resolver, job)->process].pid);
-	job->failure = map_file_read(job->perf_map_fd, name, &job->table);
+	job->failure = map_file_read(job->perf_map_fd, name, &job->perf_map);
+	job->table = job->perf_map;
 	if (job->failure)
 		log_at(LOG_NOTICE, "%s", job->failure->message);
 }
@@ -245,8 +238,8 @@ static void read_sources(void *context, size_t item, __attribute__((unused)) uns
 	if (job->perf_map_fd >= 0)
 		read_perf_map(resolver, job);
 	else if (kind == PROFILE_MODULE_KERNEL && job->has_new_frames &&
-		 resolver->options->held_module)
-		job->failure = kallsyms_read(&job->table);
+		 resolver->options->kernel_symbols)
+		job->failure = kernel_symbols_get(resolver->options->kernel_symbols, &job->table);
 	else if (job->found && may_tell_more(resolver, job))
 		job->module = job->found;
 	if (job->module)

@@ -8,7 +8,14 @@
 
 #include "process/resolve_maps.h"
 #include "profile/profile.h"
+#include "symbols/maps/kernel_symbols.h"
 #include "symbols/module.h"
+
+/* What a recorder has kept for one module. */
+struct held_source {
+	struct module *module; // NULL to have the file looked for
+	int perf_map_fd;       // or -1, as it becomes once it is taken; see symbols/maps/map_file.h
+};
 
 /* Zeroed, it names the frames that have no location, from files found by path and build id. */
 struct resolve_options {
@@ -31,14 +38,12 @@ struct resolve_options {
 
 	/* Optional: told of each file that was refused as another build. */
 	void (*refused)(void *context, const char *message);
-
-	/* For a recorder; both are called on the calling thread. held_module gives the module that
-	 * it holds open for a row, or NULL to have the file looked for. It being set also says that
-	 * the running kernel is the profile's. open_perf_map gives a descriptor, which is then
-	 * closed, or -1: see perf_map_open in symbols/maps/map_file.h. */
-	struct module *(*held_module)(void *context, uint32_t module_row);
-	int (*open_perf_map)(void *context, uint32_t process_row);
 	void *context;
+
+	/* For a recorder; otherwise NULL. The second also says that the running kernel is the
+	 * profile's. */
+	struct held_source *held; // by module
+	struct kernel_symbols *kernel_symbols;
 };
 
 /* A file that is missing or damaged is no error: it is the module's reason. */

@@ -10,7 +10,7 @@
 void perf_map_folders_fini(struct perf_map_folders *map_folders)
 {
 	vec_each(fd, &map_folders->folders)
-		close(*fd);
+		close_at(fd);
 	vec_fini(&map_folders->folders);
 	vec_fini(&map_folders->map_folders);
 	id_map_fini(&map_folders->by_serial);
@@ -49,6 +49,37 @@ struct error *perf_map_folders_add(struct perf_map_folders *map_folders, uint32_
 	if (!vec_push(&map_folders->map_folders, home) ||
 	    !id_map_set(&map_folders->by_serial, serial, map_folders->map_folders.count - 1))
 		return error_no_memory();
+	return NULL;
+}
+
+static bool holds(const struct perf_map_folders *map_folders, int folder_fd)
+{
+	vec_each(home, &map_folders->map_folders)
+		if (home->folder_fd == folder_fd)
+			return true;
+	return false;
+}
+
+struct error *perf_map_folders_keep_only(struct perf_map_folders *map_folders,
+					 const serial_list *serials)
+{
+	SCOPED(perf_map_folders_fini) struct perf_map_folders kept = {0};
+	vec_each(first, serials)
+		for (uint32_t serial = *first, index;
+		     (index = id_map_get(&map_folders->by_serial, serial)) != NO_INDEX &&
+		     id_map_get(&kept.by_serial, serial) == NO_INDEX;
+		     serial = vec_last(&kept.map_folders)->parent_serial)
+			if (!id_map_set(&kept.by_serial, serial, kept.map_folders.count) ||
+			    !vec_push(&kept.map_folders, map_folders->map_folders.items[index]))
+				return error_no_memory();
+	if (!vec_reserve(&kept.folders, map_folders->folders.count))
+		return error_no_memory();
+	vec_each(fd, &map_folders->folders)
+		if (holds(&kept, *fd))
+			kept.folders.items[kept.folders.count++] = TAKE_FD(*fd);
+	struct perf_map_folders old = *map_folders;
+	*map_folders = kept;
+	kept = old;
 	return NULL;
 }
 

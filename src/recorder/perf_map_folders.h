@@ -28,6 +28,12 @@ void perf_map_folders_fini(struct perf_map_folders *map_folders);
 MUST_USE struct error *perf_map_folders_add(struct perf_map_folders *map_folders, uint32_t serial,
 					    uint32_t pid, uint32_t parent_serial);
 
+typedef VEC(uint32_t) serial_list;
+
+/* Forgets all but these processes, and those whose code they inherited. */
+MUST_USE struct error *perf_map_folders_keep_only(struct perf_map_folders *map_folders,
+						  const serial_list *serials);
+
 /* The process's map or, if it wrote none, that of the code that it inherited: for the caller to
  * close, or -1. */
 int perf_map_folders_open(const struct perf_map_folders *map_folders, uint32_t serial);

@@ -58,9 +58,14 @@ static struct error *visit(const struct proc_scan *scan, uint32_t pid, pid_list 
 			TRY(scan->follow(scan->sink.context, pid, *tid));
 	}
 	// Last, since from here on the threads report their new children themselves.
-	if (!procfs_list_children(pid, queue))
+	if (queue && !procfs_list_children(pid, queue))
 		return error_no_memory();
 	return is_new ? announce_maps(pid, &threads, scan->sink) : NULL;
+}
+
+struct error *proc_scan_process(const struct proc_scan *scan, uint32_t pid)
+{
+	return procfs_is_alive(pid) ? visit(scan, pid, NULL, &(bool){false}) : NULL;
 }
 
 struct error *proc_scan_process_tree(const struct proc_scan *scan, uint32_t pid)

@@ -17,6 +17,9 @@ struct proc_scan {
 	struct error *(*catch_up)(void *context);
 };
 
+/* Announces and follows the threads of one process that are not known yet, and its mappings. */
+MUST_USE struct error *proc_scan_process(const struct proc_scan *scan, uint32_t pid);
+
 /* Announces and follows a process's threads and all its descendants, but for
  * ourselves, and then their mappings. It looks until it finds nothing new. */
 MUST_USE struct error *proc_scan_process_tree(const struct proc_scan *scan, uint32_t pid);

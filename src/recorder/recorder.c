@@ -1,52 +1,9 @@
 #include "recorder/recorder.h"
 
-#include <inttypes.h>
-#include <pthread.h>
-
-#include "base/log.h"
 #include "base/text/text.h"
-#include "events/mark.h"
 #include "os/job/own_job.h"
-#include "os/job/process_job.h"
-#include "process/resolve.h"
-#include "recorder/copied_code.h"
-#include "recorder/mapped_file.h"
-#include "recorder/perf_map_folders.h"
-#include "recorder/sample_filter.h"
-#include "recorder/stack_builder.h"
-#include "recorder/time_ledger.h"
-#include "recorder/wait_rows.h"
-#include "runtimes/interpreters.h"
-#include "runtimes/openmp/names.h"
-#include "runtimes/openmp/teams.h"
-
-struct recorder {
-	struct recorder_options options;
-
-	// What is alive. Only the recorder's own thread changes it, and holds the lock to do so.
-	pthread_rwlock_t lock;
-	struct tasks tasks;
-	struct module_registry modules;
-	struct interpreters interpreters;
-	struct nearby_files nearby_files;
-	struct perf_map_folders perf_maps;
-	uint32_t next_mapping_serial;
-
-	struct sample_unwinder unwinder;
-	struct sample_filter filter;
-	uint64_t filtered_ns;
-	bool has_resume_request;
-	bool has_openmp; // in any process so far
-
-	// The profile that is being written.
-	struct profile_rows rows;
-	struct stack_builder stacks;
-	struct teams teams;
-	struct time_ledger ledger;
-	struct wait_rows waits;
-	activity_list touches;
-	struct teams touch_teams; // apart, since touches would distort the shares of time
-};
+#include "process/jit_code.h"
+#include "recorder/recorder_state.h"
 
 static struct error *process_changed(void *rows, const struct task_process *process)
 {
@@ -96,6 +53,7 @@ void recorder_free(struct recorder *recorder)
 	module_registry_fini(&recorder->modules);
 	nearby_files_fini(&recorder->nearby_files);
 	perf_map_folders_fini(&recorder->perf_maps);
+	kernel_symbols_fini(&recorder->kernel_symbols);
 	free(recorder);
 }
 
@@ -140,15 +98,6 @@ static struct module *held_module(void *context, uint32_t row)
 	return id == NO_INDEX ? NULL : module_registry_held(&recorder->modules, id);
 }
 
-static struct error *adopt_job(struct profile *profile, const struct launcher_job *job)
-{
-	struct profile_run *run = &profile->runs.items[0];
-	if (!job || run->job || run->job_size)
-		return NULL;
-	run->job_size = job->size;
-	return profile_intern_string(profile, job->id, &run->job);
-}
-
 static struct error *store_rank_list(struct profile *profile, const char *ranks)
 {
 	struct profile_fact fact = {0};
@@ -164,8 +113,6 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 		recorder->rows.writer = writer;
 		return NULL;
 	}
-	time_ledger_fini(&recorder->ledger);
-	recorder->ledger = (struct time_ledger){0};
 	wait_rows_fini(&recorder->waits);
 	recorder->waits =
 		(struct wait_rows){.rows = &recorder->rows, .modules = &recorder->modules};
@@ -184,193 +131,9 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	recorder->stacks.scripts.functions = &recorder->interpreters.functions;
 	recorder->stacks.rows = &recorder->rows;
 	recorder->stacks.modules = &recorder->modules;
-	TRY(adopt_job(profile, recorder->options.job));
 	if (recorder->options.ranks)
 		TRY(store_rank_list(profile, recorder->options.ranks));
-	id_table_each(struct task_process, process, &recorder->tasks.processes)
-		TRY(profile_rows_update_process(&recorder->rows, process));
-	id_table_each(struct task_thread, thread, &recorder->tasks.threads)
-		TRY(profile_rows_update_thread(&recorder->rows, thread));
-	return NULL;
-}
-
-/* An exec is reported before the new environment is in place, so it may take a later event. */
-static struct error *read_rank(struct recorder *recorder, struct task_process *process)
-{
-	if (process->is_rank_read)
-		return NULL;
-	struct launcher_job job;
-	enum process_place place = recorder->options.heeds_program
-					   ? process_job_find(process->pid, &job)
-					   : PROCESS_OUTSIDE_JOB;
-	process->is_rank_read = place != PROCESS_PLACE_UNKNOWN || !procfs_is_alive(process->pid);
-	if (place != PROCESS_IN_JOB)
-		return NULL;
-	process->inherited.rank = job.rank;
-	TRY(profile_rows_update_process(&recorder->rows, process));
-	return adopt_job(recorder->rows.profile, &job);
-}
-
-/* A child's copy of its parent's generated code can change, and have a perf map of its own. */
-static struct error *expect_perf_map(struct recorder *recorder, struct task_process *process)
-{
-	uint32_t earlier_owner = process->code_owner;
-	process->code_owner = process->serial;
-	return recorder->options.past ? NULL
-				      : perf_map_folders_add(&recorder->perf_maps, process->serial,
-							     process->pid, earlier_owner);
-}
-
-static struct error *open_jitdump(struct recorder *recorder, struct task_process *process,
-				  const struct raw_map *map)
-{
-	int fd = -1;
-	AUTO(error_free) struct error *err = mapped_file_open_data(process->space.pid, map, &fd);
-	return err ? recorder_note(recorder, "bad-jitdump", "", "%s", err->message)
-		   : jit_code_open(fd, map->path, &process->space.jit);
-}
-
-static struct error *take_mark(struct recorder *recorder, const struct task_thread *thread,
-			       struct profile_mark mark, struct bytes name)
-{
-	struct task_inheritance *state = &thread->process->inherited;
-	enum task_request request =
-		mark.kind == PROFILE_MARK_PAUSE ? TASK_ASKED_TO_PAUSE : TASK_ASKED_TO_RESUME;
-	if (mark.kind >= PROFILE_MARK_PAUSE && request != state->request) {
-		state->request = request;
-		state->requested_at = mark.time;
-	}
-	recorder->has_resume_request |= mark.kind == PROFILE_MARK_RESUME;
-	struct profile *profile = recorder->rows.profile;
-	mark.thread =
-		((struct thread_rows *)id_table_get(&recorder->rows.threads, thread->tid))->row;
-	TRY(profile_intern_bytes(profile, (const char *)name.data, name.size, &mark.name));
-	return vec_push(&profile->marks, mark) ? NULL : error_no_memory();
-}
-
-static struct error *find_interpreter(struct recorder *recorder, struct address_space *space,
-				      const struct mapping *mapping)
-{
-	const struct interpreter *unknown;
-	TRY(interpreters_observe(&recorder->interpreters, space, mapping, &unknown));
-	return unknown ? recorder_note(
-				 recorder, "unknown-interpreter", "",
-				 "only native frames are shown for %s, whose own we cannot read",
-				 unknown->title)
-		       : NULL;
-}
-
-static struct error *add_mapping(struct recorder *recorder, struct task_process *process,
-				 struct mapping *mapping, uint64_t time)
-{
-	mapping->serial = recorder->next_mapping_serial++;
-	TRY(profile_rows_add_mapping(&recorder->rows, process, mapping, time));
-	return tasks_map(&recorder->tasks, process, mapping);
-}
-
-static struct error *add_copied_code(struct recorder *recorder, struct task_process *process,
-				     uint64_t time)
-{
-	SCOPED(vec_fini) mapping_list copies = {0};
-	TRY(copied_code_confirm(&process->space, &copies));
-	vec_each(copy, &copies) {
-		log_at(LOG_FILES, "process %u has a copy of %s at %#" PRIx64 "-%#" PRIx64,
-		       process->pid, module_image(copy->module)->path, copy->start, copy->end);
-		TRY(add_mapping(recorder, process, copy, time));
-	}
-	return NULL;
-}
-
-static struct error *take_map(struct recorder *recorder, const struct raw_event *event)
-{
-	const struct raw_map *map = &event->map;
-	struct task_thread *thread;
-	TRY(tasks_get(&recorder->tasks, event, &thread));
-	enum profile_mark_kind kind;
-	struct bytes name;
-	if (recorder->options.heeds_program && mark_parse(map->path, &kind, &name))
-		return take_mark(recorder, thread,
-				 (struct profile_mark){.time = event->time, .kind = kind}, name);
-
-	struct task_process *process = thread->process;
-	log_at(LOG_FILES, "process %u maps %#" PRIx64 "-%#" PRIx64 " from %s at offset %#" PRIx64,
-	       event->pid, map->start, map->end, map->path, map->file_offset);
-	if (jit_code_is_dump(map->path))
-		return process->space.jit ? NULL : open_jitdump(recorder, process, map);
-	struct mapping mapping;
-	TRY(module_registry_identify(&recorder->modules, process->pid, map, &mapping));
-	TRY(read_rank(recorder, process));
-	recorder->has_openmp |= openmp_is_runtime(text_base_name(map->path));
-	if (mapping.is_anonymous)
-		TRY(expect_perf_map(recorder, process));
-	// Each mprotect is reported as a mapping, and JIT compilers call it all the time.
-	if (address_space_has(&process->space, &mapping))
-		return NULL;
-	if (!mapping.module)
-		TRY(copied_code_expect(&recorder->nearby_files, &recorder->modules, &process->space,
-				       event));
-	TRY(add_mapping(recorder, process, &mapping, event->time));
-	if (!recorder->options.past)
-		TRY(find_interpreter(recorder, &process->space, &mapping));
-	return add_copied_code(recorder, process, event->time);
-}
-
-/* Brings a sample's process up to its moment. */
-static struct error *prepare_process(struct recorder *recorder, const struct raw_event *event)
-{
-	struct task_thread *thread;
-	TRY(tasks_get(&recorder->tasks, event, &thread));
-	struct task_process *process = thread->process;
-	const struct process_rows *rows = id_table_get(&recorder->rows.processes, event->pid);
-	TRY(read_rank(recorder, process));
-	if (process->code_owner != NO_INDEX)
-		TRY(expect_perf_map(recorder, process));
-	if (!rows->is_described)
-		TRY(profile_rows_describe(&recorder->rows, process));
-	TRY(add_copied_code(recorder, process, event->time));
-	return process->space.jit ? jit_code_advance(process->space.jit, event->time) : NULL;
-}
-
-static struct error *take_fork(struct recorder *recorder, const struct raw_event *event)
-{
-	TRY(tasks_fork(&recorder->tasks, event));
-	const struct thread_rows *child = id_table_get(&recorder->rows.threads, event->tid);
-	const struct thread_rows *creator =
-		id_table_get(&recorder->rows.threads, event->parent.tid);
-	if (!recorder->has_openmp || !creator || creator == child ||
-	    creator->process != child->process)
-		return NULL;
-	if (recorder->options.has_touches)
-		TRY(teams_add_thread(&recorder->touch_teams, child->row, creator->row,
-				     event->time));
-	return teams_add_thread(&recorder->teams, child->row, creator->row, event->time);
-}
-
-static struct error *change_tasks(struct recorder *recorder, const struct raw_event *event)
-{
-	switch (event->kind) {
-	case RAW_FORK:
-		return take_fork(recorder, event);
-	case RAW_EXEC:
-		log_at(LOG_STEPS, "process %u runs %s", event->pid, event->name);
-		return tasks_exec(&recorder->tasks, event);
-	case RAW_RENAME:
-		return tasks_rename(&recorder->tasks, event);
-	case RAW_EXIT:
-		return tasks_exit(&recorder->tasks, event);
-	case RAW_MAP:
-		return take_map(recorder, event);
-	default:
-		return prepare_process(recorder, event);
-	}
-}
-
-static struct error *change_tasks_locked(struct recorder *recorder, const struct raw_event *event)
-{
-	pthread_rwlock_wrlock(&recorder->lock);
-	struct error *err = change_tasks(recorder, event);
-	pthread_rwlock_unlock(&recorder->lock);
-	return err;
+	return task_changes_carry_over(recorder);
 }
 
 /* Nearly all samples change nothing that is alive, and so need no lock. */
@@ -382,7 +145,7 @@ static struct error *find_process(struct recorder *recorder, const struct raw_ev
 	if (!thread || !rows || thread->process->pid != event->pid ||
 	    !rows->process->is_described || !thread->process->is_rank_read ||
 	    thread->process->space.jit || thread->process->space.covered.count)
-		TRY(change_tasks_locked(recorder, event));
+		TRY(task_changes_take(recorder, event));
 	*out = tasks_find_process(&recorder->tasks, event->pid);
 	return NULL;
 }
@@ -519,7 +282,7 @@ struct error *recorder_take(struct recorder *recorder, const struct raw_event *e
 	case RAW_SWITCH:
 		return NULL;
 	default:
-		return change_tasks_locked(recorder, event);
+		return task_changes_take(recorder, event);
 	}
 }
 
@@ -553,12 +316,11 @@ struct error *recorder_flush(struct recorder *recorder)
 	TRY(time_ledger_settle(&recorder->ledger, output_of(recorder)));
 	wait_rows_settle(&recorder->waits);
 	TRY(name_generated_code(recorder, false));
-	return profile_writer_flush_marked(recorder->rows.writer);
+	return recorder->rows.writer ? profile_writer_flush_marked(recorder->rows.writer) : NULL;
 }
 
-static int open_perf_map(void *context, uint32_t process_row)
+static int open_perf_map(const struct recorder *recorder, uint32_t process_row)
 {
-	const struct recorder *recorder = context;
 	const struct past_run *past = recorder->options.past;
 	if (past)
 		return past->open_perf_map(
@@ -567,16 +329,42 @@ static int open_perf_map(void *context, uint32_t process_row)
 				     id_map_get(&recorder->rows.process_serials, process_row));
 }
 
-struct error *recorder_resolve(struct recorder *recorder)
+struct error *recorder_prepare_naming(struct recorder *recorder, struct naming *out)
 {
-	struct resolve_options options = {.settings = recorder->options.symbols,
-					  .held_module = held_module,
-					  .open_perf_map = open_perf_map,
-					  .context = recorder};
+	struct profile *profile = recorder->rows.profile;
+	*out = (struct naming){.profile = profile,
+			       .settings = recorder->options.symbols,
+			       .kernel_symbols = &recorder->kernel_symbols};
 	TRY(teams_settle(&recorder->teams));
 	TRY(name_generated_code(recorder, true));
 	TRY(wait_rows_name_locks(&recorder->waits));
-	return resolve_profile(recorder->rows.profile, &options);
+	if (!vec_reserve(&out->sources, profile->modules.count))
+		return error_no_memory();
+	vec_each(module, &profile->modules) {
+		bool is_generated =
+			module->kind == PROFILE_MODULE_ANONYMOUS && module->process != NO_INDEX;
+		struct held_source source = {
+			.module = held_module(recorder, out->sources.count),
+			.perf_map_fd =
+				is_generated ? open_perf_map(recorder, module->process) : -1};
+		out->sources.items[out->sources.count++] = source;
+	}
+	return NULL;
+}
+
+struct error *recorder_resolve(struct recorder *recorder)
+{
+	SCOPED(naming_fini) struct naming naming = {0};
+	return recorder_prepare_naming(recorder, &naming) ?: naming_run(&naming);
+}
+
+struct error *recorder_forget_ended(struct recorder *recorder)
+{
+	SCOPED(vec_fini) serial_list living = {0};
+	id_table_each(struct task_process, process, &recorder->tasks.processes)
+		if (!vec_push(&living, process->serial) || !vec_push(&living, process->code_owner))
+			return error_no_memory();
+	return perf_map_folders_keep_only(&recorder->perf_maps, &living);
 }
 
 bool recorder_take_resume_request(struct recorder *recorder)

@@ -7,6 +7,7 @@
 #include "os/job/launcher_job.h"
 #include "os/procfs.h"
 #include "profile/writer.h"
+#include "recorder/naming.h"
 #include "recorder/past_run.h"
 #include "recorder/sample_unwinder.h"
 #include "symbols/settings/settings.h"
@@ -31,8 +32,8 @@ void recorder_free(struct recorder *recorder);
 DEFINE_AUTO(recorder_free, struct recorder)
 
 /* Before the first event, and again to give the profile its writer or to go on in another, whose
- * run and events are the caller's to describe. Both are borrowed. Without a writer, only totals are
- * kept. */
+ * run and events are the caller's to describe. The last must have been flushed. Both are borrowed.
+ * Without a writer, only totals are kept. */
 MUST_USE struct error *recorder_write_to(struct recorder *recorder, struct profile *profile,
 					 struct profile_writer *writer);
 
@@ -62,6 +63,13 @@ MUST_USE struct error *recorder_flush(struct recorder *recorder);
 
 /* Gives all frames their names and lines. */
 MUST_USE struct error *recorder_resolve(struct recorder *recorder);
+
+/* The first half of that, after which the recording may go on in another profile while another
+ * thread runs the naming. Only one may run at a time, and none may outlive the recorder. */
+MUST_USE struct error *recorder_prepare_naming(struct recorder *recorder, struct naming *out);
+
+/* Lets go of what only the naming of ended processes needed. */
+MUST_USE struct error *recorder_forget_ended(struct recorder *recorder);
 
 /* ---- Samples that are weighed later ---- */
 

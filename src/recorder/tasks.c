@@ -135,6 +135,7 @@ struct error *tasks_fork(struct tasks *tasks, const struct raw_event *event)
 	TRY(tasks_get(tasks, event, &child));
 	const struct task_thread *parent = tasks_find_thread(tasks, event->parent.tid);
 	if (parent && parent != child) {
+		child->creator_tid = parent->tid;
 		memcpy(child->name, parent->name, sizeof(child->name));
 		TRY(tell_of_thread(tasks, child));
 	}

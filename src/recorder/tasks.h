@@ -36,7 +36,7 @@ struct task_process {
 };
 
 struct task_thread {
-	uint32_t tid;
+	uint32_t tid, creator_tid; // the second is 0 if unknown
 	uint64_t start_time, end_time;
 	bool has_ended;
 	char name[TASK_NAME_SIZE];

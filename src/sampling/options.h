@@ -16,8 +16,10 @@ enum sampler_choice {
 static const char *const sampler_names[] = {"auto", "copy", "preempt", "stop", NULL};
 
 struct record_options {
-	char *const *command; // or NULL, to attach to
-	pid_list pids;
+	char *const *command; // or NULL
+	pid_list pids;	      // to attach to
+	bool is_whole_system; // or all of it that is in `cgroup`; a command only sets how long
+	const char *cgroup;
 	const char *output; // as for job_output_open
 	enum sampler_choice sampler;
 	const struct event_list *events; // NULL for cpu-clock
@@ -25,6 +27,10 @@ struct record_options {
 	uint64_t event_period;		 // of other events; 0 to sample them as often as a clock
 	uint64_t flush_ns;
 	uint64_t delay_ns, duration_ns; // 0 for none
+	uint64_t rotate_ns, kept_files; // 0 for one file, and for all
+	/* If set, a rotating recording keeps no files. Each is lent to this, on any thread. */
+	struct error *(*take_part)(void *context, int fd);
+	void *part_context;
 	bool wall, paused;
 	bool memory;			// find the stacks that first touch it
 	const struct launcher_job *job; // our own; NULL to act as if outside any

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 
 #include "events/perf_open.h"
@@ -13,6 +14,22 @@ struct error *permission_for_copy(void)
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	int errnum = perf_event_probe(&attr, 0);
 	return errnum ? perf_event_refusal(errnum) : NULL;
+}
+
+struct error *permission_for_whole_system(void)
+{
+	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_DUMMY);
+	AUTO(close) int fd = perf_event_open_on_cpu(&attr, -1, sched_getcpu());
+	int errnum = errno;
+	if (fd >= 0)
+		return NULL;
+	if ((errnum != EACCES && errnum != EPERM) || perf_event_paranoid() <= 0)
+		return perf_event_refusal(errnum);
+	return error_new(ERROR_OTHER,
+			 "--all and --cgroup need root, the capability CAP_PERFMON, or "
+			 "'sysctl kernel.perf_event_paranoid=0', which is now %ld; "
+			 "-p PID records your own processes without",
+			 perf_event_paranoid());
 }
 
 static long yama_scope(void)

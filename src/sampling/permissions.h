@@ -25,3 +25,6 @@ bool permission_needs_ancestor(void);
 
 /* What --wall needs. */
 MUST_USE struct error *permission_for_wall(uint32_t pid);
+
+/* For perf_event on whole CPUs. */
+MUST_USE struct error *permission_for_whole_system(void);

@@ -4,8 +4,19 @@
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/containers/hash.h"
 #include "os/run_facts.h"
 #include "sampling/memory/first_touch.h"
+
+static const char *describe_subject(const struct record_options *options, struct buffer *line)
+{
+	if (options->is_whole_system) {
+		buffer_put_text(line, options->cgroup ? "the cgroup " : "the whole system");
+		buffer_put_text(line, options->cgroup ?: "");
+		buffer_put_text(line, options->command ? ", during " : "");
+	}
+	return run_facts_command(options->command, &options->pids, line);
+}
 
 struct error *run_totals_begin(struct profile *profile, const struct record_options *options)
 {
@@ -13,11 +24,14 @@ struct error *run_totals_begin(struct profile *profile, const struct record_opti
 				  .start_unix_ns = clock_read(CLOCK_REALTIME),
 				  .flags = PROFILE_RUN_ALL_TIME |
 					   (options->wall ? PROFILE_RUN_WALL : 0)};
+	if (options->rotate_ns)
+		run.rotation_id =
+			hash_pair(hash_pair(run.start_unix_ns, run.start_time), getpid()) | 1;
 	struct profile_event event = {.unit = PROFILE_UNIT_NANOSECONDS};
 	struct utsname system = {0};
 	uname(&system);
 	SCOPED(buffer_fini) struct buffer line = {0};
-	const char *command = run_facts_command(options->command, &options->pids, &line);
+	const char *command = describe_subject(options, &line);
 	TRY(command ? profile_intern_string(profile, command, &run.command) : error_no_memory());
 	TRY(profile_intern_string(profile, "sonde " SONDE_VERSION, &run.recorder));
 	TRY(profile_intern_string(profile, system.machine, &run.arch));
@@ -25,6 +39,49 @@ struct error *run_totals_begin(struct profile *profile, const struct record_opti
 	return vec_push(&profile->runs, run) && vec_push(&profile->events, event)
 		       ? NULL
 		       : error_no_memory();
+}
+
+static struct error *copy_string(struct profile *into, const struct profile *from,
+				 profile_string *string)
+{
+	return profile_intern_string(into, profile_text(from, *string), string);
+}
+
+struct error *run_totals_continue(struct profile *next, const struct profile *last,
+				  uint32_t note_count)
+{
+	const struct profile_run *old = &last->runs.items[0];
+	uint64_t start_time = old->start_time + old->duration_ns;
+	struct profile_run run = {
+		.start_time = start_time,
+		.start_unix_ns = clock_read(CLOCK_REALTIME) - (clock_now() - start_time),
+		.flags = old->flags & (PROFILE_RUN_ALL_TIME | PROFILE_RUN_WALL),
+		.command = old->command,
+		.sampler = old->sampler,
+		.recorder = old->recorder,
+		.arch = old->arch,
+		.job = old->job,
+		.job_size = old->job_size,
+		.rotation_id = old->rotation_id,
+	};
+	profile_string *texts[] = {&run.command, &run.sampler, &run.recorder, &run.arch, &run.job};
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		TRY(copy_string(next, last, texts[i]));
+	vec_each(event, &last->events) {
+		if (!vec_push(&next->events, *event))
+			return error_no_memory();
+		TRY(copy_string(next, last, &vec_last(&next->events)->name));
+		TRY(copy_string(next, last, &vec_last(&next->events)->domain));
+	}
+	if (!vec_push(&next->runs, run))
+		return error_no_memory();
+	for (uint32_t i = 0; i < note_count; i++) {
+		const struct profile_note *note = &last->notes.items[i];
+		TRY(profile_add_note(next, 0, profile_text(last, note->reason),
+				     profile_text(last, note->text),
+				     profile_text(last, note->advice)));
+	}
+	return NULL;
 }
 
 /* The CPU time in the profile. */
@@ -138,7 +195,7 @@ struct error *run_totals_finish(struct profile *profile, struct recorder *record
 		run_facts_store_ending(run, launch);
 	settle_periods(profile);
 	// Only a clock's samples can be set against time.
-	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS)
+	if (profile->events.items[0].unit != PROFILE_UNIT_NANOSECONDS || time.is_uncounted)
 		return NULL;
 	run->flags |= PROFILE_RUN_CPU_TIME;
 	struct recorded_time sums = sum_time(profile);

@@ -13,3 +13,8 @@ MUST_USE struct error *run_totals_begin(struct profile *profile,
 MUST_USE struct error *run_totals_finish(struct profile *profile, struct recorder *recorder,
 					 const struct launch *launch, struct sampled_time time,
 					 bool is_whole);
+
+/* Describes the next part of a rotating recording, in an empty profile: it begins where the last
+ * ends, and has that one's first so many notes. */
+MUST_USE struct error *run_totals_continue(struct profile *next, const struct profile *last,
+					   uint32_t note_count);

@@ -27,6 +27,7 @@ struct sampler_host {
 /* The CPU time of all that was followed while sampling was on. */
 struct sampled_time {
 	uint64_t counted_ns;
+	bool is_uncounted;  // a CPU's own clock runs on while it is idle
 	bool is_all_wanted; // and not only the user's or the kernel's part
 };
 
@@ -68,6 +69,11 @@ struct sampler_ops {
 
 	/* Only sampling pauses: tasks and mappings are still followed. */
 	struct error *(*pause)(struct sampler *sampler, bool paused);
+
+	/* After a flush, and before the recording goes on in another profile: lets go of all rows.
+	 */
+	struct error *(*leave_profile)(struct sampler *sampler);
+	struct error *(*enter_profile)(struct sampler *sampler);
 
 	/* After the last pause: its last events and notes. */
 	struct error *(*finish)(struct sampler *sampler);

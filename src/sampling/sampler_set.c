@@ -121,7 +121,7 @@ static struct error *do_without_perf(struct sampler_set *samplers, struct error 
 {
 	AUTO(error_free) struct error *refusal = perf_refusal;
 	struct sampler_host *host = &samplers->host;
-	if (refusal->code == ERROR_NO_MEMORY)
+	if (refusal->code == ERROR_NO_MEMORY || host->options->is_whole_system)
 		return TAKE(refusal);
 	if (host->options->memory)
 		return error_advise(
@@ -154,6 +154,9 @@ static struct error *add_all(struct sampler_set *samplers, enum sampler_choice *
 	}
 	if (*out == SAMPLER_STOP)
 		TRY(add(samplers, stop_sampler_new));
+	// The others poll each thread or process.
+	if (host->options->is_whole_system)
+		return NULL;
 	TRY(add(samplers, team_leader_sampler_new));
 	TRY(add(samplers, memory_sampler_new));
 	if (!host->options->wall)
@@ -224,15 +227,20 @@ static struct error *follow(void *context, uint32_t pid, uint32_t tid)
 	return NULL;
 }
 
-struct error *sampler_set_start(struct sampler_set *samplers)
+struct error *sampler_set_start(struct sampler_set *samplers, const task_list *only)
 {
 	const struct sampler_host *host = &samplers->host;
 	struct proc_scan scan = {.known = host->recorder,
 				 .sink = host->sink,
 				 .follow = follow,
 				 .catch_up = catch_up};
-	vec_each(pid, &host->options->pids)
-		TRY(proc_scan_process_tree(&scan, *pid));
+	if (only) {
+		vec_each(thread, only)
+			TRY(follow(samplers, thread->pid, thread->tid));
+	} else {
+		vec_each(pid, &host->options->pids)
+			TRY(proc_scan_process_tree(&scan, *pid));
+	}
 	TRY_EACH(samplers, start);
 	return host->options->paused ? sampler_set_pause(samplers, true) : NULL;
 }
@@ -263,6 +271,19 @@ struct error *sampler_set_flush(struct sampler_set *samplers)
 {
 	TRY(catch_up(samplers));
 	TRY_EACH(samplers, flush);
+	return NULL;
+}
+
+struct error *sampler_set_leave_profile(struct sampler_set *samplers)
+{
+	TRY_EACH(samplers, leave_profile);
+	return NULL;
+}
+
+struct error *sampler_set_enter_profile(struct sampler_set *samplers, struct profile *profile)
+{
+	samplers->host.profile = profile;
+	TRY_EACH(samplers, enter_profile);
 	return NULL;
 }
 

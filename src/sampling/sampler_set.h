@@ -16,8 +16,9 @@ MUST_USE struct error *sampler_set_new(const struct record_options *options,
 				       struct sampler_set **out);
 void sampler_set_free(struct sampler_set *samplers);
 
-/* Once the recorder can take samples: follows the running processes of the options. */
-MUST_USE struct error *sampler_set_start(struct sampler_set *samplers);
+/* Once the recorder can take samples: follows the running processes of the options or, if it is
+ * given, only these threads of theirs, which the recorder must know. */
+MUST_USE struct error *sampler_set_start(struct sampler_set *samplers, const task_list *only);
 
 void sampler_set_take_signal(struct sampler_set *samplers);
 MUST_USE struct error *sampler_set_work(struct sampler_set *samplers);
@@ -25,6 +26,10 @@ uint64_t sampler_set_wake_at(const struct sampler_set *samplers);
 
 /* Brings the recorder up to date, with waits that are still going on too. */
 MUST_USE struct error *sampler_set_flush(struct sampler_set *samplers);
+
+MUST_USE struct error *sampler_set_leave_profile(struct sampler_set *samplers);
+MUST_USE struct error *sampler_set_enter_profile(struct sampler_set *samplers,
+						 struct profile *profile);
 
 MUST_USE struct error *sampler_set_pause(struct sampler_set *samplers, bool paused);
 MUST_USE struct error *sampler_set_finish(struct sampler_set *samplers);

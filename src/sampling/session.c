@@ -1,16 +1,16 @@
 #include "sampling/session.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/epoll.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "os/job/job_output.h"
 #include "os/own_process.h"
 #include "os/resource_errors.h"
-#include "profile/chunk.h"
 #include "sampling/leftover_children.h"
 #include "sampling/permissions.h"
+#include "sampling/recording_file.h"
 #include "sampling/run_totals.h"
 #include "sampling/sampler_set.h"
 
@@ -20,15 +20,16 @@ struct session {
 	struct record_options options;
 	struct signal_relay relay;
 	struct launch launch;
-	struct output_file output;
-	struct profile *profile;
-	struct profile_writer *writer;
+	struct rotating_files rotation;
+	struct recording_file *file, *previous; // the second is being finished, or NULL
 	struct recorder *recorder;
 	struct sampler_set *samplers;
 	struct leftover_children leftovers;
 	int epoll_fd;
 
-	uint64_t flush_at, review_at, resume_at, end_at;
+	uint64_t flush_at, review_at, resume_at, rotate_at, end_at;
+	uint64_t stored_cpu_ns; // in earlier files
+	uint32_t lasting_notes; // the first so many hold for all files
 	bool is_paused, awaits_resume, is_over, was_asked_to_end;
 	bool is_partial; // the samples do not span exactly the launched program's life
 };
@@ -39,10 +40,10 @@ void session_free(struct session *session)
 		return;
 	launch_fini(&session->launch);
 	sampler_set_free(session->samplers);
+	recording_file_free(session->previous);
 	recorder_free(session->recorder);
-	profile_writer_free(session->writer);
-	profile_free(session->profile);
-	output_file_fini(&session->output);
+	recording_file_free(session->file);
+	rotating_files_fini(&session->rotation);
 	signal_relay_close(&session->relay);
 	close_at(&session->epoll_fd);
 	free(session);
@@ -58,16 +59,32 @@ static struct error *watch_signals(struct session *session)
 	return NULL;
 }
 
+static struct error *open_file(struct session *session, const char *name,
+			       struct recording_file **out)
+{
+	struct rotating_files *rotation =
+		session->rotation.place.folder ? &session->rotation : NULL;
+	return recording_file_new(&session->options, name, rotation, out);
+}
+
 static struct error *open_output(struct session *session)
 {
 	const struct record_options *options = &session->options;
 	struct procfs_stat first = {0};
 	vec_each(pid, &options->pids)
 		TRY(process_access_check(*pid));
+	if (options->is_whole_system)
+		TRY(permission_for_whole_system());
 	if (options->pids.count)
 		procfs_stat_of(options->pids.items[0], &first);
-	return job_output_open(&session->output, options->job, options->output,
-			       options->command ? options->command[0] : first.name);
+	const char *name = options->is_whole_system ? "system"
+			   : options->command	    ? options->command[0]
+						    : first.name;
+	session->rotation.most_kept = options->kept_files;
+	if (options->rotate_ns && !options->take_part)
+		TRY(job_output_place(options->job, options->output, name,
+				     &session->rotation.place));
+	return open_file(session, name, &session->file);
 }
 
 struct error *session_new(const struct record_options *options, struct session **out)
@@ -88,17 +105,17 @@ struct error *session_new(const struct record_options *options, struct session *
 	own_process_prepare_to_record();
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
-	TRY(profile_new(&session->profile));
-	TRY(run_totals_begin(session->profile, options));
+	struct profile *profile = session->file->profile;
+	TRY(run_totals_begin(profile, options));
 	struct recorder_options recording = {.symbols = options->symbols,
-					     .heeds_program = true,
+					     .heeds_program = !options->is_whole_system,
 					     .has_touches = options->memory,
 					     .job = options->job,
 					     .ranks = options->ranks};
 	TRY(recorder_new(&recording, &session->recorder));
-	TRY(recorder_write_to(session->recorder, session->profile, NULL));
-	TRY(sampler_set_new(&session->options, session->recorder, session->profile,
-			    &session->launch, session->epoll_fd, &session->samplers));
+	TRY(recorder_write_to(session->recorder, profile, NULL));
+	TRY(sampler_set_new(&session->options, session->recorder, profile, &session->launch,
+			    session->epoll_fd, &session->samplers));
 	*out = TAKE(session);
 	return NULL;
 }
@@ -106,12 +123,15 @@ struct error *session_new(const struct record_options *options, struct session *
 struct error *session_start(struct session *session, int *status)
 {
 	const struct record_options *options = &session->options;
-	uint64_t now = session->profile->runs.items[0].start_time = clock_now();
+	struct profile_run *run = &session->file->profile->runs.items[0];
+	uint64_t now = run->start_time = clock_now();
+	run->start_unix_ns = clock_read(CLOCK_REALTIME);
+	session->rotate_at = options->rotate_ns ? now + options->rotate_ns : NEVER;
 	session->resume_at = options->delay_ns ? now + options->delay_ns : NEVER;
 	session->end_at =
 		options->duration_ns ? now + options->delay_ns + options->duration_ns : NEVER;
 	session->is_paused = options->paused;
-	session->is_partial = options->paused || !options->command;
+	session->is_partial = options->paused || !options->command || options->rotate_ns;
 	struct error *err = options->command ? launch_release(&session->launch) : NULL;
 	*status = err ? launch_ending(&session->launch).status : 0;
 	return err;
@@ -152,7 +172,7 @@ static struct error *take_signal(struct session *session, const struct relayed_s
 
 static struct error *flush(struct session *session)
 {
-	struct profile_run *run = &session->profile->runs.items[0];
+	struct profile_run *run = &session->file->profile->runs.items[0];
 	uint64_t now = clock_now();
 	run->duration_ns = now - run->start_time;
 	session->flush_at = now + session->options.flush_ns;
@@ -183,6 +203,11 @@ static struct error *review(struct session *session, uint64_t now)
 			session->review_at = NEVER;
 		return NULL;
 	}
+	if (session->options.is_whole_system) {
+		session->is_over = session->launch.pid || session->was_asked_to_end;
+		session->review_at = NEVER;
+		return NULL;
+	}
 	// A process that has just ended may have left a child that we have yet to hear of.
 	bool has_just_ended = session->launch.pid && !session->leftovers.since;
 	if (has_just_ended || !any_process_lives(session))
@@ -207,6 +232,53 @@ static struct error *follow_resume(struct session *session)
 	return sampler_set_pause(session->samplers, false);
 }
 
+/* Once the samplers have sent their last for it. */
+static struct error *end_file(struct session *session)
+{
+	struct profile *profile = session->file->profile;
+	TRY(recorder_flush(session->recorder));
+	struct sampled_time time = sampler_set_time(session->samplers);
+	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
+	time.counted_ns = clock_excess(time.counted_ns, filtered_ns + session->stored_cpu_ns);
+	TRY(run_totals_finish(profile, session->recorder, &session->launch, time,
+			      !session->is_partial && !filtered_ns));
+	session->stored_cpu_ns += profile->runs.items[0].user_ns + profile->runs.items[0].system_ns;
+	return flush(session);
+}
+
+static struct error *wait_for_previous(struct session *session)
+{
+	AUTO(recording_file_free) struct recording_file *previous = TAKE(session->previous);
+	return previous ? recording_file_wait(previous) : NULL;
+}
+
+static struct error *rotate(struct session *session, uint64_t now)
+{
+	// The present file grows until the last is done.
+	if (session->previous && !session->previous->is_finished) {
+		session->rotate_at = now + review_interval_ns;
+		return NULL;
+	}
+	TRY(wait_for_previous(session));
+	AUTO(recording_file_free) struct recording_file *next = NULL;
+	TRY(open_file(session, NULL, &next));
+	TRY(sampler_set_flush(session->samplers));
+	TRY(sampler_set_leave_profile(session->samplers));
+	TRY(end_file(session));
+	TRY(run_totals_continue(next->profile, session->file->profile, session->lasting_notes));
+	TRY(recording_file_end(session->file, session->recorder));
+	session->previous = session->file;
+	session->file = TAKE(next);
+	struct error *err = recording_file_begin(session->file, session->recorder);
+	recording_file_finish(session->previous, false);
+	TRY(err);
+	TRY(recorder_forget_ended(session->recorder));
+	TRY(sampler_set_enter_profile(session->samplers, session->file->profile));
+	uint64_t interval_ns = session->options.rotate_ns;
+	session->rotate_at += (now - session->rotate_at) / interval_ns * interval_ns + interval_ns;
+	return flush(session);
+}
+
 static struct error *keep_schedule(struct session *session)
 {
 	uint64_t now = clock_now();
@@ -217,6 +289,8 @@ static struct error *keep_schedule(struct session *session)
 		TRY(review(session, now));
 	if (now >= session->end_at)
 		session->is_over = session->is_partial = true;
+	if (now >= session->rotate_at && !session->is_over)
+		return rotate(session, now);
 	if (now < session->flush_at || session->is_over)
 		return NULL;
 	TRY(sampler_set_flush(session->samplers));
@@ -228,8 +302,8 @@ static int sleep_ms(const struct session *session)
 	uint64_t now = clock_now();
 	uint64_t until = MIN(MIN(session->flush_at, session->review_at),
 			     MIN(session->resume_at, session->end_at));
-	until = MIN(until, sampler_set_wake_at(session->samplers));
-	return (int)howmany(until - MIN(now, until), NS_PER_MS);
+	until = MIN(MIN(until, session->rotate_at), sampler_set_wake_at(session->samplers));
+	return (int)MIN(howmany(until - MIN(now, until), NS_PER_MS), INT_MAX);
 }
 
 static struct error *sleep_and_work(struct session *session)
@@ -247,65 +321,42 @@ static struct error *sleep_and_work(struct session *session)
 
 static struct error *record(struct session *session)
 {
-	TRY(output_file_begin(&session->output));
-	TRY(profile_writer_new(session->profile, session->output.fd, session->output.path,
-			       &session->writer));
-	TRY(recorder_write_to(session->recorder, session->profile, session->writer));
-	TRY(sampler_set_start(session->samplers));
-	if (!session->launch.pid && !session->options.duration_ns)
-		log_at(LOG_NOTICE, "recording; Ctrl-C ends it, and the program runs on");
+	const struct record_options *options = &session->options;
+	TRY(recording_file_begin(session->file, session->recorder));
+	TRY(sampler_set_start(session->samplers, NULL));
+	session->lasting_notes = session->file->profile->notes.count;
+	if (!session->launch.pid && !options->duration_ns && !options->take_part)
+		log_at(LOG_NOTICE, "recording; Ctrl-C ends it%s",
+		       options->is_whole_system ? "" : ", and the program runs on");
 	while (!session->is_over) {
 		TRY(sleep_and_work(session));
 		launch_follow_stop(&session->launch, &session->relay);
 	}
 	TRY(sampler_set_finish(session->samplers));
-	TRY(recorder_flush(session->recorder));
-	struct sampled_time time = sampler_set_time(session->samplers);
-	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
-	time.counted_ns -= filtered_ns;
-	TRY(run_totals_finish(session->profile, session->recorder, &session->launch, time,
-			      !session->is_partial && !filtered_ns));
-	return flush(session);
-}
-
-/* The timeline was only in the file, but the totals are still here. */
-static struct error *rewrite_if_overwritten(struct session *session)
-{
-	struct output_file *output = &session->output;
-	struct bytes magic = {(const uint8_t *)PROFILE_MAGIC, PROFILE_MAGIC_SIZE};
-	if (output_file_is_intact(output, magic, profile_writer_size(session->writer)))
-		return NULL;
-	TRY(recorder_note(session->recorder, "timeline-lost", "",
-			  "something else wrote to %s, so this copy of the profile has no timeline",
-			  output->path));
-	TRY(output_file_start_over(output));
-	profile_writer_free(TAKE(session->writer));
-	TRY(profile_writer_new(session->profile, output->fd, output->path, &session->writer));
-	vec_each(total, &session->profile->totals)
-		TRY(profile_writer_add_total(session->writer, total));
-	return profile_writer_flush(session->writer);
+	return end_file(session);
 }
 
 struct error *session_record(struct session *session, struct session_result *out)
 {
 	struct error *err = record(session);
 	sampler_set_free(TAKE(session->samplers));
+	struct recording_file *file = session->file;
 	if (err) {
 		// The fault need not have been the file's, and a pipe's reader is waiting for its
 		// end.
-		error_free(session->writer ? flush(session) : NULL);
-		error_free(output_file_close(&session->output));
+		error_free(file->writer ? flush(session) : NULL);
+		error_free(output_file_close(&file->output));
+		error_free(wait_for_previous(session));
 		return err;
 	}
-
-	log_at(LOG_STEPS, "looking up %u addresses", session->profile->frames.count);
-	TRY(recorder_resolve(session->recorder));
-	session->profile->runs.items[0].flags |= PROFILE_RUN_FINISHED;
-	TRY(profile_writer_flush(session->writer));
-	TRY(rewrite_if_overwritten(session));
-	TRY(output_file_close(&session->output));
-	*out = (struct session_result){session->profile, session->output.path,
-				       profile_writer_size(session->writer)};
+	AUTO(error_free) struct error *earlier_failure = wait_for_previous(session);
+	TRY(recording_file_end(file, session->recorder));
+	recording_file_finish(file, true);
+	TRY(recording_file_wait(file) ?: TAKE(earlier_failure));
+	*out = (struct session_result){.profile = file->profile,
+				       .path = session->rotation.place.folder ?: file->output.path,
+				       .file_size = profile_writer_size(file->writer),
+				       .file_count = session->rotation.opened_count};
 	return NULL;
 }
 

@@ -11,9 +11,10 @@
 struct session;
 
 struct session_result {
-	struct profile *profile; // the session's, with its symbols
-	const char *path;
+	struct profile *profile; // the session's, with its symbols; the last, if it rotated
+	const char *path;	 // likewise, and then that of the folder
 	uint64_t file_size;
+	uint64_t file_count; // that a rotating recording has written; otherwise 0
 };
 
 /* Readies everything short of running the program. */

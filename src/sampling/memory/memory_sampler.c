@@ -37,7 +37,7 @@ struct memory_sampler {
 	struct id_table living, ended; // by row
 	uint32_t threads_seen, processes_seen;
 	uint32_t forked_row; // that the latest fork made
-	bool has_started;
+	bool is_attaching;   // to the processes that the profile begins with
 	uint64_t next_round_at;
 	struct allowance looks, checks;
 
@@ -88,7 +88,7 @@ static struct error *watch(struct memory_sampler *sampler, uint32_t row, uint32_
 	enum process_origin origin = row == sampler->forked_row ? ORIGIN_FORK : ORIGIN_EXEC;
 	if (own->pid == (uint32_t)sampler->host->launch->pid)
 		origin = ORIGIN_EXEC;
-	if (!sampler->has_started && !sampler->host->launch->pid)
+	if (sampler->is_attaching)
 		origin = ORIGIN_ATTACH;
 	struct watched *process = id_table_add(&sampler->living, row, sizeof(*process));
 	if (!process)
@@ -126,7 +126,7 @@ static struct error *memory_start(struct sampler *base)
 {
 	struct memory_sampler *sampler = (struct memory_sampler *)base;
 	TRY(watch_new_processes(sampler));
-	sampler->has_started = true;
+	sampler->is_attaching = false;
 	return NULL;
 }
 
@@ -346,7 +346,7 @@ static struct error *end_launched(struct memory_sampler *sampler, struct watched
 	return write_out(sampler, process, peak && peak <= process->log.peak);
 }
 
-static struct error *memory_finish(struct sampler *base)
+static struct error *memory_leave_profile(struct sampler *base)
 {
 	struct memory_sampler *sampler = (struct memory_sampler *)base;
 	TRY(watch_new_processes(sampler));
@@ -358,6 +358,16 @@ static struct error *memory_finish(struct sampler *base)
 	return launched ? end_launched(sampler, launched) : NULL;
 }
 
+static struct error *memory_enter_profile(struct sampler *base)
+{
+	struct memory_sampler *sampler = (struct memory_sampler *)base;
+	sampler->threads_seen = sampler->processes_seen = 0;
+	sampler->forked_row = sampler->launched_row = NO_INDEX;
+	sampler->is_attaching = true;
+	base->wake_at = 0;
+	return memory_start(base);
+}
+
 struct error *memory_sampler_new(const struct sampler_host *host, struct sampler **out)
 {
 	static const struct sampler_ops ops = {.free = memory_free,
@@ -365,7 +375,9 @@ struct error *memory_sampler_new(const struct sampler_host *host, struct sampler
 					       .observe = memory_observe,
 					       .work = memory_work,
 					       .flush = memory_flush,
-					       .finish = memory_finish};
+					       .leave_profile = memory_leave_profile,
+					       .enter_profile = memory_enter_profile,
+					       .finish = memory_leave_profile};
 	struct memory_sampler *sampler = malloc(sizeof(*sampler));
 	if (!sampler)
 		return error_no_memory();
@@ -376,6 +388,7 @@ struct error *memory_sampler_new(const struct sampler_host *host, struct sampler
 					   .host = host,
 					   .looks = {.one_in = 200, .burst_ns = 10 * NS_PER_MS},
 					   .checks = {.one_in = 50, .burst_ns = 100 * NS_PER_MS},
+					   .is_attaching = !host->launch->pid,
 					   .forked_row = NO_INDEX,
 					   .launched_row = NO_INDEX,
 					   .launcher_size = launcher.peak + LAUNCHER_GROWTH,

@@ -49,9 +49,11 @@ void all_time_plan(const struct sampler_host *host, struct perf_options *options
 		threads += procfs_stat_of(*pid, &stat) ? stat.thread_count : 0;
 	bool has_room = threads * get_nprocs() <= MOST_THREADS_TIMES_CPUS &&
 			threads * get_nprocs() * 16 <= (uint64_t)sysconf(_SC_OPEN_MAX);
-	options->wants_switches = host->options->wall || host->events->wants_all_time;
-	options->wants_faults =
-		has_room && is_kernel_hidden(host) && options->sampler != SAMPLER_STOP;
+	// A CPU's own clock misses no thread's time, however short its life.
+	options->wants_switches =
+		(host->options->wall || host->events->wants_all_time) && !options->is_on_cpus;
+	options->wants_faults = options->wants_switches && has_room && is_kernel_hidden(host) &&
+				options->sampler != SAMPLER_STOP;
 }
 
 static struct error *send(void *context, const struct raw_event *event)

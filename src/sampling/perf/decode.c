@@ -45,6 +45,7 @@ static bool read_side_band(struct cursor *c, const struct perf_event_header *hea
 		event->kind = RAW_THROTTLED;
 		return true;
 	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
 		event->kind = RAW_SWITCH;
 		event->change = !(header->misc & PERF_RECORD_MISC_SWITCH_OUT) ? RAW_SWITCH_IN
 				: header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT

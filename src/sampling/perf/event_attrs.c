@@ -127,7 +127,7 @@ struct perf_event_attr event_attrs_for(const struct perf_options *options, enum 
 				       uint32_t event, uint32_t copy_bytes)
 {
 	struct perf_event_attr attr = attr_of_role(options, role, event, copy_bytes);
-	attr.inherit = role != ROLE_PROBE;
+	attr.inherit = role != ROLE_PROBE && !options->is_on_cpus;
 	attr.sample_id_all = attr.use_clockid = 1;
 	attr.clockid = CLOCK_MONOTONIC;
 	attr.disabled = attr.enable_on_exec =

@@ -114,8 +114,14 @@ static struct error *connect_event(const struct perf_events *events, const struc
 		       : error_system(errno, "directing a perf event to its ring");
 }
 
-static struct error *open_event(struct perf_events *events, uint32_t tid, uint32_t kind_index,
-				uint32_t cpu_index)
+/* A thread or, if that is 0, all that runs in a cgroup or anywhere. */
+struct subject {
+	uint32_t tid;
+	int cgroup_fd;
+};
+
+static struct error *open_event(struct perf_events *events, struct subject subject,
+				uint32_t kind_index, uint32_t cpu_index)
 {
 	const struct cpu_rings *rings = &events->rings->cpus.items[cpu_index];
 	struct event_kind kind = events->kinds.items[kind_index];
@@ -125,9 +131,13 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	kind.attr.disabled |= !is_on(events, &kind);
 	if (!vec_reserve(&events->open, 1))
 		return error_no_memory();
-	int fd = perf_event_open_on(&kind.attr, tid, rings->cpu);
+	int fd = subject.tid ? perf_event_open_on(&kind.attr, subject.tid, rings->cpu)
+			     : perf_event_open_on_cpu(&kind.attr, subject.cgroup_fd, rings->cpu);
+	if (fd < 0 && !subject.tid)
+		return error_system(errno, "following CPU %d", rings->cpu);
 	if (fd < 0)
-		return process_access_explain(error_system(errno, "following thread %u", tid));
+		return process_access_explain(
+			error_system(errno, "following thread %u", subject.tid));
 	events->open.items[events->open.count++] =
 		(struct open_event){.fd = fd, .kind = kind_index, .cpu_index = cpu_index};
 	TRY(connect_event(events, vec_last(&events->open)));
@@ -139,17 +149,27 @@ static struct error *open_event(struct perf_events *events, uint32_t tid, uint32
 	return id_map_set(&events->kinds_by_id, id, kind_index) ? NULL : error_no_memory();
 }
 
-struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
+static struct error *attach(struct perf_events *events, struct subject subject)
 {
 	for (uint32_t cpu = 0; cpu < events->rings->cpus.count; cpu++) {
 		// Backwards, so that no sample comes before tracking has begun.
 		for (uint32_t kind = events->kinds.count; kind-- > 0;) {
-			AUTO(error_free) struct error *err = open_event(events, tid, kind, cpu);
+			AUTO(error_free) struct error *err = open_event(events, subject, kind, cpu);
 			if (err)
 				return err->errnum == ESRCH ? NULL : TAKE(err);
 		}
 	}
 	return NULL;
+}
+
+struct error *perf_events_attach(struct perf_events *events, uint32_t tid)
+{
+	return attach(events, (struct subject){.tid = tid});
+}
+
+struct error *perf_events_attach_to_cpus(struct perf_events *events, int cgroup_fd)
+{
+	return attach(events, (struct subject){.cgroup_fd = cgroup_fd});
 }
 
 /* On before off: the clocks also report switches, and a repeated one does no harm. */

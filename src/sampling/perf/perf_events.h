@@ -20,6 +20,7 @@ struct perf_options {
 	bool wants_touches;  // their samples are of the event after the last
 	bool starts_at_exec; // and not when a thread is attached
 	bool starts_paused;
+	bool is_on_cpus;     // and not on threads: see whole_system.h
 	bool is_in_program;  // so we may have no signals, and no further threads
 	uint32_t neighbours; // other recorders on this node, which need locked memory too
 };
@@ -82,6 +83,9 @@ void perf_events_fini(struct perf_events *events);
 /* Follows a thread, and whatever it starts from now on. One that is gone is no error. Not while
  * readers run. */
 MUST_USE struct error *perf_events_attach(struct perf_events *events, uint32_t tid);
+
+/* The same for all CPUs, with `is_on_cpus`. `cgroup_fd` may be -1. */
+MUST_USE struct error *perf_events_attach_to_cpus(struct perf_events *events, int cgroup_fd);
 
 /* Switches on what fits `is_paused` and `is_preempting`, and the rest off. */
 void perf_events_apply_state(struct perf_events *events);

@@ -8,6 +8,7 @@
 #include "sampling/perf/all_time.h"
 #include "sampling/perf/deep_stacks.h"
 #include "sampling/perf/perf_stream.h"
+#include "sampling/perf/whole_system.h"
 #include "sampling/permissions.h"
 
 /* A thread that is deep from its start should be found out long before a ring fills. So after each
@@ -21,6 +22,7 @@ struct perf_sampler {
 	struct sampler base;
 	const struct sampler_host *host;
 	struct perf_stream *stream;
+	struct whole_system *system; // or NULL
 	struct all_time *all_time;
 	struct deep_stacks deep;
 	struct scouts scouts;
@@ -36,6 +38,7 @@ static void perf_free(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	perf_stream_free(sampler->stream);
+	whole_system_free(sampler->system);
 	all_time_free(sampler->all_time);
 	deep_stacks_fini(&sampler->deep);
 	free(sampler);
@@ -92,7 +95,7 @@ static struct error *take(void *context, struct queued_event *queued)
 		sampler->born_at = event->time;
 	if (event->kind == RAW_MAP && has_interpreter(recorder, event->pid))
 		deep_stacks_expect(&sampler->deep, event->time);
-	if (event->kind == RAW_EXIT && event->tid == event->pid)
+	if (event->kind == RAW_EXIT && event->tid == event->pid && !sampler->system)
 		return note_set_uid(recorder, event->pid);
 	if (event->kind != RAW_LOST)
 		return NULL;
@@ -110,7 +113,16 @@ static struct error *perf_deliver(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 	sampler->delivered_at = clock_now();
-	return perf_stream_deliver(sampler->stream, (struct queued_sink){take, sampler});
+	return perf_stream_deliver(
+		sampler->stream, sampler->system
+					 ? (struct queued_sink){whole_system_take, sampler->system}
+					 : (struct queued_sink){take, sampler});
+}
+
+static struct error *perf_start(struct sampler *base)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	return sampler->system ? whole_system_start(sampler->system) : NULL;
 }
 
 static struct error *perf_follow(struct sampler *base, uint32_t pid, uint32_t tid)
@@ -219,6 +231,8 @@ static struct error *perf_flush(struct sampler *base)
 	TRY(deep_stacks_flush(&sampler->deep,
 			      sampler->is_paused ? NEVER : now - MIN(now, DEEP_STACKS_NEAR_NS)));
 	TRY(all_time_flush(sampler->all_time, sampler->delivered_at));
+	if (sampler->system)
+		TRY(whole_system_flush(sampler->system));
 	return note_cut_stacks(sampler);
 }
 
@@ -253,8 +267,9 @@ static struct error *perf_finish(struct sampler *base)
 
 static void perf_add_time(const struct sampler *base, struct sampled_time *time)
 {
-	time->counted_ns +=
-		perf_stream_totals(((const struct perf_sampler *)base)->stream).running_ns;
+	const struct perf_sampler *sampler = (const struct perf_sampler *)base;
+	time->counted_ns += perf_stream_totals(sampler->stream).running_ns;
+	time->is_uncounted = sampler->system;
 }
 
 static struct error *set_up(struct perf_sampler *sampler)
@@ -268,7 +283,8 @@ static struct error *set_up(struct perf_sampler *sampler)
 		.period_ns = host->period_ns,
 		.event_period = options->event_period,
 		.wants_touches = options->memory,
-		.starts_at_exec = host->launch->pid,
+		.starts_at_exec = host->launch->pid && !options->is_whole_system,
+		.is_on_cpus = options->is_whole_system,
 		.starts_paused = options->paused,
 		.neighbours = options->job ? own_job_local_size(options->job) - 1 : 0,
 	};
@@ -282,6 +298,11 @@ static struct error *set_up(struct perf_sampler *sampler)
 			"locked memory was short, so the rings were shrunk to %u samples with %u bytes of each stack",
 			rings->plan.sample_ring_bytes / rings->plan.copy_bytes,
 			rings->plan.copy_bytes));
+	if (options->is_whole_system) {
+		TRY(whole_system_new(host, (struct queued_sink){take, sampler}, &sampler->system));
+		return perf_stream_attach_to_cpus(sampler->stream,
+						  whole_system_cgroup(sampler->system));
+	}
 	return host->launch->pid ? perf_stream_attach(sampler->stream, host->launch->pid) : NULL;
 }
 
@@ -289,6 +310,7 @@ struct error *perf_sampler_new(const struct sampler_host *host, struct sampler *
 {
 	static const struct sampler_ops ops = {
 		.free = perf_free,
+		.start = perf_start,
 		.follow = perf_follow,
 		.take_signal = perf_take_signal,
 		.work = perf_work,

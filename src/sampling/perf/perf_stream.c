@@ -108,7 +108,7 @@ struct error *perf_stream_new(const struct perf_options *options, struct recorde
 	TRY(watch(stream, stream->context.wake_fd, EPOLLET));
 	sched_getaffinity(0, sizeof(stream->own_cpus), stream->own_cpus);
 	TRY(ring_set_open(&stream->rings, joint_period_ns(options), options->neighbours,
-			  options->is_in_program));
+			  options->is_in_program || options->is_on_cpus));
 	TRY(perf_events_init(&stream->events, options, &stream->rings));
 	for (uint32_t i = 0; i < stream->rings.open_count; i++)
 		TRY(add_reader(stream, stream->rings.open[i]));
@@ -121,6 +121,11 @@ struct error *perf_stream_new(const struct perf_options *options, struct recorde
 struct error *perf_stream_attach(struct perf_stream *stream, uint32_t tid)
 {
 	return perf_events_attach(&stream->events, tid);
+}
+
+struct error *perf_stream_attach_to_cpus(struct perf_stream *stream, int cgroup_fd)
+{
+	return perf_events_attach_to_cpus(&stream->events, cgroup_fd);
 }
 
 struct error *perf_stream_deliver(struct perf_stream *stream, struct queued_sink sink)

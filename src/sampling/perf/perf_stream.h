@@ -18,6 +18,7 @@ DEFINE_AUTO(perf_stream_free, struct perf_stream)
 
 /* As perf_events_attach; not after perf_stream_start_readers. */
 MUST_USE struct error *perf_stream_attach(struct perf_stream *stream, uint32_t tid);
+MUST_USE struct error *perf_stream_attach_to_cpus(struct perf_stream *stream, int cgroup_fd);
 
 /* Hands over all that happened before the call. */
 MUST_USE struct error *perf_stream_deliver(struct perf_stream *stream, struct queued_sink sink);
