@@ -42,6 +42,7 @@ sonde_optional(capstone/capstone.h CAPSTONE)
 sonde_optional(perfmon/pfmlib.h PFM)
 sonde_optional(expat.h EXPAT)
 sonde_optional(zlib.h ZLIB)
+sonde_optional(curses.h NCURSES)
 
 # What a program needs beside libsonde.a, which holds libiberty.
 set(sonde_system_libraries ${sonde_required_libraries} m ${CMAKE_DL_LIBS} pthread)

@@ -9,18 +9,22 @@ target_link_options(sonde-static PRIVATE -static LINKER:--strip-debug
                     LINKER:--wrap=dlopen,--wrap=dlsym,--wrap=dlerror)
 
 # An optional library is linked in if it has an archive, with all its functions of that prefix.
+# A fourth field names the library through which they are asked for.
 set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 set(rows "")
 set(archives "")
-foreach(entry CAPSTONE:capstone:cs_ PFM:pfm:pfm_ EXPAT:expat:XML_ ZLIB:z:inflat)
+foreach(entry CAPSTONE:capstone:cs_ PFM:pfm:pfm_ EXPAT:expat:XML_ ZLIB:z:inflat
+        NCURSES:ncursesw:[a-z] NCURSES:tinfo:[a-z]:ncursesw)
   string(REPLACE ":" ";" entry ${entry})
   list(POP_FRONT entry feature library prefix)
+  list(APPEND entry ${library})
+  list(GET entry 0 opened)
   find_library(${library}_ARCHIVE ${library})
   if(feature IN_LIST SONDE_FEATURES AND ${library}_ARCHIVE)
     execute_process(COMMAND ${CMAKE_NM} --extern-only --defined-only ${${library}_ARCHIVE}
                     OUTPUT_VARIABLE symbols ERROR_QUIET)
     string(REGEX MATCHALL " T ${prefix}[A-Za-z0-9_]+" functions "${symbols}")
-    list(TRANSFORM functions REPLACE " T (.+)" "FUNCTION(\"lib${library}.so\", \\1)\n")
+    list(TRANSFORM functions REPLACE " T (.+)" "FUNCTION(\"lib${opened}.so\", \\1)\n")
     string(JOIN "" rows "${rows}" ${functions})
     list(APPEND archives ${${library}_ARCHIVE})
   endif()
