@@ -1,5 +1,5 @@
 file(GLOB shared_sources CONFIGURE_DEPENDS *.c framework/*.c framework/help/*.c options/*.c
-     symbolize/*.c)
+     live/*.c symbolize/*.c)
 list(REMOVE_ITEM shared_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(sonde_cli STATIC ${shared_sources})
 target_link_libraries(sonde_cli PUBLIC sonde_core)

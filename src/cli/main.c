@@ -1,8 +1,9 @@
 #include "cli/framework/command.h"
 
-extern const struct command command_record, command_summary, command_report, command_annotate,
-	command_view, command_diff, command_export, command_merge, command_stat, command_info,
-	command_symbolize, command_symbols;
+extern const struct command command_record, command_top, command_dump, command_browse,
+	command_summary, command_report, command_annotate, command_view, command_diff,
+	command_export, command_merge, command_stat, command_info, command_symbolize,
+	command_symbols;
 
 static const struct command sonde = {
 	.name = "sonde",
@@ -30,8 +31,9 @@ static const struct command sonde = {
 		  "  ~/.config/sonde/symbols   what 'sonde symbols add' saved\n"
 		  "  ~/.config/sonde/metrics   your own metrics; both under XDG_CONFIG_HOME\n\n"
 		  "The whole manual is in share/doc/sonde of the installation.\n",
-	.commands = (const struct command *const[]){&command_record, &command_summary,
-						    &command_report, &command_annotate,
+	.commands = (const struct command *const[]){&command_record, &command_top, &command_dump,
+						    &command_summary, &command_report,
+						    &command_annotate, &command_browse,
 						    &command_view, &command_diff, &command_export,
 						    &command_merge, &command_stat, &command_info,
 						    &command_symbolize, &command_symbols, NULL},

@@ -3,11 +3,11 @@
 
 #include "base/log.h"
 #include "base/text/text.h"
-#include "cli/browser.h"
 #include "cli/framework/console.h"
 #include "cli/framework/result_file.h"
 #include "cli/framework/terminal.h"
 #include "cli/options/view_options.h"
+#include "cli/web_browser.h"
 #include "report/html/page.h"
 
 enum { SOURCE_LINE_SIZE = 72 };
@@ -120,7 +120,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(result_file_write(path, write_page, &page));
 	terminal_progress_end(&progress);
 	name_sources(&page);
-	AUTO(error_free) struct error *unopened = settings->output ? NULL : browser_open(path);
+	AUTO(error_free) struct error *unopened = settings->output ? NULL : web_browser_open(path);
 	if (unopened)
 		log_at(LOG_NOTICE, "wrote %s; open it in any browser (%s)", path,
 		       unopened->message);

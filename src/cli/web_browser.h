@@ -4,4 +4,4 @@
 #include "base/error.h"
 
 /* Starts the program that BROWSER names, or on a desktop xdg-open, and does not wait for it. */
-struct error *browser_open(const char *path);
+struct error *web_browser_open(const char *path);

@@ -1,4 +1,4 @@
-#include "cli/browser.h"
+#include "cli/web_browser.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ static int spawn_detached(char *const *words)
 	return errnum;
 }
 
-struct error *browser_open(const char *path)
+struct error *web_browser_open(const char *path)
 {
 	const char *program = setting("BROWSER");
 	if (!program && !setting("DISPLAY") && !setting("WAYLAND_DISPLAY"))
