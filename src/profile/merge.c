@@ -54,10 +54,18 @@ static struct error *intern_module(struct profile *profile, const struct profile
 		    !hash_index_add(&index->hashes, hash_module(known), index->rows_seen))
 			return error_no_memory();
 	}
-	if ((*out = find_module(profile, module)) != NO_INDEX)
-		return NULL;
-	*out = profile->modules.count;
-	return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
+	if ((*out = find_module(profile, module)) == NO_INDEX) {
+		*out = profile->modules.count;
+		return vec_push(&profile->modules, *module) ? NULL : error_no_memory();
+	}
+	// A file in which the module had no samples gives no reason.
+	struct profile_module *known = &profile->modules.items[*out];
+	if (!known->symbol_reason) {
+		known->symbol_reason = module->symbol_reason;
+		known->symbol_detail = module->symbol_detail;
+		known->symbol_advice = module->symbol_advice;
+	}
+	return NULL;
 }
 
 /* Two files can disagree about one address: only one had the debug file, the kernel lay elsewhere,

@@ -1,6 +1,7 @@
 #include "sampling/session.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/epoll.h>
 
@@ -294,7 +295,9 @@ static struct error *keep_schedule(struct session *session)
 	if (now < session->flush_at || session->is_over)
 		return NULL;
 	TRY(sampler_set_flush(session->samplers));
-	return flush(session);
+	TRY(flush(session));
+	log_at(LOG_STEPS, "a flush took %" PRIu64 " us", (clock_now() - now) / NS_PER_US);
+	return NULL;
 }
 
 static int sleep_ms(const struct session *session)

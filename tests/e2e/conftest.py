@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "python_cases")
+pytest.register_assert_rewrite("harness", "python_cases", "terminal")
 from harness import BUILD, Sonde  # noqa: E402
+from terminal import open_terminal  # noqa: E402
 
 
 def pytest_configure():
@@ -40,6 +41,13 @@ def sonde(programs):
     """An ordinary user in an empty folder."""
     with open_folder() as folder:
         yield Sonde(folder, programs)
+
+
+@pytest.fixture
+def terminal(sonde):
+    """That user's shell, at 80 by 24."""
+    with open_terminal(sonde) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -87,14 +87,16 @@ class Synthetic:
     """Samples follow each other in time, thread by thread, from the start of the run."""
 
     def __init__(self, command="program", finished=True, lost=0, rank=None, timeline=True,
-                 job="", size=0, began=0, signal=0):
+                 job="", size=0, began=0, signal=0, rotation=0, start=0):
+        """A part of a rotating recording has that one's id, and a later `start`."""
         self.command, self.finished, self.lost = command, finished, lost
         self.rank, self.timeline = rank, timeline
         self.job, self.size, self.began, self.signal = job, size, began, signal
+        self.rotation, self.start = rotation, START + start
         self.tables = defaultdict(dict)
         self.tables[STRINGS][b""] = 0
         self.samples = []
-        self.clocks = defaultdict(lambda: START)
+        self.clocks = defaultdict(lambda: self.start)
 
     def row(self, kind, *values):
         return self.tables[kind].setdefault(values, len(self.tables[kind]))
@@ -103,9 +105,9 @@ class Synthetic:
         data = text if isinstance(text, bytes) else text.encode()
         return self.tables[STRINGS].setdefault(data, len(self.tables[STRINGS]))
 
-    def thread(self, tid=100, pid=100, name="program"):
+    def thread(self, tid=100, pid=100, name="program", process="program"):
         process = self.row(PROCESSES, 0, pid, 1, 0 if self.rank is None else self.rank + 1,
-                           self.text("program"), self.text(self.command))
+                           self.text(process), self.text(self.command))
         return self.row(THREADS, process, tid, self.text(name))
 
     def module(self, name):
@@ -163,6 +165,11 @@ class Synthetic:
                  address, holder, flags, weight, *figures)
         return self
 
+    def sleep(self, ns, **thread):
+        """Time in which the thread has no samples."""
+        self.clocks[self.thread(**thread)] += ns
+        return self
+
     def mark(self, name, begin, **thread):
         thread = self.thread(**thread)
         self.row(MARKS, thread, self.clocks[thread] + 1, 0 if begin else 1, self.text(name))
@@ -175,9 +182,10 @@ class Synthetic:
     def bytes(self):
         busy = sum(sample[5] for sample in self.samples if sample[3] != BLOCKED)
         flags = self.finished | 2 * any(sample[3] == BLOCKED for sample in self.samples) | 8
-        self.tables[RUNS] = {(START, self.began, max(self.clocks.values(), default=START) - START,
-                              busy, 0, 0, self.lost, 0, flags, 0, self.signal,
-                              self.text(self.command), 0, 0, 0, self.text(self.job), self.size): 0}
+        duration = max(self.clocks.values(), default=self.start) - self.start
+        self.tables[RUNS] = {(self.start, self.began, duration, busy, 0, 0, self.lost, 0, flags, 0,
+                              self.signal, self.text(self.command), 0, 0, 0, self.text(self.job),
+                              self.size, self.rotation): 0}
         tables = {kind: [(number, *row) for row, number in self.tables[kind].items()]
                   for kind in (*range(RUNS, TOTALS), SIZES, WAITS)}
         tables[SAMPLES if self.timeline else TOTALS] = self.samples

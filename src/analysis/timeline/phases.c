@@ -214,6 +214,9 @@ static void find_main_path(const struct finder *finder, struct stretch *stretch)
 		    call_tree_group(tree, finder->branches.items[i])->kind != GROUP_STATE)
 			with_stack += totals[i];
 	}
+	// A pause has a few stray samples of what came before it.
+	if (with_stack < LEAST_BIN_SAMPLES * finder->view->event.period)
+		return;
 	for (uint32_t i = 1; i < finder->branches.count; i++)
 		if (totals[i] && (double)totals[i] >= most_of * (double)with_stack &&
 		    call_tree_group(tree, finder->branches.items[i])->kind == GROUP_REAL)

@@ -152,19 +152,12 @@ static bool update_pane(struct browser *browser)
 	return !state->failure;
 }
 
-static struct frame_words words_of(const struct browser *browser)
-{
-	return (struct frame_words){.title = browser->title,
-				    .has_output = browser->options.write_output};
-}
-
 static void draw(struct browser *browser)
 {
 	struct pane_host *host = &browser->host;
 	struct pane_state *state = &browser->panes[host->shown];
-	struct frame_words words = words_of(browser);
 	host->screen = screen_clear();
-	AUTO(error_free) struct error *err = frame_draw(host, &words);
+	AUTO(error_free) struct error *err = frame_draw(host, browser->title);
 	bool is_ready = update_pane(browser);
 	if (is_ready && !err && host->height)
 		err = kinds[host->shown].ops->draw(state->pane);
@@ -173,16 +166,17 @@ static void draw(struct browser *browser)
 			    err		     ? err->message
 			    : state->failure ? state->failure->message
 					     : "Sampling...");
-	char keys[160], said[sizeof(message.text) + 1];
-	snprintf(keys, sizeof(keys), "? help  q quit  %s%s", browser->options.more_keys ?: "",
-		 kinds[host->shown].keys);
+	char line[sizeof(message.text) + 1];
 	pthread_mutex_lock(&message.lock);
-	snprintf(said, sizeof(said), *browser->prompt ? "%s_" : "%s",
-		 *browser->prompt ? browser->prompt : message.text);
+	if (*browser->prompt)
+		snprintf(line, sizeof(line), "%s_", browser->prompt);
+	else if (*message.text)
+		snprintf(line, sizeof(line), "%s", message.text);
+	else
+		snprintf(line, sizeof(line), "? help  q quit  %s%s",
+			 browser->options.more_keys ?: "", kinds[host->shown].keys);
 	pthread_mutex_unlock(&message.lock);
-	words.keys = keys;
-	words.message = said;
-	frame_draw_foot(host, &words);
+	frame_draw_foot(host, line);
 	screen_show();
 }
 
@@ -238,13 +232,12 @@ static struct error *undo(struct model *model, bool all)
 /* The pane that a key or a click calls for, or PANE_COUNT. */
 static enum pane_id pane_wanted(const struct browser *browser, struct press press)
 {
-	struct frame_words words = words_of(browser);
-	enum pane_id shown = browser->host.shown, tabs = PANE_OUTPUT + words.has_output;
+	enum pane_id shown = browser->host.shown, tabs = frame_end_of_tabs(&browser->host);
 	if (press.key >= '1' && press.key < '1' + (int)tabs)
 		return press.key - '1';
 	switch (press.key) {
 	case PRESS_BUTTON:
-		return frame_tab_at(&browser->host, &words, press);
+		return frame_tab_at(&browser->host, press);
 	case '\t':
 		return (MIN(shown, tabs - 1) + 1) % tabs;
 	case PRESS_BACK_TAB:

@@ -1,6 +1,7 @@
 /* The flame graph, with callers above. A call is as wide as its total, and the largest come first.
  */
 #include "base/containers/sort.h"
+#include "base/text/escape.h"
 #include "report/terminal/pane.h"
 #include "report/text/shorten.h"
 
@@ -128,6 +129,29 @@ static struct error *flame_update(struct pane *base, bool is_stale, bool is_ente
 	return lay_out(pane);
 }
 
+/* A zoomed graph begins with a line of the callers that are out of sight. */
+static int head_rows(const struct flame_pane *pane)
+{
+	return pane->zoomed != CALL_TREE_ROOT;
+}
+
+static struct error *draw_callers(const struct flame_pane *pane)
+{
+	const struct pane_host *host = pane->base.host;
+	const struct call_tree *tree = tree_of(pane);
+	SCOPED(buffer_fini) struct buffer line = {0};
+	buffer_put_text(&line, "Zoomed");
+	const char *joint = ", under ";
+	for (uint32_t at = tree->nodes.items[pane->zoomed].parent; at && line.size < PARAGRAPH_MAX;
+	     at = tree->nodes.items[at].parent, joint = " < ") {
+		buffer_put_text(&line, joint);
+		escape_printable(&line, call_tree_group(tree, at)->name);
+	}
+	screen_draw(host->top, 0, host->screen.width, (struct look){.tone = TONE_FAINT},
+		    buffer_text(&line) ?: "");
+	return line.failed ? error_no_memory() : NULL;
+}
+
 static void draw_box(const struct flame_pane *pane, const struct box *box, bool is_present,
 		     unsigned *warmth)
 {
@@ -152,7 +176,7 @@ static void draw_box(const struct flame_pane *pane, const struct box *box, bool 
 	if (room > 8)
 		shorten_name(name.text, room);
 	*(char *)shorten_advance(name.text, room) = '\0';
-	int y = host->top + (int)(box->depth - pane->rows.top);
+	int y = host->top + head_rows(pane) + (int)(box->depth - pane->rows.top);
 	screen_draw(y, left, bar, look, "|");
 	screen_draw(y, left + bar, width - bar, look, name.text);
 }
@@ -163,13 +187,16 @@ static struct error *flame_draw(struct pane *base)
 	struct pane_host *host = base->host;
 	const struct report_context *report = model_report(&host->model);
 	const struct box *present = present_box(pane);
+	int height = host->height - head_rows(pane);
 	pane->rows.at = present->depth;
-	scroller_keep_in_view(&pane->rows, vec_last(&pane->boxes)->depth + 1, host->height);
+	scroller_keep_in_view(&pane->rows, vec_last(&pane->boxes)->depth + 1, height);
+	if (head_rows(pane))
+		TRY(draw_callers(pane));
 	unsigned warmth = 0;
 	vec_each(box, &pane->boxes) {
 		warmth = box == pane->boxes.items || box[-1].depth != box->depth ? box->depth
 										 : warmth;
-		if (box->depth - pane->rows.top < (uint32_t)host->height)
+		if (box->depth - pane->rows.top < (uint32_t)height)
 			draw_box(pane, box, box == present, &warmth);
 	}
 	uint64_t weight = tree_of(pane)->totals[present->node].weight;
@@ -192,7 +219,7 @@ static const struct box *box_towards(const struct flame_pane *pane, struct press
 	if (press.key == PRESS_UP || press.key == PRESS_HOME)
 		return press.key == PRESS_HOME || from == boxes ? boxes : &boxes[from->parent];
 	vec_each(box, &pane->boxes) {
-		bool is_clicked = box->depth == pane->rows.top + press.y &&
+		bool is_clicked = box->depth == pane->rows.top + press.y - head_rows(pane) &&
 				  column_at(box->left) <= press.x &&
 				  press.x < column_at(box->right);
 		if ((press.key == PRESS_DOWN && box->parent == from - boxes) ||

@@ -10,13 +10,10 @@ static struct figure tab_of(const struct pane_host *host, enum pane_id id)
 	static const char *const names[] = {"Summary",	"Functions", "Tree",
 					    "Inverted", "Callers",   "Source",
 					    "Flame",	"Timeline",  "Out"};
-	return figure_format(host->screen.width >= ROOMY_WIDTH ? " %d %s " : "%d %s", id + 1,
-			     names[id]);
-}
-
-static enum pane_id end_of_tabs(const struct frame_words *words)
-{
-	return words->has_output ? PANE_OUTPUT + 1 : PANE_OUTPUT;
+	bool is_roomy = host->screen.width >= ROOMY_WIDTH;
+	bool is_tight = !is_roomy && host->write_output && id == PANE_FUNCTIONS;
+	return figure_format(is_roomy ? " %d %s " : "%d %s", id + 1,
+			     is_tight ? "Funcs" : names[id]);
 }
 
 /* Where they do not all fit, the first ones go. */
@@ -28,20 +25,19 @@ static int first_tab_column(const struct pane_host *host)
 	return MIN(host->screen.width - right, 0);
 }
 
-enum pane_id frame_tab_at(const struct pane_host *host, const struct frame_words *words,
-			  struct press click)
+enum pane_id frame_tab_at(const struct pane_host *host, struct press click)
 {
 	int right = first_tab_column(host);
-	for (enum pane_id id = 0; click.y == TABS_ROW && id < end_of_tabs(words); id++)
+	for (enum pane_id id = 0; click.y == TABS_ROW && id < frame_end_of_tabs(host); id++)
 		if (click.x < (right += (int)strlen(tab_of(host, id).text) + 1))
 			return id;
 	return PANE_COUNT;
 }
 
-static void draw_tabs(const struct pane_host *host, const struct frame_words *words)
+static void draw_tabs(const struct pane_host *host)
 {
 	int x = first_tab_column(host);
-	for (enum pane_id id = 0; id < end_of_tabs(words); id++) {
+	for (enum pane_id id = 0; id < frame_end_of_tabs(host); id++) {
 		struct figure tab = tab_of(host, id);
 		screen_draw(TABS_ROW, x, (int)strlen(tab.text),
 			    (struct look){.is_reversed = id == host->shown}, tab.text);
@@ -49,16 +45,16 @@ static void draw_tabs(const struct pane_host *host, const struct frame_words *wo
 	}
 }
 
-static void draw_title(const struct pane_host *host, const struct frame_words *words)
+static void draw_title(const struct pane_host *host, const char *title)
 {
 	char line[1024];
 	const struct report_context *report =
 		host->model.figures ? model_report(&host->model) : NULL;
-	snprintf(line, sizeof(line), "%s", words->title ?: report ? report->view->title : "");
+	snprintf(line, sizeof(line), "%s", title ?: report ? report->view->title : "");
 	if (report && report->view->event.name) {
 		const struct view *view = report->view;
 		const struct quality *quality = &report->quality;
-		bool has_date = !words->title && view_began_at(view);
+		bool has_date = !title && view_began_at(view);
 		snprintf(line + strlen(line), sizeof(line) - strlen(line), ": %s of %s%s%s%s",
 			 figure_amount(view, view_amount(view, quality->whole.weight)).text,
 			 quality->has_wall_time ? "wall time" : view_event_name(view),
@@ -116,12 +112,12 @@ static struct error *draw_warnings(const struct pane_host *host, int *bottom)
 	return NULL;
 }
 
-struct error *frame_draw(struct pane_host *host, const struct frame_words *words)
+struct error *frame_draw(struct pane_host *host, const char *title)
 {
 	int bottom = host->screen.height - 1;
 	host->top = TABS_ROW + 1;
-	draw_title(host, words);
-	draw_tabs(host, words);
+	draw_title(host, title);
+	draw_tabs(host);
 	struct error *err =
 		host->model.figures ? draw_filters(host) ?: draw_warnings(host, &bottom) : NULL;
 	host->height = MAX(bottom - 1 - host->top, 0);
@@ -129,13 +125,13 @@ struct error *frame_draw(struct pane_host *host, const struct frame_words *words
 	return err;
 }
 
-void frame_draw_foot(const struct pane_host *host, const struct frame_words *words)
+void frame_draw_foot(const struct pane_host *host, const char *last_line)
 {
 	struct paragraph line;
 	paragraph_make_printable(&line, host->detail);
 	screen_draw(host->top + host->height, 0, host->screen.width,
 		    (struct look){.tone = TONE_BOLD}, line.text);
-	paragraph_make_printable(&line, *words->message ? words->message : words->keys);
+	paragraph_make_printable(&line, last_line);
 	screen_draw(host->screen.height - 1, 0, host->screen.width,
 		    (struct look){.is_reversed = true}, line.text);
 }

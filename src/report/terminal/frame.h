@@ -3,20 +3,17 @@
 
 #include "report/terminal/pane.h"
 
-/* What they say that the model does not know. */
-struct frame_words {
-	const char *title; // in place of the profile's; or NULL
-	const char *keys;
-	const char *message; // in place of the keys, unless it is empty
-	bool has_output;
-};
+static inline enum pane_id frame_end_of_tabs(const struct pane_host *host)
+{
+	return host->write_output ? PANE_OUTPUT + 1 : PANE_OUTPUT;
+}
 
-/* Draws all but the detail and the keys, and sets the host's `top` and `height`. */
-MUST_USE struct error *frame_draw(struct pane_host *host, const struct frame_words *words);
+/* Draws all but the foot, and sets the host's `top` and `height`. `title` may be NULL, for the
+ * profile's own. */
+MUST_USE struct error *frame_draw(struct pane_host *host, const char *title);
 
-/* After the pane. */
-void frame_draw_foot(const struct pane_host *host, const struct frame_words *words);
+/* After the pane: its detail, and a last line. */
+void frame_draw_foot(const struct pane_host *host, const char *last_line);
 
 /* The pane whose tab a click is on, or PANE_COUNT. */
-enum pane_id frame_tab_at(const struct pane_host *host, const struct frame_words *words,
-			  struct press click);
+enum pane_id frame_tab_at(const struct pane_host *host, struct press click);
