@@ -115,8 +115,11 @@ static bool add_amd_pair(tlb_list *tlbs, uint32_t level, uint32_t word, const ch
 			tlb.entries = half & 0xff;
 			tlb.ways = half >> 8 == 0xff ? FULLY_ASSOCIATIVE : half >> 8;
 		}
-		// From Zen 5 on, one bit says that this size is in units of 32.
-		if (level == 2 && kind == CACHE_DATA && ask(0x80000021, 0).eax >> 14 & 1)
+		// From Zen 5 on, one bit says that these sizes are in units of 32. A hypervisor may
+		// hide it, but no such core has so small a TLB.
+		bool is_from_zen_5 = (ask(1, 0).eax >> 20 & 0xff) + 0xf >= 0x1a;
+		if (level == 2 &&
+		    (ask(0x80000021, 0).eax >> 14 & 1 || (is_from_zen_5 && tlb.entries <= 128)))
 			tlb.entries *= 32;
 		if (!add(tlbs, tlb))
 			return false;

@@ -29,6 +29,13 @@ def test_the_machine_is_as_lscpu_has_it(sonde):
     assert found["version"] in sonde.run("--version").stdout
 
 
+def test_no_tlb_is_as_small_as_that_before_it(sonde):
+    sizes = {(tlb["kind"], tlb["level"]): tlb["entries"] for tlb in info(sonde)["tlbs"]
+             if tlb["pages"] == "4K"}
+    for (kind, level), entries in sizes.items():
+        assert entries > sizes.get((kind, level - 1), 0)
+
+
 def test_the_events_listed_are_those_that_count(anyone):
     listed = {event["name"]: event["available"] for event in info(anyone)["events"]}
     assert listed["task-clock"]
