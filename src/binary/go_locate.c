@@ -10,6 +10,7 @@ enum {
 	WORD_TEXT = 22,
 	WORD_FUNCDATA_1_18 = 38,
 	WORD_FUNCDATA_1_20 = 40,
+	WORD_FUNCDATA_1_27 = 43,
 	WORD_COUNT,
 };
 
@@ -81,6 +82,16 @@ static bool find_table(struct search *search)
 	       scan(search, PF_R, is_table);
 }
 
+/* Go 1.27 moved the word and kept the table's magic number. Its data lie within the table, and
+ * before it that word was the length or capacity of a short list. */
+static unsigned funcdata_word(const struct search *search, const uint64_t words[WORD_COUNT])
+{
+	if (search->table->version == GO_1_18)
+		return WORD_FUNCDATA_1_18;
+	return words[WORD_FUNCDATA_1_27] > search->table_addr ? WORD_FUNCDATA_1_27
+							      : WORD_FUNCDATA_1_20;
+}
+
 static bool use_module_words(struct search *search, const uint64_t words[WORD_COUNT])
 {
 	struct go_table *table = search->table;
@@ -88,8 +99,7 @@ static bool use_module_words(struct search *search, const uint64_t words[WORD_CO
 	if (words[WORD_TABLE] != search->table_addr || words[WORD_NAMES] != search->names_addr)
 		return false;
 	table->text_addr = words[WORD_TEXT];
-	table->funcdata_addr =
-		words[table->version == GO_1_18 ? WORD_FUNCDATA_1_18 : WORD_FUNCDATA_1_20];
+	table->funcdata_addr = words[funcdata_word(search, words)];
 	return true;
 }
 

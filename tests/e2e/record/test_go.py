@@ -4,6 +4,7 @@ import json
 import os
 import random
 
+import go_tables
 import pytest
 from harness import PROGRAMS, require
 
@@ -100,3 +101,13 @@ def test_system_stack_is_joined_to_its_goroutine(module_sonde, go):
     switched = stacks.through("runtime.systemstack")
     assert switched.total > 0.2 * stacks.total and switched.complete_share() > 0.7
     assert switched.share("runtime.gcBgMarkWorker", "runtime.systemstack") > 0.3
+
+
+@pytest.mark.parametrize("version, link", [
+    *((version, ["-no-pie"]) for version in go_tables.LAYOUTS), ("1.27", ["-pie", "-fuse-ld=lld"])])
+def test_inlined_calls_are_found_in_each_layout(sonde, version, link):
+    (sonde.dir / "table.s").write_text(go_tables.source(version, ".gopclntab"))
+    sonde.command("gcc", "-nostdlib", "-s", *link, "-Wl,-z,notext", "table.s", "-o", "table")
+    entry = int.from_bytes((sonde.dir / "table").read_bytes()[24:32], "little")
+    frames = chains(sonde, "table", [entry + 20])[0]["frames"]
+    assert [frame["function"] for frame in frames] == ["runtime.goexit", "main.main"]

@@ -1,55 +1,6 @@
-"""A pclntab of two functions in each layout. That of the smallest real program has 300 KB."""
+"""The tables of go_tables.py, linked."""
 
-LAYOUTS = {"1.16": 0xfffffffa, "1.18": 0xfffffff0, "1.20": 0xfffffff1}
-
-
-def source(version, section):
-    old, new = version == "1.16", version == "1.20"
-    field, base = (".quad", "0") if old else (".long", "_start")
-
-    def function(start, name):
-        return f"""
-            .balign 8
-        {name}_record:
-            {field} {start} - {base}
-            .long {name}_name - names, 0, 0, sizes - values, files_of - values, lines - values, 3, 0
-            {".long 7" if new else ""}
-            .byte 0, 0, 0, 4
-            .long 0, 0, inlines - values
-            {".balign 8; .quad 0, 0, 0, tree" if old else ".long -1, -1, -1, tree - table"}"""
-
-    return f"""
-        .globl _start
-    _start: .skip 128, 0x90
-        .section .go.buildinfo, "aw"
-        .quad table, names
-        .fill 20, 8
-        .quad _start
-        .fill 15, 8
-        .quad table, 0, table
-        .section {section}, "a"
-        .balign 8
-    table: .long {LAYOUTS[version]}
-        .byte 0, 0, 1, 8
-        .quad 2, 1 {"" if old else ", _start"}
-        .quad names - table, units - table, files - table, values - table, functions - table
-    names: .byte 0
-    main_name: .asciz "main.main"
-    exit_name: .asciz "runtime.goexit"
-    units: .long 0
-    files: .asciz "main.go"
-    values: .byte 0
-    sizes: .byte 2, 8, 48, 56, 0
-    files_of: .byte 2, 64, 0
-    lines: .byte 20, 16, 4, 48, 0
-    inlines: .byte 0, 16, 2, 16, 1, 32, 0
-        .balign 8
-    functions: {field} _start - {base}, main_record - functions
-        {field} _start + 64 - {base}, exit_record - functions, _start + 128 - {base}
-        {function("_start", "main")}
-        {function("_start + 64", "exit")}
-    tree: .long {"0, exit_name - names, 4, 9" if new else "0, 0, 9, exit_name - names, 4"}
-    """
+from go_tables import LAYOUTS, source
 
 
 def generate(sonde, out):
