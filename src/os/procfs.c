@@ -81,6 +81,7 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 	// Numbered as in proc(5).
 	enum {
 		PPID = 4,
+		TERMINAL = 7,
 		FLAGS = 9,
 		MINOR_FAULTS,
 		MAJOR_FAULTS = 12,
@@ -108,6 +109,7 @@ bool procfs_parse_stat(char *text, struct procfs_stat *out)
 		.thread_count = fields[THREADS],
 		.minor_faults = fields[MINOR_FAULTS],
 		.major_faults = fields[MAJOR_FAULTS],
+		.has_terminal = fields[TERMINAL],
 		.is_exiting = fields[FLAGS] & EXITING_FLAG,
 		.is_32bit = fields[START_STACK] && fields[START_STACK] <= UINT32_MAX,
 		.exit_signal = fields[EXIT_SIGNAL],

@@ -36,6 +36,7 @@ struct procfs_stat {
 	uint64_t minor_faults, major_faults;
 	int exit_signal;
 	bool is_exiting;
+	bool has_terminal;
 	bool is_32bit; // its stack begins below 4 GB
 	uint64_t user_ns, system_ns;
 	uint64_t start_ns; // since boot
