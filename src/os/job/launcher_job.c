@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text/text.h"
+#include "os/procfs.h"
 
 struct launcher {
 	const char *rank, *size, *local_rank;
@@ -15,6 +16,7 @@ static const struct launcher launchers[] = {
 	{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
 	{"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"},
 	{"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
+	{"PMI_ID", NULL, "MPI_LOCALRANKID"}, // Hydra's with -pmi-port
 	{"PALS_RANKID", NULL, "PALS_LOCAL_RANKID"},
 	{"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"},
 	{"JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_RANK"},
@@ -25,7 +27,8 @@ static const struct launcher launchers[] = {
 static const struct launcher slurm = {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"};
 
 static const char *const job_variables[] = {
-	"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PALS_APID", "FLUX_JOB_ID", "ALPS_APP_ID",
+	"I_MPI_HYDRA_UUID", "PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+	"PALS_APID",	    "FLUX_JOB_ID",    "ALPS_APP_ID",
 };
 
 static const char *find_text(char *const *environment, const char *name)
@@ -69,6 +72,27 @@ static bool read_slurm_place(char *const *environment, struct launcher_job *job)
 	return read_place(environment, &slurm, job) && !is_batch_script;
 }
 
+/* `srun -n 16 --pty bash` leaves one shell, in task 0. The steps that are started from it inherit
+ * SLURM_PTY_PORT, but their tasks have no terminal. */
+static bool is_under_slurm_shell(char *const *environment)
+{
+	if (!find_text(environment, "SLURM_PTY_PORT") || find_number(environment, slurm.rank) != 0)
+		return false;
+	uint32_t pid = find_number(environment, "SLURM_TASK_PID");
+	struct procfs_stat task;
+	return pid == NO_INDEX || (procfs_stat_of(pid, &task) && task.has_terminal &&
+				   text_ends_with(task.name, "sh") && !strchr(task.name, '.'));
+}
+
+/* srun speaks PMI or PMIx too. Other launchers of those give a local rank, or a namespace of their
+ * own. */
+static bool is_told_by_srun(char *const *environment, const struct launcher_job *job)
+{
+	return job->local_rank == NO_INDEX &&
+	       (find_text(environment, "PMI_JOBID") ||
+		text_starts_with(find_text(environment, "PMIX_NAMESPACE") ?: "", "slurm."));
+}
+
 static void read_id(char *const *environment, struct launcher_job *job)
 {
 	const char *id = find_text(environment, find_text(environment, "SONDE_JOB_VARIABLE"));
@@ -86,13 +110,17 @@ bool launcher_job_find(char *const *environment, struct launcher_job *out)
 {
 	struct launcher named = {.rank = find_text(environment, "SONDE_RANK_VARIABLE"),
 				 .size = find_text(environment, "SONDE_SIZE_VARIABLE")};
-	bool found = read_place(environment, &named, out);
+	bool is_named = read_place(environment, &named, out), found = is_named;
 	for (size_t i = 0; !found && i < COUNT_OF(launchers); i++)
 		found = read_place(environment, &launchers[i], out);
+	// srun with PMIx gives the rank twice, but the size only in Slurm's words. Under Hydra,
+	// Slurm's tasks are its proxies.
+	bool lacks_size = found && !out->size && !find_text(environment, "PMI_ID");
 	struct launcher_job step;
-	// srun with PMIx gives the rank twice, but the size only in Slurm's words.
-	if (read_slurm_place(environment, &step) &&
-	    (!found || (!out->size && step.rank == out->rank))) {
+	if (is_under_slurm_shell(environment)) {
+		found = is_named || (found && !is_told_by_srun(environment, out));
+	} else if (read_slurm_place(environment, &step) &&
+		   (!found || (lacks_size && step.rank == out->rank))) {
 		*out = step;
 		found = true;
 	}

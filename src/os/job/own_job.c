@@ -34,7 +34,7 @@ struct launcher_job own_job_find(void)
 	struct launcher_job job;
 	if (!environ || !launcher_job_find(environ, &job))
 		return (struct launcher_job){.rank = NO_INDEX, .local_rank = NO_INDEX};
-	if (!getenv("PMI_RANK") || getenv("SONDE_JOB_VARIABLE"))
+	if (!(getenv("PMI_RANK") || getenv("PMI_ID")) || getenv("SONDE_JOB_VARIABLE"))
 		return job;
 	uint32_t pid = getppid();
 	for (int i = 0; i < MOST_ANCESTORS && pid > 1 && !name_after_proxy(pid, &job); i++)

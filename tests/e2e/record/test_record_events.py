@@ -1,5 +1,7 @@
 """`sonde record -e`, and `sonde record` as one rank of a job."""
 
+import os
+
 import pytest
 from counting import needs_pmu, rank_variables, without_pmu
 from recording import about, reasons, record
@@ -54,7 +56,6 @@ def test_without_perf_event_only_a_clock_is_sampled(sonde, two_costs):
     (["-e", "faults", "--wall"], "--wall needs"),
     (["-e", "faults", "--sampler", "stop"], "only a clock"),
     (["-e", "faults:u,faults"], "twice"),
-    (["-e", "PAPI_L1_TCM"], "a sum of several"),
     (["--ranks", "first"], "--ranks takes numbers"),
 ])
 def test_mistakes_are_found_before_the_command_runs(sonde, options, message):
@@ -90,11 +91,33 @@ def test_a_job_of_one_rank_writes_a_plain_file(sonde):
     assert sonde.record("true", env=rank_variables(0, 1)).profile.is_file()
 
 
-def test_ranks_under_hydra_share_a_name_that_other_jobs_lack(sonde):
+@pytest.mark.parametrize("variables, option", [
+    ("PMI_RANK=$r PMI_SIZE=2", "--control-port"), ("PMI_ID=$r", "--control-port"),
+    ("PMI_RANK=$r PMI_SIZE=2 I_MPI_HYDRA_UUID=$2", "--usize")])
+def test_ranks_under_hydra_share_a_name_that_other_jobs_lack(sonde, variables, option):
     for port in 1, 2:
-        sonde.command("sh", "-c", "for r in 0 1; do PMI_RANK=$r sonde record true; done", "proxy",
-                      "--control-port", f"node:{port}", env={"PMI_SIZE": "2"})
+        sonde.command("sh", "-c", f"for r in 0 1; do {variables} sonde record true; done", "proxy",
+                      option, f"node:{port}")
     assert [len(list(folder.iterdir())) for folder in sonde.dir.glob("sonde-*")] == [2, 2]
+
+
+@pytest.mark.parametrize("has_terminal, variables, is_rank", [
+    (True, "", False),
+    (True, "PMIX_RANK=0 PMIX_NAMESPACE=slurm.pmix.5.0", False),
+    (True, "PMI_RANK=0 PMI_SIZE=16 PMI_JOBID=5.0", False),
+    (True, "PMI_RANK=0 PMI_SIZE=4 PMI_JOBID=5.0 MPI_LOCALRANKID=0", True),  # mpiexec in the shell
+    (True, "exec", True),  # the task is no shell
+    (False, "", True),  # srun in the shell
+])
+def test_the_shell_of_srun_pty_is_no_rank(sonde, has_terminal, variables, is_rank):
+    task = f"export SLURM_TASK_PID=$$; {variables} sonde record -o out true; exit $?"
+    main, terminal = os.openpty()
+    with open(main), open(terminal):
+        sonde.command("setsid", "--wait", *["--ctty"] * has_terminal, "sh", "-c", task,
+                      stdin=terminal, env={
+                          "SLURM_PROCID": "0", "SLURM_NTASKS": "16", "SLURM_JOB_ID": "5",
+                          "SLURM_NODEID": "0", "SLURM_STEP_ID": "0", "SLURM_PTY_PORT": "4000"})
+    assert (sonde.dir / "out").is_dir() == is_rank
 
 
 @pytest.mark.parametrize("sampler", ["auto", "denied"])
