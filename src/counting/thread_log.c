@@ -36,6 +36,7 @@ struct thread_log {
 	const struct event_list *events;
 	VEC(struct counters *) cpus;
 	VEC(struct source) sources;
+	uint16_t cpu_counts[TRACKER + 1][EVENT_MAX_TERMS]; // on how many each term is open
 	int anchor_fd;
 	thread_entries entries;
 	struct id_map gathering; // by thread, event and term: the entry that is adding up its CPUs
@@ -71,6 +72,12 @@ const struct counters *thread_log_counters(const struct thread_log *log)
 	return log->cpus.items[0];
 }
 
+static bool add_source(struct thread_log *log, struct source source)
+{
+	log->cpu_counts[source.event][source.term]++;
+	return vec_push(&log->sources, source);
+}
+
 /* `role` is TRACKER or STOPWATCH. */
 static struct error *open_dummy(struct thread_log *log, int cpu, uint32_t role)
 {
@@ -85,7 +92,7 @@ static struct error *open_dummy(struct thread_log *log, int cpu, uint32_t role)
 	int fd = perf_event_open_on(&attr, 0, cpu);
 	if (fd < 0)
 		return perf_event_refusal(errno);
-	if (vec_push(&log->sources, (struct source){.fd = fd, .event = role}))
+	if (add_source(log, (struct source){.fd = fd, .event = role}))
 		return NULL;
 	close(fd);
 	return error_no_memory();
@@ -106,12 +113,12 @@ static struct error *open_cpu(struct thread_log *log, int cpu)
 		if (!here != !first)
 			return error_new(ERROR_UNSUPPORTED, "%s opens only on some CPUs: %s",
 					 event->name, here ?: first);
-		for (uint32_t term = 0; term < event->term_count && !here; term++)
-			if (!vec_push(&log->sources,
-				      (struct source){.fd = counters_fd(counters, i, term),
-						      .event = i,
-						      .term = term}))
+		for (uint32_t term = 0; term < event->term_count; term++) {
+			struct source source = {
+				.fd = counters_fd(counters, i, term), .event = i, .term = term};
+			if (source.fd >= 0 && !add_source(log, source))
 				return error_no_memory();
+		}
 	}
 	return NULL;
 }
@@ -214,7 +221,7 @@ static bool keep(struct thread_log *log, struct thread_entry entry)
 	if (row == NO_INDEX || !log->entries.items[row].cpus_missing) {
 		row = log->entries.count;
 		entry.reading = (struct reading){0};
-		entry.cpus_missing = log->cpus.count;
+		entry.cpus_missing = log->cpu_counts[entry.event][entry.term];
 		if (!vec_push(&log->entries, entry) || !id_map_set(&log->gathering, key, row))
 			return false;
 	}

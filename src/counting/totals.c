@@ -1,5 +1,21 @@
 #include "counting/totals.h"
 
+#include "os/sysfs.h"
+
+static struct error *add_total(struct profile *profile, uint32_t index, const struct event *event,
+			       struct reading reading, const char *unavailable, uint64_t cpu_ns)
+{
+	if (unavailable || reading.running_ns || event->terms[0].type == PERF_TYPE_SOFTWARE)
+		return count_rows_add(profile, NO_INDEX, index, reading, unavailable);
+	// The kernel may leave out the time of a counter that never ran, which would pass for 0.
+	reading.enabled_ns = reading.enabled_ns ?: cpu_ns;
+	if (reading.enabled_ns && sysfs_amount(sysfs_read("/proc/sys/kernel/nmi_watchdog").text))
+		unavailable =
+			"it never had its turn on the hardware, where the NMI watchdog holds a "
+			"counter; count fewer events at once, or set 'sysctl kernel.nmi_watchdog=0'";
+	return count_rows_add(profile, NO_INDEX, index, reading, unavailable);
+}
+
 struct error *totals_store(struct profile *profile, const struct event_list *events,
 			   const struct counters *counters, const struct reading *readings,
 			   const uint64_t usage[static USAGE_KINDS])
@@ -15,7 +31,8 @@ struct error *totals_store(struct profile *profile, const struct event_list *eve
 							  usage[USAGE_INVOLUNTARY_SWITCHES]},
 				NULL));
 		else
-			TRY(count_rows_add(profile, NO_INDEX, i, readings[i], unavailable));
+			TRY(add_total(profile, i, &events->events.items[i], readings[i],
+				      unavailable, usage[USAGE_CPU_TIME]));
 	}
 	for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
 		TRY(count_rows_add(profile, NO_INDEX, count_rows_usage_event(profile, kind),

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "events/machine.h"
 #include "events/perf_open.h"
 
 /* Where a value comes from. A thread can know two things of itself without perf_event. */
@@ -14,7 +16,7 @@ enum source { FROM_PERF_EVENT, FROM_THREAD_CLOCK, FROM_THREAD_SWITCHES };
 
 /* The open descriptor of one term. */
 struct slot {
-	int fd;
+	int fd;		 // -1 on a CPU of another kind
 	uint32_t leader; // a slot, which may be this one
 	struct reading now, before;
 };
@@ -46,28 +48,52 @@ double reading_scaled(struct reading reading)
 	return (double)reading.value * (double)reading.enabled_ns / (double)reading.running_ns;
 }
 
-/* Terms take their turns apart, so each is scaled to the time of the one that ran least. */
+static double counted_share(struct reading reading)
+{
+	if (!reading.running_ns)
+		return 0;
+	return MIN((double)reading.running_ns / (double)reading.enabled_ns, 1);
+}
+
+/* Adds up the terms of one kind of core, from *next on. They take their turns apart, so each is
+ * scaled to the share of the time of the one that ran least, which is returned. */
+static double add_kind(const struct event *event, const struct reading *terms, uint32_t *next,
+		       double *value)
+{
+	uint32_t first = *next;
+	double least_share = 1;
+	for (; *next < event->term_count && event->terms[*next].cores == event->terms[first].cores;
+	     ++*next)
+		least_share = MIN(least_share, counted_share(terms[*next]));
+	for (uint32_t i = first; i < *next && least_share > 0; i++)
+		*value += (double)terms[i].value * event->terms[i].weight *
+			  (least_share / counted_share(terms[i]));
+	return least_share;
+}
+
+/* A thread is on one kind of core at a time, so the shares of the kinds add up. */
 struct reading reading_of_terms(const struct event *event, const struct reading *terms)
 {
-	if (event->term_count == 1)
+	if (event->term_count <= 1)
 		return terms[0];
-	struct reading sum = {0, terms[0].enabled_ns, terms[0].enabled_ns};
-	double least_share = 1, value = 0;
-	for (uint32_t i = 0; i < event->term_count; i++) {
-		value += reading_scaled(terms[i]) * event->terms[i].weight;
-		if (terms[i].running_ns < terms[i].enabled_ns)
-			least_share = MIN(least_share, (double)terms[i].running_ns /
-							       (double)terms[i].enabled_ns);
-	}
-	sum.running_ns = (uint64_t)((double)sum.enabled_ns * least_share + 0.5);
-	sum.value = isnan(value) ? 0 : (uint64_t)(value * least_share + 0.5);
-	return sum;
+	uint64_t enabled_ns = 0;
+	for (uint32_t i = 0; i < event->term_count; i++)
+		enabled_ns = MAX(enabled_ns, terms[i].enabled_ns);
+	double share = 0, value = 0;
+	for (uint32_t next = 0; next < event->term_count;)
+		share += add_kind(event, terms, &next, &value);
+	// A move from one kind to another loses a little time, in which nothing is counted.
+	if (event->terms[0].cores && share > 0.99)
+		share = 1;
+	return (struct reading){.value = (uint64_t)(MAX(value, 0) + 0.5),
+				.enabled_ns = enabled_ns,
+				.running_ns = (uint64_t)((double)enabled_ns * share + 0.5)};
 }
 
 static void close_slots_from(struct counters *counters, uint32_t first)
 {
 	while (counters->slots.count > first)
-		close(counters->slots.items[--counters->slots.count].fd);
+		close_at(&counters->slots.items[--counters->slots.count].fd);
 }
 
 void counters_free(struct counters *counters)
@@ -121,23 +147,36 @@ static bool share_a_group(const struct counters *counters, const struct event *a
 	       b->terms[0].type == PERF_TYPE_SOFTWARE;
 }
 
-/* The slot that leads the event's group, or NO_INDEX if none is open yet. */
-static uint32_t find_leader(const struct counters *counters, uint32_t index)
+static bool may_be_grouped(const struct event_term *a, const struct event_term *b)
+{
+	return a->cores == b->cores && a->weight && b->weight;
+}
+
+/* The slot that leads the term's group, or NO_INDEX if none is open yet. The kernel has no group
+ * across kinds of core, so each kind gets its own. */
+static uint32_t find_leader(const struct counters *counters, uint32_t index, uint32_t term)
 {
 	const struct event *events = counters->events->events.items;
 	for (uint32_t i = 0; i <= index; i++) {
 		const struct counter *other = &counters->of[i];
-		if (!other->unavailable && other->source == FROM_PERF_EVENT &&
-		    other->first_slot < counters->slots.count &&
-		    share_a_group(counters, &events[i], &events[index]))
-			return other->first_slot;
+		if (other->unavailable || other->source != FROM_PERF_EVENT ||
+		    !share_a_group(counters, &events[i], &events[index]))
+			continue;
+		for (uint32_t j = 0; j < (i < index ? events[i].term_count : term); j++)
+			if (may_be_grouped(&events[i].terms[j], &events[index].terms[term]))
+				return other->first_slot + j;
 	}
 	return NO_INDEX;
 }
 
 static struct error *open_term(struct counters *counters, uint32_t index, uint32_t term)
 {
-	uint32_t leader = find_leader(counters, index);
+	const struct core_kind *cores = counters->events->events.items[index].terms[term].cores;
+	if (counters->cpu >= 0 && !core_kind_has_cpu(cores, counters->cpu))
+		return vec_push(&counters->slots, (struct slot){.fd = -1, .leader = NO_INDEX})
+			       ? NULL
+			       : error_no_memory();
+	uint32_t leader = find_leader(counters, index, term);
 	bool leads = leader == NO_INDEX;
 	struct perf_event_attr attr = attr_of(counters, index, term, leads);
 	if (!vec_reserve(&counters->slots, 1))
@@ -156,6 +195,17 @@ static struct error *open_term(struct counters *counters, uint32_t index, uint32
 	return NULL;
 }
 
+/* What it did there could only be guessed. */
+static bool may_run_uncounted(const struct event *event, uint32_t tid)
+{
+	cpu_set_t allowed[MACHINE_MOST_CPUS / CPU_SETSIZE] = {0};
+	sched_getaffinity((pid_t)tid, sizeof(allowed), allowed);
+	for (int cpu = 0; cpu < MACHINE_MOST_CPUS; cpu++)
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !event_term_on(event, cpu))
+			return true;
+	return false;
+}
+
 static struct error *open_terms(struct counters *counters, uint32_t index)
 {
 	const struct event *event = &counters->events->events.items[index];
@@ -163,6 +213,11 @@ static struct error *open_terms(struct counters *counters, uint32_t index)
 		return error_new(ERROR_UNSUPPORTED, "%s", event->unavailable);
 	if (event_is_kernel_only(event) && event->domain == EVENT_DOMAIN_USER)
 		return error_new(ERROR_UNSUPPORTED, "it happens only in the kernel's domain");
+	if (event->only_cpus && may_run_uncounted(event, counters->tid))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"only some cores have it; begin the command line with 'taskset -c %s'",
+			event->only_cpus);
 	for (uint32_t term = 0; term < event->term_count; term++)
 		TRY(open_term(counters, index, term));
 	return NULL;

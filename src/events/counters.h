@@ -52,7 +52,7 @@ enum event_domain counters_domain(const struct counters *counters, uint32_t even
  * if the program has closed our descriptors. */
 MUST_USE bool counters_read(struct counters *counters, struct reading *readings);
 
-/* The descriptor of one term of an event, or -1. */
+/* The descriptor of one term of an event; -1 if it is not counted, or not on this CPU. */
 int counters_fd(const struct counters *counters, uint32_t event, uint32_t term);
 
 /* The reading of an event, from those of its terms. */

@@ -1,12 +1,7 @@
 #include "events/event.h"
 
-#include <ctype.h>
-
-#include "arch/processor.h"
 #include "base/text/text.h"
-#include "events/known_events.h"
-#include "events/native_events.h"
-#include "events/pmu_events.h"
+#include "events/encoding.h"
 
 enum { LONGEST_NAME = 255 };
 
@@ -16,104 +11,6 @@ void event_list_fini(struct event_list *list)
 {
 	vec_fini(&list->events);
 	arena_fini(&list->text);
-}
-
-static void add_generic_term(struct event *event, const struct generic_event *generic)
-{
-	event->terms[event->term_count++] =
-		(struct event_term){.config = generic->config, .type = generic->type, .weight = 1};
-}
-
-static bool encodes(const char *name, struct event_term *out)
-{
-	enum event_domain unused;
-	AUTO(error_free) struct error *err = native_event_encode(name, out, &unused);
-	return !err;
-}
-
-static bool follow_recipe(struct event *event, const struct native_recipe *recipe)
-{
-	uint32_t count = 0;
-	for (; count < EVENT_MAX_TERMS && recipe->terms[count].name; count++) {
-		struct event_term *term = &event->terms[count], joined = {0};
-		if (!encodes(recipe->terms[count].name, term) ||
-		    (recipe->terms[count].joined && !encodes(recipe->terms[count].joined, &joined)))
-			return false;
-		term->config |= joined.config;
-		term->weight = recipe->terms[count].weight;
-	}
-	event->term_count = count;
-	return true;
-}
-
-static void encode_preset(struct event *event, const struct preset_event *preset)
-{
-	event->name = preset->name;
-	if (!preset->is_intel_only || processor_is_intel())
-		for (size_t i = 0; i < COUNT_OF(preset->generic) && preset->generic[i]; i++)
-			add_generic_term(event, generic_event_find(preset->generic[i]));
-	for (const struct native_recipe *recipe = preset->recipes; recipe && recipe->terms[0].name;
-	     recipe++)
-		if (follow_recipe(event, recipe))
-			break;
-	if (!event->term_count)
-		event->unavailable = (preset->recipes ? native_events_missing() : NULL)
-					     ?: "Sonde knows no event of this processor for it";
-}
-
-static bool is_raw_code(const char *name)
-{
-	size_t digits = strlen(name) - 1;
-	if (strncasecmp(name, "r0x", 3) == 0)
-		digits -= 2;
-	return tolower((unsigned char)*name) == 'r' && digits && digits <= 16 &&
-	       strspn(name + strlen(name) - digits, "0123456789abcdefABCDEF") == digits;
-}
-
-static struct error *encode_by_pmu(struct event *event, struct arena *text)
-{
-	AUTO(error_free)
-	struct error *err = pmu_event_encode(PMU_FOLDER, event->name, event->terms);
-	if (err && err->code != ERROR_NOT_FOUND)
-		return TAKE(err);
-	event->term_count = !err;
-	if (err && !(event->unavailable = arena_strdup(text, err->message)))
-		return error_no_memory();
-	return NULL;
-}
-
-static struct error *encode_native(struct event *event)
-{
-	event->term_count = 1;
-	struct error *err = native_event_encode(event->name, event->terms, &event->domain);
-	if (!err || err->code != ERROR_NOT_FOUND)
-		return err;
-	struct suggestions nearest = {.wanted = event->name};
-	for (size_t i = 0; event_known_name(i); i++)
-		suggestions_offer(&nearest, event_known_name(i));
-	native_events_offer(&nearest);
-	err = suggestions_advise(&nearest, err);
-	return native_events_missing() ? error_advise(err, "%s", native_events_missing()) : err;
-}
-
-static struct error *encode(struct event *event, struct arena *text)
-{
-	const struct generic_event *generic = generic_event_find(event->name);
-	const struct preset_event *preset = preset_event_find(event->name);
-	if (generic) {
-		event->name = generic->name;
-		add_generic_term(event, generic);
-	} else if (preset) {
-		encode_preset(event, preset);
-	} else if (is_raw_code(event->name)) {
-		event->terms[event->term_count++] =
-			(struct event_term){.config = strtoull(event->name + 1, NULL, 16),
-					    .type = PERF_TYPE_RAW,
-					    .weight = 1};
-	} else {
-		return strchr(event->name, '/') ? encode_by_pmu(event, text) : encode_native(event);
-	}
-	return NULL;
 }
 
 size_t event_name_split(const char *name, enum event_domain *domain)
@@ -145,7 +42,7 @@ struct error *event_list_add(struct event_list *list, const char *name, enum eve
 	struct event event = {.name = arena_copy(&list->text, name, length), .domain = domain};
 	if (!event.name)
 		return error_no_memory();
-	TRY(encode(&event, &list->text));
+	TRY(event_encode(&event, &list->text));
 	event.unit = event_is_clock(&event) ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS;
 	return vec_push(&list->events, event) ? NULL : error_no_memory();
 }
@@ -233,6 +130,34 @@ struct perf_event_attr event_attr(const struct event_term *term, enum event_doma
 		.exclude_kernel = domain == EVENT_DOMAIN_USER,
 		.exclude_hv = domain != EVENT_DOMAIN_ALL,
 	};
+}
+
+const struct event_term *event_term_on(const struct event *event, int cpu)
+{
+	for (const struct event_term *term = event->terms; term < event->terms + event->term_count;
+	     term++)
+		if (term->weight && core_kind_has_cpu(term->cores, cpu))
+			return term;
+	return NULL;
+}
+
+void event_attr_move_to(struct perf_event_attr *attr, const struct event *event, int cpu)
+{
+	static const struct event_term nothing = {.type = PERF_TYPE_SOFTWARE,
+						  .config = PERF_COUNT_SW_DUMMY};
+	const struct event_term *term = event_term_on(event, cpu) ?: &nothing;
+	attr->type = term->type;
+	attr->config = term->config;
+	attr->config1 = term->config1;
+	attr->config2 = term->config2;
+}
+
+bool event_is_sum(const struct event *event)
+{
+	for (uint32_t i = 1; i < event->term_count; i++)
+		if (event->terms[i].cores == event->terms[i - 1].cores)
+			return true;
+	return false;
 }
 
 bool event_is_software(const struct event *event, enum perf_sw_ids id)

@@ -10,6 +10,7 @@
 #include "base/containers/arena.h"
 #include "base/containers/vec.h"
 #include "base/error.h"
+#include "events/core_kinds.h"
 #include "profile/rows.h"
 
 enum event_domain {
@@ -22,12 +23,15 @@ enum event_domain {
 /* "user", "kernel", "all", NULL. */
 extern const char *const event_domain_names[];
 
-enum { EVENT_MAX_TERMS = 5, EVENT_LIST_MAX = 128 };
+enum { EVENT_MAX_TERMS = 12, EVENT_LIST_MAX = 128 };
 
-/* One counter of the kernel's, each of whose counts stands for `weight` events. */
+/* One counter of the kernel's, each of whose counts stands for `weight` events. One of weight 0
+ * only tells how long the thread was on its kind of core. */
 struct event_term {
 	uint64_t config, config1, config2;
-	uint32_t type, weight;
+	const struct core_kind *cores; // NULL unless it counts on one kind of several
+	uint32_t type;
+	int32_t weight;
 };
 
 struct event {
@@ -35,8 +39,9 @@ struct event {
 	enum event_domain domain;
 	enum profile_unit unit;
 	uint32_t group;	     // neighbours with one number, other than 0, are counted together
-	uint32_t term_count; // its value is their sum; only an event of one term can be sampled
-	struct event_term terms[EVENT_MAX_TERMS];
+	uint32_t term_count; // its value is their sum
+	struct event_term terms[EVENT_MAX_TERMS]; // those of one kind of core are neighbours
+	const char *only_cpus;	 // "0-15" if the others lack it, and the user has not chosen these
 	const char *unavailable; // why it has no terms, else NULL
 };
 
@@ -69,6 +74,16 @@ const char *event_known_name(size_t index);
 
 /* What to open one of its terms with, in `domain`, which is not EVENT_DOMAIN_PERMITTED. */
 struct perf_event_attr event_attr(const struct event_term *term, enum event_domain domain);
+
+/* The first term that counts on that CPU, or NULL. */
+const struct event_term *event_term_on(const struct event *event, int cpu);
+
+/* Makes the attributes of an event that is no sum fit one CPU. Where that lacks the event they
+ * give no samples, but still all other records. */
+void event_attr_move_to(struct perf_event_attr *attr, const struct event *event, int cpu);
+
+/* Whether some core needs several counters for it, so that it cannot be sampled. */
+bool event_is_sum(const struct event *event);
 
 /* task-clock or cpu-clock. */
 bool event_is_clock(const struct event *event);

@@ -30,8 +30,9 @@ const struct generic_event generic_events[] = {
 	{"instructions", NULL, "Instructions retired", HARDWARE(INSTRUCTIONS)},
 	{"branches", "branch-instructions", "Branches retired", HARDWARE(BRANCH_INSTRUCTIONS)},
 	{"branch-misses", NULL, "Branches mispredicted", HARDWARE(BRANCH_MISSES)},
-	{"cache-references", NULL, "Accesses to an outer cache", HARDWARE(CACHE_REFERENCES)},
-	{"cache-misses", NULL, "Misses in an outer cache", HARDWARE(CACHE_MISSES)},
+	{"cache-references", NULL, "Accesses to one cache: the last level on Intel, level 2 on AMD, level 1 on Arm",
+	 HARDWARE(CACHE_REFERENCES)},
+	{"cache-misses", NULL, "Misses in the cache of cache-references", HARDWARE(CACHE_MISSES)},
 	{"ref-cycles", NULL, "Cycles at the nominal frequency", HARDWARE(REF_CPU_CYCLES)},
 	{"bus-cycles", NULL, "Bus cycles", HARDWARE(BUS_CYCLES)},
 	{"stalled-cycles-frontend", "idle-cycles-frontend", "Cycles without an instruction to issue",
@@ -50,80 +51,43 @@ const struct generic_event generic_events[] = {
 	{0},
 };
 
-/* Intel counts instructions by their width, and a fused multiply-add twice. AMD counts operations. */
-#define FP(mask) "FP_ARITH_INST_RETIRED:" mask
-#define FP_UP_TO_256_BITS \
-	{1, FP("SCALAR_DOUBLE"), FP("SCALAR_SINGLE")}, \
-	{2, FP("128B_PACKED_DOUBLE"), NULL}, \
-	{4, FP("256B_PACKED_DOUBLE"), FP("128B_PACKED_SINGLE")}
-
-static const struct native_recipe floating_point_operations[] = {
-	{{FP_UP_TO_256_BITS, {8, FP("256B_PACKED_SINGLE"), FP("512B_PACKED_DOUBLE")},
-	  {16, FP("512B_PACKED_SINGLE"), NULL}}},
-	{{FP_UP_TO_256_BITS, {8, FP("256B_PACKED_SINGLE"), NULL}}},
-	{{{1, "RETIRED_SSE_AVX_FLOPS:ANY", NULL}}},
-	{{{0}}},
-};
-
-static const struct native_recipe conditional_branches[] = {
-	{{{1, "BR_INST_RETIRED:COND", NULL}}},
-	{{{1, "BR_INST_RETIRED:CONDITIONAL", NULL}}},
-	{{{1, "RETIRED_CONDITIONAL_BRANCH_INSTRUCTIONS", NULL}}},
-	{{{0}}},
-};
-
-/* A preset with neither generic events nor recipes is known, and unavailable. */
 const struct preset_event preset_events[] = {
-	{"PAPI_TOT_CYC", "Total cycles", .generic = {"cycles"}},
-	{"PAPI_TOT_INS", "Instructions completed", .generic = {"instructions"}},
-	{"PAPI_REF_CYC", "Reference clock cycles", .generic = {"ref-cycles"}},
-	{"PAPI_BR_INS", "Branch instructions", .generic = {"branches"}},
-	{"PAPI_BR_MSP", "Conditional branch instructions mispredicted",
-	 .generic = {"branch-misses"}},
-	{"PAPI_BR_CN", "Conditional branch instructions", .recipes = conditional_branches},
-	{"PAPI_FP_OPS", "Floating point operations", .recipes = floating_point_operations},
-	{"PAPI_L1_DCA", "Level 1 data cache accesses",
-	 .generic = {"L1-dcache-loads", "L1-dcache-stores"},
-	 .is_intel_only = true},
-	{"PAPI_L1_DCM", "Level 1 data cache misses", .generic = {"L1-dcache-load-misses"}},
-	{"PAPI_L1_ICM", "Level 1 instruction cache misses", .generic = {"L1-icache-load-misses"}},
-	{"PAPI_L1_TCM", "Level 1 cache misses",
-	 .generic = {"L1-dcache-load-misses", "L1-icache-load-misses"}},
-	{"PAPI_L2_TCM", "Level 2 cache misses", .generic = {"cache-references"},
-	 .is_intel_only = true},
-	{"PAPI_L3_TCA", "Level 3 total cache accesses", .generic = {"cache-references"},
-	 .is_intel_only = true},
-	{"PAPI_L3_TCM", "Level 3 cache misses", .generic = {"cache-misses"},
-	 .is_intel_only = true},
-	{"PAPI_LD_INS", "Load instructions", .generic = {"L1-dcache-loads"},
-	 .is_intel_only = true},
-	{"PAPI_SR_INS", "Store instructions", .generic = {"L1-dcache-stores"},
-	 .is_intel_only = true},
-	{"PAPI_LST_INS", "Load/store instructions completed",
-	 .generic = {"L1-dcache-loads", "L1-dcache-stores"},
-	 .is_intel_only = true},
-	{"PAPI_TLB_DM", "Data translation lookaside buffer misses",
-	 .generic = {"dTLB-load-misses", "dTLB-store-misses"}},
-	{"PAPI_TLB_IM", "Instruction translation lookaside buffer misses",
-	 .generic = {"iTLB-load-misses"}},
-	{"PAPI_STL_ICY", "Cycles with no instruction issue",
-	 .generic = {"stalled-cycles-frontend"}},
-	{"PAPI_RES_STL", "Cycles stalled on any resource", .generic = {"stalled-cycles-backend"}},
-	{"PAPI_FP_INS", .description = "Floating point instructions"},
-	{"PAPI_SP_OPS", .description = "Single precision floating point operations"},
-	{"PAPI_DP_OPS", .description = "Double precision floating point operations"},
-	{"PAPI_VEC_INS", .description = "Vector/SIMD instructions"},
-	{"PAPI_TOT_IIS", .description = "Instructions issued"},
-	{"PAPI_BR_PRC", .description = "Conditional branch instructions correctly predicted"},
-	{"PAPI_BR_TKN", .description = "Conditional branch instructions taken"},
-	{"PAPI_L1_ICA", .description = "Level 1 instruction cache accesses"},
-	{"PAPI_L2_DCA", .description = "Level 2 data cache accesses"},
-	{"PAPI_L2_DCM", .description = "Level 2 data cache misses"},
-	{"PAPI_L2_ICA", .description = "Level 2 instruction cache accesses"},
-	{"PAPI_L2_ICM", .description = "Level 2 instruction cache misses"},
-	{"PAPI_L2_TCA", .description = "Level 2 total cache accesses"},
-	{"PAPI_L3_DCA", .description = "Level 3 data cache accesses"},
-	{"PAPI_L3_DCM", .description = "Level 3 data cache misses"},
+	{"PAPI_TOT_CYC", "Total cycles", "cycles"},
+	{"PAPI_TOT_INS", "Instructions completed", "instructions"},
+	{"PAPI_REF_CYC", "Reference clock cycles", "ref-cycles"},
+	{"PAPI_BR_INS", "Branch instructions", "branches"},
+	{"PAPI_BR_MSP", "Conditional branch instructions mispredicted", "branch-misses"},
+	{"PAPI_BR_CN", "Conditional branch instructions", NULL},
+	{"PAPI_FP_OPS", "Floating point operations", NULL},
+	{"PAPI_L1_DCA", "Level 1 data cache accesses", NULL},
+	{"PAPI_L1_DCM", "Level 1 data cache misses", NULL},
+	{"PAPI_L1_ICM", "Level 1 instruction cache misses", NULL},
+	{"PAPI_L1_TCM", "Level 1 cache misses", NULL},
+	{"PAPI_L2_TCM", "Level 2 cache misses", NULL},
+	{"PAPI_L3_TCA", "Level 3 total cache accesses", NULL},
+	{"PAPI_L3_TCM", "Level 3 cache misses", NULL},
+	{"PAPI_LD_INS", "Load instructions", NULL},
+	{"PAPI_SR_INS", "Store instructions", NULL},
+	{"PAPI_LST_INS", "Load/store instructions completed", NULL},
+	{"PAPI_TLB_DM", "Data translation lookaside buffer misses", NULL},
+	{"PAPI_TLB_IM", "Instruction translation lookaside buffer misses", NULL},
+	{"PAPI_STL_ICY", "Cycles with no instruction issue", NULL},
+	{"PAPI_RES_STL", "Cycles stalled on any resource", NULL},
+	{"PAPI_FP_INS", "Floating point instructions", NULL},
+	{"PAPI_SP_OPS", "Single precision floating point operations", NULL},
+	{"PAPI_DP_OPS", "Double precision floating point operations", NULL},
+	{"PAPI_VEC_INS", "Vector/SIMD instructions", NULL},
+	{"PAPI_TOT_IIS", "Instructions issued", NULL},
+	{"PAPI_BR_PRC", "Conditional branch instructions correctly predicted", NULL},
+	{"PAPI_BR_TKN", "Conditional branch instructions taken", NULL},
+	{"PAPI_L1_ICA", "Level 1 instruction cache accesses", NULL},
+	{"PAPI_L2_DCA", "Level 2 data cache accesses", NULL},
+	{"PAPI_L2_DCM", "Level 2 data cache misses", NULL},
+	{"PAPI_L2_ICA", "Level 2 instruction cache accesses", NULL},
+	{"PAPI_L2_ICM", "Level 2 instruction cache misses", NULL},
+	{"PAPI_L2_TCA", "Level 2 total cache accesses", NULL},
+	{"PAPI_L3_DCA", "Level 3 data cache accesses", NULL},
+	{"PAPI_L3_DCM", "Level 3 data cache misses", NULL},
 	{0},
 };
 // clang-format on
@@ -145,6 +109,12 @@ const struct preset_event *preset_event_find(const char *name)
 	return NULL;
 }
 
+const struct generic_event *generic_event_of(const char *name)
+{
+	const struct preset_event *preset = preset_event_find(name);
+	return generic_event_find(preset && preset->generic ? preset->generic : name);
+}
+
 const char *event_known_name(size_t index)
 {
 	size_t generics = COUNT_OF(generic_events) - 1;
@@ -164,10 +134,7 @@ const char *event_description(const char *name)
 
 static const char *plainest_name(const char *name)
 {
-	const struct preset_event *preset = preset_event_find(name);
-	if (preset && preset->generic[0] && !preset->generic[1] && !preset->is_intel_only)
-		return preset->generic[0];
-	const struct generic_event *generic = generic_event_find(name);
+	const struct generic_event *generic = generic_event_of(name);
 	return generic ? generic->name : name;
 }
 

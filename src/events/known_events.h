@@ -9,19 +9,9 @@ struct generic_event {
 	uint64_t config;
 };
 
-/* One way to count a preset with native events. It holds on a CPU that has them all. */
-struct native_recipe {
-	struct {
-		uint32_t weight;
-		const char *name, *joined; // two unit masks of one event can share a counter
-	} terms[EVENT_MAX_TERMS];
-};
-
 struct preset_event {
 	const char *name, *description;
-	const char *generic[2];		     // its value is their sum
-	bool is_intel_only;		     // elsewhere those mean something else
-	const struct native_recipe *recipes; // or NULL; ends with an empty one
+	const char *generic; // the same event, where recipes.h has none; or NULL
 };
 
 /* Both end with a NULL name. */
@@ -31,3 +21,11 @@ extern const struct preset_event preset_events[];
 /* In either letter case; NULL if there is none. */
 const struct generic_event *generic_event_find(const char *name);
 const struct preset_event *preset_event_find(const char *name);
+
+/* The generic event of that name, or that which a preset of that name is the same as; or NULL. */
+const struct generic_event *generic_event_of(const char *name);
+
+static inline struct event_term generic_event_term(const struct generic_event *event)
+{
+	return (struct event_term){.config = event->config, .type = event->type, .weight = 1};
+}

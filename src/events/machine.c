@@ -6,9 +6,9 @@
 #include "arch/processor.h"
 #include "base/text/number_list.h"
 #include "base/text/text.h"
+#include "events/cpu_id.h"
 #include "os/sysfs.h"
 
-#define CPU_FOLDER "/sys/devices/system/cpu"
 #define NODE_FOLDER "/sys/devices/system/node"
 
 const char *const cache_kind_names[] = {"data", "instruction", "unified"};
@@ -18,19 +18,27 @@ static double read_cpus(void)
 	return (double)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-/* The nominal frequency where the driver gives it, else the first CPU's at this moment. */
+/* The nominal frequency where the driver gives it, else the first CPU's at this moment. Arm's
+ * /proc/cpuinfo has none. */
 static double read_mhz(void)
 {
 	uint64_t khz = sysfs_amount(sysfs_read(CPU_FOLDER "/cpu0/cpufreq/base_frequency").text);
 	if (khz)
 		return (double)khz / 1000;
-	return strtod(sysfs_field(sysfs_read("/proc/cpuinfo").text, "cpu MHz").text, NULL);
+	double mhz = strtod(sysfs_field(sysfs_read("/proc/cpuinfo").text, "cpu MHz").text, NULL);
+	if (mhz > 0)
+		return mhz;
+	khz = 1000 * sysfs_amount(sysfs_read(CPU_FOLDER "/cpu0/acpi_cppc/nominal_freq").text)
+		      ?: sysfs_amount(sysfs_read(CPU_FOLDER "/cpu0/cpufreq/scaling_cur_freq").text);
+	return (double)khz / 1000;
 }
 
 static double read_line_bytes(void)
 {
-	return (double)sysfs_amount(
-		sysfs_read(CPU_FOLDER "/cpu0/cache/index0/coherency_line_size").text);
+	uint64_t bytes =
+		sysfs_amount(sysfs_read(CPU_FOLDER "/cpu0/cache/index0/coherency_line_size").text);
+	// On Arm the kernel knows only what the firmware tells it, and libc asks the processor.
+	return bytes ? (double)bytes : (double)MAX(sysconf(_SC_LEVEL1_DCACHE_LINESIZE), 0);
 }
 
 const struct machine_constant machine_constants[] = {
@@ -87,16 +95,16 @@ static void count_cores(struct machine *machine)
 
 static bool describe_processor(struct machine *machine)
 {
-	struct sysfs_value info = sysfs_read("/proc/cpuinfo");
-	machine->family = sysfs_amount(sysfs_field(info.text, "cpu family").text);
-	machine->model = sysfs_amount(sysfs_field(info.text, "model").text);
-	machine->stepping = sysfs_amount(sysfs_field(info.text, "stepping").text);
+	struct cpu_id id = cpu_id_of(0);
+	machine->family = id.family;
+	machine->model = id.model;
+	machine->stepping = id.stepping;
 	machine->cpus = (uint32_t)read_cpus();
 	machine->mhz = read_mhz();
 	machine->is_virtual = processor_is_virtual();
 	count_cores(machine);
-	return keep(machine, sysfs_field(info.text, "vendor_id").text, &machine->vendor) &&
-	       keep(machine, sysfs_field(info.text, "model name").text, &machine->brand);
+	return keep(machine, id.vendor, &machine->vendor) &&
+	       keep(machine, id.brand, &machine->brand);
 }
 
 static struct sysfs_value cache_file(unsigned index, const char *name)

@@ -54,7 +54,7 @@ bool ps_report_add_count(struct ps_report *report, const char *name, const struc
 	struct ps_event count = {.name = name,
 				 .unavailable = unavailable,
 				 .count = reading.value,
-				 .is_derived = event->term_count > 1};
+				 .is_derived = event_is_sum(event)};
 	if (!unavailable && reading.running_ns < reading.enabled_ns) {
 		report->is_multiplexed = true;
 		if (reading.running_ns)

@@ -8,7 +8,7 @@ static struct error *check_sampling(const struct event *event)
 {
 	if (event->unavailable)
 		return error_new(ERROR_UNSUPPORTED, "%s", event->unavailable);
-	if (event->term_count > 1)
+	if (event_is_sum(event))
 		return error_new(
 			ERROR_UNSUPPORTED,
 			"it is a sum of several counters, which only 'sonde stat' can take");
@@ -56,6 +56,20 @@ static struct error *check_needs(const struct sampled_events *chosen,
 	return NULL;
 }
 
+static struct error *note_missing_cores(const struct sampled_events *chosen,
+					struct recorder *recorder)
+{
+	for (const struct event *event = chosen->list; event < chosen->list + chosen->count;
+	     event++)
+		if (event->only_cpus)
+			TRY(recorder_note(
+				recorder, "event-on-some-cores",
+				"bind the program to those with taskset",
+				"%s was sampled only on CPUs %s, since the others lack it",
+				event->name, event->only_cpus));
+	return NULL;
+}
+
 struct error *sampled_events_choose(struct sampled_events *out,
 				    const struct record_options *options, struct recorder *recorder)
 {
@@ -81,6 +95,7 @@ struct error *sampled_events_choose(struct sampled_events *out,
 	if (!out->count)
 		return error_advise(TAKE(refusals), "'sonde info' lists the events that work here");
 	TRY(check_needs(out, options));
+	TRY(note_missing_cores(out, recorder));
 	if (!refusals)
 		return NULL;
 	log_at(LOG_NOTICE, "%s", refusals->message);

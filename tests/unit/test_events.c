@@ -11,6 +11,7 @@
 #include "events/mark.h"
 #include "events/native_events.h"
 #include "events/pmu_events.h"
+#include "events/recipes.h"
 
 /* "TYPE:CONFIG*WEIGHT+... " for each event, with its domain's letter and its group. */
 static char *describe(const char *text)
@@ -22,7 +23,7 @@ static char *describe(const char *text)
 	FILE *stream = open_memstream(&result, &size);
 	vec_each(event, &list.events) {
 		for (uint32_t i = 0; i < event->term_count; i++)
-			fprintf(stream, "%s%u:%lx*%u", i ? "+" : "", event->terms[i].type,
+			fprintf(stream, "%s%u:%lx*%d", i ? "+" : "", event->terms[i].type,
 				event->terms[i].config, event->terms[i].weight);
 		fprintf(stream, "/%c%u ", *event_domain_names[event->domain], event->group);
 	}
@@ -39,9 +40,8 @@ static void expect(const char *text, const char *expected)
 
 TEST(generic_names_presets_and_raw_codes)
 {
-	expect("cycles,CPU-CYCLES:u, PAPI_TOT_INS", "0:0*1/a0 0:0*1/u0 0:1*1/a0 ");
+	expect("cycles,CPU-CYCLES:u, Instructions", "0:0*1/a0 0:0*1/u0 0:1*1/a0 ");
 	expect("l1-dcache-load-misses:k;LLC-stores", "3:10000*1/k0 3:102*1/a0 ");
-	expect("papi_tlb_dm", "3:10003*1+3:10103*1/a0 ");
 	expect("r01c2,R0x1A8:u", "4:1c2*1/a0 4:1a8*1/u0 ");
 	expect("faults,,page-faults,", "1:2*1/a0 ");
 	expect("{cycles,instructions:k}:u,{cycles}", "0:0*1/u1 0:1*1/k1 0:0*1/a3 ");
@@ -86,15 +86,60 @@ TEST(native_names_on_other_processors)
 		  "event 'L2_RQSTS:MISZ': invalid event attribute; the nearest: 'MISS'");
 }
 
-TEST(floating_point_operations_on_other_processors)
+/* The recipe of a preset must be libpfm4's encoding of the native events that PAPI names. */
+static void expect_recipe(const char *model, const char *vendor, uint32_t family, uint32_t number,
+			  const char *preset, const char *natives)
 {
-	const char *with_512_bits = "4:3c7*1+4:4c7*2+4:18c7*4+4:60c7*8+4:80c7*16/a0 ";
-	expect_on("skx", "PAPI_FP_OPS", with_512_bits);
-	expect_on("icx", "PAPI_FP_OPS", with_512_bits);
-	expect_on("spr", "PAPI_FP_OPS", with_512_bits);
-	expect_on("bdw", "PAPI_FP_OPS", "4:3c7*1+4:4c7*2+4:18c7*4+4:20c7*8/a0 ");
-	expect_on("amd64_fam17h_zen2", "PAPI_FP_OPS,PAPI_BR_CN", "4:f03*1/a0 4:d1*1/a0 ");
-	expect_on("hsw", "PAPI_FP_OPS,PAPI_BR_CN", "/a0 4:1c4*1/a0 ");
+	AUTO(free)
+	char *cpuinfo = text_format("vendor_id\t: %s\ncpu family\t: %u\nmodel\t\t: %u\n", vendor,
+				    family, number);
+	struct cpu_id id = cpu_id_parse(cpuinfo);
+	const struct recipe *recipe = recipe_find(preset, core_design_of(&id, "cpu"));
+	assert_non_null(recipe);
+	char codes[256] = "";
+	for (size_t i = 0; i < RECIPE_MAX_TERMS && recipe->terms[i].weight; i++)
+		snprintf(codes + strlen(codes), sizeof(codes) - strlen(codes), "4:%lx*1/a0 ",
+			 recipe->terms[i].code);
+	expect_on(model, natives, codes);
+}
+
+#define INTEL(name, number) name, "GenuineIntel", 6, number
+#define AMD(name, family, number) "amd64_" name, "AuthenticAMD", family, number
+#define FP(masks) "FP_ARITH_INST_RETIRED:" masks ","
+
+TEST(recipes_agree_with_libpfm4)
+{
+	expect_recipe(INTEL("bdw_ep", 0x4f), "PAPI_SP_OPS",
+		      FP("SCALAR_SINGLE") FP("128B_PACKED_SINGLE") FP("256B_PACKED_SINGLE"));
+	expect_recipe(INTEL("skx", 0x55), "PAPI_DP_OPS",
+		      FP("SCALAR_DOUBLE") FP("128B_PACKED_DOUBLE") FP("256B_PACKED_DOUBLE")
+			      FP("512B_PACKED_DOUBLE"));
+	expect_recipe(INTEL("hsw", 0x3c), "PAPI_BR_CN", "BR_INST_RETIRED:CONDITIONAL");
+	expect_recipe(INTEL("skx", 0x55), "PAPI_TLB_IM", "ITLB_MISSES:MISS_CAUSES_A_WALK");
+	expect_recipe(INTEL("icx", 0x6a), "PAPI_BR_PRC",
+		      "BR_INST_RETIRED:COND,BR_MISP_RETIRED:COND");
+	expect_recipe(INTEL("spr", 0x8f), "PAPI_L1_TCM", "L1D:REPLACEMENT,L2_RQSTS:ALL_CODE_RD");
+	expect_recipe(INTEL("spr", 0x8f), "PAPI_L2_DCM", "OFFCORE_REQUESTS:DATA_RD");
+	expect_recipe(INTEL("spr", 0x8f), "PAPI_TLB_DM",
+		      "DTLB_LOAD_MISSES:WALK_COMPLETED,DTLB_STORE_MISSES:WALK_COMPLETED");
+	expect_recipe(AMD("fam17h_zen2", 23, 0x31), "PAPI_FP_OPS", "RETIRED_SSE_AVX_FLOPS:ANY");
+	expect_recipe(AMD("fam19h_zen3", 25, 1), "PAPI_L1_DCM",
+		      "REQUESTS_TO_L2_GROUP1:RD_BLK_L:RD_BLK_X:LS_RD_BLK_C_S:CHANGE_TO_X");
+	expect_recipe(AMD("fam19h_zen3", 25, 1), "PAPI_L2_TCM",
+		      "CORE_TO_L2_CACHEABLE_REQUEST_ACCESS_STATUS:LS_RD_BLK_C:IC_FILL_MISS");
+}
+
+TEST(current_servers_have_the_common_presets)
+{
+	static const char *const presets[] = {
+		"PAPI_FP_OPS", "PAPI_L1_DCA", "PAPI_L1_DCM", "PAPI_L1_ICM", "PAPI_L1_TCM",
+		"PAPI_L2_DCM", "PAPI_L2_TCA", "PAPI_L2_TCM", "PAPI_TLB_DM", "PAPI_TLB_IM"};
+	static const enum core_design designs[] = {
+		CORE_SKYLAKE_X, CORE_ICE_LAKE, CORE_SAPPHIRE_RAPIDS, CORE_ZEN_2, CORE_ZEN_3,
+		CORE_ZEN_4,	CORE_ZEN_5,    CORE_NEOVERSE_SVE,    CORE_A64FX};
+	for (size_t i = 0; i < COUNT_OF(presets); i++)
+		for (size_t j = 0; j < COUNT_OF(designs); j++)
+			assert_non_null(recipe_find(presets[i], designs[j]));
 }
 
 TEST(the_kernels_own_formats)
@@ -143,6 +188,22 @@ TEST(terms_that_took_turns_are_scaled_apart)
 	assert_true(isnan(reading_scaled(sum)));
 }
 
+TEST(kinds_of_core_share_the_time)
+{
+	static const struct core_kind big, small;
+	struct event event = {.term_count = 3,
+			      .terms = {{.weight = 2, .cores = &big},
+					{.weight = -1, .cores = &big},
+					{.weight = 1, .cores = &small}}};
+	struct reading sum = reading_of_terms(
+		&event, (struct reading[]){{60, 100, 60}, {20, 100, 60}, {7, 100, 40}});
+	assert_true(sum.value == 107 && sum.running_ns == sum.enabled_ns);
+	sum = reading_of_terms(&event, (struct reading[]){{0, 0, 0}, {0, 0, 0}, {7, 100, 50}});
+	assert_true(reading_scaled(sum) == 14);
+	sum = reading_of_terms(&event, (struct reading[]){{1, 9, 9}, {3, 9, 9}, {0, 9, 0}});
+	assert_true(reading_scaled(sum) == 0);
+}
+
 static double length_of(void *context, const char *name)
 {
 	(void)context;
@@ -182,9 +243,11 @@ int main(void)
 		cmocka_unit_test(generic_names_presets_and_raw_codes),
 		cmocka_unit_test(names_of_one_event_match),
 		cmocka_unit_test(native_names_on_other_processors),
-		cmocka_unit_test(floating_point_operations_on_other_processors),
+		cmocka_unit_test(recipes_agree_with_libpfm4),
+		cmocka_unit_test(current_servers_have_the_common_presets),
 		cmocka_unit_test(the_kernels_own_formats),
 		cmocka_unit_test(terms_that_took_turns_are_scaled_apart),
+		cmocka_unit_test(kinds_of_core_share_the_time),
 		cmocka_unit_test(formulas_follow_arithmetic),
 		cmocka_unit_test(only_our_own_mappings_are_marks),
 	};

@@ -8,7 +8,8 @@ COUNTS = {"wall-time": 2 * SECOND, "cpu-time": 6 * SECOND, "task-clock": 6 * SEC
           "PAPI_TOT_CYC": 12 * SECOND, "instructions": (6 * SECOND, 400, 100),
           "cache-references": 4000000, "cache-misses": 1000000, "PAPI_FP_OPS": 5 * SECOND,
           "branches": "the processor lacks it", "branch-misses": 7,
-          "LLC-loads": (0, 400, 0), "LLC-load-misses": 5, "dTLB-loads": 0, "dTLB-load-misses": 0}
+          "LLC-loads": (0, 400, 0), "LLC-load-misses": 5, "L1-dcache-loads": 0,
+          "dTLB-load-misses": 0}
 
 
 @pytest.fixture
@@ -40,6 +41,15 @@ def test_built_in_formulas(sonde, stored):
 def test_what_is_unknown_is_never_a_number(sonde, stored, name, reason):
     row = totals(sonde.report())[name]
     assert row["value"] is None and row["raw"] is None and reason in row["unavailable"]
+
+
+def test_formulas_hold_where_generic_events_mean_something_else(sonde):
+    # AMD's dTLB-loads have missed once, and newer Intel's L1-dcache-load-misses lack stores.
+    store_counts(sonde.dir / "c.sonde", {
+        "wall-time": SECOND, "L1-dcache-loads": 1000, "dTLB-loads": 10, "dTLB-load-misses": 5,
+        "L1-dcache-load-misses": 1, "PAPI_L1_DCM": 10**6}, facts=[("cache-line-bytes", "64")])
+    rows = totals(sonde.report())
+    assert (rows["dtlb-miss-ratio"]["value"], rows["l1d-bandwidth"]["value"]) == (0.005, 64)
 
 
 def test_domains_are_not_mixed_unless_a_user_says_so(sonde):
