@@ -52,6 +52,7 @@ struct error *perf_events_init(struct perf_events *events, const struct perf_opt
 {
 	*events = (struct perf_events){
 		.rings = rings,
+		.sampled = options->events,
 		.is_paused = options->starts_paused,
 		.is_preempting = options->sampler == SAMPLER_PREEMPT,
 		.clock_offset = read_clock_offset(),
@@ -127,6 +128,8 @@ static struct error *open_event(struct perf_events *events, struct subject subje
 	struct event_kind kind = events->kinds.items[kind_index];
 	if (kind.role == ROLE_TRIPWIRE && rings->samples.control)
 		return NULL;
+	if (role_samples(kind.role))
+		event_attr_move_to(&kind.attr, &events->sampled[kind.event], rings->cpu);
 	kind.attr.enable_on_exec &= is_on(events, &kind);
 	kind.attr.disabled |= !is_on(events, &kind);
 	if (!vec_reserve(&events->open, 1))

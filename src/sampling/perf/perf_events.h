@@ -63,6 +63,7 @@ struct open_event {
 
 struct perf_events {
 	const struct ring_set *rings;
+	const struct event *sampled; // those of the options, which outlive this
 	VEC(struct event_kind) kinds;
 	struct perf_event_attr probe_attr, fast_attr; // their samples have one layout
 	VEC(struct open_event) open;
