@@ -1,4 +1,5 @@
 #include "base/text/json.h"
+#include "events/core_kinds.h"
 #include "report/machine/survey.h"
 #include "report/records.h"
 
@@ -33,6 +34,11 @@ static void write_cpu(struct json *json, const struct machine_survey *survey)
 	put_amount(json, "sockets", machine->sockets);
 	json_bool(json, "virtual", machine->is_virtual);
 	put_text(json, "native_events", survey->native_model);
+	const struct core_kinds *kinds = core_kinds_get();
+	json_begin_object(json, "core_kinds");
+	for (uint32_t i = 0; kinds->is_hybrid && i < kinds->count; i++)
+		json_string(json, kinds->of[i].pmu, kinds->of[i].cpus);
+	json_end_object(json);
 	json_end_object(json);
 }
 

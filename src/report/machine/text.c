@@ -1,5 +1,6 @@
 #include "base/text/text.h"
 #include "base/io/buffer.h"
+#include "events/core_kinds.h"
 #include "report/machine/survey.h"
 
 static struct figure figure_bytes(uint64_t bytes)
@@ -29,10 +30,17 @@ static void write_processor(const struct machine *machine, FILE *stream, struct 
 	paragraph_write(stream, style, "CPU", "%s (%s, family %u, model %u, stepping %u)",
 			machine->brand, machine->vendor, machine->family, machine->model,
 			machine->stepping);
-	paragraph_write(stream, style, "", "%u socket%s, %u core%s, %u CPU%s, %.0f MHz%s",
-			machine->sockets, plural(machine->sockets), machine->cores,
-			plural(machine->cores), machine->cpus, plural(machine->cpus), machine->mhz,
+	char speed[32] = "";
+	if (machine->mhz > 0)
+		snprintf(speed, sizeof(speed), ", %.0f MHz", machine->mhz);
+	paragraph_write(stream, style, "", "%u socket%s, %u core%s, %u CPU%s%s%s", machine->sockets,
+			plural(machine->sockets), machine->cores, plural(machine->cores),
+			machine->cpus, plural(machine->cpus), speed,
 			machine->is_virtual ? ", in a virtual machine" : "");
+	const struct core_kinds *kinds = core_kinds_get();
+	for (uint32_t i = 0; kinds->is_hybrid && i < kinds->count; i++)
+		paragraph_write(stream, style, i ? "" : "Cores", "%s: CPUs %s", kinds->of[i].pmu,
+				kinds->of[i].cpus);
 	vec_each(cache, &machine->caches)
 		paragraph_write(stream, style, cache == machine->caches.items ? "Caches" : "",
 				"L%u %s: %s, %u-byte lines%s, for CPUs %s", cache->level,
