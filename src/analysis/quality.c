@@ -488,6 +488,13 @@ struct error *quality_init(struct quality *quality, const struct view *view)
 		TRY(add_note(quality, (struct quality_note){.reason = "first-touch",
 							    .text = resident_event_meaning(view),
 							    .share = NAN}));
+	if (view->other_events)
+		TRY(add_note(quality,
+			     (struct quality_note){
+				     .reason = "other-events",
+				     .text = profile_text(view->profile, view->other_events),
+				     .advice = "choose one with --event",
+				     .share = NAN}));
 	join_notes(quality);
 	return NULL;
 }

@@ -39,8 +39,9 @@ struct view {
 	struct profile *profile; // its totals are those that the filters kept
 	const char *title;	 // the names of its files
 	struct profile_event event;
-	struct time_span span; // that the filters left of its runs
-	bool is_filtered;      // samples were left out
+	profile_string other_events; // see other_events.h
+	struct time_span span;	     // that the filters left of its runs
+	bool is_filtered;	     // samples were left out
 	uint64_t unfiltered_weight;
 	uint32_t idle_threads; // that only slept, and are left out; no filter counts them
 	uint64_t idle_weight;

@@ -1,5 +1,6 @@
 #include "analysis/filter/selection.h"
 
+#include "analysis/other_events.h"
 #include "analysis/source/source_stacks.h"
 #include "base/progress.h"
 #include "base/text/suggest.h"
@@ -83,6 +84,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(choose_event(profile, filter->event, &selection->event));
 	if (selection->event != NO_INDEX)
 		view->event = profile->events.items[selection->event];
+	TRY(other_events_describe(profile, selection->event, &view->other_events));
 	view->folds_unnamed = filter->folds_unnamed && !filter->native;
 	TRY(profile_locate_all_frames(profile));
 	TRY(source_stacks_make(profile, filter->native, &selection->regions,
