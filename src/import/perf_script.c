@@ -1,6 +1,7 @@
 /* The text of `perf script`: a head line for each sample, then its frames, innermost first. */
 #include "base/containers/interner.h"
 #include "base/progress.h"
+#include "import/event_rows.h"
 #include "import/importers.h"
 #include "import/named_stacks.h"
 #include "import/script_line.h"
@@ -21,6 +22,7 @@ struct script {
 	VEC(struct script_frame) frames;
 	VEC(struct named_call) calls;
 	struct interner events; // their names
+	perf_event_rows event_rows;
 	struct checkpoint at_head;
 	uint64_t first_time, last_time;
 };
@@ -31,6 +33,7 @@ static void script_fini(struct script *script)
 	vec_fini(&script->frames);
 	vec_fini(&script->calls);
 	interner_fini(&script->events);
+	vec_fini(&script->event_rows);
 }
 
 /* As stack_text_next, but a thread's name can begin as a comment does. */
@@ -81,14 +84,15 @@ static struct error *find_event(struct script *script, uint16_t *out)
 	uint32_t event = interner_add(&script->events, name.data, name.size);
 	if (event == NO_INDEX)
 		return error_no_memory();
-	*out = event;
-	if (event < script->stacks.import->profile->events.count)
-		return NULL;
-	struct bytes kind = name;
-	bool is_time = script->head.has_period && (piece_take_prefix(&kind, "cpu-clock") ||
-						   piece_take_prefix(&kind, "task-clock"));
-	return import_add_event(script->stacks.import, name,
-				is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS);
+	if (event == script->event_rows.count) {
+		struct bytes kind = name;
+		bool is_time = script->head.has_period && (piece_take_prefix(&kind, "cpu-clock") ||
+							   piece_take_prefix(&kind, "task-clock"));
+		TRY(perf_event_rows_add(&script->event_rows, script->stacks.import, name,
+					is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS));
+	}
+	*out = script->event_rows.items[event].row;
+	return NULL;
 }
 
 /* Inlined calls come first, at the address of the frame that holds them. */

@@ -24,6 +24,7 @@ struct exit {
 struct replay {
 	struct import *import;
 	struct perf_header header;
+	perf_event_rows event_rows;
 	struct perf_files files;
 	struct perf_kernel kernel;
 	struct past_run past;
@@ -39,6 +40,7 @@ static void replay_fini(struct replay *replay)
 	perf_samples_fini(&replay->samples);
 	recorder_free(replay->recorder);
 	perf_header_fini(&replay->header);
+	vec_fini(&replay->event_rows);
 	vec_fini(&replay->exits);
 }
 
@@ -115,17 +117,38 @@ static struct error *take_task_event(struct replay *replay, struct raw_event *ev
 	return vec_push(&replay->exits, exit) ? NULL : error_no_memory();
 }
 
+/* For a file that has lost its names, or never had any. A generic event has the type of its kind of
+ * core in the upper half of its code. */
+static const char *make_up_name(const struct perf_event_attr *attr, char *room, size_t size)
+{
+	const struct generic_event *event = generic_events;
+	while (event->name &&
+	       (event->type != attr->type || event->config != (uint32_t)attr->config))
+		event++;
+	uint32_t kind = attr->config >> 32;
+	if (event->name && !kind)
+		return event->name;
+	if (event->name)
+		snprintf(room, size, "cpu_type%u/%s/", kind, event->name);
+	else
+		snprintf(room, size, "type%u-config%#" PRIx64, attr->type, (uint64_t)attr->config);
+	return room;
+}
+
 /* A sample's event must have its row before the writer sees it. Names can come later. */
 static struct error *add_events(struct replay *replay)
 {
-	for (uint32_t i = replay->import->profile->events.count; i < replay->header.events.count;
-	     i++) {
-		const struct perf_event_attr *attr = &replay->header.events.items[i].attr;
+	while (replay->event_rows.count < replay->header.events.count) {
+		const struct perf_event *event =
+			&replay->header.events.items[replay->event_rows.count];
+		const struct perf_event_attr *attr = &event->attr;
 		bool is_time = attr->type == PERF_TYPE_SOFTWARE &&
 			       attr->config <= PERF_COUNT_SW_TASK_CLOCK &&
 			       (attr->sample_type & PERF_SAMPLE_PERIOD || !attr->freq);
-		TRY(import_add_event(replay->import, text_bytes(""),
-				     is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS));
+		char room[64];
+		const char *name = event->name ?: make_up_name(attr, room, sizeof(room));
+		TRY(perf_event_rows_add(&replay->event_rows, replay->import, text_bytes(name),
+					is_time ? PROFILE_UNIT_NANOSECONDS : PROFILE_UNIT_EVENTS));
 	}
 	return NULL;
 }
@@ -138,8 +161,8 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 	run->duration_ns = MAX(run->duration_ns, time - MIN(time, run->start_time));
 	TRY(end_threads(replay, time - MIN(time, EXIT_DELAY)));
 	// Each fork copies its parent's mappings, so a few records can ask for much memory.
-	TRY(import_check_memory(replay->import, 2 * recorder_mapping_count(replay->recorder) *
-							sizeof(struct mapping)));
+	uint64_t mappings = 2 * recorder_mapping_count(replay->recorder) * sizeof(struct mapping);
+	TRY(import_check_memory(replay->import, mappings + perf_samples_memory(&replay->samples)));
 
 	struct raw_event event = {.time = time};
 	switch (record.type) {
@@ -166,32 +189,20 @@ static struct error *take_record(void *context, struct perf_record record, uint6
 	}
 }
 
-/* For a file that has lost its names, or never had any. */
-static const char *generic_name(const struct perf_event_attr *attr)
-{
-	for (const struct generic_event *event = generic_events; event->name; event++)
-		if (event->type == attr->type && event->config == attr->config)
-			return event->name;
-	return NULL;
-}
-
 static struct error *describe_events(struct replay *replay)
 {
 	struct profile *profile = replay->import->profile;
 	TRY(add_events(replay));
-	vec_each(row, &profile->events) {
-		const struct perf_event *event =
-			&replay->header.events.items[row - profile->events.items];
-		const struct perf_event_attr *attr = &event->attr;
-		char numbers[48];
-		snprintf(numbers, sizeof(numbers), "type%u-config%#" PRIx64, attr->type,
-			 (uint64_t)attr->config);
-		TRY(profile_intern_string(profile, event->name ?: generic_name(attr) ?: numbers,
-					  &row->name));
+	vec_each(event, &replay->header.events) {
+		const struct perf_event_row *place =
+			&replay->event_rows.items[event - replay->header.events.items];
+		struct profile_event *row = &profile->events.items[place->row];
+		if (event->name && !place->is_joined)
+			TRY(profile_intern_string(profile, event->name, &row->name));
 		TRY(profile_intern_string(profile,
-					  attr->exclude_kernel ? "user"
-					  : attr->exclude_user ? "kernel"
-							       : "all",
+					  event->attr.exclude_kernel ? "user"
+					  : event->attr.exclude_user ? "kernel"
+								     : "all",
 					  &row->domain));
 	}
 	return import_trim_event_names(replay->import);
@@ -275,8 +286,10 @@ struct error *perf_data_import(struct import *import)
 		&(struct recorder_options){.symbols = import->settings, .past = &replay.past},
 		&replay.recorder));
 	TRY(recorder_write_to(replay.recorder, import->profile, import->writer));
-	replay.samples = (struct perf_samples){
-		.import = import, .header = &replay.header, .recorder = replay.recorder};
+	replay.samples = (struct perf_samples){.import = import,
+					       .header = &replay.header,
+					       .event_rows = &replay.event_rows,
+					       .recorder = replay.recorder};
 
 	TRY(perf_stream(import, &replay.header, take_record, &replay));
 	TRY(end_threads(&replay, UINT64_MAX));

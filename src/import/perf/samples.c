@@ -7,6 +7,7 @@ void perf_samples_fini(struct perf_samples *samples)
 {
 	vec_fini(&samples->kernel);
 	vec_fini(&samples->user);
+	id_map_fini(&samples->id_numbers);
 	id_map_fini(&samples->counter_rows);
 	vec_fini(&samples->counter_sums);
 }
@@ -104,31 +105,53 @@ static void use_chain(struct perf_samples *samples, const struct perf_sample *sa
 	}
 }
 
-static struct error *add_sample(struct perf_samples *samples, const struct raw_event *event)
+/* Until here, a sample's event is one of perf's. */
+static struct error *add_sample(struct perf_samples *samples, struct raw_event *event)
 {
+	event->sample.event = samples->event_rows->items[event->sample.event].row;
 	TRY(import_count(samples->import, 1, event->sample.weight));
 	return recorder_take(samples->recorder, event);
 }
 
-/* In a group that only its leader samples, each member weighs what it has counted since. */
+/* A key that is new gets the next number. NO_INDEX without memory. */
+static uint32_t number_of(struct id_map *numbers, uint64_t key)
+{
+	uint32_t number = id_map_get(numbers, key);
+	if (number != NO_INDEX)
+		return number;
+	number = numbers->entries.count;
+	return id_map_set(numbers, key, number) ? number : NO_INDEX;
+}
+
+/* What a counter read at the thread's last sample. NULL without memory. */
+static uint64_t *last_sum(struct perf_samples *samples, uint64_t id, uint32_t tid)
+{
+	uint64_t counter = number_of(&samples->id_numbers, id);
+	uint32_t row = number_of(&samples->counter_rows, counter << 32 | tid);
+	if (counter == NO_INDEX || row == NO_INDEX ||
+	    (row == samples->counter_sums.count && !vec_push(&samples->counter_sums, 0)))
+		return NULL;
+	return &samples->counter_sums.items[row];
+}
+
+/* In a group that only its leader samples, each member weighs what it has counted since. The
+ * inherited copies of a counter have its id, but each counts its own thread, from 0. */
 static struct error *add_for_counters(struct perf_samples *samples, struct perf_sample *sample,
 				      struct raw_event *out)
 {
-	uint64_t format = attr_of(samples, out->sample.event)->read_format;
-	for (uint64_t id, sum; perf_sample_next_counter(&sample->counters, format, &id, &sum);) {
+	const struct perf_event_attr *attr = attr_of(samples, out->sample.event);
+	uint32_t tid = attr->inherit ? sample->tid : 0;
+	for (uint64_t id, sum;
+	     perf_sample_next_counter(&sample->counters, attr->read_format, &id, &sum);) {
 		uint32_t event = id_map_get(&samples->header->event_of_id, id);
-		uint32_t row = id_map_get(&samples->counter_rows, id);
 		if (event == NO_INDEX)
 			continue;
-		if (row == NO_INDEX) {
-			row = samples->counter_sums.count;
-			if (!vec_push(&samples->counter_sums, 0) ||
-			    !id_map_set(&samples->counter_rows, id, row))
-				return error_no_memory();
-		}
-		uint64_t *before = &samples->counter_sums.items[row];
+		uint64_t *before = last_sum(samples, id, tid);
+		if (!before)
+			return error_no_memory();
+		bool is_new_thread = attr->inherit && sum < *before; // with the id of an old one
 		out->sample.event = event;
-		out->sample.weight = sum - MIN(sum, *before);
+		out->sample.weight = is_new_thread ? sum : sum - MIN(sum, *before);
 		*before = sum;
 		if (out->sample.weight)
 			TRY(add_sample(samples, out));

@@ -194,7 +194,7 @@ def test_what_is_not_supported_is_named(sonde, recording):
 PUBLIC = {
     "perf_data_converter/perf.data.callgraph-3.8": {"cycles": 1768},
     "perf_data_converter/perf.data.group_desc-4.14": {"cache-references": 7, "branch-misses": 6},
-    "perf_data_converter/perf.data.hybrid_topology": {"cpu_core/cycles:ppp/": 7},
+    "perf_data_converter/perf.data.hybrid_topology": {"cycles": 7},
     "perf_data_converter/perf.data.i686-3.4": {
         "cycles": 147, "instructions": 155, "cache-references": 116, "cache-misses": 89,
         "branches": 95, "branch-misses": 101},
