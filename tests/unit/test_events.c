@@ -22,9 +22,11 @@ static char *describe(const char *text)
 	size_t size;
 	FILE *stream = open_memstream(&result, &size);
 	vec_each(event, &list.events) {
-		for (uint32_t i = 0; i < event->term_count; i++)
-			fprintf(stream, "%s%u:%lx*%d", i ? "+" : "", event->terms[i].type,
-				event->terms[i].config, event->terms[i].weight);
+		// On a hybrid machine, as the first kind of core has it.
+		const struct event_term *terms = event->terms;
+		for (uint32_t i = 0; i < event->term_count && terms[i].cores == terms->cores; i++)
+			fprintf(stream, "%s%u:%x*%d", i ? "+" : "", terms[i].type,
+				(uint32_t)terms[i].config, terms[i].weight);
 		fprintf(stream, "/%c%u ", *event_domain_names[event->domain], event->group);
 	}
 	fputs(err ? err->message : "", stream);

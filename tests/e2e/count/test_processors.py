@@ -179,7 +179,8 @@ def test_what_one_kind_lacks_is_counted_only_if_the_program_stays_off_it(hybrid,
     row = totals(hybrid.stat("-e", event, "true"))[event]
     assert row["value"] is None and f"taskset -c {cpus[0]}" in row["unavailable"]
     hybrid.cpus = cpus[:1]
-    assert totals(hybrid.stat("-e", event, two_cpus, cpus[0], cpus[0]))[event]["value"] == near(8000)
+    row = totals(hybrid.stat("-e", event, two_cpus, cpus[0], cpus[0]))[event]
+    assert row["value"] == near(8000)
 
 
 @pytest.mark.parametrize("event, second, is_noted", [
