@@ -11,6 +11,10 @@ struct error *proc_scan_announce_thread(uint32_t pid, uint32_t tid, struct raw_s
 	struct procfs_stat stat = {0};
 	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
 	procfs_read_stat(fd, &stat);
+	// /proc adds the work that a kernel's worker is doing at this moment.
+	char *number = text_starts_with(stat.name, "kworker/") ? strchr(stat.name, ':') : NULL;
+	if (number)
+		number[strcspn(number, "+-")] = '\0';
 	struct raw_event event = {.kind = RAW_FORK,
 				  .pid = pid,
 				  .tid = tid,

@@ -7,6 +7,7 @@
 #include "events/native_events.h"
 #include "events/perf_open.h"
 #include "perfsuite/xml/tree.h"
+#include "report/terminal/screen.h"
 #include "sampling/permissions.h"
 
 static bool keep(struct machine_survey *survey, const char **text)
@@ -37,6 +38,9 @@ static struct error *list_parts(struct machine_survey *survey)
 		{.name = "expat",
 		 .description = "PerfSuite's XML",
 		 .unavailable = xml_parser_missing()},
+		{.name = "ncursesw",
+		 .description = "browse and top",
+		 .unavailable = screen_missing()},
 	};
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		TRY(add(survey, &survey->parts, parts[i]));

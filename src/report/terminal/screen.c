@@ -41,12 +41,11 @@ static struct {
 
 static const int crashes[] = {SIGSEGV, SIGABRT, SIGILL, SIGFPE};
 
-static struct error *check_library(void)
+const char *screen_missing(void)
 {
 	static struct shared_library library =
 		SHARED_LIBRARY("libncursesw.so.6", curses, CURSES_FUNCTIONS);
-	const char *why = shared_library_missing(&library);
-	return why ? error_new(ERROR_UNSUPPORTED, "this needs ncursesw: %s", why) : NULL;
+	return shared_library_missing(&library);
 }
 
 /* Nothing of ncurses may be called here. */
@@ -233,15 +232,15 @@ struct press screen_next_press(void)
 
 #else
 
-static struct error *check_library(void)
+const char *screen_missing(void)
 {
-	return error_new(ERROR_UNSUPPORTED, "this Sonde was built without ncursesw");
+	return "this Sonde was built without it";
 }
 
 // None of these is reached, since the check fails.
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // clang-format off
-struct error *screen_open(FILE *stream, bool may_use_colour) { return check_library(); }
+struct error *screen_open(FILE *stream, bool may_use_colour) { abort(); }
 void screen_close(void) {}
 struct screen_facts screen_clear(void) { abort(); }
 void screen_show(void) { abort(); }
@@ -262,5 +261,7 @@ struct error *screen_check(FILE *stream)
 		err = error_new(ERROR_OTHER,
 				"this needs a terminal that can move its cursor, and TERM is '%s'",
 				kind);
-	return error_advise(err ?: check_library(), "'sonde report' gives the same as text");
+	else if (screen_missing())
+		err = error_new(ERROR_UNSUPPORTED, "this needs ncursesw: %s", screen_missing());
+	return error_advise(err, "'sonde report' gives the same as text");
 }

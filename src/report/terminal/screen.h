@@ -44,6 +44,9 @@ struct screen_facts {
 	bool has_colour, is_utf8;
 };
 
+/* Why there is no ncurses, or NULL. */
+const char *screen_missing(void);
+
 /* Says what is amiss, if `stream` is no terminal that we can draw on. */
 MUST_USE struct error *screen_check(FILE *stream);
 

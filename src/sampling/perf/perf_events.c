@@ -136,6 +136,11 @@ static struct error *open_event(struct perf_events *events, struct subject subje
 		return error_no_memory();
 	int fd = subject.tid ? perf_event_open_on(&kind.attr, subject.tid, rings->cpu)
 			     : perf_event_open_on_cpu(&kind.attr, subject.cgroup_fd, rings->cpu);
+	if (fd < 0 && errno == ENOENT && !subject.tid && subject.cgroup_fd >= 0)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"that cgroup lacks the perf_event controller; in version 2 it comes with "
+			"any other in the root's cgroup.subtree_control");
 	if (fd < 0 && !subject.tid)
 		return error_system(errno, "following CPU %d", rings->cpu);
 	if (fd < 0)

@@ -122,7 +122,11 @@ static struct error *perf_deliver(struct sampler *base)
 static struct error *perf_start(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
-	return sampler->system ? whole_system_start(sampler->system) : NULL;
+	if (!sampler->system)
+		return NULL;
+	// Opening the files of all processes takes longer than a ring lasts.
+	perf_stream_start_readers(sampler->stream);
+	return whole_system_start(sampler->system);
 }
 
 static struct error *perf_follow(struct sampler *base, uint32_t pid, uint32_t tid)

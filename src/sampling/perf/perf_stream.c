@@ -24,7 +24,7 @@ static const uint64_t presumed_period_ns = 100 * NS_PER_US;
 struct perf_stream {
 	int epoll_fd;
 	int stop_fd; // the other end of the readers'
-	bool may_preempt;
+	bool may_preempt, is_on_cpus;
 	struct ring_set rings;
 	struct perf_events events;
 	struct call_sites sites;
@@ -91,6 +91,7 @@ struct error *perf_stream_new(const struct perf_options *options, struct recorde
 	bool has_pipe = pipe2(ends, O_CLOEXEC) == 0;
 	stream->stop_fd = ends[1];
 	stream->epoll_fd = epoll_fd;
+	stream->is_on_cpus = options->is_on_cpus;
 	stream->may_preempt = options->sampler != SAMPLER_COPY;
 	stream->context = (struct reader_context){
 		.recorder = recorder,
@@ -163,7 +164,7 @@ void perf_stream_start_readers(struct perf_stream *stream)
 		standby_reader_start(&stream->standby, stream->merge.readers.items[0],
 				     STANDBY_INTERVAL_MS);
 	vec_each(reader, &stream->merge.readers)
-		if ((*reader)->bytes_seen >= enough_bytes)
+		if ((*reader)->bytes_seen >= enough_bytes || stream->is_on_cpus)
 			start_reader(stream, *reader);
 }
 
