@@ -105,6 +105,7 @@ static struct error *run(struct invocation *invocation)
 	TRY(result_file_check(settings->output));
 	struct view_settings view = settings->view;
 	view.filter.may_match_nothing = settings->bases.count; // a function may be new, or gone
+	view.filter.folds_unnamed = true;
 	view.wants_loops = !settings->bases.count;
 	SCOPED(html_page_fini) struct html_page page = {.has_source = !settings->no_source};
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};

@@ -238,7 +238,7 @@ static struct error *write_page(const struct job *job)
 		    !vec_push(&paths, report->source))
 			return error_no_memory();
 	}
-	struct view_settings view = {0};
+	struct view_settings view = {.filter.folds_unnamed = true};
 	TRY(read_mapper(&view.symbols.mapper));
 	SCOPED(html_page_fini) struct html_page page = {.has_source = true};
 	if (!vec_push(&page.runs, NULL))
