@@ -23,6 +23,19 @@ static const struct {
 	{"f<unclosed", "f", NULL},
 };
 
+TEST(a_return_type_around_the_name_is_left_out)
+{
+	static const char *const names[] = {
+		"void (*a::f<int>(int))(char)",	  "void (*(*a::f<int>())(int))(char)",
+		"int (&a::f<int>(int*)) [3]",	  "int (b::*a::f<int>() const)(char)",
+		"void a::f<int>(void (*)(char))", "decltype (*x) a::f<int>(int)",
+	};
+	struct buffer text = {0};
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		assert_string_equal(brief_name(names[i], &text) ?: "", "a::f");
+	buffer_fini(&text);
+}
+
 TEST(brackets_are_told_from_operators)
 {
 	struct buffer text = {0};
@@ -35,6 +48,9 @@ TEST(brackets_are_told_from_operators)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(brackets_are_told_from_operators)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_return_type_around_the_name_is_left_out),
+		cmocka_unit_test(brackets_are_told_from_operators),
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,17 +11,35 @@ static const char *without_return_type(const char *name, const char *brief)
 	return is_instance && space && space[1] && !strstr(brief, "operator ") ? space + 1 : brief;
 }
 
+/* Whether a parenthesis holds the function itself, as in "void (*f<int>(int))(char)": so one is
+ * written that returns a pointer to a function or to an array. */
+static bool wraps_function(const char *start, const char *at, const char *after)
+{
+	return *at == '(' && (at == start || at[-1] == ' ') && after[-1] == ')' &&
+	       (after[*after == ' '] == '(' || after[*after == ' '] == '[') &&
+	       strcspn(at, "*&") < (size_t)(after - at);
+}
+
 const char *brief_name(const char *name, struct buffer *brief)
 {
 	brief->size = 0;
-	for (const char *at = name; *at;) {
+	const char *start = name, *end = name + strlen(name);
+	for (const char *at = name; at < end;) {
 		struct name_token token = name_token_at(name, at);
 		if (token.kind == TOKEN_OPEN &&
 		    (strchr("<(", *at) || text_starts_with(at, "[abi:"))) {
 			// Rust's "<T as Trait>::f" and Go's "p.(*T).f" have what matters inside.
-			if (at == name || at[-1] == '.' || !(at = name_after_group(name, at)))
+			const char *after = name_after_group(name, at);
+			if (at == name || at[-1] == '.' || !after)
 				return NULL;
-			at += text_starts_with(at, " const") ? strlen(" const") : 0;
+			if (wraps_function(start, at, after)) {
+				at += strcspn(at, "*&");
+				start = at += strspn(at, "*&");
+				end = after - 1;
+				brief->size = 0;
+				continue;
+			}
+			at = after + (text_starts_with(after, " const") ? strlen(" const") : 0);
 			continue;
 		}
 		if (text_starts_with(at, ANONYMOUS_NAMESPACE))
