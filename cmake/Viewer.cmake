@@ -5,7 +5,7 @@ function(sonde_embed_viewer)
   file(GLOB scripts CONFIGURE_DEPENDS ${viewer}/src/*.js)
   list(REMOVE_ITEM scripts ${viewer}/src/main.js)
   list(APPEND scripts ${viewer}/src/main.js)
-  set(styles theme layout controls charts panes)
+  set(styles theme layout controls warnings charts panes narrow)
   list(TRANSFORM styles REPLACE ".+" "${viewer}/style/\\0.css")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
                ${viewer}/page.html ${scripts} ${styles})

@@ -1,43 +1,38 @@
 // One function between its direct callers and its direct callees.
 
+import { callMarks, sumCalls } from "./call_sums.js";
+import { changeLabel } from "./changes.js";
 import { button, byId, element, fill } from "./dom.js";
 import { NONE } from "./forest.js";
-import { formatCount, formatDifference, formatGrowth, formatShare } from "./format.js";
-import { listedName } from "./names.js";
+import { formatCount, formatShare } from "./format.js";
 import { SCOPE_KEYS } from "./session.js";
-import { callMarks, sumCalls } from "./sums.js";
-import { changeTone, functionLabel, functionPlace, meter } from "./widgets.js";
+import { functionLabel, functionPlace, functionTags, meter } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Amounts, Sum } from "./sums.js" */
+/** @import { Sum } from "./sums.js" */
 
 const FIRST_CALLS = 5; // the rest are behind a button, so that both lists stay in sight
 const MOST_CALLS = 500; // for each press of it
 
-/** @param {Session} session @param {Sum} arc @param {string[]} marks */
-function arcRow(session, { id, total, flags }, marks) {
-  const { isComparison, details } = session.profile;
+/** @param {Session} session @param {Sum} arc @param {number} callee */
+function arcRow(session, { id, total, flags }, callee) {
   const choose = () => {
     session.state.set({ function: String(id) });
     byId("calls").querySelector("strong")?.focus({ preventScroll: true });
   };
-  const figure = isComparison
-    ? element(
-        "span",
-        `amount number ${changeTone(total.change)}`,
-        formatDifference(total.weight - total.before, details.unit),
-      )
+  const figure = session.profile.isComparison
+    ? changeLabel(session, { fn: callee, kind: "total", cost: total }, "interval number")
     : meter(session, total.weight);
-  return button("row", choose, figure, functionLabel(session, id, [...marks, ...callMarks(flags)]));
+  return button("row", choose, figure, functionLabel(session, id, callMarks(flags)));
 }
 
-/** @param {Session} session @param {Sum[]} arcs @param {string[]} marks @returns {HTMLElement[]} */
-function arcRows(session, arcs, marks = [], most = FIRST_CALLS) {
+/** @param {Session} session @param {Sum[]} arcs @param {number} [callee] If they are its callers. @returns {HTMLElement[]} */
+function arcRows(session, arcs, callee, most = FIRST_CALLS) {
   const shown = arcs.length > most + 1 ? most : arcs.length;
-  const rows = arcs.slice(0, shown).map((arc) => arcRow(session, arc, marks));
+  const rows = arcs.slice(0, shown).map((arc) => arcRow(session, arc, callee ?? arc.id));
   if (shown === arcs.length) return rows;
   const expand = () => {
-    const rest = arcRows(session, arcs.slice(shown), marks, MOST_CALLS);
+    const rest = arcRows(session, arcs.slice(shown), callee, MOST_CALLS);
     more.replaceWith(...rest);
     rest[0].focus();
   };
@@ -47,23 +42,30 @@ function arcRows(session, arcs, marks = [], most = FIRST_CALLS) {
 
 /** @param {Session} session @param {number} fn */
 function subjectCard(session, fn) {
-  const { self, total } = session.sums()[fn];
-  const figure = (/** @type {Amounts} */ cost) =>
-    session.profile.isComparison
-      ? `${session.amount(cost.weight)} (${formatGrowth(cost)})`
-      : `${formatShare(cost.weight / session.selection().whole.weight)} (${session.amount(cost.weight)})`;
-  const whole = session.profile.functions.name[fn];
-  const listed = listedName(session.profile.functions, fn);
-  const name = element("strong", "", listed);
+  const { names, functions, isComparison } = session.profile;
+  const sum = session.sums()[fn];
+  /** @param {string} title @param {"self" | "total"} kind */
+  const figure = (title, kind) => {
+    const cost = sum[kind];
+    const amount = session.amount(cost.weight);
+    if (isComparison)
+      return element("p", "", `${title} ${amount} · `, changeLabel(session, { fn, kind, cost }));
+    const share = formatShare(cost.weight / session.selection().whole.weight);
+    return element("span", "figure", `${title} ${share} (${amount})`);
+  };
+  const name = element("strong", "", names.distinct(fn));
   name.tabIndex = -1;
   return element(
     "div",
     "subject",
     name,
-    element("p", "faint", functionPlace(session, fn)),
-    element("p", "", `Self ${figure(self)} · Total ${figure(total)}`),
-    total.blocked > 0 && element("p", "waiting", `Waiting for ${session.amount(total.blocked)}`),
-    listed !== whole && element("details", "", element("summary", "", "Whole name"), whole),
+    element("p", "faint", functionPlace(session, fn), " ", ...functionTags(session, fn)),
+    figure("Self", "self"),
+    figure("Total", "total"),
+    sum.total.blocked > 0 &&
+      element("p", "waiting", `Waiting for ${session.amount(sum.total.blocked)}`),
+    names.listed[fn] !== functions.name[fn] &&
+      element("details", "", element("summary", "", "Whole name"), functions.name[fn]),
   );
 }
 
@@ -80,8 +82,8 @@ export function mountCalls(session) {
     fill(pane, [
       subjectCard(session, fn),
       list("callers", "Called by", [
-        ...arcRows(session, callers),
-        ...arcRows(session, recursive, ["recursive"]),
+        ...arcRows(session, callers, fn),
+        ...arcRows(session, recursive, fn),
       ]),
       list("callees", "Calls", arcRows(session, callees)),
     ]);

@@ -65,6 +65,11 @@ export function onResize(target, react) {
   }).observe(target);
 }
 
+/** Whether the panes above the main view should open small. */
+export function isLowWindow() {
+  return innerHeight < 900;
+}
+
 /** Scrolls as little as shows this band. @param {Element} pane @param {number} top @param {number} height */
 export function reveal(pane, top, height) {
   pane.scrollTop = Math.min(top, Math.max(pane.scrollTop, top + height - pane.clientHeight));
@@ -74,7 +79,7 @@ export function reveal(pane, top, height) {
  * Follows drags along an element, in parts of its width. A press that does not move is a click.
  *
  * @param {HTMLElement} target
- * @param {{ drag: (from: number, to: number, isDone: boolean) => void, click: (at: number) => void }} react
+ * @param {{ drag: (pressed: number, reached: number, isDone: boolean) => void, click: (at: number) => void }} react
  */
 export function onDrag(target, { drag, click }) {
   target.addEventListener("pointerdown", (press) => {
@@ -89,8 +94,7 @@ export function onDrag(target, { drag, click }) {
       hasMoved ||= Math.abs(event.clientX - press.clientX) > 3;
       if (isDone) following.abort();
       if (event.type === "pointercancel") return;
-      const ends = [at(press), at(event)];
-      if (hasMoved) drag(Math.min(...ends), Math.max(...ends), isDone);
+      if (hasMoved) drag(at(press), at(event), isDone);
       else if (isDone) click(at(press));
     };
     target.setPointerCapture(press.pointerId);
@@ -102,7 +106,9 @@ export function onDrag(target, { drag, click }) {
 /** Binds keys, as KeyboardEvent names them. @param {HTMLElement} target @param {Record<string, (event: KeyboardEvent) => void>} actions */
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
-    const isTyping = event.target !== target && event.target instanceof HTMLInputElement;
+    const isField =
+      event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    const isTyping = isField && event.target !== target;
     if (event.ctrlKey || event.metaKey || event.altKey || isTyping || !actions[event.key]) return;
     event.preventDefault();
     event.stopPropagation();

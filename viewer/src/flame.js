@@ -1,18 +1,20 @@
 // The flame graph: zooming, by pointer and by keys. Its canvas holds only the rows in sight.
 
 import { beginDrawing, byId, canvasById, fill, onKeys, onResize, reveal } from "./dom.js";
-import { flameLegend, frameSummary, frameTooltip } from "./flame_notes.js";
+import { layOutFlame } from "./flame_layout.js";
+import { flameMarks, matchShares } from "./flame_marks.js";
+import { flameLegend, frameSummary, frameTooltip, restTooltip } from "./flame_notes.js";
 import { FLAME_ROW, FlamePainter } from "./flame_paint.js";
-import { FlameTree, layOutFlame } from "./flame_tree.js";
 import { NONE } from "./forest.js";
 import { SCOPE_KEYS } from "./session.js";
-import { attachTooltip } from "./widgets.js";
+import { attachTooltip } from "./tooltip.js";
 
-/** @import { Box, Frame } from "./flame_tree.js" */
+/** @import { Box } from "./flame_layout.js" */
+/** @import { Frame } from "./flame_tree.js" */
 /** @import { Session } from "./session.js" */
 
 const ROWS_AHEAD = 40; // laid out below those in sight
-const ANCESTORS_IN_SIGHT = 2; // after a zoom
+const ANCESTORS_IN_SIGHT = 0.4; // their part of the height, after a zoom
 
 export class FlameGraph {
   canvas = canvasById("flame");
@@ -27,15 +29,15 @@ export class FlameGraph {
 
   /** @param {Session} session */
   constructor(session) {
-    const { state, profile } = session;
+    const { state } = session;
     this.session = session;
-    this.tree = state.derive([...SCOPE_KEYS, "view", "side"], () => {
-      const measure = profile.isComparison && state.values.side === "before" ? "before" : "weight";
-      return new FlameTree(session.selection(), state.values.view === "inverted", measure);
-    });
-    this.focus = state.derive([...SCOPE_KEYS, "view", "side", "zoom"], () =>
-      this.tree().find(state.values.zoom),
+    this.matchShare = state.derive([...SCOPE_KEYS, "view", "side", "search"], () =>
+      matchShares(session),
     );
+    /** @type {import("./flame_marks.js").FlameMarks} */
+    this.marks = { waiting: null, matching: null };
+    // These give another graph, in which the old offset means nothing.
+    state.watch(["view", "threads", "show"], () => (this.scroller.scrollTop = 0));
     state.watch([...SCOPE_KEYS, "view", "side", "zoom", "function", "search", "theme"], () =>
       this.update(),
     );
@@ -50,15 +52,15 @@ export class FlameGraph {
   update() {
     const { clientWidth, clientHeight } = this.scroller;
     if (!clientWidth) return;
-    const focus = this.focus();
+    const [tree, focus] = [this.session.tree(), this.session.focus()];
     let top = this.scroller.scrollTop;
     if (focus !== this.paintedFocus) {
       this.cursor = focus;
-      const [was, is] = [this.paintedFocus, focus];
-      if (was?.fn !== is.fn || was.depth !== is.depth) top = this.topFor(focus, top);
+      if (focus.depth || this.paintedFocus?.depth) top = this.topFor(focus, top);
     }
     const depth = Math.max(Math.ceil((top + clientHeight) / FLAME_ROW), focus.depth);
-    this.rows = layOutFlame(this.tree(), focus, clientWidth, depth + ROWS_AHEAD);
+    this.rows = layOutFlame(tree, focus, clientWidth, depth + ROWS_AHEAD);
+    this.marks = flameMarks(this.session, this.rows, this.matchShare());
     const height = Math.max(
       (this.rows.length + 1) * FLAME_ROW,
       focus.depth ? top + clientHeight : 0,
@@ -73,16 +75,17 @@ export class FlameGraph {
 
   /** A frame stays under the pointer, unless that leaves little room for its callees. @param {Frame} focus @param {number} top */
   topFor(focus, top) {
-    const y = focus.depth * FLAME_ROW - top;
-    if (y >= 0 && y < this.scroller.clientHeight * 0.6) return top;
-    return Math.max(focus.depth - ANCESTORS_IN_SIGHT, 0) * FLAME_ROW;
+    const [y, { clientHeight }] = [focus.depth * FLAME_ROW - top, this.scroller];
+    if (y >= 0 && y < clientHeight * 0.6) return top;
+    const ancestors = Math.floor((clientHeight * ANCESTORS_IN_SIGHT) / FLAME_ROW);
+    return Math.max(focus.depth - ancestors, 0) * FLAME_ROW;
   }
 
   paint() {
     const { pen, height } = beginDrawing(this.canvas);
-    const painter = new FlamePainter(this.session, pen);
+    const painter = new FlamePainter(this.session, pen, this.marks);
     const top = (this.paintedTop = this.scroller.scrollTop);
-    const [focus, chosen] = [this.focus(), this.session.chosen];
+    const [focus, chosen] = [this.session.focus(), this.session.chosen];
     const showsCursor = this.canvas.matches(":focus-visible");
     const end = Math.min(Math.ceil((top + height) / FLAME_ROW), this.rows.length);
     for (let depth = Math.max(Math.floor(top / FLAME_ROW) - 1, 0); depth < end; depth++) {
@@ -93,8 +96,9 @@ export class FlameGraph {
         else if (box.frame.fn === chosen && chosen !== NONE && box.width > 3)
           painter.outline(box, y, 1);
       }
+      for (const box of this.rows[depth]) painter.markMatches(box, y);
     }
-    byId("flame-status").textContent = this.tree().sizeOf(focus)
+    byId("flame-status").textContent = this.session.tree().sizeOf(focus)
       ? frameSummary(this.session, this.cursor ?? focus)
       : "No samples here";
   }
@@ -107,26 +111,32 @@ export class FlameGraph {
     );
   }
 
-  /** @param {MouseEvent} event */
-  frameAt({ offsetX, offsetY }) {
-    const row = this.rows[Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW)];
-    return row?.find((box) => offsetX >= box.x && offsetX < box.x + box.width)?.frame;
+  /** The box at the pointer, or the one whose grey strip is. @param {MouseEvent} event */
+  boxAt({ offsetX: x, offsetY }) {
+    const depth = Math.floor((offsetY + this.scroller.scrollTop) / FLAME_ROW);
+    const own = this.rows[depth]?.find((box) => x >= box.x && x < box.x + box.width);
+    const above = this.rows[depth - 1]?.find((box) => x >= box.tail && x < box.tail + box.rest);
+    return { box: own ?? above, isRest: !own };
   }
 
   listenToPointer() {
+    const { session } = this;
     attachTooltip(this.canvas, (event) => {
-      const frame = this.frameAt(event);
-      this.canvas.style.cursor = frame ? "pointer" : "";
-      return frame ? frameTooltip(this.session, this.tree(), frame) : null;
+      const { box, isRest } = this.boxAt(event);
+      this.canvas.style.cursor = box ? "pointer" : "";
+      if (!box) return null;
+      const tree = session.tree();
+      return isRest ? restTooltip(session, tree, box) : frameTooltip(session, tree, box.frame);
     });
     this.canvas.addEventListener("click", (event) => {
-      const frame = this.frameAt(event);
-      if (frame) this.zoomTo(frame);
+      const { box } = this.boxAt(event);
+      // The first click of two has zoomed, and may have put another frame under the pointer.
+      if (box && event.detail < 2) this.zoomTo(box.frame);
     });
   }
 
   listenToKeys() {
-    const cursor = () => this.cursor ?? this.focus();
+    const cursor = () => this.cursor ?? this.session.focus();
     const beside = (/** @type {number} */ step) => {
       const row = this.rows[cursor().depth] ?? [];
       return row[row.findIndex((box) => box.frame === cursor()) + step]?.frame;
@@ -138,7 +148,7 @@ export class FlameGraph {
       ArrowLeft: () => this.moveTo(beside(-1)),
       ArrowRight: () => this.moveTo(beside(1)),
       Enter: () => this.zoomTo(cursor()),
-      Backspace: () => this.zoomTo(this.focus().parent ?? this.focus()),
+      Backspace: () => this.zoomTo(this.session.focus().parent ?? this.session.focus()),
     });
     for (const type of ["focus", "blur"]) this.canvas.addEventListener(type, () => this.paint());
   }

@@ -1,16 +1,20 @@
 // What is said about a flame graph: its legend, and each frame's tooltip.
 
+import { callMarks } from "./call_sums.js";
+import { changeLabel } from "./changes.js";
 import { element } from "./dom.js";
+import { narrowChildren } from "./flame_layout.js";
 import { Call, Kind, NONE } from "./forest.js";
-import { counted, formatDifference, formatGrowth, formatShare } from "./format.js";
-import { callMarks } from "./sums.js";
-import { changeRamp, changeTone, factList, functionPlace, swatch } from "./widgets.js";
+import { counted, formatShare } from "./format.js";
+import { changeRamp, factList, functionMarks, functionPlace, swatch } from "./widgets.js";
 
-/** @import { Box, FlameTree, Frame } from "./flame_tree.js" */
+/** @import { Box } from "./flame_layout.js" */
+/** @import { FlameTree, Frame } from "./flame_tree.js" */
 /** @import { Session } from "./session.js" */
 
 const MOST_LEGEND_MODULES = 4;
 const MOST_TOOLTIP_NAME = 600;
+const MOST_NARROW_NAMES = 5;
 
 /** @param {Session} session @param {Frame} frame */
 function frameName({ profile }, { fn }) {
@@ -26,17 +30,13 @@ export function frameSummary(session, frame) {
   return [figures, frameName(session, frame), ...callMarks(frame.flags)].join(" · ");
 }
 
-/** @param {Session} session @param {Frame} frame */
-function comparisonFacts(session, { cost }) {
-  const difference = formatDifference(cost.weight - cost.before, session.profile.details.unit);
-  const verdict = cost.change ? "" : ", within sampling noise";
+/** @param {Session} session @param {FlameTree} tree @param {Frame} frame */
+function comparisonFacts(session, tree, frame) {
+  const { cost } = frame;
   return factList([
     ["Before", `${session.amount(cost.before)} · ${counted(cost.samplesBefore, "sample")}`],
     ["After", `${session.amount(cost.weight)} · ${counted(cost.samples, "sample")}`],
-    [
-      "Change",
-      element("span", changeTone(cost.change), `${difference} (${formatGrowth(cost)})${verdict}`),
-    ],
+    ["Change", changeLabel(session, tree.compared(frame))],
   ]);
 }
 
@@ -58,7 +58,7 @@ function costFacts(session, tree, frame) {
 export function frameTooltip(session, tree, frame) {
   const { functions, isComparison } = session.profile;
   const name = frameName(session, frame);
-  const remarks = [];
+  const remarks = functionMarks(session, frame.fn).map(({ meaning }) => meaning);
   if (frame.flags & Call.INLINED)
     remarks.push(`${frame.flags & Call.REAL ? "Partly inlined" : "Inlined"} into its caller.`);
   if (frame.flags & Call.INFERRED) remarks.push("This call was inferred, not read from the stack.");
@@ -70,8 +70,27 @@ export function frameTooltip(session, tree, frame) {
       name.length > MOST_TOOLTIP_NAME ? `${name.slice(0, MOST_TOOLTIP_NAME)}…` : name,
     ),
     frame.fn !== NONE && element("p", "faint", functionPlace(session, frame.fn)),
-    isComparison ? comparisonFacts(session, frame) : costFacts(session, tree, frame),
+    isComparison ? comparisonFacts(session, tree, frame) : costFacts(session, tree, frame),
     element("p", "faint", remarks.join(" ")),
+  ];
+}
+
+/** For the grey strip below a box. @param {Session} session @param {FlameTree} tree @param {Box} box */
+export function restTooltip(session, tree, box) {
+  const frames = narrowChildren(tree, box);
+  const size = frames.reduce((sum, frame) => sum + tree.sizeOf(frame), 0);
+  const what = counted(frames.length, tree.isInverted && box.frame.depth ? "caller" : "function");
+  return [
+    element("strong", "", `${what}, too narrow to draw`),
+    element("p", "", `${formatShare(size / tree.sizeOf(tree.root))} · ${session.amount(size)}`),
+    factList(
+      frames
+        .slice(0, MOST_NARROW_NAMES)
+        .map((frame) => [
+          session.amount(tree.sizeOf(frame)),
+          session.profile.names.distinct(frame.fn),
+        ]),
+    ),
   ];
 }
 
@@ -91,6 +110,7 @@ export function flameLegend(session, rows) {
         .slice(0, MOST_LEGEND_MODULES)
         .map((each) => item(swatch(palette.ofModule(each)), profile.details.modules[each]));
   return [
+    session.places().length > 0 && item(swatch(palette.named("marked")), "leads to a match"),
     ...colours,
     !profile.isComparison &&
       frames[0].cost.blocked > 0 &&

@@ -1,9 +1,12 @@
 // Draws the boxes of a flame graph.
 
+import { realChange } from "./changes.js";
 import { Call, Kind, NONE } from "./forest.js";
 import { splitScope } from "./names.js";
 
-/** @import { Box, Frame } from "./flame_tree.js" */
+/** @import { Box } from "./flame_layout.js" */
+/** @import { Frame } from "./flame_tree.js" */
+/** @import { FlameMarks } from "./flame_marks.js" */
 /** @import { Session } from "./session.js" */
 
 export const FLAME_ROW = 19;
@@ -11,6 +14,7 @@ const BOX_HEIGHT = FLAME_ROW - 1;
 const LEAST_ROUND_WIDTH = 5;
 const LABEL_INSET = 5;
 const LEAST_LABEL_WIDTH = 26;
+const MATCH_MARK = 3; // its height, and its least width
 
 /** @param {Frame} frame */
 function isInlined({ flags }) {
@@ -20,8 +24,9 @@ function isInlined({ flags }) {
 export class FlamePainter {
   font = "";
 
-  /** @param {Session} session @param {CanvasRenderingContext2D} pen */
-  constructor(session, pen) {
+  /** @param {Session} session @param {CanvasRenderingContext2D} pen @param {FlameMarks} marks */
+  constructor(session, pen, marks) {
+    this.marks = marks;
     this.session = session;
     this.pen = pen;
     this.matches = session.matches()?.functions;
@@ -32,6 +37,7 @@ export class FlamePainter {
       faint: named("faint"),
       muted: named("muted"),
       blocked: named("blocked-frame"),
+      marked: named("marked"),
       sans: named("sans"),
     };
   }
@@ -57,14 +63,29 @@ export class FlamePainter {
     // Without this, many small callees would look like the frame's own time.
     if (box.rest) {
       pen.fillStyle = theme.muted;
-      pen.fillRect(box.rest.x, y + FLAME_ROW, box.rest.width, BOX_HEIGHT);
+      pen.fillRect(box.tail, y + FLAME_ROW, box.rest, BOX_HEIGHT);
     }
+  }
+
+  /** Underlines what leads to a match, however narrow or deep that is. @param {Box} box @param {number} y */
+  markMatches(box, y) {
+    if (this.matches?.[box.frame.fn] && box.width > MATCH_MARK) return;
+    const last = this.pen.canvas.clientWidth - MATCH_MARK;
+    this.pen.fillStyle = this.theme.marked;
+    for (const { x, width } of this.marks.matching?.get(box) ?? [])
+      this.pen.fillRect(
+        Math.min(x, last),
+        y + FLAME_ROW - MATCH_MARK,
+        Math.max(width, MATCH_MARK),
+        MATCH_MARK,
+      );
   }
 
   /** @param {Frame} frame */
   fillOf(frame) {
     const { palette, profile } = this.session;
-    if (profile.isComparison) return palette.ofChange(frame.cost.change);
+    if (profile.isComparison)
+      return palette.ofChange(realChange(this.session, this.session.tree().compared(frame)));
     return palette.ofFunction(frame.fn, isInlined(frame));
   }
 
@@ -76,16 +97,16 @@ export class FlamePainter {
   }
 
   /** @param {Box} box @param {number} y @param {boolean} isMuted */
-  mark({ frame, x, width }, y, isMuted) {
+  mark(box, y, isMuted) {
     const { pen, theme } = this;
-    const { functions, isComparison } = this.session.profile;
-    if (frame.cost.blocked && !isMuted && !isComparison) {
-      const part = (width * frame.cost.blocked) / frame.cost.weight;
+    const { frame, x, width } = box;
+    const { functions } = this.session.profile;
+    const waits = this.marks.waiting?.get(box);
+    if (waits && !isMuted)
       this.inside(() => {
         pen.fillStyle = theme.blocked;
-        pen.fillRect(x + width - part, y, part, BOX_HEIGHT);
+        for (const span of waits) pen.fillRect(span.x, y, span.width, BOX_HEIGHT);
       });
-    }
     if (functions.kind[frame.fn] === Kind.GAP) this.inside(() => this.hatch(x, y, width));
     if (frame.flags & Call.INFERRED) {
       pen.fillStyle = isMuted ? theme.faint : this.inkOf(frame);
@@ -126,14 +147,15 @@ export class FlamePainter {
 
   /** Gives up arguments first, then scopes, then the end. @param {number} fn @param {number} room */
   fit(fn, room) {
-    const { functions } = this.session.profile;
+    const { functions, names } = this.session.profile;
     const name = fn === NONE ? "All" : functions.name[fn];
     const excess = (/** @type {string} */ text) => this.pen.measureText(text).width / room;
     if (name.length < room / 3 && excess(name) <= 1) return name;
     const brief = (fn === NONE ? name : functions.briefName[fn]).slice(0, 1000);
-    if (excess(brief) <= 1) return brief;
-    const [, last] = splitScope(brief);
-    if (excess(last) <= 1) return last;
+    const [[, last], variant] = [splitScope(brief), names.variantOf(fn)];
+    const forms = variant ? [`${brief} ${variant}`, `${last} ${variant}`] : [];
+    const fitting = [...forms, brief, last].find((form) => excess(form) <= 1);
+    if (fitting !== undefined) return fitting;
     let length = Math.floor(last.length / excess(last));
     while (length > 1 && excess(`${last.slice(0, length)}…`) > 1) length--;
     return length > 1 ? `${last.slice(0, length)}…` : "";

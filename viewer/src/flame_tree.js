@@ -15,7 +15,7 @@ export class Frame {
   flags = 0;
   /** With `depth`, it names this frame: its first node, or if inverted, that node's leaf. */
   witness = NONE;
-  /** @type {number[]} Pairs of a node and its witness, until the children are known. */
+  /** @type {number[]} Pairs of a node and its witness. */
   members = [];
   /** @type {Frame[] | null} */
   children = null;
@@ -48,6 +48,25 @@ export class FlameTree {
     return frame.cost[this.measure];
   }
 
+  /** @param {Selection} selection @param {Cost} cost @param {number} witness */
+  addMember(selection, cost, witness) {
+    if (this.isInverted) selection.addSelf(cost, witness);
+    else selection.addTotal(cost, witness);
+  }
+
+  /** A frame's size in a part of the tree's selection. @param {Selection} part @param {Frame} frame */
+  sizeIn(part, { parent, members }) {
+    const cost = parent ? new Cost() : part.whole;
+    for (let i = 1; i < members.length; i += 2) this.addMember(part, cost, members[i]);
+    return cost[this.measure];
+  }
+
+  /** The frame's part of a function's cost. @param {Frame} frame @returns {import("./changes.js").Compared} */
+  compared(frame) {
+    if (!this.isInverted) return { fn: frame.fn, kind: "total", cost: frame.cost };
+    return { fn: this.selection.forest.fn[frame.witness] ?? NONE, kind: "self", cost: frame.cost };
+  }
+
   /** The largest first. @param {Frame} frame */
   childrenOf(frame) {
     if (frame.children) return frame.children;
@@ -61,12 +80,10 @@ export class FlameTree {
       if (child.witness === NONE) child.witness = witness;
       child.members.push(node, witness);
       child.flags |= this.selection.profile.sites.flags[site[node]];
-      if (this.isInverted) this.selection.addSelf(child.cost, witness);
-      else this.selection.addTotal(child.cost, node);
+      this.addMember(this.selection, child.cost, witness);
     };
     if (this.isInverted) this.visitCallers(frame, join);
     else this.visitCallees(frame, join);
-    frame.members = [];
     frame.children = [...children.values()]
       .filter((child) => this.sizeOf(child) > 0)
       .sort((a, b) => this.sizeOf(b) - this.sizeOf(a) || a.fn - b.fn);
@@ -109,44 +126,4 @@ export class FlameTree {
     }
     return frame;
   }
-}
-
-/**
- * @typedef {object} Box
- * @property {Frame} frame
- * @property {number} x
- * @property {number} width
- * @property {{ x: number, width: number }} [rest] Its children that are too narrow to tell apart.
- */
-
-const LEAST_BOX_WIDTH = 0.5;
-
-/**
- * The boxes of each row, from left to right, with `focus` and its ancestors at full width.
- *
- * @param {FlameTree} tree @param {Frame} focus @param {number} width @param {number} mostRows
- */
-export function layOutFlame(tree, focus, width, mostRows) {
-  /** @type {Box[][]} */
-  const rows = [];
-  for (let /** @type {Frame | null} */ frame = focus; frame; frame = frame.parent)
-    rows.push([{ frame, x: 0, width }]);
-  rows.reverse();
-  const scale = width / tree.sizeOf(focus);
-  while (rows.length < mostRows) {
-    /** @type {Box[]} */
-    const row = [];
-    for (const box of rows[rows.length - 1]) {
-      let x = box.x;
-      for (const frame of tree.childrenOf(box.frame)) {
-        const size = tree.sizeOf(frame) * scale;
-        if (size >= LEAST_BOX_WIDTH) row.push({ frame, x, width: size });
-        else (box.rest ??= { x, width: 0 }).width += size;
-        x += size;
-      }
-    }
-    if (!row.length) break;
-    rows.push(row);
-  }
-  return rows;
 }

@@ -8,8 +8,11 @@
 
 export const NONE = -1;
 
-/** How the calls that a node stands for were made. */
-export const Call = { REAL: 1, INLINED: 2, INFERRED: 4 };
+/** How the calls that a node stands for were made. Only sums.js sets the last. */
+export const Call = { REAL: 1, INLINED: 2, INFERRED: 4, RECURSIVE: 8 };
+
+/** Whose cost a function has besides its own. */
+export const Mark = { HAS_UNNAMED: 1, FOLDED: 2 };
 
 /** A function, or "[blocked: read]", or "[cut: REASON]". */
 export const Kind = { REAL: 0, SYSTEM: 1, GAP: 2, BLOCKED: 3 };
@@ -19,8 +22,11 @@ export class Functions {
   constructor(details, columns) {
     this.count = details.names.length;
     this.name = details.names;
-    this.briefName = details.briefNames.map((brief, fn) => brief || this.name[fn]);
+    this.briefName = details.briefNames.map((brief, fn) =>
+      brief === null ? this.name[fn].split("(", 1)[0] : brief || this.name[fn],
+    );
     this.kind = columns["function.kind"].take(this.count);
+    this.marks = columns["function.marks"].take(this.count);
     this.module = columns["function.module"].take(this.count);
     this.file = columns["function.file"].take(this.count);
     this.line = columns["function.line"].take(this.count);

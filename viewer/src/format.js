@@ -64,6 +64,12 @@ export function formatMoment(time, step) {
   return `${(time / 1e9).toFixed(clamp(Math.ceil(9 - Math.log10(step) - 1e-9), 0, 9))} s`;
 }
 
+/** In the reader's time zone: "2025-03-01 14:02:59". @param {number} seconds Since 1970. */
+export function formatDate(seconds) {
+  const offset = new Date(seconds * 1000).getTimezoneOffset() * 60;
+  return new Date((seconds - offset) * 1000).toISOString().slice(0, 19).replace("T", " ");
+}
+
 /** The least of 1, 2, 5, 10, 20 and so on that is at least this. @param {number} least */
 export function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));

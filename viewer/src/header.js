@@ -1,73 +1,59 @@
-// The top of the page: what was recorded, the search, and the theme.
+// The top of the page: what was recorded, the selection's main figures, and the theme.
 
-import { byId, element, fill, onKeys } from "./dom.js";
-import { formatCount, formatGrowth, formatShare } from "./format.js";
+import { changeLabel } from "./changes.js";
+import { byId, element, fill } from "./dom.js";
+import { NONE } from "./forest.js";
+import { formatAmount, formatCount, formatDate, formatShare } from "./format.js";
 import { SCOPE_KEYS } from "./session.js";
-import { changeTone } from "./widgets.js";
+import { completeShare } from "./sums.js";
 
 /** @import { Session } from "./session.js" */
 
+/** @param {string} title @param {import("./dom.js").Child} value */
+function headerFigure(title, value, tone = "") {
+  return element("div", "", element("dt", "", title), element("dd", tone, value));
+}
+
+/** The mean, or "" if it is unknown for some run. @param {Run[]} runs */
+function meanElapsed(runs) {
+  const sum = runs.reduce((all, run) => all + (run.quality.elapsed_seconds ?? NaN), 0);
+  return sum ? formatAmount((sum * 1e9) / runs.length, "seconds") : "";
+}
+
 /** @param {Session} session */
-function headerFigures(session) {
-  const { details, hasBlocked, ownRuns } = session.profile;
+function comparisonFigures(session) {
+  const { details, baseRuns, ownRuns } = session.profile;
   const { whole } = session.selection();
-  const {
-    complete_stacks: complete,
-    kept_by_filters: kept,
-    idle_threads: idle,
-  } = ownRuns[0].quality;
-  /** @param {string} title @param {string} text */
-  const figure = (title, text, tone = "") =>
-    element("div", "", element("dt", "", title), element("dd", tone, text));
-  if (details.comparison?.differs_in)
-    return [
-      figure("Before", session.amount(whole.before)),
-      figure("After", session.amount(whole.weight)),
-      figure(`The ${details.comparison.differs_in} differ`, "see diff --scaling", "faint"),
-    ];
-  if (details.comparison)
-    return [
-      figure("Before", session.amount(whole.before)),
-      figure("After", session.amount(whole.weight)),
-      details.comparison.whole.significant
-        ? figure("Change", formatGrowth(whole), changeTone(whole.weight - whole.before))
-        : figure("Change", `${formatGrowth(whole)} (noise)`, "faint"),
-    ];
-  const event = details.event.replace(/^resident-(peak|end)$/, "$& (first touch, not allocation)");
-  const measure = /^(cpu|task)-clock$/.test(event) ? "CPU time" : event || "Total";
+  const differs = details.comparison?.differs_in;
+  const elapsed = [baseRuns, ownRuns].map(meanElapsed);
   return [
-    figure(hasBlocked ? "Running" : measure, session.amount(whole.weight - whole.blocked)),
-    hasBlocked && figure("Waiting", session.amount(whole.blocked), "waiting"),
-    idle > 0 && figure("Idle threads left out", formatCount(idle)),
-    figure("Samples", formatCount(whole.samples)),
-    kept < 1 && figure("Filtered to", formatShare(kept)),
-    complete !== null &&
-      figure("Complete stacks", formatShare(complete), complete < 0.95 ? "warning" : ""),
+    headerFigure("Before", session.amount(whole.before)),
+    headerFigure("After", session.amount(whole.weight)),
+    differs
+      ? headerFigure(`The ${differs} differ`, "see diff --scaling", "faint")
+      : headerFigure("Change", changeLabel(session, { fn: NONE, kind: "total", cost: whole })),
+    elapsed.every(Boolean) && headerFigure("Elapsed", elapsed.join(" → ")),
   ];
 }
 
 /** @param {Session} session */
-function mountSearch(session) {
-  const { state } = session;
-  const input = /** @type {HTMLInputElement} */ (byId("search"));
-  input.addEventListener("input", () => state.adjust({ search: input.value }));
-  onKeys(input, {
-    Escape: () => {
-      state.set({ search: "" });
-      input.blur();
-    },
-    Enter: () => {
-      byId("function-scroll").focus();
-      /** @type {HTMLElement | null} */ (byId("function-rows").querySelector(".row"))?.click();
-    },
-  });
-  state.watch([...SCOPE_KEYS, "search"], () => {
-    const [matches, selection] = [session.matches(), session.selection()];
-    if (input.value !== state.values.search) input.value = state.values.search;
-    byId("matched").textContent = matches
-      ? formatShare(selection.costOf(matches.leaves).weight / selection.whole.weight)
-      : "";
-  });
+function profileFigures(session) {
+  const { details, hasBlocked } = session.profile;
+  const [{ began, quality }] = details.runs;
+  const { whole } = session.selection();
+  const complete = completeShare(session.selection());
+  const event = details.event.replace(/^resident-(peak|end)$/, "$& (first touch, not allocation)");
+  const measure = /^(cpu|task)-clock$/.test(event) ? "CPU time" : event || "Total";
+  return [
+    headerFigure(hasBlocked ? "Running" : measure, session.amount(whole.weight - whole.blocked)),
+    hasBlocked && headerFigure("Waiting", session.amount(whole.blocked), "waiting"),
+    quality.idle_threads > 0 &&
+      headerFigure("Idle threads left out", formatCount(quality.idle_threads)),
+    headerFigure("Samples", quality.samples_known ? formatCount(whole.samples) : "unknown"),
+    complete >= 0 &&
+      headerFigure("Complete stacks", formatShare(complete), complete < 0.95 ? "warning" : ""),
+    began !== undefined && headerFigure("Began", formatDate(began)),
+  ];
 }
 
 /** It must come before the panes, which read the colours. @param {Session} session */
@@ -91,8 +77,11 @@ export function mountHeader(session) {
   const heading = isComparison
     ? `${titles(baseRuns)} → ${titles(ownRuns)}`
     : ownRuns[0].command || ownRuns[0].title;
+  byId("app").classList.toggle("comparison", isComparison);
   document.title = `${heading.slice(0, 80)} · Sonde`;
   byId("command").textContent = byId("command").title = heading;
-  session.state.watch(SCOPE_KEYS, () => fill(byId("figures"), headerFigures(session)));
-  mountSearch(session);
+  session.state.watch(SCOPE_KEYS, () => {
+    fill(byId("figures"), isComparison ? comparisonFigures(session) : profileFigures(session));
+    byId("app").classList.toggle("has-selection", session.hasSelection);
+  });
 }

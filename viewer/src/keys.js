@@ -8,10 +8,11 @@ import { factList } from "./widgets.js";
 const KEY_HELP = {
   Anywhere: [
     ["/", "Search, by text or regular expression"],
-    ["1 to 5", "Switch the view"],
-    ["G L F", "Go to the graph, the timeline, the functions"],
+    ["n N", "Go to the next or the previous place of a match"],
+    ["1–5", "Switch the view"],
+    ["g l f", "Go to the graph, the timeline, the functions"],
     ["Esc", "Clear the zoom; then the search, range and threads"],
-    ["T", "Light or dark"],
+    ["t", "Light or dark"],
   ],
   "Flame graph": [
     ["← → ↑ ↓", "Move between frames"],
@@ -19,10 +20,15 @@ const KEY_HELP = {
     ["Backspace", "Zoom out by one frame"],
   ],
   Timeline: [
-    ["Drag", "Select a range"],
+    ["Drag", "Select a range, or move one of its ends"],
     ["← →", "Move the range; with Shift, its end"],
     ["Enter", "Zoom the timeline to the range"],
+    ["↑ ↓", "Move between the names"],
     ["Ctrl Click", "On a name: select several threads"],
+  ],
+  "Edges of panes and columns": [
+    ["Drag ← → ↑ ↓", "Resize"],
+    ["Double-click", "Restore the sizes"],
   ],
 };
 
@@ -42,23 +48,33 @@ function mountHelp() {
   ]);
   help.addEventListener("click", () => help.close());
   onKeys(help, { Escape: () => help.close(), "?": () => help.close() });
+  help.addEventListener("keydown", (event) => event.stopPropagation());
   byId("show-help").addEventListener("click", () => help.showModal());
 }
 
 /** @param {Session} session */
-export function mountKeys({ state }) {
+export function mountKeys(session) {
+  const { state } = session;
+  const search = /** @type {HTMLInputElement} */ (byId("search"));
   mountHelp();
   const tabs = [...byId("views").querySelectorAll("button")];
   onKeys(document.body, {
     ...Object.fromEntries(tabs.map((tab, i) => [i + 1, () => tab.click()])),
-    "/": () => byId("search").focus(),
+    "/": () => {
+      search.focus();
+      search.select();
+    },
+    n: () => byId("next-place").click(),
+    N: () => byId("previous-place").click(),
     "?": () => byId("show-help").click(),
     t: () => byId("theme").click(),
     g: () => byId("flame").focus(),
     l: () => byId("tracks").focus(),
     f: () => byId("function-scroll").focus(),
     Escape: () => {
-      const key = CLEARED_KEYS.find((each) => state.values[each]);
+      const key = CLEARED_KEYS.find((each) =>
+        each === "zoom" ? session.focus().depth : state.values[each],
+      );
       if (key) state.set({ [key]: "" });
     },
   });

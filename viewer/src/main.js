@@ -6,19 +6,23 @@ import { mountCalls } from "./calls.js";
 import { byId } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { mountHeader, mountTheme } from "./header.js";
+import { mountHotLines } from "./hot_lines.js";
 import { mountKeys } from "./keys.js";
 import { Profile } from "./profile.js";
 import { mountQuality } from "./quality.js";
 import { HeatMap } from "./ranks.js";
 import { ResidentTrack } from "./resident.js";
+import { mountSearch } from "./search_box.js";
 import { Session } from "./session.js";
 import { mountSource } from "./source.js";
-import { mountSplitter } from "./splitter.js";
+import { mountSplitters } from "./splitter.js";
 import { mountSummary } from "./summary.js";
 import { FunctionTable } from "./table.js";
 import { Timeline } from "./timeline.js";
 import { mountToolbar } from "./toolbar.js";
+import { mountTooltips } from "./tooltip.js";
 import { mountWaits } from "./waits.js";
+import { mountWarnings } from "./warnings.js";
 
 async function openPage() {
   const { details, columns } = await readBlocks();
@@ -28,6 +32,8 @@ async function openPage() {
   byId("timeline").hidden = session.profile.isComparison || !details.timeline.entries;
   mountTheme(session);
   mountHeader(session);
+  mountSearch(session);
+  mountWarnings(session.profile);
   mountSummary(session);
   mountToolbar(session);
   if (!byId("timeline").hidden) new Timeline(session);
@@ -39,7 +45,9 @@ async function openPage() {
   new FunctionTable(session);
   mountCalls(session);
   mountSource(session);
-  mountSplitter();
+  mountHotLines(session);
+  mountSplitters();
+  mountTooltips();
   mountKeys(session);
   requestAnimationFrame(() => setTimeout(() => performance.mark("usable")));
 }

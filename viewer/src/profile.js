@@ -2,6 +2,7 @@
 
 import { signedOf } from "./blocks.js";
 import { Forest, Functions, Kind, Sites } from "./forest.js";
+import { Names } from "./names.js";
 
 /** @import { Columns } from "./blocks.js" */
 
@@ -20,6 +21,13 @@ class Entries {
     this.weight = columns["entry.weight"].fill(new Float64Array(count));
     this.decodeWeights(details.period);
     this.decodePlaces(columns["entry.place"], ticks);
+  }
+
+  /** An entry's weight in these ticks. @param {number} entry @param {number} from @param {number} to */
+  within(entry, from, to) {
+    const { tick, span, weight } = this;
+    const inside = Math.min(tick[entry] + span[entry], to) - Math.max(tick[entry], from);
+    return inside > 0 ? (weight[entry] / span[entry]) * inside : 0;
   }
 
   /** @param {number} period */
@@ -47,6 +55,7 @@ export class Profile {
   constructor(details, columns) {
     this.details = details;
     this.functions = new Functions(details, columns);
+    this.names = new Names(this.functions, details);
     this.sites = new Sites(details.sites, this.functions, columns);
     this.forest = new Forest(details, this.functions, columns);
     this.leaves = this.forest.leafNode.length;
@@ -58,19 +67,34 @@ export class Profile {
         this.leafIsBlocked[leaf] = Number(kind[this.forest.fn[node]] === Kind.BLOCKED);
       });
     this.hasBlocked = this.leafIsBlocked.includes(1);
+    this.hasSharedLane = details.timeline.lanes.some(({ threads }) => threads > 1);
+    this.laneRunning = this.sumRunning();
 
     this.baseRuns = details.runs.filter((run) => run.is_base);
     this.ownRuns = details.runs.filter((run) => !run.is_base);
     this.baseLeaves = this.baseRuns.reduce((sum, run) => sum + run.leaves, 0);
     this.isComparison = this.baseRuns.length > 0;
 
-    const ranks = details.ranks;
+    const { numbers = [], states = [], calls = [], functions = [] } = details.ranks ?? {};
+    const kinds = [states, calls, functions].filter((rows) => rows.length);
     /** The rows of the heat map, each by rank. */
-    this.rankWeights = ranks
-      ? [...ranks.states, ...ranks.functions].map(() =>
-          Float64Array.from(ranks.numbers, () => columns["rank.weight"].next()),
-        )
-      : [];
+    this.rankWeights = kinds
+      .flat()
+      .map(() => Float64Array.from(numbers, () => columns["rank.weight"].next()));
+    /** For each kind of row, by leaf: the one that it counts in, plus 1; or 0. */
+    this.leafRows = kinds.map(() => columns["leaf.row"].take(this.leaves));
+  }
+
+  /** By lane, over the whole run. */
+  sumRunning() {
+    const { first, lane, weight } = this.entries;
+    const sums = new Float64Array(this.details.timeline.lanes.length);
+    for (let leaf = 0; leaf < this.leaves; leaf++) {
+      if (this.leafIsBlocked[leaf]) continue;
+      for (let entry = first[leaf]; entry < first[leaf + 1]; entry++)
+        sums[lane[entry]] += weight[entry];
+    }
+    return sums;
   }
 
   /** Empty if it has none. @param {number} fn */

@@ -1,8 +1,9 @@
 // How far the profile can be trusted: the account that ends every report, for each run.
 
 import { byId, element, fill } from "./dom.js";
-import { counted, formatAmount, formatCount, formatShare } from "./format.js";
-import { factList } from "./widgets.js";
+import { counted, formatAmount, formatCount, formatDate, formatShare } from "./format.js";
+import { noteWarning, signalName } from "./warnings.js";
+import { factList, wholeRunTag } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -52,25 +53,37 @@ function qualityTiles(quality, unit) {
   );
 }
 
-/** @param {Quality["notes"][number]} note */
-function noteRow({ share, text, advice }) {
-  const label = share === null ? "Note" : share ? formatShare(share) : "Callers";
+/** @param {Note} note */
+function noteRow(note) {
+  const { label, text, advice } = noteWarning(note);
   return element(
     "div",
     "note",
     element("span", "number warning", label),
-    element("div", "", text, advice !== text && element("p", "faint", advice)),
+    element("div", "", text, advice ? element("p", "faint", advice) : null),
   );
 }
 
 /** @param {Run} run */
-function recordingFacts({ title, command, facts, quality }) {
+function recordingFacts({
+  title,
+  command,
+  began,
+  exit_status: status,
+  killed: [killed],
+  facts,
+  quality,
+}) {
   /** @param {string} label @param {number | null} seconds @returns {[string, string] | false} */
   const time = (label, seconds) =>
     seconds !== null && [label, formatAmount(seconds * 1e9, "seconds")];
   return factList([
     ["Profile", title],
     command !== "" && ["Command", command],
+    began !== undefined && [
+      "Began",
+      `${formatDate(began)} (${Intl.DateTimeFormat().resolvedOptions().timeZone})`,
+    ],
     time("Elapsed", quality.elapsed_seconds),
     time("On a CPU, with a stack", quality.sampled_seconds),
     time("In the kernel, caller unknown", quality.unsampled_system_seconds),
@@ -81,6 +94,12 @@ function recordingFacts({ title, command, facts, quality }) {
     quality.idle_threads > 0 &&
       time(`Left out: ${counted(quality.idle_threads, "idle thread")}`, quality.idle_seconds),
     quality.kept_by_filters < 1 && ["Kept by filters", formatShare(quality.kept_by_filters)],
+    killed
+      ? [
+          "Killed by",
+          signalName(killed) + (killed.rank === undefined ? "" : `, first in rank ${killed.rank}`),
+        ]
+      : status !== null && ["Exit status", String(status)],
     ...facts,
   ]);
 }
@@ -107,6 +126,7 @@ export function mountQuality({ profile }) {
     .filter(({ absence }) => !absence)
     .map(({ file }) => element("p", "clip", files[file]));
   fill(byId("quality-view"), [
+    wholeRunTag(),
     ...runs.flatMap((run) => runAccount(run, profile.isComparison, profile.details.unit)),
     qualitySection(
       "This page",

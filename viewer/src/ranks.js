@@ -4,160 +4,141 @@
 // the rank that is furthest from it: an average would hide the one straggler in ten thousand.
 
 import { beginDrawing, button, byId, element, fill, onDrag, onResize } from "./dom.js";
-import { clamp, counted, formatCount, formatGrowth, roundStep } from "./format.js";
-import { attachTooltip, changeRamp, factList, functionLabel } from "./widgets.js";
+import { clamp, roundStep } from "./format.js";
+import { joinNumbers } from "./number_list.js";
+import { heatMapExtent, mpiShares, rankTooltip } from "./ranks_notes.js";
+import { makeStrips } from "./ranks_strips.js";
+import { attachTooltip } from "./tooltip.js";
+import { changeRamp, functionLabel, swatch } from "./widgets.js";
 
+/** @import { Strip } from "./ranks_strips.js" */
 /** @import { Session } from "./session.js" */
 
 const LEAST_CELL_PIXELS = 3;
 const RANK_LABEL_PIXELS = 70;
 
-/** @type {Record<string, string>} */
-const STATE_TITLES = {
-  computing: "Computing",
-  mpi: "In MPI",
-  openmp_wait: "Waiting in OpenMP",
-  other_blocked: "Blocked otherwise",
-  openmp_overhead: "OpenMP overhead",
-  io: "I/O",
-  cpu_wait: "Waiting for a CPU",
-  unknown: "No stack",
-};
-
-class Strip {
-  canvas = element("canvas", "");
-
-  /**
-   * @param {number | string} subject A function, or the title of a parallel state.
-   * @param {Float64Array} weights By rank.
-   * @param {number} period
-   */
-  constructor(subject, weights, period) {
-    this.subject = subject;
-    /** For the state. */
-    this.choice = typeof subject === "number" ? String(subject) : "";
-    this.weights = weights;
-    this.least = weights.reduce((a, b) => Math.min(a, b));
-    this.most = weights.reduce((a, b) => Math.max(a, b));
-    this.mean = weights.reduce((a, b) => a + b) / weights.length;
-    // The furthest that chance alone is likely to put one of this many ranks.
-    this.noise = Math.sqrt(2 * Math.log(weights.length) * this.mean * period);
-  }
-
-  /** Of these ranks, the one furthest from the mean. @param {number} from @param {number} to */
-  extreme(from, to) {
-    const distance = (/** @type {number} */ at) => Math.abs(this.weights[at] - this.mean);
-    let found = from;
-    for (let at = from + 1; at < to; at++) if (distance(at) > distance(found)) found = at;
-    return found;
-  }
-
-  /** From -1 to 1, less what sampling noise explains. @param {number} at */
-  deviation(at) {
-    const difference = this.weights[at] - this.mean;
-    const excess = Math.max(Math.abs(difference) - this.noise, 0);
-    return Math.sign(difference) * Math.min(excess / (this.mean || 1), 1);
-  }
-}
-
 export class HeatMap {
   pane = byId("heat-map");
   axis = element("canvas", "");
+  /** @type {{ strip: Strip, canvas: HTMLCanvasElement }[]} */
+  rows = [];
 
   /** @param {Session} session @param {RankDetails} ranks */
-  constructor(session, { numbers, states, functions }) {
+  constructor(session, ranks) {
     const { state, profile } = session;
     this.session = session;
-    this.numbers = numbers;
-    this.strips = [...states.map((key) => STATE_TITLES[key] ?? key), ...functions]
-      .map((subject, i) => new Strip(subject, profile.rankWeights[i], profile.details.period))
-      .filter((strip) => strip.most);
+    this.numbers = ranks.numbers;
+    this.killed = new Set(profile.details.runs[0].killed.map(({ rank }) => rank));
+    // Mounts the rows anew when their figures or colours have changed.
+    this.strips = state.derive(["time", "show", "theme"], () =>
+      this.mountRows(makeStrips(session, ranks)),
+    );
     this.shown = state.derive(["ranks"], () => {
       const [from, to] = state.values.ranks.split("-").map((text) => parseInt(text, 10));
-      const isValid = from >= 0 && from < to && to <= numbers.length;
-      return isValid ? { from, to } : { from: 0, to: numbers.length };
+      const isValid = from >= 0 && from < to && to <= this.numbers.length;
+      return isValid ? { from, to } : { from: 0, to: this.numbers.length };
     });
-    for (const strip of this.strips) this.listen(strip);
-    state.watch(["theme"], () => this.mountRows());
-    state.watch(["view", "ranks", "theme"], () => this.paint());
-    state.watch(["function", "theme"], () =>
-      this.strips.forEach(({ canvas, subject }) =>
-        canvas.parentElement?.classList.toggle("selected", subject === session.chosen),
-      ),
+    state.watch(["view", "ranks", "time", "show", "threads", "function", "theme"], () =>
+      this.paint(),
     );
     onResize(this.pane, () => this.paint());
   }
 
-  mountRows() {
+  /** @param {Strip} strip @param {HTMLCanvasElement} canvas */
+  rowElement({ subject: { kind, title, fn }, least, mean, most, weights }, canvas) {
     const { session } = this;
-    const figures = (/** @type {string[]} */ texts) =>
-      texts.map((text) => element("span", "number", text));
-    const heads = figures(["Min", "Mean", "Max", "Max on"]);
-    const rows = this.strips.map(({ subject, choice, canvas, least, mean, most, weights }) =>
-      element(
-        "div",
-        "heat-row",
-        typeof subject === "string"
-          ? element("h2", "", subject)
-          : button(
-              "name",
-              () => session.state.set({ function: choice }),
-              functionLabel(session, subject),
-            ),
-        canvas,
-        ...figures([least, mean, most].map((weight) => session.amount(weight))),
-        ...figures([String(this.numbers[weights.indexOf(most)])]),
+    const choose = () => session.state.set({ function: String(fn) });
+    const figures = [least, mean, most].map((weight) => session.amount(weight));
+    return element(
+      "div",
+      "heat-row",
+      fn === undefined
+        ? element(kind === "state" ? "h2" : "span", `clip ${kind}`, title)
+        : button("name", choose, functionLabel(session, fn)),
+      canvas,
+      ...[...figures, this.numbers[weights.indexOf(most)]].map((figure) =>
+        element("span", "number", String(figure)),
       ),
     );
-    fill(this.pane, [
-      element("div", "heat-row head", "Self, by rank", this.axis, ...heads),
-      ...rows,
-    ]);
-    fill(byId("ranks-legend"), [
-      element("span", "", "grey: the mean, within noise"),
-      changeRamp(session, "none", "twice the mean"),
-    ]);
   }
 
-  /** The ranks of each column. */
+  /** @param {Strip[]} strips */
+  mountRows(strips) {
+    const heads = ["Min", "Mean", "Max", "Max on"].map((head) => element("span", "number", head));
+    this.rows = strips.map((strip) => ({ strip, canvas: this.canvasFor(strip) }));
+    fill(this.pane, [
+      element("div", "heat-row head", "Self, by rank", this.axis, ...heads),
+      ...this.rows.map(({ strip, canvas }) => this.rowElement(strip, canvas)),
+    ]);
+    fill(byId("ranks-legend"), [
+      this.killed.size > 0 && element("span", "", swatch("var(--worse)"), "killed"),
+      element("span", "", "grey: the mean, within noise"),
+      changeRamp(this.session, "none", "twice the mean"),
+    ]);
+    return strips;
+  }
+
+  /** The ranks of each column, and its edges in pixels. */
   cells() {
-    const { from, to } = this.shown();
-    const count = Math.min(to - from, Math.floor(this.axis.clientWidth / LEAST_CELL_PIXELS));
-    const edge = (/** @type {number} */ cell) => from + Math.floor((cell * (to - from)) / count);
-    return Array.from({ length: count }, (_, cell) => ({ from: edge(cell), to: edge(cell + 1) }));
+    const [{ from, to }, width] = [this.shown(), this.axis.clientWidth];
+    const count = Math.min(to - from, Math.floor(width / LEAST_CELL_PIXELS));
+    const first = (/** @type {number} */ cell) => from + Math.floor((cell * (to - from)) / count);
+    const edge = (/** @type {number} */ cell) => Math.round((cell * width) / count);
+    return Array.from({ length: count }, (_, cell) => ({
+      from: first(cell),
+      to: first(cell + 1),
+      x: edge(cell),
+      width: edge(cell + 1) - edge(cell) - (width / count > 8 ? 1 : 0),
+    }));
+  }
+
+  /** The columns that hold any of these ranks. @param {Set<number | undefined>} ranks */
+  cellsOf(ranks) {
+    return this.cells().filter(({ from, to }) =>
+      this.numbers.slice(from, to).some((rank) => ranks.has(rank)),
+    );
   }
 
   paint() {
-    const cells = this.cells();
-    if (!cells.length) return;
-    for (const strip of this.strips) {
-      const { pen, width, height } = beginDrawing(strip.canvas);
-      const edge = (/** @type {number} */ cell) => Math.round((cell * width) / cells.length);
-      const gap = width / cells.length > 8 ? 1 : 0;
-      cells.forEach(({ from, to }, cell) => {
-        pen.fillStyle = this.session.palette.ofChange(strip.deviation(strip.extreme(from, to)));
-        pen.fillRect(edge(cell), 0, edge(cell + 1) - edge(cell) - gap, height);
-      });
+    if (!this.pane.clientWidth) return;
+    const { session } = this;
+    const { lanes } = session.profile.details.timeline;
+    const chosen = new Set(session.chosenLanes().map((lane) => lanes[lane].rank));
+    const [strips, cells, marked] = [this.strips(), this.cells(), this.cellsOf(chosen)];
+    for (const { strip, canvas } of this.rows) {
+      const { pen, height } = beginDrawing(canvas);
+      for (const { from, to, x, width } of cells) {
+        pen.fillStyle = session.palette.ofChange(strip.deviation(strip.extreme(from, to)));
+        pen.fillRect(x, 0, width, height);
+      }
+      pen.fillStyle = session.palette.named("text");
+      for (const { x, width } of marked)
+        for (const edge of width > 8 ? [x, x + width - 2] : [x - 2, x + width])
+          pen.fillRect(edge, 0, 2, height);
+      canvas.parentElement?.classList.toggle("selected", strip.subject.fn === session.chosen);
     }
     this.paintAxis();
-    const { from, to } = this.shown();
-    const each = Math.ceil((to - from) / cells.length);
+    const [rank] = chosen.size === 1 ? chosen : [];
+    const shares = rank !== undefined && mpiShares(strips, this.numbers.indexOf(rank));
     byId("ranks-status").textContent =
-      `${counted(to - from, "rank")}, over the whole run. ` +
-      (each > 1 ? `A column shows the most unusual of ${formatCount(each)}; drag to zoom in.` : "");
+      (shares ? `Rank ${rank}: ${shares}. ` : "") +
+      heatMapExtent(session, this.shown().to - this.shown().from, cells.length);
   }
 
   paintAxis() {
+    const { palette } = this.session;
     const { pen, width, height } = beginDrawing(this.axis);
     const { from, to } = this.shown();
     const step = roundStep(((to - from) * RANK_LABEL_PIXELS) / width);
-    pen.font = `10.5px ${this.session.palette.named("sans")}`;
-    pen.fillStyle = this.session.palette.named("faint");
+    pen.font = `10.5px ${palette.named("sans")}`;
+    pen.fillStyle = palette.named("faint");
     for (let at = Math.ceil(from / step) * step; at < to; at += step) {
       const x = Math.round(((at - from) / (to - from)) * width);
-      pen.fillRect(x, height - 13, 0.5, 13);
-      pen.fillText(String(this.numbers[at]), x + 4, height - 7);
+      pen.fillRect(x, height - 16, 0.5, 16);
+      pen.fillText(String(this.numbers[at]), x + 4, height - 10);
     }
+    pen.fillStyle = palette.named("worse");
+    for (const cell of this.cellsOf(this.killed)) pen.fillRect(cell.x, height - 3, cell.width, 3);
   }
 
   /** @param {Strip} strip @param {number} part Of its width. */
@@ -167,31 +148,17 @@ export class HeatMap {
     return strip.extreme(from, to);
   }
 
-  /** For the state. Empty if the rank's threads share a lane with others'. @param {number} at */
-  lanesOf(at) {
-    const { lanes } = this.session.profile.details.timeline;
-    return [...lanes.keys()].filter((lane) => lanes[lane].rank === this.numbers[at]).join();
-  }
-
   /** @param {Strip} strip */
-  listen(strip) {
+  canvasFor(strip) {
     const { session } = this;
-    attachTooltip(strip.canvas, ({ offsetX }) => {
-      const at = this.rankAt(strip, offsetX / strip.canvas.clientWidth);
-      const weight = strip.weights[at];
-      const growth = weight ? ` (${formatGrowth({ before: strip.mean, weight })})` : "";
-      return [
-        element("strong", "", `Rank ${this.numbers[at]}`),
-        factList([
-          ["Here", session.amount(weight) + growth],
-          ["Mean", session.amount(strip.mean)],
-        ]),
-        !this.lanesOf(at) &&
-          element("p", "faint", `For its stacks: sonde view --rank ${this.numbers[at]}`),
-      ];
+    const canvas = element("canvas", "");
+    attachTooltip(canvas, ({ offsetX }) => {
+      const at = this.rankAt(strip, offsetX / canvas.clientWidth);
+      return rankTooltip(session, strip, at, this.numbers[at], mpiShares(this.strips(), at));
     });
-    onDrag(strip.canvas, {
-      drag: (left, right, isDone) => {
+    onDrag(canvas, {
+      drag: (pressed, reached, isDone) => {
+        const [left, right] = [Math.min(pressed, reached), Math.max(pressed, reached)];
         const { from, to } = this.shown();
         this.pane.style.setProperty("--drag-from", isDone ? "" : `${left * 100}%`);
         this.pane.style.setProperty("--drag-to", isDone ? "" : `${right * 100}%`);
@@ -199,9 +166,12 @@ export class HeatMap {
         if (isDone) session.state.set({ ranks: `${Math.floor(first)}-${Math.ceil(end)}` });
       },
       click: (part) => {
-        const threads = this.lanesOf(this.rankAt(strip, part));
-        session.state.set({ function: strip.choice, threads });
+        const rank = this.numbers[this.rankAt(strip, part)];
+        const { lanes } = session.profile.details.timeline;
+        const threads = joinNumbers([...lanes.keys()].filter((lane) => lanes[lane].rank === rank));
+        session.state.set({ function: String(strip.subject.fn ?? ""), threads });
       },
     });
+    return canvas;
   }
 }

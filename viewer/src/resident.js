@@ -2,7 +2,8 @@
 
 import { beginDrawing, byId, canvasById, onResize } from "./dom.js";
 import { formatAmount, formatMoment } from "./format.js";
-import { attachTooltip, factList } from "./widgets.js";
+import { attachTooltip } from "./tooltip.js";
+import { factList } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -13,6 +14,14 @@ function residentAt(steps, time) {
   let at = 0;
   while (at < steps.length && steps[at] <= time) at += 2;
   return at ? steps[at - 1] : 0;
+}
+
+/** @param {number[]} steps @param {number} begin @param {number} end */
+function residentPeak(steps, begin, end) {
+  let peak = residentAt(steps, begin);
+  for (let at = 0; at < steps.length; at += 2)
+    if (steps[at] >= begin && steps[at] < end) peak = Math.max(peak, steps[at + 1]);
+  return peak;
 }
 
 /** @param {ResidentProcess[]} processes */
@@ -34,7 +43,7 @@ export class ResidentTrack {
     const { state, profile } = session;
     this.session = session;
     this.chosen = state.derive(["threads"], () => {
-      const lanes = session.chosenLanes.map((lane) => profile.details.timeline.lanes[lane]);
+      const lanes = session.chosenLanes().map((lane) => profile.details.timeline.lanes[lane]);
       if (!lanes.length) return resident;
       const processes = resident.processes.filter(({ pid, rank }) =>
         lanes.some((lane) => lane.pid === pid && lane.rank === rank),
@@ -42,7 +51,7 @@ export class ResidentTrack {
       return { processes, steps: sumOfSteps(processes) };
     });
     byId("resident").hidden = false;
-    state.watch(["window", "threads", "theme"], () => this.paint());
+    state.watch(["window", "time", "threads", "theme"], () => this.paint());
     onResize(this.canvas, () => this.paint());
     attachTooltip(this.canvas, (event) => this.describe(event));
   }
@@ -50,15 +59,28 @@ export class ResidentTrack {
   /** The times at the two edges. */
   shown() {
     const { session } = this;
-    const { from, to } = session.ticksOf(session.state.values.window);
+    const { from, to } = session.shownTicks();
     return [session.profile.timeAt(from), session.profile.timeAt(to)];
+  }
+
+  /** Likewise of the range. Sizes are also read before the first sample and after the last. @returns {[number, number]} */
+  selected() {
+    const { profile } = this.session;
+    const { from, to } = this.session.scope();
+    return [
+      from ? profile.timeAt(from) : 0,
+      to < profile.details.timeline.ticks ? profile.timeAt(to) : Infinity,
+    ];
   }
 
   paint() {
     const { pen, width, height } = beginDrawing(this.canvas);
     const { steps } = this.chosen();
-    const peak = steps.reduce((most, value, at) => (at % 2 ? Math.max(most, value) : most), 0);
-    byId("resident-peak").textContent = peak ? `peak ${formatAmount(peak, "bytes")}` : "unknown";
+    const peak = residentPeak(steps, 0, Infinity);
+    const selected = residentPeak(steps, ...this.selected());
+    byId("resident-peak").textContent = selected
+      ? `peak ${formatAmount(selected, "bytes")}`
+      : "unknown";
     pen.fillStyle = this.session.palette.named("sunken");
     pen.fillRect(0, 0, width, height);
     const [begin, end] = this.shown();

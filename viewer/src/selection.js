@@ -9,6 +9,7 @@
  * @property {Uint8Array} lanes Flags those that are kept.
  * @property {boolean} running
  * @property {boolean} blocked
+ * @property {Uint8Array} [leaves] Flags those that are kept, if not all are.
  */
 
 /** In a comparison, `weight` and `before` are the means of each side's runs. */
@@ -18,18 +19,6 @@ export class Cost {
   blocked = 0;
   before = 0;
   samplesBefore = 0;
-
-  /**
-   * The change as a part of the larger side, from -1 to 1; but 0 where sampling would give one as
-   * large more than once in a thousand times.
-   */
-  get change() {
-    const difference = this.weight - this.before;
-    const variance =
-      this.weight ** 2 / (this.samples || 1) + this.before ** 2 / (this.samplesBefore || 1);
-    const isNoise = Math.abs(difference) <= 3.3 * Math.sqrt(variance);
-    return isNoise ? 0 : difference / Math.max(this.weight, this.before);
-  }
 }
 
 export class Selection {
@@ -41,22 +30,26 @@ export class Selection {
     this.weight = new Float64Array(profile.leaves + 1);
     this.samples = new Float64Array(profile.leaves + 1);
     this.blocked = new Float64Array(profile.leaves + 1);
+    /** Of the lanes that are not kept too. */
+    this.byLane = new Float64Array(scope.lanes.length);
     this.sumLeaves(scope);
     this.whole = this.addLeaves(new Cost(), 0, profile.leaves);
   }
 
   /** @param {Scope} scope */
-  sumLeaves({ from, to, lanes, running, blocked }) {
+  sumLeaves({ from, to, lanes, running, blocked, leaves: kept }) {
     const { entries, leafIsBlocked, leaves } = this.profile;
-    const { first, lane, tick, span } = entries;
+    const [{ first, lane }, { byLane }] = [entries, this];
     for (let leaf = 0; leaf < leaves; leaf++) {
       let weight = 0;
       let samples = 0;
-      const end = (leafIsBlocked[leaf] ? blocked : running) ? first[leaf + 1] : 0;
+      const isKept = (leafIsBlocked[leaf] ? blocked : running) && (!kept || kept[leaf]);
+      const end = isKept ? first[leaf + 1] : 0;
       for (let entry = first[leaf]; entry < end; entry++) {
-        const inside = Math.min(tick[entry] + span[entry], to) - Math.max(tick[entry], from);
-        if (inside <= 0 || !lanes[lane[entry]]) continue;
-        weight += (entries.weight[entry] / span[entry]) * inside;
+        const inside = entries.within(entry, from, to);
+        byLane[lane[entry]] += inside;
+        if (!inside || !lanes[lane[entry]]) continue;
+        weight += inside;
         samples += entries.samples[entry];
       }
       this.weight[leaf + 1] = this.weight[leaf] + weight;
@@ -96,13 +89,5 @@ export class Selection {
   reaches(node) {
     const { firstLeaf, end } = this.forest;
     return this.weight[firstLeaf[end[node]]] > this.weight[firstLeaf[node]];
-  }
-
-  /** @param {Uint8Array} flagged By leaf. */
-  costOf(flagged) {
-    const cost = new Cost();
-    for (let leaf = 0; leaf < flagged.length; leaf++)
-      if (flagged[leaf]) this.addLeaves(cost, leaf, leaf + 1);
-    return cost;
   }
 }

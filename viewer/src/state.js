@@ -5,10 +5,15 @@ const BLANK_STATE = {
   view: "", // "inverted", "ranks", "waits" or "quality"
   zoom: "", // the id of a frame
   function: "", // its number
+  line: "", // a site of that function
+  pane: "", // "lines", in the place of the source
   search: "",
   time: "", // the selected seconds, "1.5-3"
   window: "", // those that the timeline shows
-  threads: "", // numbers of lanes, "0,3"
+  threads: "", // numbers of lanes, "0-3,7"
+  group: "", // what the lanes of a track have in common
+  order: "", // of the tracks
+  tracks: "", // a pattern that they must match
   show: "", // "running" or "blocked"
   side: "", // "before"
   sort: "", // a column, after "-" if in reverse
@@ -35,11 +40,16 @@ export class State {
   /** @type {{ keys: Key[], react: () => void }[]} */
   watchers = [];
   timer = 0;
+  /** The keys of a run of adjustments, and whether it has its step in the history yet. */
+  run = { keys: "", hasStep: false };
   /** @type {Partial<Values>} See setInTurn. */
   delayed = {};
 
   constructor() {
-    addEventListener("hashchange", () => this.apply(readAddress()));
+    addEventListener("hashchange", () => {
+      this.run = { keys: "", hasStep: false };
+      this.apply(readAddress());
+    });
   }
 
   /** Calls `react` now, and whenever one of these changes. @param {Key[]} keys @param {() => void} react */
@@ -65,6 +75,7 @@ export class State {
 
   /** Makes one step of the history. @param {Partial<Values>} changes */
   set(changes) {
+    this.settle();
     this.apply(changes);
     this.writeAddress();
   }
@@ -75,15 +86,29 @@ export class State {
    * @param {Partial<Values>} first @param {Partial<Values>} second
    */
   setInTurn(first, second) {
+    this.settle();
     this.apply(first);
     this.delayed = second;
     requestAnimationFrame(() => setTimeout(() => this.delayed === second && this.set({})));
   }
 
-  /** For typing and dragging: a run of these makes one step. @param {Partial<Values>} changes */
+  /**
+   * For typing, dragging and arrow keys: a run of these makes one step, however slow it is.
+   *
+   * @param {Partial<Values>} changes
+   */
   adjust(changes) {
+    const keys = Object.keys(changes).join();
+    if (keys !== this.run.keys) this.settle();
+    this.run.keys = keys;
     this.apply(changes);
     this.timer = setTimeout(() => this.writeAddress(), ADDRESS_DELAY_MS);
+  }
+
+  /** Ends a run of adjustments. */
+  settle() {
+    if (this.run.keys) this.writeAddress();
+    this.run = { keys: "", hasStep: false };
   }
 
   /** @param {Partial<Values>} changes */
@@ -103,7 +128,8 @@ export class State {
 
   writeAddress() {
     const parameters = new URLSearchParams(Object.entries(this.values).filter(([, text]) => text));
-    if (String(parameters) !== location.hash.slice(1))
-      history.pushState(null, "", `#${parameters}`);
+    if (String(parameters) === location.hash.slice(1)) return;
+    history[this.run.hasStep ? "replaceState" : "pushState"](null, "", `#${parameters}`);
+    this.run.hasStep = this.run.keys !== "";
   }
 }

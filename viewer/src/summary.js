@@ -1,7 +1,8 @@
 // What `sonde summary` says: the answer in one line, which opens to the parts and the findings.
 
-import { byId, element, fill } from "./dom.js";
+import { byId, element, fill, isLowWindow } from "./dom.js";
 import { formatAmount, formatShare } from "./format.js";
+import { wholeRunTag } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -18,23 +19,19 @@ function summaryParts({ parts, part_titles: titles }) {
   );
 }
 
-/** @param {string} label @param {import("./dom.js").Child[]} children */
-function summaryRow(label, ...children) {
+/** @param {Summary["findings"][number]} finding */
+function findingRow({ seconds, title, text, advice }) {
   return element(
     "div",
     "note",
-    element("span", "number warning", label),
-    element("div", "", ...children),
-  );
-}
-
-/** @param {Summary["findings"][number]} finding */
-function findingRow({ seconds, title, text, advice }) {
-  return summaryRow(
-    formatAmount(seconds * 1e9, "seconds"),
-    element("strong", "", title),
-    `: ${text}. `,
-    element("span", "faint", advice),
+    element("span", "number warning", formatAmount(seconds * 1e9, "seconds")),
+    element(
+      "div",
+      "",
+      element("strong", "", title),
+      `: ${text}. `,
+      element("span", "faint", advice),
+    ),
   );
 }
 
@@ -43,14 +40,18 @@ export function mountSummary({ profile }) {
   const { summary } = profile.details;
   if (!summary) return;
   const card = /** @type {HTMLDetailsElement} */ (byId("summary"));
-  const rows = [
-    ...summary.findings.map(findingRow),
-    ...summary.notes.map((note) => summaryRow("Note", note)),
-  ];
+  const rows = summary.findings.map(findingRow);
   fill(card, [
-    element("summary", "", element("strong", "", summary.verdict), summaryParts(summary)),
+    element(
+      "summary",
+      "",
+      element("strong", "", summary.verdict),
+      summaryParts(summary),
+      wholeRunTag(),
+    ),
     element("div", "scroll", rows.length === 0 && "Nothing takes enough time to mend.", ...rows),
   ]);
-  card.open = summary.findings.length > 0;
+  // Its first line has the largest finding, so in a low window it can make room for the warnings.
+  card.open = rows.length > 0 && (byId("warnings").hidden || !isLowWindow());
   card.hidden = false;
 }

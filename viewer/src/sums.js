@@ -1,7 +1,7 @@
-// Costs by function, by call and by line. A sample counts once in each, however often a recursion
+// Costs by function and by line. A sample counts once in each, however often a recursion
 // puts it on the stack: a node is skipped while the last one counted still encloses it.
 
-import { Call, Kind, NONE } from "./forest.js";
+import { Kind } from "./forest.js";
 import { Cost } from "./selection.js";
 
 /** @import { Selection } from "./selection.js" */
@@ -28,19 +28,23 @@ export class Sum {
   }
 }
 
-/** @template V @param {Map<number, V>} map @param {number} key @param {(key: number) => V} make */
+/** @template K, V @param {Map<K, V>} map @param {K} key @param {(key: K) => V} make */
 export function entryOf(map, key, make) {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = make(key)));
   return value;
 }
 
-/** @param {number} id */
-const newSum = (id) => new Sum(id);
+/** @template K, V @param {Iterable<V>} values @param {(value: V) => K} keyOf */
+export function groupBy(values, keyOf) {
+  /** @type {Map<K, V[]>} */
+  const groups = new Map();
+  for (const value of values) entryOf(groups, keyOf(value), () => []).push(value);
+  return groups;
+}
 
-/** @param {Sum} a @param {Sum} b */
-const largestFirst = (a, b) =>
-  b.total.weight - a.total.weight || b.total.before - a.total.before || a.id - b.id;
+/** @param {number} id */
+export const newSum = (id) => new Sum(id);
 
 /** @typedef {{ weight: number, before: number, blocked: number }} Amounts */
 /** @typedef {{ id: number, self: Amounts, total: Amounts }} FunctionSum */
@@ -97,37 +101,6 @@ export function sumFunctions(selection) {
 }
 
 /**
- * The callers that a function was first entered from add up to its total. Those that only call it
- * again, further down a recursion, are given apart.
- *
- * @param {Selection} selection @param {number[]} nodes Of the function.
- */
-export function sumCalls(selection, nodes) {
-  const { fn, site, parent, end } = selection.forest;
-  /** @type {Map<number, Sum>[]} */
-  const [callers, recursive, callees] = [new Map(), new Map(), new Map()];
-  /** @param {Map<number, Sum>} arcs @param {number} other @param {number} callee */
-  const addArc = (arcs, other, callee) => {
-    const arc = entryOf(arcs, other, newSum);
-    arc.add(selection, callee);
-    arc.flags |= selection.profile.sites.flags[site[callee]];
-  };
-  const children = [];
-  let outermostEnd = 0;
-  for (const node of nodes) {
-    if (!selection.reaches(node)) continue;
-    const isOutermost = node >= outermostEnd;
-    if (isOutermost) outermostEnd = end[node];
-    if (parent[node] !== NONE) addArc(isOutermost ? callers : recursive, fn[parent[node]], node);
-    for (let child = node + 1; child < end[node]; child = end[child]) children.push(child);
-  }
-  for (const child of Int32Array.from(children).sort())
-    if (selection.reaches(child)) addArc(callees, fn[child], child);
-  const sorted = (/** @type {Map<number, Sum>} */ arcs) => [...arcs.values()].sort(largestFirst);
-  return { callers: sorted(callers), recursive: sorted(recursive), callees: sorted(callees) };
-}
-
-/**
  * By file, then by line. The runs before a change are left out: theirs were other lines.
  *
  * @param {Selection} selection @param {number[]} nodes Of a function.
@@ -145,10 +118,43 @@ export function sumLines(selection, nodes) {
   return files;
 }
 
-/** The words for a set of Call flags. @param {number} flags */
-export function callMarks(flags) {
-  const marks = [];
-  if (flags & Call.INLINED) marks.push(flags & Call.REAL ? "partly inlined" : "inlined");
-  if (flags & Call.INFERRED) marks.push("inferred");
-  return marks;
+/** The lines that have self cost, the largest first; likewise. @param {Selection} selection */
+export function sumHotLines({ forest, profile, weight }) {
+  const { sites, functions, baseLeaves, leaves, ownRuns } = profile;
+  const selves = new Float64Array(sites.line.length);
+  for (let leaf = baseLeaves; leaf < leaves; leaf++)
+    selves[forest.site[forest.leafNode[leaf]]] += weight[leaf + 1] - weight[leaf];
+  /** @type {Map<string, { fn: number, site: number, weight: number }>} */
+  const lines = new Map();
+  for (let fn = 0; fn < functions.count; fn++)
+    for (let site = functions.firstSite[fn]; site < functions.firstSite[fn + 1]; site++) {
+      if (!selves[site] || !sites.line[site]) continue;
+      const key = `${fn} ${sites.file[site]} ${sites.line[site]}`;
+      entryOf(lines, key, () => ({ fn, site, weight: 0 })).weight += selves[site] / ownRuns.length;
+    }
+  return [...lines.values()].sort((a, b) => b.weight - a.weight);
+}
+
+/**
+ * The share of stacks that reach their thread's entry. As in a report, it is of the running time
+ * that has a stack, or else of the blocked; and NaN if there is neither.
+ *
+ * @param {Selection} selection
+ */
+export function completeShare(selection) {
+  const { fn, end, count } = selection.forest;
+  const { kind, name } = selection.profile.functions;
+  const [all, cut] = [new Cost(), new Cost()];
+  for (let root = 0; root < count; root = end[root]) {
+    if (kind[fn[root]] === Kind.SYSTEM || kind[fn[root]] === Kind.BLOCKED) continue;
+    selection.addTotal(all, root);
+    if (kind[fn[root]] === Kind.GAP && name[fn[root]].startsWith("[cut"))
+      selection.addTotal(cut, root);
+  }
+  return (
+    1 -
+    (all.weight > all.blocked
+      ? (cut.weight - cut.blocked) / (all.weight - all.blocked)
+      : cut.weight / all.weight)
+  );
 }

@@ -1,9 +1,10 @@
 // The table of functions. Only the rows in sight exist as elements.
 
-import { button, byId, element, fill, onKeys, onResize, reveal, withAttributes } from "./dom.js";
+import { byId, element, fill, onKeys, onResize, reveal, withAttributes } from "./dom.js";
 import { clamp } from "./format.js";
 import { SCOPE_KEYS } from "./session.js";
 import { tableColumns } from "./table_columns.js";
+import { mountTableHeads, tableOrder } from "./table_heads.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { FunctionSum } from "./sums.js" */
@@ -21,7 +22,7 @@ export class FunctionTable {
     this.session = session;
     this.columns = tableColumns(session);
     this.rows = state.derive([...SCOPE_KEYS, "search", "sort"], () => this.sortedRows());
-    this.mountHeads();
+    mountTableHeads(state, this.columns);
     state.watch([...SCOPE_KEYS, "search", "sort", "theme"], () => {
       this.scroller.scrollTop = 0;
       this.drawn = [];
@@ -45,19 +46,13 @@ export class FunctionTable {
     });
   }
 
-  get order() {
-    const { sort } = this.session.state.values;
-    const named = this.columns.find(({ title }) => title.toLowerCase() === sort.replace("-", ""));
-    return { column: named ?? this.columns[0], isReversed: sort.startsWith("-") };
-  }
-
   get position() {
     const { fn } = this.session.subject();
     return this.rows().findIndex((row) => row.id === fn);
   }
 
   sortedRows() {
-    const { column, isReversed } = this.order;
+    const { column, isReversed } = tableOrder(this.session.state, this.columns);
     const matches = this.session.matches()?.functions;
     const rows = this.session
       .sums()
@@ -75,32 +70,13 @@ export class FunctionTable {
     return keyed.map(({ row }) => row);
   }
 
-  mountHeads() {
-    const { state } = this.session;
-    const heads = this.columns.map((column) => {
-      const sort = () => {
-        const reverses = this.order.column === column && !this.order.isReversed;
-        state.set({ sort: (reverses ? "-" : "") + column.title.toLowerCase() });
-      };
-      const head = element("div", column.classes, button("", sort, column.title));
-      return withAttributes(head, { role: "columnheader", title: column.hint });
-    });
-    fill(byId("function-heads"), heads);
-    state.watch(["sort"], () => {
-      const { column, isReversed } = this.order;
-      const isText = ["name", "module"].includes(column.classes);
-      for (const head of heads) head.removeAttribute("aria-sort");
-      withAttributes(heads[this.columns.indexOf(column)], {
-        "aria-sort": isText === isReversed ? "descending" : "ascending",
-      });
-    });
-  }
-
   draw() {
     const [rows, body] = [this.rows(), byId("function-rows")];
     if (!rows.length) {
       body.style.cssText = "";
-      return fill(body, [element("p", "empty", "No functions match.")]);
+      return fill(body, [
+        element("p", "empty", this.session.matches() ? "No functions match." : "No samples here."),
+      ]);
     }
     const first = Math.floor(this.scroller.scrollTop / TABLE_ROW);
     const inSight = rows.slice(first, first + 2 + this.scroller.clientHeight / TABLE_ROW);

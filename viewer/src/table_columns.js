@@ -1,8 +1,8 @@
 // The columns of the function table.
 
-import { element, withAttributes } from "./dom.js";
-import { formatDifference, formatGrowth } from "./format.js";
-import { changeTone, functionLabel, meter } from "./widgets.js";
+import { changeLabel, realChange } from "./changes.js";
+import { element } from "./dom.js";
+import { functionLabel, meter } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { FunctionSum } from "./sums.js" */
@@ -22,7 +22,7 @@ function nameColumn(session) {
     title: "Function",
     hint: "Inlined calls count as functions",
     classes: "name",
-    key: (row) => session.profile.functions.name[row.id],
+    key: (row) => session.profile.names.distinct(row.id),
     cell: (row) => functionLabel(session, row.id),
   };
 }
@@ -71,44 +71,35 @@ function profileColumns(session) {
   ];
 }
 
-/** @param {Session} session @param {Comparison} comparison @returns {TableColumn[]} */
-function comparisonColumns(session, { functions }) {
-  const { unit } = session.profile.details;
-  const difference = (/** @type {FunctionSum} */ { self }) => self.weight - self.before;
-  const changeCell = (/** @type {FunctionSum} */ row) => {
-    const { low = 0, high = 0, significant } = functions[row.id] ?? {};
-    if (!difference(row)) return element("span", "interval number faint", "–");
-    const cell = element(
-      "span",
-      `interval number ${changeTone(significant ? difference(row) : 0)}`,
-      formatDifference(difference(row), unit),
-      significant ? ` (${formatGrowth(row.self)})` : " (noise)",
-    );
-    const bounds = [low, high].map((bound) =>
-      formatDifference(unit === "seconds" ? bound * 1e9 : bound, unit),
-    );
-    return withAttributes(cell, { title: `Between ${bounds.join(" and ")}` });
-  };
-  return [
-    {
-      title: "Change",
-      hint: "Of self. Significant changes come first",
-      classes: "interval number",
-      key: (row) => {
-        const size = Math.abs(difference(row));
-        return functions[row.id]?.significant ? size : -1 / (1 + size);
-      },
-      cell: changeCell,
+/** @param {Session} session @param {string} title @param {"self" | "total"} kind @returns {TableColumn} */
+function changeColumn(session, title, kind) {
+  const classes = "interval number";
+  const compared = (/** @type {FunctionSum} */ row) => ({ fn: row.id, kind, cost: row[kind] });
+  return {
+    title,
+    hint: `Of ${kind}. Significant changes come first`,
+    classes,
+    key: (row) => {
+      const size = Math.abs(row[kind].weight - row[kind].before);
+      return realChange(session, compared(row)) ? size : -1 / (1 + size);
     },
+    cell: (row) => changeLabel(session, compared(row), classes),
+  };
+}
+
+/** @param {Session} session @returns {TableColumn[]} */
+function comparisonColumns(session) {
+  return [
+    changeColumn(session, "Self change", "self"),
+    changeColumn(session, "Total change", "total"),
+    nameColumn(session),
     amountColumn(session, "Before", "Self, before", (row) => row.self.before),
     amountColumn(session, "After", "Self, after", (row) => row.self.weight),
     amountColumn(session, "Total", "With all that it calls, after", (row) => row.total.weight),
-    nameColumn(session),
   ];
 }
 
 /** The first is the one to sort by at the start. @param {Session} session */
 export function tableColumns(session) {
-  const { comparison } = session.profile.details;
-  return comparison ? comparisonColumns(session, comparison) : profileColumns(session);
+  return session.profile.isComparison ? comparisonColumns(session) : profileColumns(session);
 }

@@ -1,21 +1,24 @@
-// A track for each thread. The range and the threads that are selected here drive the other panes,
-// and the tracks show when the chosen function, or what the search matches, was on the stack.
+// The tracks of the timeline. The range and the threads that are selected here drive the other
+// panes, and the tracks show when the chosen function, or what the search matches, was on the stack.
 
-import { beginDrawing, byId, canvasById, onDrag, onKeys, onResize } from "./dom.js";
+import { beginDrawing, byId, canvasById, isLowWindow, onResize } from "./dom.js";
 import { NONE } from "./forest.js";
 import { clamp, formatMoment, roundStep } from "./format.js";
-import { laneName, mountLaneNames } from "./lanes.js";
-import { Bins } from "./timeline_bins.js";
-import { attachTooltip, factList } from "./widgets.js";
+import { TRACK_KEYS } from "./session.js";
+import { Bins, fullBin } from "./timeline_bins.js";
+import { mountRange } from "./timeline_range.js";
+import { attachTooltip } from "./tooltip.js";
+import { mountTrackNames } from "./track_names.js";
+import { TRACKS_IN_SIGHT } from "./tracks.js";
+import { factList } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
-const LANES_IN_SIGHT = 6;
+const TRACKS_IN_LOW_WINDOW = 4;
 const LEAST_BAR_PIXELS = 1.5;
 const [BIN_PIXELS, BIN_SAMPLES, LEAST_BINS] = [2, 12, 50];
 const LAYER_COLOURS = ["marked", "running", "blocked-text", "blocked"]; // from the bottom up
 const AXIS_LABEL_PIXELS = 90;
-const KEY_STEPS = 20; // across the timeline
 
 export class Timeline {
   canvas = canvasById("tracks");
@@ -28,18 +31,23 @@ export class Timeline {
     this.timeline = profile.details.timeline;
     this.laneHeight = this.timeline.lanes.length > 2 ? 22 : 32;
     this.scroller.style.setProperty("--lane-height", `${this.laneHeight}px`);
-    this.shown = state.derive(["window"], () => session.ticksOf(state.values.window));
-    mountLaneNames(session);
-    const height = Math.min(this.timeline.lanes.length, LANES_IN_SIGHT) * this.laneHeight;
-    this.scroller.style.height = this.canvas.style.height = `${height}px`;
+    this.shown = session.shownTicks;
+    mountTrackNames(session);
+    const most = isLowWindow() ? TRACKS_IN_LOW_WINDOW : TRACKS_IN_SIGHT;
+    const { length } = this.timeline.lanes;
+    const rows = length > TRACKS_IN_SIGHT ? most : length;
+    this.scroller.style.height = `${rows * this.laneHeight}px`;
     this.bins = this.makeBins();
     /** @type {Float64Array | null} */
     this.marked = null;
     state.watch(["window", "function", "search"], () => this.refresh());
-    state.watch(["time", "threads", "theme"], () => this.paint());
+    state.watch(TRACK_KEYS, () => (this.scroller.scrollTop = 0));
+    state.watch([...TRACK_KEYS, "time", "threads", "theme"], () => this.paint());
     onResize(this.scroller, () => this.refresh());
     this.scroller.addEventListener("scroll", () => this.paint());
-    if (this.timeline.tick) this.listen();
+    if (!this.timeline.tick) return;
+    mountRange(session, this.canvas);
+    attachTooltip(this.canvas, (event) => this.describe(event));
   }
 
   /** Gives `old` if it still fits. @param {Bins} [old] */
@@ -74,14 +82,16 @@ export class Timeline {
   }
 
   paint() {
+    this.canvas.style.height = `${this.scroller.clientHeight}px`;
     const { pen, width, height } = beginDrawing(this.canvas);
     const { palette } = this.session;
-    const { from, to, lanes } = this.session.scope();
+    const [{ from, to, lanes: kept }, tracks] = [this.session.scope(), this.session.tracks()];
     const top = this.scroller.scrollTop;
-    const end = Math.min(Math.ceil((top + height) / this.laneHeight), lanes.length);
-    for (let lane = Math.floor(top / this.laneHeight); lane < end; lane++) {
-      pen.globalAlpha = lanes[lane] ? 1 : 0.3;
-      this.paintLane(pen, lane, lane * this.laneHeight - top + 1);
+    const end = Math.min(Math.ceil((top + height) / this.laneHeight), tracks.length);
+    for (let row = Math.floor(top / this.laneHeight); row < end; row++) {
+      const { lanes } = tracks[row];
+      pen.globalAlpha = lanes.some((lane) => kept[lane]) ? 1 : 0.3;
+      this.paintTrack(pen, lanes, row * this.laneHeight - top + 1);
     }
     pen.globalAlpha = 1;
     this.paintAxis();
@@ -94,18 +104,22 @@ export class Timeline {
     for (const x of [left, right - 1]) pen.fillRect(Math.round(x), 0, 1, height);
   }
 
-  /** @param {CanvasRenderingContext2D} pen @param {number} lane @param {number} y */
-  paintLane(pen, lane, y) {
+  /** @param {CanvasRenderingContext2D} pen @param {number[]} lanes @param {number} y */
+  paintTrack(pen, lanes, y) {
     const { palette, profile } = this.session;
     const [bins, height] = [this.bins, this.laneHeight - 3];
     const { from, to } = this.shown();
     const binWidth = (this.canvas.clientWidth * bins.ticksPerBin) / (to - from);
     // A bin holds a whole number of samples, so that of a busy thread can be one or two short.
     const slack = profile.details.unit === "seconds" ? 2 * profile.details.period : 0;
-    const full = Math.max(bins.peak - slack, 0.7 * bins.peak) * this.timeline.lanes[lane].threads;
+    const [all, marked] = [bins.over(lanes, bins.all), bins.over(lanes, this.marked)];
+    const isOneThread = lanes.length === 1 && this.timeline.lanes[lanes[0]].threads === 1;
+    const peak = Math.max(bins.peak, isOneThread ? 0 : fullBin(all));
+    const full = Math.max(peak - slack, 0.7 * peak);
     const paths = LAYER_COLOURS.map(() => new Path2D());
     for (let bin = 0; bin < bins.count; bin++) {
-      const { running, blocked, markedRunning, markedBlocked } = bins.at(lane, bin, this.marked);
+      const [running, blocked] = all.subarray(2 * bin);
+      const [markedRunning, markedBlocked] = marked.subarray(2 * bin);
       const layers = [
         markedRunning,
         running - markedRunning,
@@ -154,53 +168,22 @@ export class Timeline {
     return ((tick - from) / (to - from)) * this.canvas.clientWidth;
   }
 
-  listen() {
-    const { session } = this;
-    const tickAt = (/** @type {number} */ part) =>
-      this.shown().from + part * (this.shown().to - this.shown().from);
-    onDrag(this.canvas, {
-      drag: (left, right, isDone) => {
-        const time = session.rangeText(Math.floor(tickAt(left)), Math.ceil(tickAt(right)));
-        session.state[isDone ? "set" : "adjust"]({ time });
-      },
-      click: () => session.state.set({ time: "" }),
-    });
-    onKeys(this.canvas, {
-      ArrowLeft: (event) => this.nudge(-1, event.shiftKey),
-      ArrowRight: (event) => this.nudge(1, event.shiftKey),
-      Enter: () => session.state.set({ window: session.state.values.time }),
-    });
-    attachTooltip(this.canvas, (event) => this.describe(event));
-  }
-
-  /** Moves the range, or with `resizes` its end. @param {number} direction @param {boolean} resizes */
-  nudge(direction, resizes) {
-    const shown = this.shown();
-    const step = Math.ceil((shown.to - shown.from) / KEY_STEPS);
-    let { from, to } = this.session.scope();
-    if (from <= shown.from && to >= shown.to) [from, to] = [shown.from, shown.from + step];
-    else if (resizes) to = clamp(to + direction * step, from + 1, shown.to);
-    else {
-      const shift = clamp(direction * step, shown.from - from, shown.to - to);
-      [from, to] = [from + shift, to + shift];
-    }
-    this.session.state.adjust({ time: this.session.rangeText(from, to) });
-  }
-
   /** @param {MouseEvent} event */
   describe({ offsetX, offsetY }) {
     const { session } = this;
     const [bins, { from, to }] = [this.bins, this.shown()];
-    const lane = Math.floor((offsetY + this.scroller.scrollTop) / this.laneHeight);
+    const track =
+      session.tracks()[Math.floor((offsetY + this.scroller.scrollTop) / this.laneHeight)];
     const bin = Math.floor((offsetX * (to - from)) / this.canvas.clientWidth / bins.ticksPerBin);
-    if (!this.timeline.lanes[lane] || bin < 0 || bin >= bins.count) return null;
-    const { running, blocked, markedRunning, markedBlocked } = bins.at(lane, bin, this.marked);
+    if (!track || bin < 0 || bin >= bins.count) return null;
+    const [running, blocked] = bins.over(track.lanes, bins.all).subarray(2 * bin);
+    const [markedRunning, markedBlocked] = bins.over(track.lanes, this.marked).subarray(2 * bin);
     const [begin, end] = [bin, bin + 1].map((edge) =>
       formatMoment(session.profile.timeAt(from + edge * bins.ticksPerBin), this.timeline.tick),
     );
     const marked = markedRunning + markedBlocked;
     return [
-      `${laneName(this.timeline.lanes[lane])}, ${begin} to ${end}`,
+      `${track.name}, ${begin} to ${end}`,
       factList([
         ["Running", session.amount(running)],
         blocked > 0 && ["Waiting", session.amount(blocked)],

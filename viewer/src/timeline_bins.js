@@ -2,6 +2,20 @@
 
 /** @import { Profile } from "./profile.js" */
 
+const OVERFULL_BINS = 0.05;
+
+/** The weight that nearly all bins stay within. @param {Float64Array} sums From Bins.over. */
+export function fullBin(sums) {
+  const used = [];
+  for (let at = 0; at < sums.length; at += 2)
+    if (sums[at] + sums[at + 1]) used.push(sums[at] + sums[at + 1]);
+  return (
+    Float64Array.from(used)
+      .sort()
+      .at(-1 - Math.floor(OVERFULL_BINS * used.length)) ?? 0
+  );
+}
+
 export class Bins {
   /**
    * @param {Profile} profile
@@ -15,12 +29,14 @@ export class Bins {
     this.ticksPerBin = ticksPerBin;
     this.count = Math.ceil((to - from) / ticksPerBin);
     this.all = this.sum(new Uint8Array(profile.leaves), 0);
-    /** The weight of the fullest, for one thread. */
-    this.peak = 0;
-    profile.details.timeline.lanes.forEach(({ threads }, lane) => {
+    const { unit, timeline } = profile.details;
+    let most = 0;
+    timeline.lanes.forEach(({ threads }, lane) => {
       for (let at = lane * this.count * 2; at < (lane + 1) * this.count * 2; at += 2)
-        this.peak = Math.max(this.peak, (this.all[at] + this.all[at + 1]) / threads);
+        most = Math.max(most, (this.all[at] + this.all[at + 1]) / threads);
     });
+    /** The weight of the fullest, for one thread. Time without samples comes in lumps that overfill. */
+    this.peak = Math.min(most, (unit === "seconds" && ticksPerBin * timeline.tick) || most);
   }
 
   /** By lane, then by bin: running, and blocked. @param {Uint8Array} flags By leaf. @param {number} wanted */
@@ -57,14 +73,13 @@ export class Bins {
     return sums;
   }
 
-  /** @param {number} lane @param {number} bin @param {Float64Array | null} marked From sumFlagged. */
-  at(lane, bin, marked) {
-    const at = (lane * this.count + bin) * 2;
-    return {
-      running: this.all[at],
-      blocked: this.all[at + 1],
-      markedRunning: marked?.[at] ?? 0,
-      markedBlocked: marked?.[at + 1] ?? 0,
-    };
+  /** By bin: running, and blocked. @param {number[]} lanes @param {Float64Array | null} sums By lane. */
+  over(lanes, sums) {
+    const size = this.count * 2;
+    const joined = new Float64Array(size);
+    if (sums)
+      for (const lane of lanes)
+        for (let at = 0; at < size; at++) joined[at] += sums[lane * size + at];
+    return joined;
   }
 }

@@ -1,32 +1,12 @@
 // The bar above the main view: its tabs, the filters in force, and the switches.
 
-import { button, byId, element, fill, withAttributes } from "./dom.js";
-import { counted } from "./format.js";
-import { laneName } from "./lanes.js";
+import { button, byId, element, fill } from "./dom.js";
+import { SCOPE_KEYS } from "./session.js";
+import { nameLanes } from "./tracks.js";
+import { mountChoices } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
-/** @import { Key, Values } from "./state.js" */
-
-/**
- * Buttons of which one is pressed: the first, unless the state names another.
- *
- * @param {Session} session @param {string} id @param {Key} key
- * @param {[value: string, title: string][]} choices
- * @param {(value: string) => Partial<Values>} changesFor
- */
-function mountChoices({ state }, id, key, choices, changesFor = (value) => ({ [key]: value })) {
-  const buttons = choices.map(([value, title]) =>
-    button("", () => state.set(changesFor(value)), title),
-  );
-  fill(byId(id), buttons);
-  state.watch([key], () => {
-    const pressed = Math.max(
-      choices.findIndex(([value]) => value === state.values[key]),
-      0,
-    );
-    buttons.forEach((each, i) => withAttributes(each, { "aria-pressed": i === pressed }));
-  });
-}
+/** @import { Values } from "./state.js" */
 
 /** @param {Session} session */
 function mountViews(session) {
@@ -56,23 +36,23 @@ function mountViews(session) {
 /** @param {Session} session */
 function filterChips(session) {
   const { state, profile } = session;
-  const { time, window: shown, zoom, ranks } = state.values;
-  const { ticks, lanes } = profile.details.timeline;
-  const [{ from, to }, chosen] = [session.scope(), session.chosenLanes];
+  const { time, window: shown, ranks } = state.values;
+  const { ticks } = profile.details.timeline;
+  const [{ from, to }, chosen] = [session.scope(), session.chosenLanes()];
   /** @param {string} text @param {Partial<Values>} changes */
   const chip = (text, changes, classes = "chip") =>
     button(classes, () => state.set(changes), element("span", "clip", text));
   const moment = (/** @type {number} */ at) => `${profile.timeAt(at) / 1e9} s`;
   const hasRange = to - from < ticks;
-  const threads =
-    chosen.length === 1 ? laneName(lanes[chosen[0]]) : counted(chosen.length, "thread");
+  // The selection may lack the frame that was zoomed to, and then its nearest caller is shown.
+  const focus = session.focus();
   return [
     hasRange && shown !== time && chip("Zoom timeline to range", { window: time }, "chip action"),
     shown !== "" && chip("Timeline zoomed", { window: "" }),
     hasRange && chip(`${moment(from)} to ${moment(to)}`, { time: "", window: "" }),
-    chosen.length > 0 && chip(threads, { threads: "" }),
+    chosen.length > 0 && chip(nameLanes(profile, chosen), { threads: "" }),
     ranks !== "" && chip("Some ranks", { ranks: "" }),
-    zoom !== "" && chip("Zoomed", { zoom: "" }),
+    focus.depth > 0 && chip(`Zoomed to ${profile.names.listed[focus.fn]}`, { zoom: "" }),
   ];
 }
 
@@ -91,7 +71,7 @@ export function mountToolbar(session) {
       ["running", "Running"],
       ["blocked", "Waiting"],
     ]);
-  state.watch(["time", "window", "threads", "zoom", "ranks"], () =>
+  state.watch([...SCOPE_KEYS, "window", "view", "side", "zoom", "ranks"], () =>
     fill(byId("filters"), filterChips(session)),
   );
 }

@@ -1,4 +1,4 @@
-// The block "details" of a page, as src/report/html*.c write it. Amounts are in nanoseconds, or
+// The block "details" of a page, as src/report/html/*.c write it. Amounts are in nanoseconds, or
 // else in events or bytes.
 
 interface Details {
@@ -9,8 +9,8 @@ interface Details {
   /** In a comparison, the runs before come first. */
   runs: Run[];
   names: string[];
-  /** Empty where a name has no shorter form. */
-  briefNames: string[];
+  /** Empty where a name has no shorter form, and null where that ends at its first "(". */
+  briefNames: (string | null)[];
   modules: string[];
   files: string[];
   sites: number;
@@ -72,7 +72,29 @@ interface Run {
   is_base: boolean;
   leaves: number;
   facts: [string, string][];
+  /** In seconds since 1970. */
+  began?: number;
+  exit_status: number | null;
+  /** The cause of the others comes first. */
+  killed: Killed[];
+  /** Why it is not one whole run. */
+  flaws: string | null;
   quality: Quality;
+  /** How many of its notes, from the first, are no trifles. */
+  notes_that_matter: number;
+}
+
+interface Killed {
+  signal: number;
+  /** "SEGV". */
+  name: string | null;
+  rank?: number;
+}
+
+interface Note {
+  share: number | null;
+  text: string;
+  advice: string;
 }
 
 interface Quality {
@@ -96,7 +118,7 @@ interface Quality {
   cpu_seconds: number | null;
   elapsed_seconds: number | null;
   kept_by_filters: number;
-  notes: { share: number | null; text: string; advice: string }[];
+  notes: Note[];
 }
 
 interface TimelineDetails {
@@ -115,15 +137,22 @@ interface Lane {
   name?: string;
   tid?: number;
   pid?: number;
+  /** Unlike a pid, this number is never used twice. */
+  process?: number;
   rank?: number;
+  /** An exec gives a thread a second lane. */
+  exec?: "before" | "after";
 }
 
 interface Comparison {
+  /** Without it, the changes have no bounds. */
+  has_verdict: boolean;
   whole: Change;
   /** "ranks" or "working threads", if the sides have different numbers of them. */
   differs_in: string | null;
-  /** Of self cost, by the function's number. */
-  functions: Record<number, Change | undefined>;
+  /** By the function's number. */
+  self: Record<number, Change | undefined>;
+  total: Record<number, Change | undefined>;
 }
 
 /** As `sonde diff` gives it, and so in seconds rather than nanoseconds. */
@@ -137,6 +166,7 @@ interface Source {
   file: number;
   /** Why it could not be read. */
   absence: string | null;
+  may_have_moved: boolean;
   /** Why its lines may not match; it follows the file's name. */
   warning: string | null;
   excerpts: { first: number; lines: string[] }[];
@@ -155,7 +185,8 @@ interface Loop {
 
 interface RankDetails {
   numbers: number[];
-  /** The rows of the column "rank.weight" are these, and then the functions. */
+  /** The rows of the column "rank.weight" are these, then the calls of MPI, then the functions. */
   states: string[];
+  calls: string[];
   functions: number[];
 }

@@ -2,6 +2,7 @@
 
 import { byId, element, fill, withAttributes } from "./dom.js";
 import { formatAmount, formatCount } from "./format.js";
+import { wholeRunTag } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @typedef {[head: string, classes: string, cell: (site: WaitSite) => string]} WaitColumn */
@@ -76,7 +77,13 @@ function waitTable(title, columns, sites) {
   );
   return (
     rows.length > 0 &&
-    element("table", "", element("caption", "", title), element("tr", "", ...heads), ...rows)
+    element(
+      "table",
+      "",
+      element("caption", "", title, wholeRunTag()),
+      element("tr", "", ...heads),
+      ...rows,
+    )
   );
 }
 
@@ -87,10 +94,6 @@ export function mountWaits({ profile }) {
   fill(byId("waits-view"), [
     waitTable("Waits by calling line", WAIT_COLUMNS, waits),
     waitTable("I/O by file", IO_COLUMNS, io),
-    element(
-      "p",
-      "faint",
-      "These are the heaviest of the whole page, whatever is chosen above. ~ marks an estimate.",
-    ),
+    element("p", "faint", "These are the heaviest of the whole run. ~ marks an estimate."),
   ]);
 }

@@ -1,11 +1,13 @@
 // Small parts that several panes use.
 
-import { byId, element, fill, withAttributes } from "./dom.js";
+import { button, byId, element, fill, withAttributes } from "./dom.js";
+import { Mark } from "./forest.js";
 import { formatShare } from "./format.js";
-import { baseName, listedName, splitScope } from "./names.js";
+import { splitScope } from "./names.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Session } from "./session.js" */
+/** @import { Key, Values } from "./state.js" */
 
 /** @param {string} colour */
 export function swatch(colour) {
@@ -22,32 +24,52 @@ export function changeRamp({ palette }, less, more) {
   return element("span", "", less, ramp, more);
 }
 
+/** Whose cost a function has besides its own. @param {Session} session @param {number} fn */
+export function functionMarks({ profile }, fn) {
+  const marks = profile.functions.marks[fn];
+  return [
+    marks & Mark.HAS_UNNAMED && {
+      tag: "+unnamed",
+      meaning: "Includes its unnamed callees in the same module; sonde view --native lists them.",
+    },
+    marks & Mark.FOLDED && {
+      tag: "folded",
+      meaning: "The linker merged it with functions that have the same code.",
+    },
+  ].filter((mark) => mark !== 0);
+}
+
+/** @param {Session} session @param {number} fn */
+export function functionTags(session, fn) {
+  return functionMarks(session, fn).map(({ tag, meaning }) =>
+    withAttributes(element("span", "tag", tag), { title: meaning }),
+  );
+}
+
 /** @param {Session} session @param {number} fn @param {string[]} marks */
-export function functionLabel({ profile, palette }, fn, marks = []) {
-  const name = profile.functions.name[fn];
-  const [scope, own] = splitScope(listedName(profile.functions, fn));
+export function functionLabel(session, fn, marks = []) {
+  const { names, functions } = session.profile;
+  const [[scope, own], variant] = [splitScope(names.listed[fn]), names.variantOf(fn)];
   const label = element(
     "span",
     "name",
-    swatch(palette.ofFunction(fn)),
+    swatch(session.palette.ofFunction(fn)),
     element(
       "span",
       "scoped",
       scope && element("span", "clip faint", scope),
       element("span", "clip", own),
+      variant && element("span", "clip variant", variant),
     ),
+    ...functionTags(session, fn),
     ...marks.map((mark) => element("span", "tag", mark)),
   );
-  return withAttributes(label, { title: name });
+  return withAttributes(label, { title: functions.name[fn] });
 }
 
 /** "libm.so.6 · e_exp.c:70". @param {Session} session @param {number} fn */
 export function functionPlace({ profile }, fn) {
-  const file = baseName(profile.details.files[profile.functions.file[fn]]);
-  const line = profile.functions.line[fn];
-  return [profile.moduleOf(fn), file && line ? `${file}:${line}` : file]
-    .filter(Boolean)
-    .join(" · ");
+  return [profile.moduleOf(fn), profile.names.declarationOf(fn)].filter(Boolean).join(" · ");
 }
 
 /** An amount and its share of the selection, over a bar. @param {Session} session @param {number} weight */
@@ -71,29 +93,35 @@ export function factList(pairs) {
   return list;
 }
 
-/** The class for a change. @param {number} change */
-export function changeTone(change) {
-  return change > 0 ? "worse" : change < 0 ? "better" : "faint";
+/** For a figure that cannot follow the selection. It shows only while there is one. */
+export function wholeRunTag() {
+  const tag = element("span", "tag whole-run");
+  return withAttributes(tag, { title: "This does not follow the selection" });
 }
 
 /**
- * Shows a tooltip by the pointer, wherever `describe` has one.
+ * Buttons of which one is pressed: the first, unless the state names another.
  *
- * @param {HTMLElement} target @param {(event: MouseEvent) => Child[] | null} describe
+ * @param {Session} session @param {string} id @param {Key} key
+ * @param {[value: string, title: string][]} choices
+ * @param {(value: string) => Partial<Values>} changesFor
  */
-export function attachTooltip(target, describe) {
-  const tooltip = byId("tooltip");
-  target.addEventListener("mousemove", (event) => {
-    const children = event.buttons ? null : describe(event);
-    tooltip.hidden = !children;
-    if (!children) return;
-    fill(tooltip, children);
-    const { offsetWidth: width, offsetHeight: height } = tooltip;
-    const below = event.clientY + 18;
-    const top = below + height < innerHeight ? below : event.clientY - height - 10;
-    tooltip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - width - 12), 0)}px`;
-    tooltip.style.top = `${Math.max(top, 0)}px`;
+export function mountChoices(
+  { state },
+  id,
+  key,
+  choices,
+  changesFor = (value) => ({ [key]: value }),
+) {
+  const buttons = choices.map(([value, title]) =>
+    button("", () => state.set(changesFor(value)), title),
+  );
+  fill(byId(id), buttons);
+  state.watch([key], () => {
+    const pressed = Math.max(
+      choices.findIndex(([value]) => value === state.values[key]),
+      0,
+    );
+    buttons.forEach((each, i) => withAttributes(each, { "aria-pressed": i === pressed }));
   });
-  for (const type of ["mouseleave", "pointerdown", "wheel", "keydown"])
-    target.addEventListener(type, () => (tooltip.hidden = true), { passive: true });
 }

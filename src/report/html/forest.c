@@ -75,8 +75,18 @@ static struct error *add_function(struct html_forest *forest, const struct group
 	if (function.name == NO_INDEX || function.module == NO_INDEX || function.file == NO_INDEX ||
 	    !vec_resize(&forest->functions, MAX(*out + 1, forest->functions.count)))
 		return error_no_memory();
+	function.marks = forest->functions.items[*out].marks;
 	forest->functions.items[*out] = function;
 	return NULL;
+}
+
+static uint32_t marks_of(const struct run_adder *adder, uint32_t line_group)
+{
+	uint32_t row = adder->lines.groups.list.items[line_group].row;
+	bool has_unnamed = adder->lines.has_unnamed && adder->lines.has_unnamed[line_group];
+	bool is_folded = row != NO_INDEX &&
+			 adder->profile->functions.items[row].flags & PROFILE_FUNCTION_FOLDED;
+	return (has_unnamed ? HTML_HAS_UNNAMED : 0) | (is_folded ? HTML_FOLDED : 0);
 }
 
 static struct error *add_site(struct run_adder *adder, uint32_t line_group, uint32_t flags)
@@ -86,6 +96,7 @@ static struct error *add_site(struct run_adder *adder, uint32_t line_group, uint
 	uint32_t *function = &adder->function_of[group];
 	if (*function == NO_INDEX)
 		TRY(add_function(forest, &adder->functions.list.items[group], function));
+	forest->functions.items[*function].marks |= marks_of(adder, line_group);
 	const struct group *line = &adder->lines.groups.list.items[line_group];
 	struct html_site site = {.function = *function,
 				 .file = intern(&forest->files, line->file),

@@ -4,8 +4,8 @@
  * and is a leaf if it has samples of its own. Since there can be millions, a node is stored as
  * three small numbers:
  *
- *	node.shape	twice the levels that it lies above a child of the last node, plus 1 in a
- *leaf node.callee	which of the functions that its parent's site ever calls (site.callees,
+ *	node.shape	twice the levels that it is above the last node's child, plus 1 in a leaf
+ *	node.callee	which of the functions that its parent's site ever calls (site.callees,
  *			callee.function; the roots' come last)
  *	node.site	which of that function's sites (function.sites, site.*)
  */
@@ -17,10 +17,16 @@
 
 enum html_kind { HTML_REAL, HTML_SYSTEM, HTML_GAP, HTML_BLOCKED };
 
+enum html_mark {
+	HTML_HAS_UNNAMED = 1 << 0, // in its self cost; see analysis/calls/unnamed_code.h
+	HTML_FOLDED = 1 << 1,	   // by the linker, with others
+};
+
 struct html_function {
 	uint32_t name, module, file; // in the forest's interners
 	uint32_t line;
 	enum html_kind kind;
+	uint32_t marks; // enum html_mark
 };
 
 struct html_site {

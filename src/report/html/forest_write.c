@@ -5,6 +5,7 @@
 
 enum column {
 	FUNCTION_KIND,
+	FUNCTION_MARKS,
 	FUNCTION_MODULE,
 	FUNCTION_FILE,
 	FUNCTION_LINE,
@@ -21,9 +22,9 @@ enum column {
 };
 
 static const char *const column_names[COLUMN_COUNT] = {
-	"function.kind", "function.module", "function.file", "function.line", "function.sites",
-	"site.flags",	 "site.file",	    "site.line",     "site.callees",  "callee.function",
-	"node.shape",	 "node.callee",	    "node.site",
+	"function.kind",   "function.marks", "function.module", "function.file", "function.line",
+	"function.sites",  "site.flags",     "site.file",	"site.line",	 "site.callees",
+	"callee.function", "node.shape",     "node.callee",	"node.site",
 };
 
 struct keyed {
@@ -101,6 +102,7 @@ static void put_functions(struct encoder *encoder)
 			line = site->line;
 		}
 		buffer_put_uleb(&columns[FUNCTION_KIND], function->kind);
+		buffer_put_uleb(&columns[FUNCTION_MARKS], function->marks);
 		buffer_put_uleb(&columns[FUNCTION_MODULE], function->module);
 		buffer_put_uleb(&columns[FUNCTION_FILE], function->file);
 		buffer_put_uleb(&columns[FUNCTION_LINE], function->line);
@@ -170,10 +172,14 @@ static struct error *write_brief_names(struct json *json, const struct html_fore
 {
 	SCOPED(buffer_fini) struct buffer brief = {0};
 	json_begin_array(json, "briefNames");
-	vec_each(function, &forest->functions)
-		json_string(json, NULL,
-			    brief_name(interner_text(&forest->names, function->name), &brief)
-				    ?: "");
+	vec_each(function, &forest->functions) {
+		const char *name = interner_text(&forest->names, function->name);
+		const char *form = brief_name(name, &brief) ?: "";
+		size_t length = strcspn(name, "(");
+		// Most only lack their parameters, and are left out to keep the page small.
+		bool is_plain = *form && strlen(form) == length && strncmp(form, name, length) == 0;
+		json_string(json, NULL, is_plain ? NULL : form);
+	}
 	json_end_array(json);
 	return brief.failed ? error_no_memory() : NULL;
 }

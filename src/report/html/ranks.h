@@ -1,5 +1,9 @@
-/* The heat map in a page: on each rank of a job, the cost of computing and of waiting, and the self
- * cost of the hottest functions. The column rank.weight holds those rows, one after the other. */
+/* The heat map in a page: on each rank of a job, the cost of computing and of waiting, that of
+ * each call of MPI, and the self cost of the hottest functions.
+ *
+ *	rank.weight	those rows, one after the other
+ *	leaf.row	for each of the three kinds that has rows: each leaf's row plus 1, or 0
+ */
 #pragma once
 
 #include "report/html/forest.h"

@@ -96,6 +96,7 @@ static struct error *write_file(struct source_writer *writer, const struct file 
 	json_begin_object(json, NULL);
 	json_unsigned(json, "file", site->file);
 	json_string(json, "absence", unread ? unread->message : NULL);
+	json_bool(json, "may_have_moved", unread && unread->code == ERROR_SYSTEM);
 	json_string(json, "warning", unread ? NULL : source_warning(&source));
 	json_begin_array(json, "excerpts");
 	if (!unread)

@@ -1,6 +1,7 @@
 #include "report/html/timeline.h"
 
 #include "base/containers/sort.h"
+#include "report/html/lanes.h"
 
 /* An entry's key is its leaf, lane and tick. */
 enum { TICK_BITS = 20, LANE_BITS = 12, LEAF_SHIFT = TICK_BITS + LANE_BITS };
@@ -17,32 +18,20 @@ struct entry {
 	uint64_t samples : 64 - TICK_BITS, span : TICK_BITS;
 };
 
-struct lane {
-	uint32_t thread; // if it has only one
-	uint32_t threads;
-};
-
 struct timeline {
 	const struct profile *profile;
 	const uint32_t *leaf_of_stack;
 	uint64_t start, end; // since the start of the run
 	uint64_t tick, ticks;
-	VEC(struct lane) lanes;
-	VEC(uint32_t) lane_of_thread; // empty in a comparison, which has one lane
+	struct html_lanes lanes; // a comparison has one, for no thread
 	VEC(struct entry) entries;
 	uint32_t compacted; // how many there were after the last compaction
 };
 
 static void timeline_fini(struct timeline *timeline)
 {
-	vec_fini(&timeline->lanes);
-	vec_fini(&timeline->lane_of_thread);
+	html_lanes_fini(&timeline->lanes);
 	vec_fini(&timeline->entries);
-}
-
-static const struct profile_process *process_of(const struct profile *profile, uint32_t thread)
-{
-	return &profile->processes.items[profile->threads.items[thread].process];
 }
 
 static uint64_t within_budget(const struct profile *profile, uint64_t budget, uint64_t least,
@@ -52,47 +41,6 @@ static uint64_t within_budget(const struct profile *profile, uint64_t budget, ui
 	vec_each(total, &profile->totals)
 		samples += total->samples;
 	return MIN(MAX(budget / (samples ?: 1), least), most);
-}
-
-struct busy_thread {
-	uint64_t key; // the busiest has the least
-	uint32_t thread;
-};
-
-/* The busiest threads get a lane each, in the order of ranks, and any others share the last. */
-static struct error *choose_lanes(struct timeline *timeline)
-{
-	const struct profile *profile = timeline->profile;
-	uint32_t count = profile->threads.count;
-	AUTO(free) uint64_t *weights = calloc(count + 1ULL, sizeof(*weights));
-	SCOPED(vec_fini) VEC(struct busy_thread) busy = {0};
-	if (!weights || !vec_resize(&timeline->lane_of_thread, count))
-		return error_no_memory();
-	vec_each(total, &profile->totals)
-		weights[total->activity.thread] += total->weight ?: 1;
-	for (uint32_t thread = 0; thread < count; thread++)
-		if (weights[thread] &&
-		    !vec_push(&busy, (struct busy_thread){~weights[thread], thread}))
-			return error_no_memory();
-	if (!sort_by_key(busy.items, busy.count, sizeof(*busy.items)))
-		return error_no_memory();
-
-	uint32_t most = within_budget(profile, LANE_BUDGET, LEAST_LANES, MOST_LANES);
-	uint32_t own = busy.count <= most ? busy.count : most - 1;
-	for (uint32_t i = 0; i < own; i++)
-		busy.items[i].key = (uint64_t)process_of(profile, busy.items[i].thread)->rank
-					    << 32 |
-				    busy.items[i].thread;
-	if (!sort_by_key(busy.items, own, sizeof(*busy.items)) ||
-	    !vec_resize(&timeline->lanes, MIN(busy.count, most)))
-		return error_no_memory();
-	for (uint32_t i = 0; i < busy.count; i++) {
-		uint32_t lane = MIN(i, own);
-		timeline->lane_of_thread.items[busy.items[i].thread] = lane;
-		timeline->lanes.items[lane].thread = busy.items[i].thread;
-		timeline->lanes.items[lane].threads++;
-	}
-	return NULL;
 }
 
 /* Sorts the entries, and joins those of one place. */
@@ -119,8 +67,8 @@ static struct error *add_entry(struct timeline *timeline, const struct profile_a
 			       uint64_t tick, struct entry entry)
 {
 	uint64_t leaf = timeline->leaf_of_stack[activity->stack];
-	uint64_t lane = timeline->lane_of_thread.count
-				? timeline->lane_of_thread.items[activity->thread]
+	uint64_t lane = timeline->lanes.of_thread.count
+				? timeline->lanes.of_thread.items[activity->thread]
 				: 0;
 	entry.key = leaf << LEAF_SHIFT | lane << TICK_BITS | tick;
 	if (!vec_push(&timeline->entries, entry))
@@ -138,7 +86,8 @@ static struct interval interval_of(const struct profile *profile,
 				   const struct profile_sample *sample)
 {
 	uint64_t origin =
-		profile->runs.items[process_of(profile, sample->activity.thread)->run].start_time;
+		profile->runs.items[html_process_of(profile, sample->activity.thread)->run]
+			.start_time;
 	uint64_t end = MIN(sample->time - MIN(origin, sample->time), INT64_MAX);
 	if (profile_state_is_wait(sample->activity.state) && sample->weight && end)
 		return (struct interval){end - MIN(sample->weight, end), end};
@@ -199,7 +148,9 @@ static struct error *add_run(struct timeline *timeline, struct loaded *run, bool
 {
 	timeline->profile = loaded_view(run)->profile;
 	if (is_alone)
-		TRY(choose_lanes(timeline));
+		TRY(html_lanes_init(
+			&timeline->lanes, timeline->profile,
+			within_budget(timeline->profile, LANE_BUDGET, LEAST_LANES, MOST_LANES)));
 	if (is_alone && loaded_has_timeline(run) && timeline->profile->totals.count) {
 		timeline->start = UINT64_MAX;
 		TRY(loaded_stream(run, measure_samples, timeline));
@@ -214,23 +165,8 @@ static struct error *add_run(struct timeline *timeline, struct loaded *run, bool
 	return NULL;
 }
 
-static void write_lane(const struct profile *profile, const struct lane *lane, struct json *json)
-{
-	json_begin_object(json, NULL);
-	json_unsigned(json, "threads", lane->threads);
-	if (lane->threads == 1) {
-		const struct profile_thread *thread = &profile->threads.items[lane->thread];
-		const struct profile_process *process = process_of(profile, lane->thread);
-		json_string(json, "name", profile_text(profile, thread->name ?: process->name));
-		json_unsigned(json, "tid", thread->tid);
-		json_unsigned(json, "pid", process->pid);
-		if (process->rank != NO_INDEX)
-			json_unsigned(json, "rank", process->rank);
-	}
-	json_end_object(json);
-}
-
-static void write_details(const struct timeline *timeline, uint64_t period, struct json *json)
+static struct error *write_details(const struct timeline *timeline, uint64_t period,
+				   struct json *json)
 {
 	json_unsigned(json, "period", period);
 	json_begin_object(json, "timeline");
@@ -238,11 +174,9 @@ static void write_details(const struct timeline *timeline, uint64_t period, stru
 	json_unsigned(json, "tick", timeline->tick);
 	json_unsigned(json, "ticks", timeline->ticks);
 	json_unsigned(json, "entries", timeline->entries.count);
-	json_begin_array(json, "lanes");
-	vec_each(lane, &timeline->lanes)
-		write_lane(timeline->profile, lane, json);
-	json_end_array(json);
+	TRY(html_lanes_write(&timeline->lanes, timeline->profile, json));
 	json_end_object(json);
+	return NULL;
 }
 
 static struct error *write_entries(const struct timeline *timeline, uint32_t leaves,
@@ -276,7 +210,7 @@ struct error *html_timeline_write(const struct html_page *page, const struct htm
 				  struct html_output *output)
 {
 	SCOPED(timeline_fini) struct timeline timeline = {.ticks = 1};
-	if (forest->is_comparison && !vec_resize(&timeline.lanes, 1))
+	if (forest->is_comparison && !vec_resize(&timeline.lanes.list, 1))
 		return error_no_memory();
 	for (uint32_t run = 0; run < page->runs.count; run++) {
 		timeline.leaf_of_stack = forest->trees.items[run].leaf_of_stack;
@@ -284,6 +218,6 @@ struct error *html_timeline_write(const struct html_page *page, const struct htm
 	}
 	TRY(compact(&timeline));
 	uint64_t period = loaded_view(*vec_last(&page->runs))->event.period;
-	write_details(&timeline, period, &output->details);
+	TRY(write_details(&timeline, period, &output->details));
 	return write_entries(&timeline, forest->leaves, period, output->stream);
 }

@@ -1,8 +1,8 @@
 /* A page's samples, summed by leaf, lane and tick.
  *
- * A lane is a thread. Time is cut into ticks, the longer the more samples there are, and the page
- * selects whole ticks: so its figures are exact, and its size grows more slowly than the profile.
- * The entries of each leaf (leaf.entries) are in order:
+ * A lane is a thread (lanes.h). Time is cut into ticks, the longer the more samples there are, and
+ *the page selects whole ticks: so its figures are exact, and its size grows more slowly than the
+ *profile. The entries of each leaf (leaf.entries) are in order:
  *
  *	entry.place	lane * ticks + tick, less that of the leaf's entry before
  *	entry.span	the ticks that it fills; more than 1 only in the middle of a long wait

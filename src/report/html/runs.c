@@ -1,0 +1,121 @@
+#include "report/html/runs.h"
+
+#include <signal.h>
+
+#include "analysis/parallel/job_notes.h"
+#include "report/quality_summary.h"
+
+static void write_fact(struct json *json, const char *label, const char *value)
+{
+	if (!*value)
+		return;
+	json_begin_array(json, NULL);
+	json_string(json, NULL, label);
+	json_string(json, NULL, value);
+	json_end_array(json);
+}
+
+/* Of the first recording, if the profile joins several. */
+static void write_facts(const struct profile *profile, struct json *json)
+{
+	const struct profile_run *run = &profile->runs.items[0];
+	json_string(json, "command", profile_text(profile, run->command));
+	bool has_exited = !run->signal && run->flags & PROFILE_RUN_EXITED;
+	json_number(json, "exit_status", has_exited ? (double)run->exit_status : NAN);
+	json_begin_array(json, "facts");
+	if (profile->runs.count > 1)
+		write_fact(json, "Recordings", figure_count(profile->runs.count).text);
+	write_fact(json, "Recorder", profile_text(profile, run->recorder));
+	write_fact(json, "Sampler", profile_text(profile, run->sampler));
+	json_end_array(json);
+}
+
+static void write_beginning(const struct profile *profile, struct json *json)
+{
+	uint64_t first = UINT64_MAX;
+	vec_each(run, &profile->runs)
+		first = MIN(first, run->start_unix_ns ?: UINT64_MAX);
+	if (first != UINT64_MAX)
+		json_unsigned(json, "began", first / NS_PER_SECOND);
+}
+
+struct killed_run {
+	uint64_t end;
+	uint32_t signal, rank;
+};
+
+/* A launcher sends these to the other ranks once one has died. */
+static bool ends_jobs(uint32_t signal)
+{
+	return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
+}
+
+/* The cause comes first. The clocks of hosts differ, so a crash counts for more than the time. */
+static int compare_killed(const void *left, const void *right)
+{
+	const struct killed_run *a = left, *b = right;
+	if (ends_jobs(a->signal) != ends_jobs(b->signal))
+		return ends_jobs(a->signal) - ends_jobs(b->signal);
+	return COMPARE(a->end, b->end) ?: COMPARE(a->rank, b->rank);
+}
+
+static struct error *write_killed(const struct profile *profile, struct json *json)
+{
+	SCOPED(vec_fini) VEC(struct killed_run) runs = {0};
+	vec_each(run, &profile->runs)
+		if (!vec_push(&runs,
+			      (struct killed_run){.end = run->start_unix_ns + run->duration_ns,
+						  .signal = run->signal,
+						  .rank = NO_INDEX}))
+			return error_no_memory();
+	for (uint32_t i = profile->processes.count; runs.items && i--;)
+		runs.items[profile->processes.items[i].run].rank = profile->processes.items[i].rank;
+	vec_sort(&runs, compare_killed);
+	json_begin_array(json, "killed");
+	vec_each(run, &runs) {
+		if (!run->signal)
+			continue;
+		json_begin_object(json, NULL);
+		json_unsigned(json, "signal", run->signal);
+		json_string(json, "name", sigabbrev_np((int)run->signal));
+		if (run->rank != NO_INDEX)
+			json_unsigned(json, "rank", run->rank);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+static struct error *write_quality(const struct view *view, struct json *json)
+{
+	SCOPED(quality_fini) struct quality quality = {0};
+	AUTO(free) char *flaws = NULL;
+	TRY(quality_init(&quality, view));
+	TRY(job_why_incomplete(view->profile, &flaws));
+	json_string(json, "flaws", flaws);
+	quality_summary_write_json(view, &quality, json, "quality");
+	uint32_t that_matter = 0;
+	vec_each(note, &quality.notes)
+		that_matter += !note->is_trifle;
+	json_unsigned(json, "notes_that_matter", that_matter);
+	return NULL;
+}
+
+struct error *html_runs_write(const struct html_page *page, const struct html_forest *forest,
+			      struct json *json)
+{
+	json_begin_array(json, "runs");
+	for (uint32_t run = 0; run < forest->trees.count; run++) {
+		const struct view *view = loaded_view(page->runs.items[run]);
+		json_begin_object(json, NULL);
+		json_string(json, "title", view->title);
+		json_bool(json, "is_base", run < page->base_runs);
+		json_unsigned(json, "leaves", forest->trees.items[run].leaves);
+		write_facts(view->profile, json);
+		write_beginning(view->profile, json);
+		TRY(write_killed(view->profile, json) ?: write_quality(view, json));
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}

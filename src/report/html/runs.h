@@ -1,0 +1,9 @@
+/* What a page says of each run: what was recorded and when, how it ended, and its quality. */
+#pragma once
+
+#include "report/html/forest.h"
+#include "report/html/page.h"
+
+/* Writes "runs". */
+struct error *html_runs_write(const struct html_page *page, const struct html_forest *forest,
+			      struct json *json);
