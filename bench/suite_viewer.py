@@ -43,6 +43,7 @@ const task = () => new Promise((resume) => setTimeout(resume));
 """
 ZOOMS = [3, 0, 6, 0, 8, 2, 0, 1, 4, 0]
 RANGES = ["#time=10-100", "#time=50-60"]
+SEARCHES = ["#search=1", "#search=12", "#search=123"]
 
 
 def summary(times: list[float]) -> str:
@@ -50,7 +51,7 @@ def summary(times: list[float]) -> str:
 
 
 def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
-    usable, zooms, inverted, ranges = [], [], [], []
+    usable, zooms, inverted, ranges, searches = [], [], [], [], []
     for _ in range(RUNS):
         page = browser.Page(driver, path)
         usable.append(page.wait(lambda: page.script(
@@ -59,7 +60,8 @@ def look_at(browser: Any, driver: Any, path: Path) -> list[str]:
         page.press("2")
         inverted += driver.execute_async_script(TIME_STEPS, ZOOMS)
         ranges += driver.execute_async_script(TIME_STEPS, RANGES)
-    columns = [(zooms, 0), (inverted, 0), (zooms + inverted, 1), (ranges, 0)]
+        searches += driver.execute_async_script(TIME_STEPS, SEARCHES)
+    columns = [(zooms, 0), (inverted, 0), (zooms + inverted, 1), (ranges, 0), (searches, 0)]
     return [f"{statistics.median(usable):.0f} ms",
             *(summary([step[which] for step in steps]) for steps, which in columns)]
 
@@ -78,5 +80,5 @@ def run(scratch: Path) -> None:
         driver.quit()
     print_table(f"The page for {SAMPLES:,} samples (steps: median / slowest)",
                 ["Distinct stacks", "Writing it", "Size", "Usable after", "Zoom", "Zoom, inverted",
-                 "Zoom, other panes", "New time range"],
-                [*rows, ["Target", "", "5 MB", "1000 ms", "50 ms", "50 ms", "", ""]])
+                 "Zoom, other panes", "New time range", "Search"],
+                [*rows, ["Target", "", "5 MB", "1000 ms", "50 ms", "50 ms", "", "", ""]])
