@@ -91,7 +91,7 @@ static struct error *add_hottest(struct heat_map *map, uint32_t *of_stack, uint3
 {
 	AUTO(free) struct spread *spreads = NULL;
 	SCOPED(vec_fini) VEC(uint32_t) row_of = {0}; // by id: its row plus 1, or 0
-	if (!of_stack || !vec_resize(&row_of, count))
+	if (!of_stack || !vec_resize(&row_of, count + 1ULL))
 		return error_no_memory();
 	TRY(spreads_find(&map->ranks, map->profile, of_stack, count, &spreads));
 	for (uint32_t i = 0; i < count; i++)
@@ -100,10 +100,10 @@ static struct error *add_hottest(struct heat_map *map, uint32_t *of_stack, uint3
 	if (!sort_by_key(hottest->items, hottest->count, sizeof(*hottest->items)))
 		return error_no_memory();
 	hottest->count = MIN(hottest->count, MOST_ROWS);
-	for (uint32_t row = 0; row < hottest->count; row++)
-		row_of.items[hottest->items[row].id] = row + 1;
+	vec_each(each, hottest)
+		row_of.items[each->id] = each - hottest->items + 1;
 	for (uint32_t stack = 0; stack < map->profile->stacks.count; stack++)
-		if (of_stack[stack] < row_of.count)
+		if (of_stack[stack] < count)
 			of_stack[stack] = row_of.items[of_stack[stack]] - 1;
 	return add_rows(map, of_stack, hottest->count);
 }
