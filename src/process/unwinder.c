@@ -117,12 +117,26 @@ void unwinder_share_tables(struct unwinder *unwinder, const struct unwinder *sib
 	unwinder->tables = sibling->tables;
 }
 
+void unwinder_forget_module(struct unwinder *unwinder, const struct module *module)
+{
+	struct table_set *set = unwinder->tables;
+	pthread_mutex_lock(&set->lock);
+	uint32_t place = id_map_get(&set->places, (uintptr_t)module);
+	// The key is there already, so this cannot fail.
+	if (place != NO_INDEX && id_map_set(&set->places, (uintptr_t)module, NO_INDEX)) {
+		unwind_module_fini(set->modules.items[place]);
+		free(TAKE(set->modules.items[place]));
+	}
+	pthread_mutex_unlock(&set->lock);
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
 	vec_each(tables, &unwinder->own_tables.modules) {
-		unwind_module_fini(*tables);
+		if (*tables)
+			unwind_module_fini(*tables);
 		free(*tables);
 	}
 	vec_fini(&unwinder->own_tables.modules);

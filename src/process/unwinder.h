@@ -17,6 +17,10 @@ DEFINE_AUTO(unwinder_free, struct unwinder)
 /* Lets a new unwinder, for another thread, use the tables of one that outlives it. */
 void unwinder_share_tables(struct unwinder *unwinder, const struct unwinder *sibling);
 
+/* Before a module is freed that no address space has. It holds for all siblings. */
+struct module;
+void unwinder_forget_module(struct unwinder *unwinder, const struct module *module);
+
 /* Unwinds a thread of a 64-bit process. A stack that cannot be finished is no
  * error: out->end says why. The frames are valid until the next call. What is
  * learnt of a module is kept, so modules must outlive the unwinder. */

@@ -12,6 +12,9 @@
 
 enum { LARGEST_COPY = 32 << 20, ALL_COPIES = 128 << 20 };
 
+// So that a program that is run again and again is not parsed again each time.
+static const uint64_t longest_idle_ns = 60 * NS_PER_SECOND;
+
 static void open_debug_files(void *context, const char *root)
 {
 	const struct module_registry *registry = context;
@@ -29,15 +32,18 @@ void module_registry_init(struct module_registry *registry, const struct symbol_
 		.roots = {.before_release = open_debug_files, .context = registry}};
 }
 
+static void close_module(struct module *module)
+{
+	// If it mattered that one was truncated, its frames have said so.
+	error_free(module_check_unchanged(module));
+	module_free(module);
+}
+
 void module_registry_fini(struct module_registry *registry)
 {
-	vec_each(entry, &registry->modules) {
-		if (!entry->module || entry != &registry->modules.items[entry->owner])
-			continue;
-		// If it mattered that one was truncated, its frames have said so.
-		error_free(module_check_unchanged(entry->module));
-		module_free(entry->module);
-	}
+	vec_each(entry, &registry->modules)
+		if (entry->module && entry == &registry->modules.items[entry->owner])
+			close_module(entry->module);
 	vec_fini(&registry->modules);
 	foreign_roots_fini(&registry->roots);
 	hash_index_fini(&registry->by_path);
@@ -64,6 +70,8 @@ static bool was_overwritten(const struct elf_image *image)
 static bool entry_serves(const struct module_registry *registry,
 			 const struct registered_module *entry, const struct raw_map *map)
 {
+	if (entry->is_released)
+		return false;
 	if (entry->path[0] != '/')
 		return !entry->module ||
 		       module_image(entry->module)->is_64bit == (map->start > UINT32_MAX);
@@ -88,7 +96,7 @@ static struct error *find_or_make_module(struct module_registry *registry, uint3
 	uint32_t hash = hash_u64(image->bytes.size);
 	hash_index_each(id, &registry->by_size, hash) {
 		struct module *earlier = registry->modules.items[id].module;
-		if (elf_image_is_same(module_image(earlier), image) &&
+		if (earlier && elf_image_is_same(module_image(earlier), image) &&
 		    module_settings(earlier)->search.root == settings.search.root &&
 		    is_intact(earlier)) {
 			elf_image_free(image);
@@ -190,8 +198,35 @@ void module_registry_note_sampled(struct module_registry *registry, uint32_t id)
 	    image->bytes.size > LARGEST_COPY ||
 	    registry->copied_bytes + image->bytes.size > ALL_COPIES)
 		return;
-	if (is_intact(entry->module) && file_mapping_detach(image->bytes))
-		registry->copied_bytes += image->bytes.size;
+	entry->is_copied = is_intact(entry->module) && file_mapping_detach(image->bytes);
+	registry->copied_bytes += entry->is_copied ? image->bytes.size : 0;
+}
+
+void module_registry_release_idle(struct module_registry *registry, bool *is_used, uint64_t now,
+				  void (*forget)(void *context, const struct module *module),
+				  void *context)
+{
+	struct registered_module *entries = registry->modules.items;
+	for (uint32_t id = 0; id < registry->modules.count; id++)
+		is_used[entries[id].owner] |= is_used[id];
+	// An owner comes before those that share its module.
+	for (uint32_t id = 0; id < registry->modules.count; id++) {
+		struct registered_module *entry = &entries[id];
+		entry->idle_since = is_used[id] ? 0 : entry->idle_since ?: now;
+		if (entry->module && entry->owner == id && !is_used[id] &&
+		    now >= entry->idle_since + longest_idle_ns) {
+			registry->copied_bytes -=
+				entry->is_copied ? module_image(entry->module)->bytes.size : 0;
+			forget(context, entry->module);
+			close_module(entry->module);
+			entry->is_released = true;
+		}
+		if (entries[entry->owner].is_released)
+			*entry = (struct registered_module){.path = entry->path,
+							    .build_id = entry->build_id,
+							    .owner = entry->owner,
+							    .is_released = true};
+	}
 }
 
 struct module *module_registry_held(const struct module_registry *registry, uint32_t id)

@@ -1,7 +1,8 @@
 /* The files that a recording's processes have mapped.
  *
- * A file is opened once, as soon as any process maps it, and held to the end.
- * So its names are those of the code that ran, whatever becomes of its path. */
+ * A file is opened once, as soon as any process maps it, and held to the end, or in a rotating
+ * recording until it has long been idle. So its names are those of the code that ran, whatever
+ * becomes of its path. */
 #pragma once
 
 #include "base/containers/arena.h"
@@ -17,7 +18,8 @@ struct registered_module {
 	uint64_t device, inode; // as the kernel reported them
 	struct module *module;	// NULL if it could not be read
 	uint32_t owner;		// the id of the first entry with that module
-	bool is_sampled;
+	uint64_t idle_since;	// or 0
+	bool is_sampled, is_copied, is_released;
 };
 
 struct module_registry {
@@ -42,6 +44,12 @@ MUST_USE struct error *module_registry_identify(struct module_registry *registry
 
 /* To be called for each module in a stack. */
 void module_registry_note_sampled(struct module_registry *registry, uint32_t id);
+
+/* Closes the files that no call of this has found in use for a while. `is_used` is by id. Each
+ * module is shown to `forget` before it is freed. */
+void module_registry_release_idle(struct module_registry *registry, bool *is_used, uint64_t now,
+				  void (*forget)(void *context, const struct module *module),
+				  void *context);
 
 /* NULL if we do not have the bytes that ran. */
 struct module *module_registry_held(const struct module_registry *registry, uint32_t id);

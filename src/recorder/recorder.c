@@ -358,15 +358,6 @@ struct error *recorder_resolve(struct recorder *recorder)
 	return recorder_prepare_naming(recorder, &naming) ?: naming_run(&naming);
 }
 
-struct error *recorder_forget_ended(struct recorder *recorder)
-{
-	SCOPED(vec_fini) serial_list living = {0};
-	id_table_each(struct task_process, process, &recorder->tasks.processes)
-		if (!vec_push(&living, process->serial) || !vec_push(&living, process->code_owner))
-			return error_no_memory();
-	return perf_map_folders_keep_only(&recorder->perf_maps, &living);
-}
-
 bool recorder_take_resume_request(struct recorder *recorder)
 {
 	bool has_request = recorder->has_resume_request;

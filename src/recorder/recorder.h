@@ -68,8 +68,8 @@ MUST_USE struct error *recorder_resolve(struct recorder *recorder);
  * thread runs the naming. Only one may run at a time, and none may outlive the recorder. */
 MUST_USE struct error *recorder_prepare_naming(struct recorder *recorder, struct naming *out);
 
-/* Lets go of what only the naming of ended processes needed. */
-MUST_USE struct error *recorder_forget_ended(struct recorder *recorder);
+/* After that, and before the next profile: lets go of what only earlier ones needed. */
+MUST_USE struct error *recorder_forget_ended(struct recorder *recorder, uint64_t now);
 
 /* ---- Samples that are weighed later ---- */
 

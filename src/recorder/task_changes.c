@@ -224,3 +224,34 @@ struct error *task_changes_carry_over(struct recorder *recorder)
 		TRY(join_team(recorder, thread));
 	return NULL;
 }
+
+static void mark_used(const struct mapping *mappings, uint32_t count, bool *is_used)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (mappings[i].module)
+			is_used[mappings[i].module_id] = true;
+}
+
+static void forget_tables(void *unwinder, const struct module *module)
+{
+	unwinder_forget_module(unwinder, module);
+}
+
+struct error *recorder_forget_ended(struct recorder *recorder, uint64_t now)
+{
+	SCOPED(vec_fini) serial_list living = {0};
+	AUTO(free) bool *is_used = calloc(recorder->modules.modules.count + 1ULL, sizeof(bool));
+	if (!is_used)
+		return error_no_memory();
+	id_table_each(struct task_process, process, &recorder->tasks.processes) {
+		if (!vec_push(&living, process->serial) || !vec_push(&living, process->code_owner))
+			return error_no_memory();
+		mark_used(process->space.mappings.items, process->space.mappings.count, is_used);
+		mark_used(process->space.covered.items, process->space.covered.count, is_used);
+	}
+	vec_each(entry, &recorder->rows.modules.entries)
+		is_used[entry->key] = true;
+	module_registry_release_idle(&recorder->modules, is_used, now, forget_tables,
+				     recorder->unwinder.unwinder);
+	return perf_map_folders_keep_only(&recorder->perf_maps, &living);
+}

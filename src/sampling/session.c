@@ -268,12 +268,12 @@ static struct error *rotate(struct session *session, uint64_t now)
 	TRY(end_file(session));
 	TRY(run_totals_continue(next->profile, session->file->profile, session->lasting_notes));
 	TRY(recording_file_end(session->file, session->recorder));
+	TRY(recorder_forget_ended(session->recorder, now));
 	session->previous = session->file;
 	session->file = TAKE(next);
 	struct error *err = recording_file_begin(session->file, session->recorder);
 	recording_file_finish(session->previous, false);
 	TRY(err);
-	TRY(recorder_forget_ended(session->recorder));
 	TRY(sampler_set_enter_profile(session->samplers, session->file->profile));
 	uint64_t interval_ns = session->options.rotate_ns;
 	session->rotate_at += (now - session->rotate_at) / interval_ns * interval_ns + interval_ns;

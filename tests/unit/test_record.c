@@ -1,7 +1,9 @@
 /* The recorder, on replayed events. */
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/io/file_map.h"
 #include "check.h"
 #include "profile/reader.h"
@@ -108,6 +110,40 @@ TEST(a_recording_goes_on_in_another_profile_with_only_what_is_alive)
 	assert_int_equal(first->totals.items[0].samples, 1);
 }
 
+static bool is_mapped(const char *name)
+{
+	SCOPED(buffer_fini) struct buffer maps = {0};
+	return strstr(procfs_read(getpid(), "maps", &maps), name);
+}
+
+TEST(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again)
+{
+	static const char path[] = "/usr/bin/env";
+	struct stat status;
+	assert_int_equal(stat(path, &status), 0);
+	struct raw_event mapping = {
+		.kind = RAW_MAP,
+		.map = {.start = 0x1000, .end = 0x20000, .path = path, .inode = status.st_ino}};
+	struct profile *parts[5] = {new_profile()};
+	struct recorder *recorder = new_recorder(parts[0], NULL);
+	take(recorder, CHILD, mapping);
+	module_sampled_in(recorder, parts[0], CHILD);
+	for (size_t i = 1; i < COUNT_OF(parts); i++) {
+		assert_true(is_mapped(path));
+		if (i == 2)
+			take(recorder, CHILD, (struct raw_event){.kind = RAW_EXIT});
+		assert_ok(recorder_forget_ended(recorder, i * 100 * NS_PER_SECOND));
+		assert_ok(recorder_write_to(recorder, parts[i] = new_profile(), NULL));
+	}
+	assert_false(is_mapped(path));
+	take(recorder, CHILD, mapping);
+	module_sampled_in(recorder, parts[4], CHILD);
+	assert_true(is_mapped(path));
+	recorder_free(recorder);
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		profile_free(parts[i]);
+}
+
 TEST(a_flush_writes_the_rows_that_the_recorder_has_changed_and_looks_at_no_others)
 {
 	AUTO(close) int fd = memfd_create("profile", 0);
@@ -144,6 +180,7 @@ int main(void)
 		cmocka_unit_test(a_mapping_splits_the_one_that_it_lands_in),
 		cmocka_unit_test(a_replayed_sample_meets_the_mappings_of_its_process_and_moment),
 		cmocka_unit_test(a_recording_goes_on_in_another_profile_with_only_what_is_alive),
+		cmocka_unit_test(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again),
 		cmocka_unit_test(
 			a_flush_writes_the_rows_that_the_recorder_has_changed_and_looks_at_no_others),
 	};
