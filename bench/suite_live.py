@@ -62,6 +62,7 @@ def browse_once() -> Iterator[float]:
     begin = time.perf_counter()
     with on_terminal([SONDE, "browse", generated_profile()]) as (pid, terminal):
         yield seconds_until_drawn(pid, terminal, begin)
+        time.sleep(1)  # a person reads it
         for keys in KEYS.values():
             begin = time.perf_counter()
             os.write(terminal, keys.encode())

@@ -118,13 +118,16 @@ static bool is_mapped(const char *name)
 
 TEST(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again)
 {
-	static const char path[] = "/usr/bin/env";
+	static const char path[] = "/usr/bin/bash";
 	struct stat status;
 	assert_int_equal(stat(path, &status), 0);
-	struct raw_event mapping = {
-		.kind = RAW_MAP,
-		.map = {.start = 0x1000, .end = 0x20000, .path = path, .inode = status.st_ino}};
-	struct profile *parts[5] = {new_profile()};
+	struct raw_event mapping = {.kind = RAW_MAP,
+				    .map = {.start = 0x1000,
+					    .end = 0x20000,
+					    .path = path,
+					    .inode = status.st_ino,
+					    .device = status.st_dev}};
+	struct profile *parts[4] = {new_profile()};
 	struct recorder *recorder = new_recorder(parts[0], NULL);
 	take(recorder, CHILD, mapping);
 	module_sampled_in(recorder, parts[0], CHILD);
@@ -137,7 +140,7 @@ TEST(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again)
 	}
 	assert_false(is_mapped(path));
 	take(recorder, CHILD, mapping);
-	module_sampled_in(recorder, parts[4], CHILD);
+	module_sampled_in(recorder, parts[3], CHILD);
 	assert_true(is_mapped(path));
 	recorder_free(recorder);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -68,33 +68,56 @@ static struct error *assign_lanes(struct lanes *lanes, uint32_t *of_total, uint3
 	return NULL;
 }
 
-struct error *lanes_init(struct lanes *lanes, const struct view *view,
-			 const struct timed_samples *samples, const struct narrowing *narrowing,
-			 enum group_by by, struct time_bins columns)
+static void add_samples(struct lanes *lanes, const struct timed_samples *samples,
+			const uint32_t *of_total)
 {
-	const struct profile *profile = view->profile;
-	AUTO(free) uint32_t *of_total = huge_pages_calloc(profile->totals.count, sizeof(uint32_t));
-	TRY(of_total ? groups_init(&lanes->groups, profile, by) : error_no_memory());
-	TRY(list_lanes(lanes, profile, narrowing, of_total));
-	TRY(assign_lanes(lanes, of_total, profile->totals.count));
-	lanes->columns = columns;
-	lanes->weights =
-		huge_pages_calloc(2ULL * lanes->list.count * columns.count, sizeof(uint64_t));
-	if (!lanes->weights)
-		return error_no_memory();
+	struct time_bins columns = lanes->columns;
 	struct time_span shown = {columns.from, columns.from + columns.count * columns.width};
+	uint32_t first_tick = columns.from / samples->tick_ns,
+		 ticks = columns.width / samples->tick_ns;
 	vec_each(sample, &samples->list) {
 		uint64_t end = sample->tick * samples->tick_ns, weight = sample->weight;
-		if (time_span_clips(shown, sample->is_wait, &end, &weight) &&
-		    of_total[sample->total])
-			time_bins_add(
-				columns,
-				lanes_weights(lanes, of_total[sample->total], sample->is_wait), 1,
-				sample->is_wait, end, weight);
+		if (!time_span_clips(shown, sample->is_wait, &end, &weight) ||
+		    !of_total[sample->total])
+			continue;
+		uint64_t *weights = lanes_weights(lanes, of_total[sample->total], sample->is_wait);
+		if (sample->is_wait)
+			time_bins_add(columns, weights, 1, true, end, weight);
+		else
+			weights[(sample->tick - first_tick) / ticks] += weight;
 	}
 	for (uint32_t lane = 1; lane < lanes->list.count; lane++)
 		for (uint32_t i = 0; i < 2 * columns.count; i++)
 			lanes->weights[i] += lanes_weights(lanes, lane, false)[i];
+}
+
+struct error *lanes_update(struct lanes *lanes, const struct view *view,
+			   const struct timed_samples *samples, const struct narrowing *narrowing,
+			   enum group_by by, struct time_bins columns)
+{
+	const struct profile *profile = view->profile;
+	uint32_t count = profile->totals.count;
+	SCOPED(lanes_fini) struct lanes last = *lanes;
+	*lanes = (struct lanes){.columns = columns};
+	AUTO(free) uint32_t *of_total = huge_pages_calloc(count, sizeof(uint32_t));
+	TRY(of_total ? groups_init(&lanes->groups, profile, by) : error_no_memory());
+	TRY(list_lanes(lanes, profile, narrowing, of_total));
+	TRY(assign_lanes(lanes, of_total, count));
+	lanes->fingerprint =
+		hash_pair(hash_pair(hash_bytes(of_total, count * sizeof(*of_total)),
+				    hash_bytes(profile->totals.items,
+					       count * sizeof(*profile->totals.items))),
+			  hash_pair(hash_pair(columns.from, columns.width), columns.count));
+	if (last.weights && last.fingerprint == lanes->fingerprint &&
+	    last.list.count == lanes->list.count) {
+		lanes->weights = TAKE(last.weights);
+		return NULL;
+	}
+	lanes->weights =
+		huge_pages_calloc(2ULL * lanes->list.count * columns.count, sizeof(uint64_t));
+	if (!lanes->weights)
+		return error_no_memory();
+	add_samples(lanes, samples, of_total);
 	return NULL;
 }
 

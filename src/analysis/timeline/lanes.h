@@ -17,13 +17,16 @@ struct lanes {
 	uint32_t rest_count; // of the groups in the last lane
 	struct time_bins columns;
 	uint64_t *weights;
+	uint64_t fingerprint; // of all that the weights depend on
 };
 
-/* Of the view that `samples` are of, as far as `narrowing` keeps it. `lanes` must be zeroed. */
-MUST_USE struct error *lanes_init(struct lanes *lanes, const struct view *view,
-				  const struct timed_samples *samples,
-				  const struct narrowing *narrowing, enum group_by by,
-				  struct time_bins columns);
+/* Of the view that `samples` are of, as far as `narrowing` keeps it. The columns must be of whole
+ * ticks. `lanes` are zeroed, or earlier ones, which spare a pass over the samples if they still
+ * hold. */
+MUST_USE struct error *lanes_update(struct lanes *lanes, const struct view *view,
+				    const struct timed_samples *samples,
+				    const struct narrowing *narrowing, enum group_by by,
+				    struct time_bins columns);
 void lanes_fini(struct lanes *lanes);
 
 /* One for each column. */

@@ -34,18 +34,31 @@ static uint32_t find_total(const struct reading *reading, struct profile_activit
 	return NO_INDEX;
 }
 
+static void fetch_ahead(const struct reading *reading, const struct profile_sample *samples,
+			size_t at, size_t count)
+{
+	const struct hash_index *index = &reading->totals;
+	if (at + 2ULL * FETCH_AHEAD >= count)
+		return;
+	__builtin_prefetch(
+		&index->slots[hash_of(samples[at + 2ULL * FETCH_AHEAD].activity) & index->mask]);
+	uint32_t row = index->slots[hash_of(samples[at + FETCH_AHEAD].activity) & index->mask].row;
+	__builtin_prefetch(&reading->profile->totals.items[row == NO_INDEX ? 0 : row]);
+}
+
 static struct error *keep(void *context, struct profile_sample *samples, size_t count)
 {
 	const struct reading *reading = context;
 	struct timed_samples *kept = reading->samples;
+	if (kept->is_unwanted)
+		return error_new(ERROR_OTHER, "the samples are no longer wanted");
 	if (!reading->totals.slots)
 		return NULL;
 	if (!vec_reserve(&kept->list, count))
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_sample *sample = &samples[i];
-		uint32_t coming = hash_of(samples[MIN(i + FETCH_AHEAD, count - 1)].activity);
-		__builtin_prefetch(&reading->totals.slots[coming & reading->totals.mask]);
+		fetch_ahead(reading, samples, i, count);
 		uint32_t total = find_total(reading, sample->activity);
 		uint64_t time =
 			clock_excess(sample->time, reading->origins[sample->activity.thread]);

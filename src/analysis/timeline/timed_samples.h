@@ -2,6 +2,8 @@
  * after another. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "analysis/timeline/sample_source.h"
 
 struct timed_sample {
@@ -14,6 +16,7 @@ struct timed_sample {
 struct timed_samples {
 	VEC(struct timed_sample) list;
 	uint64_t tick_ns; // a power of ten, so that round times are exact; 0 until they are read
+	atomic_bool is_unwanted; // another thread may set it, to end the reading early
 };
 
 /* Of zeroed ones. A sample for which the view has no total is left out. */

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "analysis/filter/overlay.h"
 #include "cli/framework/terminal.h"
 #include "cli/options/view_options.h"
@@ -11,17 +13,24 @@ struct browse_settings {
 };
 
 static struct error *load(const struct invocation *invocation, const struct view_settings *view,
-			  struct browser *browser)
+			  struct loaded **out)
 {
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
-	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(view, invocation->operands, invocation->operand_count, true, &loaded));
-	if (profile_is_counts(loaded_view(loaded)->profile))
+	TRY(view_load(view, invocation->operands, invocation->operand_count, true, out));
+	if (profile_is_counts(loaded_view(*out)->profile))
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s holds counts and no samples; see 'sonde report'",
-				 loaded_view(loaded)->title);
-	return browser_show(browser, TAKE(loaded));
+				 loaded_view(*out)->title);
+	return NULL;
+}
+
+/* Each filter needs the same large arrays again, and fresh pages would be half of its cost. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 static struct error *run(struct invocation *invocation)
@@ -38,8 +47,11 @@ static struct error *run(struct invocation *invocation)
 		&(struct browser_options){.filter = &filter,
 					  .may_use_colour = terminal_style(stdout).has_colour},
 		&browser));
-	TRY(load(invocation, &view, browser));
+	keep_freed_memory();
+	AUTO(loaded_free) struct loaded *loaded = NULL;
+	TRY(load(invocation, &view, &loaded));
 	ending_signals_catch();
+	TRY(browser_show(browser, TAKE(loaded)));
 	TRY(browser_open(browser, stdout));
 	struct browser_event event = {0};
 	for (bool is_first = true; event.key != 'q' && !event.signal; is_first = false)

@@ -21,23 +21,51 @@ static void end_search(struct model *model)
 	free(TAKE(model->matches));
 }
 
+static void join_reader(struct model *model)
+{
+	if (model->has_reader)
+		pthread_join(model->reader, NULL);
+	model->has_reader = false;
+}
+
+static void forget_profile(struct model *model)
+{
+	model->samples.is_unwanted = true;
+	join_reader(model);
+	model->samples.is_unwanted = false;
+	timed_samples_fini(&model->samples);
+	figures_free(TAKE(model->figures));
+	loaded_free(TAKE(model->loaded));
+}
+
 void model_fini(struct model *model)
 {
 	end_search(model);
-	figures_free(model->figures);
-	timed_samples_fini(&model->samples);
+	forget_profile(model);
 	filter_steps_fini(&model->steps);
-	loaded_free(model->loaded);
+}
+
+static struct error *read_samples(struct model *model)
+{
+	const struct view *view = loaded_view(model->loaded);
+	struct sample_source source = loaded_samples(model->loaded);
+	if (!source.stream || view->span.from == view->span.to)
+		return error_new(ERROR_UNSUPPORTED, "%s has no timeline", view->title);
+	return model->samples.tick_ns ? NULL : timed_samples_read(&model->samples, view, source);
+}
+
+/* After a failure they are read again when they are needed, and that tells of it. */
+static void *read_ahead(void *model)
+{
+	error_free(read_samples(model));
+	return NULL;
 }
 
 struct error *model_samples(struct model *model, const struct timed_samples **out)
 {
-	const struct view *view = loaded_view(model->loaded);
-	struct sample_source source = loaded_samples(model->loaded);
+	join_reader(model);
 	*out = &model->samples;
-	if (!source.stream || view->span.from == view->span.to)
-		return error_new(ERROR_UNSUPPORTED, "%s has no timeline", view->title);
-	return model->samples.tick_ns ? NULL : timed_samples_read(&model->samples, view, source);
+	return read_samples(model);
 }
 
 static struct error *find_matches(struct model *model)
@@ -96,19 +124,26 @@ static struct error *make_figures(struct model *model)
 	figures->options = (struct report_options){.lists_all_frames = filter.native};
 	figures->report = (struct report_context){.view = &figures->overlay.view,
 						  .options = &figures->options};
+	// Only a lack of memory can stop it now, and the old figures' is the quickest to use.
+	figures_free(TAKE(model->figures));
 	TRY(report_context_analyse(&figures->report));
-	figures_free(model->figures);
 	model->figures = TAKE(figures);
 	return find_matches(model);
 }
 
 struct error *model_show(struct model *model, struct loaded *loaded)
 {
-	figures_free(TAKE(model->figures));
-	timed_samples_fini(&model->samples);
-	loaded_free(model->loaded);
+	// More would take hundreds of megabytes that nobody has asked for.
+	enum { FEWEST_READ_AHEAD = 200000, MOST_READ_AHEAD = 16000000 };
+	forget_profile(model);
 	model->loaded = loaded;
-	return make_figures(model);
+	TRY(make_figures(model));
+	uint64_t count = 0;
+	vec_each(total, &loaded_view(loaded)->profile->totals)
+		count += total->samples;
+	model->has_reader = count >= FEWEST_READ_AHEAD && count <= MOST_READ_AHEAD &&
+			    pthread_create(&model->reader, NULL, read_ahead, model) == 0;
+	return NULL;
 }
 
 struct error *model_refilter(struct model *model, bool added)

@@ -2,6 +2,8 @@
  * `sonde report`, with the function that has been chosen and the text that is searched for. */
 #pragma once
 
+#include <pthread.h>
+
 #include "analysis/filter/overlay.h"
 #include "analysis/filter/pattern.h"
 #include "analysis/timeline/timed_samples.h"
@@ -28,6 +30,8 @@ struct model {
 
 	// Private.
 	struct timed_samples samples;
+	pthread_t reader; // of those
+	bool has_reader;
 };
 
 void model_fini(struct model *model);
@@ -47,7 +51,7 @@ MUST_USE struct error *model_keep_group(struct model *model, enum group_by by,
 /* An empty text ends the search. */
 MUST_USE struct error *model_search(struct model *model, const char *text);
 
-/* They are read when they are first asked for. */
+/* They are read when they are first asked for or, if that would be felt, ahead of it. */
 MUST_USE struct error *model_samples(struct model *model, const struct timed_samples **out);
 
 static inline const struct report_context *model_report(const struct model *model)

@@ -37,7 +37,6 @@ static struct error *rebuild(struct timeline_pane *pane)
 	struct model *model = &pane->base.host->model;
 	const struct view *view = loaded_view(model->loaded);
 	const struct timed_samples *samples;
-	lanes_fini(&pane->lanes);
 	TRY(model_samples(model, &samples));
 	if (pane->by == GROUP_BY_FUNCTION) {
 		pane->by = GROUP_BY_THREAD;
@@ -54,8 +53,8 @@ static struct error *rebuild(struct timeline_pane *pane)
 	struct time_bins columns = {.width = howmany(least, unit) * unit};
 	columns.from = span.from / unit * unit;
 	columns.count = howmany(span.to - columns.from, columns.width);
-	TRY(lanes_init(&pane->lanes, view, samples, &model->figures->overlay.narrowing, pane->by,
-		       columns));
+	TRY(lanes_update(&pane->lanes, view, samples, &model->figures->overlay.narrowing, pane->by,
+			 columns));
 	pane->fullest = pane->by == GROUP_BY_THREAD && view_is_timed(view)
 				? columns.width
 				: fullest_of(&pane->lanes, 1,
