@@ -127,6 +127,7 @@ TEST(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again)
 					    .path = path,
 					    .inode = status.st_ino,
 					    .device = status.st_dev}};
+	file_guard_mappings(); // or else the file is copied
 	struct profile *parts[4] = {new_profile()};
 	struct recorder *recorder = new_recorder(parts[0], NULL);
 	take(recorder, CHILD, mapping);

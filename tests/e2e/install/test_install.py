@@ -162,13 +162,13 @@ def test_the_static_program_needs_no_other_file(sonde):
     assert "work" in sonde.command(*alone, "report", "run.xml").stdout
     for missing in parts(sonde, *alone), parts(sonde, "./sonde"):
         assert "static" in missing.pop("libdebuginfod")
-        assert missing == {"libpfm4": None, "capstone": None, "expat": None}
+        assert missing == {"libpfm4": None, "capstone": None, "expat": None, "ncursesw": None}
 
 
 def test_a_build_without_optional_libraries_works_and_says_so(sonde, tmp_path):
     """To save time, only the files that can tell the difference are compiled again."""
     build_step("cmake", "-S", ROOT, "-B", tmp_path, "-DSONDE_WERROR=ON",
-               *(f"-DSONDE_WITH_{name}=OFF" for name in ("CAPSTONE", "PFM", "EXPAT")))
+               *(f"-DSONDE_WITH_{name}=OFF" for name in ("CAPSTONE", "PFM", "EXPAT", "NCURSES")))
     objects = list((BUILD / "src/cli/CMakeFiles/sonde_commands.dir").rglob("*.o"))
     for step in json.loads((tmp_path / "compile_commands.json").read_text()):
         source = Path(step["file"])
@@ -179,6 +179,7 @@ def test_a_build_without_optional_libraries_works_and_says_so(sonde, tmp_path):
                "-ldeflate", "-lzstd", "-llzma", "-liberty", "-lm", "-o", sonde.dir / "bare")
     record_and_report(sonde, "./bare")
     missing = parts(sonde, "./bare")
-    assert all("built without" in missing[name] for name in ("libpfm4", "capstone", "expat"))
+    assert all("built without" in missing[name]
+               for name in ("libpfm4", "capstone", "expat", "ncursesw"))
     sonde.command("./bare", "export", "-f", "perfsuite", "-o", "run.xml")
     assert "reads no XML" in sonde.command("./bare", "report", "run.xml", status=1).stderr

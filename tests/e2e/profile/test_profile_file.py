@@ -1,7 +1,9 @@
 """Finding, joining and reading profiles, sound or not."""
 
+import json
 import os
 import random
+import shutil
 import struct
 from pathlib import Path
 
@@ -29,6 +31,18 @@ def test_a_recording_of_version_1_opens_without_its_binaries(sonde):
             ("work", "/example/two_loops.c", 14, 222), ("helper", "/example/two_loops.c", 9, 75)]
         assert report["quality"]["finished"] and report["quality"]["cpu_seconds"] == 0.301716
     assert sonde.stacks(name).through("main", "outer", "work", "helper").total == 75225675
+
+
+def test_so_does_a_rotated_one_with_waits_sizes_and_loops(sonde):
+    shutil.copytree(Path(__file__).parents[1] / "profiles/version-1-rotated", sonde.dir / "r.sonde")
+    report = sonde.report("--state", "running,blocked")
+    assert [(site["kind"], site["line"], site["count"]) for site in report["wait_sites"]] == [
+        ("thread", 101, 1), ("timer", 102, 1)]
+    assert report["quality"]["samples"] == 407
+    loop, = sonde.report("--by", "loop")["rows"]
+    assert (loop["name"], loop["line"], loop["self"]) == ("works", 93, 0.312938808)
+    summary = json.loads(sonde.run("summary", "-f", "json").stdout)
+    assert (summary["elapsed_seconds"], summary["peak_rss_bytes"]) == (0.981089329, 1482752)
 
 
 def test_the_newest_profile_is_the_default(sonde):
