@@ -301,8 +301,11 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 	lines.reason = "no-line";
 	lines.text = "has code with a name but no source line";
 	if (module->kind == PROFILE_MODULE_ANONYMOUS) {
-		names.advice = runtime_of_code(profile, row)->on_missing_names;
-		lines.advice = runtime_of_code(profile, row)->on_missing_lines;
+		const struct runtime_advice *runtime = runtime_of_code(profile, row);
+		names.advice = profile->runs.items[0].rotation_id && runtime->on_late_names
+				       ? runtime->on_late_names
+				       : runtime->on_missing_names;
+		lines.advice = runtime->on_missing_lines;
 	}
 	if (gaps->unnamed || has_unnamed_callers)
 		TRY(add_module_note(check, row, names, gaps->unnamed));

@@ -16,6 +16,8 @@ static const struct {
 	{"node",
 	 "libnode",
 	 {.on_missing_names = "run node with --perf-prof --interpreted-frames-native-stack",
+	  // It writes its jitdump in blocks of 2 MB, which come too late for a file's names.
+	  .on_late_names = "run node with --perf-basic-prof --interpreted-frames-native-stack",
 	  .on_missing_lines = "run node with --perf-prof",
 	  .on_cut_stacks = "run node with --perf-prof --perf-prof-unwinding-info"}},
 };

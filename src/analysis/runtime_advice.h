@@ -6,6 +6,7 @@
 /* Of generated code. */
 struct runtime_advice {
 	const char *on_missing_names, *on_missing_lines, *on_cut_stacks;
+	const char *on_late_names; // in a rotating recording, if it is other advice
 };
 
 /* For a module of kind PROFILE_MODULE_ANONYMOUS. Never NULL. */

@@ -27,6 +27,12 @@ static inline uint64_t clock_excess(uint64_t ns, uint64_t other_ns)
 	return ns > other_ns ? ns - other_ns : 0;
 }
 
+/* The same for an origin that may lie before the clock's own, and so has wrapped around. */
+static inline uint64_t clock_since(uint64_t time, uint64_t origin)
+{
+	return (int64_t)(time - origin) > 0 ? time - origin : 0;
+}
+
 static inline struct timespec clock_timespec(uint64_t ns)
 {
 	return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};

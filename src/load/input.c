@@ -1,5 +1,6 @@
 #include "load/input.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -100,6 +101,10 @@ static struct error *warn(struct profile *profile, uint32_t run, const char *rea
 
 struct error *input_note_damage(const struct input *input, struct profile *profile, uint32_t run)
 {
+	// A rotating recording may have deleted it since its folder was listed.
+	if (input->error && input->folder && input->error->errnum == ENOENT &&
+	    lstat(input->path, &(struct stat){0}) != 0)
+		return NULL;
 	if (input->error)
 		return warn(profile, run, "unreadable", strdup(input->error->message),
 			    "it is left out");

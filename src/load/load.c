@@ -199,7 +199,7 @@ static struct error *make_view(struct loaded *loaded, const struct filter *filte
 		TRY(window_check_region(filter->region, view->profile));
 	// Whoever names one rank's file knows that there are others.
 	bool is_whole_job = loaded->paths.files.items[0].folder || view->profile->runs.count > 1;
-	TRY(job_add_notes(view->profile, is_whole_job));
+	TRY(whole_runs_align(view->profile) ?: job_add_notes(view->profile, is_whole_job));
 	TRY(window_span(&loaded->window, view->profile, &view->span));
 	TRY(selection_init(&loaded->selection, filter, view));
 	if (!loaded->window.is_open_wide && loaded->selection.event != NO_INDEX) {

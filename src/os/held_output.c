@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -9,7 +11,7 @@
 #include "base/io/file.h"
 #include "base/text/text.h"
 
-enum { BLOCK_SIZE = 64 << 10 };
+enum { BLOCK_SIZE = 64 << 10, MOST_LAST_BLOCKS = 64 };
 
 static struct error *open_file(struct held_output *held)
 {
@@ -103,4 +105,26 @@ void held_output_release(struct held_output *held)
 		pass_on((struct bytes){block, size});
 	pass_on(buffer_bytes(&held->unwritten));
 	held->unwritten.size = 0;
+}
+
+static bool is_hung_up(const struct held_output *held, int patience_ms)
+{
+	struct pollfd end = {.fd = held->our_fd, .events = POLLIN};
+	return poll(&end, 1, patience_ms) > 0 && !(end.revents & POLLIN);
+}
+
+void held_output_finish(struct held_output *held)
+{
+	close_at(&held->their_fd);
+	for (int blocks = 0; blocks < MOST_LAST_BLOCKS && held_output_take(held);)
+		blocks++;
+	if (is_hung_up(held, 0) || fork() != 0)
+		return;
+	// Like the daemon that it serves, it takes no notice of the terminal's signals.
+	setsid();
+	signal(SIGTERM, SIG_DFL);
+	sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
+	while (!is_hung_up(held, -1))
+		held_output_take(held);
+	_exit(0);
 }

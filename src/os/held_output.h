@@ -31,3 +31,7 @@ void held_output_tail(const struct held_output *held, size_t most, struct buffer
 
 /* Writes all that it holds to our standard output, and from now on what it takes. */
 void held_output_release(struct held_output *held);
+
+/* Passes on the rest. If a child of the program still has the terminal, a process stays to do so.
+ */
+void held_output_finish(struct held_output *held);

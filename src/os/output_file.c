@@ -143,12 +143,6 @@ struct error *output_file_open_stdout(struct output_file *file)
 	return file->fd < 0 ? refusal("write", file->path) : NULL;
 }
 
-void output_file_make_private(const struct output_file *file)
-{
-	if (file->is_new)
-		fchmod(file->fd, 0600);
-}
-
 struct error *output_file_begin(struct output_file *file)
 {
 	file->is_begun = true;

@@ -32,9 +32,6 @@ MUST_USE struct error *output_file_open_in_folder(struct output_file *file, cons
 MUST_USE struct error *output_file_open_in_memory(struct output_file *file);
 MUST_USE struct error *output_file_open_stdout(struct output_file *file);
 
-/* Keeps other users from reading a file that we have created. */
-void output_file_make_private(const struct output_file *file);
-
 /* Drops the old contents. */
 MUST_USE struct error *output_file_begin(struct output_file *file);
 

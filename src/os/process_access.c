@@ -28,8 +28,8 @@ struct error *process_access_check_exists(uint32_t pid)
 	if (!procfs_is_alive(pid) || pid == (uint32_t)getpid())
 		return error_new(ERROR_NOT_FOUND, "there is no process %u", pid);
 	if (leader != pid)
-		return error_new(ERROR_NOT_FOUND,
-				 "%u is a thread; attach to its process with -p %u", pid, leader);
+		return error_new(ERROR_NOT_FOUND, "%u is a thread; give the id of its process, %u",
+				 pid, leader);
 	return NULL;
 }
 

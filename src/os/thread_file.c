@@ -1,8 +1,10 @@
 #include "os/thread_file.h"
 
+#include <limits.h>
+
 bool descriptor_can_be_kept(int fd)
 {
-	return fd < sysconf(_SC_OPEN_MAX) * 3 / 4;
+	return fd < _POSIX_OPEN_MAX / 2 || fd < sysconf(_SC_OPEN_MAX) * 3 / 4;
 }
 
 void thread_file_close(struct thread_file *file)

@@ -9,8 +9,12 @@ enum { MOST_PASSES = 8 };
 struct error *proc_scan_announce_thread(uint32_t pid, uint32_t tid, struct raw_sink sink)
 {
 	struct procfs_stat stat = {0};
-	AUTO(close) int fd = procfs_open_thread(pid, tid, "stat");
-	procfs_read_stat(fd, &stat);
+	// "stat" costs the kernel much more, and only a process has a parent to tell.
+	AUTO(close) int fd = procfs_open_thread(pid, tid, tid == pid ? "stat" : "comm");
+	if (tid == pid)
+		procfs_read_stat(fd, &stat);
+	else if (procfs_reread(fd, stat.name, sizeof(stat.name)))
+		*(strrchr(stat.name, '\n') ?: strchr(stat.name, '\0')) = '\0';
 	// /proc adds the work that a kernel's worker is doing at this moment.
 	char *number = text_starts_with(stat.name, "kworker/") ? strchr(stat.name, ':') : NULL;
 	if (number)

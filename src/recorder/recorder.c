@@ -3,6 +3,7 @@
 #include "base/text/text.h"
 #include "os/job/own_job.h"
 #include "process/jit_code.h"
+#include "recorder/open_regions.h"
 #include "recorder/recorder_state.h"
 
 static struct error *process_changed(void *rows, const struct task_process *process)
@@ -113,6 +114,11 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 		recorder->rows.writer = writer;
 		return NULL;
 	}
+	const struct profile *last = recorder->rows.profile;
+	SCOPED(vec_fini) open_regions regions = {0};
+	TRY(last ? open_regions_end(recorder->rows.profile, &regions) : NULL);
+	// The estimates that it keeps name rows of the last profile.
+	recorder->ledger.entries.count = 0;
 	wait_rows_fini(&recorder->waits);
 	recorder->waits =
 		(struct wait_rows){.rows = &recorder->rows, .modules = &recorder->modules};
@@ -133,7 +139,8 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	recorder->stacks.modules = &recorder->modules;
 	if (recorder->options.ranks)
 		TRY(store_rank_list(profile, recorder->options.ranks));
-	return task_changes_carry_over(recorder);
+	TRY(task_changes_carry_over(recorder));
+	return open_regions_begin(&regions, last, &recorder->rows);
 }
 
 /* Nearly all samples change nothing that is alive, and so need no lock. */

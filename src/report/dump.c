@@ -14,8 +14,10 @@
 
 enum { MOST_IDS_NAMED = 12 };
 
-static const char *const state_names[] = {
-	[THREAD_RUNNING] = "running", [THREAD_BLOCKED] = "blocked", [THREAD_STOPPED] = "stopped"};
+static const char *const state_names[] = {[THREAD_RUNNING] = "running",
+					  [THREAD_BLOCKED] = "blocked",
+					  [THREAD_STOPPED] = "stopped",
+					  [THREAD_ENDED] = "ended"};
 
 struct dumped_frame {
 	uint32_t location, module;
@@ -141,8 +143,10 @@ static void put_state(struct buffer *text, const struct dump *dump,
 		buffer_put_text(text, ", waiting for ");
 		put_object(text, dump, thread);
 	}
-	buffer_put_text(text, thread->total ? "" : "; no stack, since ");
-	buffer_put_text(text, thread->total ? "" : thread->found->why_unread);
+	if (thread->total || thread->found->state == THREAD_ENDED)
+		return;
+	buffer_put_text(text, "; no stack, since ");
+	buffer_put_text(text, thread->found->why_unread);
 }
 
 static struct error *link_alike(struct dump *dump)

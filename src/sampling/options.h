@@ -37,3 +37,9 @@ struct record_options {
 	const char *ranks;		// a list of those to keep; NULL for all
 	const struct symbol_settings *symbols;
 };
+
+/* A profile of the whole system holds other users' command lines, and the kernel's addresses. */
+static inline unsigned record_options_umask(const struct record_options *options)
+{
+	return options->is_whole_system ? 077 : 0;
+}

@@ -9,12 +9,8 @@ static struct error *open_output(struct recording_file *file, const char *name)
 	const struct record_options *options = file->options;
 	if (options->take_part)
 		return output_file_open_in_memory(&file->output);
-	TRY(file->rotation ? rotating_files_open_next(file->rotation, &file->output)
-			   : job_output_open(&file->output, options->job, options->output, name));
-	// It will hold other users' command lines, and the kernel's addresses.
-	if (options->is_whole_system)
-		output_file_make_private(&file->output);
-	return NULL;
+	return file->rotation ? rotating_files_open_next(file->rotation, &file->output)
+			      : job_output_open(&file->output, options->job, options->output, name);
 }
 
 struct error *recording_file_new(const struct record_options *options, const char *name,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/epoll.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -97,12 +98,16 @@ struct error *session_new(const struct record_options *options, struct session *
 	session->options.paused |= options->delay_ns != 0;
 	session->epoll_fd = session->relay.fd = session->relay.witness_fd = -1;
 	own_process_fill_closed_streams();
+	mode_t own_mask = umask(0), mask = own_mask | record_options_umask(options);
+	umask(mask);
 	// Before signals are blocked, since opening a named pipe waits for its reader.
 	TRY(open_output(session));
 	TRY(signal_relay_open(&session->relay));
+	umask(own_mask);
 	if (options->command)
 		TRY(launch_prepare(&session->launch, options->command, &session->relay,
 				   sampler_set_parent_helper(options)));
+	umask(mask);
 	own_process_prepare_to_record();
 	own_process_give_up_streams();
 	TRY(watch_signals(session));
@@ -234,13 +239,18 @@ static struct error *follow_resume(struct session *session)
 }
 
 /* Once the samplers have sent their last for it. */
-static struct error *end_file(struct session *session)
+static struct error *end_file(struct session *session, bool is_last)
 {
 	struct profile *profile = session->file->profile;
 	TRY(recorder_flush(session->recorder));
 	struct sampled_time time = sampler_set_time(session->samplers);
 	uint64_t filtered_ns = MIN(recorder_filtered_ns(session->recorder), time.counted_ns);
-	time.counted_ns = clock_excess(time.counted_ns, filtered_ns + session->stored_cpu_ns);
+	// Each thread has begun a period, whose samples will be in the next file.
+	uint64_t begun_ns = is_last ? 0
+				    : 2 * profile->events.items[0].period *
+					      recorder_thread_count(session->recorder);
+	time.counted_ns =
+		clock_excess(time.counted_ns, filtered_ns + session->stored_cpu_ns + begun_ns);
 	TRY(run_totals_finish(profile, session->recorder, &session->launch, time,
 			      !session->is_partial && !filtered_ns));
 	session->stored_cpu_ns += profile->runs.items[0].user_ns + profile->runs.items[0].system_ns;
@@ -261,11 +271,11 @@ static struct error *rotate(struct session *session, uint64_t now)
 		return NULL;
 	}
 	TRY(wait_for_previous(session));
-	AUTO(recording_file_free) struct recording_file *next = NULL;
-	TRY(open_file(session, NULL, &next));
 	TRY(sampler_set_flush(session->samplers));
 	TRY(sampler_set_leave_profile(session->samplers));
-	TRY(end_file(session));
+	TRY(end_file(session, false));
+	AUTO(recording_file_free) struct recording_file *next = NULL;
+	TRY(open_file(session, NULL, &next));
 	TRY(run_totals_continue(next->profile, session->file->profile, session->lasting_notes));
 	TRY(recording_file_end(session->file, session->recorder));
 	TRY(recorder_forget_ended(session->recorder, now));
@@ -336,7 +346,7 @@ static struct error *record(struct session *session)
 		launch_follow_stop(&session->launch, &session->relay);
 	}
 	TRY(sampler_set_finish(session->samplers));
-	return end_file(session);
+	return end_file(session, true);
 }
 
 struct error *session_record(struct session *session, struct session_result *out)

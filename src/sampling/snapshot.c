@@ -27,6 +27,7 @@ struct taker {
 	struct sampler_set *samplers;
 	struct launch nothing_launched;
 	int epoll_fd;
+	uint32_t unstopped_pid;
 	struct id_map places;  // by thread id
 	VEC(uint32_t) holders; // by place: a thread id, or 0
 	VEC(uint32_t) best;    // by place: one of the profile's totals, or NO_INDEX
@@ -79,6 +80,11 @@ static struct error *list_threads(struct taker *taker)
 	return NULL;
 }
 
+static bool has_ended(char state)
+{
+	return !state || state == 'Z' || state == 'X';
+}
+
 static struct error *read_if_blocked(struct taker *taker, uint32_t place)
 {
 	struct thread_snapshot *thread = &taker->snapshot->threads.items[place];
@@ -90,16 +96,20 @@ static struct error *read_if_blocked(struct taker *taker, uint32_t place)
 	TRY(sleeper_read(&host, &sleeper, &stack, &found));
 	if (found == SLEEPER_AWAKE)
 		return NULL;
-	char state = procfs_thread_state(id.pid, id.tid);
+	// The state costs a quarter of all this, and only tells whether the process is stopped.
+	bool goes_without_saying = found == SLEEPER_READ && id.pid == taker->unstopped_pid;
+	char state = goes_without_saying ? 'S' : procfs_thread_state(id.pid, id.tid);
+	taker->unstopped_pid = state == 'S' ? id.pid : taker->unstopped_pid;
 	bool is_stopped = state == 'T' || state == 't';
 	if (found == SLEEPER_READ || is_stopped)
 		thread->state = is_stopped ? THREAD_STOPPED : THREAD_BLOCKED;
-	if (!state || state == 'Z' || state == 'X')
-		thread->why_unread = "it has ended";
-	else if (found != SLEEPER_READ && is_stopped)
-		thread->why_unread = "a debugger holds it";
-	if (found != SLEEPER_READ)
+	if (found != SLEEPER_READ) {
+		thread->state = has_ended(state) ? THREAD_ENDED : thread->state;
+		thread->why_unread = has_ended(state) ? "it has ended"
+				     : is_stopped     ? "a debugger holds it"
+						      : NULL;
 		return NULL;
+	}
 	thread->runs = sleeper.sched.runs;
 	taker->holders.items[place] =
 		stack.wait.object.has_time_limit ? 0 : stack.wait.object.holder_tid;

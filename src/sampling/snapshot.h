@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 #include "sampling/options.h"
 
-enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_STOPPED };
+enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_STOPPED, THREAD_ENDED };
 
 struct thread_snapshot {
 	uint32_t row; // of the profile's threads

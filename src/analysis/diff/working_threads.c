@@ -112,9 +112,9 @@ static struct error *list_members(struct counting *counting)
 		const struct profile_thread *thread = &profile->threads.items[i];
 		const struct profile_process *process = &profile->processes.items[thread->process];
 		const struct profile_run *run = &profile->runs.items[process->run];
-		uint64_t start = MAX(thread->start_time, run->start_time) - run->start_time;
+		uint64_t start = clock_since(thread->start_time, run->start_time);
 		uint64_t end = thread->end_time ?: process->end_time;
-		end = end ? MAX(end, run->start_time) - run->start_time : run->duration_ns;
+		end = end ? clock_since(end, run->start_time) : run->duration_ns;
 		counting->members.items[i] = (struct member){.thread = i,
 							     .rank = process->rank,
 							     .start = start,

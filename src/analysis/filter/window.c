@@ -2,25 +2,6 @@
 
 #include "base/text/suggest.h"
 #include "base/text/text.h"
-#include "profile/parts.h"
-
-struct error *whole_runs_add(struct whole_runs *whole, const struct profile_run *part)
-{
-	uint32_t known = id_map_get(&whole->by_id, part->rotation_id);
-	if (known != NO_INDEX)
-		parts_join_runs(&whole->runs.items[known], part);
-	else if (part->rotation_id &&
-		 (!id_map_set(&whole->by_id, part->rotation_id, whole->runs.count) ||
-		  !vec_push(&whole->runs, *part)))
-		return error_no_memory();
-	return NULL;
-}
-
-void whole_runs_fini(struct whole_runs *whole)
-{
-	vec_fini(&whole->runs);
-	id_map_fini(&whole->by_id);
-}
 
 static const char *read_bound(const char *text, struct clock_time *clock, uint64_t *ns)
 {
@@ -69,15 +50,15 @@ void window_fini(struct window *window)
 	vec_fini(&window->of_thread);
 }
 
-/* A time of day is that of the run's latest day that has it. The end comes next after the start. */
-static struct time_span calendar_span(const struct window *window, const struct profile_run *run)
+/* A time of day is that of the run's latest day that has it, or else the nearest to the run. The
+ * end comes next after the start. */
+static struct time_span calendar_span(const struct window *window, struct time_span run)
 {
 	const struct clock_time *from = &window->from_clock, *to = &window->to_clock;
 	const struct clock_time *first = from->is_set ? from : to;
-	uint64_t end_ns = run->start_unix_ns + run->duration_ns;
-	uint64_t at = clock_time_near(first, end_ns, 0),
-		 before = clock_time_near(first, end_ns, -1);
-	if (at > end_ns && (from->is_set || before > run->start_unix_ns))
+	uint64_t at = clock_time_near(first, run.to, 0),
+		 before = clock_time_near(first, run.to, -1);
+	if (at > run.to && clock_excess(run.from, before) < at - run.to)
 		at = before;
 	if (!from->is_set || !to->is_set)
 		return from->is_set ? (struct time_span){at, UINT64_MAX}
@@ -85,25 +66,28 @@ static struct time_span calendar_span(const struct window *window, const struct 
 	return (struct time_span){at, clock_time_near(to, at, clock_time_near(to, at, 0) <= at)};
 }
 
+/* `rotating` is what the rotating recordings in the run's own profile span. */
 static struct error *find_run_window(const struct window *window, const struct profile_run *run,
-				     struct run_window *out)
+				     struct time_span rotating, struct run_window *out)
 {
-	uint32_t known = window->whole_runs
-				 ? id_map_get(&window->whole_runs->by_id, run->rotation_id)
-				 : NO_INDEX;
-	const struct profile_run *whole =
-		known == NO_INDEX ? run : &window->whole_runs->runs.items[known];
-	*out = (struct run_window){whole->start_time, window->span};
+	const struct whole_runs *all = window->whole_runs;
+	uint32_t known = all ? id_map_get(&all->by_id, run->rotation_id) : NO_INDEX;
+	const struct profile_run *whole = known == NO_INDEX ? run : &all->runs.items[known];
+	struct time_span axis = !run->rotation_id   ? calendar_of(run)
+				: known == NO_INDEX ? rotating
+						    : all->calendar;
+	*out = (struct run_window){whole->start_time - (whole->start_unix_ns - axis.from),
+				   window->span};
 	if (window->last_ns)
-		out->span.from = clock_excess(whole->duration_ns, window->last_ns);
+		out->span.from = clock_excess(axis.to - axis.from, window->last_ns);
 	if (!window->from_clock.is_set && !window->to_clock.is_set)
 		return NULL;
 	if (!run->start_unix_ns && run->duration_ns)
 		return error_new(ERROR_USAGE, "the profile does not say when it began; "
 					      "give --time in seconds from its start");
 	// By the part's own reading of the calendar, which may have been set since the run began.
-	uint64_t origin_ns = run->start_unix_ns - (run->start_time - whole->start_time);
-	struct time_span span = calendar_span(window, whole);
+	uint64_t origin_ns = run->start_unix_ns - (run->start_time - out->origin);
+	struct time_span span = calendar_span(window, axis);
 	out->span = (struct time_span){clock_excess(span.from, origin_ns),
 				       clock_excess(span.to, origin_ns)};
 	return NULL;
@@ -113,9 +97,10 @@ struct error *window_span(const struct window *window, const struct profile *pro
 			  struct time_span *out)
 {
 	*out = (struct time_span){.from = UINT64_MAX};
+	struct time_span rotating = calendar_of_rotating(profile);
 	vec_each(run, &profile->runs) {
 		struct run_window own;
-		TRY(find_run_window(window, run, &own));
+		TRY(find_run_window(window, run, rotating, &own));
 		out->from = MIN(out->from, own.span.from);
 		out->to = MAX(out->to, MIN(own.span.to, run->duration_ns));
 	}
@@ -161,8 +146,10 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 	SCOPED(vec_fini) VEC(struct run_window) of_run = {0};
 	if (!vec_resize(&of_run, profile->runs.count))
 		return error_no_memory();
+	struct time_span rotating = calendar_of_rotating(profile);
 	for (uint32_t run = 0; run < of_run.count; run++)
-		TRY(find_run_window(window, &profile->runs.items[run], &of_run.items[run]));
+		TRY(find_run_window(window, &profile->runs.items[run], rotating,
+				    &of_run.items[run]));
 	vec_each(thread, &profile->threads)
 		if (!vec_push(&window->of_thread,
 			      of_run.items[profile->processes.items[thread->process].run]))
@@ -210,7 +197,7 @@ bool window_keeps(const struct window *window, struct profile_sample *sample)
 	uint32_t thread = sample->activity.thread;
 	struct run_window own = window->of_thread.items[thread];
 	bool is_wait = profile_state_is_wait(sample->activity.state);
-	uint64_t end = clock_excess(sample->time, own.origin), weight = sample->weight;
+	uint64_t end = clock_since(sample->time, own.origin), weight = sample->weight;
 	if (!time_span_clips(own.span, is_wait, &end, &weight) ||
 	    (window->region &&
 	     !is_in_region(window, thread, is_wait ? own.origin + end - weight / 2 : sample->time)))

@@ -3,19 +3,8 @@
 #pragma once
 
 #include "analysis/filter/filter.h"
-#include "analysis/view.h"
-#include "base/containers/id_map.h"
+#include "analysis/filter/whole_runs.h"
 #include "base/text/time_text.h"
-
-/* The rotating recordings whose parts are being read, each as far as those parts span it. Zeroed,
- * it has none. */
-struct whole_runs {
-	VEC(struct profile_run) runs;
-	struct id_map by_id;
-};
-
-MUST_USE struct error *whole_runs_add(struct whole_runs *whole, const struct profile_run *part);
-void whole_runs_fini(struct whole_runs *whole);
 
 struct region_visit {
 	uint32_t thread;

@@ -59,7 +59,7 @@ static void measure_run(struct run_time *time)
 	const struct profile *profile = time->view->profile;
 	uint64_t longest = 0, busiest = 0;
 	vec_each(run, &profile->runs) {
-		time->elapsed = MAX(time->elapsed, run->duration_ns);
+		time->elapsed = MAX(time->elapsed, clock_excess(run->duration_ns, run->missing_ns));
 		time->has_waits |= !!(run->flags & PROFILE_RUN_WALL);
 	}
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
@@ -108,8 +108,8 @@ struct life run_time_life(const struct run_time *time, uint32_t thread)
 	const struct profile_thread *row = &profile->threads.items[thread];
 	const struct profile_run *run =
 		&profile->runs.items[profile->processes.items[row->process].run];
-	struct life life = {.start = row->start_time - MIN(row->start_time, run->start_time),
-			    .end = row->end_time ? row->end_time - MIN(row->end_time, run->start_time)
+	struct life life = {.start = clock_since(row->start_time, run->start_time),
+			    .end = row->end_time ? clock_since(row->end_time, run->start_time)
 						 : run->duration_ns ?: time->elapsed};
 	life.end = MAX(life.end, life.start);
 	return life;

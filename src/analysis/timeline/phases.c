@@ -72,7 +72,7 @@ static struct error *find_branches(struct finder *finder)
 
 static uint64_t since_start(const struct finder *finder, const struct profile_sample *sample)
 {
-	return clock_excess(sample->time, finder->origins[sample->activity.thread]);
+	return clock_since(sample->time, finder->origins[sample->activity.thread]);
 }
 
 static struct error *add_to_bins(void *context, struct profile_sample *samples, size_t count)

@@ -61,7 +61,7 @@ static struct error *keep(void *context, struct profile_sample *samples, size_t 
 		fetch_ahead(reading, samples, i, count);
 		uint32_t total = find_total(reading, sample->activity);
 		uint64_t time =
-			clock_excess(sample->time, reading->origins[sample->activity.thread]);
+			clock_since(sample->time, reading->origins[sample->activity.thread]);
 		if (total != NO_INDEX)
 			kept->list.items[kept->list.count++] = (struct timed_sample){
 				.weight = sample->weight,

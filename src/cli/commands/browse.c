@@ -50,7 +50,7 @@ static struct error *run(struct invocation *invocation)
 	keep_freed_memory();
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	TRY(load(invocation, &view, &loaded));
-	ending_signals_catch();
+	ending_signals_catch(0);
 	TRY(browser_show(browser, TAKE(loaded)));
 	TRY(browser_open(browser, stdout));
 	struct browser_event event = {0};

@@ -57,7 +57,7 @@ static struct error *keep(struct live_parts *live, int fd)
 		close(fd);
 		return error_no_memory();
 	}
-	if (live->parts.count > live->most) {
+	while (live->parts.count > (live->has_gap ? 1 : live->most)) {
 		close(live->parts.items[0].fd);
 		memmove(live->parts.items, live->parts.items + 1,
 			--live->parts.count * sizeof(part));
@@ -78,10 +78,14 @@ struct error *live_parts_receive(struct live_parts *live, bool keeps)
 	AUTO(close) int fd = -1;
 	if (header)
 		memcpy(&fd, CMSG_DATA(header), sizeof(fd));
-	return fd >= 0 && keeps ? keep(live, TAKE_FD(fd)) : NULL;
+	if (fd < 0)
+		return NULL;
+	TRY(keeps ? keep(live, TAKE_FD(fd)) : NULL);
+	live->has_gap = !keeps;
+	return NULL;
 }
 
-struct error *live_parts_save(const struct live_parts *live, const char *program, bool is_private)
+struct error *live_parts_save(const struct live_parts *live, const char *program)
 {
 	if (!live->parts.count)
 		return error_new(ERROR_NOT_FOUND, "there is nothing to save yet");
@@ -89,8 +93,6 @@ struct error *live_parts_save(const struct live_parts *live, const char *program
 	SCOPED(output_file_fini) struct output_file file = {0};
 	TRY(find_profiles(live->paths.items, live->paths.count, &paths));
 	TRY(output_file_open(&file, NULL, program));
-	if (is_private)
-		output_file_make_private(&file);
 	TRY(merger_write(paths.files.items, paths.files.count, true, file.fd, file.path));
 	TRY(output_file_begin(&file) ?: output_file_close(&file));
 	log_at(LOG_NOTICE, "saved as %s", file.path);

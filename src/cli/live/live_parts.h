@@ -20,6 +20,7 @@ struct live_parts {
 	uint32_t most;
 	VEC(struct live_part) parts; // the oldest first
 	VEC(char *) paths;	     // theirs, to be loaded
+	bool has_gap;		     // the latest part was not kept
 	bool has_begun, has_ended;   // the recording, and the recorder's process
 };
 
@@ -29,5 +30,4 @@ void live_parts_fini(struct live_parts *live);
 MUST_USE struct error *live_parts_receive(struct live_parts *live, bool keeps);
 
 /* Writes them to one file with an unused name after `program`, and says so in the log. */
-MUST_USE struct error *live_parts_save(const struct live_parts *live, const char *program,
-				       bool is_private);
+MUST_USE struct error *live_parts_save(const struct live_parts *live, const char *program);

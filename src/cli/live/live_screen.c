@@ -1,6 +1,7 @@
 #include "cli/live/live_screen.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "analysis/filter/overlay.h"
@@ -9,12 +10,13 @@
 #include "base/text/lines.h"
 #include "cli/framework/terminal.h"
 #include "os/ending_signals.h"
+#include "os/signal_relay.h"
 #include "report/report.h"
 #include "report/terminal/browser.h"
 
 enum { KEYBOARD, PARTS, OUTPUT, WATCHED_COUNT };
 
-enum { SHOWN_OUTPUT = 64 << 10, CLOSING_ROWS = 10 };
+enum { SHOWN_OUTPUT = 64 << 10, CLOSING_ROWS = 10, QUIET_WAIT_MS = 1000 };
 
 #define LIVE_HELP                                                                      \
 	"While it runs\n"                                                              \
@@ -94,6 +96,14 @@ static struct error *refresh(struct showing *showing, uint64_t *span_ns)
 	return browser_show(showing->browser, loaded);
 }
 
+/* A stopped program would not take it. */
+static void signal_all(const struct live_screen *live, int signal)
+{
+	kill(-live->recorder, signal);
+	if (live->recording->command && signal_asks_to_end(signal))
+		kill(-live->recorder, SIGCONT);
+}
+
 static void leave(struct showing *showing, struct browser_event event)
 {
 	const struct live_screen *live = showing->live;
@@ -106,8 +116,10 @@ static void leave(struct showing *showing, struct browser_event event)
 	showing->sent_signal = lets_run					  ? 0
 			       : live->recording->command && event.signal ? event.signal
 									  : SIGINT;
-	kill(lets_run ? live->recorder : -live->recorder,
-	     lets_run ? SIGUSR1 : showing->sent_signal);
+	if (lets_run)
+		kill(live->recorder, SIGUSR1);
+	else
+		signal_all(live, showing->sent_signal);
 }
 
 /* Whether the screen has to be drawn anew. */
@@ -119,9 +131,7 @@ static bool take_key(struct showing *showing, int key)
 		browser_drop_ranges(showing->browser);
 	showing->is_frozen = (key == 'z') ^ was_frozen || browser_has_range(showing->browser);
 	if (key == 'w') {
-		AUTO(error_free)
-		struct error *err = live_parts_save(&live->parts, showing->name,
-						    live->recording->is_whole_system);
+		AUTO(error_free) struct error *err = live_parts_save(&live->parts, showing->name);
 		if (err)
 			log_at(LOG_NOTICE, "%s", err->message);
 	}
@@ -177,8 +187,10 @@ static struct error *relay_until(struct live_screen *live, const bool *is_done, 
 			[PARTS] = {.fd = live->parts.socket_fd, .events = POLLIN},
 			[OUTPUT] = {.fd = live->output.our_fd, .events = POLLIN}};
 		int signal = ending_signals_wait(watched, WATCHED_COUNT);
-		if (signal)
-			kill(-live->recorder, signal);
+		if (signal == SIGTSTP)
+			ending_signals_suspend();
+		else if (signal)
+			signal_all(live, signal);
 		if (watched[KEYBOARD].revents) {
 			char line[4096] = "\004"; // what ends the input
 			ssize_t size = read(STDIN_FILENO, line, sizeof(line));
@@ -223,7 +235,8 @@ struct error *live_screen_run(struct live_screen *live, struct invocation *invoc
 		.live = live,
 		.loading = {.filter = overlay_base_filter(&live->filter), .is_named = true}};
 	name_subject(&showing);
-	ending_signals_catch();
+	umask(umask(0) | record_options_umask(live->recording));
+	ending_signals_catch(live->recording->command ? live->recorder : 0);
 	AUTO(error_free) struct error *err = relay_until(live, &live->parts.has_begun, false);
 	if (!err && live->parts.has_begun)
 		err = show(&showing);
@@ -231,13 +244,15 @@ struct error *live_screen_run(struct live_screen *live, struct invocation *invoc
 	if (err)
 		leave(&showing, (struct browser_event){.key = has_program ? 'l' : 'q'});
 	held_output_release(&live->output);
+	if (has_program && showing.sent_signal &&
+	    !poll(&(struct pollfd){.fd = live->parts.socket_fd, .events = POLLRDHUP}, 1,
+		  QUIET_WAIT_MS))
+		log_at(LOG_NOTICE, "waiting for %s to end; Ctrl-\\ sends it SIGQUIT", showing.name);
 	error_keep_first(&err, relay_until(live, &live->parts.has_ended,
 					   has_program && isatty(STDIN_FILENO)));
-	// A child that the program has left may write for ever.
-	for (int blocks = 0; blocks < 64 && held_output_take(&live->output);)
-		blocks++;
 	int status = 0;
 	waitpid(live->recorder, &status, 0);
+	held_output_finish(&live->output);
 	TRY(TAKE(err));
 	if (!showing.has_left && live->parts.paths.count) {
 		TRY(write_last_seconds(&showing));

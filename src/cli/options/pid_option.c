@@ -11,7 +11,10 @@ static struct error *parse_list(const char *list, pid_list *out)
 		unsigned long pid = strtoul(at, &end, 10);
 		if (!isdigit((unsigned char)*at) || !pid || pid > INT_MAX ||
 		    !strchr(separators, *end))
-			return error_new(ERROR_USAGE, "-p takes process ids, not '%s'", list);
+			return error_new(
+				ERROR_USAGE,
+				"process ids are numbers, not '%s'; pgrep finds those of a name",
+				list);
 		if (!vec_push(out, pid))
 			return error_no_memory();
 		at = end;

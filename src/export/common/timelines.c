@@ -1,5 +1,6 @@
 #include "export/common/timelines.h"
 
+#include "base/clock.h"
 #include "base/containers/sort.h"
 #include "base/log.h"
 #include "base/text/text.h"
@@ -51,7 +52,7 @@ static struct error *add_samples(void *context, struct profile_sample *samples, 
 		uint32_t thread = sample->activity.thread;
 		uint64_t start = profile->runs.items[process_of(profile, thread)->run].start_time;
 		TRY(append(timelines, thread,
-			   (struct timed_node){MAX(sample->time, start) - start, sample->weight,
+			   (struct timed_node){clock_since(sample->time, start), sample->weight,
 					       sample->activity.stack}));
 	}
 	return NULL;

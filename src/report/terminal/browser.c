@@ -312,6 +312,10 @@ struct browser_event browser_step(struct browser *browser, struct pollfd *watche
 	struct press press = screen_next_press();
 	if (press.key == PRESS_NOTHING) {
 		int signal = ending_signals_wait(watched, count);
+		if (signal == SIGTSTP) {
+			screen_suspend();
+			return (struct browser_event){0};
+		}
 		return (struct browser_event){
 			.signal = watched[0].revents & (POLLHUP | POLLERR) ? SIGHUP : signal};
 	}

@@ -15,6 +15,7 @@
 #include <wchar.h>
 
 #include "base/shared_library.h"
+#include "os/ending_signals.h"
 
 // clang-format off
 #define CURSES_FUNCTIONS(F) \
@@ -134,6 +135,13 @@ void screen_close(void)
 		curses.endwin();
 }
 
+void screen_suspend(void)
+{
+	curses.endwin();
+	ending_signals_suspend();
+	screen_show();
+}
+
 struct screen_facts screen_clear(void)
 {
 	curses.werase(screen.window);
@@ -242,6 +250,7 @@ const char *screen_missing(void)
 // clang-format off
 struct error *screen_open(FILE *stream, bool may_use_colour) { abort(); }
 void screen_close(void) {}
+void screen_suspend(void) { abort(); }
 struct screen_facts screen_clear(void) { abort(); }
 void screen_show(void) { abort(); }
 void screen_draw(int y, int x, int width, struct look look, const char *text) { abort(); }

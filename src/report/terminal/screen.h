@@ -54,6 +54,9 @@ MUST_USE struct error *screen_check(FILE *stream);
 MUST_USE struct error *screen_open(FILE *stream, bool may_use_colour);
 void screen_close(void);
 
+/* Gives the terminal back for as long as Ctrl-Z stops us. */
+void screen_suspend(void);
+
 /* Begins a new picture, which screen_show puts in place of the last. */
 struct screen_facts screen_clear(void);
 void screen_show(void);

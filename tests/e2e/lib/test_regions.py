@@ -139,6 +139,15 @@ def test_marks_let_every_view_show_one_region(sonde, program, sampler):
                                          "profile.sonde").stdout
 
 
+def test_a_region_goes_on_from_file_to_file(sonde, program):
+    record(sonde, "copy", program, "marks", options=["--regions", "--rotate", "0.05"], env=TRACED)
+    assert spinners(sonde, "--region", "I/O, and more") == {
+        "inside": about(0.15), "deeper": about(0.15)}
+    alone = [sonde.rows(part, "--region", "inner") for part in sonde.dir.glob("profile.sonde/*")
+             if "deeper" in sonde.rows(part)]
+    assert sum(rows["deeper"]["total"] for rows in alone) == about(0.15)
+
+
 def test_marks_are_left_only_on_request(sonde, program):
     sonde.record(program, "marks")
     assert "no region" in sonde.run("report", "--region", "inner", "profile.sonde", status=1).stderr

@@ -37,6 +37,15 @@ def test_the_folder_has_the_threads_the_time_and_the_end_of_one_run(sonde, sampl
     assert "resident at the peak" in sonde.run("summary", parts(sonde)[0]).stdout
 
 
+@default_samplers
+def test_no_file_names_the_stacks_of_the_one_before(sonde, sampler):
+    record(sonde, sampler, build(sonde, "stuck.c"), "rare_calls", options=["--rotate", "0.05"])
+    for part in parts(sonde):
+        assert not reasons(sonde.report(part)) & {"damaged", "cut-short"}
+    in_read = sonde.stacks("--syscall", "read")
+    assert in_read.through("reads_zeros").total >= 0.95 * in_read.through("main").total
+
+
 def test_only_its_own_oldest_files_are_deleted(sonde):
     sonde.command("sh", "-c", "mkdir night; echo mine > night/sleep.000001.sonde")
     words = "record", "--rotate", "0.05", "--keep", "3", "-o", "night", "sleep", "600"

@@ -1,6 +1,10 @@
 """`sonde top`, through tmux."""
 
-from recording import build, running
+import os
+import signal
+from pathlib import Path
+
+from recording import build, running, wait_until
 
 
 def test_it_shows_names_and_lines_as_the_program_runs_and_saves_what_is_frozen(sonde, terminal):
@@ -39,6 +43,39 @@ def test_a_program_that_is_left_to_run_gets_the_keyboard(terminal):
     terminal.see(without=["? help"])
     terminal.press("it", "Enter")
     terminal.see("got it status 0")
+
+
+def test_ctrl_z_stops_the_program_too_and_a_stopped_one_can_be_interrupted(sonde, terminal):
+    (sonde.dir / "wait").write_text("echo $$ > pid; exec sleep 600\n")
+    terminal.run("sonde top --interval 0.1 sh wait")
+    terminal.see("sh, last")
+    pid = int((sonde.dir / "pid").read_text())
+
+    def is_stopped():
+        return "(stopped)" in Path(f"/proc/{pid}/status").read_text()
+
+    terminal.press("C-z")
+    terminal.see("status 148")
+    wait_until(is_stopped)
+    terminal.assert_is_restored()
+    terminal.run("fg")
+    terminal.see("sh, last")
+    wait_until(lambda: not is_stopped())
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(is_stopped)
+    terminal.press("q")
+    terminal.see("status 0")
+
+
+def test_a_daemon_that_the_program_leaves_can_still_write(sonde, terminal):
+    (sonde.dir / "start").write_text("(until test -e go; do sleep 0.05; done; echo late) &\n"
+                                     "exec sleep 600\n")
+    terminal.run("sonde top --interval 0.1 sh start")
+    terminal.see("sh, last")
+    terminal.press("q")
+    terminal.see("status 0")
+    (sonde.dir / "go").touch()
+    terminal.see("late")
 
 
 def test_it_leaves_an_attached_process_alone_and_says_when_that_ends(sonde, terminal):

@@ -14,11 +14,11 @@ def in_utc(sonde):
     sonde.env["TZ"] = "UTC"
 
 
-def write_minutes(sonde, minutes):
+def write_minutes(sonde, minutes, rotation=7, booted=0):
     """A rotating recording that passes midnight. Each minute has a function of its own."""
-    (sonde.dir / "night").mkdir()
+    (sonde.dir / "night").mkdir(exist_ok=True)
     for minute in minutes:
-        part = Synthetic(rotation=7, start=minute * 60 * SECOND,
+        part = Synthetic(rotation=rotation, start=(minute - booted) * 60 * SECOND,
                          began=EVENING + minute * 60 * SECOND)
         part.add(f"main;minute{minute}", weight=SECOND // 2).add(f"main;minute{minute}", 59, SECOND)
         part.sleep(SECOND // 2).write(sonde.dir / f"night/p.{minute}.sonde")
@@ -54,10 +54,24 @@ def test_missing_parts_are_told_of_in_any_order(sonde):
     ("--last", "1h", [0, 1, 2, 3, 4]), ("--time", "1m-3m", [1, 2]), ("--time", "240-", [4]),
     ("--time", "23:59-00:01", [1, 2]), ("--time", "0:01 - ", [3, 4]), ("--time", "-23:59", [0]),
     ("--time", "-00:01", [0, 1, 2]), ("--time", "23:00-23:59:00", [0]),
-    ("--time", "12:00-13:00", []), ("--time", "2026-03-02 00:00-2026-03-02T00:01", [2])])
+    ("--time", "12:00-13:00", []), ("--time", "00:10-", []), ("--time", "20:00-", [0, 1, 2, 3, 4]),
+    ("--time", "2026-03-02 00:00-2026-03-02T00:01", [2])])
 def test_a_range_is_of_the_whole_recording(sonde, option, value, minutes):
     write_minutes(sonde, range(5))
     assert minutes_in(sonde, f"{option}={value}", "night") == minutes
+
+
+def test_recordings_in_one_folder_follow_each_other_as_on_the_calendar(sonde):
+    write_minutes(sonde, [0, 1])
+    write_minutes(sonde, [3, 4], rotation=9, booted=3)
+    sonde.run("merge", "-o", "both.sonde", "night")
+    for operand in "night", "both.sonde":
+        assert minutes_in(sonde, "--last", "1m", operand) == [4]
+        assert minutes_in(sonde, "--time", "1m-4m", operand) == [1, 3]
+        assert minutes_in(sonde, "--time", "23:58-23:59", operand) == [0]
+        lines = sonde.run("report", "--by", "time", operand).stdout
+        assert lines.index("minute1") < lines.index("minute3")
+        assert "the files for 60.00 s" in sonde.report(operand)["quality"]["notes"][0]["text"]
 
 
 def test_clock_times_are_local(sonde):

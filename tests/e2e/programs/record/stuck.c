@@ -1,5 +1,6 @@
 /* Threads that stay where they are, for `sonde dump` and `sonde top`, and work of an exact amount
  * for rotating recordings. The modes that stay say "ready" once all threads have been started. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -88,6 +89,25 @@ static void faults(char **arguments)
 	}
 }
 
+static NOINLINE void reads_zeros(int fd)
+{
+	static char room[1 << 16];
+	for (int i = 0; i < 40; i++)
+		EXPECT(read(fd, room, sizeof(room)) > 0);
+}
+
+/* It is in the kernel too rarely for each file to see who called that. */
+static void rare_calls(char **unused)
+{
+	(void)unused;
+	int fd = open("/dev/zero", O_RDONLY);
+	for (int i = 0; i < 200; i++) {
+		reads_zeros(fd);
+		SPIN(0.0005);
+		usleep(5000);
+	}
+}
+
 static NOINLINE void *works(void *unused)
 {
 	SPIN(0.4);
@@ -103,4 +123,4 @@ static void work_and_sleep(char **unused)
 	exit(3);
 }
 
-MAIN(MODE(deadlock), MODE(pool), MODE(faults), MODE(work_and_sleep))
+MAIN(MODE(deadlock), MODE(pool), MODE(faults), MODE(rare_calls), MODE(work_and_sleep))
