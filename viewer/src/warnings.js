@@ -28,10 +28,8 @@ export function noteWarning({ share, text, advice }) {
 
 /** @param {Run} run @returns {(Warning | false)[]} */
 function endWarnings({ flaws, killed: [first], exit_status: status }) {
-  const isOfRank = first?.rank !== undefined;
-  const cause = isOfRank ? `. It began with ${signalName(first)} in rank ${first.rank}` : "";
   return [
-    flaws !== null && { label: "Not a whole run", text: flaws + cause, isGrave: true },
+    flaws !== null && { label: "Not a whole run", text: flaws, isGrave: true },
     first !== undefined &&
       !flaws?.includes("signal") && { label: "Ended", text: `by ${signalName(first)}` },
     Boolean(status) && { label: "Ended", text: `with exit status ${status}` },

@@ -58,6 +58,70 @@ static struct error *note_ranks(struct profile *profile, const rank_list *ranks,
 	return profile_add_note(profile, 0, reason, buffer_text(&text), advice);
 }
 
+/* A launcher sends these to the other ranks once one has died. */
+static bool ends_jobs(uint32_t signal)
+{
+	return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
+}
+
+/* The cause comes first. The clocks of hosts differ, so a crash counts for more than the time. */
+static int compare_killed(const void *left, const void *right)
+{
+	const struct killed_run *a = left, *b = right;
+	if (ends_jobs(a->signal) != ends_jobs(b->signal))
+		return ends_jobs(a->signal) - ends_jobs(b->signal);
+	return COMPARE(a->end, b->end) ?: COMPARE(a->rank, b->rank);
+}
+
+struct error *job_find_killed(const struct profile *profile, killed_runs *out)
+{
+	if (!vec_resize(out, profile->runs.count))
+		return error_no_memory();
+	for (uint32_t i = 0; i < out->count; i++) {
+		const struct profile_run *run = &profile->runs.items[i];
+		out->items[i] = (struct killed_run){.end = run->start_unix_ns + run->duration_ns,
+						    .signal = run->signal,
+						    .rank = NO_INDEX};
+	}
+	for (uint32_t i = profile->processes.count; out->items && i--;)
+		out->items[profile->processes.items[i].run].rank = profile->processes.items[i].rank;
+	uint32_t kept = 0;
+	vec_each(run, out)
+		if (run->signal)
+			out->items[kept++] = *run;
+	out->count = kept;
+	vec_sort(out, compare_killed);
+	return NULL;
+}
+
+static struct error *note_killed(struct profile *profile, const rank_list *ranks)
+{
+	if (!ranks->count)
+		return NULL;
+	SCOPED(vec_fini) killed_runs killed = {0};
+	TRY(job_find_killed(profile, &killed));
+	SCOPED(buffer_fini) struct buffer text = {0};
+	buffer_put_text(&text, "killed by a signal: ");
+	put_ranks(&text, ranks);
+	const struct killed_run *first = killed.items;
+	if (first && first->rank != NO_INDEX) {
+		const char *name = sigabbrev_np((int)first->signal);
+		buffer_put_text(&text, "; it began with signal ");
+		buffer_put_decimal(&text, first->signal);
+		if (name) {
+			buffer_put_text(&text, " (SIG");
+			buffer_put_text(&text, name);
+			buffer_put_u8(&text, ')');
+		}
+		buffer_put_text(&text, " in rank ");
+		buffer_put_decimal(&text, first->rank);
+	}
+	if (!buffer_text(&text))
+		return error_no_memory();
+	return profile_add_note(profile, 0, "killed-ranks", buffer_text(&text),
+				"all up to then is used");
+}
+
 struct rank_lists {
 	uint32_t *rank_of_run; // that of its first process, which is NO_INDEX for a launcher
 	rank_list present, unfinished, killed, repeated, missing;
@@ -168,8 +232,7 @@ struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 	TRY(note_ranks(profile, &lists.unfinished, "unfinished",
 		       "unfinished, as when killed or still running: ",
 		       "all up to the last flush is used"));
-	TRY(note_ranks(profile, &lists.killed, "killed-ranks",
-		       "killed by a signal: ", "all up to then is used"));
+	TRY(note_killed(profile, &lists.killed));
 	TRY(note_ranks(profile, &lists.repeated, "repeated-ranks",
 		       "recorded more than once: ", "the recordings are added up"));
 	return note_ranks(profile, &lists.missing, "missing-ranks",

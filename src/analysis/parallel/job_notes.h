@@ -4,6 +4,17 @@
 
 #include "profile/profile.h"
 
+struct killed_run {
+	uint64_t end;	       // in Unix nanoseconds
+	uint32_t signal, rank; // the latter may be NO_INDEX
+};
+
+typedef VEC(struct killed_run) killed_runs;
+
+/* The runs that a signal ended, with the one that began the job's end first. `out` must be
+ * zeroed. */
+struct error *job_find_killed(const struct profile *profile, killed_runs *out);
+
 /* Names the ranks that are unfinished, were killed, are there twice or, in a whole job, are
  * missing. */
 struct error *job_add_notes(struct profile *profile, bool is_whole_job);

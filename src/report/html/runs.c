@@ -39,42 +39,12 @@ static void write_beginning(const struct profile *profile, struct json *json)
 		json_unsigned(json, "began", first / NS_PER_SECOND);
 }
 
-struct killed_run {
-	uint64_t end;
-	uint32_t signal, rank;
-};
-
-/* A launcher sends these to the other ranks once one has died. */
-static bool ends_jobs(uint32_t signal)
-{
-	return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
-}
-
-/* The cause comes first. The clocks of hosts differ, so a crash counts for more than the time. */
-static int compare_killed(const void *left, const void *right)
-{
-	const struct killed_run *a = left, *b = right;
-	if (ends_jobs(a->signal) != ends_jobs(b->signal))
-		return ends_jobs(a->signal) - ends_jobs(b->signal);
-	return COMPARE(a->end, b->end) ?: COMPARE(a->rank, b->rank);
-}
-
 static struct error *write_killed(const struct profile *profile, struct json *json)
 {
-	SCOPED(vec_fini) VEC(struct killed_run) runs = {0};
-	vec_each(run, &profile->runs)
-		if (!vec_push(&runs,
-			      (struct killed_run){.end = run->start_unix_ns + run->duration_ns,
-						  .signal = run->signal,
-						  .rank = NO_INDEX}))
-			return error_no_memory();
-	for (uint32_t i = profile->processes.count; runs.items && i--;)
-		runs.items[profile->processes.items[i].run].rank = profile->processes.items[i].rank;
-	vec_sort(&runs, compare_killed);
+	SCOPED(vec_fini) killed_runs runs = {0};
+	TRY(job_find_killed(profile, &runs));
 	json_begin_array(json, "killed");
 	vec_each(run, &runs) {
-		if (!run->signal)
-			continue;
 		json_begin_object(json, NULL);
 		json_unsigned(json, "signal", run->signal);
 		json_string(json, "name", sigabbrev_np((int)run->signal));

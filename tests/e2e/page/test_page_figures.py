@@ -56,7 +56,9 @@ def test_a_job_names_its_missing_ranks_and_the_signal_that_began_its_end(view, s
     ranks = [Synthetic(rank=rank, size=4, signal=signal).add("main;solve", 100)
              for rank, signal in ((0, 15), (1, 15), (3, 11))]
     page = view(job(sonde, *ranks), view="ranks")
-    assert "missing: rank 2. It began with signal 11 (SIGSEGV) in rank 3" in warnings(page)
+    cause = "killed by a signal: ranks 0-1, 3; it began with signal 11 (SIGSEGV) in rank 3"
+    assert f"{cause}; missing: rank 2" in warnings(page)
+    assert cause in [note["text"] for note in sonde.report("job")["quality"]["notes"]]
     assert "missing: rank 2" in page.text("#ranks-status")
     assert "signal 11" in page.tooltip(page.point(".heat-row:not(.head) canvas", 0.9, 5))
 
