@@ -22,12 +22,21 @@ struct ancestry {
 struct module_unknowns {
 	uint64_t unnamed, without_line; // the first is part of the second
 	uint64_t all;
-	bool has_unnamed; // anywhere on a stack
+	bool has_unnamed;				   // anywhere on a stack
+	const char *on_unnamed, *on_without_line, *on_all; // the texts of their notes
 };
 
 struct cut {
 	uint32_t end, module;
 	uint64_t weight;
+	const char *note;
+};
+
+/* What is found of one stack. */
+struct verdict {
+	uint32_t traits;      // a bit for each enum quality_trait
+	uint32_t cut, module; // or NO_INDEX
+	bool lacks_script;
 };
 
 /* Of either the running or the blocked samples. Threads that sleep, in well-described libraries,
@@ -42,7 +51,8 @@ struct quality_check {
 	struct module_unknowns *modules;
 	VEC(struct cut) cuts;
 	struct id_map cut_index;
-	uint64_t complete, inferred, named, with_line, without_script;
+	uint64_t with_trait[QUALITY_TRAIT_COUNT], without_script;
+	const char *on_scripts;
 };
 
 static void quality_check_fini(struct quality_check *check)
@@ -99,7 +109,7 @@ static void trace_ancestry(struct quality_check *check, uint8_t *faults)
 	}
 }
 
-static struct error *check_end(struct quality_check *check, uint32_t stack, uint64_t weight)
+static struct error *check_end(struct quality_check *check, uint32_t stack, struct verdict *verdict)
 {
 	const struct profile *profile = check->profile;
 	struct profile_stack outermost = profile->stacks.items[check->stacks[stack].outermost];
@@ -110,7 +120,7 @@ static struct error *check_end(struct quality_check *check, uint32_t stack, uint
 		outermost = profile->stacks.items[outermost.parent];
 	cut.end = outermost.end;
 	if (cut.end == STACK_COMPLETE) {
-		check->complete += weight;
+		verdict->traits |= 1 << QUALITY_COMPLETE;
 		return NULL;
 	}
 	// Where the stack merely ran out, the module of its last frame is not to blame.
@@ -122,11 +132,11 @@ static struct error *check_end(struct quality_check *check, uint32_t stack, uint
 	if (id_map_get(&check->cut_index, key) == NO_INDEX &&
 	    !(id_map_set(&check->cut_index, key, check->cuts.count) && vec_push(&check->cuts, cut)))
 		return error_no_memory();
-	check->cuts.items[id_map_get(&check->cut_index, key)].weight += weight;
+	verdict->cut = id_map_get(&check->cut_index, key);
 	return NULL;
 }
 
-static void check_leaf(struct quality_check *check, uint32_t stack, uint64_t weight)
+static void check_leaf(const struct quality_check *check, uint32_t stack, struct verdict *verdict)
 {
 	const struct profile *profile = check->profile;
 	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
@@ -135,13 +145,51 @@ static void check_leaf(struct quality_check *check, uint32_t stack, uint64_t wei
 		uint32_t flags = profile_function_at(profile, frame->location)->flags;
 		if (profile_module_is_state(profile, frame->module))
 			continue;
-		struct module_unknowns *gaps = &check->modules[frame->module];
-		bool has_line = profile->locations.items[frame->location].line;
-		*(flags & PROFILE_FUNCTION_UNNAMED ? &gaps->unnamed : &check->named) += weight;
-		gaps->all += weight;
-		*(has_line ? &check->with_line : &gaps->without_line) += weight;
+		verdict->module = frame->module;
+		if (!(flags & PROFILE_FUNCTION_UNNAMED))
+			verdict->traits |= 1 << QUALITY_NAMED;
+		if (profile->locations.items[frame->location].line)
+			verdict->traits |= 1 << QUALITY_WITH_LINE;
 		return;
 	}
+}
+
+static struct error *judge_stack(struct quality_check *check, uint32_t stack, struct verdict *out)
+{
+	const struct ancestry *ancestry = &check->stacks[stack];
+	*out = (struct verdict){.traits = ancestry->is_inferred << QUALITY_INFERRED,
+				.cut = NO_INDEX,
+				.module = NO_INDEX,
+				.lacks_script = ancestry->has_evaluator && !ancestry->has_script};
+	check_leaf(check, stack, out);
+	return check_end(check, stack, out);
+}
+
+static bool has_trait(struct verdict verdict, enum quality_trait trait)
+{
+	return verdict.traits >> trait & 1;
+}
+
+static void add_verdict(struct quality_check *check, struct verdict verdict, uint64_t weight)
+{
+	for (enum quality_trait trait = 0; trait < QUALITY_TRAIT_COUNT; trait++)
+		check->with_trait[trait] += has_trait(verdict, trait) ? weight : 0;
+	check->without_script += verdict.lacks_script ? weight : 0;
+	if (verdict.cut < check->cuts.count)
+		check->cuts.items[verdict.cut].weight += weight;
+	if (verdict.module == NO_INDEX)
+		return;
+	struct module_unknowns *gaps = &check->modules[verdict.module];
+	gaps->all += weight;
+	gaps->unnamed += has_trait(verdict, QUALITY_NAMED) ? 0 : weight;
+	gaps->without_line += has_trait(verdict, QUALITY_WITH_LINE) ? 0 : weight;
+}
+
+static bool is_checked(const struct quality_check *check, const struct profile_total *total)
+{
+	enum profile_state state = total->activity.state;
+	return profile_state_has_stack(state) &&
+	       (state == PROFILE_STATE_BLOCKED) == check->is_of_blocked;
 }
 
 static struct error *check_stacks(struct quality_check *check)
@@ -154,9 +202,7 @@ static struct error *check_stacks(struct quality_check *check)
 	if (!faults || !check->stacks || !check->weights || !check->modules)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		enum profile_state state = total->activity.state;
-		if (!profile_state_has_stack(state) ||
-		    (state == PROFILE_STATE_BLOCKED) != check->is_of_blocked)
+		if (!is_checked(check, total))
 			continue;
 		check->whole += total->weight;
 		check->stacks[total->activity.stack].is_sampled = true;
@@ -167,11 +213,9 @@ static struct error *check_stacks(struct quality_check *check)
 		uint64_t weight = check->weights[stack];
 		if (!weight)
 			continue;
-		TRY(check_end(check, stack, weight));
-		check_leaf(check, stack, weight);
-		if (check->stacks[stack].has_evaluator && !check->stacks[stack].has_script)
-			check->without_script += weight;
-		check->inferred += check->stacks[stack].is_inferred ? weight : 0;
+		struct verdict verdict;
+		TRY(judge_stack(check, stack, &verdict));
+		add_verdict(check, verdict, weight);
 	}
 	return NULL;
 }
@@ -226,20 +270,20 @@ static struct error *note_cuts(const struct quality_check *check)
 		const char *module = cut->module == NO_INDEX
 					     ? NULL
 					     : profile_module_name(check->profile, cut->module);
-		const char *text =
+		cut->note =
 			arena_format(&quality->texts, "%sstacks are cut%s%s: %s", prefix_of(check),
 				     module ? " in " : "", module ?: "", stack_end_name(cut->end));
 		TRY(add_note(quality,
 			     (struct quality_note){.reason = "cut-stack",
 						   .module = module,
-						   .text = text,
+						   .text = cut->note,
 						   .advice = advice_on_cut(check->profile, cut),
 						   .share = share_of(cut->weight, check->whole)}));
 	}
 	return NULL;
 }
 
-static struct error *note_missing_scripts(const struct quality_check *check)
+static struct error *note_missing_scripts(struct quality_check *check)
 {
 	if (!check->without_script || has_note(check->profile, "unknown-interpreter"))
 		return NULL;
@@ -249,23 +293,23 @@ static struct error *note_missing_scripts(const struct quality_check *check)
 	else if (!used_sampler(check->profile, "auto") &&
 		 !used_sampler(check->profile, "preempt") && !used_sampler(check->profile, "stop"))
 		advice = "record with Sonde";
-	const char *text = arena_format(&check->quality->texts, "%sstacks lack their Python frames",
-					prefix_of(check));
+	check->on_scripts = arena_format(&check->quality->texts,
+					 "%sstacks lack their Python frames", prefix_of(check));
 	return add_note(
 		check->quality,
 		(struct quality_note){.reason = "no-python-frames",
-				      .text = text,
+				      .text = check->on_scripts,
 				      .advice = advice,
 				      .share = share_of(check->without_script, check->whole)});
 }
 
 static struct error *add_module_note(const struct quality_check *check, uint32_t row,
-				     struct quality_note note, uint64_t weight)
+				     struct quality_note note, uint64_t weight, const char **text)
 {
 	note.module = profile_module_name(check->profile, row);
 	note.share = share_of(weight, check->whole);
-	note.text = arena_format(&check->quality->texts, "%s%s %s", prefix_of(check), note.module,
-				 note.text);
+	*text = note.text = arena_format(&check->quality->texts, "%s%s %s", prefix_of(check),
+					 note.module, note.text);
 	return add_note(check->quality, note);
 }
 
@@ -275,7 +319,7 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 {
 	const struct profile *profile = check->profile;
 	const struct profile_module *module = &profile->modules.items[row];
-	const struct module_unknowns *gaps = &check->modules[row];
+	struct module_unknowns *gaps = &check->modules[row];
 	bool has_unnamed_callers =
 		!check->is_of_blocked && gaps->has_unnamed && module->symbol_reason;
 	bool is_damaged =
@@ -294,9 +338,12 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 			"build all of it with -g; code that the compiler or linker made up has none";
 	} else if (!unknown_is_about_names(stored.reason) &&
 		   module->kind != PROFILE_MODULE_ANONYMOUS) {
-		return add_module_note(check, row, stored,
-				       is_damaged ? gaps->all
-						  : MAX(gaps->unnamed, gaps->without_line));
+		if (is_damaged)
+			return add_module_note(check, row, stored, gaps->all, &gaps->on_all);
+		TRY(add_module_note(check, row, stored, MAX(gaps->unnamed, gaps->without_line),
+				    &gaps->on_without_line));
+		gaps->on_unnamed = gaps->on_without_line;
+		return NULL;
 	}
 	lines.reason = "no-line";
 	lines.text = "has code with a name but no source line";
@@ -308,9 +355,10 @@ static struct error *note_module(const struct quality_check *check, uint32_t row
 		lines.advice = runtime->on_missing_lines;
 	}
 	if (gaps->unnamed || has_unnamed_callers)
-		TRY(add_module_note(check, row, names, gaps->unnamed));
+		TRY(add_module_note(check, row, names, gaps->unnamed, &gaps->on_unnamed));
 	return gaps->without_line > gaps->unnamed
-		       ? add_module_note(check, row, lines, gaps->without_line - gaps->unnamed)
+		       ? add_module_note(check, row, lines, gaps->without_line - gaps->unnamed,
+					 &gaps->on_without_line)
 		       : NULL;
 }
 
@@ -360,6 +408,36 @@ static struct error *copy_stored_notes(struct quality *quality, const struct pro
 	return NULL;
 }
 
+static const char *module_note_of(const struct quality_check *check, struct verdict verdict)
+{
+	if (verdict.module == NO_INDEX)
+		return NULL;
+	const struct module_unknowns *gaps = &check->modules[verdict.module];
+	if (gaps->on_all || !has_trait(verdict, QUALITY_NAMED))
+		return gaps->on_all ?: gaps->on_unnamed;
+	return has_trait(verdict, QUALITY_WITH_LINE) ? NULL : gaps->on_without_line;
+}
+
+/* Once the notes are written. */
+static struct error *mark_totals(struct quality_check *check)
+{
+	const struct profile *profile = check->profile;
+	vec_each(total, &profile->totals) {
+		if (!total->weight || !is_checked(check, total))
+			continue;
+		struct verdict verdict;
+		TRY(judge_stack(check, total->activity.stack, &verdict));
+		check->quality->marks[total - profile->totals.items] = (struct quality_marks){
+			.traits = verdict.traits,
+			.notes = {verdict.cut < check->cuts.count
+					  ? check->cuts.items[verdict.cut].note
+					  : NULL,
+				  verdict.lacks_script ? check->on_scripts : NULL,
+				  module_note_of(check, verdict)}};
+	}
+	return NULL;
+}
+
 static struct error *judge_samples(struct quality *quality, const struct profile *profile,
 				   bool is_of_blocked)
 {
@@ -371,13 +449,15 @@ static struct error *judge_samples(struct quality *quality, const struct profile
 	TRY(note_missing_scripts(&check));
 	for (uint32_t module = 0; module < profile->modules.count; module++)
 		TRY(note_module(&check, module));
+	if (quality->marks)
+		TRY(mark_totals(&check));
 	if (is_of_blocked && !isnan(quality->named))
 		return NULL;
 	double whole = check.whole ? (double)check.whole : NAN;
-	quality->complete_stacks = (double)check.complete / whole;
-	quality->inferred_stacks = (double)check.inferred / whole;
-	quality->named = (double)check.named / whole;
-	quality->with_line = (double)check.with_line / whole;
+	quality->complete_stacks = (double)check.with_trait[QUALITY_COMPLETE] / whole;
+	quality->inferred_stacks = (double)check.with_trait[QUALITY_INFERRED] / whole;
+	quality->named = (double)check.with_trait[QUALITY_NAMED] / whole;
+	quality->with_line = (double)check.with_trait[QUALITY_WITH_LINE] / whole;
 	return NULL;
 }
 
@@ -454,6 +534,12 @@ static struct error *note_time_without_stack(struct quality *quality, const stru
 			.reason = "memory-unexplained",
 			.text = "has no stack: libraries and other files that had no sample, pages that the kernel touched first, as in read(), and those from before a fork or the recording",
 			.share = missed.share};
+	for (uint32_t i = 0; quality->marks && i < view->profile->totals.count; i++) {
+		enum profile_state state = view->profile->totals.items[i].activity.state;
+		if (state == PROFILE_STATE_KERNEL || state == PROFILE_STATE_NOT_SAMPLED)
+			quality->marks[i].notes[0] =
+				state == PROFILE_STATE_KERNEL ? kernel.text : missed.text;
+	}
 	// Their rows show them anyway, and every run has a little of both.
 	uint64_t least = MAX(running / 20, 5 * view->event.period);
 	if (in[PROFILE_STATE_KERNEL] > least)
@@ -473,9 +559,8 @@ static struct error *note_parked_tasks(struct quality *quality, const struct pro
 					 .reason = "parked-tasks", .text = text, .share = NAN});
 }
 
-struct error *quality_init(struct quality *quality, const struct view *view)
+static struct error *judge_view(struct quality *quality, const struct view *view)
 {
-	*quality = (struct quality){0};
 	TRY(count_samples(quality, view->profile));
 	TRY(copy_stored_notes(quality, view->profile));
 	TRY(judge_samples(quality, view->profile, false));
@@ -502,8 +587,22 @@ struct error *quality_init(struct quality *quality, const struct view *view)
 	return NULL;
 }
 
+struct error *quality_init(struct quality *quality, const struct view *view)
+{
+	*quality = (struct quality){0};
+	return judge_view(quality, view);
+}
+
+struct error *quality_init_with_marks(struct quality *quality, const struct view *view)
+{
+	*quality = (struct quality){
+		.marks = huge_pages_calloc(view->profile->totals.count, sizeof(*quality->marks))};
+	return quality->marks ? judge_view(quality, view) : error_no_memory();
+}
+
 void quality_fini(struct quality *quality)
 {
+	free(TAKE(quality->marks));
 	vec_fini(&quality->notes);
 	arena_fini(&quality->texts);
 }

@@ -12,6 +12,20 @@ struct quality_note {
 	bool is_trifle;
 };
 
+enum quality_trait {
+	QUALITY_COMPLETE,
+	QUALITY_INFERRED,
+	QUALITY_NAMED,
+	QUALITY_WITH_LINE,
+	QUALITY_TRAIT_COUNT,
+};
+
+/* Which shares one total is a part of. */
+struct quality_marks {
+	uint32_t traits;      // a bit for each
+	const char *notes[3]; // their texts, or NULL
+};
+
 /* Shares are of the running weight that has a stack, or of the blocked if that is all. What is
  * unknown is NaN. */
 struct quality {
@@ -31,8 +45,10 @@ struct quality {
 	/* The largest share first, and then those on the whole recording. */
 	VEC(struct quality_note) notes;
 	struct arena texts;
+	struct quality_marks *marks; // by total, if they were asked for
 };
 
 /* The profile must outlive it. */
 struct error *quality_init(struct quality *quality, const struct view *view);
+struct error *quality_init_with_marks(struct quality *quality, const struct view *view);
 void quality_fini(struct quality *quality);

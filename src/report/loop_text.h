@@ -1,4 +1,4 @@
-/* How a loop is put in words, alike in the report, in listings and in the page. */
+/* How a loop is put in words, alike in the report and in listings. */
 #pragma once
 
 #include "analysis/loops/loops.h"

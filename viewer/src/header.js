@@ -5,7 +5,6 @@ import { byId, element, fill } from "./dom.js";
 import { NONE } from "./forest.js";
 import { formatAmount, formatCount, formatDate, formatShare } from "./format.js";
 import { SCOPE_KEYS } from "./session.js";
-import { completeShare } from "./sums.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -39,9 +38,9 @@ function comparisonFigures(session) {
 /** @param {Session} session */
 function profileFigures(session) {
   const { details, hasBlocked } = session.profile;
-  const [{ began, quality }] = details.runs;
+  const [[{ began }], quality] = [details.runs, session.qualityOf(details.runs[0])];
   const { whole } = session.selection();
-  const complete = completeShare(session.selection());
+  const complete = quality.complete_stacks;
   const event = details.event.replace(/^resident-(peak|end)$/, "$& (first touch, not allocation)");
   const measure = /^(cpu|task)-clock$/.test(event) ? "CPU time" : event || "Total";
   return [
@@ -50,7 +49,7 @@ function profileFigures(session) {
     quality.idle_threads > 0 &&
       headerFigure("Idle threads left out", formatCount(quality.idle_threads)),
     headerFigure("Samples", quality.samples_known ? formatCount(whole.samples) : "unknown"),
-    complete >= 0 &&
+    complete !== null &&
       headerFigure("Complete stacks", formatShare(complete), complete < 0.95 ? "warning" : ""),
     began !== undefined && headerFigure("Began", formatDate(began)),
   ];

@@ -3,17 +3,22 @@
 import { signedOf } from "./blocks.js";
 import { Forest, Functions, Kind, Sites } from "./forest.js";
 import { Names } from "./names.js";
+import { readWaitParts, TallySets } from "./tallies.js";
 
 /** @import { Columns } from "./blocks.js" */
 
-/** The samples, summed by leaf, lane and tick. src/report/html/timeline.h describes the columns. */
+/** The samples, summed by cell, lane and tick. src/report/html/timeline.h describes the columns. */
 class Entries {
   /** @param {Details} details @param {number} leaves @param {Columns} columns */
   constructor(details, leaves, columns) {
-    const { entries: count, ticks } = details.timeline;
-    /** By leaf. */
-    this.first = columns["leaf.entries"].takeOffsets(leaves);
-    this.lane = new Uint16Array(count);
+    const { entries: count, ticks, lanes, shared_ranks: shared } = details.timeline;
+    /** By leaf, as `first` is. */
+    this.firstCell = columns["leaf.cells"].takeOffsets(leaves);
+    this.cellSet = columns["cell.set"].take(this.firstCell[leaves]);
+    this.firstOfCell = columns["cell.entries"].takeOffsets(this.cellSet.length);
+    this.first = this.firstCell.map((cell) => this.firstOfCell[cell]);
+    /** Beyond the lanes, it is one of the ranks that share the last. */
+    this.slot = new Uint16Array(count);
     this.tick = new Int32Array(count);
     /** How many ticks the weight is spread over. Only a wait has more than one. */
     this.span = columns["entry.span"].take(count);
@@ -21,6 +26,9 @@ class Entries {
     this.weight = columns["entry.weight"].fill(new Float64Array(count));
     this.decodeWeights(details.period);
     this.decodePlaces(columns["entry.place"], ticks);
+    this.lane = shared.length
+      ? this.slot.map((slot) => Math.min(slot, lanes.length - 1))
+      : this.slot;
   }
 
   /** An entry's weight in these ticks. @param {number} entry @param {number} from @param {number} to */
@@ -39,12 +47,12 @@ class Entries {
 
   /** @param {import("./blocks.js").Column} places @param {number} ticks */
   decodePlaces(places, ticks) {
-    const { first, lane, tick } = this;
-    for (let leaf = 0, entry = 0; leaf + 1 < first.length; leaf++) {
-      for (let place = 0; entry < first[leaf + 1]; entry++) {
+    const { firstOfCell: first, slot, tick } = this;
+    for (let cell = 0, entry = 0; cell + 1 < first.length; cell++) {
+      for (let place = 0; entry < first[cell + 1]; entry++) {
         place += places.next();
-        lane[entry] = place / ticks;
-        tick[entry] = place - lane[entry] * ticks;
+        slot[entry] = place / ticks;
+        tick[entry] = place - slot[entry] * ticks;
       }
     }
   }
@@ -60,6 +68,8 @@ export class Profile {
     this.forest = new Forest(details, this.functions, columns);
     this.leaves = this.forest.leafNode.length;
     this.entries = new Entries(details, this.leaves, columns);
+    this.sets = new TallySets(details, columns);
+    this.waitParts = readWaitParts(details, columns);
     const { kind } = this.functions;
     this.leafIsBlocked = new Uint8Array(this.leaves);
     if (kind.includes(Kind.BLOCKED))
@@ -68,6 +78,8 @@ export class Profile {
       });
     this.hasBlocked = this.leafIsBlocked.includes(1);
     this.hasSharedLane = details.timeline.lanes.some(({ threads }) => threads > 1);
+    /** Whether each entry's rank is known. */
+    this.hasRankSlots = !this.hasSharedLane || details.timeline.shared_ranks.length > 0;
     this.laneRunning = this.sumRunning();
 
     this.baseRuns = details.runs.filter((run) => run.is_base);

@@ -2,6 +2,7 @@
 
 import { byId, element, fill } from "./dom.js";
 import { counted, formatAmount, formatCount, formatDate, formatShare } from "./format.js";
+import { SCOPE_KEYS } from "./session.js";
 import { noteWarning, signalName } from "./warnings.js";
 import { factList, wholeRunTag } from "./widgets.js";
 
@@ -12,9 +13,14 @@ function qualitySection(title, ...children) {
   return element("section", "", element("h3", "", title), ...children);
 }
 
+/** @param {string} text */
+function ofWholeRun(text) {
+  return element("span", "", text, wholeRunTag());
+}
+
 /** @param {Quality} quality @param {Details["unit"]} unit */
 function qualityTiles(quality, unit) {
-  /** @param {string} title @param {string} figure @param {string} remark */
+  /** @param {string} title @param {string} figure @param {import("./dom.js").Child} remark */
   const tile = (title, figure, remark, tone = "") =>
     element(
       "div",
@@ -34,7 +40,7 @@ function qualityTiles(quality, unit) {
     tile(
       "Samples",
       quality.samples_known ? formatCount(quality.samples) : "unknown",
-      throttled ? `${losses}, ${formatCount(throttled)} throttled` : losses,
+      ofWholeRun(throttled ? `${losses}, ${formatCount(throttled)} throttled` : losses),
       lost ? "warning" : "",
     ),
     (quality.with_stack ?? 1) < 0.99 &&
@@ -60,7 +66,12 @@ function noteRow(note) {
     "div",
     "note",
     element("span", "number warning", label),
-    element("div", "", text, advice ? element("p", "faint", advice) : null),
+    element(
+      "div",
+      "",
+      note.isOfRun ? ofWholeRun(text) : text,
+      advice ? element("p", "faint", advice) : null,
+    ),
   );
 }
 
@@ -74,9 +85,11 @@ function recordingFacts({
   facts,
   quality,
 }) {
-  /** @param {string} label @param {number | null} seconds @returns {[string, string] | false} */
-  const time = (label, seconds) =>
-    seconds !== null && [label, formatAmount(seconds * 1e9, "seconds")];
+  /** @param {string} label @param {number | null} seconds @returns {[string, import("./dom.js").Child] | false} */
+  const time = (label, seconds, isOfRun = false) => {
+    const text = formatAmount((seconds ?? 0) * 1e9, "seconds");
+    return seconds !== null && [label, isOfRun ? ofWholeRun(text) : text];
+  };
   return factList([
     ["Profile", title],
     command !== "" && ["Command", command],
@@ -84,16 +97,19 @@ function recordingFacts({
       "Began",
       `${formatDate(began)} (${Intl.DateTimeFormat().resolvedOptions().timeZone})`,
     ],
-    time("Elapsed", quality.elapsed_seconds),
+    time("Elapsed", quality.elapsed_seconds, true),
     time("On a CPU, with a stack", quality.sampled_seconds),
-    time("In the kernel, caller unknown", quality.unsampled_system_seconds),
+    time("In the kernel, caller unknown", quality.unsampled_system_seconds, true),
     time("Not sampled", quality.not_sampled_seconds),
-    time("CPU time, by the kernel", quality.cpu_seconds),
+    time("CPU time, by the kernel", quality.cpu_seconds, true),
     time("Blocked", quality.blocked_seconds),
     time("Waiting for a CPU", quality.runnable_seconds),
     quality.idle_threads > 0 &&
-      time(`Left out: ${counted(quality.idle_threads, "idle thread")}`, quality.idle_seconds),
-    quality.kept_by_filters < 1 && ["Kept by filters", formatShare(quality.kept_by_filters)],
+      time(`Left out: ${counted(quality.idle_threads, "idle thread")}`, quality.idle_seconds, true),
+    quality.kept_by_filters < 1 && [
+      "Kept by filters",
+      ofWholeRun(formatShare(quality.kept_by_filters)),
+    ],
     killed
       ? [
           "Killed by",
@@ -120,22 +136,31 @@ function runAccount(run, isComparison, unit) {
 }
 
 /** @param {Session} session */
-export function mountQuality({ profile }) {
+export function mountQuality(session) {
+  const { state, profile } = session;
   const { runs, sources, files, version } = profile.details;
   const paths = (sources ?? [])
     .filter(({ absence }) => !absence)
     .map(({ file }) => element("p", "clip", files[file]));
-  fill(byId("quality-view"), [
-    wholeRunTag(),
-    ...runs.flatMap((run) => runAccount(run, profile.isComparison, profile.details.unit)),
-    qualitySection(
-      "This page",
-      element(
-        "p",
-        "faint",
-        `Made by Sonde ${version}, with parts of ${counted(paths.length, "source file")}.`,
+  state.watch([...SCOPE_KEYS, "view"], () => {
+    if (state.values.view !== "quality") return;
+    fill(byId("quality-view"), [
+      ...runs.flatMap((run) =>
+        runAccount(
+          { ...run, quality: session.qualityOf(run) },
+          profile.isComparison,
+          profile.details.unit,
+        ),
       ),
-      ...paths,
-    ),
-  ]);
+      qualitySection(
+        "This page",
+        element(
+          "p",
+          "faint",
+          `Made by Sonde ${version}, with parts of ${counted(paths.length, "source file")}.`,
+        ),
+        ...paths,
+      ),
+    ]);
+  });
 }

@@ -29,8 +29,7 @@ export function heatMapExtent({ profile, state }, shown, columns) {
   const { time, show } = state.values;
   const each = Math.ceil(shown / columns);
   const [{ flaws }] = profile.details.runs;
-  const extent =
-    (time || show) && !profile.hasSharedLane ? "in the selection" : "over the whole run";
+  const extent = (time || show) && profile.hasRankSlots ? "in the selection" : "over the whole run";
   return (
     `${counted(shown, "rank")}, ${extent}${flaws ? `; ${flaws}` : ""}.` +
     (each > 1 ? ` A column shows the most unusual of ${formatCount(each)}; drag to zoom in.` : "")

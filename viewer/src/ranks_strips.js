@@ -50,16 +50,20 @@ export class Strip {
   }
 }
 
-/** The rows for the selected range. Every thread must have a lane. @param {Session} session @param {number[]} numbers */
+/** The rows for the selected range. @param {Session} session @param {number[]} numbers */
 function selectedRankWeights(session, numbers) {
   const { entries, leafIsBlocked, leafRows, rankWeights, details } = session.profile;
   const { from, to, running, blocked } = session.scope();
-  const columns = details.timeline.lanes.map(({ rank }) => numbers.indexOf(rank ?? -1));
+  const { lanes, shared_ranks: shared } = details.timeline;
+  const columnOf = new Map(numbers.map((rank, column) => [rank, column]));
+  const columns = [...lanes.map(({ rank }) => rank ?? -1), ...shared].map(
+    (rank) => columnOf.get(rank) ?? -1,
+  );
   const rows = rankWeights.map(() => new Float64Array(numbers.length));
   leafIsBlocked.forEach((isBlocked, leaf) => {
     if (!(isBlocked ? blocked : running)) return;
     for (let entry = entries.first[leaf]; entry < entries.first[leaf + 1]; entry++) {
-      const [weight, column] = [entries.within(entry, from, to), columns[entries.lane[entry]]];
+      const [weight, column] = [entries.within(entry, from, to), columns[entries.slot[entry]]];
       if (!weight || column < 0) continue;
       for (const rowOf of leafRows) if (rowOf[leaf]) rows[rowOf[leaf] - 1][column] += weight;
     }
@@ -69,15 +73,14 @@ function selectedRankWeights(session, numbers) {
 
 /** Those that are not empty, with MPI's calls below their sum. @param {Session} session @param {RankDetails} ranks */
 export function makeStrips(session, { numbers, states, calls, functions }) {
-  const { rankWeights, hasSharedLane, details } = session.profile;
+  const { rankWeights, hasRankSlots, details } = session.profile;
   /** @type {StripSubject[]} */
   const subjects = [];
   for (const key of states) subjects.push({ kind: "state", title: STATE_TITLES[key] ?? key });
   for (const title of calls) subjects.push({ kind: "call", title });
   for (const fn of functions) subjects.push({ kind: "function", title: details.names[fn], fn });
   const { time, show } = session.state.values;
-  const rows =
-    (time || show) && !hasSharedLane ? selectedRankWeights(session, numbers) : rankWeights;
+  const rows = (time || show) && hasRankSlots ? selectedRankWeights(session, numbers) : rankWeights;
   const strips = subjects.map((subject, row) => new Strip(subject, rows[row], details.period));
   const ofCalls = strips.splice(states.length, calls.length);
   return strips

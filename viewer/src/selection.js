@@ -32,25 +32,32 @@ export class Selection {
     this.blocked = new Float64Array(profile.leaves + 1);
     /** Of the lanes that are not kept too. */
     this.byLane = new Float64Array(scope.lanes.length);
+    /** The weight of each. */
+    this.tallies = new Float64Array(profile.sets.count || 1);
     this.sumLeaves(scope);
+    profile.sets.spread(this.tallies);
     this.whole = this.addLeaves(new Cost(), 0, profile.leaves);
   }
 
   /** @param {Scope} scope */
   sumLeaves({ from, to, lanes, running, blocked, leaves: kept }) {
     const { entries, leafIsBlocked, leaves } = this.profile;
-    const [{ first, lane }, { byLane }] = [entries, this];
+    const [{ firstCell, firstOfCell, cellSet, lane }, { byLane, tallies }] = [entries, this];
     for (let leaf = 0; leaf < leaves; leaf++) {
       let weight = 0;
       let samples = 0;
       const isKept = (leafIsBlocked[leaf] ? blocked : running) && (!kept || kept[leaf]);
-      const end = isKept ? first[leaf + 1] : 0;
-      for (let entry = first[leaf]; entry < end; entry++) {
-        const inside = entries.within(entry, from, to);
-        byLane[lane[entry]] += inside;
-        if (!inside || !lanes[lane[entry]]) continue;
-        weight += inside;
-        samples += entries.samples[entry];
+      const end = isKept ? firstCell[leaf + 1] : 0;
+      for (let cell = firstCell[leaf]; cell < end; cell++) {
+        const earlier = weight;
+        for (let entry = firstOfCell[cell]; entry < firstOfCell[cell + 1]; entry++) {
+          const inside = entries.within(entry, from, to);
+          byLane[lane[entry]] += inside;
+          if (!inside || !lanes[lane[entry]]) continue;
+          weight += inside;
+          samples += entries.samples[entry];
+        }
+        tallies[cellSet[cell]] += weight - earlier;
       }
       this.weight[leaf + 1] = this.weight[leaf] + weight;
       this.samples[leaf + 1] = this.samples[leaf] + samples;

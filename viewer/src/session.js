@@ -9,6 +9,7 @@ import { findMatches, findPlaces } from "./search.js";
 import { State } from "./state.js";
 import { sumFunctions } from "./sums.js";
 import { Selection } from "./selection.js";
+import { selectedQuality } from "./tallies.js";
 import { makeTracks } from "./tracks.js";
 
 /** @import { Profile } from "./profile.js" */
@@ -74,6 +75,11 @@ export class Session {
     return (
       to - from < this.profile.details.timeline.ticks || lanes.includes(0) || running !== blocked
     );
+  }
+
+  /** Of the selection. @param {Run} run */
+  qualityOf(run) {
+    return this.hasSelection ? selectedQuality(this.selection(), run) : run.quality;
   }
 
   get chosen() {

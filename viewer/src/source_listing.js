@@ -4,12 +4,12 @@ import { element } from "./dom.js";
 import { formatShare } from "./format.js";
 import { baseName } from "./names.js";
 import { tinted } from "./syntax.js";
-import { wholeRunTag } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 /** @import { Sum } from "./sums.js" */
 /** @typedef {{ most: number, main: Sum }} Heat The largest total, and the line to stand out. */
 
+const LEAST_LOOP_WORK = 0.05;
 const LINES_AROUND = 6;
 const LONGEST_HEAD = 60; // from a declaration to its first sampled line
 
@@ -55,15 +55,34 @@ function lineRow(session, number, sum, text, { most, main }) {
 
 /** The loops that a function has in a file. @param {Session} session @param {number} fn @param {number} file */
 function loopsOf(session, fn, file) {
-  const { details } = session.profile;
+  const [{ details }, { tallies }] = [session.profile, session.selection()];
   return (details.loops ?? []).filter(
-    (loop) => loop.name === details.names[fn] && loop.file === baseName(details.files[file]),
+    (loop) =>
+      tallies[loop.total] &&
+      loop.name === details.names[fn] &&
+      loop.file === baseName(details.files[file]),
   );
 }
 
-/** @param {Loop} loop */
-function loopMark(loop) {
-  return element("div", "loop-mark", wholeRunTag(), loop.mark);
+/** In the words of `sonde annotate`. @param {Session} session @param {Loop} loop */
+function loopMark(session, loop) {
+  const { tallies, whole } = session.selection();
+  const self = tallies[loop.self];
+  const vectors = loop.vectors.filter(({ tally }) => tallies[tally]);
+  const vector = vectors.reduce((sum, { tally }) => sum + tallies[tally], 0);
+  /** @param {number} weight @param {string} kind */
+  const work = (weight, kind) =>
+    weight / self >= LEAST_LOOP_WORK ? [`${Math.round((100 * weight) / self)}% ${kind}`] : [];
+  const clauses = [
+    `${self ? formatShare(self / whole.weight) : "no"} self, ${formatShare(tallies[loop.total] / whole.weight)} total`,
+    [
+      ...work(vector, `vector (${vectors.at(-1)?.bits}-bit)`),
+      ...work(tallies[loop.scalar], "scalar"),
+    ].join(", "),
+    loop.is_unoptimised && "unoptimised",
+  ];
+  const lines = loop.last > loop.first ? `${loop.first}-${loop.last}` : loop.first;
+  return element("div", "loop-mark", `loop ${lines}: ${clauses.filter(Boolean).join("; ")}`);
 }
 
 /** @param {Session} session @param {number} fn @param {number} file @param {Map<number, Sum>} sums @param {Heat} heat */
@@ -80,7 +99,10 @@ export function fileListing(session, fn, file, sums, heat) {
     const around = loops.filter(({ first, last }) => first <= number && number <= last);
     const row = lineRow(session, number, sums.get(number), lineText(source, number), heat);
     if (around.length) row.style.setProperty("--loops", String(around.length));
-    listing.append(...around.filter(({ first }) => first > previous).map(loopMark), row);
+    listing.append(
+      ...around.filter(({ first }) => first > previous).map((loop) => loopMark(session, loop)),
+      row,
+    );
     previous = number;
   }
   return [!isHome && file > 0 && element("p", "remark clip", details.files[file]), listing];

@@ -2,21 +2,28 @@
 
 import { byId, element, fill, isLowWindow } from "./dom.js";
 import { formatAmount, formatShare } from "./format.js";
+import { SCOPE_KEYS } from "./session.js";
 import { wholeRunTag } from "./widgets.js";
 
 /** @import { Session } from "./session.js" */
 
 const LEAST_PART = 0.01;
 
-/** @param {Summary} summary */
-function summaryParts({ parts, part_titles: titles }) {
-  const whole = Object.values(parts).reduce((sum, seconds) => sum + seconds, 0);
-  const shown = Object.entries(parts).filter(([, seconds]) => seconds >= whole * LEAST_PART);
-  return element(
-    "span",
-    "faint",
-    shown.map(([key, seconds]) => `${formatShare(seconds / whole, 0)} ${titles[key]}`).join(" · "),
-  );
+/**
+ * Without --wall, only the whole run has time spent waiting for a CPU: no sample stands for it.
+ *
+ * @param {Session} session @param {Summary} summary
+ */
+function summaryParts(session, summary) {
+  const parts = summary.part_tallies.map(({ key, title, tally }) => ({
+    title,
+    time: session.hasSelection ? session.selection().tallies[tally] : summary.parts[key],
+  }));
+  const whole = parts.reduce((sum, { time }) => sum + time, 0);
+  return parts
+    .filter(({ time }) => time && time >= whole * LEAST_PART)
+    .map(({ title, time }) => `${formatShare(time / whole, 0)} ${title}`)
+    .join(" · ");
 }
 
 /** @param {Summary["findings"][number]} finding */
@@ -36,19 +43,15 @@ function findingRow({ seconds, title, text, advice }) {
 }
 
 /** @param {Session} session */
-export function mountSummary({ profile }) {
-  const { summary } = profile.details;
+export function mountSummary(session) {
+  const { summary } = session.profile.details;
   if (!summary) return;
   const card = /** @type {HTMLDetailsElement} */ (byId("summary"));
   const rows = summary.findings.map(findingRow);
+  const parts = element("span", "faint");
+  session.state.watch(SCOPE_KEYS, () => (parts.textContent = summaryParts(session, summary)));
   fill(card, [
-    element(
-      "summary",
-      "",
-      element("strong", "", summary.verdict),
-      summaryParts(summary),
-      wholeRunTag(),
-    ),
+    element("summary", "", element("strong", "", summary.verdict), wholeRunTag(), parts),
     element("div", "scroll", rows.length === 0 && "Nothing takes enough time to mend.", ...rows),
   ]);
   // Its first line has the largest finding, so in a low window it can make room for the warnings.

@@ -134,27 +134,3 @@ export function sumHotLines({ forest, profile, weight }) {
     }
   return [...lines.values()].sort((a, b) => b.weight - a.weight);
 }
-
-/**
- * The share of stacks that reach their thread's entry. As in a report, it is of the running time
- * that has a stack, or else of the blocked; and NaN if there is neither.
- *
- * @param {Selection} selection
- */
-export function completeShare(selection) {
-  const { fn, end, count } = selection.forest;
-  const { kind, name } = selection.profile.functions;
-  const [all, cut] = [new Cost(), new Cost()];
-  for (let root = 0; root < count; root = end[root]) {
-    if (kind[fn[root]] === Kind.SYSTEM || kind[fn[root]] === Kind.BLOCKED) continue;
-    selection.addTotal(all, root);
-    if (kind[fn[root]] === Kind.GAP && name[fn[root]].startsWith("[cut"))
-      selection.addTotal(cut, root);
-  }
-  return (
-    1 -
-    (all.weight > all.blocked
-      ? (cut.weight - cut.blocked) / (all.weight - all.blocked)
-      : cut.weight / all.weight)
-  );
-}

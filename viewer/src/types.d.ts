@@ -1,6 +1,9 @@
 // The block "details" of a page, as src/report/html/*.c write it. Amounts are in nanoseconds, or
 // else in events or bytes.
 
+/** The number of a figure that follows the selection; 0 for one without samples. */
+type Tally = number;
+
 interface Details {
   version: string;
   unit: "seconds" | "events" | "bytes";
@@ -15,6 +18,8 @@ interface Details {
   files: string[];
   sites: number;
   nodes: number;
+  /** Of tallies. */
+  sets: number;
   timeline: TimelineDetails;
   comparison?: Comparison;
   /** Missing with --no-source. */
@@ -24,6 +29,7 @@ interface Details {
   ranks?: RankDetails;
   resident?: ResidentDetails;
   summary?: Summary;
+  wait_parts?: number;
   wait_sites?: WaitSite[];
   io?: WaitSite[];
 }
@@ -31,7 +37,7 @@ interface Details {
 interface Summary {
   verdict: string;
   parts: Record<string, number>;
-  part_titles: Record<string, string>;
+  part_tallies: { key: string; title: string; tally: Tally }[];
   findings: { seconds: number; title: string; text: string; advice: string }[];
   notes: string[];
 }
@@ -82,6 +88,21 @@ interface Run {
   quality: Quality;
   /** How many of its notes, from the first, are no trifles. */
   notes_that_matter: number;
+  /** Missing in a comparison. */
+  quality_tallies?: QualityTallies;
+}
+
+type StackTallies = Record<"whole" | "complete" | "inferred" | "named" | "with_line", Tally>;
+
+interface QualityTallies {
+  /** Of the time that has a stack. */
+  running: StackTallies;
+  blocked: StackTallies;
+  on_cpu: Tally;
+  not_sampled: Tally;
+  runnable: Tally;
+  /** For each note, what its share is made of. */
+  notes: { part: Tally; whole: Tally }[];
 }
 
 interface Killed {
@@ -95,6 +116,8 @@ interface Note {
   share: number | null;
   text: string;
   advice: string;
+  /** Set by the page, on one that cannot follow the selection. */
+  isOfRun?: boolean;
 }
 
 interface Quality {
@@ -129,6 +152,8 @@ interface TimelineDetails {
   ticks: number;
   entries: number;
   lanes: Lane[];
+  /** The rank of each slot after those of the lanes. */
+  shared_ranks: number[];
 }
 
 interface Lane {
@@ -179,8 +204,12 @@ interface Loop {
   file: string;
   first: number;
   last: number;
-  /** Its lines, shares and work, in words. */
-  mark: string;
+  is_unoptimised: boolean;
+  self: Tally;
+  total: Tally;
+  scalar: Tally;
+  /** The narrowest first. */
+  vectors: { bits: number; tally: Tally }[];
 }
 
 interface RankDetails {

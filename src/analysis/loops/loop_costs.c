@@ -1,7 +1,5 @@
 #include "analysis/loops/loop_costs.h"
 
-#include "process/loops/code_facts.h"
-
 /* A stack whose last frame is in a loop. With a root at 0, these form a tree. */
 struct visit {
 	uint32_t frame;
@@ -17,7 +15,6 @@ struct loop_state {
 struct loop_adder {
 	struct loops *loops;
 	const struct profile *profile;
-	const uint32_t *of_location;
 	VEC(struct visit) visits;
 	VEC(uint32_t) nearest; // by stack: the first visit from it upwards
 	VEC(struct loop_state) states;
@@ -68,7 +65,7 @@ static void add_self(struct loop_adder *adder, uint32_t row, struct cost cost)
 		adder->states.items[number].unoptimised_self += cost.weight;
 	if (frame->work == PROFILE_WORK_SCALAR_ON_DATA)
 		loop->array_weight += cost.weight;
-	if (frame->work == PROFILE_WORK_SCALAR || frame->work == PROFILE_WORK_SCALAR_ON_DATA)
+	if (frame_is_scalar(frame))
 		loop->scalar_weight += cost.weight;
 	if (frame->work == PROFILE_WORK_VECTOR) {
 		loop->vector_weight += cost.weight;
@@ -81,10 +78,9 @@ static void pass_visit(struct loop_adder *adder, const struct visit *visit, bool
 {
 	const struct profile *profile = adder->profile;
 	const struct profile_frame *frame = &profile->frames.items[visit->frame];
-	for (uint32_t row = frame->loop, left = DEEPEST_NEST;
-	     left-- && row != NO_INDEX && adder->of_location[row] != NO_INDEX;
-	     row = profile->locations.items[row].caller) {
-		uint32_t number = adder->of_location[row];
+	uint32_t around[DEEPEST_NEST];
+	for (uint32_t i = loops_around(adder->loops, profile, visit->frame, around); i--;) {
+		uint32_t number = around[i];
 		struct loop_state *state = &adder->states.items[number];
 		state->on_path += leaving ? -1U : 1;
 		if (state->on_path)
@@ -110,11 +106,10 @@ static void add_totals(struct loop_adder *adder)
 	}
 }
 
-struct error *loop_costs_add(struct loops *loops, const struct profile *profile,
-			     const uint32_t *of_location)
+struct error *loop_costs_add(struct loops *loops, const struct profile *profile)
 {
 	SCOPED(loop_adder_fini)
-	struct loop_adder adder = {.loops = loops, .profile = profile, .of_location = of_location};
+	struct loop_adder adder = {.loops = loops, .profile = profile};
 	if (!vec_resize(&adder.visits, 1) || !vec_resize(&adder.nearest, profile->stacks.count) ||
 	    !vec_resize(&adder.states, loops->list.count))
 		return error_no_memory();

@@ -3,7 +3,6 @@
 #include "analysis/loops/loop_costs.h"
 #include "base/text/text.h"
 #include "process/frame_names.h"
-#include "process/loops/code_facts.h"
 
 /* One of the profile's rows for a loop. */
 struct copy {
@@ -22,6 +21,20 @@ void loops_fini(struct loops *loops)
 {
 	vec_fini(&loops->list);
 	free(TAKE(loops->of_frame));
+	free(TAKE(loops->of_location));
+}
+
+uint32_t loops_around(const struct loops *loops, const struct profile *profile, uint32_t frame,
+		      uint32_t out[DEEPEST_NEST])
+{
+	if (loops->of_frame[frame] == NO_INDEX)
+		return 0;
+	uint32_t count = 0;
+	for (uint32_t row = profile->frames.items[frame].loop;
+	     count < DEEPEST_NEST && row != NO_INDEX && loops->of_location[row] != NO_INDEX;
+	     row = profile->locations.items[row].caller)
+		out[count++] = loops->of_location[row];
+	return count;
 }
 
 /* The row of the loop around one, if both were written in one function. */
@@ -123,8 +136,8 @@ struct error *loops_init(struct loops *loops, const struct view *view,
 			 const struct groups *functions)
 {
 	const struct profile *profile = view->profile;
-	AUTO(free)
-	uint32_t *of_location = calloc(profile->locations.count + 1ULL, sizeof(uint32_t));
+	uint32_t *of_location = loops->of_location =
+		calloc(profile->locations.count + 1ULL, sizeof(uint32_t));
 	loops->of_frame = calloc(profile->frames.count + 1ULL, sizeof(uint32_t));
 	if (!of_location || !loops->of_frame)
 		return error_no_memory();
@@ -135,5 +148,5 @@ struct error *loops_init(struct loops *loops, const struct view *view,
 					     ? of_location[frame->loop]
 					     : NO_INDEX;
 	}
-	return loop_costs_add(loops, profile, of_location);
+	return loop_costs_add(loops, profile);
 }

@@ -8,6 +8,7 @@
 
 #include "analysis/calls/groups.h"
 #include "analysis/view.h"
+#include "process/loops/code_facts.h"
 
 struct loop {
 	uint32_t function; // the one that it was written in, as a group of those given
@@ -32,6 +33,7 @@ struct loops {
 	/* By frame: its innermost loop, or NO_INDEX. A total is self cost of the loop of its
 	 * stack's last frame, whose `work` says of which kind. */
 	uint32_t *of_frame;
+	uint32_t *of_location;	 // the loop that each is a row of, or NO_INDEX
 	uint64_t outside_weight; // self weight of code that is in no loop of its own function
 	uint64_t unread_weight;	 // and of machine code in files, whose loops are not known
 };
@@ -40,6 +42,15 @@ struct loops {
 MUST_USE struct error *loops_init(struct loops *loops, const struct view *view,
 				  const struct groups *functions);
 void loops_fini(struct loops *loops);
+
+/* The loops whose total a frame counts in, innermost first. Returns their number. */
+uint32_t loops_around(const struct loops *loops, const struct profile *profile, uint32_t frame,
+		      uint32_t out[DEEPEST_NEST]);
+
+static inline bool frame_is_scalar(const struct profile_frame *frame)
+{
+	return frame->work == PROFILE_WORK_SCALAR || frame->work == PROFILE_WORK_SCALAR_ON_DATA;
+}
 
 static inline double loop_scalar_share(const struct loop *loop)
 {

@@ -21,6 +21,11 @@ static const enum time_part parts_of_kinds[TIME_KIND_COUNT] = {
 	[TIME_NOT_SAMPLED] = PART_UNKNOWN,
 };
 
+enum time_part run_time_part(const struct run_time *time, uint32_t stack)
+{
+	return parts_of_kinds[time->kinds.of_stack[stack]];
+}
+
 void run_time_fini(struct run_time *time)
 {
 	time_kinds_fini(&time->kinds);

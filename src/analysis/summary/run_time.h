@@ -42,6 +42,8 @@ struct run_time {
 struct error *run_time_init(struct run_time *time, const struct view *view);
 void run_time_fini(struct run_time *time);
 
+enum time_part run_time_part(const struct run_time *time, uint32_t stack);
+
 static inline bool run_time_is(const struct run_time *time, uint32_t stack, unsigned kinds)
 {
 	return kinds >> time->kinds.of_stack[stack] & 1;

@@ -103,3 +103,15 @@ struct error *wait_parts_find(const struct view *view, wait_part_list *out)
 	}
 	return NULL;
 }
+
+struct error *wait_parts_find_cut(const struct view *view, wait_part_list *out)
+{
+	SCOPED(activity_sums_fini) struct activity_sums sums = {0};
+	TRY(add_up(view->profile, &sums));
+	vec_each(sum, &sums.list) {
+		sum->weight = 0;
+		if (!vec_push(out, rest_of(sum)))
+			return error_no_memory();
+	}
+	return NULL;
+}

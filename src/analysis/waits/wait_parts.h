@@ -12,3 +12,6 @@
 typedef VEC(struct profile_wait) wait_part_list;
 
 struct error *wait_parts_find(const struct view *view, wait_part_list *out);
+
+/* Adds for each of those totals the one part that it would have if it were cut, without weight. */
+struct error *wait_parts_find_cut(const struct view *view, wait_part_list *out);

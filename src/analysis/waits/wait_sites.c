@@ -2,7 +2,6 @@
 
 #include "analysis/source/own_code.h"
 #include "analysis/waits/object_kinds.h"
-#include "analysis/waits/wait_parts.h"
 #include "base/containers/id_map.h"
 
 enum { MOST_OBJECTS = 6, STANDS_OUT_AT_ONE_IN = 5 };
@@ -80,12 +79,11 @@ static struct piece piece_of(const struct profile *profile, const struct profile
 	return piece;
 }
 
-static struct error *list_pieces(const struct view *view, piece_list *out)
+static struct error *list_pieces(const struct view *view, const wait_part_list *parts,
+				 piece_list *out)
 {
 	const struct profile *profile = view->profile;
-	SCOPED(vec_fini) wait_part_list parts = {0};
-	TRY(wait_parts_find(view, &parts));
-	if (!parts.count)
+	if (!parts->count)
 		return NULL;
 	AUTO(free) uint32_t *own = NULL;
 	TRY(own_code_find(profile, &own));
@@ -94,7 +92,7 @@ static struct error *list_pieces(const struct view *view, piece_list *out)
 		if (!id_map_set(&threads, thread_key(profile, i, profile->threads.items[i].tid), i))
 			return error_no_memory();
 	bool is_finished = profile_is_finished(profile);
-	vec_each(part, &parts) {
+	vec_each(part, parts) {
 		uint32_t stack = part->activity.stack;
 		struct piece piece = piece_of(
 			profile, part,
@@ -107,6 +105,17 @@ static struct error *list_pieces(const struct view *view, piece_list *out)
 		if (!vec_push(out, piece))
 			return error_no_memory();
 	}
+	return NULL;
+}
+
+struct error *wait_sites_of_parts(const struct view *view, const wait_part_list *parts,
+				  wait_site_list *out)
+{
+	SCOPED(vec_fini) piece_list pieces = {0};
+	TRY(list_pieces(view, parts, &pieces));
+	vec_each(piece, &pieces)
+		if (!vec_push(out, piece->site))
+			return error_no_memory();
 	return NULL;
 }
 
@@ -210,6 +219,16 @@ static int compare_uses(const void *left, const void *right)
 	return order ?: compare_texts(a->call, b->call);
 }
 
+struct wait_site wait_site_among_many(const struct wait_site *site)
+{
+	return (struct wait_site){.location = site->location,
+				  .call = site->call,
+				  .kind = site->kind,
+				  .name = site->kind == PROFILE_OBJECT_FILE ? "(many files)"
+									    : "(many)",
+				  .holder_thread = NO_INDEX};
+}
+
 /* Of sites that differ only in their object. */
 static struct error *add_briefly(struct wait_sites *sites, const struct wait_site *first,
 				 const struct wait_site *end)
@@ -217,12 +236,7 @@ static struct error *add_briefly(struct wait_sites *sites, const struct wait_sit
 	uint64_t weight = 0;
 	for (const struct wait_site *site = first; site < end; site++)
 		weight += wait_site_weight(site);
-	struct wait_site rest = {.location = first->location,
-				 .call = first->call,
-				 .kind = first->kind,
-				 .name = first->kind == PROFILE_OBJECT_FILE ? "(many files)"
-									    : "(many)",
-				 .holder_thread = NO_INDEX};
+	struct wait_site rest = wait_site_among_many(first);
 	for (const struct wait_site *site = first; site < end; site++) {
 		if (end - first > MOST_OBJECTS &&
 		    wait_site_weight(site) < weight / STANDS_OUT_AT_ONE_IN)
@@ -253,7 +267,9 @@ struct error *wait_sites_find(const struct view *view, struct wait_sites *out)
 	if (!has_wall_time || !view_is_timed(view))
 		return NULL;
 	SCOPED(vec_fini) piece_list pieces = {0};
-	TRY(list_pieces(view, &pieces));
+	SCOPED(vec_fini) wait_part_list parts = {0};
+	TRY(wait_parts_find(view, &parts));
+	TRY(list_pieces(view, &parts, &pieces));
 	vec_sort(&pieces, compare_pieces);
 	for (uint32_t first = 0, end; first < pieces.count; first = end) {
 		struct wait_site site = pieces.items[first].site;

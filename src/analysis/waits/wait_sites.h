@@ -4,7 +4,7 @@
  * time here, by line and call. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/waits/wait_parts.h"
 
 enum wait_precision {
 	WAIT_UNCOUNTED, // `count` and `longest_ns` are not known
@@ -56,3 +56,10 @@ struct wait_sites {
 /* `out` must be zeroed. It stays empty, at next to no cost, for a view without wall time. */
 struct error *wait_sites_find(const struct view *view, struct wait_sites *out);
 void wait_sites_fini(struct wait_sites *sites);
+
+/* One site for each part, in their order. `out` must be zeroed. */
+struct error *wait_sites_of_parts(const struct view *view, const wait_part_list *parts,
+				  wait_site_list *out);
+
+/* The site of `brief` that this one joins if it does not stand out, without figures. */
+struct wait_site wait_site_among_many(const struct wait_site *site);

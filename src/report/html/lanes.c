@@ -3,16 +3,48 @@
 #include "base/containers/id_map.h"
 #include "base/containers/sort.h"
 
+enum { MOST_SAMPLES_BY_RANK = 1 << 21 };
+
 void html_lanes_fini(struct html_lanes *lanes)
 {
 	vec_fini(&lanes->list);
 	vec_fini(&lanes->of_thread);
+	vec_fini(&lanes->shared_ranks);
 }
 
 struct busy_thread {
 	uint64_t key; // the busiest has the least
 	uint32_t thread;
 };
+
+static struct error *add_rank_slots(struct html_lanes *lanes, const struct profile *profile)
+{
+	SCOPED(id_map_fini) struct id_map slots = {0};
+	uint32_t *of_thread = lanes->of_thread.items, shared = lanes->list.count - 1;
+	uint64_t samples = 0;
+	vec_each(total, &profile->totals) {
+		uint32_t rank = html_process_of(profile, total->activity.thread)->rank;
+		if (of_thread[total->activity.thread] != shared || rank == NO_INDEX)
+			continue;
+		samples += total->samples;
+		if (id_map_get(&slots, rank) == NO_INDEX &&
+		    !id_map_set(&slots, rank, lanes->list.count + slots.entries.count))
+			return error_no_memory();
+	}
+	// With a slot for each of very many ranks, almost every sample takes room of its own.
+	if ((slots.entries.count > lanes->list.count && samples > MOST_SAMPLES_BY_RANK) ||
+	    lanes->list.count + slots.entries.count > 1U << HTML_SLOT_BITS)
+		return NULL;
+	vec_each(slot, &slots.entries)
+		if (!vec_push(&lanes->shared_ranks, (uint32_t)slot->key))
+			return error_no_memory();
+	for (uint32_t thread = 0; thread < lanes->of_thread.count; thread++) {
+		uint32_t slot = id_map_get(&slots, html_process_of(profile, thread)->rank);
+		if (of_thread[thread] == shared && slot != NO_INDEX)
+			of_thread[thread] = slot;
+	}
+	return NULL;
+}
 
 struct error *html_lanes_init(struct html_lanes *lanes, const struct profile *profile,
 			      uint32_t most)
@@ -45,7 +77,7 @@ struct error *html_lanes_init(struct html_lanes *lanes, const struct profile *pr
 		lanes->list.items[lane].thread = busy.items[i].thread;
 		lanes->list.items[lane].threads++;
 	}
-	return NULL;
+	return own < busy.count ? add_rank_slots(lanes, profile) : NULL;
 }
 
 enum { BEGAN_BY_EXEC = 1 << 0, ENDED_BY_EXEC = 1 << 1 };
@@ -89,6 +121,10 @@ struct error *html_lanes_write(const struct html_lanes *lanes, const struct prof
 {
 	AUTO(free) uint8_t *execs = calloc(profile->processes.count + 1ULL, sizeof(*execs));
 	TRY(execs ? find_execs(profile, execs) : error_no_memory());
+	json_begin_array(json, "shared_ranks");
+	vec_each(rank, &lanes->shared_ranks)
+		json_unsigned(json, NULL, *rank);
+	json_end_array(json);
 	json_begin_array(json, "lanes");
 	vec_each(lane, &lanes->list) {
 		json_begin_object(json, NULL);

@@ -1,9 +1,14 @@
 /* The threads that a page can tell apart. The busiest get a lane each, in the order of ranks, and
- * any others share the last. */
+ * any others share the last.
+ *
+ * Samples are stored by slot. Each lane is one, and so that the heat map can follow a range, the
+ * threads that share a lane have a further slot for each of their ranks. */
 #pragma once
 
 #include "base/text/json.h"
 #include "profile/profile.h"
+
+enum { HTML_SLOT_BITS = 15 };
 
 struct html_lane {
 	uint32_t thread; // if it has only one
@@ -12,7 +17,9 @@ struct html_lane {
 
 struct html_lanes {
 	VEC(struct html_lane) list;
-	VEC(uint32_t) of_thread;
+	VEC(uint32_t) of_thread; // its slot
+	VEC(uint32_t)
+		shared_ranks; // those of the further slots; none if they would take too much room
 };
 
 /* Of zeroed lanes. */
@@ -20,7 +27,7 @@ struct error *html_lanes_init(struct html_lanes *lanes, const struct profile *pr
 			      uint32_t most);
 void html_lanes_fini(struct html_lanes *lanes);
 
-/* Writes "lanes". */
+/* Writes "lanes" and "shared_ranks". */
 struct error *html_lanes_write(const struct html_lanes *lanes, const struct profile *profile,
 			       struct json *json);
 

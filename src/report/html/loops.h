@@ -1,7 +1,7 @@
-/* The marks of loops for the page's source view. Their figures are those of the whole run. */
+/* The marks of loops for the page's source view. Their figures are tallies. */
 #pragma once
 
-#include "analysis/view.h"
-#include "base/text/json.h"
+#include "report/html/tallies.h"
 
-MUST_USE struct error *html_loops_write(const struct view *view, struct json *json);
+MUST_USE struct error *html_loops_write(const struct view *view, struct html_tallies *tallies,
+					struct json *json);

@@ -9,9 +9,9 @@
 #include "report/html/runs.h"
 #include "report/html/source.h"
 #include "report/html/timeline.h"
+#include "report/html/waits.h"
 #include "report/summary/json.h"
 #include "report/summary/words.h"
-#include "report/wait_tables.h"
 
 #define DATA_MARK "<!-- data -->"
 
@@ -29,7 +29,28 @@ void html_page_fini(struct html_page *page)
 	vec_fini(&page->source_paths);
 }
 
-static struct error *write_summary(const struct view *view, struct json *json)
+static void write_time_parts(const struct run_time *time, struct html_tallies *tallies,
+			     struct json *json)
+{
+	const struct profile *profile = time->view->profile;
+	uint32_t of_part[PART_COUNT] = {0};
+	for (uint32_t i = 0; i < profile->totals.count; i++) {
+		enum time_part part = run_time_part(time, profile->totals.items[i].activity.stack);
+		html_tallies_count(tallies, i, html_tally(tallies, &of_part[part]));
+	}
+	json_begin_array(json, "part_tallies");
+	for (enum time_part part = 0; part < PART_COUNT; part++) {
+		json_begin_object(json, NULL);
+		json_string(json, "key", part_words[part].key);
+		json_string(json, "title", part_words[part].title);
+		json_unsigned(json, "tally", of_part[part]);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static struct error *write_summary(const struct view *view, struct html_tallies *tallies,
+				   struct json *json)
 {
 	SCOPED(summary_fini) struct summary summary = {0};
 	if (!view_is_timed(view) || !view->profile->totals.count)
@@ -39,21 +60,8 @@ static struct error *write_summary(const struct view *view, struct json *json)
 	TRY(summary_init(&summary, &unfolded));
 	json_begin_object(json, "summary");
 	TRY(summary_write_json(&summary, "", json));
-	json_begin_object(json, "part_titles");
-	for (enum time_part part = 0; part < PART_COUNT; part++)
-		json_string(json, part_words[part].key, part_words[part].title);
+	write_time_parts(&summary.time, tallies, json);
 	json_end_object(json);
-	json_end_object(json);
-	return NULL;
-}
-
-static struct error *write_waits(const struct view *view, struct json *json)
-{
-	enum { MOST_ROWS = 200 };
-	SCOPED(wait_sites_fini) struct wait_sites sites = {0};
-	TRY(wait_sites_find(view, &sites));
-	wait_tables_write_json(view, "wait_sites", &sites.brief, MOST_ROWS, json);
-	wait_tables_write_json(view, "io", &sites.files, MOST_ROWS, json);
 	return NULL;
 }
 
@@ -68,15 +76,19 @@ static struct error *write_parts(struct html_page *page, struct html_output *out
 	json_string(json, "version", SONDE_VERSION);
 	json_string(json, "unit", view_unit(view));
 	json_string(json, "event", view_event_name(view));
-	TRY(html_runs_write(page, &forest, json));
+	SCOPED(html_tallies_fini) struct html_tallies tallies = {0};
+	if (!forest.is_comparison)
+		TRY(html_tallies_init(&tallies, view->profile));
+	TRY(html_runs_write(page, &forest, &tallies, json));
 	TRY(forest.is_comparison ? html_changes_write(page, &forest, json)
 				 : html_ranks_write(view, &forest, output));
 	if (!forest.is_comparison)
-		TRY(write_summary(view, json) ?: html_loops_write(view, json) ?: write_waits(view, json) ?: html_resident_write(view, json));
+		TRY(write_summary(view, &tallies, json) ?: html_loops_write(view, &tallies, json) ?: html_waits_write(view, &tallies, output) ?: html_resident_write(view, json));
 	if (page->has_source)
 		TRY(html_source_write(page, &forest, json));
 	TRY(html_forest_write(&forest, output));
-	return html_timeline_write(page, &forest, output);
+	TRY(html_tallies_write(&tallies, output));
+	return html_timeline_write(page, &forest, &tallies, output);
 }
 
 struct error *html_page_write(struct html_page *page, FILE *stream)

@@ -1,8 +1,9 @@
 /* The page of `sonde view`: the files of viewer/, which the build embeds, and then the profile.
  *
  * The page works out every figure itself, from call trees by line (forest.h) and their samples
- * by thread and time (timeline.h). All that comes from a profile is inside blocks of base64
- * (blocks.h), so no name can be taken for markup. viewer/src/types.d.ts describes the rest.
+ * by thread and time (timeline.h); those of an analysis it only sums (tallies.h). All that comes
+ * from a profile is inside blocks of base64 (blocks.h), so no name can be taken for markup.
+ * viewer/src/types.d.ts describes the rest.
  * A page holds its own reader, and so this layout is free to change. */
 #pragma once
 

@@ -3,7 +3,8 @@
 #include <signal.h>
 
 #include "analysis/parallel/job_notes.h"
-#include "report/quality_summary.h"
+#include "base/text/figure.h"
+#include "report/html/quality.h"
 
 static void write_fact(struct json *json, const char *label, const char *value)
 {
@@ -56,23 +57,16 @@ static struct error *write_killed(const struct profile *profile, struct json *js
 	return NULL;
 }
 
-static struct error *write_quality(const struct view *view, struct json *json)
+static struct error *write_flaws(const struct profile *profile, struct json *json)
 {
-	SCOPED(quality_fini) struct quality quality = {0};
 	AUTO(free) char *flaws = NULL;
-	TRY(quality_init(&quality, view));
-	TRY(job_why_incomplete(view->profile, &flaws));
+	TRY(job_why_incomplete(profile, &flaws));
 	json_string(json, "flaws", flaws);
-	quality_summary_write_json(view, &quality, json, "quality");
-	uint32_t that_matter = 0;
-	vec_each(note, &quality.notes)
-		that_matter += !note->is_trifle;
-	json_unsigned(json, "notes_that_matter", that_matter);
 	return NULL;
 }
 
 struct error *html_runs_write(const struct html_page *page, const struct html_forest *forest,
-			      struct json *json)
+			      struct html_tallies *tallies, struct json *json)
 {
 	json_begin_array(json, "runs");
 	for (uint32_t run = 0; run < forest->trees.count; run++) {
@@ -83,7 +77,8 @@ struct error *html_runs_write(const struct html_page *page, const struct html_fo
 		json_unsigned(json, "leaves", forest->trees.items[run].leaves);
 		write_facts(view->profile, json);
 		write_beginning(view->profile, json);
-		TRY(write_killed(view->profile, json) ?: write_quality(view, json));
+		TRY(write_killed(view->profile, json) ?: write_flaws(view->profile, json));
+		TRY(html_quality_write(view, forest->is_comparison ? NULL : tallies, json));
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -3,7 +3,8 @@
 
 #include "report/html/forest.h"
 #include "report/html/page.h"
+#include "report/html/tallies.h"
 
 /* Writes "runs". */
 struct error *html_runs_write(const struct html_page *page, const struct html_forest *forest,
-			      struct json *json);
+			      struct html_tallies *tallies, struct json *json);

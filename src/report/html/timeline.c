@@ -1,10 +1,11 @@
 #include "report/html/timeline.h"
 
 #include "base/containers/sort.h"
+#include "report/html/cells.h"
 #include "report/html/lanes.h"
 
-/* An entry's key is its leaf, lane and tick. */
-enum { TICK_BITS = 20, LANE_BITS = 12, LEAF_SHIFT = TICK_BITS + LANE_BITS };
+/* An entry's key is its cell, slot and tick. */
+enum { TICK_BITS = 17, CELL_SHIFT = TICK_BITS + HTML_SLOT_BITS };
 
 /* Both are the budget over the number of samples, within these bounds. */
 #define TICK_BUDGET (1ULL << 31)
@@ -20,7 +21,7 @@ struct entry {
 
 struct timeline {
 	const struct profile *profile;
-	const uint32_t *leaf_of_stack;
+	struct html_cells cells;
 	uint64_t start, end; // since the start of the run
 	uint64_t tick, ticks;
 	struct html_lanes lanes; // a comparison has one, for no thread
@@ -30,6 +31,7 @@ struct timeline {
 
 static void timeline_fini(struct timeline *timeline)
 {
+	html_cells_fini(&timeline->cells);
 	html_lanes_fini(&timeline->lanes);
 	vec_fini(&timeline->entries);
 }
@@ -66,11 +68,11 @@ static struct error *compact(struct timeline *timeline)
 static struct error *add_entry(struct timeline *timeline, const struct profile_activity *activity,
 			       uint64_t tick, struct entry entry)
 {
-	uint64_t leaf = timeline->leaf_of_stack[activity->stack];
-	uint64_t lane = timeline->lanes.of_thread.count
+	uint64_t cell = html_cell_of(&timeline->cells, activity);
+	uint64_t slot = timeline->lanes.of_thread.count
 				? timeline->lanes.of_thread.items[activity->thread]
 				: 0;
-	entry.key = leaf << LEAF_SHIFT | lane << TICK_BITS | tick;
+	entry.key = cell << CELL_SHIFT | slot << TICK_BITS | tick;
 	if (!vec_push(&timeline->entries, entry))
 		return error_no_memory();
 	bool is_due = timeline->entries.count > 2ULL * timeline->compacted + FIRST_COMPACTION;
@@ -179,21 +181,20 @@ static struct error *write_details(const struct timeline *timeline, uint64_t per
 	return NULL;
 }
 
-static struct error *write_entries(const struct timeline *timeline, uint32_t leaves,
-				   uint64_t period, FILE *stream)
+static struct error *write_entries(const struct timeline *timeline, uint64_t period, FILE *stream)
 {
 	enum { COUNT, PLACE, SPAN, SAMPLES, WEIGHT };
-	static const char *const names[] = {"leaf.entries", "entry.place", "entry.span",
+	static const char *const names[] = {"cell.entries", "entry.place", "entry.span",
 					    "entry.samples", "entry.weight"};
 	struct buffer columns[COUNT_OF(names)] = {0};
 	const struct entry *entries = timeline->entries.items;
-	for (uint32_t leaf = 0, at = 0; leaf < leaves; leaf++) {
+	for (uint32_t cell = 0, at = 0; cell < timeline->cells.list.count; cell++) {
 		uint64_t first = at, previous = 0;
-		for (; at < timeline->entries.count && entries[at].key >> LEAF_SHIFT == leaf;
+		for (; at < timeline->entries.count && entries[at].key >> CELL_SHIFT == cell;
 		     at++) {
 			struct entry entry = entries[at];
-			uint64_t lane = (uint32_t)entry.key >> TICK_BITS, samples = entry.samples;
-			uint64_t place = lane * timeline->ticks + entry.key % (1 << TICK_BITS);
+			uint64_t slot = (uint32_t)entry.key >> TICK_BITS, samples = entry.samples;
+			uint64_t place = slot * timeline->ticks + entry.key % (1 << TICK_BITS);
 			buffer_put_uleb(&columns[PLACE], place - previous);
 			buffer_put_uleb(&columns[SPAN], entry.span);
 			buffer_put_uleb(&columns[SAMPLES], samples);
@@ -207,17 +208,19 @@ static struct error *write_entries(const struct timeline *timeline, uint32_t lea
 }
 
 struct error *html_timeline_write(const struct html_page *page, const struct html_forest *forest,
-				  struct html_output *output)
+				  const struct html_tallies *tallies, struct html_output *output)
 {
 	SCOPED(timeline_fini) struct timeline timeline = {.ticks = 1};
 	if (forest->is_comparison && !vec_resize(&timeline.lanes.list, 1))
 		return error_no_memory();
 	for (uint32_t run = 0; run < page->runs.count; run++) {
-		timeline.leaf_of_stack = forest->trees.items[run].leaf_of_stack;
+		TRY(html_cells_add(&timeline.cells, loaded_view(page->runs.items[run])->profile,
+				   &forest->trees.items[run], tallies));
 		TRY(add_run(&timeline, page->runs.items[run], !forest->is_comparison));
 	}
 	TRY(compact(&timeline));
 	uint64_t period = loaded_view(*vec_last(&page->runs))->event.period;
 	TRY(write_details(&timeline, period, &output->details));
-	return write_entries(&timeline, forest->leaves, period, output->stream);
+	TRY(html_cells_write(&timeline.cells, forest->leaves, output));
+	return write_entries(&timeline, period, output->stream);
 }
