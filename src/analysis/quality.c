@@ -423,7 +423,7 @@ static struct error *mark_totals(struct quality_check *check)
 {
 	const struct profile *profile = check->profile;
 	vec_each(total, &profile->totals) {
-		if (!total->weight || !is_checked(check, total))
+		if (!is_checked(check, total) || !check->weights[total->activity.stack])
 			continue;
 		struct verdict verdict;
 		TRY(judge_stack(check, total->activity.stack, &verdict));

@@ -18,8 +18,8 @@ struct html_lane {
 struct html_lanes {
 	VEC(struct html_lane) list;
 	VEC(uint32_t) of_thread; // its slot
-	VEC(uint32_t)
-		shared_ranks; // those of the further slots; none if they would take too much room
+	/* Those of the further slots; none if they would take too much room. */
+	VEC(uint32_t) shared_ranks;
 };
 
 /* Of zeroed lanes. */

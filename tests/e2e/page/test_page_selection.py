@@ -45,6 +45,15 @@ def test_the_parts_of_the_summary(view, sonde, state, options):
     assert page.seen("#summary strong + .whole-run") == [""]
 
 
+def test_the_summary_of_a_rank(view, sonde):
+    ranks = [Synthetic(rank=rank, size=2).add("main;solve", 90 - 50 * rank)
+             .add("main;MPI_Wait@libmpi.so", 10 + 50 * rank) for rank in range(2)]
+    page = view(job(sonde, *ranks), view="ranks")
+    assert page.text("#summary summary > .faint") == "65% computing · 35% in MPI"
+    page.point(".heat-row:not(.head) canvas", 0.75, 5).click().perform()
+    assert page.text("#summary summary > .faint") == "40% computing · 60% in MPI"
+
+
 @pytest.mark.parametrize("state, options", SELECTIONS)
 def test_quality(view, sonde, state, options):
     """The inferred stack and the sound one share a line, and so a leaf."""
@@ -99,7 +108,7 @@ def test_loop_marks(view, sonde):
     page = view(profile)
     page.click("#function-rows .row", "scale")
     chosen, whole = page.state["function"], page.cells(".loop-mark")
-    span = f"0.001-{len(profile.samples) // 2 / 1000}"
+    span = f"0.005-{len(profile.samples) * 3 // 4 / 1000}"
     marks = view("0.sonde", function=chosen, time=span).cells(".loop-mark")
     listing = sonde.run("annotate", "--time", span, "scale", "0.sonde").stdout
     assert marks != whole and "vector" in marks[-1][0]
