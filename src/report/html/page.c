@@ -82,8 +82,10 @@ static struct error *write_parts(struct html_page *page, struct html_output *out
 	TRY(html_runs_write(page, &forest, &tallies, json));
 	TRY(forest.is_comparison ? html_changes_write(page, &forest, json)
 				 : html_ranks_write(view, &forest, output));
-	if (!forest.is_comparison)
-		TRY(write_summary(view, &tallies, json) ?: html_loops_write(view, &tallies, json) ?: html_waits_write(view, &tallies, output) ?: html_resident_write(view, json));
+	if (!forest.is_comparison) {
+		TRY(write_summary(view, &tallies, json) ?: html_loops_write(view, &tallies, json));
+		TRY(html_waits_write(view, &tallies, output) ?: html_resident_write(view, json));
+	}
 	if (page->has_source)
 		TRY(html_source_write(page, &forest, json));
 	TRY(html_forest_write(&forest, output));

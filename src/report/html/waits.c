@@ -15,7 +15,7 @@ struct wait_table {
 	wait_site_list *rows;
 	bool is_by_file;
 	struct interner keys;
-	VEC(uint32_t) of_key; // its row plus 1, or 0
+	VEC(uint32_t) of_key; // its row plus 1, NO_INDEX if that is left out, or 0
 };
 
 static void wait_table_fini(struct wait_table *table)
@@ -33,23 +33,26 @@ static uint32_t *slot_of(struct wait_table *table, const struct wait_site *site)
 		place = table->profile->locations.items[site->location];
 		function = profile_function_at(table->profile, site->location)->name;
 	}
+	const char *call = table->is_by_file ? NULL : site->call;
 	AUTO(free)
 	char *key = text_format("%u %u %u %u %" PRIx64 " %s %s", function, place.file, place.line,
-				site->kind, site->address, table->is_by_file ? "" : site->call ?: "", site->name ?: "");
+				site->kind, site->address, call ?: "", site->name ?: "");
 	uint32_t id = key ? interner_add(&table->keys, key, strlen(key)) : NO_INDEX;
 	return id != NO_INDEX && vec_resize(&table->of_key, table->keys.strings.count)
 		       ? &table->of_key.items[id]
 		       : NULL;
 }
 
+/* Keeps the heaviest. */
 static struct error *index_rows(struct wait_table *table)
 {
 	for (uint32_t row = table->rows->count; row--;) {
 		uint32_t *slot = slot_of(table, &table->rows->items[row]);
 		if (!slot)
 			return error_no_memory();
-		*slot = row + 1;
+		*slot = row < MOST_ROWS ? row + 1 : NO_INDEX;
 	}
+	table->rows->count = MIN(table->rows->count, MOST_ROWS);
 	return NULL;
 }
 
@@ -66,7 +69,7 @@ static struct error *put_row(struct wait_table *table, const struct wait_site *s
 	if (!slot || (!*slot && !vec_push(table->rows, *site)))
 		return error_no_memory();
 	*slot = *slot ?: table->rows->count;
-	buffer_put_uleb(column, *slot);
+	buffer_put_uleb(column, *slot == NO_INDEX ? 0 : *slot);
 	return NULL;
 }
 
@@ -132,7 +135,7 @@ struct error *html_waits_write(const struct view *view, struct html_tallies *tal
 		return err;
 	}
 	json_unsigned(&output->details, "wait_parts", parts.count);
-	wait_tables_write_json(view, "wait_sites", &sites.brief, MOST_ROWS, &output->details);
-	wait_tables_write_json(view, "io", &sites.files, MOST_ROWS, &output->details);
+	wait_tables_write_json(view, "wait_sites", &sites.brief, UINT32_MAX, &output->details);
+	wait_tables_write_json(view, "io", &sites.files, UINT32_MAX, &output->details);
 	return html_write_columns(output->stream, names, columns, COLUMN_COUNT);
 }

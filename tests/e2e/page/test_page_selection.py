@@ -13,6 +13,7 @@ from synthetic import (BY_FRAME_POINTER, CUT_NO_TABLES, KERNEL, MS, NOT_SAMPLED,
 pytest.importorskip("browser", reason="python3-selenium is not installed")
 
 FILE, MUTEX = 2, 6
+SHARE = r"([\d.]+)%"
 RANGE = "0.301-0.701"
 # A state of the page, and the same as options.
 SELECTIONS = [({"time": RANGE}, ["--time", RANGE]), ({"threads": "1"}, ["--thread", "101"]),
@@ -100,6 +101,15 @@ def test_waits(view, sonde, state, options):
     assert page.seen("#waits-view th:has(.whole-run)")[:2] == ["Waits", "Longest"]
 
 
+def test_a_cut_among_very_many_files_keeps_its_time(view):
+    profile = Synthetic().add("main;work", 100)
+    for number in range(1100):
+        profile.wait("main;load", "read", MS, FILE, f"/{number}")
+    page = view(profile, view="waits", time=RANGE)
+    assert [(row[0], row[4]) for row in rows(page, "#waits-view tr:has(td)")] == [
+        ("400 ms", "[unidentified]")] * 2
+
+
 def test_loop_marks(view, sonde):
     """A line has both vector and other code, so the line's time alone would not do."""
     profile = every_instruction(sonde, sonde.compile("loops.c", "-O3"), "scale")
@@ -112,7 +122,11 @@ def test_loop_marks(view, sonde):
     marks = view("0.sonde", function=chosen, time=span).cells(".loop-mark")
     listing = sonde.run("annotate", "--time", span, "scale", "0.sonde").stdout
     assert marks != whole and "vector" in marks[-1][0]
-    assert [mark for mark, in marks] == re.findall(r"\[(loop .*)\]", listing)
+    for (mark,), listed in zip(marks, re.findall(r"\[(loop .*)\]", listing), strict=True):
+        assert re.split(SHARE, mark)[::2] == re.split(SHARE, listed)[::2]
+        for ours, theirs in zip(re.findall(SHARE, mark), re.findall(SHARE, listed)):
+            # C rounds a half to even, and JavaScript up.
+            assert float(ours) == pytest.approx(float(theirs), abs=0.11 if "." in ours else 1)
 
 
 def test_a_loop_counts_its_callees_and_a_recursion_once(view):
