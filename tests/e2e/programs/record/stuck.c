@@ -92,7 +92,7 @@ static void faults(char **arguments)
 static NOINLINE void reads_zeros(int fd)
 {
 	static char room[1 << 16];
-	for (int i = 0; i < 40; i++)
+	for (int i = 0; i < 400; i++)
 		EXPECT(read(fd, room, sizeof(room)) > 0);
 }
 
@@ -104,7 +104,7 @@ static void rare_calls(char **unused)
 	for (int i = 0; i < 200; i++) {
 		reads_zeros(fd);
 		SPIN(0.0005);
-		usleep(5000);
+		usleep(8000);
 	}
 }
 
