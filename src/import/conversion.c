@@ -1,12 +1,24 @@
 #include "import/conversion.h"
 
 #include "base/log.h"
+#include "base/progress.h"
 #include "base/text/text.h"
 
 enum { BASE_MEMORY_MB = 384, MEMORY_A_BYTE = 32 };
 
 /* What a row costs beyond its own size: its slots in an index, or the writer's copy. */
 enum { ROW_OVERHEAD = 32 };
+
+struct error *import_read_more(struct import *import, size_t size, struct buffer *out)
+{
+	struct input_file *plain = import->plain;
+	progress_post("importing", plain ? plain->position : gzip_stream_position(import->inflater),
+		      import->file.size);
+	if (!plain)
+		return gzip_stream_read(import->inflater, size, out);
+	import->most_memory = import_most_memory(plain->position + size);
+	return input_file_read(plain, size, out);
+}
 
 struct error *import_warn(struct import *import, const char *reason, const char *advice,
 			  const char *format, ...)

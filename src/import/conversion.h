@@ -1,6 +1,7 @@
 /* What every importer is given, and what they share: warnings, events and the limit on memory. */
 #pragma once
 
+#include "base/io/input_file.h"
 #include "import/gzip_stream.h"
 #include "profile/writer.h"
 #include "symbols/settings/settings.h"
@@ -10,8 +11,10 @@ enum { IMPORT_MAX_EVENTS = 1024 };
 
 struct import {
 	const char *path;
-	struct bytes file;	    // inflated, if it was in gzip
-	struct gzip_stream *stream; // if not NULL, `file` is as it is stored, and this inflates it
+	struct bytes file; // inflated, if it was in gzip
+	// For import_read_more, in place of `file`, which then has at most the stored size.
+	struct gzip_stream *inflater;
+	struct input_file *plain;
 	const struct symbol_settings *settings;
 	struct profile *profile; // empty but for run 0
 	struct profile_writer *writer;
@@ -22,6 +25,10 @@ struct import {
 	uint32_t texts_measured;
 	uint64_t all_samples, all_weight;
 };
+
+/* Appends the next `size` bytes of a stream, or fewer at its end. On ERROR_DAMAGED, all before the
+ * damage is there. */
+MUST_USE struct error *import_read_more(struct import *import, size_t size, struct buffer *out);
 
 /* Tells the user of something that was left out: at once, and as a note of the profile. */
 PRINTF_LIKE(4, 5)

@@ -14,7 +14,10 @@ enum { OWN_FILE_RATIO = 32 };
 /* Enough of a text to tell how it was saved. */
 enum { BYTES_CHECKED = 4096 };
 
-/* Enough of an inflated file to tell its format. */
+/* Of what comes through a pipe and cannot be read as a stream, which is held in memory. */
+static const uint64_t pipe_limit = UINT64_C(4) << 30;
+
+/* Enough of a stream to tell its format. */
 enum { BYTES_PEEKED = 64 << 10 };
 
 /* The text formats come last, because their tests are the loosest. */
@@ -22,7 +25,7 @@ static const struct importer {
 	bool (*recognizes)(struct bytes file);
 	struct error *(*read)(struct import *import);
 	bool is_text;
-	bool takes_stream; // of gzip, however large
+	bool takes_stream; // however large it is
 } importers[] = {
 	{.recognizes = perf_data_is, .read = perf_data_import},
 	{.recognizes = pprof_is, .read = pprof_import},
@@ -94,17 +97,22 @@ static const struct importer *find_importer(struct bytes file)
 	return NULL;
 }
 
-/* *out is NULL unless the gzip file holds what can be read as a stream. */
-static struct error *find_stream_importer(struct bytes file, const struct importer **out)
+/* NULL unless what begins so can be read as a stream. */
+static const struct importer *find_stream_importer(struct bytes start)
+{
+	const struct importer *importer =
+		gzip_is(start) || needs_no_conversion(start) ? NULL : find_importer(start);
+	return importer && importer->takes_stream ? importer : NULL;
+}
+
+static struct error *find_gzip_importer(struct bytes file, const struct importer **out)
 {
 	AUTO(gzip_stream_free) struct gzip_stream *stream = NULL;
 	SCOPED(buffer_fini) struct buffer start = {0};
 	TRY(gzip_stream_new(file, &stream));
 	if (stream) // whoever reads the file will meet the same damage
 		error_free(gzip_stream_read(stream, BYTES_PEEKED, &start));
-	struct bytes text = buffer_bytes(&start);
-	const struct importer *importer = needs_no_conversion(text) ? NULL : find_importer(text);
-	*out = importer && importer->takes_stream ? importer : NULL;
+	*out = find_stream_importer(buffer_bytes(&start));
 	return NULL;
 }
 
@@ -112,17 +120,16 @@ static struct error *convert_stream(const struct importer *importer, struct impo
 {
 	AUTO(gzip_stream_free) struct gzip_stream *stream = NULL;
 	TRY(gzip_stream_new(import.file, &stream));
-	import.stream = stream;
+	import.inflater = stream;
 	return convert(importer, import, fd);
 }
 
 static struct error *write_converted(struct import import, int fd)
 {
 	SCOPED(buffer_fini) struct buffer inflated = {0};
-	import.most_memory = import_most_memory(import.file.size);
 	const struct importer *importer = NULL;
 	if (gzip_is(import.file)) {
-		TRY(find_stream_importer(import.file, &importer));
+		TRY(find_gzip_importer(import.file, &importer));
 		if (importer)
 			return convert_stream(importer, import, fd);
 		TRY(inflate(&import, &inflated));
@@ -143,17 +150,28 @@ struct error *import_map(const char *path, const struct symbol_settings *setting
 			 struct bytes *out)
 {
 	static const struct symbol_settings defaults = {0};
-	TRY(input_file_map(path, out));
-	if (needs_no_conversion(*out))
-		return NULL;
-	SCOPED(file_unmap) struct bytes foreign = *out;
-	AUTO(close) int fd = -1;
 	*out = (struct bytes){0};
+	SCOPED(input_file_close) struct input_file input = {0};
+	SCOPED(file_unmap) struct bytes file = {0};
+	TRY(input_file_open(&input, path) ?: input_file_peek(&input, BYTES_PEEKED));
+	const struct importer *streamed = find_stream_importer(buffer_bytes(&input.start));
+	if (!streamed) {
+		TRY(input_file_map(&input, pipe_limit, &file));
+		streamed = find_stream_importer(file);
+	}
+	if (!streamed && needs_no_conversion(file)) {
+		*out = file;
+		file = (struct bytes){0};
+		return NULL;
+	}
+	struct import import = {.path = path,
+				.file = file,
+				.plain = streamed ? &input : NULL,
+				.settings = settings ?: &defaults,
+				.most_memory = import_most_memory(file.size)};
+	AUTO(close) int fd = -1;
 	TRY(file_open_in_memory(&fd));
-	TRY(error_wrap(write_converted((struct import){.path = path,
-						       .file = foreign,
-						       .settings = settings ?: &defaults},
-				       fd),
-		       "%s", path));
+	TRY(error_wrap(streamed ? convert(streamed, import, fd) : write_converted(import, fd), "%s",
+		       path));
 	return file_map_fd(fd, path, out);
 }

@@ -1,6 +1,5 @@
 /* The text of `perf script`: a head line for each sample, then its frames, innermost first. */
 #include "base/containers/interner.h"
-#include "base/progress.h"
 #include "import/event_rows.h"
 #include "import/importers.h"
 #include "import/named_stacks.h"
@@ -203,14 +202,8 @@ static void name_processes(struct profile *profile)
 
 static struct error *read_lines(struct script *script, struct lines *lines)
 {
-	const struct import *import = script->stacks.import;
-	while (next_line(lines)) {
-		progress_post("importing",
-			      import->stream ? gzip_stream_position(import->stream)
-					     : import->file.size - lines->rest.size,
-			      import->file.size);
+	while (next_line(lines))
 		TRY(stack_text_wrap(lines, read_line(script, lines)));
-	}
 	return NULL;
 }
 
@@ -249,7 +242,7 @@ static struct error *read_stream(struct script *script)
 		// Doubling keeps a huge sample from being read many times over.
 		size_t more = MAX(block.size, BLOCK_SIZE), full = block.size + more;
 		TRY(import_check_memory(import, 2 * full));
-		AUTO(error_free) struct error *err = gzip_stream_read(import->stream, more, &block);
+		AUTO(error_free) struct error *err = import_read_more(import, more, &block);
 		if (err && err->code != ERROR_DAMAGED)
 			return TAKE(err);
 		if (!err && block.size < full)
@@ -266,7 +259,8 @@ struct error *perf_script_import(struct import *import)
 {
 	SCOPED(script_fini)
 	struct script script = {.stacks = {.import = import}, .first_time = UINT64_MAX};
-	TRY(import->stream ? read_stream(&script) : read_to_end(&script, lines_of(import->file)));
+	TRY(import->plain || import->inflater ? read_stream(&script)
+					      : read_to_end(&script, lines_of(import->file)));
 	name_processes(import->profile);
 	if (script.first_time <= script.last_time) {
 		import->profile->runs.items[0].start_time = script.first_time;

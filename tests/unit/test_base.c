@@ -6,7 +6,9 @@
 #include "base/containers/id_map.h"
 #include "base/containers/interner.h"
 #include "base/io/cursor.h"
+#include "base/io/file_map.h"
 #include "base/io/file_replace.h"
+#include "base/io/input_file.h"
 #include "base/parallel.h"
 #include "base/text/buffer_text.h"
 #include "base/text/escape.h"
@@ -134,6 +136,29 @@ TEST(an_interrupted_replacement_leaves_no_file_behind)
 	assert_int_equal(rmdir(folder), 0);
 }
 
+TEST(a_pipe_is_held_up_to_its_limit_with_what_was_peeked_at)
+{
+	for (uint64_t limit = 9; limit <= 10; limit++) {
+		int ends[2];
+		char path[32];
+		assert_int_equal(pipe(ends), 0);
+		assert_int_equal(write(ends[1], "0123456789", 10), 10);
+		close(ends[1]);
+		snprintf(path, sizeof(path), "/proc/self/fd/%d", ends[0]);
+		SCOPED(input_file_close) struct input_file file = {0};
+		SCOPED(file_unmap) struct bytes all = {0};
+		assert_ok(input_file_open(&file, path) ?: input_file_peek(&file, 4));
+		close(ends[0]);
+		struct error *err = input_file_map(&file, limit, &all);
+		if (limit < 10) {
+			assert_fails(err, "save it as a file");
+			continue;
+		}
+		assert_ok(err);
+		assert_string_equal(all.data, "0123456789");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +170,7 @@ int main(void)
 		cmocka_unit_test(escape_sequences_and_bad_utf8_are_shown_as_text),
 		cmocka_unit_test(numbers_of_every_length_read_as_printf_writes_them),
 		cmocka_unit_test(an_interrupted_replacement_leaves_no_file_behind),
+		cmocka_unit_test(a_pipe_is_held_up_to_its_limit_with_what_was_peeked_at),
 		cmocka_unit_test(parallel_for_visits_each_item_once),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

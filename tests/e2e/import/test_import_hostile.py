@@ -148,6 +148,13 @@ def test_no_escape_sequence_reaches_the_terminal(sonde, data):
         assert not re.search("[\x1b\x07\x9b\udc9b]", done.stdout + done.stderr)
 
 
+def test_piped_perf_script_text_is_not_held(sonde):
+    (sonde.dir / "head").write_bytes(HEAD + b"\t1 f\n\n")
+    line = f"(cat head; yes '# {'.' * 4000}' | head -c 300000000) | time -f %M sonde report -"
+    done = sonde.command("sh", "-c", line.replace("time", require("time")))
+    assert " f" in done.stdout and (SANITIZED or int(done.stderr.split()[-1]) < 30_000)
+
+
 def test_gzipped_perf_script_text_may_be_larger_than_the_limit_on_memory(sonde):
     data = packed(HEAD + b"\t1 f\n\n", b"# " + b"." * MIB + b"\n", 500)
     assert capped(sonde, data, "export", "-f", "folded", status=0).stdout.startswith("f ")

@@ -206,7 +206,7 @@ def test_the_frames_of_perf_script_text_need_no_indentation(sonde):
     assert sonde.stacks(saved(sonde, text)) == {("main", "JS: f"): 1}
 
 
-def test_gzipped_perf_script_text_reads_as_the_plain_text_does(sonde):
+def test_gzipped_and_piped_perf_script_text_reads_as_the_plain_text_does(sonde):
     samples = [f"demo 10 1.{number:06}: cycles:\n" + "\t11 f (/x)\n" * (number % 9) + "\t12 main\n"
                for number in range(40000)]
     text = "".join(samples) + "\nKilled\n"
@@ -214,5 +214,7 @@ def test_gzipped_perf_script_text_reads_as_the_plain_text_does(sonde):
     packed = gzip.compress(text[:999].encode()) + gzip.compress(text[999:].encode(), 1)
     streamed = sonde.run("export", "-f", "folded", saved(sonde, packed))
     assert (streamed.stdout, streamed.stderr) == (plain.stdout, plain.stderr)
+    piped = sonde.run("export", "-f", "folded", "-", input=text)
+    assert piped.stdout == plain.stdout and f"line {text.count(chr(10))}" in piped.stderr
     cut = sonde.run("export", "-f", "folded", saved(sonde, packed[:len(packed) // 2]))
     assert "cut short" in cut.stderr and len(cut.stdout.splitlines()) == 9
