@@ -16,18 +16,43 @@ void address_space_init(struct address_space *space)
 
 void address_space_fini(struct address_space *space)
 {
-	vec_fini(&space->mappings);
+	vec_fini(&space->room);
+	space->mappings.items = NULL;
+	space->mappings.count = 0;
 	vec_fini(&space->covered);
+}
+
+enum { MOST_ADDED = 2 }; // by a mapping that splits another
+
+/* Puts a copy of the mappings in the middle of new room. */
+static struct error *lay_out(struct address_space *space, const struct mapping *items,
+			     uint32_t count)
+{
+	__typeof__(space->room) room = {0};
+	uint32_t margin = count / 4 + 2 * MOST_ADDED;
+	if (!vec_resize(&room, count + 2ULL * margin))
+		return error_no_memory();
+	if (count)
+		memcpy(room.items + margin, items, count * sizeof(*items));
+	vec_fini(&space->room);
+	space->room = room;
+	space->mappings.items = room.items + margin;
+	space->mappings.count = count;
+	return NULL;
+}
+
+static bool has_room(const struct address_space *space)
+{
+	size_t before = space->room.count ? space->mappings.items - space->room.items : 0;
+	return before >= MOST_ADDED &&
+	       space->room.count - before - space->mappings.count >= MOST_ADDED;
 }
 
 struct error *address_space_inherit(struct address_space *space, const struct address_space *parent)
 {
 	space->interpreter = parent->interpreter;
 	space->interpreter_bias = parent->interpreter_bias;
-	vec_each(mapping, &parent->mappings)
-		if (!vec_push(&space->mappings, *mapping))
-			return error_no_memory();
-	return NULL;
+	return lay_out(space, parent->mappings.items, parent->mappings.count);
 }
 
 uint32_t address_space_search(const struct address_space *space, uint64_t runtime_addr)
@@ -66,8 +91,8 @@ struct error *address_space_map(struct address_space *space, const struct mappin
 {
 	if (added->start >= added->end)
 		return NULL;
-	if (!vec_reserve(&space->mappings, 2))
-		return error_no_memory();
+	if (!has_room(space))
+		TRY(lay_out(space, space->mappings.items, space->mappings.count));
 	struct mapping *items = space->mappings.items;
 	uint32_t first = address_space_search(space, added->start), past = first;
 	bool meaning_changes = false;
@@ -86,9 +111,13 @@ struct error *address_space_map(struct address_space *space, const struct mappin
 		pieces[count].file_offset += added->end - pieces[count].start;
 		pieces[count++].start = added->end;
 	}
-	memmove(items + first + count, items + past,
-		(space->mappings.count - past) * sizeof(*items));
-	memcpy(items + first, pieces, count * sizeof(*items));
+	uint32_t after = space->mappings.count - past;
+	if (first < after)
+		space->mappings.items =
+			memmove(items + past - first - count, items, first * sizeof(*items));
+	else
+		memmove(items + first + count, items + past, after * sizeof(*items));
+	memcpy(space->mappings.items + first, pieces, count * sizeof(*items));
 	space->mappings.count += count - (past - first);
 	if (meaning_changes)
 		address_space_invalidate(space);

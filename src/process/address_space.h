@@ -29,7 +29,12 @@ static inline bool mapping_means_the_same(const struct mapping *a, const struct 
 }
 
 struct address_space {
-	VEC(struct mapping) mappings; // sorted and disjoint
+	struct {
+		struct mapping *items;
+		uint32_t count;
+	} mappings; // sorted and disjoint
+	/* They lie within this, with room on both sides, since mmap goes down and most else up. */
+	VEC(struct mapping) room;
 	/* Never 0, and unique across spaces. It changes when an address that was mapped
 	 * takes on another meaning, but not when a hole is filled: cache no misses by it. */
 	uint64_t generation;

@@ -37,6 +37,29 @@ TEST(a_mapping_splits_the_one_that_it_lands_in)
 	address_space_fini(&space);
 }
 
+TEST(mappings_in_any_order_cover_each_other_as_in_a_plain_table)
+{
+	enum { ADDRESSES = 4000 };
+	static uint32_t owners[ADDRESSES];
+	struct address_space space;
+	address_space_init(&space);
+	for (uint32_t id = 1; id < 6000; id++) {
+		// Downward, then upward, then anywhere.
+		uint64_t chance = hash_u64(id), length = id < 2000 ? 1 : 1 + chance % 16;
+		uint64_t start = id < 1000   ? 2000 - 2 * id
+				 : id < 2000 ? 2 * id
+					     : chance / 16 % (ADDRESSES - length);
+		assert_ok(address_space_map(
+			&space,
+			&(struct mapping){.start = start, .end = start + length, .module_id = id}));
+		for (uint64_t at = start; at < start + length; at++)
+			owners[at] = id;
+		for (uint32_t at = 0; id % 100 == 99 && at < ADDRESSES; at++)
+			assert_int_equal(module_at(&space, at), owners[at] ?: NO_INDEX);
+	}
+	address_space_fini(&space);
+}
+
 static struct profile *new_profile(void)
 {
 	struct profile *profile;
@@ -182,6 +205,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_splits_the_one_that_it_lands_in),
+		cmocka_unit_test(mappings_in_any_order_cover_each_other_as_in_a_plain_table),
 		cmocka_unit_test(a_replayed_sample_meets_the_mappings_of_its_process_and_moment),
 		cmocka_unit_test(a_recording_goes_on_in_another_profile_with_only_what_is_alive),
 		cmocka_unit_test(a_file_that_has_long_been_idle_is_closed_and_can_be_opened_again),
