@@ -164,10 +164,11 @@ static struct error *link_alike(struct dump *dump)
 				      sizeof(uint32_t));
 		uint32_t id = key.failed ? NO_INDEX : interner_add(&keys, key.data, key.size);
 		thread->follows_another = id < latest.count;
-		if (id == NO_INDEX || !vec_resize(&latest, keys.strings.count))
+		if (id == NO_INDEX || (!thread->follows_another && !vec_push(&latest, place)))
 			return error_no_memory();
-		if (thread->follows_another)
-			dump->threads.items[latest.items[id]].next_alike = place;
+		if (!thread->follows_another)
+			continue;
+		dump->threads.items[latest.items[id]].next_alike = place;
 		latest.items[id] = place;
 	}
 	return NULL;

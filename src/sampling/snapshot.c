@@ -253,18 +253,15 @@ static struct error *find_deadlocks(const struct taker *taker)
 static struct error *keep_chosen_totals(const struct taker *taker)
 {
 	struct profile *profile = taker->snapshot->profile;
-	__typeof__(profile->totals) chosen = {0};
-	if (!vec_reserve(&chosen, taker->best.count))
-		return error_no_memory();
+	SCOPED(vec_fini) __typeof__(profile->totals) all = profile->totals;
+	profile->totals = (__typeof__(all)){0};
 	vec_each(thread, &taker->snapshot->threads) {
 		uint32_t best = taker->best.items[thread->row];
-		if (best != NO_INDEX)
-			chosen.items[chosen.count++] = profile->totals.items[best];
-		else if (!thread->why_unread)
+		if (best != NO_INDEX && !vec_push(&profile->totals, all.items[best]))
+			return error_no_memory();
+		if (best == NO_INDEX && !thread->why_unread)
 			thread->why_unread = "it stayed in the kernel, or got no CPU";
 	}
-	vec_fini(&profile->totals);
-	profile->totals = chosen;
 	profile_drop_indices(profile);
 	return NULL;
 }

@@ -143,16 +143,15 @@ struct error *window_bind(struct window *window, const struct profile *profile)
 {
 	if (window->is_open_wide)
 		return NULL;
-	SCOPED(vec_fini) VEC(struct run_window) of_run = {0};
-	if (!vec_resize(&of_run, profile->runs.count))
+	AUTO(free) struct run_window *of_run = calloc(profile->runs.count + 1ULL, sizeof(*of_run));
+	if (!of_run)
 		return error_no_memory();
 	struct time_span rotating = calendar_of_rotating(profile);
-	for (uint32_t run = 0; run < of_run.count; run++)
-		TRY(find_run_window(window, &profile->runs.items[run], rotating,
-				    &of_run.items[run]));
+	for (uint32_t run = 0; run < profile->runs.count; run++)
+		TRY(find_run_window(window, &profile->runs.items[run], rotating, &of_run[run]));
 	vec_each(thread, &profile->threads)
 		if (!vec_push(&window->of_thread,
-			      of_run.items[profile->processes.items[thread->process].run]))
+			      of_run[profile->processes.items[thread->process].run]))
 			return error_no_memory();
 	return window->region ? find_visits(window, profile) : NULL;
 }

@@ -277,6 +277,8 @@ static struct error *flame_find(struct pane *base, int step)
 	while (step && cursor.at < places.count && places.items[cursor.at].node != pane->present)
 		cursor.at++;
 	TRY(scroller_find(&cursor, places.count, step, any_place, NULL));
+	if (cursor.at >= places.count)
+		return NULL;
 	enum { NARROWEST_AT_ONE_IN = 8 };
 	uint32_t node = places.items[cursor.at].node, zoomed = node;
 	for (uint32_t at = node; at != NO_INDEX && tree->totals[at].weight / NARROWEST_AT_ONE_IN <=
