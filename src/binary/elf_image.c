@@ -9,7 +9,7 @@
 #include "base/text/text.h"
 #include "binary/section_contents.h"
 
-enum { LARGEST_COPY = 64 << 20, MAX_OVERLAP = 32 };
+enum { MAX_OVERLAP = 32 };
 
 struct header_table {
 	uint64_t offset, count;
@@ -249,8 +249,7 @@ struct error *elf_image_open_fd(int fd, const char *path, struct elf_image **out
 						 .changed_ns = nanoseconds(status.st_ctim)};
 	TRY(file_map_fd(fd, path, &image->bytes));
 	image->is_mapped = true;
-	if (!file_mappings_are_guarded() && image->bytes.size <= LARGEST_COPY)
-		TRY(file_mapping_read_in(image->bytes, fd));
+	TRY(file_mapping_secure(image->bytes, fd));
 	TRY(error_wrap(read_image(image), "%s", path));
 	*out = TAKE(image);
 	return NULL;

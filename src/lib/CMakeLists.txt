@@ -8,6 +8,8 @@ endfunction()
 function(sonde_shared_library target name)
   set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/lib${name}.map)
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script})
+  # Never unloaded, since handlers for SIGBUS, for fork and for a thread's exit point into it.
+  target_link_options(${target} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LINK_DEPENDS ${version_script}
                         VERSION ${PROJECT_VERSION} SOVERSION 0)
   sonde_export(${target} ${name})

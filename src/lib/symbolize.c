@@ -77,12 +77,12 @@ struct sonde_error *sonde_symbolize(struct sonde_symbolizer *symbolizer, uint64_
 				    struct sonde_location **out)
 {
 	*out = NULL;
-	struct error *change = module_check_unchanged(symbolizer->module);
-	if (change)
-		return public_error(change);
 	struct symbol_answer answer;
 	bool found = module_lookup(symbolizer->module, elf_addr, LOOKUP_DETAILS | LOOKUP_ALIASES,
 				   &answer);
+	struct error *change = module_check_unchanged(symbolizer->module);
+	if (change)
+		return public_error(change);
 	size_t count = found ? answer.frame_count : 0;
 	// One block: the location, its frames, and the pointers to them.
 	struct sonde_location *location = *out = calloc(

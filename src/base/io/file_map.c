@@ -11,6 +11,8 @@
 
 #include "base/io/file.h"
 
+enum { LARGEST_COPY = 64 << 20 };
+
 /* Lies in a page of its own, right after the file's. */
 struct mapping {
 	char terminator;
@@ -25,7 +27,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mapping) mappings;
 static char unreported_name[sizeof((struct mapping){0}.name)]; // of one that is gone
 static struct sigaction earlier_action;
-static bool is_guarded;
+static pthread_once_t guard_once = PTHREAD_ONCE_INIT;
+static atomic_bool is_guarded;
+static bool guards_all; // a program has asked for that
 
 static size_t whole_pages(size_t size)
 {
@@ -115,29 +119,40 @@ static bool cut_mapping_at(const void *addr)
 	return is_mended;
 }
 
-static void on_bus_error(int number, siginfo_t *info, __attribute__((unused)) void *context)
+static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	int saved_errno = errno;
-	if (info->si_code != BUS_ADRERR || !cut_mapping_at(info->si_addr)) {
+	bool is_ours = info->si_code == BUS_ADRERR && cut_mapping_at(info->si_addr);
+	errno = saved_errno;
+	if (is_ours)
+		return;
+	if (earlier_action.sa_handler == SIG_DFL || earlier_action.sa_flags & SA_RESETHAND) {
 		sigaction(number, &earlier_action, NULL);
 		raise(number);
+	} else if (earlier_action.sa_flags & SA_SIGINFO) {
+		earlier_action.sa_sigaction(number, info, context);
+	} else {
+		earlier_action.sa_handler(number);
 	}
-	errno = saved_errno;
+}
+
+static void install_guard(void)
+{
+	// exec resets a handler, but keeps a signal ignored.
+	if (sigaction(SIGBUS, NULL, &earlier_action) != 0 || earlier_action.sa_handler == SIG_IGN)
+		return;
+	struct sigaction action = {.sa_sigaction = on_bus_error,
+				   .sa_mask = earlier_action.sa_mask,
+				   .sa_flags =
+					   SA_SIGINFO | SA_ONSTACK |
+					   (earlier_action.sa_flags & (SA_NODEFER | SA_RESTART))};
+	is_guarded = sigaction(SIGBUS, &action, NULL) == 0;
 }
 
 void file_guard_mappings(void)
 {
-	// exec resets a handler, but keeps a signal ignored.
-	if (is_guarded || sigaction(SIGBUS, NULL, &earlier_action) != 0 ||
-	    earlier_action.sa_handler == SIG_IGN)
-		return;
-	struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
-	is_guarded = sigaction(SIGBUS, &action, NULL) == 0;
-}
-
-bool file_mappings_are_guarded(void)
-{
-	return is_guarded;
+	pthread_once(&guard_once, install_guard);
+	guards_all = is_guarded;
 }
 
 bool file_mapping_was_cut(struct bytes mapped)
@@ -187,9 +202,11 @@ bool file_mapping_detach(struct bytes mapped)
 	return true;
 }
 
-struct error *file_mapping_read_in(struct bytes mapped, int fd)
+struct error *file_mapping_secure(struct bytes mapped, int fd)
 {
-	if (!mapped.data)
+	if (mapped.size > LARGEST_COPY)
+		pthread_once(&guard_once, install_guard);
+	if (!mapped.data || guards_all || mapped.size > LARGEST_COPY)
 		return NULL;
 	struct mapping *mapping = mapping_of(mapped);
 	uint8_t *copy = map_zeros(mapped.data, mapped.size, PROT_READ | PROT_WRITE,

@@ -20,10 +20,13 @@ MUST_USE struct error *file_map_fd(int fd, const char *name, struct bytes *out);
 
 void file_unmap(struct bytes *mapped);
 
-/* Takes over SIGBUS, so it is for a program's start and never for a library. Any other SIGBUS
- * is handled as it was before, and a program that we start inherits what we did. */
+/* Takes over SIGBUS, for a program's start. Any other SIGBUS is handled as it was before, and a
+ * program that we start inherits what we did. */
 void file_guard_mappings(void);
-bool file_mappings_are_guarded(void);
+
+/* For code that also runs in a library, where nobody has called that. It then reads the file into
+ * the mapping's place, or takes over SIGBUS if the file is too large for that. */
+MUST_USE struct error *file_mapping_secure(struct bytes mapped, int fd);
 
 /* Asking makes the caller the one to tell the user. */
 bool file_mapping_was_cut(struct bytes mapped);
@@ -31,8 +34,7 @@ bool file_mapping_was_cut(struct bytes mapped);
 /* An error if a mapping has been cut and nobody has asked about it. For a program's end. */
 MUST_USE struct error *file_unreported_cut(void);
 
-/* Puts a private copy in the mapping's place, which no change to the file can reach. The first
- * needs the guard, and is false if it fails; the second reads the file's descriptor. */
+/* Puts a private copy in the mapping's place, which no change to the file can reach. It needs
+ * the guard, and is false if it fails. */
 bool file_mapping_detach(struct bytes mapped);
-MUST_USE struct error *file_mapping_read_in(struct bytes mapped, int fd);
 bool file_mapping_is_detached(struct bytes mapped);

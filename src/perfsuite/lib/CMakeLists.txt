@@ -3,8 +3,6 @@ add_library(pshwpc SHARED api.c fortran.c measurement.c self_sampler.c)
 add_library(perfsuite SHARED utilities.c)
 foreach(library pshwpc perfsuite)
   target_link_libraries(${library} PRIVATE sonde_core)
-  # Never unloaded, since handlers for fork and for a thread's exit point into it.
-  target_link_options(${library} PRIVATE LINKER:-z,nodelete)
   set_target_properties(${library} PROPERTIES C_VISIBILITY_PRESET default)
   sonde_shared_library(${library} ${library})
 endforeach()

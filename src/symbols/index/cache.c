@@ -76,7 +76,11 @@ struct error *index_cache_map(const char *path, struct bytes *out)
 	TRY(check_private(path, &status));
 	if (time(NULL) - status.st_mtime > USE_RESOLUTION_SECONDS)
 		futimens(fd, NULL);
-	return file_map_fd(fd, path, out);
+	TRY(file_map_fd(fd, path, out));
+	struct error *err = file_mapping_secure(*out, fd);
+	if (err)
+		file_unmap(out);
+	return err;
 }
 
 static uint64_t cache_limit(void)

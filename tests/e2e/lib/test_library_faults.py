@@ -23,14 +23,17 @@ def test_a_truncated_file_is_still_answered_without_a_signal_handler(asker):
     words = program, *question(sonde)
     clean = sonde.command(*words).stdout
     assert "area(int)" in clean and sonde.command(*words, "truncate").stdout == clean
+    assert "own handler, called 2 times" in clean
 
 
 def test_a_truncated_file_that_was_too_large_to_copy_gives_an_error(asker):
     sonde, program = asker
-    binary, address = question(sonde)
+    binary = build(sonde, "g++", "shapes.cc", "area.cc")
+    address = hex(function_range(binary, "_Z4areai").start + 20)
     os.truncate(binary, 65 << 20)
     done = sonde.command(program, binary, address, "truncate", status=1)
     assert done.stdout.count("area(int)") == 1 and "was truncated" in done.stderr
+    assert "chained handler, called 2 times" in done.stdout
 
 
 def test_no_failed_allocation_changes_an_answer_unannounced(asker):
