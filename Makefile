@@ -1,5 +1,7 @@
 # A thin front for CMake. `make` builds, `make demo` shows Sonde at work, `make test` tests it.
-BUILD ?= build
+# ARCH=aarch64 on the command line builds for that CPU, in build-aarch64.
+CROSS = $(if $(filter command line,$(origin ARCH)),$(filter-out $(shell uname -m),$(ARCH)))
+BUILD ?= build$(CROSS:%=-%)
 SANITIZE ?= OFF
 WERROR ?= OFF
 PREFIX ?= /usr/local
@@ -16,7 +18,7 @@ export PYTHONDONTWRITEBYTECODE = 1
 export SONDE_BUILD = $(abspath $(BUILD))
 
 .PHONY: all everything configure setup demo install package static abi
-.PHONY: test test-interop test-guests check-unit check-e2e bench clean
+.PHONY: test test-interop test-guests guest-programs check-unit check-e2e bench clean
 .NOTPARALLEL:
 
 all: configure
@@ -27,7 +29,9 @@ everything: configure
 	@$(COMPILE) --target all unit-tests fuzzers bench-programs
 
 configure:
+	@$(if $(CROSS),scripts/fetch-libraries $(CROSS) $(BUILD))
 	@cmake -S . -B $(BUILD) --log-level=WARNING -DSONDE_SANITIZE=$(SANITIZE) \
+		$(CROSS:%=-DCMAKE_TOOLCHAIN_FILE=cmake/Cross.cmake -DSONDE_ARCH=% --no-warn-unused-cli) \
 		-DSONDE_WERROR=$(WERROR) -DSONDE_LISTED_SKIPS_ONLY=$(LISTED_SKIPS_ONLY)
 
 setup:
@@ -72,12 +76,16 @@ test-interop: all
 	@scripts/install-interop $(BUILD)
 	$(PYTEST) tests/interop $(ARGS)
 
-# Other kernels, 64 CPUs and stricter settings, in qemu.
+# AArch64, a PMU, other kernels, 64 CPUs and stricter settings, in qemu.
 test-guests:
 	@scripts/install-packages build guests
 	@$(MAKE) all static
+	@$(MAKE) guest-programs ARCH=aarch64 BUILD=$(BUILD)-aarch64
 	@scripts/fetch-guest-kernels $(BUILD)
 	$(PYTEST) tests/guests $(ARGS)
+
+guest-programs: configure
+	@$(COMPILE) --target all sonde-static step unwind_speed
 
 # ARGS names the suites to run.
 bench:

@@ -16,11 +16,17 @@
 enum { CPUS = 2, FRAMES = 30, RECORD_BYTES = 32 << 10, SLOTS = 64 };
 enum { BATCHES = 16, ROUNDS = 1000, ROUNDS_AHEAD = 4 }; // a batch fills a ring
 
+#ifdef __aarch64__
+enum { PERF_FP = 29, PERF_SP = 31, PERF_PC, PERF_REGISTERS };
+#else
+enum { PERF_FP = 6, PERF_SP, PERF_PC, PERF_REGISTERS = 17 };
+#endif
+
 struct sample_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
-	uint64_t time, id, cpu, abi, registers[ARCH_REGISTER_COUNT], reserved_bytes;
-	uint8_t stack[RECORD_BYTES - (8 + ARCH_REGISTER_COUNT) * sizeof(uint64_t)];
+	uint64_t time, id, cpu, abi, registers[PERF_REGISTERS], reserved_bytes;
+	uint8_t stack[RECORD_BYTES - (8 + PERF_REGISTERS) * sizeof(uint64_t)];
 	uint64_t filled_bytes;
 };
 
@@ -41,14 +47,19 @@ static void check(struct error *err)
 
 static __attribute__((noinline)) void capture(struct sample_record *record)
 {
-	enum { PERF_FP = 6, PERF_SP, PERF_PC };
 	ucontext_t here;
 	getcontext(&here);
 	record->header = (struct perf_event_header){PERF_RECORD_SAMPLE, 0, RECORD_BYTES};
 	record->abi = PERF_SAMPLE_REGS_ABI_64;
+#if defined(__x86_64__)
 	record->registers[PERF_FP] = here.uc_mcontext.gregs[REG_RBP];
 	record->registers[PERF_SP] = here.uc_mcontext.gregs[REG_RSP];
 	record->registers[PERF_PC] = here.uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+	record->registers[PERF_FP] = here.uc_mcontext.regs[PERF_FP];
+	record->registers[PERF_SP] = here.uc_mcontext.sp;
+	record->registers[PERF_PC] = here.uc_mcontext.pc;
+#endif
 	record->reserved_bytes = sizeof(record->stack);
 	record->filled_bytes = (uint64_t)environ - record->registers[PERF_SP];
 	memcpy(record->stack, (void *)record->registers[PERF_SP], record->filled_bytes);
@@ -144,7 +155,7 @@ int main(void)
 	events.kinds.items[0].attr = (struct perf_event_attr){
 		.sample_period = NS_PER_MS,
 		.sample_type = DECODE_IDENTITY | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-		.sample_regs_user = registers_perf_mask()};
+		.sample_regs_user = host_arch()->perf_mask};
 	uint64_t began_at = clock_now();
 	for (size_t cpu = 0; cpu < CPUS; cpu++) {
 		rings[cpu].samples = (struct ring){.control = &controls[cpu][0],

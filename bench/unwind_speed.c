@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <ucontext.h>
 
+#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/containers/hash.h"
 #include "process/address_space.h"
@@ -52,14 +53,20 @@ static int map_own_module(struct dl_phdr_info *info, size_t size, void *context)
 static __attribute__((noinline)) bool time_warm(void)
 {
 	ucontext_t here;
-	struct unwind_registers registers = {.known =
-						     1U << ARCH_PC | 1U << ARCH_SP | 1U << ARCH_FP};
+	struct unwind_registers registers = {.known = 1U << ARCH_PC | 1U << ARCH_SP | 1U << ARCH_FP,
+					     .arch = host_arch()->id};
 	struct unwind_stack stack;
 
 	getcontext(&here);
+#if defined(__x86_64__)
 	registers.value[ARCH_PC] = here.uc_mcontext.gregs[REG_RIP];
 	registers.value[ARCH_SP] = here.uc_mcontext.gregs[REG_RSP];
 	registers.value[ARCH_FP] = here.uc_mcontext.gregs[REG_RBP];
+#elif defined(__aarch64__)
+	registers.value[ARCH_PC] = here.uc_mcontext.pc;
+	registers.value[ARCH_SP] = here.uc_mcontext.sp;
+	registers.value[ARCH_FP] = here.uc_mcontext.regs[29];
+#endif
 
 	uint64_t sp = registers.value[ARCH_SP];
 	const struct unwind_memory memory = {.window = (const uint8_t *)sp,
@@ -97,7 +104,8 @@ static void time_cold(const char *path)
 	map_module(path, 0);
 
 	const struct mapping *text = &space.mappings.items[0];
-	struct unwind_registers registers = {.known = UNWIND_ALL_REGISTERS};
+	struct unwind_registers registers = {.known = UNWIND_ALL_REGISTERS,
+					     .arch = host_arch()->id};
 	struct unwind_stack stack;
 	const struct unwind_memory no_memory = {0};
 	uint64_t begin = clock_now();

@@ -24,8 +24,19 @@ struct code_instruction {
 	bool is_target;	 // of a jump; for the caller to set
 };
 
-/* The first instruction of `code`, which lies at `addr` and is not empty. */
-void arch_read_instruction(struct bytes code, uint64_t addr, struct code_instruction *out);
+enum flow_kind {
+	FLOW_ON,      // to the next instruction
+	FLOW_PADDING, // the same, and it is what fills the room between functions
+	FLOW_BRANCH,  // to the next, or by `offset` from there
+	FLOW_JUMP,    // by `offset`
+	FLOW_END,     // a return, an indirect jump, a trap, or no instruction
+};
+
+struct flow {
+	uint8_t kind; // enum flow_kind
+	uint8_t size; // at least 1
+	int32_t offset;
+};
 
 enum work_kind {
 	WORK_OTHER,
@@ -37,34 +48,30 @@ enum work_kind {
 	WORK_EITHER,	  // on whole vector registers, but as common in scalar code
 };
 
+/* As wide as the CPU's vectors, which its code does not say. No other is wider. */
+#define SCALABLE_VECTOR UINT16_MAX
+
 struct work {
-	uint16_t kind; // enum work_kind
-	uint16_t vector_bits;
-	bool is_on_data; // it has an operand in memory, other than in the frame or at a fixed
-			 // address
+	uint16_t kind;	      // enum work_kind
+	uint16_t vector_bits; // or SCALABLE_VECTOR
+	bool is_on_data;      // it has an operand in memory, other than in the frame or at a fixed
+			      // address
 };
 
-struct work arch_instruction_work(const struct code_instruction *instruction);
-
+/* An entry stands for base + (entry << shift). */
 struct jump_table {
-	uint64_t addr;
+	uint64_t addr, base;
 	uint32_t count; // 0 if no check of the index tells
-	uint8_t entry_size;
+	uint8_t entry_size, shift;
+	bool is_signed;
 };
-
-/* The table that a switch's computed jump goes by. `first` begins the array that holds `jump`. */
-bool arch_find_jump_table(const struct code_instruction *first, const struct code_instruction *jump,
-			  struct jump_table *out);
 
 /* 0 if the entry cannot be read. */
-uint64_t arch_jump_table_target(const struct code_reader *code, const struct jump_table *table,
-				uint32_t entry);
+uint64_t jump_table_target(const struct code_reader *code, const struct jump_table *table,
+			   uint32_t entry);
 
 enum code_style {
 	STYLE_UNKNOWN,
 	STYLE_PLAIN,	   // as without optimisation, though an optimiser might write it too
 	STYLE_UNOPTIMISED, // no optimiser would leave it so
 };
-
-/* Of a whole function, from its entry on. */
-enum code_style arch_code_style(const struct code_instruction *instructions, size_t count);

@@ -2,7 +2,9 @@
 
 #include <elf.h>
 
-#include "base/io/cursor.h"
+#include "arch/aarch64/encoding.h"
+
+#define BTI_C "\x5f\x24\x03\xd5"
 
 /* Steps over `opcode` if that comes next. */
 static bool accept(struct cursor *c, const char *opcode)
@@ -44,16 +46,15 @@ static struct plt_stub decode_aarch64(struct bytes code, uint64_t elf_addr,
 				      __attribute__((unused)) uint64_t got_addr)
 {
 	struct cursor c = cursor_over(code);
-	accept(&c, "\x5f\x24\x03\xd5"); // bti c
-	uint64_t page = (elf_addr + cursor_offset(&c)) & ~UINT64_C(0xfff);
+	accept(&c, BTI_C);
+	uint64_t adrp_addr = elf_addr + cursor_offset(&c);
 	uint32_t adrp = cursor_le32(&c);
 	uint32_t ldr = cursor_le32(&c);
 	// adrp x16, pages; ldr x17, [x16, #offset]
 	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
 		return (struct plt_stub){.kind = STUB_NONE};
-	uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-	pages -= (pages & 0x100000) << 1;
-	return (struct plt_stub){STUB_BY_SLOT, page + (pages << 12) + (ldr >> 10 & 0xfff) * 8};
+	return (struct plt_stub){STUB_BY_SLOT,
+				 word_address(adrp, adrp_addr) + (ldr >> 10 & 0xfff) * 8};
 }
 
 const struct plt_arch *plt_arch_of(uint16_t elf_machine)
@@ -95,6 +96,13 @@ bool stub_is_only_a_jump(uint16_t elf_machine, struct bytes code, uint64_t elf_a
 			 uint64_t *target)
 {
 	struct cursor c = cursor_over(code);
+	if (elf_machine == EM_AARCH64) {
+		accept(&c, BTI_C);
+		uint64_t jump_addr = elf_addr + cursor_offset(&c);
+		uint32_t word = cursor_le32(&c);
+		*target = jump_addr + word_branch_offset(word);
+		return word_is(word, 0xfc000000, 0x14000000) && !cursor_left(&c);
+	}
 	accept(&c, "\xf3\x0f\x1e\xfa"); // endbr64
 	if (elf_machine != EM_X86_64 || !accept(&c, "\xe9"))
 		return false;

@@ -1,15 +1,66 @@
-/* What recording needs to know of the CPU: registers and system calls. */
+/* What recording needs to know of the CPU that we are built for: the registers and system calls of
+ * live threads. Each architecture has it in its host.c, and other_host.c stands in elsewhere. */
 #pragma once
 
+#include <elf.h>
 #include <sys/user.h>
 
-#include "arch/abi.h"
-#include "base/io/cursor.h"
+#include "arch/arch.h"
 
-/* For perf_event_attr.sample_regs_user. */
-uint64_t registers_perf_mask(void);
+struct system_call {
+	long number; // -1 for none
+	uint64_t arguments[6];
+};
 
-void registers_from_perf(struct cursor *c, struct unwind_registers *out);
+/* register_set is all that a tracer reads and writes of a thread. */
+#if defined(__x86_64__)
+
+#define HOST_ELF_MACHINE EM_X86_64
+#define HOST_SYSCALL_SIZE 2 // of the instruction
+typedef struct user_regs_struct register_set;
+
+#elif defined(__aarch64__)
+
+#define HOST_ELF_MACHINE EM_AARCH64
+#define HOST_SYSCALL_SIZE 4
+typedef struct {
+	struct user_regs_struct user; // in a call, as if that had just returned
+	long number;		      // of the call, or -1
+	uint64_t first_argument;      // whose register its result takes
+	uint64_t vector_words;	      // 0 without SVE
+} register_set;
+
+#else
+
+#define HOST_ELF_MACHINE EM_NONE
+#define HOST_SYSCALL_SIZE 0
+typedef struct {
+	char unused;
+} register_set;
+
+#endif
+
+/* NULL where we cannot record. */
+const struct arch *host_arch(void);
+
+/* Of a thread that we have stopped, at a system call or anywhere else. False if it is gone, or runs
+ * 32-bit code. */
+bool registers_get(uint32_t tid, bool is_at_call, register_set *out);
+
+/* False if the result asks for a restart, and the kernel is past acting on that. The thread has
+ * then been sent back to its call, and a signal that comes first will not end the call. */
+bool registers_set(uint32_t tid, const register_set *all);
+
+// The kernel's own results for "restart", in their order. The third means "unless a handler runs".
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
+
+static inline bool result_asks_for_restart(long result)
+{
+	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
+}
+
+/* Which registers hold a call's arguments. */
+extern const uint8_t host_argument_registers[6];
 
 /* What /proc shows of a blocked thread: up to six arguments of its system call, sp and pc. */
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
@@ -17,6 +68,12 @@ void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp
 
 /* An argument of the call that a thread is in, or has just returned from. */
 uint64_t registers_argument(const struct unwind_registers *thread, unsigned index);
+
+/* Whether a sample that the kernel took in or after a call has the first argument for certain. */
+static inline bool registers_keep_first_argument(void)
+{
+	return host_argument_registers[0] != host_arch()->result_register;
+}
 
 /* Of a thread that is not running. */
 struct stopped_thread {
@@ -27,15 +84,7 @@ struct stopped_thread {
 	bool has_faulted; // it is returning from a page fault
 };
 
-/* All of a thread's general registers, as the kernel lays them out for a tracer. */
-typedef struct user_regs_struct register_set;
-
 struct stopped_thread registers_describe(const register_set *all);
-
-struct system_call {
-	long number; // -1 for none
-	uint64_t arguments[6];
-};
 
 /* The call that the thread is entering or leaving. */
 struct system_call registers_system_call(const register_set *all);

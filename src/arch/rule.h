@@ -2,13 +2,15 @@
  *
  * Nearly all rows of call frame information say the same few things: the
  * canonical frame address (CFA) is a register plus an offset, the return address
- * lies just under it, and some preserved registers lie under that. A rule holds
- * exactly this in 20 bytes, so that it can be cached and applied without a branch. */
+ * and some preserved registers lie under it. A rule holds exactly this in 20 bytes,
+ * so that it can be cached and applied without a branch. Each architecture lays out
+ * the slots in its own way. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "arch/abi.h"
+#include "arch/aarch64/slots.h"
+#include "arch/x86_64/slots.h"
 #include "base/macros.h"
 #include "base/stack_kinds.h"
 
@@ -32,12 +34,16 @@ enum rule_flag {
 	RULE_RETURN_IN_REGISTER = 1 << 5, // and not under the CFA
 	RULE_OR_FRAME_POINTER = 1 << 6,	  // if the offsets fail, follow the frame pointer
 	RULE_IS_PROLOGUE = 1 << 7,	  // it builds its caller's frame, and has not yet begun to
+	RULE_PARKS_GOROUTINE = 1 << 7,	  // in a RULE_GO_SWITCH: it notes where the goroutine was
 };
 
 struct unwind_rule {
 	int32_t cfa_offset;
-	uint16_t kept, saved;		     // masks of registers; those in neither are lost
-	uint8_t slots[ARCH_PRESERVED_COUNT]; // of arch_preserved[i], in words under the CFA, or 0
+	uint16_t kept, saved; // masks of registers; those in neither are lost
+	union {
+		struct x86_64_slots x86_64;
+		struct aarch64_slots aarch64;
+	};
 	uint8_t cfa_register, return_register;
 	uint8_t kind;	 // enum rule_kind
 	uint8_t flags;	 // enum rule_flag
@@ -49,40 +55,68 @@ struct unwind_rule {
 	uint8_t indirect_words;
 };
 
-/* Notes that arch_preserved[index] is saved at CFA + offset. False, and the
+/* Notes that the architecture's preserved[index] is saved at CFA + offset. False, and the
  * register is lost, if a rule cannot hold that. */
-static inline bool rule_save(struct unwind_rule *rule, unsigned index, int64_t offset)
+static inline bool rule_save(enum arch_id arch, struct unwind_rule *rule, unsigned index,
+			     int64_t offset)
 {
-	if (offset >= 0 || offset < -UINT8_MAX * ARCH_WORD_SIZE || offset % ARCH_WORD_SIZE)
+	if (offset >= 0 || offset % ARCH_WORD_SIZE)
 		return false;
-	rule->slots[index] = -offset / ARCH_WORD_SIZE;
-	rule->saved |= 1U << arch_preserved[index];
+
+	uint64_t words = -(uint64_t)offset / ARCH_WORD_SIZE;
+	uint16_t bit = arch == ARCH_AARCH64 ? aarch64_slots_set(&rule->aarch64, index, words)
+					    : x86_64_slots_set(&rule->x86_64, index, words);
+	rule->saved |= bit;
+	return bit;
+}
+
+/* The same for the return address. */
+static inline bool rule_save_return(enum arch_id arch, struct unwind_rule *rule, int64_t offset)
+{
+	if (arch == ARCH_X86_64)
+		return offset == -ARCH_WORD_SIZE;
+	rule->aarch64.return_words = -(uint64_t)offset / ARCH_WORD_SIZE;
+	return offset < 0 && rule->aarch64.return_words * ARCH_WORD_SIZE == -(uint64_t)offset;
+}
+
+static inline bool rule_return_in(struct unwind_rule *rule, unsigned number)
+{
+	rule->flags |= RULE_RETURN_IN_REGISTER;
+	rule->return_register = number;
 	return true;
+}
+
+/* How far under the CFA the return address lies, unless it is in a register. */
+static inline uint32_t rule_return_depth(enum arch_id arch, const struct unwind_rule *rule)
+{
+	return (arch == ARCH_AARCH64 ? rule->aarch64.return_words : 1) * ARCH_WORD_SIZE;
+}
+
+/* The registers that are not preserved, and that a step leaves alone all the same. */
+static inline uint64_t rule_scratch_kept(enum arch_id arch)
+{
+	return arch == ARCH_AARCH64 ? AARCH64_SCRATCH_MASK : 0;
+}
+
+/* Puts the addresses of the saved registers in place of their values. */
+static inline void rule_locate_saved(enum arch_id arch, const struct unwind_rule *rule,
+				     uint64_t cfa, uint64_t *values)
+{
+	if (arch == ARCH_AARCH64)
+		aarch64_slots_locate(&rule->aarch64, cfa, values);
+	else
+		x86_64_slots_locate(&rule->x86_64, cfa, values);
+}
+
+/* Whether the two find the same frame. */
+static inline bool rule_has_cfa_of(const struct unwind_rule *rule, const struct unwind_rule *other)
+{
+	return rule->cfa_register == other->cfa_register && rule->cfa_offset == other->cfa_offset;
 }
 
 static inline struct unwind_rule rule_end(enum stack_end end)
 {
 	return (struct unwind_rule){.kind = RULE_END, .end = end};
-}
-
-/* For code that has saved nothing, and has `pushed` bytes under its return address. */
-static inline struct unwind_rule rule_frameless(int32_t pushed)
-{
-	return (struct unwind_rule){
-		.cfa_register = ARCH_SP,
-		.cfa_offset = pushed + ARCH_WORD_SIZE,
-		.kept = ARCH_PRESERVED_MASK,
-	};
-}
-
-static inline struct unwind_rule rule_frame_pointer(void)
-{
-	return (struct unwind_rule){
-		.cfa_register = ARCH_FP,
-		.cfa_offset = 2 * ARCH_WORD_SIZE,
-		.saved = 1U << ARCH_FP,
-		.slots = {2},
-	};
 }
 
 enum return_site_kind {

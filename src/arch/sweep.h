@@ -1,7 +1,7 @@
 /* Finds where a function ends in code that has neither symbols nor unwind tables. */
 #pragma once
 
-#include "base/bytes.h"
+#include "arch/arch.h"
 
 /* No function is taken to be longer. */
 #define SWEEP_MAX_FUNCTION 32768
@@ -9,7 +9,7 @@
 struct sweeper;
 
 /* NULL without memory; release it with free(). One thread at a time. */
-struct sweeper *sweeper_new(void);
+struct sweeper *sweeper_new(const struct arch *arch);
 
 /* Offsets into the code that was given. */
 struct swept_function {

@@ -17,7 +17,7 @@ bool syscall_site_at(struct bytes code, size_t offset, struct syscall_site *out)
  * instruction. */
 bool syscall_site_next(struct bytes code, size_t from, struct syscall_site *out);
 
-/* Where a thread made its latest call, if it has not overwritten the trace of that yet. */
+/* Where a thread may have made its latest call. It did not if there is no site. */
 uint64_t syscall_site_latest(const struct unwind_registers *registers);
 
 /* For a thread that is about to run a site's instruction. */

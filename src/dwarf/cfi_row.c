@@ -29,8 +29,10 @@ enum opcode {
 	OP_VAL_OFFSET,
 	OP_VAL_OFFSET_SF,
 	OP_VAL_EXPRESSION,
-	OP_GNU_ARGS_SIZE = 0x2e,
-	OP_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
+	OP_NEGATE_RA_STATE_WITH_PC = 0x2c,
+	OP_NEGATE_RA_STATE,
+	OP_GNU_ARGS_SIZE,
+	OP_GNU_NEGATIVE_OFFSET_EXTENDED,
 	OP_ADVANCE_LOC = 0x40,
 	OP_OFFSET = 0x80,
 	OP_RESTORE = 0xc0,
@@ -44,6 +46,7 @@ struct row_machine {
 	const struct cfi_row *initial;
 	unsigned remembered_count;
 	struct cfi_row *remembered;
+	bool has_undone;
 };
 
 static int32_t narrow(struct row_machine *m, uint64_t offset)
@@ -96,6 +99,7 @@ static void set_column(struct row_machine *m, enum opcode opcode, uint8_t column
 	case OP_RESTORE_EXTENDED:
 		if (column < CFI_COLUMNS)
 			rule = m->initial->columns[column];
+		m->has_undone = true;
 		break;
 	case OP_UNDEFINED:
 		rule.kind = CFI_UNDEFINED;
@@ -123,7 +127,7 @@ static void set_column(struct row_machine *m, enum opcode opcode, uint8_t column
 /* The register and offset outlast an expression, as in libgcc: OpenSSL's assembly relies on it. */
 static void set_cfa(struct row_machine *m, enum opcode opcode)
 {
-	struct cfi_rule *cfa = &m->row->cfa;
+	struct cfi_rule *cfa = &m->row->cfa, before = *cfa;
 
 	if (opcode == OP_DEF_CFA || opcode == OP_DEF_CFA_SF || opcode == OP_DEF_CFA_REGISTER) {
 		cfa->kind = CFI_REGISTER;
@@ -135,6 +139,7 @@ static void set_cfa(struct row_machine *m, enum opcode opcode)
 		cfa->offset = read_factored(m, true);
 	else if (opcode == OP_DEF_CFA_EXPRESSION)
 		read_expression(m, CFI_VALUE_EXPRESSION, cfa);
+	m->has_undone |= before.offset && !cfa->offset;
 }
 
 static void advance(struct row_machine *m, uint64_t steps)
@@ -148,6 +153,8 @@ static void execute_extended(struct row_machine *m, enum opcode opcode)
 
 	switch (opcode) {
 	case OP_NOP:
+	case OP_NEGATE_RA_STATE: // every return address is stripped, whether it is signed or not
+	case OP_NEGATE_RA_STATE_WITH_PC:
 		break;
 	case OP_SET_LOC:
 		m->location = cfi_read_pointer(&m->code, fde->cie.pointer_encoding,
@@ -210,7 +217,8 @@ static bool run(struct row_machine *m, struct bytes program, uint64_t elf_addr)
 	return !m->code.failed;
 }
 
-bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out)
+static bool run_entry(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out,
+		      bool *has_undone)
 {
 	struct cfi_row remembered[MAX_REMEMBERED];
 	struct cfi_row initial = {0};
@@ -226,5 +234,19 @@ bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *
 		return false;
 	*out = initial;
 	m.row = out;
-	return run(&m, fde->program, elf_addr);
+	bool is_sound = run(&m, fde->program, elf_addr);
+	*has_undone = m.has_undone;
+	return is_sound;
+}
+
+bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out)
+{
+	return run_entry(fde, elf_addr, out, &(bool){false});
+}
+
+bool cfi_describes_epilogue(const struct cfi_fde *fde)
+{
+	struct cfi_row last;
+	bool has_undone;
+	return run_entry(fde, fde->end, &last, &has_undone) && has_undone;
 }

@@ -4,7 +4,7 @@
 #include "dwarf/cfi.h"
 
 /* The general registers and the return address. Rules for the others are dropped. */
-#define CFI_COLUMNS 17
+#define CFI_COLUMNS 34
 
 enum cfi_rule_kind {
 	CFI_UNSPECIFIED, // the ABI decides
@@ -25,6 +25,11 @@ struct cfi_rule {
 	const uint8_t *expression; // borrowed from the table
 };
 
+static inline bool cfi_rule_is_unchanged(const struct cfi_rule *rule)
+{
+	return rule->kind == CFI_UNSPECIFIED || rule->kind == CFI_SAME_VALUE;
+}
+
 struct cfi_row {
 	/* The canonical frame address: the caller's stack pointer. CFI_REGISTER or
 	 * CFI_VALUE_EXPRESSION, or CFI_UNSPECIFIED if the entry never says. */
@@ -34,3 +39,7 @@ struct cfi_row {
 
 /* False if the instructions are damaged. */
 bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out);
+
+/* Whether the entry ever takes its frame down again. One that is meant for exceptions alone does
+ * not, and holds only at calls. */
+bool cfi_describes_epilogue(const struct cfi_fde *fde);

@@ -15,6 +15,7 @@ struct frame_namer {
 	struct profile *profile;
 	struct name_cache *names;
 	struct id_map strings;
+	uint16_t vector_bits; // of the scalable vectors that the program ran with, or 0
 };
 
 MUST_USE struct error *frame_namer_init(struct frame_namer *namer, struct profile *profile);

@@ -354,6 +354,7 @@ static struct error *find_loops(struct resolver *resolver, struct job *job)
 	if (!module)
 		return NULL;
 	uint64_t began = clock_now();
+	resolver->namer.vector_bits = resolver->options->vector_bits;
 	TRY(frame_loops_store(&resolver->namer, module, unread.items, unread.count));
 	log_at(LOG_FILES, "finding loops took %" PRIu64 " us in %s", (clock_now() - began) / 1000,
 	       job_path(resolver, job));

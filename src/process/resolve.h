@@ -27,6 +27,7 @@ struct resolve_options {
 
 	/* Also finds the loops of named frames that lack them. New frames get theirs anyway. */
 	bool wants_loops;
+	uint16_t vector_bits; // of the scalable vectors that the program ran with, if that is known
 
 	/* With this set, maps of run-time addresses are applied too, to the frames that the totals
 	 * use. It must be zeroed, and receives what the timeline's samples need. */

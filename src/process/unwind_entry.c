@@ -1,8 +1,7 @@
 #include "process/unwind_entry.h"
 
-#include "arch/switches.h"
 #include "base/containers/hash.h"
-#include "binary/elf_image.h"
+#include "binary/elf_arch.h"
 
 /* From a trampoline's first instruction to the end of its call. */
 #define LONGEST_TRAMPOLINE 48
@@ -14,13 +13,14 @@
 
 static uint64_t search(const struct elf_image *image, uint64_t last, unsigned length)
 {
+	const struct fiber_analysis *fibers = elf_image_arch(image)->fibers;
 	struct references found = {0};
 
 	for (uint32_t i = 0; i < image->segment_count; i++) {
 		const struct elf_segment *segment = &image->segments[i];
 		if (segment->type == PT_LOAD && segment->flags & PF_X)
-			arch_find_references(elf_image_bytes_at(image, segment->elf_addr),
-					     segment->elf_addr, last - length, last, &found);
+			fibers->find_references(elf_image_bytes_at(image, segment->elf_addr),
+						segment->elf_addr, last - length, last, &found);
 	}
 	return found.has_call << DISTANCE_BITS |
 	       (found.last_taken ? last - found.last_taken : NOT_TAKEN);
@@ -45,13 +45,14 @@ enum entry_kind unwind_entry_kind(struct entry_memos *memos, const struct elf_im
 				  struct analyzer *analyzer, struct code_place place,
 				  const struct unwind_rule *rule)
 {
-	enum entry_kind kind = analyzer_entry_kind(analyzer, &place, rule);
+	const struct fiber_analysis *fibers = place.arch->fibers;
+	enum entry_kind kind = fibers->entry_kind(analyzer, &place, rule);
 
 	// A trampoline may be a mere label, or stripped. But its maker has to take its address.
 	if (kind == ENTRY_NONE && !rule && place.is_return && place.pc > LONGEST_TRAMPOLINE) {
 		place.function_start =
 			find_references(memos, image, place.pc - 1, LONGEST_TRAMPOLINE).last_taken;
-		if (analyzer_entry_kind(analyzer, &place, NULL) == ENTRY_TRAMPOLINE)
+		if (fibers->entry_kind(analyzer, &place, NULL) == ENTRY_TRAMPOLINE)
 			kind = ENTRY_TRAMPOLINE;
 	}
 	if (kind < ENTRY_UNCALLED ||

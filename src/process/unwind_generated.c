@@ -2,7 +2,6 @@
 
 #include <sys/uio.h>
 
-#include "arch/stubs.h"
 #include "base/clock.h"
 #include "base/containers/hash.h"
 #include "process/address_space.h"
@@ -38,14 +37,16 @@ static struct bytes read_code(void *context, uint64_t runtime_addr)
 }
 
 uint64_t unwind_generated_begin(struct unwind_generated *generated,
-				const struct address_space *space, uint64_t sampled_addr)
+				const struct address_space *space,
+				const struct unwind_registers *sampled)
 {
 	generated->space = space;
+	generated->arch = arch_of(sampled->arch);
 	generated->valid_pages = 0;
 
 	// Once the process is gone, old answers are the best that its last samples can get.
 	if (generated->epoch_end && clock_now() > generated->epoch_end &&
-	    read_code(generated, sampled_addr).size) {
+	    read_code(generated, sampled->value[ARCH_PC]).size) {
 		generated->epoch++;
 		generated->epoch_end = 0;
 	}
@@ -83,14 +84,14 @@ static struct unwind_rule find_rule(struct unwind_generated *generated, struct a
 	uint64_t table_addr;
 
 	if (find_fde(generated, place->pc - place->is_return, &fde, &table_addr))
-		return rule_from_fde(&fde, table_addr);
+		return rule_from_fde(place->arch, &fde, table_addr);
 
 	struct bytes code = read_code(generated, place->pc);
 	uint64_t hash = hash_pair(hash_bytes(code.data, MIN(code.size, GENERATED_PAGE_OVERLAP)),
 				  place->pc << 1 | place->is_return);
 	struct generated_guess *guess = &generated->guesses[hash % GENERATED_GUESS_COUNT];
 	if (guess->code_hash != hash) {
-		*guess = (struct generated_guess){hash, analyzer_guess_rule(analyzer, place)};
+		*guess = (struct generated_guess){hash, place->arch->guess_rule(analyzer, place)};
 		guess->rule.flags |= RULE_GENERATED;
 	}
 	return guess->rule;
@@ -101,7 +102,8 @@ void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *a
 			  union unwind_answer *out)
 {
 	const struct code_reader code = {read_code, generated};
-	const struct code_place place = {.code = &code,
+	const struct code_place place = {.arch = generated->arch,
+					 .code = &code,
 					 .pc = runtime_addr,
 					 .is_return = question == ASK_CALLER_RULE,
 					 .is_generated = true};
@@ -109,7 +111,7 @@ void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *a
 	if (!generated->epoch_end)
 		generated->epoch_end = clock_now() + ANSWER_LIFETIME;
 	if (question == ASK_RETURN_SITE) {
-		out->site = arch_return_site(&code, runtime_addr);
+		out->site = generated->arch->return_site(&code, runtime_addr);
 		out->site.kind = MAX(out->site.kind, RETURN_SITE_GENERATED);
 	} else if (question == ASK_RULE || question == ASK_CALLER_RULE) {
 		out->rule = find_rule(generated, analyzer, &place);
@@ -123,5 +125,5 @@ bool unwind_generated_find_row(struct unwind_generated *generated, uint64_t runt
 	uint64_t table_addr;
 
 	return find_fde(generated, runtime_addr, &fde, &table_addr) &&
-	       unwind_row_find(&fde, table_addr, out);
+	       unwind_row_find(generated->arch, &fde, table_addr, out);
 }

@@ -2,7 +2,7 @@
  * data of a jitdump, or else from the instructions in the running process. */
 #pragma once
 
-#include "arch/analysis.h"
+#include "arch/arch.h"
 #include "unwind/source.h"
 
 #define GENERATED_PAGE_SIZE 4096
@@ -15,6 +15,7 @@ struct address_space;
 /* Zeroed, it is ready. */
 struct unwind_generated {
 	const struct address_space *space;
+	const struct arch *arch;
 	uint32_t valid_pages; // a mask
 	struct generated_page {
 		uint64_t addr;
@@ -34,7 +35,8 @@ struct unwind_generated {
 /* Begins a sample. Returns a number that changes when earlier answers about the
  * space may have gone stale: nothing tells us when code is rewritten, so they expire. */
 uint64_t unwind_generated_begin(struct unwind_generated *generated,
-				const struct address_space *space, uint64_t sampled_addr);
+				const struct address_space *space,
+				const struct unwind_registers *sampled);
 
 void unwind_generated_ask(struct unwind_generated *generated, struct analyzer *analyzer,
 			  enum unwind_question question, uint64_t runtime_addr,

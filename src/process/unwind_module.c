@@ -1,9 +1,8 @@
 #include "process/unwind_module.h"
 
-#include "arch/stubs.h"
-#include "arch/switches.h"
 #include "base/log.h"
 #include "base/text/text.h"
+#include "binary/elf_arch.h"
 #include "symbols/module.h"
 #include "unwind/go_rule.h"
 
@@ -48,7 +47,8 @@ static const struct cfi_table *debug_frame(struct unwind_module *tables)
 	return tables->debug_frame;
 }
 
-static bool find_go_rule(struct unwind_module *tables, uint64_t elf_addr, struct unwind_rule *out)
+static bool find_go_rule(struct unwind_module *tables, struct analyzer *analyzer,
+			 struct code_place *place, struct unwind_rule *out)
 {
 	struct go_function function;
 
@@ -57,9 +57,14 @@ static bool find_go_rule(struct unwind_module *tables, uint64_t elf_addr, struct
 			tables->go = (struct go_table){0};
 		once_end(&tables->go_opening);
 	}
-	if (!go_find_function(&tables->go, elf_addr, &function))
+	if (!go_find_function(&tables->go, place->pc - place->is_return, &function))
 		return false;
-	*out = rule_from_go(&function);
+	*out = rule_from_go(place->arch, &function);
+	if (out->kind == RULE_GO_SWITCH && place->arch->place_go_switch) {
+		place->function_start = function.start;
+		place->function_end = function.end;
+		*out = place->arch->place_go_switch(analyzer, place, *out);
+	}
 	return true;
 }
 
@@ -78,16 +83,22 @@ static bool find_plt_rule(const struct elf_image *image, uint64_t elf_addr, stru
 {
 	const struct elf_section *plt = elf_image_plt_at(image, elf_addr);
 	if (plt)
-		*out = arch_plt_rule(bytes_slice(image->bytes, plt->file_offset, plt->size),
-				     elf_addr - plt->elf_addr);
+		*out = elf_image_arch(image)->plt_rule(
+			bytes_slice(image->bytes, plt->file_offset, plt->size),
+			elf_addr - plt->elf_addr);
 	return plt;
+}
+
+static bool has_entry_stub(const struct elf_image *image)
+{
+	return elf_image_arch(image)->is_entry_stub(elf_image_bytes_at(image, image->entry));
 }
 
 /* Older linkers give every library an entry point, which is just its first function. */
 static bool is_program(const struct elf_image *image)
 {
 	return image->type == ET_EXEC || elf_image_find_segment(image, PT_INTERP) ||
-	       arch_is_entry_stub(elf_image_bytes_at(image, image->entry));
+	       has_entry_stub(image);
 }
 
 /* The loader's _start is a short gap between functions that have tables. */
@@ -96,8 +107,7 @@ static bool is_in_entry_gap(struct unwind_module *tables, uint64_t elf_addr)
 	const struct elf_image *image = module_image(tables->module);
 	uint64_t gap = cfi_next_fde_start(eh_frame(tables), image->entry - 1) - image->entry;
 
-	return elf_addr - image->entry < gap && gap <= MAX_ENTRY_STUB &&
-	       arch_is_entry_stub(elf_image_bytes_at(image, image->entry));
+	return elf_addr - image->entry < gap && gap <= MAX_ENTRY_STUB && has_entry_stub(image);
 }
 
 /* GCC splits off a function's unlikely paths. They are jumped to, with its frame in place. */
@@ -128,29 +138,56 @@ static void bound_by_fde(const struct cfi_fde *fde, struct code_place *place)
 	place->function_end = fde->end;
 }
 
-/* Tables describe one stack, and are not believed while their function leaves it for another. */
-static struct unwind_rule rule_from_tables(struct analyzer *analyzer, struct code_place *place,
-					   const struct cfi_fde *fde)
+static bool has_started_fiber(struct analyzer *analyzer, const struct code_place *place)
 {
+	const struct fiber_analysis *fibers = place->arch->fibers;
+	return place->is_return && fibers && fibers->has_started_fiber(analyzer, place);
+}
+
+struct function_tables {
+	struct unwind_module *tables;
+	const struct arch *arch;
+	const struct cfi_fde *fde;
+};
+
+static bool are_exact(void *context)
+{
+	return cfi_describes_epilogue(((struct function_tables *)context)->fde);
+}
+
+static bool find_call_rule(void *context, uint64_t elf_addr, struct unwind_rule *out)
+{
+	const struct function_tables *function = context;
+	struct cfi_fde fde;
+
+	if (!find_fde(function->tables, elf_addr, &fde))
+		return false;
+	*out = rule_from_fde(function->arch, &fde, elf_addr);
+	return true;
+}
+
+/* Tables describe one stack, and are not believed while their function leaves it for another. */
+static struct unwind_rule rule_from_tables(struct unwind_module *tables, struct analyzer *analyzer,
+					   struct code_place *place, const struct cfi_fde *fde)
+{
+	const struct arch *arch = place->arch;
 	struct unwind_row row;
-	if (!unwind_row_find(fde, place->pc - place->is_return, &row))
+	if (!unwind_row_find(arch, fde, place->pc - place->is_return, &row))
 		return rule_end(STACK_CUT_BAD_TABLES);
 
 	bound_by_fde(fde, place);
 	if ((!place->is_return && row_describes_saved_context(&row)) ||
-	    (row_delivers_exceptions(&row) && analyzer_is_installing_handler(analyzer, place)))
+	    (row_delivers_exceptions(&row) && arch->is_installing_handler(analyzer, place)))
 		return rule_end(STACK_CUT_SWITCHING);
 
 	struct unwind_rule rule = rule_from_row(&row);
-	if (place->is_return && rule.kind == RULE_OFFSETS &&
-	    analyzer_has_started_fiber(analyzer, place))
+	if (rule.kind == RULE_OFFSETS && has_started_fiber(analyzer, place))
 		return rule_end(STACK_COMPLETE);
-	// A switch in assembly often has tables that say nothing.
-	if (!place->is_return && rule.kind == RULE_OFFSETS && rule.cfa_register == ARCH_SP &&
-	    rule.cfa_offset == ARCH_WORD_SIZE && !rule.saved &&
-	    analyzer_is_amid_switch(analyzer, place))
-		return analyzer_guess_rule(analyzer, place);
-	return rule;
+
+	struct function_tables function = {.tables = tables, .arch = arch, .fde = fde};
+	const struct call_rules calls = {
+		.are_exact = are_exact, .find = find_call_rule, .context = &function};
+	return place->is_return ? rule : arch->check_rule(analyzer, place, rule, &calls);
 }
 
 static struct unwind_rule find_rule(struct unwind_module *tables, struct analyzer *analyzer,
@@ -162,22 +199,21 @@ static struct unwind_rule find_rule(struct unwind_module *tables, struct analyze
 	bool has_fde = cfi_find_fde(eh_frame(tables), elf_addr, &fde);
 
 	// A planted return address is the start of a stub, whatever lies before it.
-	if ((!has_fde || place->pc == fde.end) &&
-	    arch_stub_rule(place->code, place->pc, place->is_return, &rule))
+	if (place->arch->stub_rule(place, has_fde && place->pc != fde.end, &rule))
 		return rule;
 	if (has_fde)
-		return rule_from_tables(analyzer, place, &fde);
-	if (find_go_rule(tables, elf_addr, &rule) ||
+		return rule_from_tables(tables, analyzer, place, &fde);
+	if (find_go_rule(tables, analyzer, place, &rule) ||
 	    find_plt_rule(module_image(tables->module), elf_addr, &rule))
 		return rule;
 	if (is_in_entry_gap(tables, elf_addr))
 		return rule_end(STACK_COMPLETE);
 	if (cfi_find_fde(debug_frame(tables), elf_addr, &fde))
-		return rule_from_tables(analyzer, place, &fde);
+		return rule_from_tables(tables, analyzer, place, &fde);
 	bound_by_symbol(tables, place);
-	if (place->is_return && analyzer_has_started_fiber(analyzer, place))
+	if (has_started_fiber(analyzer, place))
 		return rule_end(STACK_COMPLETE);
-	return analyzer_guess_rule(analyzer, place);
+	return place->arch->guess_rule(analyzer, place);
 }
 
 /* For a return address that follows no call. Runtimes push such addresses for their calls, and
@@ -185,7 +221,7 @@ static struct unwind_rule find_rule(struct unwind_module *tables, struct analyze
 static void note_planted(struct unwind_module *tables, struct analyzer *analyzer,
 			 const struct code_place *planted, struct unwind_rule *rule)
 {
-	struct code_place place = {.code = planted->code, .pc = planted->pc};
+	struct code_place place = {.arch = planted->arch, .code = planted->code, .pc = planted->pc};
 	struct cfi_fde fde;
 
 	if (rule->kind != RULE_OFFSETS && rule->kind != RULE_ROW && rule->kind != RULE_GUESS)
@@ -198,7 +234,7 @@ static void note_planted(struct unwind_module *tables, struct analyzer *analyzer
 	// What lies before a function's start has nothing to do with it.
 	if (place.pc == place.function_start)
 		*rule = rule_end(STACK_CUT_UNMAPPED);
-	rule->is_dead_end = analyzer_is_dead_end(analyzer, &place);
+	rule->is_dead_end = place.arch->fibers && place.arch->fibers->is_dead_end(analyzer, &place);
 }
 
 static enum entry_kind find_entry_kind(struct unwind_module *tables, struct analyzer *analyzer,
@@ -209,10 +245,13 @@ static enum entry_kind find_entry_kind(struct unwind_module *tables, struct anal
 	struct cfi_fde fde;
 	bool has_fde = find_fde(tables, elf_addr, &fde);
 
+	if (!place->arch->fibers)
+		return ENTRY_NONE;
 	if (has_fde) {
-		rule = rule_from_fde(&fde, elf_addr);
+		rule = rule_from_fde(place->arch, &fde, elf_addr);
 		bound_by_fde(&fde, place);
-		if (rule_from_fde(&fde, fde.start).saved) // a cold part, whose frame is in place
+		if (rule_from_fde(place->arch, &fde, fde.start)
+			    .saved) // a cold part, whose frame is in place
 			place->function_start = 0;
 	} else {
 		bound_by_symbol(tables, place);
@@ -235,18 +274,21 @@ static struct frame_size find_frame_size(struct unwind_module *tables, struct an
 	} else {
 		return (struct frame_size){.kind = FRAME_SIZE_UNKNOWN};
 	}
-	return analyzer_frame_size(analyzer, place);
+	return place->arch->frame_size(analyzer, place);
 }
 
 void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
 		       enum unwind_question question, uint64_t elf_addr, union unwind_answer *out)
 {
 	const struct code_reader code = {read_code, module_image(tables->module)};
-	struct code_place place = {
-		.code = &code, .pc = elf_addr, .is_return = unwind_asks_of_return(question)};
+	const struct arch *arch = elf_image_arch(module_image(tables->module));
+	struct code_place place = {.arch = arch,
+				   .code = &code,
+				   .pc = elf_addr,
+				   .is_return = unwind_asks_of_return(question)};
 
 	if (question == ASK_RETURN_SITE)
-		out->site = arch_return_site(&code, elf_addr);
+		out->site = arch->return_site(&code, elf_addr);
 	else if (question == ASK_FRAME_SIZE)
 		out->size = find_frame_size(tables, analyzer, &place);
 	else if (question == ASK_ENTRY || question == ASK_CALLER_ENTRY)
@@ -254,12 +296,13 @@ void unwind_module_ask(struct unwind_module *tables, struct analyzer *analyzer,
 	else
 		out->rule = find_rule(tables, analyzer, &place);
 	if (question == ASK_CALLER_RULE &&
-	    arch_return_site(&code, elf_addr).kind == RETURN_SITE_NONE)
+	    arch->return_site(&code, elf_addr).kind == RETURN_SITE_NONE)
 		note_planted(tables, analyzer, &place, &out->rule);
 }
 
 bool unwind_module_find_row(struct unwind_module *tables, uint64_t elf_addr, struct unwind_row *out)
 {
 	struct cfi_fde fde;
-	return find_fde(tables, elf_addr, &fde) && unwind_row_find(&fde, elf_addr, out);
+	return find_fde(tables, elf_addr, &fde) &&
+	       unwind_row_find(elf_image_arch(module_image(tables->module)), &fde, elf_addr, out);
 }

@@ -3,7 +3,7 @@
  * .debug_frame, and last the instructions. Each is opened when first needed. */
 #pragma once
 
-#include "arch/analysis.h"
+#include "arch/arch.h"
 #include "base/once.h"
 #include "binary/go_table.h"
 #include "process/unwind_entry.h"
@@ -12,7 +12,8 @@
 struct cfi_table;
 struct module;
 
-/* Set `module`, and zero the rest. Any number of threads may ask, each with its own analyzer. */
+/* Set `module`, which must be of an architecture that we know, and zero the rest.
+ * Any number of threads may ask, each with its own analyzer. */
 struct unwind_module {
 	struct module *module;
 	struct cfi_table *eh_frame, *debug_frame;

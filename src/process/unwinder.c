@@ -2,6 +2,7 @@
 
 #include "base/containers/hash.h"
 #include "base/containers/id_map.h"
+#include "binary/elf_arch.h"
 #include "process/address_space.h"
 #include "process/unwind_generated.h"
 #include "process/unwind_module.h"
@@ -50,7 +51,7 @@ static struct unwind_module *find_tables(struct unwinder *unwinder, const struct
 
 	const struct elf_image *image = module_image(mapping->module);
 	*refusal = image->is_64bit ? STACK_CUT_NO_TABLES : STACK_CUT_32_BIT;
-	if (!image->is_64bit || image->machine != ARCH_ELF_MACHINE)
+	if (elf_image_arch(image) != unwinder->generated.arch)
 		return NULL;
 
 	pthread_mutex_lock(&unwinder->tables->lock);
@@ -146,17 +147,29 @@ void unwinder_free(struct unwinder *unwinder)
 	free(unwinder);
 }
 
+/* A signature takes the bits above those of an address, whose number the kernel's configuration
+ * sets: 39, 42, 47, 48 or 52. The loader and the vDSO lie near the top. */
+static uint64_t find_address_mask(const struct address_space *space)
+{
+	enum { FEWEST_BITS = 39, MOST_BITS = 52 };
+	uint64_t last = space->mappings.count ? vec_last(&space->mappings)->end - 1 : 0;
+
+	return UINT64_MAX >>
+	       MAX(__builtin_clzll(last | UINT64_C(1) << (FEWEST_BITS - 1)), 64 - MOST_BITS);
+}
+
 struct error *unwinder_unwind(struct unwinder *unwinder, const struct address_space *space,
 			      const struct unwind_registers *registers,
 			      const struct unwind_memory *memory, struct unwind_stack *out)
 {
-	uint64_t version =
-		unwind_generated_begin(&unwinder->generated, space, registers->value[ARCH_PC]);
+	uint64_t version = unwind_generated_begin(&unwinder->generated, space, registers);
 
 	// The low bits keep the two kinds of tag apart, and both from UNWIND_NO_TAG.
 	unwinder->source.lasting_tag = space->generation << 1 | 1;
 	unwinder->source.brief_tag = hash_pair(space->generation, version) << 2 | 2;
 	unwinder->space = space;
+	if (registers->arch == ARCH_AARCH64)
+		unwinder->source.address_mask = find_address_mask(space);
 	TRY(unwind(unwinder->workspace, &unwinder->source, registers, memory, out));
 	return unwinder->lacks_memory ? error_no_memory() : NULL;
 }

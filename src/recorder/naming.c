@@ -4,6 +4,7 @@ struct error *naming_run(struct naming *naming)
 {
 	return resolve_profile(naming->profile,
 			       &(struct resolve_options){.settings = naming->settings,
+							 .vector_bits = naming->vector_bits,
 							 .held = naming->sources.items,
 							 .kernel_symbols = naming->kernel_symbols});
 }

@@ -9,6 +9,7 @@
 struct naming {
 	struct profile *profile;
 	const struct symbol_settings *settings;
+	unsigned vector_bits; // as for resolve_options
 	struct kernel_symbols *kernel_symbols;
 	VEC(struct held_source) sources; // by module
 };

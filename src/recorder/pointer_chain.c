@@ -1,5 +1,6 @@
 #include "recorder/pointer_chain.h"
 
+#include "binary/elf_arch.h"
 #include "symbols/module.h"
 
 enum verdict { NEXT_IS_CALLER, NEXT_IS_FURTHER_OUT, IS_OUTERMOST };
@@ -24,6 +25,17 @@ static bool row_has_frame(struct unwind_module *tables, uint64_t elf_addr)
 		(row.rules.cfa.kind == CFI_REGISTER && row.rules.cfa.reg == ARCH_FP));
 }
 
+/* On AArch64, GCC's tables go by the stack pointer even where there is a frame pointer. */
+static bool keeps_record_by_sp(struct unwind_module *tables, struct analyzer *analyzer,
+			       const struct unwind_rule *rule, uint64_t elf_addr)
+{
+	union unwind_answer answer = {0};
+	if (arch_has_link_register(elf_image_arch(module_image(tables->module))) &&
+	    rule->saved >> ARCH_FP & 1)
+		unwind_module_ask(tables, analyzer, ASK_FRAME_SIZE, elf_addr, &answer);
+	return answer.size.kind != FRAME_SIZE_UNKNOWN;
+}
+
 static enum verdict judge(struct unwind_module *tables, struct analyzer *analyzer,
 			  uint64_t elf_addr, bool is_return)
 {
@@ -45,6 +57,8 @@ static enum verdict judge(struct unwind_module *tables, struct analyzer *analyze
 		has_frame = answer.rule.cfa_register == ARCH_FP ||
 			    (answer.rule.kind == RULE_GUESS && !answer.rule.cfa_offset);
 	}
+	has_frame = has_frame ||
+		    keeps_record_by_sp(tables, analyzer, &answer.rule, elf_addr - is_return);
 	return has_frame ? NEXT_IS_CALLER : NEXT_IS_FURTHER_OUT;
 }
 
@@ -53,8 +67,7 @@ static struct error *find_verdict(struct pointer_chain *chain, const struct mapp
 				  uint64_t runtime_addr, bool is_return, uint32_t *out)
 {
 	*out = NEXT_IS_CALLER;
-	if (!mapping || !mapping->module ||
-	    module_image(mapping->module)->machine != ARCH_ELF_MACHINE)
+	if (!mapping || !mapping->module || !elf_image_arch(module_image(mapping->module)))
 		return NULL;
 	if (!vec_resize(&chain->modules, MAX(chain->modules.count, mapping->module_id + 1)) ||
 	    (!chain->analyzer && !(chain->analyzer = analyzer_new())))

@@ -1,5 +1,6 @@
 #include "recorder/recorder.h"
 
+#include "arch/aarch64/abi.h"
 #include "base/text/text.h"
 #include "os/job/own_job.h"
 #include "process/jit_code.h"
@@ -195,6 +196,7 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 					.cpu = raw->cpu};
 	const struct task_process *process;
 	TRY(find_process(recorder, event, &process));
+	recorder->vector_lengths |= aarch64_vector_length_bit(&raw->registers);
 
 	bool is_wait = profile_state_is_wait(raw->state);
 	if (!sample_filter_keeps(&recorder->filter, process, is_wait, &sample.time,
@@ -341,6 +343,7 @@ struct error *recorder_prepare_naming(struct recorder *recorder, struct naming *
 	struct profile *profile = recorder->rows.profile;
 	*out = (struct naming){.profile = profile,
 			       .settings = recorder->options.symbols,
+			       .vector_bits = aarch64_vector_bits(recorder->vector_lengths),
 			       .kernel_symbols = &recorder->kernel_symbols};
 	TRY(teams_settle(&recorder->teams));
 	TRY(name_generated_code(recorder, true));

@@ -30,6 +30,7 @@ struct recorder {
 	struct sample_unwinder unwinder;
 	struct sample_filter filter;
 	uint64_t filtered_ns;
+	uint32_t vector_lengths; // that samples have had
 	bool has_resume_request;
 	bool has_openmp; // in any process so far
 

@@ -22,7 +22,9 @@ static struct figure loop_work(const struct loop *loop)
 	struct figure work = {""};
 	double vector = loop_vector_share(loop), scalar = loop_scalar_share(loop);
 	int length = 0;
-	if (vector >= LEAST_WORK_SHOWN)
+	if (vector >= LEAST_WORK_SHOWN && !loop->vector_bits)
+		length = snprintf(work.text, sizeof(work.text), "%.0f%% vector", 100 * vector);
+	else if (vector >= LEAST_WORK_SHOWN)
 		length = snprintf(work.text, sizeof(work.text), "%.0f%% vector (%u-bit)",
 				  100 * vector, loop->vector_bits);
 	if (scalar >= LEAST_WORK_SHOWN && (size_t)length < sizeof(work.text))

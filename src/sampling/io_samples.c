@@ -10,7 +10,7 @@ static const char *call_from_code(const struct recorder *recorder, const struct 
 	const struct address_space *space = recorder_address_space(recorder, event->pid);
 	uint64_t site_addr = syscall_site_latest(registers);
 	struct syscall_site site;
-	return space && site_addr + ARCH_SYSCALL_SIZE == registers->value[ARCH_PC] &&
+	return space && site_addr + HOST_SYSCALL_SIZE == registers->value[ARCH_PC] &&
 			       site_search_at(address_space_find(space, site_addr), site_addr,
 					      &site) &&
 			       !site.is_shared
@@ -33,7 +33,9 @@ struct error *io_samples_take(struct descriptor_watch *descriptors, struct recor
 	int fd;
 	enum call_target target =
 		wait_object_target(wait.call ?: sample->syscall, &sample->registers, &fd);
-	if ((target == CALL_ON_DESCRIPTOR || target == CALL_ON_SOCKET) && !sample->is_resent)
+	bool is_by_perf = sample->kernel_depth || sample->weight_kind == RAW_WEIGHT_ESTIMATED;
+	if ((target == CALL_ON_DESCRIPTOR || target == CALL_ON_SOCKET) && !sample->is_resent &&
+	    (!is_by_perf || registers_keep_first_argument()))
 		wait.object =
 			descriptor_watch_find(descriptors, event->pid, event->tid, fd, event->time);
 	if (target == CALL_ON_SOCKET && wait.object.kind == PROFILE_OBJECT_DESCRIPTOR)

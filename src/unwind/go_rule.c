@@ -8,6 +8,7 @@ enum role {
 	ROLE_ORDINARY,
 	ROLE_ENTRY,  // of a goroutine, of a thread, or of the scheduler, whose stack starts afresh
 	ROLE_SWITCH, // calls on the system stack, for the goroutine
+	ROLE_PARK,   // the same, and it notes in the goroutine where that was
 	ROLE_INJECTED, // a signal handler has made it look as if it was called
 };
 
@@ -23,8 +24,8 @@ static enum role find_role(const struct go_function *function)
 		{"runtime.rt0_go", ROLE_ENTRY},
 		{"runtime.mcall", ROLE_ENTRY},
 		{"runtime.morestack", ROLE_ENTRY},
-		{"runtime.systemstack", ROLE_SWITCH},
-		{"runtime.asmcgocall", ROLE_SWITCH},
+		{"runtime.systemstack", ROLE_PARK},
+		{"runtime.asmcgocall", ROLE_PARK},
 		{"runtime.nanotime1", ROLE_SWITCH},
 		{"runtime.asyncPreempt", ROLE_INJECTED},
 		{"runtime.sigpanic", ROLE_INJECTED},
@@ -42,7 +43,7 @@ static enum role find_role(const struct go_function *function)
 	return function->flags & GO_WRITES_SP ? ROLE_SWITCH : ROLE_ORDINARY;
 }
 
-struct unwind_rule rule_from_go(const struct go_function *function)
+struct unwind_rule rule_from_go(const struct arch *arch, const struct go_function *function)
 {
 	enum role role = find_role(function);
 
@@ -51,9 +52,11 @@ struct unwind_rule rule_from_go(const struct go_function *function)
 	if (role == ROLE_ENTRY)
 		return rule_end(STACK_COMPLETE);
 
-	struct unwind_rule rule = rule_frameless((int32_t)function->frame_size);
-	rule.kept = 1U << ARCH_FP;
-	rule.kind = role == ROLE_SWITCH ? RULE_GO_SWITCH : RULE_GO;
-	rule.flags = role == ROLE_INJECTED ? RULE_CALLER_INTERRUPTED : 0;
+	struct unwind_rule rule = arch->go_rule((int32_t)function->frame_size);
+	if (rule.kind == RULE_END)
+		return rule;
+	rule.kind = role == ROLE_SWITCH || role == ROLE_PARK ? RULE_GO_SWITCH : RULE_GO;
+	rule.flags |= role == ROLE_INJECTED ? RULE_CALLER_INTERRUPTED : 0;
+	rule.flags |= role == ROLE_PARK && arch->place_go_switch ? RULE_PARKS_GOROUTINE : 0;
 	return rule;
 }

@@ -1,7 +1,7 @@
 /* Rules for Go code, which has no .eh_frame. */
 #pragma once
 
-#include "arch/rule.h"
+#include "arch/arch.h"
 #include "binary/go_table.h"
 
-struct unwind_rule rule_from_go(const struct go_function *function);
+struct unwind_rule rule_from_go(const struct arch *arch, const struct go_function *function);

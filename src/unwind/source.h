@@ -36,6 +36,9 @@ struct unwind_source {
 	 * the first for code in files, the second for code that may be rewritten. */
 	uint32_t lasting_tag, brief_tag;
 
+	/* The bits that an address of code can have. Pointer authentication sets others. */
+	uint64_t address_mask;
+
 	/* Fills the member of the zeroed `out` that the question is about, and returns its tag. */
 	uint32_t (*ask)(void *context, enum unwind_question question, uint64_t runtime_addr,
 			union unwind_answer *out);

@@ -28,7 +28,7 @@ static bool find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t
 static bool find_return_address(struct walk *walk, const struct unwind_rule *rule, uint64_t cfa,
 				uint64_t *out)
 {
-	uint64_t slot = cfa - ARCH_WORD_SIZE;
+	uint64_t slot = cfa - rule_return_depth(walk->arch->id, rule);
 
 	if (rule->flags & RULE_RETURN_IN_REGISTER)
 		return walk_register(walk, rule->return_register, out);
@@ -59,9 +59,10 @@ bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum fr
 
 	if (!find_cfa(walk, rule, &cfa) || !find_return_address(walk, rule, cfa, &return_addr))
 		return false;
+	return_addr = walk_strip(walk, walk->arch->id, return_addr);
 	if (walk_return_site(walk, return_addr).kind < least)
 		return walk_stop(walk, explain_refusal(walk, rule, cfa, return_addr));
-	walk_enter_caller(walk, rule, cfa, return_addr, origin);
+	walk_enter_caller(walk, walk->arch->id, rule, cfa, return_addr, origin);
 	walk->frameless_sp = rule->flags & RULE_IS_PROLOGUE ? cfa : 0;
 	return true;
 }
@@ -85,8 +86,11 @@ static bool try_entry_as_caller(struct walk *walk)
 {
 	uint64_t word;
 
+	// The link register may hold a caller that the stack does not.
+	if (walk->is_interrupted && arch_has_link_register(walk->arch))
+		return walk_stop(walk, STACK_CUT_NO_TABLES);
 	for (uint64_t slot = walk->sp;
-	     slot - walk->sp < MAX_START_UP_FRAME && walk_read(walk, slot, &word);
+	     slot - walk->sp < MAX_START_UP_FRAME && walk_read_address(walk, slot, &word);
 	     slot += ARCH_WORD_SIZE) {
 		if (walk_return_site(walk, word).kind == RETURN_SITE_NONE)
 			continue;
@@ -94,22 +98,45 @@ static bool try_entry_as_caller(struct walk *walk)
 		const struct unwind_rule *caller = walk_caller_rule(walk, word);
 		if (caller->kind != RULE_END || caller->end != STACK_COMPLETE)
 			break;
-		walk_enter_caller(walk, &(struct unwind_rule){0}, slot + ARCH_WORD_SIZE, word,
-				  FRAME_INSTRUCTIONS);
+		walk_enter_caller(walk, walk->arch->id, &(struct unwind_rule){0},
+				  slot + ARCH_WORD_SIZE, word, FRAME_INSTRUCTIONS);
 		return true;
 	}
 	return walk_stop(walk, STACK_CUT_NO_TABLES);
 }
 
+static struct frame_size ask_frame_size(struct walk *walk)
+{
+	return unwind_cache_ask(walk->cache, walk->source, ASK_FRAME_SIZE, walk_lookup_addr(walk))
+		->size;
+}
+
+/* Where no call pushes it, a frame record may lie anywhere in its frame, and so does not tell the
+ * caller's stack pointer. A caller with tables must tell that by its own record. Without tables,
+ * its step is checked like any guess. */
+static bool find_sp_by_record(struct walk *walk)
+{
+	const struct unwind_rule *rule = walk_caller_rule(walk, walk->pc);
+	if (rule->kind == RULE_GUESS || rule->kind == RULE_END || rule->kind == RULE_SIGNAL ||
+	    (rule->kind == RULE_OFFSETS && rule->cfa_register == ARCH_FP))
+		return true;
+
+	struct frame_size size = ask_frame_size(walk);
+	uint64_t frame_pointer;
+	if (size.kind != FRAME_SIZE_EXACT || !walk_register(walk, ARCH_FP, &frame_pointer) ||
+	    frame_pointer - size.bytes - walk->sp >= MAX_GUESSED_FRAME)
+		return walk_stop(walk, STACK_CUT_NO_TABLES);
+	walk->sp = frame_pointer - size.bytes;
+	return true;
+}
+
 static bool try_frame_pointer(struct walk *walk, const struct unwind_rule *rule)
 {
-	const struct unwind_rule by_frame_pointer = rule_frame_pointer();
-
-	if (!walk_try_offsets(walk, &by_frame_pointer, FRAME_FRAME_POINTER))
+	if (!walk_try_offsets(walk, &walk->arch->by_frame_pointer, FRAME_FRAME_POINTER))
 		return false;
 	if (rule->flags & RULE_GENERATED)
 		skip_interpreter_locals(walk);
-	return true;
+	return !arch_has_link_register(walk->arch) || find_sp_by_record(walk);
 }
 
 /* Asking is expensive, and needless for a function that is seen to keep the stack aligned. */
@@ -124,10 +151,8 @@ static bool may_be_trampoline(const struct unwind_rule *rule)
 
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule)
 {
-	const struct unwind_rule frameless = rule_frameless(0);
-
 	if (walk->sp == walk->frameless_sp)
-		return walk_try_offsets(walk, &frameless, FRAME_INSTRUCTIONS);
+		return walk_try_offsets(walk, &walk->arch->at_entry, FRAME_INSTRUCTIONS);
 	if (rule->flags & RULE_HAS_GUESS && walk_try_offsets(walk, rule, FRAME_INSTRUCTIONS))
 		return true;
 	if (may_be_trampoline(rule) && walk_is_in_trampoline(walk, walk_here(walk)))
@@ -151,7 +176,8 @@ static bool search_frame_pointer(struct walk *walk, uint64_t start, uint32_t byt
 {
 	uint64_t word;
 
-	for (uint64_t at = start; at - start < bytes && walk_read(walk, at + ARCH_WORD_SIZE, &word);
+	for (uint64_t at = start;
+	     at - start < bytes && walk_read_address(walk, at + ARCH_WORD_SIZE, &word);
 	     at += ARCH_WORD_SIZE) {
 		struct return_site site = walk_return_site(walk, word);
 
@@ -167,8 +193,7 @@ static bool search_frame_pointer(struct walk *walk, uint64_t start, uint32_t byt
 bool walk_infer_frame_pointer(struct walk *walk)
 {
 	uint64_t addr = walk_lookup_addr(walk);
-	struct frame_size size =
-		unwind_cache_ask(walk->cache, walk->source, ASK_FRAME_SIZE, addr)->size;
+	struct frame_size size = ask_frame_size(walk);
 
 	if (size.kind == FRAME_SIZE_UNKNOWN)
 		return false;

@@ -4,9 +4,10 @@
 
 #define RED_ZONE 128
 
-static bool environment_register(void *walk, uint64_t number, uint64_t *out)
+static bool environment_register(void *context, uint64_t number, uint64_t *out)
 {
-	return walk_register(walk, number, out);
+	struct walk *walk = context;
+	return walk_register(walk, walk->arch->from_dwarf(number), out);
 }
 
 static bool environment_word(void *walk, uint64_t runtime_addr, uint64_t *out)
@@ -44,11 +45,6 @@ static bool gives_address(const struct cfi_rule *rule)
 	return rule->kind == CFI_AT_OFFSET || rule->kind == CFI_AT_EXPRESSION;
 }
 
-static bool is_unchanged(const struct cfi_rule *rule)
-{
-	return rule->kind == CFI_UNSPECIFIED || rule->kind == CFI_SAME_VALUE;
-}
-
 static bool find_value(struct walk *walk, const struct cfi_rule *rule, uint64_t cfa, uint64_t *out)
 {
 	return evaluate(walk, rule, &cfa, out) &&
@@ -67,15 +63,17 @@ static bool is_stale_slot(const struct walk *walk, const struct unwind_row *row,
 
 static void restore_registers(struct walk *walk, const struct unwind_row *row, uint64_t cfa)
 {
+	const struct arch *arch = walk->arch;
 	struct walk_registers caller = walk->registers;
+	uint64_t kept = arch->preserved_mask | rule_scratch_kept(arch->id);
 
-	for (unsigned number = 0; number < ARCH_PC; number++) {
+	for (unsigned number = 0; number < arch->register_count; number++) {
 		const struct cfi_rule *rule = &row->rules.columns[number];
-		uint32_t bit = 1U << number;
+		uint64_t bit = REGISTER_BIT(number);
 		uint64_t found;
 
-		if (rule->kind == CFI_SAME_VALUE ||
-		    (rule->kind == CFI_UNSPECIFIED && (bit & ARCH_PRESERVED_MASK)))
+		if (number == ARCH_PC || rule->kind == CFI_SAME_VALUE ||
+		    (rule->kind == CFI_UNSPECIFIED && (bit & kept)))
 			continue;
 		if (!evaluate(walk, rule, &cfa, &found)) {
 			caller.known &= ~bit;
@@ -86,6 +84,9 @@ static void restore_registers(struct walk *walk, const struct unwind_row *row, u
 				gives_address(rule) ? caller.saved | bit : caller.saved & ~bit;
 		}
 	}
+	// What the call overwrote there is not saved anywhere.
+	if (arch_has_link_register(arch) && !row->is_signal_frame)
+		caller.known &= ~REGISTER_BIT(arch->link_register);
 	walk->registers = caller;
 }
 
@@ -94,7 +95,7 @@ static bool find_return_address(struct walk *walk, const struct unwind_row *row,
 {
 	const struct cfi_rule *rule = &row->rules.columns[row->return_register];
 
-	if (is_unchanged(rule) && row->return_register != ARCH_PC)
+	if (cfi_rule_is_unchanged(rule) && row->return_register != ARCH_PC)
 		return walk_register(walk, row->return_register, out);
 	return find_value(walk, rule, cfa, out);
 }
@@ -112,11 +113,11 @@ bool walk_step_by_row(struct walk *walk)
 
 	uint64_t sp = cfa;
 	const struct cfi_rule *sp_rule = &row.rules.columns[ARCH_SP];
-	if (!is_unchanged(sp_rule) && !find_value(walk, sp_rule, cfa, &sp))
+	if (!cfi_rule_is_unchanged(sp_rule) && !find_value(walk, sp_rule, cfa, &sp))
 		return false;
 
 	restore_registers(walk, &row, cfa);
-	walk->pc = pc;
+	walk->pc = walk_strip(walk, walk->arch->id, pc);
 	walk->sp = sp;
 	walk->is_interrupted = false;
 	walk->origin = FRAME_TABLES;
@@ -125,7 +126,7 @@ bool walk_step_by_row(struct walk *walk)
 
 static uint64_t signal_slot(const struct walk *walk, unsigned number)
 {
-	return walk->sp + arch_signal_slots[number] * ARCH_WORD_SIZE;
+	return walk->sp + walk->arch->signal_slots[number] * ARCH_WORD_SIZE;
 }
 
 bool walk_step_over_signal(struct walk *walk)
@@ -135,9 +136,13 @@ bool walk_step_over_signal(struct walk *walk)
 	    !walk_read(walk, signal_slot(walk, ARCH_SP), &sp))
 		return false;
 
-	for (unsigned number = 0; number < ARCH_REGISTER_COUNT; number++)
+	for (unsigned number = 0; number < walk->arch->register_count; number++) {
+		if (!walk->arch->signal_slots[number])
+			continue;
 		walk->registers.value[number] = signal_slot(walk, number);
-	walk->registers.known = walk->registers.saved = UNWIND_ALL_REGISTERS;
+		walk->registers.known |= REGISTER_BIT(number);
+		walk->registers.saved |= REGISTER_BIT(number);
+	}
 	walk->pc = pc;
 	walk->sp = sp;
 	return true;

@@ -47,17 +47,17 @@ void unwind_workspace_free(struct unwind_workspace *workspace)
 static bool step_after_clone(struct walk *walk, const struct unwind_rule *rule)
 {
 	uint64_t result;
-	if (walk_register(walk, ARCH_SYSCALL_RESULT, &result) && result == 0)
+	if (walk_register(walk, walk->arch->result_register, &result) && result == 0)
 		return walk_stop(walk, STACK_COMPLETE);
-	return walk_step_by_offsets(walk, rule);
+	return walk_follow_offsets(walk, rule);
 }
 
 /* A trampoline's stack may end where its return address would be. */
 static bool step_by_offsets(struct walk *walk, const struct unwind_rule *rule)
 {
-	if (walk_step_by_offsets(walk, rule))
+	if (walk_follow_offsets(walk, rule))
 		return true;
-	if (rule->cfa_register == ARCH_SP && rule->cfa_offset == ARCH_WORD_SIZE &&
+	if (rule_has_cfa_of(rule, &walk->arch->at_entry) &&
 	    walk_is_in_trampoline(walk, walk_here(walk)))
 		walk->end = STACK_COMPLETE;
 	return false;
@@ -101,7 +101,7 @@ static bool step(struct walk *walk, struct unwind_rule rule)
 	return true;
 }
 
-static const struct unwind_rule *find_rule(struct walk *walk)
+static inline const struct unwind_rule *find_rule(struct walk *walk)
 {
 	static const struct unwind_rule unmapped = {.kind = RULE_END, .end = STACK_CUT_UNMAPPED};
 	enum unwind_question question = walk->is_interrupted ? ASK_RULE : ASK_CALLER_RULE;
@@ -120,10 +120,15 @@ static bool is_caller(struct walk *walk, struct walk_place callee)
 }
 
 /* False without memory. */
-static bool collect_frames(struct walk *walk, struct unwind_workspace *workspace)
+FOR_EACH_ARCH bool collect_frames(struct walk *walk, enum arch_id arch,
+				  struct unwind_workspace *workspace)
 {
+	const size_t count = arch == ARCH_X86_64 ? X86_64_REGISTER_COUNT : ARCH_REGISTER_COUNT;
 	struct walk_place place = {0};
 
+	memcpy(walk->registers.value, walk->sampled->value, count * sizeof(uint64_t));
+	walk->registers.known = walk->sampled->known & (REGISTER_BIT(count) - 1);
+	walk->registers.saved = 0;
 	for (unsigned stack_changes = 0;;) {
 		const struct unwind_rule *rule = find_rule(walk);
 
@@ -147,7 +152,8 @@ static bool collect_frames(struct walk *walk, struct unwind_workspace *workspace
 			return false;
 
 		bool is_plain = rule->kind == RULE_OFFSETS;
-		if (!(LIKELY(is_plain) && walk_step_by_offsets(walk, rule)) && !step(walk, *rule))
+		if (!(LIKELY(is_plain) && walk_step_by_offsets(walk, arch, rule)) &&
+		    !step(walk, *rule))
 			return true;
 		if (UNLIKELY(walk->sp <= sp) &&
 		    ((walk->sp == sp && walk->pc == pc) || ++stack_changes > MAX_STACK_CHANGES))
@@ -179,25 +185,27 @@ struct error *unwind(struct unwind_workspace *workspace, const struct unwind_sou
 		     const struct unwind_registers *registers, const struct unwind_memory *memory,
 		     struct unwind_stack *out)
 {
-	struct walk walk = {
-		.pc = registers->value[ARCH_PC],
-		.sp = registers->value[ARCH_SP],
-		.origin = FRAME_SAMPLED,
-		.is_interrupted = true,
-		.registers.known = registers->known,
-		.window =
-			walk_window_over(memory->window, memory->window_size, memory->window_addr),
-		.next_fetch_size = FIRST_FETCH_SIZE,
-		.sampled = registers,
-		.memory = memory,
-		.source = source,
-		.cache = &workspace->large->cache,
-		.fetch_buffer = workspace->large->fetch_buffer,
-	};
-	memcpy(walk.registers.value, registers->value, sizeof(walk.registers.value));
+	// Field by field, since an initializer would clear all the registers first.
+	struct walk walk;
+	walk.pc = registers->value[ARCH_PC];
+	walk.sp = registers->value[ARCH_SP];
+	walk.origin = FRAME_SAMPLED;
+	walk.is_interrupted = true;
+	walk.window = walk_window_over(memory->window, memory->window_size, memory->window_addr);
+	walk.end = STACK_COMPLETE;
+	walk.assumed_restored = false;
+	walk.frameless_sp = 0;
+	walk.next_fetch_size = FIRST_FETCH_SIZE;
+	walk.arch = arch_of(registers->arch);
+	walk.sampled = registers;
+	walk.memory = memory;
+	walk.source = source;
+	walk.cache = &workspace->large->cache;
+	walk.fetch_buffer = workspace->large->fetch_buffer;
 
 	workspace->frames.count = 0;
-	if (!collect_frames(&walk, workspace))
+	if (!(registers->arch == ARCH_AARCH64 ? collect_frames(&walk, ARCH_AARCH64, workspace)
+					      : collect_frames(&walk, ARCH_X86_64, workspace)))
 		return error_no_memory();
 	*out = (struct unwind_stack){.frames = workspace->frames.items,
 				     .count = workspace->frames.count,

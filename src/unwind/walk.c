@@ -1,6 +1,6 @@
 #include "unwind/walk.h"
 
-#define PAGE_BYTES 4096
+#define PAGE_BYTES 4096 // the smallest, of which any other is a multiple
 
 /* Saved registers lie just under the return address, which is read first. */
 #define FETCH_LEAD 128
@@ -65,4 +65,9 @@ bool walk_register(struct walk *walk, uint64_t number, uint64_t *out)
 		return walk_read(walk, value, out) || recall_popped(walk, number, value, out);
 	*out = value;
 	return true;
+}
+
+bool walk_follow_offsets(struct walk *walk, const struct unwind_rule *rule)
+{
+	return walk_step_by_offsets(walk, walk->arch->id, rule);
 }

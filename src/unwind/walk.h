@@ -13,8 +13,8 @@
 /* A saved register is only located, and is read when a rule needs it. That is
  * seldom, so all preserved registers can be followed at next to no cost. */
 struct walk_registers {
+	uint64_t known, saved;
 	uint64_t value[ARCH_REGISTER_COUNT]; // or its address, for those in `saved`
-	uint32_t known, saved;
 };
 
 struct walk_window {
@@ -27,18 +27,20 @@ struct walk {
 	uint64_t pc, sp;
 	enum frame_origin origin;
 	bool is_interrupted; // pc is about to run, and is no return address
-	struct walk_registers registers;
 	struct walk_window window;
 	enum stack_end end;
 	bool assumed_restored; // a register was taken for its saved copy, which was out of reach
 	uint64_t frameless_sp; // of a frame that is known not to be set up yet
 	size_t next_fetch_size;
 
+	const struct arch *arch;
 	const struct unwind_registers *sampled;
 	const struct unwind_memory *memory;
 	const struct unwind_source *source;
 	struct unwind_cache *cache;
 	uint8_t *fetch_buffer;
+
+	struct walk_registers registers; // last, since few are used on some architectures
 };
 
 /* Where a frame is, for when the walk has left it. */
@@ -89,6 +91,21 @@ static inline bool walk_read(struct walk *walk, uint64_t runtime_addr, uint64_t 
 	return true;
 }
 
+/* Without its signature. */
+static inline uint64_t walk_strip(const struct walk *walk, enum arch_id arch, uint64_t return_addr)
+{
+	return arch == ARCH_AARCH64 ? return_addr & walk->source->address_mask : return_addr;
+}
+
+/* A word that may be a return address. */
+static inline bool walk_read_address(struct walk *walk, uint64_t runtime_addr, uint64_t *out)
+{
+	if (!walk_read(walk, runtime_addr, out))
+		return false;
+	*out = walk_strip(walk, walk->arch->id, *out);
+	return true;
+}
+
 /* For a word that is a return site. Valid until the next question. */
 static inline const struct unwind_rule *walk_caller_rule(struct walk *walk, uint64_t return_addr)
 {
@@ -105,8 +122,8 @@ bool walk_register(struct walk *walk, uint64_t number, uint64_t *out);
 static inline void walk_set_register(struct walk *walk, unsigned number, uint64_t value)
 {
 	walk->registers.value[number] = value;
-	walk->registers.known |= 1U << number;
-	walk->registers.saved &= ~(1U << number);
+	walk->registers.known |= REGISTER_BIT(number);
+	walk->registers.saved &= ~REGISTER_BIT(number);
 }
 
 static inline bool walk_find_cfa(struct walk *walk, const struct unwind_rule *rule, uint64_t *out)
@@ -118,18 +135,19 @@ static inline bool walk_find_cfa(struct walk *walk, const struct unwind_rule *ru
 	return true;
 }
 
+/* The functions that take `arch` are compiled once for each, into the loop over frames. */
+#define FOR_EACH_ARCH static inline __attribute__((always_inline))
+
 /* Moves to the caller, once its frame address and return address are settled. */
-static inline void walk_enter_caller(struct walk *walk, const struct unwind_rule *rule,
-				     uint64_t cfa, uint64_t return_addr, enum frame_origin origin)
+FOR_EACH_ARCH void walk_enter_caller(struct walk *walk, enum arch_id arch,
+				     const struct unwind_rule *rule, uint64_t cfa,
+				     uint64_t return_addr, enum frame_origin origin)
 {
 	struct walk_registers *registers = &walk->registers;
 
-#pragma GCC unroll 8
-	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		uint64_t *value = &registers->value[arch_preserved[i]];
-		*value = rule->slots[i] ? cfa - rule->slots[i] * ARCH_WORD_SIZE : *value;
-	}
-	registers->known = (registers->known & rule->kept) | rule->saved;
+	rule_locate_saved(arch, rule, cfa, registers->value);
+	registers->known =
+		(registers->known & (rule->kept | rule_scratch_kept(arch))) | rule->saved;
 	registers->saved |= rule->saved;
 	walk->sp = cfa;
 	walk->pc = return_addr;
@@ -137,15 +155,23 @@ static inline void walk_enter_caller(struct walk *walk, const struct unwind_rule
 	walk->origin = origin;
 }
 
-static inline bool walk_step_by_offsets(struct walk *walk, const struct unwind_rule *rule)
+FOR_EACH_ARCH bool walk_step_by_offsets(struct walk *walk, enum arch_id arch,
+					const struct unwind_rule *rule)
 {
+	bool is_in_register = arch == ARCH_AARCH64 && rule->flags & RULE_RETURN_IN_REGISTER;
 	uint64_t cfa, return_addr;
+
 	if (!walk_find_cfa(walk, rule, &cfa) ||
-	    !walk_read(walk, cfa - ARCH_WORD_SIZE, &return_addr))
+	    !(UNLIKELY(is_in_register)
+		      ? walk_register(walk, rule->return_register, &return_addr)
+		      : walk_read(walk, cfa - rule_return_depth(arch, rule), &return_addr)))
 		return false;
-	walk_enter_caller(walk, rule, cfa, return_addr, FRAME_TABLES);
+	walk_enter_caller(walk, arch, rule, cfa, walk_strip(walk, arch, return_addr), FRAME_TABLES);
 	return true;
 }
+
+/* walk.c. The same, for the steps that are not in a hurry. */
+bool walk_follow_offsets(struct walk *walk, const struct unwind_rule *rule);
 
 /* step_row.c */
 bool walk_step_by_row(struct walk *walk);

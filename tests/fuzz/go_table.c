@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (provider_lookup(provider, image->entry + i * STEP, LOOKUP_DETAILS, &answer))
 			use_answer(&answer);
 		if (go_find_function(&table, image->entry + i * STEP, &function))
-			rule_from_go(&function);
+			rule_from_go(size % 2 ? &arch_aarch64 : &arch_x86_64, &function);
 	}
 	provider_free(provider);
 	return 0;

@@ -16,7 +16,7 @@ static void use_unwind_data(const struct jit_piece *piece)
 	struct cfi_fde fde;
 	error_free(cfi_table_new(&sections, &table));
 	if (cfi_find_fde(table, piece->end - 1, &fde))
-		rule_from_fde(&fde, piece->end - 1);
+		rule_from_fde(&arch_x86_64, &fde, piece->end - 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

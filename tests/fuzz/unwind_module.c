@@ -2,6 +2,7 @@
  * Go's table, the reading of instructions, and every kind of step. */
 #include "arch/x86_64/decoder.h"
 #include "base/containers/hash.h"
+#include "binary/elf_arch.h"
 #include "entry.h"
 #include "process/address_space.h"
 #include "process/unwinder.h"
@@ -23,7 +24,9 @@ static uint64_t made_up_word(uint64_t seed, const struct mapping *code)
 static void sample(struct unwinder *unwinder, struct address_space *space, uint64_t seed)
 {
 	const struct mapping *code = &space->mappings.items[0];
-	struct unwind_registers registers = {.known = seed % 4 ? UNWIND_ALL_REGISTERS : 0};
+	const struct arch *arch = elf_image_arch(module_image(code->module)) ?: &arch_x86_64;
+	struct unwind_registers registers = {.known = seed % 4 ? UNWIND_ALL_REGISTERS : 0,
+					     .arch = arch->id};
 	uint64_t words[STACK_WORDS];
 	struct unwind_stack stack;
 

@@ -22,3 +22,9 @@ foreach(source ${test_sources})
     set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION " SKIPPED ")
   endif()
 endforeach()
+
+# The stepper by itself, for guests that have no compiler.
+add_executable(step ../guests/step.c)
+target_include_directories(step PRIVATE .)
+target_link_libraries(step PRIVATE test_support)
+set_target_properties(step PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 
+#include "arch/registers.h"
 #include "base/text/text.h"
 #include "check.h"
 #include "process/address_space.h"
@@ -15,11 +15,10 @@
 
 #define MAX_PRINTED 2
 #define FURTHEST_ON_ONE_STACK 65536
-#define KNOWN_WHEN_BLOCKED (1U << ARCH_SP | 1U << ARCH_PC | 1U << X86_64_RDI | 1U << X86_64_RDX)
 
 struct true_frame {
 	uint64_t pc;
-	uint64_t slot;	     // where it was pushed
+	uint64_t slot;	     // the stack pointer just after the call
 	bool is_interrupted; // by a signal; else pc is a return address
 };
 
@@ -33,7 +32,8 @@ struct true_stack {
 struct stepper {
 	pid_t pid;
 	enum stepper_input input;
-	struct user_regs_struct regs;
+	struct unwind_registers regs;
+	uint64_t pc, sp;
 	struct address_space space;
 	struct unwinder *unwinder;
 	VEC(struct module *) modules;
@@ -72,8 +72,8 @@ static void add_mapping(struct stepper *s, struct mapping mapping, const char *p
 	if (image) {
 		for (uint32_t i = 0; i < image->segment_count; i++)
 			if (image->segments[i].type == PT_LOAD && image->segments[i].flags & PF_X)
-				mapping.bias =
-					mapping.start - image->segments[i].elf_addr / 4096 * 4096;
+				mapping.bias = mapping.start -
+					       (image->segments[i].elf_addr & -getpagesize());
 		assert_ok(module_new(image, NULL, &mapping.module));
 		assert_true(vec_push(&s->modules, mapping.module));
 	}
@@ -100,20 +100,19 @@ static void read_mappings(struct stepper *s)
 
 static struct unwind_stack unwind_here(struct stepper *s, enum stepper_input input)
 {
-	const struct user_regs_struct *r = &s->regs;
-	struct unwind_registers registers = {
-		{r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9,
-		 r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip},
-		input == STEPPER_BLOCKED ? KNOWN_WHEN_BLOCKED : UNWIND_ALL_REGISTERS,
-	};
+	struct unwind_registers registers = s->regs;
 	struct unwind_memory memory = {.fetch = read_memory, .context = s};
 	struct unwind_stack stack;
 
+	if (input == STEPPER_BLOCKED)
+		registers.known = REGISTER_BIT(ARCH_SP) | REGISTER_BIT(ARCH_PC) |
+				  REGISTER_BIT(host_argument_registers[0]) |
+				  REGISTER_BIT(host_argument_registers[2]);
 	if (input == STEPPER_COPY)
 		memory = (struct unwind_memory){
 			.window = s->copy,
-			.window_size = read_memory(s, r->rsp, s->copy, sizeof(s->copy)),
-			.window_addr = r->rsp};
+			.window_size = read_memory(s, s->sp, s->copy, sizeof(s->copy)),
+			.window_addr = s->sp};
 	assert_ok(unwinder_unwind(s->unwinder, &s->space, &registers, &memory, &stack));
 	return stack;
 }
@@ -173,6 +172,15 @@ static void check_stack(struct stepper *s)
 		print_fault(s, &stack, is_true ? "cut" : "wrong");
 }
 
+static void read_registers(struct stepper *s)
+{
+	register_set all;
+	assert_true(registers_get(s->pid, true, &all));
+	s->regs = registers_describe(&all).registers;
+	s->pc = s->regs.value[ARCH_PC];
+	s->sp = s->regs.value[ARCH_SP];
+}
+
 /* The signal that stopped it again, or 0 if it has ended. */
 static int resume(struct stepper *s, int request, int signal)
 {
@@ -181,13 +189,13 @@ static int resume(struct stepper *s, int request, int signal)
 	assert_int_equal(waitpid(s->pid, &status, 0), s->pid);
 	if (!WIFSTOPPED(status))
 		return s->pid = 0;
-	assert_return_code(ptrace(PTRACE_GETREGS, s->pid, 0, &s->regs), 0);
+	read_registers(s);
 	return WSTOPSIG(status);
 }
 
 static void push_caller(struct stepper *s, uint64_t pc, bool is_interrupted)
 {
-	struct true_frame frame = {.pc = pc, .slot = s->regs.rsp, .is_interrupted = is_interrupted};
+	struct true_frame frame = {.pc = pc, .slot = s->sp, .is_interrupted = is_interrupted};
 	assert_true(vec_push(&s->stack->callers, frame));
 	s->stack->has_run = true;
 	s->origin = NULL;
@@ -202,57 +210,124 @@ static void switch_stacks(struct stepper *s, uint64_t old_sp)
 {
 	s->origin = s->stack;
 	s->origin->sp = old_sp;
-	for (s->stack = s->stacks;
-	     s->stack->has_run && !is_on_one_stack(s->stack->sp, s->regs.rsp);)
+	for (s->stack = s->stacks; s->stack->has_run && !is_on_one_stack(s->stack->sp, s->sp);)
 		assert_true(++s->stack < s->stacks + COUNT_OF(s->stacks));
 }
 
-/* After a return or a jump through a pointer, the frames under the stack pointer are gone. */
-static void land(struct stepper *s)
+/* What an instruction is seen to have done. */
+enum move { MOVE_OTHER, MOVE_CALL, MOVE_RETURN, MOVE_INDIRECT_JUMP };
+
+#ifdef __aarch64__
+
+enum { TRAP_CODE = 0x0062, TRAP_SIGNAL = SIGILL, CALL_CODE = 0x0001, CODE_HIGH = 0xd400 };
+
+static bool is_code(uint64_t code, uint16_t low)
+{
+	return (uint32_t)code == ((uint32_t)CODE_HIGH << 16 | low);
+}
+
+static uint64_t return_address(struct stepper *s)
+{
+	return s->regs.value[AARCH64_LR];
+}
+
+static enum move find_move(__attribute__((unused)) struct stepper *s,
+			   __attribute__((unused)) const struct unwind_registers *before,
+			   uint64_t code)
+{
+	if ((code & 0xfc000000) == 0x94000000 || (code & 0xfffffc00) == 0xd63f0000)
+		return MOVE_CALL;
+	if ((code & 0xfffff000) == 0xd65f0000)
+		return MOVE_RETURN;
+	return (code & 0xfffffc00) == 0xd61f0000 ? MOVE_INDIRECT_JUMP : MOVE_OTHER;
+}
+
+static void pass_trap(struct stepper *s)
+{
+	register_set all;
+	assert_true(registers_get(s->pid, true, &all));
+	all.user.pc += 4;
+	registers_set(s->pid, &all);
+	read_registers(s);
+}
+
+#else
+
+enum { TRAP_CODE = 0x03cd, TRAP_SIGNAL = SIGTRAP, CALL_CODE = 0x050f };
+
+static bool is_code(uint64_t code, uint16_t low)
+{
+	return (uint16_t)code == low;
+}
+
+static uint64_t return_address(struct stepper *s)
+{
+	return read_word(s, s->sp);
+}
+
+static enum move find_move(struct stepper *s, const struct unwind_registers *before, uint64_t code)
+{
+	uint64_t top = return_address(s);
+	bool was_push = (code & 0xf8) == 0x50;
+
+	if (!was_push && s->sp == before->value[ARCH_SP] - 8 &&
+	    top - before->value[ARCH_PC] - 1 < 15 && top != s->pc)
+		return MOVE_CALL;
+	if ((uint8_t)code == 0xc3 || (uint16_t)code == 0xc3f3)
+		return MOVE_RETURN;
+	code >>= (code & 0xf0) == 0x40 ? 8 : 0;
+	return (code & 0x38ff) == 0x20ff ? MOVE_INDIRECT_JUMP : MOVE_OTHER;
+}
+
+static void pass_trap(__attribute__((unused)) struct stepper *s)
+{
+}
+
+#endif
+
+/* After a return or a jump through a pointer, the frames under the stack pointer are gone. Where a
+ * call pushes nothing, so is the one at it, unless this is a tail call. */
+static void land(struct stepper *s, enum move move)
 {
 	struct true_stack *stack = s->stack;
+	uint32_t count = stack->callers.count;
 
-	while (stack->callers.count && vec_last(&stack->callers)->slot < s->regs.rsp)
+	while (stack->callers.count && vec_last(&stack->callers)->slot < s->sp)
+		stack->callers.count--;
+	if (arch_has_link_register(host_arch()) && stack->callers.count &&
+	    vec_last(&stack->callers)->slot == s->sp &&
+	    (move == MOVE_RETURN || s->origin || stack->callers.count < count))
 		stack->callers.count--;
 	if (!stack->has_run)
-		stack->planted = read_word(s, s->regs.rsp);
+		stack->planted = return_address(s);
 	stack->has_run = true;
 	s->origin = NULL;
 }
 
-static bool is_indirect_jump(uint64_t code)
+static void follow_calls(struct stepper *s, const struct unwind_registers *before, uint64_t code)
 {
-	code >>= (code & 0xf0) == 0x40 ? 8 : 0;
-	return (code & 0x38ff) == 0x20ff;
-}
-
-static void follow_calls(struct stepper *s, const struct user_regs_struct *before, uint64_t code)
-{
-	uint64_t top = read_word(s, s->regs.rsp);
-	bool was_push = (code & 0xf8) == 0x50;
-	bool was_return = (uint8_t)code == 0xc3 || (uint16_t)code == 0xc3f3;
+	enum move move = find_move(s, before, code);
 	const struct true_frame *caller =
 		s->stack->callers.count ? vec_last(&s->stack->callers) : NULL;
 
-	if (!is_on_one_stack(before->rsp, s->regs.rsp))
-		switch_stacks(s, before->rsp);
-	else if (!was_push && s->regs.rsp == before->rsp - 8 && top - before->rip - 1 < 15 &&
-		 top != s->regs.rip)
-		push_caller(s, top, false);
-	else if (caller && caller->pc == s->regs.rip && caller->is_interrupted)
+	if (!is_on_one_stack(before->value[ARCH_SP], s->sp))
+		switch_stacks(s, before->value[ARCH_SP]);
+	else if (move == MOVE_CALL)
+		push_caller(s, return_address(s), false);
+	else if (caller && caller->pc == s->pc && caller->is_interrupted)
 		s->stack->callers.count--;
-	else if (was_return || is_indirect_jump(code))
-		land(s);
+	else if (move != MOVE_OTHER)
+		land(s, move);
 }
 
 static void step_to_end(struct stepper *s, bool until_trap)
 {
 	for (;;) {
-		struct user_regs_struct before = s->regs;
-		uint64_t code = read_word(s, before.rip);
-		bool is_system_call = (uint16_t)code == 0x050f;
+		struct unwind_registers before = s->regs;
+		uint64_t code = read_word(s, s->pc);
+		bool is_system_call = is_code(code, CALL_CODE);
 
-		if (until_trap && (uint16_t)code == 0x03cd)
+		if (until_trap && is_code(code, TRAP_CODE))
 			return;
 		if (s->input != STEPPER_BLOCKED || is_system_call)
 			check_stack(s);
@@ -265,9 +340,9 @@ static void step_to_end(struct stepper *s, bool until_trap)
 		if (signal == SIGTRAP) {
 			follow_calls(s, &before, code);
 		} else if (signal != SIGCHLD) {
-			push_caller(s, s->regs.rip, true);
+			push_caller(s, s->pc, true);
 			assert_int_equal(resume(s, PTRACE_SINGLESTEP, signal), SIGTRAP);
-			push_caller(s, read_word(s, s->regs.rsp), false);
+			push_caller(s, return_address(s), false);
 		}
 	}
 }
@@ -275,7 +350,8 @@ static void step_to_end(struct stepper *s, bool until_trap)
 /* What lies above the trap is taken on trust, provided that it is complete. */
 static void run_to_trap(struct stepper *s)
 {
-	assert_int_equal(resume(s, PTRACE_CONT, 0), SIGTRAP);
+	assert_int_equal(resume(s, PTRACE_CONT, 0), TRAP_SIGNAL);
+	pass_trap(s);
 	read_mappings(s);
 
 	struct unwind_stack stack = unwind_here(s, STEPPER_FETCH);
@@ -299,7 +375,7 @@ struct stepper_counts stepper_run(char *const *command, enum stepper_input input
 	}
 	assert_int_equal(waitpid(s.pid, NULL, 0), s.pid);
 	assert_return_code(ptrace(PTRACE_SETOPTIONS, s.pid, 0, PTRACE_O_EXITKILL), 0);
-	assert_return_code(ptrace(PTRACE_GETREGS, s.pid, 0, &s.regs), 0);
+	read_registers(&s);
 	s.stack = s.stacks;
 	s.stack->has_run = true;
 	address_space_init(&s.space);

@@ -21,7 +21,7 @@ struct stepper_counts {
 	unsigned inferred;  // whole and true, with an inferred frame
 };
 
-/* With `between_traps`, only what lies between the program's first two "int $3"
- * instructions is stepped. The first few faults are printed. */
+/* With `between_traps`, only what lies between the program's first two traps
+ * (programs/trap.h) is stepped. The first few faults are printed. */
 struct stepper_counts stepper_run(char *const *command, enum stepper_input input,
 				  bool between_traps);

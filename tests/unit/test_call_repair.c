@@ -28,7 +28,7 @@ static enum call_state state_after_stop_at(uint64_t address)
 TEST(a_call_that_the_kernel_is_restarting_has_no_result)
 {
 	assert_int_equal(state_after_stop_at(AFTER_CALL), CALL_FINISHING);
-	assert_int_equal(state_after_stop_at(AFTER_CALL - ARCH_SYSCALL_SIZE), CALL_LEFT_ALONE);
+	assert_int_equal(state_after_stop_at(AFTER_CALL - HOST_SYSCALL_SIZE), CALL_LEFT_ALONE);
 }
 
 int main(void)

@@ -129,6 +129,7 @@ static void assert_same_step(struct unwind_row *row, const struct unwind_rule *r
 	const struct unwind_source source = {.find_row = give_row, .context = row};
 	const struct unwind_memory memory = {.fetch = read_made_up};
 	struct walk fast = {.sp = 0x700000,
+			    .arch = &arch_x86_64,
 			    .registers.known = UNWIND_ALL_REGISTERS,
 			    .next_fetch_size = 256,
 			    .memory = &memory,
@@ -140,13 +141,13 @@ static void assert_same_step(struct unwind_row *row, const struct unwind_rule *r
 	struct walk full = fast;
 	full.fetch_buffer = buffers[1];
 
-	assert_true(walk_step_by_offsets(&fast, rule) && walk_step_by_row(&full));
+	assert_true(walk_follow_offsets(&fast, rule) && walk_step_by_row(&full));
 	assert_int_equal(fast.pc, full.pc);
 	assert_int_equal(fast.sp, full.sp);
-	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
+	for (unsigned i = 0; i < X86_64_PRESERVED_COUNT; i++) {
 		uint64_t by_rule = 0, by_row = 1;
-		assert_true(walk_register(&fast, arch_preserved[i], &by_rule));
-		assert_true(walk_register(&full, arch_preserved[i], &by_row));
+		assert_true(walk_register(&fast, x86_64_preserved[i], &by_rule));
+		assert_true(walk_register(&full, x86_64_preserved[i], &by_row));
 		assert_int_equal(by_rule, by_row);
 	}
 }
@@ -162,8 +163,8 @@ TEST(small_rules_do_what_whole_rows_do)
 		if (!cfi_find_fde(libc_table, addr, &fde))
 			continue;
 
-		struct unwind_rule rule = rule_from_fde(&fde, addr);
-		assert_true(unwind_row_find(&fde, addr, &row));
+		struct unwind_rule rule = rule_from_fde(&arch_x86_64, &fde, addr);
+		assert_true(unwind_row_find(&arch_x86_64, &fde, addr, &row));
 		if (rule.kind == RULE_OFFSETS)
 			assert_same_step(&row, &rule);
 		++*(rule.kind == RULE_OFFSETS ? &small : &others);
@@ -189,7 +190,7 @@ static void put_random_instruction(struct buffer *program, uint64_t *seed)
 	buffer_put_u8(program,
 		      has_offset ? opcodes[random_below(seed, COUNT_OF(opcodes))]
 				 : without_operand[random_below(seed, COUNT_OF(without_operand))]);
-	buffer_put_uleb(program, random_below(seed, CFI_COLUMNS + 1));
+	buffer_put_uleb(program, random_below(seed, X86_64_REGISTER_COUNT + 1));
 	if (has_offset)
 		buffer_put_sleb(program, offsets[random_below(seed, COUNT_OF(offsets))]);
 	buffer_put_u8(program, ADVANCE | 1);
@@ -216,8 +217,8 @@ TEST(small_rules_do_what_whole_rows_do_for_random_tables)
 		};
 		for (uint64_t addr = 0; addr < LENGTH; addr++) {
 			struct unwind_row row;
-			struct unwind_rule rule = rule_from_fde(&fde, addr);
-			assert_true(unwind_row_find(&fde, addr, &row));
+			struct unwind_rule rule = rule_from_fde(&arch_x86_64, &fde, addr);
+			assert_true(unwind_row_find(&arch_x86_64, &fde, addr, &row));
 			if (rule.kind == RULE_OFFSETS)
 				assert_same_step(&row, &rule);
 			small += rule.kind == RULE_OFFSETS;
@@ -295,7 +296,7 @@ static unsigned count_rules(struct cfi_sections sections)
 	     addr = cfi_next_fde_start(table, addr)) {
 		struct cfi_fde fde;
 		count += cfi_find_fde(table, addr, &fde) &&
-			 rule_from_fde(&fde, fde.end - 1).kind != RULE_END;
+			 rule_from_fde(&arch_x86_64, &fde, fde.end - 1).kind != RULE_END;
 	}
 	return count;
 }

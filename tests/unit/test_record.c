@@ -95,7 +95,8 @@ static const char *module_sampled_in(struct recorder *recorder, const struct pro
 {
 	take(recorder, pid,
 	     (struct raw_event){.kind = RAW_SAMPLE,
-				.sample.registers = {{[ARCH_PC] = 0x1800}, UNWIND_ALL_REGISTERS}});
+				.sample.registers = {.value = {[ARCH_PC] = 0x1800},
+						     .known = UNWIND_ALL_REGISTERS}});
 	uint32_t frame = profile->stacks.items[vec_last(&profile->totals)->activity.stack].frame;
 	return profile_module_name(profile, profile->frames.items[frame].module);
 }

@@ -26,7 +26,7 @@ static uint32_t tag = 1;
 
 static struct unwind_rule rule_at(uint64_t addr)
 {
-	struct unwind_rule rule = rule_frameless(0);
+	struct unwind_rule rule = arch_x86_64.at_entry;
 
 	switch (addr) {
 	case ENTRY:
@@ -34,7 +34,7 @@ static struct unwind_rule rule_at(uint64_t addr)
 	case FRAMELESS:
 		return rule;
 	case WITH_FRAME_POINTER:
-		return rule_frame_pointer();
+		return arch_x86_64.by_frame_pointer;
 	case NO_TABLES:
 		return (struct unwind_rule){.kind = RULE_GUESS,
 					    .flags = RULE_OR_FRAME_POINTER | RULE_GENERATED};
@@ -104,9 +104,9 @@ static void set_up_recursion(size_t depth, uint64_t last)
 TEST(only_return_addresses_lose_one)
 {
 	set_up_recursion(1, SIGNAL_RETURN);
-	stack[2 + arch_signal_slots[ARCH_PC]] = WITH_FRAME_POINTER;
-	stack[2 + arch_signal_slots[ARCH_SP]] = STACK + 8 * 40;
-	stack[2 + arch_signal_slots[ARCH_FP]] = STACK + 8 * 50;
+	stack[2 + arch_x86_64.signal_slots[ARCH_PC]] = WITH_FRAME_POINTER;
+	stack[2 + arch_x86_64.signal_slots[ARCH_SP]] = STACK + 8 * 40;
+	stack[2 + arch_x86_64.signal_slots[ARCH_FP]] = STACK + 8 * 50;
 	stack[51] = ENTRY;
 
 	const struct unwind_frame expected[] = {
@@ -137,7 +137,7 @@ TEST(the_end_of_the_copy_is_told_from_other_cuts)
 	}
 	registers.value[ARCH_FP] = STACK / 2;
 	assert_walk(walk_from(WITH_FRAME_POINTER, 11, fetch), STACK_CUT_UNREADABLE, 1);
-	registers.known &= ~(1U << ARCH_FP);
+	registers.known &= ~REGISTER_BIT(ARCH_FP);
 	assert_walk(walk_from(WITH_FRAME_POINTER, 11, fetch), STACK_CUT_NO_REGISTER, 1);
 }
 
@@ -187,7 +187,7 @@ TEST(a_new_thread_has_no_caller)
 {
 	set_up_recursion(1, ENTRY);
 	assert_walk(walk_from(AFTER_CLONE, 2, NULL), STACK_COMPLETE, 1);
-	registers.value[ARCH_SYSCALL_RESULT] = 4242;
+	registers.value[X86_64_RAX] = 4242;
 	assert_walk(walk_from(AFTER_CLONE, 2, NULL), STACK_COMPLETE, 3);
 }
 

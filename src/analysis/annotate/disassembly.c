@@ -8,6 +8,7 @@ void disassembly_fini(struct disassembly *disassembly)
 
 #ifdef HAVE_CAPSTONE
 
+#include "arch/aarch64/encoding.h"
 #include "arch/capstone.h"
 #include "base/text/text.h"
 #include "process/frame_names.h"
@@ -18,6 +19,7 @@ enum { MAX_STRETCH = 1 << 20 };
 
 struct disassembler {
 	csh handle;
+	bool is_aarch64;
 	struct module *module;
 	struct name_cache *names;
 	struct symbol_answer *answer;
@@ -40,10 +42,13 @@ static struct error *open_capstone(struct disassembler *d, uint16_t machine)
 {
 	if (capstone_missing())
 		return error_new(ERROR_NOT_FOUND, "%s; install Capstone", capstone_missing());
+	d->is_aarch64 = machine == EM_AARCH64;
+	if (d->is_aarch64 && capstone.cs_open(CS_ARCH_ARM64, CS_MODE_ARM, &d->handle) == CS_ERR_OK)
+		return NULL;
 	if ((machine != EM_X86_64 && machine != EM_386) ||
 	    capstone.cs_open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
 			     &d->handle) != CS_ERR_OK)
-		return error_new(ERROR_UNSUPPORTED, "only x86 code is disassembled");
+		return error_new(ERROR_UNSUPPORTED, "only x86 and AArch64 code is disassembled");
 	capstone.cs_option(d->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
 	return NULL;
 }
@@ -85,9 +90,10 @@ static const char *describe(struct disassembler *d, const cs_insn *instruction)
 {
 	const char *target = NULL;
 	char *end;
-	uint64_t address = strtoull(instruction->op_str, &end, 16);
-	bool leaves =
-		text_starts_with(instruction->mnemonic, "call") || instruction->mnemonic[0] == 'j';
+	uint64_t address = strtoull(instruction->op_str + (*instruction->op_str == '#'), &end, 16);
+	const char *mnemonic = instruction->mnemonic;
+	bool leaves = d->is_aarch64 ? text_equal(mnemonic, "bl") || text_equal(mnemonic, "b")
+				    : text_starts_with(mnemonic, "call") || mnemonic[0] == 'j';
 	if (leaves && address && !*end &&
 	    module_lookup(d->module, address, LOOKUP_ALIASES, d->answer) &&
 	    d->answer->start == address)
@@ -109,6 +115,10 @@ static size_t decode(struct disassembler *d, struct bytes code, struct instructi
 		row->text = describe(d, instruction);
 		capstone.cs_free(instruction, 1);
 		return size;
+	}
+	if (d->is_aarch64) { // as SVE is to Capstone 4
+		row->text = arena_format(&d->out->texts, ".inst   0x%08x", word_of(code));
+		return MIN(code.size, AARCH64_INSTRUCTION_SIZE);
 	}
 	size_t size = code.size;
 	for (const struct annotated_address *at = d->next; at < d->end && size == code.size; at++) {

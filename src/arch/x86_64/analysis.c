@@ -1,29 +1,14 @@
-#include <stdlib.h>
+#include "arch/x86_64/parts.h"
 
-#include "arch/stubs.h"
-#include "arch/x86_64/analyzer.h"
-
-struct analyzer *analyzer_new(void)
+bool x86_64_has_other_stack(const struct frame_state *frame)
 {
-	return calloc(1, sizeof(struct analyzer));
-}
+	uint16_t source = frame->registers[ARCH_SP].symbol;
 
-void analyzer_free(struct analyzer *analyzer)
-{
-	if (analyzer)
-		decoder_free(analyzer->explorer.decoder);
-	free(analyzer);
-}
-
-bool analyzer_explore(struct analyzer *analyzer, const struct code_place *place, uint64_t from,
-		      unsigned flags, path_visitor *visit, void *context)
-{
-	if (!analyzer->has_tried_decoder)
-		analyzer->explorer.decoder = decoder_new();
-	analyzer->has_tried_decoder = true;
-
-	return analyzer->explorer.decoder &&
-	       explore(&analyzer->explorer, place, from, flags, visit, context);
+	if (frame->foreign_sp && source == frame->foreign_sp)
+		return true;
+	if (source == SYMBOL_SAVED_SP)
+		source = frame->saved_sp.symbol;
+	return source < ARCH_PC && source != ARCH_SP && !(X86_64_PRESERVED_MASK >> source & 1);
 }
 
 /* Onward, to where the function is left. */
@@ -95,11 +80,11 @@ static struct unwind_rule rule_at_exit(const struct frame_state *frame)
 	for (unsigned reg = 0; reg < ARCH_PC; reg++)
 		if (reg != ARCH_SP && value_equal(frame->registers[reg], value_at_start(reg)))
 			rule.kept |= 1U << reg;
-	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		struct value value = frame->registers[arch_preserved[i]];
+	for (unsigned i = 0; i < X86_64_PRESERVED_COUNT; i++) {
+		struct value value = frame->registers[x86_64_preserved[i]];
 
 		if (value.is_loaded && value.symbol == rule.cfa_register)
-			rule_save(&rule, i, (int64_t)value.offset - rule.cfa_offset);
+			rule_save(ARCH_X86_64, &rule, i, (int64_t)value.offset - rule.cfa_offset);
 	}
 	if (rule.cfa_register == SYMBOL_SAVED_SP && !go_through_saved_sp(frame, &rule))
 		return (struct unwind_rule){.kind = RULE_GUESS};
@@ -124,7 +109,7 @@ static bool is_switch(const struct frame_state *frame, const struct instruction 
 		return target.is_loaded && target.symbol < ARCH_PC && target.symbol != ARCH_SP &&
 		       target.symbol != ARCH_FP;
 	}
-	return frame_state_has_other_stack(frame) &&
+	return x86_64_has_other_stack(frame) &&
 	       (sp.symbol >= SYMBOL_SAVED_SP || exit->operation == OPERATION_DISPATCH);
 }
 
@@ -202,95 +187,7 @@ static struct unwind_rule rule_after_switch(struct analyzer *analyzer,
 	return rule.saved && rule.cfa_register == ARCH_SP ? rule : rule_end(STACK_CUT_SWITCHING);
 }
 
-/* From the function's start, to the place. */
-
-struct place_search {
-	const struct code_place *place;
-	bool has_machine;
-	struct frame_state frame; // at the place, or else at the first dispatch
-};
-
-static bool visit_for_place(void *context, const struct path *path,
-			    const struct instruction *instruction)
-{
-	struct place_search *search = context;
-	const struct code_place *place = search->place;
-	bool is_there = place->pc - place->is_return - path->addr < instruction->size;
-
-	if (is_there || (instruction->operation == OPERATION_DISPATCH && !search->has_machine)) {
-		search->frame = path->frame;
-		search->has_machine = true;
-	}
-	return is_there;
-}
-
-static bool has_frame_pointer(const struct frame_state *frame)
-{
-	return value_equal(frame_state_load(frame, frame->registers[ARCH_FP]),
-			   value_at_start(ARCH_FP));
-}
-
-/* The frame pointer is best, since a JIT's callees may take their arguments off the stack. */
-static int find_cfa_register(const struct frame_state *frame, bool is_calling)
-{
-	if (has_frame_pointer(frame) && value_is_near(frame->registers[ARCH_FP], ARCH_SP))
-		return ARCH_FP;
-	if (value_is_near(frame->registers[ARCH_SP], ARCH_SP))
-		return ARCH_SP;
-	for (int reg = 0; reg < ARCH_PC; reg++)
-		if (value_is_near(frame->registers[reg], ARCH_SP) &&
-		    (!is_calling || ARCH_PRESERVED_MASK >> reg & 1))
-			return reg;
-	return NO_REGISTER;
-}
-
-static void find_saved_copy(const struct frame_state *frame, unsigned index,
-			    struct unwind_rule *rule)
-{
-	for (unsigned i = 0; i < frame->store_count && !rule->slots[index]; i++) {
-		struct value address = frame->stores[i].address;
-
-		if (value_equal(frame->stores[i].content, value_at_start(arch_preserved[index])) &&
-		    value_is_near(address, ARCH_SP))
-			rule_save(rule, index, (int64_t)address.offset - ARCH_WORD_SIZE);
-	}
-}
-
-static bool rule_at_place(const struct frame_state *frame, bool is_calling, struct unwind_rule *out)
-{
-	int base = find_cfa_register(frame, is_calling);
-	if (base == NO_REGISTER)
-		return false;
-
-	*out = (struct unwind_rule){
-		.kind = RULE_GUESS, .flags = RULE_HAS_GUESS, .cfa_register = base};
-	for (unsigned i = 0; i < ARCH_PRESERVED_COUNT; i++) {
-		if (value_equal(frame->registers[arch_preserved[i]],
-				value_at_start(arch_preserved[i])))
-			out->kept |= 1U << arch_preserved[i];
-		else
-			find_saved_copy(frame, i, out);
-	}
-	return !__builtin_sub_overflow(ARCH_WORD_SIZE, frame->registers[base].offset,
-				       &out->cfa_offset);
-}
-
-static bool find_place(struct analyzer *analyzer, uint64_t from, struct place_search *search)
-{
-	return from && analyzer_explore(analyzer, search->place, from, 0, visit_for_place, search);
-}
-
-bool analyzer_reach(struct analyzer *analyzer, const struct code_place *place,
-		    struct frame_state *out)
-{
-	struct place_search search = {.place = place};
-	bool is_reached = find_place(analyzer, place->function_start, &search);
-
-	*out = search.frame;
-	return is_reached;
-}
-
-struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct code_place *place)
+struct unwind_rule x86_64_guess_rule(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct exit_search onward = {.is_generated = place->is_generated,
 				     .doubtful.kind = RULE_GUESS};
@@ -300,8 +197,8 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	if (place->function_start && place->function_start == place->program_entry)
 		return rule_end(STACK_COMPLETE);
 	if (place->is_generated && !place->is_return &&
-	    arch_precedes_shared_prologue(place->code, place->pc)) {
-		rule = rule_frameless(0);
+	    x86_64_precedes_shared_prologue(place->code, place->pc)) {
+		rule = x86_64_rule_frameless(0);
 		rule.kind = RULE_GUESS;
 		rule.flags = RULE_HAS_GUESS;
 		return rule;
@@ -309,12 +206,12 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	if (find_exit(analyzer, place, 0, &onward))
 		return onward.found;
 
-	bool is_reached = find_place(analyzer, place->function_start, &search);
-	if (is_reached && !place->is_return && frame_state_has_other_stack(&search.frame))
+	bool is_reached = analyzer_find_place(analyzer, place->function_start, &search);
+	if (is_reached && !place->is_return && x86_64_has_other_stack(&search.frame))
 		return rule_after_switch(analyzer, place);
-	if (is_reached && rule_at_place(&search.frame, place->is_return, &rule))
+	if (is_reached && analyzer_rule_at(place, &search.frame, &rule))
 		return rule;
-	if (!place->function_start && find_place(analyzer, place->program_entry, &search))
+	if (!place->function_start && analyzer_find_place(analyzer, place->program_entry, &search))
 		return rule_end(STACK_COMPLETE);
 	if (!place->is_return && onward.switches)
 		return rule_end(STACK_CUT_SWITCHING);
@@ -325,26 +222,12 @@ struct unwind_rule analyzer_guess_rule(struct analyzer *analyzer, const struct c
 	// frame pointer would give the right return address with a wrong stack pointer.
 	bool misleads = onward.keeps_frame_pointer ||
 			(onward.has_returned && !place->is_generated) ||
-			(is_reached && !has_frame_pointer(&search.frame));
+			(is_reached && !frame_state_has_frame_pointer(&search.frame));
 	onward.doubtful.flags |= RULE_DOUBTFUL | (misleads ? 0 : RULE_OR_FRAME_POINTER);
 	return onward.doubtful;
 }
 
-struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct code_place *place)
+struct frame_size x86_64_frame_size(struct analyzer *analyzer, const struct code_place *place)
 {
-	struct place_search search = {.place = place};
-	const struct frame_state *frame = &search.frame;
-	struct frame_size size = {.entry_offset = (int32_t)(place->function_start - place->pc)};
-
-	// The cases of a switch cannot be reached, but have the frame that it was entered with.
-	find_place(analyzer, place->function_start, &search);
-
-	struct value fp = frame->registers[ARCH_FP], sp = frame->registers[ARCH_SP];
-	if (search.has_machine && has_frame_pointer(frame) && fp.offset >= sp.offset) {
-		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : frame->sp_bound;
-		size.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset;
-	} else {
-		size.kind = FRAME_SIZE_DYNAMIC;
-	}
-	return size;
+	return analyzer_frame_size(analyzer, place, FRAME_SIZE_DYNAMIC);
 }

@@ -124,7 +124,7 @@ static void see(struct signs *signs, const struct code_instruction *at)
 	}
 }
 
-enum code_style arch_code_style(const struct code_instruction *instructions, size_t count)
+enum code_style x86_64_code_style(const struct code_instruction *instructions, size_t count)
 {
 	struct signs signs = {.frame_base = CODE_RSP, .set_registers = ARGUMENTS};
 	bool has_loop = false, jumps_to_next = false;

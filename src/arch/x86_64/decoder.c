@@ -229,7 +229,8 @@ static struct instruction read_shadow_stack_instruction(struct bytes code)
 	return (struct instruction){
 		.operation = OPERATION_OTHER,
 		.size = encoding_read_flow(code).size,
-		.clobbers = opcode == 0x1e ? (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP) : 0,
+		.clobbers =
+			opcode == 0x1e ? (uint16_t) ~(X86_64_PRESERVED_MASK | 1U << ARCH_SP) : 0,
 	};
 }
 

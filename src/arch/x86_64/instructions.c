@@ -1,7 +1,5 @@
 #include "arch/x86_64/instructions.h"
 
-#include "base/io/cursor.h"
-
 enum { CALL = 0xe8, INDIRECT = 0xff, LEA = 0x8d };
 
 static enum control control_of(struct flow flow, struct bytes code)
@@ -29,7 +27,7 @@ static enum control control_of(struct flow flow, struct bytes code)
 	}
 }
 
-void arch_read_instruction(struct bytes code, uint64_t addr, struct code_instruction *out)
+void x86_64_read_instruction(struct bytes code, uint64_t addr, struct code_instruction *out)
 {
 	struct flow flow = encoding_read_flow(code);
 	*out = (struct code_instruction){
@@ -84,8 +82,8 @@ static bool find_relative_table(const struct code_instruction *first,
 	return false;
 }
 
-bool arch_find_jump_table(const struct code_instruction *first, const struct code_instruction *jump,
-			  struct jump_table *out)
+bool x86_64_find_jump_table(const struct code_instruction *first,
+			    const struct code_instruction *jump, struct jump_table *out)
 {
 	if (jump == first)
 		return false;
@@ -93,17 +91,20 @@ bool arch_find_jump_table(const struct code_instruction *first, const struct cod
 	*out = (struct jump_table){.addr = fields.displacement,
 				   .count = count_cases(first, jump),
 				   .entry_size = fields.is_memory ? 8 : 4};
-	return fields.is_memory ? fields.rm == BASE_NONE
-				: find_relative_table(first, jump, &out->addr);
+	if (fields.is_memory)
+		return fields.rm == BASE_NONE;
+	out->is_signed = true;
+	bool is_found = find_relative_table(first, jump, &out->addr);
+	out->base = out->addr;
+	return is_found;
 }
 
-uint64_t arch_jump_table_target(const struct code_reader *code, const struct jump_table *table,
-				uint32_t entry)
+unsigned x86_64_read_padding(struct bytes code)
 {
-	struct cursor c =
-		cursor_over(code_read(code, table->addr + (uint64_t)entry * table->entry_size));
-	uint64_t value = cursor_le(&c, table->entry_size);
-	if (c.failed)
-		return 0;
-	return table->entry_size == 8 ? value : table->addr + (int32_t)value;
+	enum { INT3 = 0xcc };
+
+	if (code.data[0] == 0 || code.data[0] == INT3)
+		return 1;
+	struct flow flow = encoding_read_flow(code);
+	return flow.kind == FLOW_PADDING ? flow.size : 0;
 }

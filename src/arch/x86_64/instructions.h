@@ -1,8 +1,8 @@
 /* What this folder's parts of arch/instructions.h share. */
 #pragma once
 
-#include "arch/instructions.h"
 #include "arch/x86_64/encoding.h"
+#include "arch/x86_64/parts.h"
 
 static inline struct fields fields_of(const struct code_instruction *instruction)
 {

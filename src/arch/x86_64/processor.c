@@ -1,6 +1,8 @@
-#include <cpuid.h>
-
 #include "arch/processor.h"
+
+#ifdef __x86_64__
+
+#include <cpuid.h>
 
 struct leaf {
 	uint32_t eax, ebx, ecx, edx;
@@ -135,3 +137,5 @@ bool processor_list_tlbs(tlb_list *tlbs)
 	return add_amd_pair(tlbs, 1, first.ebx, "4K") && add_amd_pair(tlbs, 1, first.eax, "2M") &&
 	       add_amd_pair(tlbs, 2, second.ebx, "4K") && add_amd_pair(tlbs, 2, second.eax, "2M");
 }
+
+#endif

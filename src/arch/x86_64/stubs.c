@@ -1,5 +1,5 @@
-#include "arch/stubs.h"
-#include "base/io/cursor.h"
+/* Pieces of code that are known by their bytes. These answers are certain, and need no Capstone. */
+#include "arch/x86_64/parts.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PLT_SLOT_SIZE 16
@@ -58,9 +58,13 @@ static bool is_thread_start(const struct code_reader *code, uint64_t pc)
 			 14);
 }
 
-bool arch_stub_rule(const struct code_reader *code, uint64_t pc, bool is_return,
-		    struct unwind_rule *out)
+bool x86_64_stub_rule(const struct code_place *place, bool has_tables, struct unwind_rule *out)
 {
+	const struct code_reader *code = place->code;
+	uint64_t pc = place->pc;
+
+	if (has_tables)
+		return false;
 	if (is_signal_return(code, pc)) {
 		*out = (struct unwind_rule){
 			.kind = RULE_SIGNAL,
@@ -71,8 +75,8 @@ bool arch_stub_rule(const struct code_reader *code, uint64_t pc, bool is_return,
 		out->flags = RULE_NOT_CALLING;
 	} else if (is_thread_start(code, pc)) {
 		*out = rule_end(STACK_COMPLETE);
-	} else if (!is_return && is_after_clone(code, pc)) {
-		*out = rule_frameless(0);
+	} else if (!place->is_return && is_after_clone(code, pc)) {
+		*out = x86_64_rule_frameless(0);
 		out->kind = RULE_CLONE;
 	} else {
 		return false;
@@ -81,7 +85,7 @@ bool arch_stub_rule(const struct code_reader *code, uint64_t pc, bool is_return,
 }
 
 /* xor or mov $frame_size, %ebx; movabs $bytecode, %r12; call */
-bool arch_precedes_shared_prologue(const struct code_reader *code, uint64_t pc)
+bool x86_64_precedes_shared_prologue(const struct code_reader *code, uint64_t pc)
 {
 	return is_within(code, pc, PATTERN("\x33\xdb\x49\xbc????????\xe8"), 0, 12) ||
 	       is_within(code, pc, PATTERN("\xbb????\x49\xbc????????\xe8"), 0, 15);
@@ -107,7 +111,7 @@ static struct plt_instruction read_plt_instruction(struct bytes code)
 
 /* A slot is entered with nothing pushed. The header, which calls the lazy binder,
  * is entered in a way that differs by linker, but always leaves with two words. */
-struct unwind_rule arch_plt_rule(struct bytes plt, uint64_t offset)
+struct unwind_rule x86_64_plt_rule(struct bytes plt, uint64_t offset)
 {
 	uint64_t slot = offset - offset % PLT_SLOT_SIZE;
 	int pushes_done = 0, pushes_to_come = 0;
@@ -122,10 +126,11 @@ struct unwind_rule arch_plt_rule(struct bytes plt, uint64_t offset)
 		is_header |= next.is_header;
 		at += next.size;
 	}
-	return rule_frameless(ARCH_WORD_SIZE * (is_header ? 2 - pushes_to_come : pushes_done));
+	return x86_64_rule_frameless(ARCH_WORD_SIZE *
+				     (is_header ? 2 - pushes_to_come : pushes_done));
 }
 
-bool arch_is_entry_stub(struct bytes code)
+bool x86_64_is_entry_stub(struct bytes code)
 {
 	if (begins_with(code, PATTERN(ENDBR64)))
 		code = bytes_slice(code, 4, code.size - 4);
@@ -151,7 +156,7 @@ static unsigned indirect_call_size(struct bytes code)
 	return c.failed ? 0 : cursor_offset(&c);
 }
 
-struct return_site arch_return_site(const struct code_reader *code, uint64_t addr)
+struct return_site x86_64_return_site(const struct code_reader *code, uint64_t addr)
 {
 	struct cursor direct = cursor_over(code_read(code, addr - 5));
 	if (cursor_u8(&direct) == 0xe8)

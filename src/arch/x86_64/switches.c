@@ -1,9 +1,8 @@
-#include "arch/switches.h"
-
+/* Code that moves between stacks: the switches and entries of fibers, and the delivery of
+ * exceptions. Without Capstone the answers are all negative. */
 #include <string.h>
 
-#include "arch/stubs.h"
-#include "arch/x86_64/analyzer.h"
+#include "arch/x86_64/parts.h"
 
 /* From the load of the stack pointer to either end of a switch. */
 #define SWITCH_REACH 128
@@ -35,7 +34,7 @@ static bool visit_for_handler(void *context, const struct path *path,
 	return *is_installing;
 }
 
-bool analyzer_is_installing_handler(struct analyzer *analyzer, const struct code_place *place)
+bool x86_64_is_installing_handler(struct analyzer *analyzer, const struct code_place *place)
 {
 	bool is_installing = false;
 
@@ -66,7 +65,8 @@ static bool reach_near_load(struct analyzer *analyzer, const struct code_place *
 	return false;
 }
 
-bool analyzer_is_amid_switch(struct analyzer *analyzer, const struct code_place *place)
+/* Whether a function that loads its stack pointer has pushed something, or done the load. */
+static bool is_amid_switch(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct frame_state frame;
 	const struct value *sp = &frame.registers[ARCH_SP];
@@ -75,6 +75,17 @@ bool analyzer_is_amid_switch(struct analyzer *analyzer, const struct code_place 
 	       place->function_end - place->function_start <= LONGEST_SWITCH &&
 	       reach_near_load(analyzer, place, SWITCH_REACH, SWITCH_REACH, &frame) &&
 	       (!value_is_near(*sp, ARCH_SP) || sp->offset < 0);
+}
+
+/* A switch in assembly often has tables that say nothing. */
+struct unwind_rule x86_64_check_rule(struct analyzer *analyzer, const struct code_place *place,
+				     struct unwind_rule rule,
+				     __attribute__((unused)) const struct call_rules *calls)
+{
+	bool says_nothing = rule.kind == RULE_OFFSETS && !rule.saved &&
+			    rule_has_cfa_of(&rule, &arch_x86_64.at_entry);
+	return says_nothing && is_amid_switch(analyzer, place) ? x86_64_guess_rule(analyzer, place)
+							       : rule;
 }
 
 static bool visit_for_way_back(void *context, const struct path *path,
@@ -86,7 +97,7 @@ static bool visit_for_way_back(void *context, const struct path *path,
 	*is_dead_end = true;
 	if ((instruction->operation != OPERATION_RETURN &&
 	     instruction->operation != OPERATION_DISPATCH) ||
-	    frame_state_has_other_stack(frame))
+	    x86_64_has_other_stack(frame))
 		return false;
 
 	// An ordinary function leaves with the stack as it found it, perhaps through the PLT.
@@ -96,7 +107,7 @@ static bool visit_for_way_back(void *context, const struct path *path,
 	return !*is_dead_end;
 }
 
-bool analyzer_is_dead_end(struct analyzer *analyzer, const struct code_place *place)
+static bool has_no_way_back(struct analyzer *analyzer, const struct code_place *place)
 {
 	bool is_dead_end = false;
 
@@ -106,7 +117,7 @@ bool analyzer_is_dead_end(struct analyzer *analyzer, const struct code_place *pl
 
 static bool never_returns(struct analyzer *analyzer, const struct code_place *place)
 {
-	return place->pc == place->function_end || analyzer_is_dead_end(analyzer, place);
+	return place->pc == place->function_end || has_no_way_back(analyzer, place);
 }
 
 static bool has_lost_first_sp(const struct frame_state *frame)
@@ -120,13 +131,13 @@ static bool has_lost_first_sp(const struct frame_state *frame)
 	return true;
 }
 
-bool analyzer_has_started_fiber(struct analyzer *analyzer, const struct code_place *place)
+static bool has_started_fiber(struct analyzer *analyzer, const struct code_place *place)
 {
 	struct frame_state frame;
 
 	return reach_near_load(analyzer, place, START_REACH, 0, &frame) &&
-	       (frame_state_has_other_stack(&frame) || has_lost_first_sp(&frame)) &&
-	       arch_return_site(place->code, place->pc).kind == RETURN_SITE_CALL &&
+	       (x86_64_has_other_stack(&frame) || has_lost_first_sp(&frame)) &&
+	       x86_64_return_site(place->code, place->pc).kind == RETURN_SITE_CALL &&
 	       never_returns(analyzer, place);
 }
 
@@ -152,8 +163,8 @@ static bool confirms(const struct frame_state *frame, const struct unwind_rule *
 	       (int64_t)base.offset + rule->cfa_offset == ARCH_WORD_SIZE;
 }
 
-enum entry_kind analyzer_entry_kind(struct analyzer *analyzer, const struct code_place *place,
-				    const struct unwind_rule *rule)
+static enum entry_kind find_entry_kind(struct analyzer *analyzer, const struct code_place *place,
+				       const struct unwind_rule *rule)
 {
 	struct frame_state frame;
 
@@ -167,8 +178,8 @@ enum entry_kind analyzer_entry_kind(struct analyzer *analyzer, const struct code
 }
 
 /* Every byte is tried as an opcode. Four bytes seldom hit the range by chance. */
-void arch_find_references(struct bytes code, uint64_t code_addr, uint64_t first, uint64_t last,
-			  struct references *out)
+static void find_references(struct bytes code, uint64_t code_addr, uint64_t first, uint64_t last,
+			    struct references *out)
 {
 	for (size_t at = 2; at + sizeof(int32_t) <= code.size; at++) {
 		const uint8_t *bytes = code.data + at;
@@ -183,3 +194,10 @@ void arch_find_references(struct bytes code, uint64_t code_addr, uint64_t first,
 		}
 	}
 }
+
+const struct fiber_analysis x86_64_fibers = {
+	.is_dead_end = has_no_way_back,
+	.has_started_fiber = has_started_fiber,
+	.entry_kind = find_entry_kind,
+	.find_references = find_references,
+};

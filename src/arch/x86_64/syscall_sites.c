@@ -1,10 +1,10 @@
 #include "arch/syscall_sites.h"
 
-#include "base/macros.h"
+#ifdef __x86_64__
 
 enum { MOVE_TO_EAX = 0xb8, MOVE_SIZE = 5, XOR = 0x31, EAX_WITH_EAX = 0xc0, FARTHEST_MOVE = 24 };
 
-static const uint8_t instruction[ARCH_SYSCALL_SIZE] = {0x0f, 0x05};
+static const uint8_t instruction[HOST_SYSCALL_SIZE] = {0x0f, 0x05};
 static const uint8_t load_sixth_argument[] = {0x4c, 0x8b, 0x4c, 0x24}; // mov N(%rsp), %r9
 
 /* The number that an instruction which ends at `end` puts into eax, or -1. */
@@ -19,8 +19,8 @@ static long number_before(struct bytes code, size_t end)
 
 bool syscall_site_at(struct bytes code, size_t offset, struct syscall_site *out)
 {
-	if (code.size < ARCH_SYSCALL_SIZE || offset > code.size - ARCH_SYSCALL_SIZE ||
-	    memcmp(code.data + offset, instruction, ARCH_SYSCALL_SIZE) != 0)
+	if (code.size < HOST_SYSCALL_SIZE || offset > code.size - HOST_SYSCALL_SIZE ||
+	    memcmp(code.data + offset, instruction, HOST_SYSCALL_SIZE) != 0)
 		return false;
 	*out = (struct syscall_site){.offset = offset, .number = number_before(code, offset)};
 	out->is_certain = out->number >= 0;
@@ -36,7 +36,7 @@ bool syscall_site_at(struct bytes code, size_t offset, struct syscall_site *out)
 bool syscall_site_next(struct bytes code, size_t from, struct syscall_site *out)
 {
 	const uint8_t *found = from < code.size ? memmem(code.data + from, code.size - from,
-							 instruction, ARCH_SYSCALL_SIZE)
+							 instruction, HOST_SYSCALL_SIZE)
 						: NULL;
 	return found && syscall_site_at(code, found - code.data, out);
 }
@@ -44,10 +44,12 @@ bool syscall_site_next(struct bytes code, size_t from, struct syscall_site *out)
 /* The instruction leaves its return address in rcx. */
 uint64_t syscall_site_latest(const struct unwind_registers *registers)
 {
-	return registers->value[X86_64_RCX] - ARCH_SYSCALL_SIZE;
+	return registers->value[X86_64_RCX] - HOST_SYSCALL_SIZE;
 }
 
 long syscall_site_number(const struct unwind_registers *registers)
 {
 	return (int)registers->value[X86_64_RAX];
 }
+
+#endif

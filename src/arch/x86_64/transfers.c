@@ -1,12 +1,11 @@
-#include "arch/transfers.h"
-
 #include "arch/x86_64/encoding.h"
+#include "arch/x86_64/parts.h"
 #include "base/io/cursor.h"
 
 enum { CALL = 0xe8, INDIRECT = 0xff, CALL_BY_SLOT = 0x15, JUMP_BY_SLOT = 0x25 };
 enum { BOUNDS = 0xf2, REX = 0x40, REX_WIDE = 0x48 };
 
-struct transfer arch_call_before(const struct code_reader *code, uint64_t return_addr)
+struct transfer x86_64_call_before(const struct code_reader *code, uint64_t return_addr)
 {
 	struct cursor c = cursor_over(code_read(code, return_addr - 6));
 	uint8_t first = cursor_u8(&c), second = cursor_u8(&c);
@@ -52,7 +51,7 @@ static bool read_indirect_jump(struct bytes instruction, struct bytes previous,
 	return operand < 0xc0 || !adds_registers(previous);
 }
 
-bool arch_next_exit(struct bytes code, uint64_t addr, size_t *offset, struct transfer *out)
+bool x86_64_next_exit(struct bytes code, uint64_t addr, size_t *offset, struct transfer *out)
 {
 	for (struct bytes previous = {0}, instruction; *offset < code.size;
 	     previous = instruction) {

@@ -147,7 +147,7 @@ static enum work_kind work_in_0f3a(const struct fields *f)
 	}
 }
 
-struct work arch_instruction_work(const struct code_instruction *instruction)
+struct work x86_64_instruction_work(const struct code_instruction *instruction)
 {
 	// The maps 5 and 6, for half precision, are laid out like 1 and 2.
 	static enum work_kind (*const readers[])(const struct fields *) = {

@@ -1,7 +1,6 @@
 #include "import/perf/samples.h"
 
-#include "arch/registers.h"
-#include "base/text/text.h"
+#include "arch/arch.h"
 
 void perf_samples_fini(struct perf_samples *samples)
 {
@@ -49,21 +48,17 @@ static bool split_chain(struct perf_samples *samples, struct perf_sample *sample
 	return added;
 }
 
-/* perf asks for more registers than the recorder does. */
+/* A stream need not name its architecture, but perf asks each for all of its registers. */
 static bool read_registers(const struct perf_header *header, const struct perf_event_attr *attr,
 			   struct cursor values, struct unwind_registers *out)
 {
-	uint64_t wanted = registers_perf_mask(), given = attr->sample_regs_user;
-	if ((header->arch && !text_equal(header->arch, ARCH_NAME)) || (wanted & ~given))
+	uint64_t given = attr->sample_regs_user;
+	const struct arch *arch = header->arch			    ? arch_named(header->arch)
+				  : arch_aarch64.perf_mask & ~given ? &arch_x86_64
+								    : &arch_aarch64;
+	if (!arch || arch->perf_mask & ~given)
 		return false;
-	uint64_t chosen[ARCH_REGISTER_COUNT], *next = chosen;
-	for (; given; given &= given - 1) {
-		uint64_t value = cursor_le64(&values);
-		if (wanted & given & -given)
-			*next++ = htole64(value);
-	}
-	values = cursor_over((struct bytes){(const uint8_t *)chosen, sizeof(chosen)});
-	registers_from_perf(&values, out);
+	arch_read_perf_registers(arch, given, values, out);
 	return true;
 }
 
@@ -77,7 +72,7 @@ static void find_user_state(struct perf_samples *samples, const struct perf_samp
 		return;
 	if (!read_registers(samples->header, attr, sample->registers, &out->registers))
 		return lack_support(samples,
-				    "stack copies without all of " ARCH_TITLE "'s registers");
+				    "stack copies without all the registers of x86-64 or AArch64");
 	out->is_32bit = sample->register_abi == PERF_SAMPLE_REGS_ABI_32;
 	out->memory = (struct unwind_memory){.window = sample->stack.data,
 					     .window_size = sample->stack.size,

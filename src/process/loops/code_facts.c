@@ -24,8 +24,8 @@ static uint32_t find_build_flag(const struct function_code *code)
 {
 	if (code->optimisation == OPTIMISATION_ON)
 		return PROFILE_FUNCTION_OPTIMISED;
-	enum code_style style = arch_code_style(&code->instructions.items[code->entry],
-						code->body_end - code->entry);
+	enum code_style style = code->arch->code_style(&code->instructions.items[code->entry],
+						       code->body_end - code->entry);
 	enum code_style enough =
 		code->optimisation == OPTIMISATION_OFF ? STYLE_PLAIN : STYLE_UNOPTIMISED;
 	return style >= enough ? PROFILE_FUNCTION_UNOPTIMISED : 0;
@@ -90,7 +90,10 @@ static struct error *read_function(struct function_facts *function, uint64_t elf
 
 struct error *code_facts_find(struct code_batch *batch)
 {
-	SCOPED(function_facts_fini) struct function_facts function = {.code.module = batch->module};
+	SCOPED(function_facts_fini)
+	struct function_facts function = {
+		.code = {.module = batch->module,
+			 .arch = elf_image_arch(module_image(batch->module))}};
 	for (struct frame_address *at = batch->frames; at < batch->frames + batch->count; at++) {
 		if (function_code_find(&function.code, at->elf_addr) == NO_INDEX)
 			TRY(read_function(&function, at->elf_addr));

@@ -32,12 +32,11 @@ static struct error *add_cases(struct flow_graph *graph, struct function_code *c
 {
 	struct code_reader reader = {read_image, module_image(code->module)};
 	struct jump_table table;
-	if (!arch_find_jump_table(code->instructions.items, &code->instructions.items[from],
-				  &table))
+	if (!code->arch->find_jump_table(code->instructions.items, &code->instructions.items[from],
+					 &table))
 		return NULL;
 	for (uint32_t i = 0; i < (table.count ?: MOST_CASES) && *cases_left; i++, --*cases_left) {
-		uint32_t to =
-			function_code_find_start(code, arch_jump_table_target(&reader, &table, i));
+		uint32_t to = function_code_find_start(code, jump_table_target(&reader, &table, i));
 		if (to == NO_INDEX && !table.count)
 			break;
 		TRY(add_jump(graph, code, from, to));

@@ -1,8 +1,8 @@
 #include "process/loops/frame_loops.h"
 
-#include "arch/abi.h"
 #include "base/containers/sort.h"
 #include "base/parallel.h"
+#include "binary/elf_arch.h"
 
 /* A batch goes on to the end of the function that it then is in. */
 enum { BATCH_FRAMES = 128 };
@@ -106,7 +106,8 @@ static struct error *store_batch(struct loop_store *store, const struct code_bat
 		struct profile_frame *frame = &profile->frames.items[at->frame];
 		TRY(intern_loop(store, batch, at->loop, at, &frame->loop));
 		frame->work = at->work;
-		frame->vector_bits = at->vector_bits;
+		frame->vector_bits = at->vector_bits == SCALABLE_VECTOR ? store->namer->vector_bits
+									: at->vector_bits;
 		uint32_t *flags = &profile->functions.items[outermost_function(profile, at)].flags;
 		store->has_changed_functions |= at->build_flag & ~*flags;
 		*flags |= at->build_flag;
@@ -141,7 +142,7 @@ struct error *frame_loops_store(struct frame_namer *namer, struct module *module
 				struct frame_address *frames, uint32_t count)
 {
 	const struct elf_image *image = module_image(module);
-	if (!count || image->machine != ARCH_ELF_MACHINE || !image->is_64bit)
+	if (!count || !elf_image_arch(image))
 		return NULL;
 	if (!sort_by_key(frames, count, sizeof(*frames)))
 		return error_no_memory();

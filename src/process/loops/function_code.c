@@ -38,9 +38,9 @@ static struct error *append_part(struct function_code *code, struct part part)
 	for (size_t at = 0; at < bytes.size; at += vec_last(&code->instructions)->size) {
 		if (!vec_reserve(&code->instructions, 1))
 			return error_no_memory();
-		arch_read_instruction((struct bytes){bytes.data + at, bytes.size - at},
-				      part.start + at,
-				      &code->instructions.items[code->instructions.count++]);
+		code->arch->read_instruction((struct bytes){bytes.data + at, bytes.size - at},
+					     part.start + at,
+					     &code->instructions.items[code->instructions.count++]);
 	}
 	return NULL;
 }

@@ -1,13 +1,14 @@
 /* The instructions of one function, with those that its compiler moved far away as cold. */
 #pragma once
 
-#include "arch/instructions.h"
 #include "base/containers/vec.h"
+#include "binary/elf_arch.h"
 #include "symbols/module.h"
 
-/* Zero it, and set the first field. It can be read into again and again. */
+/* Zero it, and set the first two fields. It can be read into again and again. */
 struct function_code {
 	struct module *module;
+	const struct arch *arch;
 	VEC(struct code_instruction) instructions; // by address; none if there is no such function
 	uint32_t entry, body_end;		   // the instructions that are not cold
 	enum optimisation optimisation;		   // as the debug data has it

@@ -15,7 +15,7 @@ static struct company find_company(const struct function_code *code, const struc
 	struct company company = {0};
 	for (uint32_t i = MAX(block->first + COMPANY, instruction) - COMPANY;
 	     i < MIN(block->end, instruction + COMPANY); i++) {
-		struct work work = arch_instruction_work(&code->instructions.items[i]);
+		struct work work = code->arch->instruction_work(&code->instructions.items[i]);
 		company.bits[work.kind] = MAX(company.bits[work.kind], work.vector_bits ?: 1);
 		company.is_on_data[work.kind] |= work.is_on_data;
 	}
@@ -74,7 +74,8 @@ enum profile_work sampled_work(const struct source_loops *loops, uint32_t instru
 	const uint32_t suspects[] = {before, instruction, step_back(loops, before)};
 	struct work work = {.kind = WORK_OTHER};
 	for (size_t i = 0; i < COUNT_OF(suspects) && work.kind < WORK_SCALAR; i++)
-		work = arch_instruction_work(&code->instructions.items[instruction = suspects[i]]);
+		work = code->arch->instruction_work(
+			&code->instructions.items[instruction = suspects[i]]);
 	const struct flow_block *block = &graph->blocks.items[graph->block_of.items[instruction]];
 	if (work.kind > WORK_SCALAR && work.kind != WORK_VECTOR)
 		work = resolve_move(work, find_company(code, block, instruction));

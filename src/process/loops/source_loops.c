@@ -47,7 +47,7 @@ static struct error *add_members(struct source_loops *loops, uint32_t loop, uint
 	const struct flow_block *range = &loops->graph.blocks.items[block];
 	for (uint32_t i = range->first; i < range->end; i++) {
 		const struct code_instruction *at = &code->instructions.items[i];
-		enum work_kind work = arch_instruction_work(at).kind;
+		enum work_kind work = code->arch->instruction_work(at).kind;
 		if (!tells_place(code, at, work))
 			continue;
 		bool is_test = at->control == CONTROL_BRANCH && ends_in_test(loops, block);

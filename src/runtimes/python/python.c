@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "arch/abi.h"
+#include "arch/registers.h"
 #include "base/io/cursor.h"
 #include "runtimes/python/names.h"
 #include "runtimes/python/threads.h"
@@ -30,7 +30,7 @@ static void describe(struct python *python, const struct elf_image *image)
 		snprintf(python->base.title, sizeof(python->base.title), "%sPython %u.%u",
 			 is_final ? "" : "a preview of ", major, minor);
 	struct named_symbol state, evaluator;
-	if (major != 3 || !is_final || !image->is_64bit || image->machine != ARCH_ELF_MACHINE ||
+	if (major != 3 || !is_final || !image->is_64bit || image->machine != HOST_ELF_MACHINE ||
 	    !symbol_find(image, "_PyRuntime", &state) ||
 	    !symbol_find(image, PYTHON_EVALUATOR, &evaluator))
 		return;

@@ -1,7 +1,7 @@
 #include "runtimes/tail_calls/call_targets.h"
 
-#include "arch/abi.h"
 #include "arch/plt_stubs.h"
+#include "binary/elf_arch.h"
 #include "symbols/by_name.h"
 #include "symbols/got_slots.h"
 #include "symbols/module.h"
@@ -29,8 +29,12 @@ bool code_addr_of(const struct address_space *space, uint64_t runtime_addr, stru
 		return false;
 	*out = (struct code_addr){mapping->module, mapping->module_id,
 				  runtime_addr - mapping->bias};
-	const struct elf_image *image = module_image(mapping->module);
-	return image->is_64bit && image->machine == ARCH_ELF_MACHINE;
+	return code_addr_arch(*out);
+}
+
+const struct arch *code_addr_arch(struct code_addr addr)
+{
+	return elf_image_arch(module_image(addr.module));
 }
 
 bool code_addr_is_in_plt(struct code_addr addr)

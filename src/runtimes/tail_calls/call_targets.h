@@ -2,7 +2,7 @@
  * function is whatever one entry of the unwind tables covers, so no symbols are needed. */
 #pragma once
 
-#include "arch/transfers.h"
+#include "arch/arch.h"
 #include "base/containers/id_table.h"
 #include "dwarf/cfi.h"
 #include "process/address_space.h"
@@ -29,6 +29,7 @@ void call_targets_fini(struct call_targets *targets);
 /* False outside a file, and for one whose instructions we cannot read. */
 bool code_addr_of(const struct address_space *space, uint64_t runtime_addr, struct code_addr *out);
 
+const struct arch *code_addr_arch(struct code_addr addr);
 bool code_addr_is_in_plt(struct code_addr addr);
 
 bool call_targets_function_at(struct call_targets *targets, struct code_addr addr,

@@ -76,9 +76,9 @@ static bool holds(const struct code_function *function, struct code_addr addr)
 /* A tail call leaves only the return address. Any other jump goes on in the same function. */
 static bool has_no_frame(const struct code_function *function, uint64_t elf_addr)
 {
-	struct unwind_rule rule = rule_from_fde(&function->fde, elf_addr), none = rule_frameless(0);
-	return rule.kind == RULE_OFFSETS && rule.cfa_register == none.cfa_register &&
-	       rule.cfa_offset == none.cfa_offset;
+	const struct arch *arch = code_addr_arch(function->start);
+	struct unwind_rule rule = rule_from_fde(arch, &function->fde, elf_addr);
+	return rule.kind == RULE_OFFSETS && rule_has_cfa_of(&rule, &arch->at_entry);
 }
 
 static bool is_on_path(const struct search *search, struct code_addr function)
@@ -142,7 +142,8 @@ static void visit(struct search *search, const struct code_function *function)
 		code.size = MIN(code.size, MIN(part->fde.end - part->fde.start, MOST_BYTES));
 		search->bytes_left -= MIN(search->bytes_left, MAX(code.size, 1024));
 		struct transfer jump;
-		for (size_t offset = 0; arch_next_exit(code, part->fde.start, &offset, &jump);)
+		for (size_t offset = 0;
+		     code_addr_arch(part->start)->next_exit(code, part->fde.start, &offset, &jump);)
 			take_jump(search, &parts, part, jump);
 	}
 	search->path.count--;

@@ -50,7 +50,7 @@ struct error *tail_calls_between(struct tail_calls *calls, const struct address_
 	if (!code_addr_of(space, caller_addr, &caller) ||
 	    !code_addr_of(space, callee_addr, &callee))
 		return NULL;
-	struct transfer call = arch_call_before(
+	struct transfer call = code_addr_arch(caller)->call_before(
 		&(struct code_reader){read_code, module_image(caller.module)}, caller.elf_addr + 1);
 	if (call.kind == TRANSFER_COMPUTED)
 		return NULL;

@@ -18,14 +18,16 @@ static void find_kernel_chain(struct cursor words, struct raw_sample *sample)
 		sample->kernel_depth++;
 }
 
-static void take_sample(struct perf_sample *fields, struct raw_sample *sample)
+static void take_sample(const struct perf_event_attr *attr, struct perf_sample *fields,
+			struct raw_sample *sample)
 {
 	sample->cpu = fields->cpu;
 	sample->weight = fields->period;
 	sample->data_addr = fields->data_addr;
 	find_kernel_chain(fields->chain, sample);
 	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
-		registers_from_perf(&fields->registers, &sample->registers);
+		arch_read_perf_registers(host_arch(), attr->sample_regs_user, fields->registers,
+					 &sample->registers);
 	sample->is_32bit = fields->register_abi == PERF_SAMPLE_REGS_ABI_32;
 	sample->memory = (struct unwind_memory){.window = fields->stack.data,
 						.window_size = fields->stack.size,
@@ -80,7 +82,7 @@ bool decode_record(struct bytes record, const struct perf_event_attr *attr, stru
 	if (!is_sample)
 		return read_side_band(&body, header, out) && !body.failed;
 	out->kind = RAW_SAMPLE;
-	take_sample(&fields, &out->sample);
+	take_sample(attr, &fields, &out->sample);
 	if (attr->sample_type & DECODE_PAGE_SIZE) {
 		struct cursor last = cursor_at(record, record.size - sizeof(uint64_t));
 		out->sample.is_huge_page =

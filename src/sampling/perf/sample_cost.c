@@ -54,7 +54,7 @@ static uint64_t measure(bool wakes)
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	attr.sample_period = SURELY_SAFE_NS;
 	attr.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = registers_perf_mask();
+	attr.sample_regs_user = host_arch()->perf_mask;
 	attr.sample_stack_user = PROBE_COPY;
 	attr.wakeup_events = wakes;
 	AUTO(close) int fd = perf_event_open_on(&attr, 0, -1);

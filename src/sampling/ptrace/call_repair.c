@@ -7,9 +7,6 @@
 #include "base/macros.h"
 #include "sampling/ptrace/tracee_io.h"
 
-// The kernel's own results for "restart", in their order. The third means "unless a handler runs".
-enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
-
 // Headers before Linux 5.11 lack it.
 enum { SYS_EPOLL_PWAIT2 = 441 };
 
@@ -23,9 +20,14 @@ static const struct timed_wait {
 	bool is_milliseconds; // and not the address of a timespec
 	long result;	      // when it is due
 } timed_waits[] = {
-	{SYS_epoll_wait, 3, true, 0},	     {SYS_epoll_pwait, 3, true, 0},
-	{SYS_EPOLL_PWAIT2, 3, false, 0},     {SYS_rt_sigtimedwait, 2, false, -EAGAIN},
-	{SYS_semtimedop, 3, false, -EAGAIN}, {SYS_io_getevents, 4, false, 0},
+#ifdef SYS_epoll_wait
+	{SYS_epoll_wait, 3, true, 0},
+#endif
+	{SYS_epoll_pwait, 3, true, 0},
+	{SYS_EPOLL_PWAIT2, 3, false, 0},
+	{SYS_rt_sigtimedwait, 2, false, -EAGAIN},
+	{SYS_semtimedop, 3, false, -EAGAIN},
+	{SYS_io_getevents, 4, false, 0},
 	{SYS_io_pgetevents, 4, false, 0},
 };
 
@@ -53,13 +55,13 @@ static uint64_t find_deadline(uint32_t tid, const struct system_call *call,
 
 static bool was_interrupted(long result)
 {
-	return result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
+	return result == -EINTR || result_asks_for_restart(result);
 }
 
 static void end_call(struct call_repair *repair, uint32_t tid, register_set *registers, long result)
 {
 	registers_end_call(registers, result);
-	tracee_set_registers(tid, registers);
+	registers_set(tid, registers);
 	*repair = (struct call_repair){0};
 }
 
@@ -82,10 +84,12 @@ static bool restart(struct call_repair *repair, uint32_t tid, register_set *regi
 	}
 	if (result != -EINTR)
 		return false;
-	repair->blind_restarts += !wait && call.number != SYS_semop;
+	repair->original = *registers;
 	registers_set_result(registers, -ERESTARTNOHAND);
-	tracee_set_registers(tid, registers);
-	return true;
+	repair->is_sent_back = !registers_set(tid, registers);
+	// It is followed into the call, and interrupted again there. That counts as one restart.
+	repair->blind_restarts += !repair->is_sent_back && !wait && call.number != SYS_semop;
+	return !repair->is_sent_back;
 }
 
 /* False if nothing is left to do. */
@@ -99,7 +103,7 @@ static bool start_next_step(struct call_repair *repair, uint32_t tid)
 		return false;
 	register_set registers = repair->original;
 	registers_make_call(&registers, &step.call);
-	tracee_set_registers(tid, &registers);
+	registers_set(tid, &registers);
 	repair->state = CALL_FINISHING;
 	repair->length_addr = step.length_addr;
 	return true;
@@ -149,11 +153,13 @@ void call_repair_give_up(struct call_repair *repair, uint32_t tid)
 {
 	if (repair->state == CALL_FINISHING)
 		end_call(repair, tid, &repair->original, (long)repair->done);
+	else if (repair->is_sent_back)
+		end_call(repair, tid, &repair->original, -EINTR);
 	*repair = (struct call_repair){0};
 }
 
 bool call_repair_needs_tracer(const struct call_repair *repair, uint64_t now)
 {
-	return repair->state == CALL_FINISHING ||
+	return repair->state == CALL_FINISHING || repair->is_sent_back ||
 	       (repair->deadline && now > repair->began_at + unnoticed_delay_ns);
 }

@@ -10,7 +10,6 @@
 #include <sys/xattr.h>
 
 #include "os/procfs.h"
-#include "sampling/ptrace/tracee_io.h"
 
 enum { STEP_COUNT = 8 };
 
@@ -38,7 +37,7 @@ void exec_repair_begin(struct exec_repair *repair, uint32_t pid)
 	*repair = (struct exec_repair){0};
 	SCOPED(buffer_fini) struct buffer words = {0};
 	register_set registers;
-	if (!may_have_lost_privileges(pid) || !tracee_get_registers(pid, &registers) ||
+	if (!may_have_lost_privileges(pid) || !registers_get(pid, true, &registers) ||
 	    !procfs_read(pid, "cmdline", &words))
 		return;
 	repair->is_needed = true;
@@ -78,7 +77,7 @@ void exec_repair_at_call(struct exec_repair *repair, uint32_t pid, bool is_entry
 {
 	register_set registers;
 	// The exec itself has yet to return when the repair begins.
-	if (is_entry == repair->has_begun || !tracee_get_registers(pid, &registers))
+	if (is_entry == repair->has_begun || !registers_get(pid, true, &registers))
 		return;
 	if (is_entry) {
 		repair->has_begun = true;
@@ -95,5 +94,5 @@ void exec_repair_at_call(struct exec_repair *repair, uint32_t pid, bool is_entry
 		registers_make_call(&registers, &call);
 		repair->is_needed = !has_failed && call.number != SYS_execve;
 	}
-	tracee_set_registers(pid, &registers);
+	registers_set(pid, &registers);
 }

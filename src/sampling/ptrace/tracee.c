@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "os/schedstat.h"
-#include "sampling/ptrace/tracee_io.h"
 
 enum { STOP_AT_CALL = SIGTRAP | 0x80 };
 
@@ -75,7 +74,8 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 
 	register_set registers;
 	tracee->has_registers =
-		event != PTRACE_EVENT_EXEC && tracee_get_registers(tracee->tid, &registers);
+		event != PTRACE_EVENT_EXEC &&
+		registers_get(tracee->tid, is_at_call || is_within_call, &registers);
 	if (tracee->has_registers)
 		tracee->thread = registers_describe(&registers);
 	if (tracee->runs_when_blocked)
@@ -89,6 +89,7 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 			exec_repair_at_call(&tracee->exec, pid, tracee->is_at_entry);
 	} else if (tracee->is_in_call) {
 		tracee->call.began_at = tracee->call.began_at ?: now;
+		tracee->call.is_sent_back = false;
 	} else if (tracee->has_registers &&
 		   call_repair_at_stop(&tracee->call, tracee->tid, &registers, now) && is_at_call) {
 		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);

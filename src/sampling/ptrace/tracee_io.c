@@ -1,21 +1,8 @@
 #include "sampling/ptrace/tracee_io.h"
 
-#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include "os/procfs.h"
-
-bool tracee_get_registers(uint32_t tid, register_set *out)
-{
-	struct iovec room = {out, sizeof(*out)};
-	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &room) == 0 &&
-	       room.iov_len == sizeof(*out);
-}
-
-void tracee_set_registers(uint32_t tid, const register_set *all)
-{
-	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){(void *)all, sizeof(*all)});
-}
 
 bool tracee_read(uint32_t tid, uint64_t runtime_addr, void *out, size_t size)
 {

@@ -1,11 +1,9 @@
-/* The registers and memory of a thread in a ptrace stop. */
+/* The memory of a thread in a ptrace stop. */
 #pragma once
 
-#include "arch/registers.h"
-
-/* False if the thread is gone, or runs 32-bit code. */
-bool tracee_get_registers(uint32_t tid, register_set *out);
-void tracee_set_registers(uint32_t tid, const register_set *all);
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* False unless all of it was copied. */
 bool tracee_read(uint32_t tid, uint64_t runtime_addr, void *out, size_t size);

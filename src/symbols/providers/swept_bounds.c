@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "arch/sweep.h"
-#include "arch/x86_64/abi.h"
 #include "base/containers/id_map.h"
+#include "binary/elf_arch.h"
 #include "symbols/providers/unwind_bounds.h"
 
 /* Code is swept a block at a time, starting early to fall in step with its functions. */
@@ -70,7 +70,7 @@ static const struct block *find_block(struct swept_bounds *swept, uint64_t elf_a
 	if (row != NO_INDEX)
 		return &swept->blocks.items[row];
 
-	swept->sweeper = swept->sweeper ?: sweeper_new();
+	swept->sweeper = swept->sweeper ?: sweeper_new(elf_image_arch(swept->image));
 	if (!swept->sweeper || !vec_push(&swept->blocks, (struct block){0}) ||
 	    !sweep_block(swept, section, first, vec_last(&swept->blocks)) ||
 	    !id_map_set(&swept->block_rows, first, swept->blocks.count - 1))
@@ -123,7 +123,7 @@ struct error *swept_bounds_provider_open(const struct elf_image *image, struct p
 	static const struct provider_ops ops = {
 		.name = "instructions", .lookup = swept_lookup, .free = swept_free};
 	*out = NULL;
-	if (!image->is_64bit || image->machine != ARCH_ELF_MACHINE || image->type == ET_REL)
+	if (!elf_image_arch(image) || image->type == ET_REL)
 		return NULL;
 	struct swept_bounds *swept = calloc(1, sizeof(*swept));
 	if (!swept)

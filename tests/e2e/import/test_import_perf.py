@@ -183,7 +183,7 @@ def test_what_is_not_supported_is_named(sonde, recording):
     data = recording.read_bytes()
     assert "big-endian" in complaint(rewritten(sonde, b"2ELIFREP" + data[8:]), 1)
     path = rewritten(sonde, data.replace(b"@\0\0\0x86_64\0\0", b"@\0\0\0aarch64\0"))
-    assert "stack copies without all of x86-64's registers" in complaint(path, 0)
+    assert "stack copies without all the registers of x86-64 or AArch64" in complaint(path, 0)
     assert self_costs(sonde, path)["fn1"] == self_costs(sonde, recording)["fn1"]
     assert "--threads" in complaint(perf_record(sonde, "--threads", "--", "true"), 1)
     sonde.command("perf", "stat", "record", "-e", "task-clock", "-o", "counts.data", "true")

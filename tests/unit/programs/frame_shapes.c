@@ -8,17 +8,19 @@
 #include <unistd.h>
 
 #include "../../e2e/programs/spin.h"
-
-/* The long form of int3, which no analysis takes for the end of the code. */
-#define TRAP() __asm__ volatile(".byte 0xcd, 3")
+#include "trap.h"
 
 static volatile long sink = 3;
 
 /* The system call is where a blocked thread would be seen. */
 NOINLINE static long leaf(volatile char *bytes)
 {
+#ifdef __aarch64__
+	__asm__ volatile("mov x8, %0; svc #0" : : "i"(SYS_getpid) : "x0", "x8", "memory");
+#else
 	long result = SYS_getpid;
 	__asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
+#endif
 	return bytes ? bytes[0] = 1 : 2;
 }
 

@@ -1,6 +1,8 @@
 /* Jumps out of two frames. */
 #include <setjmp.h>
 
+#include "trap.h"
+
 static jmp_buf target;
 static volatile int work;
 
@@ -24,9 +26,9 @@ __attribute__((noinline)) static void catcher(void)
 
 int main(void)
 {
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 	for (int i = 0; i < 3; i++)
 		catcher();
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 	return 0;
 }

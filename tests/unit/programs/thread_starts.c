@@ -2,6 +2,8 @@
 #include <pthread.h>
 #include <stddef.h>
 
+#include "trap.h"
+
 static void *do_nothing(void *argument)
 {
 	return argument;
@@ -11,9 +13,9 @@ int main(void)
 {
 	pthread_t thread;
 
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 	pthread_create(&thread, NULL, do_nothing, NULL);
 	pthread_join(thread, NULL);
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 	return 0;
 }

@@ -1,4 +1,6 @@
 // Throws through two frames with destructors, each of which resumes the exception.
+#include "trap.h"
+
 static volatile int destroyed;
 
 struct Guard {
@@ -32,7 +34,7 @@ __attribute__((noinline)) static void catcher()
 int main()
 {
 	catcher(); // the first throw sets up much that need not be stepped
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 	catcher();
-	__asm__ volatile(".byte 0xcd, 3");
+	TRAP();
 }

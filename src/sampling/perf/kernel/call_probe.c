@@ -46,8 +46,8 @@ static uint32_t breakpoint_count(const struct probe_plan *plan)
 /* A search needs only the instruction after each site. */
 static uint64_t breakpoint_addr(const struct probe_plan *plan, uint32_t index)
 {
-	return plan->measures ? plan->sites[index / 2].runtime_addr + index % 2 * ARCH_SYSCALL_SIZE
-			      : plan->sites[index].runtime_addr + ARCH_SYSCALL_SIZE;
+	return plan->measures ? plan->sites[index / 2].runtime_addr + index % 2 * HOST_SYSCALL_SIZE
+			      : plan->sites[index].runtime_addr + HOST_SYSCALL_SIZE;
 }
 
 static void close_probe(struct call_probe *probe)
@@ -81,13 +81,27 @@ static struct call_probe *probe_of(struct call_prober *prober, uint32_t tid)
 	return NULL;
 }
 
+static bool has_returned_from(const struct planned_site *site,
+			      const struct unwind_registers *registers)
+{
+	return registers->value[ARCH_PC] == site->runtime_addr + HOST_SYSCALL_SIZE &&
+	       syscall_site_latest(registers) == site->runtime_addr;
+}
+
+static bool is_at_return(const struct call_probe *probe, const struct unwind_registers *registers)
+{
+	for (uint32_t i = 0; i < probe->plan.count; i++)
+		if (has_returned_from(&probe->plan.sites[i], registers))
+			return true;
+	return false;
+}
+
 static uint64_t weigh_hit(struct call_probe *probe, const struct unwind_registers *registers)
 {
 	uint64_t pc = registers->value[ARCH_PC];
 	for (uint32_t i = 0; i < probe->plan.count; i++) {
 		struct planned_site *site = &probe->plan.sites[i];
-		bool is_return = pc == site->runtime_addr + ARCH_SYSCALL_SIZE &&
-				 syscall_site_latest(registers) == site->runtime_addr;
+		bool is_return = has_returned_from(site, registers);
 		site->was_used |= is_return || pc == site->runtime_addr;
 		if (is_return && probe->plan.measures && !probe->is_decided) {
 			site->was_inside = true;
@@ -133,10 +147,7 @@ void call_prober_observe(struct call_prober *prober, struct queued_event *queued
 	if (queued->role == ROLE_PROBE)
 		event->sample.weight = probe ? weigh_hit(probe, &event->sample.registers) : 0;
 	// A tick that the kernel held back lands on the return itself, just before the hit.
-	const struct unwind_registers *registers = &event->sample.registers;
-	bool is_at_return =
-		syscall_site_latest(registers) + ARCH_SYSCALL_SIZE == registers->value[ARCH_PC];
-	if (probe && (queued->role == ROLE_PROBE || !is_at_return))
+	if (probe && (queued->role == ROLE_PROBE || !is_at_return(probe, &event->sample.registers)))
 		probe->is_decided = true;
 }
 

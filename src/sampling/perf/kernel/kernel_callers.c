@@ -183,7 +183,7 @@ static struct error *look_at_sleeper(struct kernel_callers *callers)
 	if (!space || !blocked_thread_read(&file, &thread))
 		return NULL;
 	return call_sites_add_used(perf_stream_call_sites(callers->stream), space,
-				   thread.registers.value[ARCH_PC] - ARCH_SYSCALL_SIZE);
+				   thread.registers.value[ARCH_PC] - HOST_SYSCALL_SIZE);
 }
 
 static struct error *note_refusal(struct recorder *recorder, int refusal)

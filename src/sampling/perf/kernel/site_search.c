@@ -30,6 +30,7 @@ static const struct {
 	{"epoll_wait", NULL, COSTLY},
 	{"epoll_pwait", NULL, COSTLY},
 	{"poll", NULL, COSTLY},
+	{"ppoll", "poll", COSTLY},
 	{"pselect6", "select", COSTLY},
 	{"accept", NULL, COSTLY},
 	{"accept4", NULL, COSTLY},
@@ -75,7 +76,7 @@ const struct mapping *site_search_choose_module(const struct address_space *spac
 	vec_each(mapping, &space->mappings) {
 		const struct elf_image *image =
 			mapping->module ? module_image(mapping->module) : NULL;
-		if (!image || image->machine != ARCH_ELF_MACHINE)
+		if (!image || image->machine != HOST_ELF_MACHINE)
 			continue;
 		if (is_c_library(image))
 			return mapping;
@@ -131,7 +132,7 @@ bool site_search_at(const struct mapping *mapping, uint64_t runtime_addr, struct
 		return false;
 	const struct elf_image *image = module_image(mapping->module);
 	uint64_t elf_addr = runtime_addr - mapping->bias;
-	for (uint32_t i = 0; image->machine == ARCH_ELF_MACHINE && i < image->segment_count; i++) {
+	for (uint32_t i = 0; image->machine == HOST_ELF_MACHINE && i < image->segment_count; i++) {
 		const struct elf_segment *segment = &image->segments[i];
 		if (segment->type == PT_LOAD && elf_addr - segment->elf_addr < segment->file_size)
 			return syscall_site_at(elf_image_bytes_at(image, segment->elf_addr),

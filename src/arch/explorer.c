@@ -1,4 +1,4 @@
-#include "arch/x86_64/explorer.h"
+#include "arch/explorer.h"
 
 #include <string.h>
 
@@ -52,7 +52,7 @@ static bool take_path(struct explorer *explorer, struct path *out)
 static bool advance(struct explorer *explorer, const struct code_place *place, struct path *path,
 		    const struct instruction *instruction)
 {
-	frame_state_execute(&path->frame, instruction);
+	place->arch->execute(&path->frame, instruction);
 	path->addr += instruction->size;
 
 	switch (instruction->operation) {
@@ -81,13 +81,21 @@ static bool advance(struct explorer *explorer, const struct code_place *place, s
 	}
 }
 
+static uint64_t registers_lost_in_call(const struct arch *arch, unsigned flags)
+{
+	if (flags & EXPLORE_TRUST_CALLS)
+		return REGISTER_BIT(arch->result_register) |
+		       (arch_has_link_register(arch) ? REGISTER_BIT(arch->link_register) : 0);
+	return (REGISTER_BIT(arch->register_count) - 1) &
+	       ~(arch->preserved_mask | REGISTER_BIT(ARCH_SP) | REGISTER_BIT(ARCH_PC));
+}
+
 bool explore(struct explorer *explorer, const struct code_place *place, uint64_t start,
 	     unsigned flags, path_visitor *visit, void *context)
 {
 	struct path path = {.addr = start};
 
-	frame_state_init(&path.frame);
-	path.frame.calls_keep_registers = flags & EXPLORE_TRUST_CALLS;
+	frame_state_init(&path.frame, registers_lost_in_call(place->arch, flags));
 	if (flags & EXPLORE_AFTER_CALL)
 		frame_state_execute(&path.frame,
 				    &(struct instruction){.operation = OPERATION_CALL});
@@ -95,8 +103,8 @@ bool explore(struct explorer *explorer, const struct code_place *place, uint64_t
 	explorer->first_path = explorer->path_count = explorer->seen_count = 0;
 	memset(explorer->seen, 0, sizeof(explorer->seen));
 	for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
-		struct instruction instruction = decoder_read(
-			explorer->decoder, code_read(place->code, path.addr), path.addr);
+		struct instruction instruction = place->arch->decode(
+			explorer->analyzer, code_read(place->code, path.addr), path.addr);
 
 		if (visit(context, &path, &instruction))
 			return true;

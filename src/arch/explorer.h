@@ -6,8 +6,8 @@
  * way to the return first, and keeps such calls for the end. */
 #pragma once
 
-#include "arch/analysis.h"
-#include "arch/x86_64/frame_state.h"
+#include "arch/arch.h"
+#include "arch/frame_state.h"
 
 #define EXPLORER_MAX_PATHS 256
 #define EXPLORER_SEEN_SLOTS 4096
@@ -18,7 +18,7 @@ struct path {
 };
 
 struct explorer {
-	struct decoder *decoder;
+	struct analyzer *analyzer; // for its decoder
 	unsigned flags, first_path, path_count, seen_count;
 	struct path paths[EXPLORER_MAX_PATHS]; // a ring
 	uint64_t seen[EXPLORER_SEEN_SLOTS];

@@ -1,25 +1,17 @@
-#include "arch/x86_64/frame_state.h"
+#include "arch/frame_state.h"
 
-/* An unknown that is never taken for an address. */
-static const struct value nothing = {.symbol = UINT16_MAX, .is_loaded = true};
-
-void frame_state_init(struct frame_state *frame)
+void frame_state_init(struct frame_state *frame, uint64_t lost_in_call)
 {
-	*frame = (struct frame_state){.next_unknown = FIRST_UNKNOWN, .sp_bound = FRAME_SIZE_EXACT};
-	for (unsigned reg = 0; reg < ARCH_PC; reg++)
+	*frame = (struct frame_state){.next_unknown = FIRST_UNKNOWN,
+				      .sp_bound = FRAME_SIZE_EXACT,
+				      .lost_in_call = lost_in_call};
+	for (unsigned reg = 0; reg < ARCH_REGISTER_COUNT; reg++)
 		frame->registers[reg] = value_at_start(reg);
-}
-
-static struct value add(struct value value, int32_t offset)
-{
-	if (value.is_loaded && offset)
-		return nothing;
-	return __builtin_add_overflow(value.offset, offset, &value.offset) ? nothing : value;
 }
 
 static struct value read_register(const struct frame_state *frame, int reg)
 {
-	return reg == NO_REGISTER ? nothing : frame->registers[reg];
+	return reg == NO_REGISTER ? value_nothing : frame->registers[reg];
 }
 
 /* The stack pointer always stays an address, so that pushes and pops go on matching. */
@@ -38,7 +30,7 @@ static void write_sum(struct frame_state *frame, int reg, struct value value, in
 		frame->sp_bound = FRAME_SIZE_DYNAMIC;
 		value = (struct value){.symbol = SYMBOL_SAVED_SP};
 	}
-	value = add(value, offset);
+	value = value_add(value, offset);
 	if (reg == ARCH_SP && value.is_loaded)
 		lose_sp(frame, FRAME_SIZE_DYNAMIC);
 	else if (reg != NO_REGISTER)
@@ -67,7 +59,7 @@ struct value frame_state_load(const struct frame_state *frame, struct value addr
 	// Whatever is read from under the first stack pointer has been written since.
 	if (address.is_loaded || address.symbol >= FIRST_UNKNOWN ||
 	    (address.symbol == ARCH_SP && address.offset < 0))
-		return nothing;
+		return value_nothing;
 	address.is_loaded = true;
 	return address;
 }
@@ -92,7 +84,7 @@ static void store(struct frame_state *frame, struct value address, struct value 
 
 static void move_sp(struct frame_state *frame, int32_t bytes)
 {
-	write_register(frame, ARCH_SP, add(frame->registers[ARCH_SP], bytes));
+	write_register(frame, ARCH_SP, value_add(frame->registers[ARCH_SP], bytes));
 }
 
 static void pop(struct frame_state *frame, int reg)
@@ -104,10 +96,10 @@ static void pop(struct frame_state *frame, int reg)
 	write_register(frame, reg, content);
 }
 
-static void clobber(struct frame_state *frame, uint16_t mask)
+static void clobber(struct frame_state *frame, uint64_t mask)
 {
 	for (; mask; mask &= mask - 1)
-		write_register(frame, __builtin_ctz(mask), nothing);
+		write_register(frame, __builtin_ctzll(mask), value_nothing);
 }
 
 static void note_call(struct frame_state *frame)
@@ -121,15 +113,10 @@ static void note_call(struct frame_state *frame)
 	frame->call_count += frame->call_count < UINT8_MAX;
 }
 
-bool frame_state_has_other_stack(const struct frame_state *frame)
+bool frame_state_has_frame_pointer(const struct frame_state *frame)
 {
-	uint16_t source = frame->registers[ARCH_SP].symbol;
-
-	if (frame->foreign_sp && source == frame->foreign_sp)
-		return true;
-	if (source == SYMBOL_SAVED_SP)
-		source = frame->saved_sp.symbol;
-	return source < ARCH_PC && source != ARCH_SP && !(ARCH_PRESERVED_MASK >> source & 1);
+	return value_equal(frame_state_load(frame, frame->registers[ARCH_FP]),
+			   value_at_start(ARCH_FP));
 }
 
 void frame_state_execute(struct frame_state *frame, const struct instruction *instruction)
@@ -143,12 +130,13 @@ void frame_state_execute(struct frame_state *frame, const struct instruction *in
 		break;
 	case OPERATION_LOAD:
 		write_register(frame, instruction->to,
-			       frame_state_load(frame, add(from, instruction->offset)));
-		if (instruction->to == ARCH_SP && value_equal(from, nothing))
+			       frame_state_load(frame, value_add(from, instruction->offset)));
+		if (instruction->to == ARCH_SP && value_equal(from, value_nothing))
 			frame->foreign_sp = frame->registers[ARCH_SP].symbol;
 		break;
 	case OPERATION_STORE:
-		store(frame, add(read_register(frame, instruction->to), instruction->offset), from);
+		store(frame, value_add(read_register(frame, instruction->to), instruction->offset),
+		      from);
 		break;
 	case OPERATION_PUSH:
 		move_sp(frame, -ARCH_WORD_SIZE);
@@ -165,9 +153,7 @@ void frame_state_execute(struct frame_state *frame, const struct instruction *in
 		lose_sp(frame, FRAME_SIZE_ALIGNED);
 		break;
 	case OPERATION_CALL:
-		clobber(frame, frame->calls_keep_registers
-				       ? 1U << X86_64_RAX
-				       : (uint16_t) ~(ARCH_PRESERVED_MASK | 1U << ARCH_SP));
+		clobber(frame, frame->lost_in_call);
 		note_call(frame);
 		break;
 	default:

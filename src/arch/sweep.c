@@ -1,43 +1,39 @@
+#include "arch/sweep.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/sweep.h"
-#include "arch/x86_64/encoding.h"
 #include "base/macros.h"
 
 /* Jumps into other functions are followed too, since they may come back. This bounds that work. */
 #define MAX_DETOUR 256
 
 struct sweeper {
+	const struct arch *arch;
 	struct bytes code;
 	uint8_t sizes[SWEEP_MAX_FUNCTION]; // of the instructions reached, by offset
 	uint16_t pending[SWEEP_MAX_FUNCTION];
 	size_t pending_count, reached_end;
 };
 
-struct sweeper *sweeper_new(void)
+struct sweeper *sweeper_new(const struct arch *arch)
 {
-	return calloc(1, sizeof(struct sweeper));
+	struct sweeper *sweeper = calloc(1, sizeof(*sweeper));
+	if (sweeper)
+		sweeper->arch = arch;
+	return sweeper;
 }
 
-static struct flow read_at(const struct sweeper *sweeper, size_t offset)
+static struct bytes code_at(const struct sweeper *sweeper, size_t offset)
 {
-	return encoding_read_flow(bytes_slice(sweeper->code, offset, sweeper->code.size - offset));
+	return bytes_slice(sweeper->code, offset, sweeper->code.size - offset);
 }
 
 static size_t skip_padding(const struct sweeper *sweeper, size_t offset)
 {
-	enum { INT3 = 0xcc };
-
-	while (offset < sweeper->code.size && !sweeper->sizes[offset]) {
-		uint8_t byte = sweeper->code.data[offset];
-		bool is_linker_fill = byte == 0 || byte == INT3;
-		struct flow flow = is_linker_fill ? (struct flow){.kind = FLOW_PADDING, .size = 1}
-						  : read_at(sweeper, offset);
-		if (flow.kind != FLOW_PADDING)
-			break;
-		offset += flow.size;
-	}
+	for (unsigned size = 1; size && offset < sweeper->code.size && !sweeper->sizes[offset];
+	     offset += size)
+		size = sweeper->arch->read_padding(code_at(sweeper, offset));
 	return offset;
 }
 
@@ -47,7 +43,7 @@ static size_t follow(struct sweeper *sweeper, size_t offset)
 	size_t count = 0;
 	for (bool goes_on = true; goes_on && offset < sweeper->code.size && !sweeper->sizes[offset];
 	     count++) {
-		struct flow flow = read_at(sweeper, offset);
+		struct flow flow = sweeper->arch->read_flow(code_at(sweeper, offset));
 
 		sweeper->sizes[offset] = flow.size;
 		offset += flow.size;
