@@ -147,6 +147,7 @@ struct frame_size analyzer_frame_size(struct analyzer *analyzer, const struct co
 	struct value fp = frame->registers[ARCH_FP], sp = frame->registers[ARCH_SP];
 	if (search.has_machine && frame_state_has_frame_pointer(frame) && fp.offset >= sp.offset) {
 		size.kind = fp.symbol == sp.symbol ? FRAME_SIZE_EXACT : frame->sp_bound;
+		size.kind = fp.vectors == sp.vectors ? size.kind : FRAME_SIZE_DYNAMIC;
 		size.bytes = (uint32_t)fp.offset - (uint32_t)sp.offset;
 	}
 	return size;

@@ -52,7 +52,7 @@ struct arch {
 	void (*execute)(struct frame_state *frame, const struct instruction *instruction);
 	/* A RULE_GUESS, or the end of a stack. */
 	struct unwind_rule (*guess_rule)(struct analyzer *analyzer, const struct code_place *place);
-	/* For an instruction about to run, with both bounds, where the tables say `rule`. */
+	/* Mends `rule`, which the tables give, where they are known to err. Needs both bounds. */
 	struct unwind_rule (*check_rule)(struct analyzer *analyzer, const struct code_place *place,
 					 struct unwind_rule rule, const struct call_rules *calls);
 	/* For a RULE_GO_SWITCH, with function_start. NULL if the step needs nothing more. */

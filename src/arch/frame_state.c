@@ -58,7 +58,7 @@ struct value frame_state_load(const struct frame_state *frame, struct value addr
 
 	// Whatever is read from under the first stack pointer has been written since.
 	if (address.is_loaded || address.symbol >= FIRST_UNKNOWN ||
-	    (address.symbol == ARCH_SP && address.offset < 0))
+	    (address.symbol == ARCH_SP && address.offset < 0 && address.vectors <= 0))
 		return value_nothing;
 	address.is_loaded = true;
 	return address;

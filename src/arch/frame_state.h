@@ -17,6 +17,7 @@
 struct value {
 	uint16_t symbol;
 	bool is_loaded;
+	int8_t vectors; // so many of SVE's are added to the offset
 	int32_t offset;
 };
 
@@ -58,7 +59,8 @@ static inline struct value value_at_start(unsigned reg)
 
 static inline bool value_equal(struct value a, struct value b)
 {
-	return a.symbol == b.symbol && a.is_loaded == b.is_loaded && a.offset == b.offset;
+	return a.symbol == b.symbol && a.is_loaded == b.is_loaded && a.offset == b.offset &&
+	       a.vectors == b.vectors;
 }
 
 /* One that is not known, and is never taken for an address. */
@@ -71,8 +73,8 @@ static inline struct value value_add(struct value value, int32_t offset)
 	return __builtin_add_overflow(value.offset, offset, &value.offset) ? value_nothing : value;
 }
 
-/* Whether the value is an offset from what a register held at the start. */
+/* Whether the value is a fixed offset from what a register held at the start. */
 static inline bool value_is_near(struct value value, unsigned reg)
 {
-	return value.symbol == reg && !value.is_loaded;
+	return value.symbol == reg && !value.is_loaded && !value.vectors;
 }

@@ -51,7 +51,7 @@ static struct plt_stub decode_aarch64(struct bytes code, uint64_t elf_addr,
 	uint32_t adrp = cursor_le32(&c);
 	uint32_t ldr = cursor_le32(&c);
 	// adrp x16, pages; ldr x17, [x16, #offset]
-	if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211)
+	if (!word_begins_stub(adrp) || (ldr & 0xffc003ff) != 0xf9400211)
 		return (struct plt_stub){.kind = STUB_NONE};
 	return (struct plt_stub){STUB_BY_SLOT,
 				 word_address(adrp, adrp_addr) + (ldr >> 10 & 0xfff) * 8};

@@ -22,6 +22,7 @@ enum rule_kind {
 	RULE_CLONE,   // just after clone: the offsets hold for the parent, and the child ends
 	RULE_GUESS,   // no tables: try the offsets, if there are any
 	RULE_GO, // the offsets hold, and the frame pointer may be saved under the return address
+	RULE_SCALED,	// the offsets hold once some lengths of an SVE vector are added
 	RULE_GO_SWITCH, // a function of Go's runtime that may have moved to another stack
 };
 

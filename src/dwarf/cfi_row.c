@@ -46,7 +46,7 @@ struct row_machine {
 	const struct cfi_row *initial;
 	unsigned remembered_count;
 	struct cfi_row *remembered;
-	bool has_undone;
+	bool has_restored;
 };
 
 static int32_t narrow(struct row_machine *m, uint64_t offset)
@@ -99,7 +99,7 @@ static void set_column(struct row_machine *m, enum opcode opcode, uint8_t column
 	case OP_RESTORE_EXTENDED:
 		if (column < CFI_COLUMNS)
 			rule = m->initial->columns[column];
-		m->has_undone = true;
+		m->has_restored = true;
 		break;
 	case OP_UNDEFINED:
 		rule.kind = CFI_UNDEFINED;
@@ -127,7 +127,7 @@ static void set_column(struct row_machine *m, enum opcode opcode, uint8_t column
 /* The register and offset outlast an expression, as in libgcc: OpenSSL's assembly relies on it. */
 static void set_cfa(struct row_machine *m, enum opcode opcode)
 {
-	struct cfi_rule *cfa = &m->row->cfa, before = *cfa;
+	struct cfi_rule *cfa = &m->row->cfa;
 
 	if (opcode == OP_DEF_CFA || opcode == OP_DEF_CFA_SF || opcode == OP_DEF_CFA_REGISTER) {
 		cfa->kind = CFI_REGISTER;
@@ -139,7 +139,6 @@ static void set_cfa(struct row_machine *m, enum opcode opcode)
 		cfa->offset = read_factored(m, true);
 	else if (opcode == OP_DEF_CFA_EXPRESSION)
 		read_expression(m, CFI_VALUE_EXPRESSION, cfa);
-	m->has_undone |= before.offset && !cfa->offset;
 }
 
 static void advance(struct row_machine *m, uint64_t steps)
@@ -218,7 +217,7 @@ static bool run(struct row_machine *m, struct bytes program, uint64_t elf_addr)
 }
 
 static bool run_entry(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out,
-		      bool *has_undone)
+		      bool *has_restored)
 {
 	struct cfi_row remembered[MAX_REMEMBERED];
 	struct cfi_row initial = {0};
@@ -235,7 +234,7 @@ static bool run_entry(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_r
 	*out = initial;
 	m.row = out;
 	bool is_sound = run(&m, fde->program, elf_addr);
-	*has_undone = m.has_undone;
+	*has_restored = m.has_restored;
 	return is_sound;
 }
 
@@ -247,6 +246,6 @@ bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *
 bool cfi_describes_epilogue(const struct cfi_fde *fde)
 {
 	struct cfi_row last;
-	bool has_undone;
-	return run_entry(fde, fde->end, &last, &has_undone) && has_undone;
+	bool has_restored;
+	return run_entry(fde, fde->end, &last, &has_restored) && has_restored;
 }

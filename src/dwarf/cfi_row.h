@@ -40,6 +40,6 @@ struct cfi_row {
 /* False if the instructions are damaged. */
 bool cfi_find_row(const struct cfi_fde *fde, uint64_t elf_addr, struct cfi_row *out);
 
-/* Whether the entry ever takes its frame down again. One that is meant for exceptions alone does
+/* Whether the entry ever restores a register. One that is meant for exceptions alone does
  * not, and holds only at calls. */
 bool cfi_describes_epilogue(const struct cfi_fde *fde);

@@ -187,7 +187,7 @@ static struct unwind_rule rule_from_tables(struct unwind_module *tables, struct 
 	struct function_tables function = {.tables = tables, .arch = arch, .fde = fde};
 	const struct call_rules calls = {
 		.are_exact = are_exact, .find = find_call_rule, .context = &function};
-	return place->is_return ? rule : arch->check_rule(analyzer, place, rule, &calls);
+	return arch->check_rule(analyzer, place, rule, &calls);
 }
 
 static struct unwind_rule find_rule(struct unwind_module *tables, struct analyzer *analyzer,
@@ -226,6 +226,12 @@ static void note_planted(struct unwind_module *tables, struct analyzer *analyzer
 
 	if (rule->kind != RULE_OFFSETS && rule->kind != RULE_ROW && rule->kind != RULE_GUESS)
 		return;
+	// Without a way to tell them apart, it is taken for a part of some switch.
+	if (!place.arch->fibers) {
+		*rule = rule_end(STACK_CUT_SWITCHING);
+		rule->is_dead_end = true;
+		return;
+	}
 	if (find_fde(tables, place.pc, &fde))
 		bound_by_fde(&fde, &place);
 	else
@@ -234,7 +240,7 @@ static void note_planted(struct unwind_module *tables, struct analyzer *analyzer
 	// What lies before a function's start has nothing to do with it.
 	if (place.pc == place.function_start)
 		*rule = rule_end(STACK_CUT_UNMAPPED);
-	rule->is_dead_end = place.arch->fibers && place.arch->fibers->is_dead_end(analyzer, &place);
+	rule->is_dead_end = place.arch->fibers->is_dead_end(analyzer, &place);
 }
 
 static enum entry_kind find_entry_kind(struct unwind_module *tables, struct analyzer *analyzer,

@@ -81,7 +81,8 @@ static bool stack_fits(struct tracked_process *process, uint32_t tid,
 		return false;
 	struct known_map *map = NULL;
 	for (size_t i = 0; i < stack->count; i++) {
-		if (map && !against_map(&stack->frames[i].runtime_addr, map))
+		if (stack->frames[i].runtime_addr == STACK_UNKNOWN_CALLER ||
+		    (map && !against_map(&stack->frames[i].runtime_addr, map)))
 			continue;
 		map = find(&process->maps, stack->frames[i].runtime_addr);
 		if (!map || (map->is_file && map->checked_at != now && !still_holds(tid, map)))

@@ -68,10 +68,9 @@ bool row_delivers_exceptions(const struct unwind_row *row)
 bool row_describes_saved_context(const struct unwind_row *row)
 {
 	const struct cfi_rule *cfa = &row->rules.cfa;
-	const struct cfi_rule *link = &row->rules.columns[row->return_register];
+	// On AArch64, glibc does not say where the stack pointer is, and goes by the argument.
 	bool is_no_frame = row->rules.columns[ARCH_SP].kind != CFI_UNSPECIFIED ||
-			   (arch_has_link_register(row->arch) && link->kind == CFI_AT_OFFSET &&
-			    link->offset > 0);
+			   (row->arch->id == ARCH_AARCH64 && cfa->reg == AARCH64_X(0));
 
 	return !row->is_signal_frame && is_no_frame && cfa->kind == CFI_REGISTER &&
 	       cfa->reg != ARCH_SP && !(row->arch->preserved_mask & REGISTER_BIT(cfa->reg));

@@ -206,3 +206,48 @@ bool walk_infer_frame_pointer(struct walk *walk)
 	return search_frame_pointer(walk, walk->sp, MAX_ALLOCA_SEARCH, addr + size.entry_offset) ||
 	       walk_stop(walk, STACK_CUT_NO_REGISTER);
 }
+
+/* Whether the call that the frame's record tells of is seen to have gone to another function. */
+static bool is_stale_record(struct walk *walk)
+{
+	struct frame_size size = ask_frame_size(walk);
+	uint64_t frame_pointer, word;
+
+	if (size.kind == FRAME_SIZE_UNKNOWN || !walk_register(walk, ARCH_FP, &frame_pointer) ||
+	    !walk_read_address(walk, frame_pointer + ARCH_WORD_SIZE, &word))
+		return true;
+
+	int32_t offset = walk_return_site(walk, word).callee_offset;
+	return offset && word + offset != walk_lookup_addr(walk) + size.entry_offset;
+}
+
+static bool find_go_sp(struct walk *walk)
+{
+	uint64_t frame_pointer;
+
+	if (walk_caller_rule(walk, walk->pc)->kind == RULE_END)
+		return true;
+	if (!walk_register(walk, ARCH_FP, &frame_pointer) ||
+	    frame_pointer - walk->sp >= MAX_GUESSED_FRAME)
+		return false;
+	walk->sp = frame_pointer + ARCH_WORD_SIZE;
+	return true;
+}
+
+/* The kernel does not show the link register of a blocked thread, so the caller of a function
+ * without a frame is lost. But GCC, which builds the C library, puts that caller's frame record at
+ * its stack pointer, and Go one word lower. The record leads to the caller after that. */
+bool walk_step_past_caller(struct walk *walk, const struct unwind_rule *rule)
+{
+	struct unwind_rule by_record = walk->arch->by_frame_pointer;
+
+	by_record.cfa_register = ARCH_SP;
+	by_record.cfa_offset =
+		(uint32_t)rule->cfa_offset + (rule->kind == RULE_GO ? 1 : 2) * ARCH_WORD_SIZE;
+	by_record.flags = RULE_DOUBTFUL;
+	walk->has_passed_caller =
+		walk_try_offsets(walk, &by_record, FRAME_FRAME_POINTER) &&
+		(rule->kind == RULE_GO ? find_go_sp(walk)
+				       : find_sp_by_record(walk) && !is_stale_record(walk));
+	return walk->has_passed_caller || walk_stop(walk, STACK_CUT_NO_REGISTER);
+}

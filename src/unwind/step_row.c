@@ -124,6 +124,27 @@ bool walk_step_by_row(struct walk *walk)
 	return true;
 }
 
+bool walk_step_by_scaled_offsets(struct walk *walk, const struct unwind_rule *rule)
+{
+	enum { LONGEST_VECTOR = 32 };
+	const struct aarch64_slots *slots = &rule->aarch64;
+	struct unwind_rule plain = *rule;
+	uint64_t words;
+
+	if (!walk_register(walk, AARCH64_VG, &words))
+		return false;
+
+	uint16_t fp_words = slots->frame_pointer_words;
+	uint64_t gap = slots->slot_vectors * words;
+	if (words > LONGEST_VECTOR || MAX(slots->return_words, fp_words) + gap > UINT16_MAX ||
+	    __builtin_add_overflow(rule->cfa_offset, slots->cfa_vectors * words * ARCH_WORD_SIZE,
+				   &plain.cfa_offset))
+		return walk_stop(walk, STACK_CUT_BAD_TABLES);
+	plain.aarch64 = (struct aarch64_slots){.return_words = slots->return_words + gap,
+					       .words = {fp_words ? fp_words + gap : 0}};
+	return walk_follow_offsets(walk, &plain);
+}
+
 static uint64_t signal_slot(const struct walk *walk, unsigned number)
 {
 	return walk->sp + walk->arch->signal_slots[number] * ARCH_WORD_SIZE;

@@ -68,6 +68,8 @@ static bool step_by_kind(struct walk *walk, const struct unwind_rule *rule)
 	switch (rule->kind) {
 	case RULE_OFFSETS:
 		return step_by_offsets(walk, rule);
+	case RULE_SCALED:
+		return walk_step_by_scaled_offsets(walk, rule);
 	case RULE_ROW:
 		return walk_step_by_row(walk);
 	case RULE_SIGNAL:
@@ -89,6 +91,8 @@ static bool step_by_kind(struct walk *walk, const struct unwind_rule *rule)
 static bool step(struct walk *walk, struct unwind_rule rule)
 {
 	if (!step_by_kind(walk, &rule)) {
+		if (walk_lacks_link_register(walk, &rule))
+			return walk_step_past_caller(walk, &rule);
 		if (!walk_lacks_frame_pointer(walk) || !walk_infer_frame_pointer(walk) ||
 		    !step_by_kind(walk, &rule))
 			return false;
@@ -116,7 +120,18 @@ static bool is_caller(struct walk *walk, struct walk_place callee)
 {
 	if (walk_is_in_fiber_entry(walk, callee, walk->sp, walk->pc))
 		return walk_stop(walk, STACK_COMPLETE);
-	return find_rule(walk)->end != STACK_CUT_UNMAPPED || walk_stop(walk, STACK_CUT_UNMAPPED);
+
+	const struct unwind_rule *rule = find_rule(walk);
+	return rule->kind != RULE_END || walk_stop(walk, rule->end);
+}
+
+static bool add_unknown_caller(struct walk *walk, struct unwind_workspace *workspace, uint64_t sp)
+{
+	struct unwind_frame frame = unknown_caller;
+
+	frame.sp = sp;
+	walk->has_passed_caller = false;
+	return vec_push(&workspace->frames, frame);
 }
 
 /* False without memory. */
@@ -152,9 +167,12 @@ FOR_EACH_ARCH bool collect_frames(struct walk *walk, enum arch_id arch,
 			return false;
 
 		bool is_plain = rule->kind == RULE_OFFSETS;
-		if (!(LIKELY(is_plain) && walk_step_by_offsets(walk, arch, rule)) &&
-		    !step(walk, *rule))
-			return true;
+		if (UNLIKELY(!is_plain || !walk_step_by_offsets(walk, arch, rule))) {
+			if (!step(walk, *rule))
+				return true;
+			if (walk->has_passed_caller && !add_unknown_caller(walk, workspace, sp))
+				return false;
+		}
 		if (UNLIKELY(walk->sp <= sp) &&
 		    ((walk->sp == sp && walk->pc == pc) || ++stack_changes > MAX_STACK_CHANGES))
 			return !walk_stop(walk, STACK_CUT_BAD_TABLES);
@@ -195,6 +213,7 @@ struct error *unwind(struct unwind_workspace *workspace, const struct unwind_sou
 	walk.end = STACK_COMPLETE;
 	walk.assumed_restored = false;
 	walk.frameless_sp = 0;
+	walk.has_passed_caller = false;
 	walk.next_fetch_size = FIRST_FETCH_SIZE;
 	walk.arch = arch_of(registers->arch);
 	walk.sampled = registers;

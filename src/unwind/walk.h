@@ -1,6 +1,7 @@
 /* A walk up one stack, and the kinds of step that it can take. Private to this folder.
  *
- * A function that returns false has set `end`, and has left the walk at its frame. */
+ * A function that returns false has set `end`. If another way is left to try, it has left the walk
+ * at its frame. */
 #pragma once
 
 #include <string.h>
@@ -29,8 +30,9 @@ struct walk {
 	bool is_interrupted; // pc is about to run, and is no return address
 	struct walk_window window;
 	enum stack_end end;
-	bool assumed_restored; // a register was taken for its saved copy, which was out of reach
-	uint64_t frameless_sp; // of a frame that is known not to be set up yet
+	bool assumed_restored;	// a register was taken for its saved copy, which was out of reach
+	bool has_passed_caller; // the last step went past a caller that is not known
+	uint64_t frameless_sp;	// of a frame that is known not to be set up yet
 	size_t next_fetch_size;
 
 	const struct arch *arch;
@@ -65,6 +67,15 @@ static inline bool walk_stop(struct walk *walk, enum stack_end end)
 static inline bool walk_lacks_frame_pointer(const struct walk *walk)
 {
 	return walk->end == STACK_CUT_NO_REGISTER && !(walk->registers.known >> ARCH_FP & 1);
+}
+
+/* The same for the sampled function's return address. */
+static inline bool walk_lacks_link_register(const struct walk *walk, const struct unwind_rule *rule)
+{
+	return walk->end == STACK_CUT_NO_REGISTER && walk->origin == FRAME_SAMPLED &&
+	       arch_has_link_register(walk->arch) && rule->flags & RULE_RETURN_IN_REGISTER &&
+	       rule->cfa_register == ARCH_SP &&
+	       !(walk->registers.known >> rule->return_register & 1);
 }
 
 /* An address in the instruction that the frame is at. */
@@ -175,6 +186,7 @@ bool walk_follow_offsets(struct walk *walk, const struct unwind_rule *rule);
 
 /* step_row.c */
 bool walk_step_by_row(struct walk *walk);
+bool walk_step_by_scaled_offsets(struct walk *walk, const struct unwind_rule *rule);
 bool walk_step_over_signal(struct walk *walk);
 
 /* step_inferred.c */
@@ -182,6 +194,7 @@ struct return_site walk_return_site(struct walk *walk, uint64_t word);
 bool walk_try_offsets(struct walk *walk, const struct unwind_rule *rule, enum frame_origin origin);
 bool walk_step_by_guess(struct walk *walk, const struct unwind_rule *rule);
 bool walk_infer_frame_pointer(struct walk *walk);
+bool walk_step_past_caller(struct walk *walk, const struct unwind_rule *rule);
 
 /* fiber_entry.c. These leave `end` alone. `word` lies where the return address would. */
 bool walk_is_in_fiber_entry(struct walk *walk, struct walk_place place, uint64_t cfa,

@@ -39,8 +39,8 @@ SWITCHING = [
     Case(ODD, f"gcc -O2 -DCOROUTINE {SVE}"),
 ]
 WHOLE = Case(SHAPES, "gcc -O2", "whole")
-BLOCKED = Case(SHAPES, "clang -O2", "blocked")
-CASES = [*CERTAIN, *WITHOUT_TABLES, *SWITCHING, WHOLE, BLOCKED]
+BLOCKED = [Case(SHAPES, f"{compiler} -O2 -Wl,-z,now", "blocked") for compiler in ("gcc", "clang")]
+CASES = [*CERTAIN, *WITHOUT_TABLES, *SWITCHING, WHOLE, *BLOCKED]
 
 
 def each(cases):
@@ -54,7 +54,7 @@ def stepped(new_arm):
     arm.add_built("tests/step")
     for number, case in enumerate(CASES):
         arm.build(case.source, f"p{number}", *case.command.split())
-    arm.boot("arm-6.1", "\n".join(f"step {case.input} p{number} > p{number} 2>&1 || true"
+    arm.boot("arm-6.1", "\n".join(f"timeout 600 step {case.input} p{number} > p{number} 2>&1 || true"
                                   for number, case in enumerate(CASES)), [], cpus=1)
 
     def counts_of(case):
@@ -62,7 +62,7 @@ def stepped(new_arm):
         print(f"p{CASES.index(case)}:", output)
         counts = Counts(*map(int, re.search(r"^= \S+ (.*)", output, re.M)[1].split()))
         assert counts.wrong == 0
-        assert counts.steps > (30 if case == BLOCKED else 100)
+        assert counts.steps > (30 if case in BLOCKED else 100)
         return counts
     return counts_of
 
@@ -70,7 +70,8 @@ def stepped(new_arm):
 @each(CERTAIN)
 def test_every_instruction_has_its_certain_stack(stepped, case):
     counts = stepped(case)
-    assert (counts.cut, counts.inferred) == (0, 0)
+    assert counts.cut == 0
+    assert counts.inferred < 100  # the vDSO has no tables
 
 
 @each(WITHOUT_TABLES)
@@ -90,5 +91,7 @@ def test_a_process_is_whole_from_exec_to_exit(stepped):
     assert counts.steps > 20000 and counts.cut == 0
 
 
-def test_a_blocked_thread_is_never_wrong_without_its_link_register(stepped):
-    stepped(BLOCKED)
+@each(BLOCKED)
+def test_a_blocked_thread_is_never_wrong_without_its_link_register(stepped, case):
+    counts = stepped(case)
+    assert counts.cut < counts.steps / 2

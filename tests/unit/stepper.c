@@ -146,8 +146,9 @@ static bool agrees(struct unwind_stack stack, const struct true_stack *known)
 		const struct true_frame *truth = &known->callers.items[known->callers.count - i];
 		bool is_signal_return = truth > known->callers.items && truth[-1].is_interrupted;
 
-		is_true = stack.frames[i].runtime_addr ==
-			  truth->pc - (!truth->is_interrupted && !is_signal_return);
+		is_true = stack.frames[i].runtime_addr == STACK_UNKNOWN_CALLER ||
+			  stack.frames[i].runtime_addr ==
+				  truth->pc - (!truth->is_interrupted && !is_signal_return);
 	}
 	return is_true;
 }
@@ -242,13 +243,31 @@ static enum move find_move(__attribute__((unused)) struct stepper *s,
 	return (code & 0xfffffc00) == 0xd61f0000 ? MOVE_INDIRECT_JUMP : MOVE_OTHER;
 }
 
-static void pass_trap(struct stepper *s)
+static void skip_instruction(struct stepper *s)
 {
 	register_set all;
 	assert_true(registers_get(s->pid, true, &all));
 	all.user.pc += 4;
 	registers_set(s->pid, &all);
 	read_registers(s);
+}
+
+/* A store that is exclusive fails after every stop, and its loop would never end. */
+static bool emulate(struct stepper *s, uint64_t code)
+{
+	register_set all;
+	if ((code & 0x3fe00000) != 0x08000000)
+		return false;
+	assert_true(registers_get(s->pid, true, &all));
+
+	uint64_t value = (code & 31) == 31 ? 0 : all.user.regs[code & 31];
+	struct iovec local = {&value, 1U << (code >> 30 & 3)};
+	struct iovec remote = {(void *)s->regs.value[AARCH64_X(code >> 5 & 31)], local.iov_len};
+	assert_int_equal(process_vm_writev(s->pid, &local, 1, &remote, 1, 0), local.iov_len);
+	all.user.regs[code >> 16 & 31] = 0;
+	registers_set(s->pid, &all);
+	skip_instruction(s);
+	return true;
 }
 
 #else
@@ -279,8 +298,15 @@ static enum move find_move(struct stepper *s, const struct unwind_registers *bef
 	return (code & 0x38ff) == 0x20ff ? MOVE_INDIRECT_JUMP : MOVE_OTHER;
 }
 
-static void pass_trap(__attribute__((unused)) struct stepper *s)
+/* A trap is over when it is told of. */
+static void skip_instruction(__attribute__((unused)) struct stepper *s)
 {
+}
+
+static bool emulate(__attribute__((unused)) struct stepper *s,
+		    __attribute__((unused)) uint64_t code)
+{
+	return false;
 }
 
 #endif
@@ -332,11 +358,16 @@ static void step_to_end(struct stepper *s, bool until_trap)
 		if (s->input != STEPPER_BLOCKED || is_system_call)
 			check_stack(s);
 
+		if (emulate(s, code))
+			continue;
 		int signal = resume(s, PTRACE_SINGLESTEP, 0);
 		if (!signal)
 			return;
 		if (is_system_call)
 			read_mappings(s);
+		// On AArch64, the step over a system call is told of twice.
+		if (signal == SIGTRAP && s->pc == before.value[ARCH_PC])
+			continue;
 		if (signal == SIGTRAP) {
 			follow_calls(s, &before, code);
 		} else if (signal != SIGCHLD) {
@@ -351,7 +382,7 @@ static void step_to_end(struct stepper *s, bool until_trap)
 static void run_to_trap(struct stepper *s)
 {
 	assert_int_equal(resume(s, PTRACE_CONT, 0), TRAP_SIGNAL);
-	pass_trap(s);
+	skip_instruction(s);
 	read_mappings(s);
 
 	struct unwind_stack stack = unwind_here(s, STEPPER_FETCH);

@@ -14,6 +14,13 @@ static struct value load_slot(const struct frame_state *frame, struct value cfa,
 		     : value_nothing;
 }
 
+/* Whether a value was read from under the CFA, with so many vectors in between. */
+static bool is_saved(struct value value, struct value cfa, int vectors)
+{
+	return value.is_loaded && value.symbol == cfa.symbol &&
+	       cfa.vectors - value.vectors == vectors;
+}
+
 /* The rule at the machine's start, given the one that holds where it is now. */
 static bool work_back(const struct frame_state *frame, const struct unwind_rule *now,
 		      struct unwind_rule *out)
@@ -22,7 +29,9 @@ static bool work_back(const struct frame_state *frame, const struct unwind_rule 
 	struct value link = now->flags & RULE_RETURN_IN_REGISTER
 				    ? frame->registers[now->return_register]
 				    : load_slot(frame, cfa, now->aarch64.return_words);
-	if (!is_from_register(cfa))
+	int slot_vectors = link.is_loaded ? cfa.vectors - link.vectors : 0;
+	unsigned slot_count = cfa.vectors || slot_vectors ? 1 : AARCH64_SLOT_COUNT;
+	if (!is_from_register(cfa) || cfa.vectors < 0 || slot_vectors < 0)
 		return false;
 
 	*out = (struct unwind_rule){.cfa_register = cfa.symbol, .cfa_offset = cfa.offset};
@@ -35,12 +44,18 @@ static bool work_back(const struct frame_state *frame, const struct unwind_rule 
 
 		if (value_equal(value, value_at_start(reg)))
 			out->kept |= 1U << reg;
-		else if (i < AARCH64_SLOT_COUNT && value.is_loaded && value.symbol == cfa.symbol)
+		else if (i < slot_count && is_saved(value, cfa, slot_vectors))
 			rule_save(ARCH_AARCH64, out, i, (int64_t)value.offset - cfa.offset);
 	}
+	if (slot_count < AARCH64_SLOT_COUNT) {
+		out->kind = RULE_SCALED;
+		out->aarch64.cfa_vectors = cfa.vectors;
+		out->aarch64.slot_vectors = slot_vectors;
+	}
 	if (is_from_register(link))
-		return !link.offset && rule_return_in(out, link.symbol);
-	return link.is_loaded && link.symbol == cfa.symbol &&
+		return value_equal(link, value_at_start(link.symbol)) &&
+		       rule_return_in(out, link.symbol);
+	return is_saved(link, cfa, slot_vectors) &&
 	       rule_save_return(ARCH_AARCH64, out, (int64_t)link.offset - cfa.offset);
 }
 
@@ -48,7 +63,7 @@ struct onward_search {
 	const struct code_place *place;
 	const struct call_rules *calls; // or NULL
 	struct unwind_rule found;
-	bool has_returned, has_lost_sp;
+	bool has_returned, has_met_row;
 };
 
 /* A jump through a register ends a switch as well as a tail call. Linkers' stubs, and only they,
@@ -56,8 +71,7 @@ struct onward_search {
 static bool is_tail_call(const struct code_reader *code, uint64_t addr)
 {
 	for (uint64_t back = 2; back <= 4; back++)
-		if (word_is(word_at(code, addr - back * AARCH64_INSTRUCTION_SIZE), 0x9f00001f,
-			    0x90000010) &&
+		if (word_begins_stub(word_at(code, addr - back * AARCH64_INSTRUCTION_SIZE)) &&
 		    word_rn(word_at(code, addr - AARCH64_INSTRUCTION_SIZE)) == 16)
 			return true;
 	return aarch64_follows_release(code, addr);
@@ -94,7 +108,7 @@ static bool visit_onward(void *context, const struct path *path,
 		return true;
 	if (!find_known_rule(search, path, instruction, &known))
 		return false;
-	search->has_lost_sp |= !is_from_register(path->frame.registers[ARCH_SP]);
+	search->has_met_row |= known.kind == RULE_ROW;
 	search->has_returned =
 		known.kind == RULE_OFFSETS && work_back(&path->frame, &known, &search->found);
 	return search->has_returned;
@@ -113,6 +127,8 @@ static bool search_onward(struct analyzer *analyzer, unsigned flags, struct onwa
 
 static struct unwind_rule as_guess(struct unwind_rule rule)
 {
+	if (rule.kind == RULE_SCALED)
+		return rule_end(STACK_CUT_NO_TABLES);
 	rule.kind = RULE_GUESS;
 	rule.flags |= RULE_HAS_GUESS;
 	return rule;
@@ -147,22 +163,13 @@ struct unwind_rule aarch64_guess_rule(struct analyzer *analyzer, const struct co
 					     (has_record ? RULE_OR_FRAME_POINTER : 0)};
 }
 
-/* clang before 15 describes no epilogue, and a prologue only once it is over. Much assembly
- * describes nothing. */
-struct unwind_rule aarch64_check_rule(struct analyzer *analyzer, const struct code_place *place,
-				      struct unwind_rule rule, const struct call_rules *calls)
+/* For when no way leads on to a call or a return. */
+static struct unwind_rule check_from_start(struct analyzer *analyzer,
+					   const struct code_place *place, struct unwind_rule rule,
+					   const struct call_rules *calls)
 {
-	struct onward_search onward = {.place = place, .calls = calls};
 	struct unwind_rule at_start = arch_aarch64.at_entry, found;
 	struct frame_state frame;
-	bool is_by_sp = rule.kind == RULE_OFFSETS && rule.cfa_register == ARCH_SP;
-	bool is_by_scratch = rule.kind == RULE_OFFSETS && !is_by_sp && rule.cfa_register != ARCH_FP;
-
-	if (rule.kind == RULE_END || rule.flags & RULE_CALLER_INTERRUPTED || is_by_scratch ||
-	    calls->are_exact(calls->context))
-		return rule;
-	if (search_onward(analyzer, 0, &onward))
-		return onward.found;
 
 	calls->find(calls->context, place->function_start, &at_start);
 	if (at_start.kind == RULE_OFFSETS && rule_has_cfa_of(&at_start, &arch_aarch64.at_entry) &&
@@ -171,13 +178,35 @@ struct unwind_rule aarch64_check_rule(struct analyzer *analyzer, const struct co
 			found.kind = RULE_OFFSETS;
 			return found;
 		}
-		if (is_by_sp)
+		if (rule.cfa_register == ARCH_SP)
 			return rule_end(STACK_CUT_SWITCHING);
 	}
-	bool is_stale = aarch64_follows_release(place->code, place->pc);
-	return (is_stale && rule.cfa_register != ARCH_FP) || (is_by_sp && onward.has_lost_sp)
+	return aarch64_follows_release(place->code, place->pc) && rule.cfa_register == ARCH_SP
 		       ? rule_end(STACK_CUT_BAD_TABLES)
 		       : rule;
+}
+
+/* clang before 15 describes no epilogue, and a prologue only once it is over. Much assembly
+ * describes nothing. And where a row is more than offsets it is often wrong even at calls, as for
+ * GCC 12's frames with SVE vectors and for the lazy binder of glibc 2.36. */
+struct unwind_rule aarch64_check_rule(struct analyzer *analyzer, const struct code_place *place,
+				      struct unwind_rule rule, const struct call_rules *calls)
+{
+	struct onward_search to_call = {.place = place, .calls = calls},
+			     to_return = {.place = place};
+	bool is_row = rule.kind == RULE_ROW && !(rule.flags & RULE_CALLER_INTERRUPTED);
+	bool is_link_gone = place->is_return && rule.flags & RULE_RETURN_IN_REGISTER &&
+			    rule.return_register == AARCH64_LR;
+	bool may_lag = rule.kind == RULE_OFFSETS && !place->is_return &&
+		       (rule.cfa_register == ARCH_SP || rule.cfa_register == ARCH_FP) &&
+		       !calls->are_exact(calls->context);
+
+	if (may_lag && search_onward(analyzer, 0, &to_call))
+		return to_call.found;
+	if ((is_row || is_link_gone || to_call.has_met_row) &&
+	    search_onward(analyzer, 0, &to_return))
+		return to_return.found;
+	return may_lag ? check_from_start(analyzer, place, rule, calls) : rule;
 }
 
 /* Go's frame record lies just under its frame, and the frame pointer is left alone by a function

@@ -85,6 +85,12 @@ static inline bool word_is_hint(uint32_t word)
 	return word_is(word, 0xfffff01f, WORD_NOP);
 }
 
+/* adrp x16. Linkers keep that register for their stubs. */
+static inline bool word_begins_stub(uint32_t word)
+{
+	return word_is(word, 0x9f00001f, 0x90000010);
+}
+
 /* Of b and bl, from the instruction itself. */
 static inline int32_t word_branch_offset(uint32_t word)
 {

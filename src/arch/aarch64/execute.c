@@ -124,14 +124,24 @@ static bool is_vector_sized_sum(uint32_t word)
 	return word_is(word, 0xffa0f000, 0x04205000); // addvl, addpl and their streaming forms
 }
 
+/* Only addvl sizes frames. */
+static void run_vector_sized_sum(struct frame_state *frame, uint32_t word)
+{
+	struct value sum = frame->registers[or_sp(word_rm(word))];
+
+	if (word_is(word, 0x00400800, 0) && !sum.is_loaded &&
+	    !__builtin_add_overflow(sum.vectors, word_signed(word, 5, 6), &sum.vectors))
+		frame->registers[or_sp(word_rd(word))] = sum;
+	else
+		forget(frame, or_sp(word_rd(word)));
+}
+
 /* The general register that any other instruction sets. Those of SVE that give counts and
  * elements are left out: no frame is found by what they give. */
 static int8_t find_result(uint32_t word)
 {
 	if (word_is(word, 0x1f800000, 0x12000000)) // logic with an immediate
 		return word_field(word, 29, 2) == 3 ? or_zero(word_rd(word)) : or_sp(word_rd(word));
-	if (is_vector_sized_sum(word))
-		return or_sp(word_rd(word));
 	if (word_is(word, 0xffff0000, 0xdac10000) || word_is(word, 0x1fe00000, 0x1a400000))
 		return NO_REGISTER; // signing, which leaves the address as it is; and ccmp
 	if (word_is(word, 0xffe0001f, WORD_SVC))
@@ -164,6 +174,8 @@ void aarch64_execute(struct frame_state *frame, const struct instruction *instru
 		run_wide_move(frame, word);
 	else if (word_is(word, 0x1fe00000, 0x0b200000))
 		run_extended_sum(frame, word);
+	else if (is_vector_sized_sum(word))
+		run_vector_sized_sum(frame, word);
 	else
 		forget(frame, find_result(word));
 }

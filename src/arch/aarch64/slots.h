@@ -17,7 +17,13 @@ static const uint8_t aarch64_preserved[] = {
 /* In words under the CFA, or 0. */
 struct aarch64_slots {
 	uint16_t return_words;
-	uint16_t words[AARCH64_SLOT_COUNT]; // of aarch64_preserved[i]
+	union {
+		uint16_t words[AARCH64_SLOT_COUNT]; // of aarch64_preserved[i]
+		struct {			    // in a RULE_SCALED, which has only the first
+			uint16_t frame_pointer_words;
+			uint8_t cfa_vectors, slot_vectors;
+		};
+	};
 };
 
 /* Gives the register's bit, or 0 if the slot is too far. */

@@ -2,6 +2,7 @@
 #include "arch/aarch64/parts.h"
 
 #define MOVE_TO_X8(number) (0xd2800008U | (number) << 5)
+#define CLEAR_FRAME_POINTER 0xd280001dU
 #define PUSH_X16_AND_LR 0xa9bf7bf0U
 
 enum { EXIT = 93, RT_SIGRETURN = 139, CLONE = 220 };
@@ -51,6 +52,22 @@ static bool is_after_clone(const struct code_reader *code, uint64_t pc)
 	return false;
 }
 
+/* The tables of _start begin only after its landing pad. mov x29, #0; mov x30, #0 */
+static bool is_before_first_frame(const struct code_reader *code, uint64_t pc)
+{
+	return word_is_hint(word_at(code, pc)) && word_near(code, pc, 1) == CLEAR_FRAME_POINTER &&
+	       word_near(code, pc, 2) == CLEAR_FRAME_POINTER + 1;
+}
+
+/* The end of GCC's __builtin_eh_return, with the handler's registers in place: add sp, sp, x4; ret
+ */
+static bool is_entering_handler(const struct code_reader *code, uint64_t pc)
+{
+	int from = word_is_return(word_at(code, pc)) ? -1 : 0;
+	return word_near(code, pc, from) == 0x8b2463ff &&
+	       word_is_return(word_near(code, pc, from + 1));
+}
+
 /* The tables of a signal return are wrong before Linux 5.8, and missing since. */
 bool aarch64_stub_rule(const struct code_place *place, bool has_tables, struct unwind_rule *out)
 {
@@ -67,6 +84,10 @@ bool aarch64_stub_rule(const struct code_place *place, bool has_tables, struct u
 		out->flags = RULE_NOT_CALLING;
 	} else if (place->is_return && !has_tables && is_system_call(code, pc, 0, EXIT)) {
 		*out = rule_end(STACK_COMPLETE); // musl's start of a thread
+	} else if (!place->is_return && is_before_first_frame(code, pc)) {
+		*out = rule_end(STACK_COMPLETE);
+	} else if (!place->is_return && is_entering_handler(code, pc)) {
+		*out = rule_end(STACK_CUT_SWITCHING);
 	} else if (!place->is_return && is_after_clone(code, pc)) {
 		*out = arch_aarch64.at_entry;
 		out->kind = RULE_CLONE;
@@ -100,16 +121,17 @@ bool aarch64_is_entry_stub(struct bytes code)
 	uint32_t word = cursor_le32(&c);
 
 	word = word_is_hint(word) ? cursor_le32(&c) : word;
-	return word == 0xd280001d || word == 0x910003e0; // mov x29, #0; or mov x0, sp
+	return word == CLEAR_FRAME_POINTER || word == 0x910003e0; // or mov x0, sp
 }
 
 struct return_site aarch64_return_site(const struct code_reader *code, uint64_t addr)
 {
 	uint32_t word = word_near(code, addr, -1);
+	int32_t offset = word_branch_offset(word) - AARCH64_INSTRUCTION_SIZE;
 
-	if (word_is_direct_call(word))
-		return (struct return_site){RETURN_SITE_CALL,
-					    word_branch_offset(word) - AARCH64_INSTRUCTION_SIZE};
+	// A linker's stub is not the function that runs.
+	if (word_is_direct_call(word) && !word_begins_stub(word_at(code, addr + offset)))
+		return (struct return_site){RETURN_SITE_CALL, offset};
 	bool is_site = word_is_call(word) || is_signal_return(code, addr, true) ||
 		       is_context_start(code, addr);
 	return (struct return_site){.kind = is_site ? RETURN_SITE_CALL : RETURN_SITE_NONE};

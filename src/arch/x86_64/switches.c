@@ -82,7 +82,7 @@ struct unwind_rule x86_64_check_rule(struct analyzer *analyzer, const struct cod
 				     struct unwind_rule rule,
 				     __attribute__((unused)) const struct call_rules *calls)
 {
-	bool says_nothing = rule.kind == RULE_OFFSETS && !rule.saved &&
+	bool says_nothing = !place->is_return && rule.kind == RULE_OFFSETS && !rule.saved &&
 			    rule_has_cfa_of(&rule, &arch_x86_64.at_entry);
 	return says_nothing && is_amid_switch(analyzer, place) ? x86_64_guess_rule(analyzer, place)
 							       : rule;
