@@ -30,5 +30,7 @@ NEVER_CALLED(bool syscall_site_at(struct bytes code, size_t offset, struct sysca
 NEVER_CALLED(bool syscall_site_next(struct bytes code, size_t from, struct syscall_site *out))
 NEVER_CALLED(uint64_t syscall_site_latest(const struct unwind_registers *registers))
 NEVER_CALLED(long syscall_site_number(const struct unwind_registers *registers))
+NEVER_CALLED(long syscall_site_last_number(const struct unwind_registers *registers))
+NEVER_CALLED(uint64_t syscall_site_entry(uint64_t site_addr))
 
 #endif

@@ -52,4 +52,14 @@ long syscall_site_number(const struct unwind_registers *registers)
 	return (int)registers->value[X86_64_RAX];
 }
 
+long syscall_site_last_number(__attribute__((unused)) const struct unwind_registers *registers)
+{
+	return -1;
+}
+
+uint64_t syscall_site_entry(uint64_t site_addr)
+{
+	return site_addr;
+}
+
 #endif

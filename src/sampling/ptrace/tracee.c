@@ -81,6 +81,11 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 	if (tracee->runs_when_blocked)
 		check_wait_is_the_same(tracee, pid);
 
+	// On AArch64, a call that we have ended looks like a new one until the thread runs on.
+	uint64_t pc = tracee->thread.registers.value[ARCH_PC];
+	bool is_still_given_up = !is_at_call && pc == tracee->given_up_at;
+	tracee->given_up_at = is_still_given_up ? pc : 0;
+
 	if (event == PTRACE_EVENT_EXEC) {
 		tracee->call = (struct call_repair){0};
 		exec_repair_begin(&tracee->exec, pid);
@@ -90,14 +95,18 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 	} else if (tracee->is_in_call) {
 		tracee->call.began_at = tracee->call.began_at ?: now;
 		tracee->call.is_sent_back = false;
-	} else if (tracee->has_registers &&
+	} else if (tracee->has_registers && !is_still_given_up &&
 		   call_repair_at_stop(&tracee->call, tracee->tid, &registers, now) && is_at_call) {
 		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
 	}
 	if (tracee->call.state != CALL_LEFT_ALONE &&
 	    (tracee->is_job_stopped ||
-	     (tracee->signal && !is_ignored(tracee->tid, tracee->signal))))
+	     (tracee->signal && !is_ignored(tracee->tid, tracee->signal)))) {
+		if (tracee->call.state == CALL_FINISHING)
+			tracee->given_up_at =
+				registers_describe(&tracee->call.original).registers.value[ARCH_PC];
 		call_repair_give_up(&tracee->call, tracee->tid);
+	}
 }
 
 /* Detaching wakes a thread as a signal does, which would cut a call that it is about to make. */

@@ -24,6 +24,7 @@ struct tracee {
 	int signal;		      // to deliver
 
 	struct call_repair call;
+	uint64_t given_up_at;	    // after the call that it was last finishing, or 0
 	uint64_t runs_when_blocked; // if not 0, call.began_at holds only if it has not run since
 	struct exec_repair exec;
 

@@ -46,8 +46,9 @@ static uint32_t breakpoint_count(const struct probe_plan *plan)
 /* A search needs only the instruction after each site. */
 static uint64_t breakpoint_addr(const struct probe_plan *plan, uint32_t index)
 {
-	return plan->measures ? plan->sites[index / 2].runtime_addr + index % 2 * HOST_SYSCALL_SIZE
-			      : plan->sites[index].runtime_addr + HOST_SYSCALL_SIZE;
+	uint64_t site_addr = plan->sites[plan->measures ? index / 2 : index].runtime_addr;
+	return plan->measures && index % 2 == 0 ? syscall_site_entry(site_addr)
+						: site_addr + HOST_SYSCALL_SIZE;
 }
 
 static void close_probe(struct call_probe *probe)
@@ -102,7 +103,7 @@ static uint64_t weigh_hit(struct call_probe *probe, const struct unwind_register
 	for (uint32_t i = 0; i < probe->plan.count; i++) {
 		struct planned_site *site = &probe->plan.sites[i];
 		bool is_return = has_returned_from(site, registers);
-		site->was_used |= is_return || pc == site->runtime_addr;
+		site->was_used |= is_return || pc == syscall_site_entry(site->runtime_addr);
 		if (is_return && probe->plan.measures && !probe->is_decided) {
 			site->was_inside = true;
 			return (uint64_t)((double)probe->weight_ns *

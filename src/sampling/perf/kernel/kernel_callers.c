@@ -102,8 +102,9 @@ static const char *name_call(struct kernel_callers *callers, const struct raw_sa
 	uint64_t site_addr = syscall_site_latest(&sample->registers);
 	struct syscall_site site = {.number = -1};
 	site_search_at(address_space_find(space, site_addr), site_addr, &site);
-	uint32_t number = site.number;
-	if (!site.is_certain) {
+	long in_register = syscall_site_last_number(&sample->registers);
+	uint32_t number = in_register < 0 ? site.number : in_register;
+	if (in_register < 0 && !site.is_certain) {
 		uint32_t of_site = id_map_get(&callers->numbers,
 					      key_of_call(sample->stack, space, site_addr, 1));
 		uint32_t of_caller =
