@@ -18,8 +18,8 @@ const struct arch *host_arch(void)
 		__builtin_trap(); \
 	}
 
-NEVER_CALLED(bool registers_get(uint32_t tid, bool is_at_call, register_set *out))
-NEVER_CALLED(bool registers_set(uint32_t tid, const register_set *all))
+NEVER_CALLED(bool registers_get(uint32_t tid, register_set *out))
+NEVER_CALLED(void registers_set(uint32_t tid, const register_set *all))
 NEVER_CALLED(struct stopped_thread registers_describe(const register_set *all))
 NEVER_CALLED(struct system_call registers_system_call(const register_set *all))
 NEVER_CALLED(void registers_set_result(register_set *all, long result))

@@ -24,10 +24,10 @@ typedef struct user_regs_struct register_set;
 #define HOST_ELF_MACHINE EM_AARCH64
 #define HOST_SYSCALL_SIZE 4
 typedef struct {
-	struct user_regs_struct user; // in a call, as if that had just returned
-	long number;		      // of the call, or -1
-	uint64_t first_argument;      // whose register its result takes
-	uint64_t vector_words;	      // 0 without SVE
+	struct user_regs_struct user;
+	long number;		 // of the call, or -1
+	uint64_t first_argument; // whose register its result takes
+	uint64_t vector_words;	 // 0 without SVE
 } register_set;
 
 #else
@@ -43,21 +43,9 @@ typedef struct {
 /* NULL where we cannot record. */
 const struct arch *host_arch(void);
 
-/* Of a thread that we have stopped, at a system call or anywhere else. False if it is gone, or runs
- * 32-bit code. */
-bool registers_get(uint32_t tid, bool is_at_call, register_set *out);
-
-/* False if the result asks for a restart, and the kernel is past acting on that. The thread has
- * then been sent back to its call, and a signal that comes first will not end the call. */
-bool registers_set(uint32_t tid, const register_set *all);
-
-// The kernel's own results for "restart", in their order. The third means "unless a handler runs".
-enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
-
-static inline bool result_asks_for_restart(long result)
-{
-	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
-}
+/* Of a thread that we have stopped. False if it is gone, or runs 32-bit code. */
+bool registers_get(uint32_t tid, register_set *out);
+void registers_set(uint32_t tid, const register_set *all);
 
 /* Which registers hold a call's arguments. */
 extern const uint8_t host_argument_registers[6];
@@ -69,7 +57,8 @@ void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp
 /* An argument of the call that a thread is in, or has just returned from. */
 uint64_t registers_argument(const struct unwind_registers *thread, unsigned index);
 
-/* Whether a sample that the kernel took in or after a call has the first argument for certain. */
+/* Whether a call's first argument outlasts it. If its result takes that register, a sample cannot
+ * tell the argument, and a tracer can only if it has followed the thread into the call. */
 static inline bool registers_keep_first_argument(void)
 {
 	return host_argument_registers[0] != host_arch()->result_register;

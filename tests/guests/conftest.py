@@ -18,7 +18,7 @@ mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 echo user:x:1000:1000::/home:/bin/sh > /etc/passwd; echo user:x:1000: > /etc/group
 ifconfig lo up; chown -R user /home; cd /home
 {settings}
-su user -c 'sh -ex /script' > log 2>&1; echo $? > status
+timeout -s KILL 50 su user -c 'sh -ex /script' > log 2>&1; echo $? > status
 stty -F /dev/$port raw; tar -c . | gzip > /dev/$port; stty -F /dev/$port sane
 poweroff -f
 """

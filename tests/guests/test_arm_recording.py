@@ -48,7 +48,7 @@ def basics(request, new_arm):
         sonde record -F 200 -o generated.sonde generated
         sonde record -F 200 -o kernel.sonde kernel_time calls 200
         sonde record -F 200 -o wall.sonde --wall wait_objects
-        sonde record -F 200 -o memory.sonde --memory resident kept hold
+        sonde record -F 200 -o memory.sonde --memory resident kept
         for kind in neon sve; do sonde record -F 200 -o $kind.sonde $kind 4000; done
         sonde annotate --asm scale sve.sonde > annotated
         sonde info -f json > info""", ["deep", "kernel_time", "wait_objects", "resident"],
@@ -92,7 +92,7 @@ def test_waits_have_their_callers_and_objects(basics):
 
 def test_memory_is_counted_in_the_machines_pages(basics):
     assert f'"page_bytes": {basics.page_bytes}' in json.dumps(json.loads(basics.read("info")))
-    kept = basics.stacks("--event", "memory", "memory.sonde").through("kept").total
+    kept = basics.stacks("--event", "resident-peak", "memory.sonde").through("kept").total
     assert kept == pytest.approx(64 << 20, rel=0.2)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 CASES = {
     "transfers storm 4": "0 faults", "transfers deadline": "0 faults\n",
-    "transfers real_signal": "cut by its handler\n", "waits undisturbed": "undisturbed\n",
+    "transfers real_signal": "cut by its handler\n",
     "waits ignored_signals": "undisturbed\n", "waits long_write": "undisturbed\n",
 }
 

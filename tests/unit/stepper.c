@@ -176,7 +176,7 @@ static void check_stack(struct stepper *s)
 static void read_registers(struct stepper *s)
 {
 	register_set all;
-	assert_true(registers_get(s->pid, true, &all));
+	assert_true(registers_get(s->pid, &all));
 	s->regs = registers_describe(&all).registers;
 	s->pc = s->regs.value[ARCH_PC];
 	s->sp = s->regs.value[ARCH_SP];
@@ -246,7 +246,7 @@ static enum move find_move(__attribute__((unused)) struct stepper *s,
 static void skip_instruction(struct stepper *s)
 {
 	register_set all;
-	assert_true(registers_get(s->pid, true, &all));
+	assert_true(registers_get(s->pid, &all));
 	all.user.pc += 4;
 	registers_set(s->pid, &all);
 	read_registers(s);
@@ -258,7 +258,7 @@ static bool emulate(struct stepper *s, uint64_t code)
 	register_set all;
 	if ((code & 0x3fe00000) != 0x08000000)
 		return false;
-	assert_true(registers_get(s->pid, true, &all));
+	assert_true(registers_get(s->pid, &all));
 
 	uint64_t value = (code & 31) == 31 ? 0 : all.user.regs[code & 31];
 	struct iovec local = {&value, 1U << (code >> 30 & 3)};

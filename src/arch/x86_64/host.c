@@ -16,17 +16,16 @@ const struct arch *host_arch(void)
 	return &arch_x86_64;
 }
 
-bool registers_get(uint32_t tid, __attribute__((unused)) bool is_at_call, register_set *out)
+bool registers_get(uint32_t tid, register_set *out)
 {
 	struct iovec room = {out, sizeof(*out)};
 	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &room) == 0 &&
 	       room.iov_len == sizeof(*out);
 }
 
-bool registers_set(uint32_t tid, const register_set *all)
+void registers_set(uint32_t tid, const register_set *all)
 {
 	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &(struct iovec){(void *)all, sizeof(*all)});
-	return true;
 }
 
 struct stopped_thread registers_describe(const register_set *all)

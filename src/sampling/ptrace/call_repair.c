@@ -7,6 +7,9 @@
 #include "base/macros.h"
 #include "sampling/ptrace/tracee_io.h"
 
+// The kernel's own results for "restart", in their order. The third means "unless a handler runs".
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
+
 // Headers before Linux 5.11 lack it.
 enum { SYS_EPOLL_PWAIT2 = 441 };
 
@@ -55,7 +58,7 @@ static uint64_t find_deadline(uint32_t tid, const struct system_call *call,
 
 static bool was_interrupted(long result)
 {
-	return result == -EINTR || result_asks_for_restart(result);
+	return result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK);
 }
 
 static void end_call(struct call_repair *repair, uint32_t tid, register_set *registers, long result)
@@ -84,12 +87,10 @@ static bool restart(struct call_repair *repair, uint32_t tid, register_set *regi
 	}
 	if (result != -EINTR)
 		return false;
-	repair->original = *registers;
+	repair->blind_restarts += !wait && call.number != SYS_semop;
 	registers_set_result(registers, -ERESTARTNOHAND);
-	repair->is_sent_back = !registers_set(tid, registers);
-	// It is followed into the call, and interrupted again there. That counts as one restart.
-	repair->blind_restarts += !repair->is_sent_back && !wait && call.number != SYS_semop;
-	return !repair->is_sent_back;
+	registers_set(tid, registers);
+	return true;
 }
 
 /* False if nothing is left to do. */
@@ -153,13 +154,11 @@ void call_repair_give_up(struct call_repair *repair, uint32_t tid)
 {
 	if (repair->state == CALL_FINISHING)
 		end_call(repair, tid, &repair->original, (long)repair->done);
-	else if (repair->is_sent_back)
-		end_call(repair, tid, &repair->original, -EINTR);
 	*repair = (struct call_repair){0};
 }
 
 bool call_repair_needs_tracer(const struct call_repair *repair, uint64_t now)
 {
-	return repair->state == CALL_FINISHING || repair->is_sent_back ||
+	return repair->state == CALL_FINISHING ||
 	       (repair->deadline && now > repair->began_at + unnoticed_delay_ns);
 }

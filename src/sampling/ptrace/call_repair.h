@@ -21,9 +21,9 @@ struct call_repair {
 	uint64_t deadline;	 // 0 unless a restart sets its time-out back
 	unsigned blind_restarts; // that may have set back a time-out which we cannot see
 	bool was_sampled;
-	bool is_sent_back; // to its wait, by us and not by the kernel, and has yet to get there
 
-	register_set original; // while it is sent back, or finishing
+	// While it is finishing.
+	register_set original;
 	uint64_t done, length_addr;
 	bool is_peek;
 };

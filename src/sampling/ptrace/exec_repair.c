@@ -37,7 +37,7 @@ void exec_repair_begin(struct exec_repair *repair, uint32_t pid)
 	*repair = (struct exec_repair){0};
 	SCOPED(buffer_fini) struct buffer words = {0};
 	register_set registers;
-	if (!may_have_lost_privileges(pid) || !registers_get(pid, true, &registers) ||
+	if (!may_have_lost_privileges(pid) || !registers_get(pid, &registers) ||
 	    !procfs_read(pid, "cmdline", &words))
 		return;
 	repair->is_needed = true;
@@ -77,7 +77,7 @@ void exec_repair_at_call(struct exec_repair *repair, uint32_t pid, bool is_entry
 {
 	register_set registers;
 	// The exec itself has yet to return when the repair begins.
-	if (is_entry == repair->has_begun || !registers_get(pid, true, &registers))
+	if (is_entry == repair->has_begun || !registers_get(pid, &registers))
 		return;
 	if (is_entry) {
 		repair->has_begun = true;

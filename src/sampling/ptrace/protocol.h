@@ -4,9 +4,10 @@
 #include "arch/registers.h"
 
 enum request_kind {
-	REQUEST_STOP,	 // a running thread; it gets one reply
-	REQUEST_RELEASE, // a thread that has been read
-	REQUEST_WAITING, // says since when a thread is blocked, for its time-out
+	REQUEST_STOP,	    // a running thread; it gets one reply
+	REQUEST_FIRST_STOP, // the same, for a program that waits to start and must stay traced
+	REQUEST_RELEASE,    // a thread that has been read
+	REQUEST_WAITING,    // says since when a thread is blocked, for its time-out
 };
 
 struct tracer_request {

@@ -14,6 +14,7 @@
 #include "sampling/ptrace/protocol.h"
 #include "sampling/ptrace/skipped_time.h"
 #include "sampling/ptrace/stop_weight.h"
+#include "sampling/ptrace/tracee.h"
 #include "sampling/ptrace/tracer.h"
 
 enum {
@@ -394,10 +395,25 @@ static uint64_t stop_stopped_until(const struct sampler *base, uint32_t tid)
 	return thread->sampling.requested_at ? NEVER : thread->sampling.next_visit_at;
 }
 
+static struct error *trace_from_start(const struct stop_sampler *sampler, uint32_t pid)
+{
+	struct tracer_request request = {.kind = REQUEST_FIRST_STOP, .pid = pid, .tid = pid};
+	struct tracer_reply reply;
+	TRY(ask(sampler, request));
+	if (TEMP_FAILURE_RETRY(recv(sampler->tracer_fd, &reply, sizeof(reply), 0)) != sizeof(reply))
+		return tracer_is_gone();
+	if (reply.kind != REPLY_STOPPED)
+		return error_new(ERROR_OTHER, "the program cannot be traced");
+	request.kind = REQUEST_RELEASE;
+	return ask(sampler, request);
+}
+
 static struct error *stop_start(struct sampler *base)
 {
 	const struct sampler_host *host = ((struct stop_sampler *)base)->host;
 	uint32_t pid = host->launch->pid;
+	if (tracee_must_stay_traced())
+		TRY(trace_from_start((struct stop_sampler *)base, pid));
 	if (!pid || !host->maps)
 		return NULL;
 	TRY(proc_scan_announce_thread(pid, pid, host->sink));
@@ -431,6 +447,10 @@ static struct error *stop_finish(struct sampler *base)
 	TRY(skipped_time_add_notes(&sampler->skipped, 10 * host->period_ns, host->recorder));
 	if (sampler->system_ns < sampler->user_ns / 10 + 10 * host->period_ns)
 		return NULL;
+	if (tracee_must_stay_traced())
+		return recorder_note(
+			host->recorder, "stops-in-calls", "perf_event needs no stops",
+			"on AArch64 every system call is stopped twice, which adds to its time");
 	return recorder_note(
 		host->recorder, "stops-in-calls", "",
 		"a stop takes microseconds to land, so system calls that follow each other closely are charged some of the time between them");
@@ -447,6 +467,11 @@ static struct error *set_up(struct stop_sampler *sampler)
 {
 	const struct sampler_host *host = sampler->host;
 	struct launch *launch = host->launch;
+	if (tracee_must_stay_traced() && !launch->pid)
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"on AArch64 the stop sampler could cut the system calls of a running "
+			"process; start the program with sonde, or allow perf_event");
 	if (launch->parent_helper_pid) {
 		sampler->tracer_pid = launch->parent_helper_pid;
 		sampler->tracer_fd = TAKE_FD(launch->parent_helper_fd);

@@ -84,7 +84,7 @@ static struct tracee *attach(struct traced_process *process, uint32_t tid)
 	return tracee;
 }
 
-static void attach_for_sample(struct traced_process *process, uint32_t tid)
+void traced_process_attach_for_sample(struct traced_process *process, uint32_t tid)
 {
 	struct tracee *tracee = attach(process, tid);
 	if (tracee)
@@ -173,7 +173,7 @@ static void work_towards_leader(struct traced_process *process, uint64_t now)
 		return refuse(process, process->pid, verdict);
 	process->others_stay_until = now + longest_stay_ns;
 	process->others_followed_until = now + following_ns;
-	attach_for_sample(process, process->pid);
+	traced_process_attach_for_sample(process, process->pid);
 }
 
 void traced_process_request_stop(struct traced_process *process, uint32_t tid, uint64_t now)
@@ -187,13 +187,15 @@ void traced_process_request_stop(struct traced_process *process, uint32_t tid, u
 			traced_process_offer(tracee, now);
 		else if (tracee->state == TRACEE_FOLLOWED)
 			tracee_interrupt(tracee);
+	} else if (tracee_must_stay_traced()) {
+		refuse(process, tid, REPLY_NOT_NOW);
 	} else if (tid == process->pid) {
 		process->wants_leader = true;
 		process->others_stay_until = now + longest_stay_ns;
 	} else if (may_be_sent_ignored_sigchld(process->pid, tid)) {
 		refuse(process, tid, REPLY_UNSAFE_CHILDREN);
 	} else {
-		attach_for_sample(process, tid);
+		traced_process_attach_for_sample(process, tid);
 	}
 }
 
@@ -235,7 +237,7 @@ static struct follow_policy policy_for_others(const struct traced_process *proce
 	const struct tracee *leader = process->leader, *tracee;
 	struct follow_policy policy = {
 		.now = now,
-		.follows_all = leader,
+		.follows_all = leader && !process->is_let_go,
 		.follows_waits =
 			now < process->others_followed_until && process->tracer->control_fd >= 0,
 	};
@@ -256,17 +258,31 @@ static struct follow_policy policy_for_others(const struct traced_process *proce
 	return policy;
 }
 
+/* Until the recorder is gone, or the process needs to be without a tracer. */
+static bool stays_traced(const struct tracee *tracee)
+{
+	struct traced_process *process = tracee->process;
+	if (!tracee_must_stay_traced())
+		return false;
+	process->is_let_go |= tracee_starts_own_tracer(tracee) ||
+			      (tracee->exec.has_begun && !tracee->exec.is_needed);
+	return !process->is_let_go && process->tracer->control_fd >= 0;
+}
+
 /* Gives the time by which it must be looked at again. */
 static uint64_t advance_tracee(struct tracee *tracee, const struct follow_policy *policy)
 {
 	uint64_t now = policy->now, deadline = tracee->call.deadline ?: UINT64_MAX;
 	bool is_followed_wait = policy->follows_waits && tracee->call.state == CALL_RESTARTS;
-	bool is_needed =
-		policy->follows_all || is_followed_wait || tracee_needs_tracer(tracee, now);
+	bool is_needed = stays_traced(tracee) || policy->follows_all || is_followed_wait ||
+			 tracee_needs_tracer(tracee, now);
 	if (tracee->state == TRACEE_STOPPED) {
 		uint64_t until = MAX(policy->stay_until, tracee->held_until);
 		if (now < until)
 			return until;
+		if (tracee->process->is_let_go && tracee_starts_own_tracer(tracee) &&
+		    tracee->process->tracee_count > 1)
+			return now + handover_look_ns;
 		if (!is_needed) {
 			tracee_detach(tracee);
 			traced_process_remove(tracee);

@@ -28,6 +28,7 @@ struct traced_process {
 	uint32_t tracee_count;
 	struct tracee *leader; // while it is traced
 	bool wants_leader;     // which waits for the others to stop
+	bool is_let_go;	       // for good, though its threads would have had to stay traced
 	uint64_t others_stay_until, others_followed_until, leader_left_at;
 };
 
@@ -39,6 +40,9 @@ struct tracee *traced_process_add(struct traced_process *process, uint32_t tid);
 
 /* For one that is no longer attached. */
 void traced_process_remove(struct tracee *tracee);
+
+/* Whether or not that is safe. */
+void traced_process_attach_for_sample(struct traced_process *process, uint32_t tid);
 
 void traced_process_request_stop(struct traced_process *process, uint32_t tid, uint64_t now);
 

@@ -1,7 +1,9 @@
 #include "sampling/ptrace/tracee.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -12,6 +14,8 @@ enum { STOP_AT_CALL = SIGTRAP | 0x80 };
 bool tracee_seize(uint32_t tid)
 {
 	long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE;
+	if (tracee_must_stay_traced())
+		options |= PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
 	return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0;
 }
 
@@ -65,7 +69,7 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
 	bool is_at_call = signal == STOP_AT_CALL,
-	     is_within_call = event == PTRACE_EVENT_EXEC || event == PTRACE_EVENT_CLONE;
+	     is_within_call = event && event != PTRACE_EVENT_STOP;
 	tracee->state = TRACEE_STOPPED;
 	tracee->is_at_entry = is_at_call && !tracee->is_in_call;
 	tracee->is_in_call = tracee->is_at_entry || is_within_call;
@@ -74,17 +78,13 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 
 	register_set registers;
 	tracee->has_registers =
-		event != PTRACE_EVENT_EXEC &&
-		registers_get(tracee->tid, is_at_call || is_within_call, &registers);
-	if (tracee->has_registers)
+		event != PTRACE_EVENT_EXEC && registers_get(tracee->tid, &registers);
+	if (tracee->has_registers) {
 		tracee->thread = registers_describe(&registers);
+		tracee->first_argument = registers_system_call(&registers).arguments[0];
+	}
 	if (tracee->runs_when_blocked)
 		check_wait_is_the_same(tracee, pid);
-
-	// On AArch64, a call that we have ended looks like a new one until the thread runs on.
-	uint64_t pc = tracee->thread.registers.value[ARCH_PC];
-	bool is_still_given_up = !is_at_call && pc == tracee->given_up_at;
-	tracee->given_up_at = is_still_given_up ? pc : 0;
 
 	if (event == PTRACE_EVENT_EXEC) {
 		tracee->call = (struct call_repair){0};
@@ -94,19 +94,14 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 			exec_repair_at_call(&tracee->exec, pid, tracee->is_at_entry);
 	} else if (tracee->is_in_call) {
 		tracee->call.began_at = tracee->call.began_at ?: now;
-		tracee->call.is_sent_back = false;
-	} else if (tracee->has_registers && !is_still_given_up &&
+	} else if (tracee->has_registers &&
 		   call_repair_at_stop(&tracee->call, tracee->tid, &registers, now) && is_at_call) {
 		ptrace(PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
 	}
 	if (tracee->call.state != CALL_LEFT_ALONE &&
 	    (tracee->is_job_stopped ||
-	     (tracee->signal && !is_ignored(tracee->tid, tracee->signal)))) {
-		if (tracee->call.state == CALL_FINISHING)
-			tracee->given_up_at =
-				registers_describe(&tracee->call.original).registers.value[ARCH_PC];
+	     (tracee->signal && !is_ignored(tracee->tid, tracee->signal))))
 		call_repair_give_up(&tracee->call, tracee->tid);
-	}
 }
 
 /* Detaching wakes a thread as a signal does, which would cut a call that it is about to make. */
@@ -114,6 +109,12 @@ bool tracee_needs_tracer(const struct tracee *tracee, uint64_t now)
 {
 	return (tracee->state == TRACEE_STOPPED && tracee->is_at_entry) || tracee->exec.is_needed ||
 	       call_repair_needs_tracer(&tracee->call, now);
+}
+
+bool tracee_starts_own_tracer(const struct tracee *tracee)
+{
+	return tracee->state == TRACEE_STOPPED && tracee->is_at_entry && tracee->has_registers &&
+	       tracee->thread.syscall == SYS_clone && tracee->first_argument & CLONE_UNTRACED;
 }
 
 void tracee_follow(struct tracee *tracee)

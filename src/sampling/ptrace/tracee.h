@@ -21,10 +21,10 @@ struct tracee {
 	bool is_at_entry, is_job_stopped;
 	bool has_registers;
 	struct stopped_thread thread; // before any repair
-	int signal;		      // to deliver
+	uint64_t first_argument;
+	int signal; // to deliver
 
 	struct call_repair call;
-	uint64_t given_up_at;	    // after the call that it was last finishing, or 0
 	uint64_t runs_when_blocked; // if not 0, call.began_at holds only if it has not run since
 	struct exec_repair exec;
 
@@ -34,6 +34,13 @@ struct tracee {
 	bool is_wanted;
 	uint64_t held_until;
 };
+
+/* Whether a call can be repaired only in a thread that was followed into it. Then a program is
+ * followed from its start, and a thread that has been let go is never stopped again. */
+static inline bool tracee_must_stay_traced(void)
+{
+	return !registers_keep_first_argument();
+}
 
 /* Attaches without stopping it. */
 bool tracee_seize(uint32_t tid);
@@ -47,6 +54,9 @@ void tracee_take_stop(struct tracee *tracee, uint32_t pid, int status, uint64_t 
 
 /* Whether the program would notice if it were let go now. */
 bool tracee_needs_tracer(const struct tracee *tracee, uint64_t now);
+
+/* As LeakSanitizer does, which then must find no other tracer on any thread. */
+bool tracee_starts_own_tracer(const struct tracee *tracee);
 
 void tracee_follow(struct tracee *tracee);
 void tracee_detach(const struct tracee *tracee);

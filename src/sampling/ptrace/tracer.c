@@ -82,10 +82,13 @@ static void take_requests(void)
 	while ((size = recv(tracer.control_fd, &request, sizeof(request), MSG_DONTWAIT)) ==
 	       sizeof(request)) {
 		struct tracee *tracee = id_table_get(&tracer.tracees, request.tid);
-		struct traced_process *process = request.kind == REQUEST_STOP
-							 ? traced_process_get(&tracer, request.pid)
-							 : NULL;
-		if (process)
+		struct traced_process *process =
+			request.kind == REQUEST_STOP || request.kind == REQUEST_FIRST_STOP
+				? traced_process_get(&tracer, request.pid)
+				: NULL;
+		if (process && request.kind == REQUEST_FIRST_STOP)
+			traced_process_attach_for_sample(process, request.tid);
+		else if (process)
 			traced_process_request_stop(process, request.tid, clock_now());
 		else if (request.kind == REQUEST_WAITING)
 			remember_wait(&request);
