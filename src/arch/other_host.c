@@ -18,6 +18,7 @@ const struct arch *host_arch(void)
 		__builtin_trap(); \
 	}
 
+NEVER_CALLED(void registers_add_likely(struct unwind_registers *registers))
 NEVER_CALLED(bool registers_get(uint32_t tid, register_set *out))
 NEVER_CALLED(void registers_set(uint32_t tid, const register_set *all))
 NEVER_CALLED(struct stopped_thread registers_describe(const register_set *all))

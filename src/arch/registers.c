@@ -10,6 +10,7 @@ void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp
 		out->value[host_argument_registers[i]] = arguments[i];
 		out->known |= REGISTER_BIT(host_argument_registers[i]);
 	}
+	registers_add_likely(out);
 }
 
 uint64_t registers_argument(const struct unwind_registers *thread, unsigned index)

@@ -50,6 +50,9 @@ void registers_set(uint32_t tid, const register_set *all);
 /* Which registers hold a call's arguments. */
 extern const uint8_t host_argument_registers[6];
 
+/* Gives a register that is not known the value that it most likely has, if there is one. */
+void registers_add_likely(struct unwind_registers *registers);
+
 /* What /proc shows of a blocked thread: up to six arguments of its system call, sp and pc. */
 void registers_from_syscall(const uint64_t *arguments, size_t count, uint64_t sp, uint64_t pc,
 			    struct unwind_registers *out);

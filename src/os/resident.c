@@ -85,7 +85,7 @@ bool resident_block_read(int pagemap_fd, uint64_t block, uint8_t kinds[static PA
 	enum { EXCLUSIVE_BIT = 56, FILE_BIT = 61, PRESENT_BIT = 63 };
 	uint64_t entries[PAGE_BLOCK];
 	if (pread(pagemap_fd, entries, sizeof(entries), (off_t)(block * sizeof(entries))) !=
-	    sizeof(entries))
+	    (ssize_t)sizeof(entries))
 		return false;
 	for (size_t i = 0; i < PAGE_BLOCK; i++) {
 		if (!(entries[i] >> PRESENT_BIT))

@@ -1,6 +1,8 @@
 /* What /proc says of a process's resident memory. Reading it changes nothing in the process. */
 #pragma once
 
+#include <unistd.h>
+
 #include "os/procfs.h"
 
 /* In bytes. */
@@ -33,7 +35,14 @@ enum page_kind {
 	PAGE_KINDS,
 };
 
-enum { PAGE_BLOCK = 512 }; // the pages of one page table, or of one huge page
+/* The pages of one page table, or of one huge page. */
+#ifdef __x86_64__
+#define PAGE_BLOCK 512
+#define LARGEST_PAGE_BLOCK PAGE_BLOCK
+#else
+#define PAGE_BLOCK ((size_t)getpagesize() / sizeof(uint64_t))
+#define LARGEST_PAGE_BLOCK 8192 // with pages of 64 KB
+#endif
 
 /* From /proc/PID/pagemap. False if the process is gone. */
 bool resident_block_read(int pagemap_fd, uint64_t block, uint8_t kinds[static PAGE_BLOCK]);

@@ -51,8 +51,11 @@ static struct error *earns_name(struct wait_rows *waits, const struct wait_objec
 static struct error *place_lock(struct wait_rows *waits, struct process_rows *process,
 				const struct address_space *space, struct profile_wait *row)
 {
-	// A module's variables follow its code.
+	// A module's variables follow its code. If that comes first in the file, as on AArch64, its
+	// mapping is first made large enough for them all.
 	uint32_t above = address_space_search(space, row->address);
+	above +=
+		above < space->mappings.count && space->mappings.items[above].start <= row->address;
 	while (above && !space->mappings.items[above - 1].module)
 		above--;
 	const struct mapping *mapping = above ? &space->mappings.items[above - 1] : NULL;

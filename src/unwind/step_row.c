@@ -129,10 +129,10 @@ bool walk_step_by_scaled_offsets(struct walk *walk, const struct unwind_rule *ru
 	enum { LONGEST_VECTOR = 32 };
 	const struct aarch64_slots *slots = &rule->aarch64;
 	struct unwind_rule plain = *rule;
-	uint64_t words;
+	uint64_t words = walk->sampled->value[AARCH64_VG];
 
-	if (!walk_register(walk, AARCH64_VG, &words))
-		return false;
+	if (!words)
+		return walk_stop(walk, STACK_CUT_NO_REGISTER);
 
 	uint16_t fp_words = slots->frame_pointer_words;
 	uint64_t gap = slots->slot_vectors * words;
@@ -142,7 +142,10 @@ bool walk_step_by_scaled_offsets(struct walk *walk, const struct unwind_rule *ru
 		return walk_stop(walk, STACK_CUT_BAD_TABLES);
 	plain.aarch64 = (struct aarch64_slots){.return_words = slots->return_words + gap,
 					       .words = {fp_words ? fp_words + gap : 0}};
-	return walk_follow_offsets(walk, &plain);
+	if (walk->sampled->known >> AARCH64_VG & 1)
+		return walk_follow_offsets(walk, &plain);
+	plain.flags |= RULE_DOUBTFUL;
+	return walk_try_offsets(walk, &plain, FRAME_INSTRUCTIONS);
 }
 
 static uint64_t signal_slot(const struct walk *walk, unsigned number)

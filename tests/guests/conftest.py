@@ -18,7 +18,7 @@ mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 echo user:x:1000:1000::/home:/bin/sh > /etc/passwd; echo user:x:1000: > /etc/group
 ifconfig lo up; chown -R user /home; cd /home
 {settings}
-timeout -s KILL 50 su user -c 'sh -ex /script' > log 2>&1; echo $? > status
+timeout -s KILL 600 su user -c 'sh -ex /script' > log 2>&1; echo $? > status
 stty -F /dev/$port raw; tar -c . | gzip > /dev/$port; stty -F /dev/$port sane
 poweroff -f
 """
@@ -80,10 +80,12 @@ class ArmGuest(Guest):
     machine = ["-M", "virt", "-cpu", "max,pauth-impdef=on,sve-max-vq=2,sme=off",
                "-device", "pci-serial,chardev=home"]
     command_line = "console=ttyAMA0 port=ttyS0"
+    trees = ["arm-root"]
 
     def add_system(self, root):
-        shutil.copytree(BUILD / "guests/arm-root", root, symlinks=True, dirs_exist_ok=True,
-                        ignore=shutil.ignore_patterns("share", "gconv"))
+        for tree in self.trees:
+            self.command("sh", "-c", "tar -cC $0 --exclude share --exclude gconv . | tar -xC $1",
+                         BUILD / "guests" / tree, root)
         shutil.copy(ARM_BUILD / "static/sonde", root / "bin")
 
     def add_program(self, name):

@@ -50,7 +50,7 @@ def basics(request, new_arm):
         sonde record -F 200 -o wall.sonde --wall wait_objects
         sonde record -F 200 -o memory.sonde --memory resident kept
         for kind in neon sve; do sonde record -F 200 -o $kind.sonde $kind 4000; done
-        sonde annotate --asm scale sve.sonde > annotated
+        sonde annotate -d scale sve.sonde > annotated
         sonde info -f json > info""", ["deep", "kernel_time", "wait_objects", "resident"],
              as_root="mkdir -m 1777 /tmp")
     arm.page_bytes = 16384 if request.param.endswith("16k") else 4096
@@ -104,7 +104,7 @@ def test_loops_have_the_width_of_their_vectors(basics, kind, bits):
 
 
 def test_either_build_disassembles_the_code(basics):
-    here = basics.run("annotate", "--asm", "scale", "--sysroot", "root", "sve.sonde").stdout
+    here = basics.run("annotate", "-d", "scale", "--sysroot", "root", "sve.sonde").stdout
     for text in here, basics.read("annotated"):
         assert re.search(r"\bret\b", text) and re.search(r"\.inst +0x[0-9a-f]{8}", text)
 
@@ -121,7 +121,7 @@ def runtimes(new_arm):
         sonde record -F 500 -o python.sonde /usr/bin/python3.11 /work.py
         sonde record -F 500 -o cxx.sonde containers
         sonde record -F 500 -o go.sonde goroutines
-        sonde record -F 200 -o collector.sonde --sampler preempt timeout 5 goroutines gc || true
+        sonde record -F 200 -o collector.sonde --sampler preempt timeout 3 goroutines gc || true
         sonde record -F 200 -o parked.sonde --wall goroutines
         OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive sonde record -F 200 -o openmp.sonde \\
             regions long_regions""", [])

@@ -5,6 +5,9 @@
 #include "check.h"
 #include "sampling/ptrace/call_repair.h"
 
+// On AArch64 the kernel itself says that such a thread is in no call.
+#ifdef __x86_64__
+
 enum { AFTER_CALL = 0x1002 };
 
 /* Both the number of write and its result here are 1. */
@@ -38,3 +41,12 @@ int main(void)
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
+
+#else
+
+int main(void)
+{
+	return 0;
+}
+
+#endif

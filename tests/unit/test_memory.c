@@ -95,7 +95,8 @@ TEST(an_unread_touch_takes_only_a_stack_that_is_near)
 	assert_int_equal(items[3].stack, 4);
 }
 
-enum { PAGES = 16 * PAGE_BLOCK, FIRST = 1, SECOND = 2 };
+#define PAGES (16 * PAGE_BLOCK)
+enum { FIRST = 1, SECOND = 2 };
 
 struct arena_of_pages {
 	size_t size;

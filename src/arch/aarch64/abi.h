@@ -16,7 +16,7 @@
 
 enum {
 	AARCH64_LR = 12,
-	AARCH64_VG = 13, // the length of an SVE vector, in words
+	AARCH64_VG = 13, // the length of an SVE vector, in words; if not known, the likely one or 0
 	AARCH64_DWARF_VG = 46,
 	AARCH64_INSTRUCTION_SIZE = 4,
 	AARCH64_CLONE3 = 435, // which headers before Linux 5.3 lack
@@ -32,8 +32,8 @@ enum {
 /* For a set of the lengths that SVE's vectors have had: one bit for each multiple of 128 bits. */
 static inline uint32_t aarch64_vector_length_bit(const struct unwind_registers *registers)
 {
-	bool is_known = registers->arch == ARCH_AARCH64 && registers->known >> AARCH64_VG & 1;
-	return is_known ? 1U << (registers->value[AARCH64_VG] / 2 & 31) : 0;
+	uint64_t words = registers->arch == ARCH_AARCH64 ? registers->value[AARCH64_VG] : 0;
+	return words ? 1U << (words / 2 & 31) : 0;
 }
 
 /* 0 unless the set has just one. */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -27,6 +28,19 @@ const uint8_t host_argument_registers[] = {AARCH64_X(0), AARCH64_X(1), AARCH64_X
 const struct arch *host_arch(void)
 {
 	return &arch_aarch64;
+}
+
+/* Only the PMU's samples have the vector length. A program starts with the same as we did. */
+void registers_add_likely(struct unwind_registers *registers)
+{
+	static _Atomic int own_bytes = -1;
+
+	if (own_bytes < 0) {
+		int setting = prctl(PR_SVE_GET_VL);
+		own_bytes = setting < 0 ? 0 : setting & PR_SVE_VL_LEN_MASK;
+	}
+	if (!(registers->known >> AARCH64_VG & 1))
+		registers->value[AARCH64_VG] = own_bytes / ARCH_WORD_SIZE;
 }
 
 static bool get_set(uint32_t tid, long kind, void *out, size_t size)

@@ -16,6 +16,10 @@ const struct arch *host_arch(void)
 	return &arch_x86_64;
 }
 
+void registers_add_likely(__attribute__((unused)) struct unwind_registers *registers)
+{
+}
+
 bool registers_get(uint32_t tid, register_set *out)
 {
 	struct iovec room = {out, sizeof(*out)};

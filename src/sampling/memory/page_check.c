@@ -42,7 +42,8 @@ static void read_block(struct check *check, uint64_t number, uint8_t kinds[stati
 static uint64_t share_out(const struct check *check, struct page_block *block, const uint8_t *kinds,
 			  enum page_kind kind)
 {
-	struct touch *at[PAGE_BLOCK] = {0};
+	struct touch *at[PAGE_BLOCK];
+	memset(at, 0, sizeof(at));
 	block_each(touch, block) if (kinds[touch->page % PAGE_BLOCK] == kind)
 		at[touch->page % PAGE_BLOCK] = touch;
 	uint64_t bytes = 0;

@@ -10,7 +10,8 @@
 #include "os/resident.h"
 
 // A prime, so as not to fall into step with a loop that fills several arrays.
-enum { TOUCH_PERIOD = 67, TOUCHES_A_BLOCK = PAGE_BLOCK / TOUCH_PERIOD };
+enum { TOUCH_PERIOD = 67 };
+#define TOUCHES_A_BLOCK (PAGE_BLOCK / TOUCH_PERIOD)
 
 struct touch {
 	uint64_t time;
@@ -27,7 +28,7 @@ struct page_block {
 	bool is_huge;	  // and so any fault in it replaces its touch
 	bool is_borrowed; // it had no touch, and has a copy of a neighbour's
 	uint32_t count;
-	struct touch touches[TOUCHES_A_BLOCK]; // the oldest first
+	struct touch touches[LARGEST_PAGE_BLOCK / TOUCH_PERIOD]; // the oldest first
 };
 
 /* Zeroed, it is empty. */

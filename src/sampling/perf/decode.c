@@ -25,9 +25,11 @@ static void take_sample(const struct perf_event_attr *attr, struct perf_sample *
 	sample->weight = fields->period;
 	sample->data_addr = fields->data_addr;
 	find_kernel_chain(fields->chain, sample);
-	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_NONE)
+	if (fields->register_abi != PERF_SAMPLE_REGS_ABI_NONE) {
 		arch_read_perf_registers(host_arch(), attr->sample_regs_user, fields->registers,
 					 &sample->registers);
+		registers_add_likely(&sample->registers);
+	}
 	sample->is_32bit = fields->register_abi == PERF_SAMPLE_REGS_ABI_32;
 	sample->memory = (struct unwind_memory){.window = fields->stack.data,
 						.window_size = fields->stack.size,

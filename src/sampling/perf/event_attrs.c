@@ -28,11 +28,9 @@ static uint64_t period_of(const struct perf_options *options, enum event_role ro
 	return MAX(options->period_ns, MIN(2 * options->period_ns, 2100 * NS_PER_US + 1));
 }
 
-static uint64_t choose_registers(void)
+static uint64_t choose_registers(struct perf_event_attr attr)
 {
 	const struct arch *arch = host_arch();
-	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
-	attr.sample_type = PERF_SAMPLE_REGS_USER;
 	attr.sample_regs_user = arch->perf_mask | arch->optional_perf_mask;
 	return arch->optional_perf_mask && perf_event_probe(&attr, 0) == 0 ? attr.sample_regs_user
 									   : arch->perf_mask;
@@ -41,7 +39,7 @@ static uint64_t choose_registers(void)
 static struct perf_event_attr with_stack(struct perf_event_attr attr, uint32_t copy_bytes)
 {
 	attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = choose_registers();
+	attr.sample_regs_user = choose_registers(attr);
 	attr.sample_stack_user = copy_bytes;
 	return attr;
 }
