@@ -103,7 +103,9 @@ static void time_cold(const char *path)
 	address_space_init(&space);
 	map_module(path, 0);
 
-	const struct mapping *text = &space.mappings.items[0];
+	const struct elf_section *text =
+		elf_image_find_section(module_image(space.mappings.items[0].module), ".text");
+	const uint64_t alignment = host_arch()->id == ARCH_AARCH64 ? 4 : 1;
 	struct unwind_registers registers = {.known = UNWIND_ALL_REGISTERS,
 					     .arch = host_arch()->id};
 	struct unwind_stack stack;
@@ -111,7 +113,7 @@ static void time_cold(const char *path)
 	uint64_t begin = clock_now();
 	for (int round = 0; round < COLD_ROUNDS; round++) {
 		registers.value[ARCH_PC] =
-			text->start + hash_u64(round) % (text->end - text->start);
+			(text->elf_addr + hash_u64(round) % text->size) & -alignment;
 		check(unwinder_unwind(unwinder, &space, &registers, &no_memory, &stack));
 	}
 	printf("%.0f\n", (double)(clock_now() - begin) / COLD_ROUNDS);
