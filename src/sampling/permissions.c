@@ -5,12 +5,22 @@
 #include <sched.h>
 #include <sys/ptrace.h>
 
+#include "arch/registers.h"
 #include "events/perf_open.h"
 #include "os/procfs.h"
 #include "os/schedstat.h"
 
+struct error *permission_for_recording(void)
+{
+	return host_arch() ? NULL
+			   : error_new(ERROR_UNSUPPORTED,
+				       "Sonde cannot record on this CPU, but only on x86-64 and "
+				       "AArch64; record with perf, and report on its file");
+}
+
 struct error *permission_for_copy(void)
 {
+	TRY(permission_for_recording());
 	struct perf_event_attr attr = perf_event_software(PERF_COUNT_SW_CPU_CLOCK);
 	int errnum = perf_event_probe(&attr, 0);
 	return errnum ? perf_event_refusal(errnum) : NULL;
@@ -60,6 +70,7 @@ static bool descends_from_us(uint32_t pid)
 
 struct error *permission_for_memory(uint32_t pid)
 {
+	TRY(permission_for_recording());
 	char self[16] = "", probe = 0;
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
 	    strtol(self, NULL, 10) != getpid())

@@ -7,6 +7,9 @@
 
 #include "os/process_access.h"
 
+/* A CPU whose registers we know, which all the others need too. */
+MUST_USE struct error *permission_for_recording(void);
+
 /* perf_event, which `copy` needs. */
 MUST_USE struct error *permission_for_copy(void);
 

@@ -6,7 +6,6 @@
 #include <sys/epoll.h>
 #include <sys/stat.h>
 
-#include "arch/registers.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "os/own_process.h"
@@ -92,10 +91,7 @@ static struct error *open_output(struct session *session)
 
 struct error *session_new(const struct record_options *options, struct session **out)
 {
-	if (!host_arch())
-		return error_new(ERROR_UNSUPPORTED,
-				 "Sonde records on x86-64 and AArch64, and cannot on this CPU; "
-				 "it can still read a recording of perf's");
+	TRY(permission_for_recording());
 	AUTO(session_free) struct session *session = calloc(1, sizeof(*session));
 	if (!session)
 		return error_no_memory();

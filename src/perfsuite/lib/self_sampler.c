@@ -11,6 +11,7 @@
 #include "perfsuite/lib/record_options.h"
 #include "sampling/perf/perf_stream.h"
 #include "sampling/perf/sample_cost.h"
+#include "sampling/permissions.h"
 #include "sampling/run_totals.h"
 #include "sampling/sampled_events.h"
 
@@ -130,6 +131,7 @@ static struct error *set_up(struct self_sampler *sampler)
 {
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
 	sampler->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	TRY(permission_for_recording());
 	struct epoll_event wanted = {.events = EPOLLIN, .data.fd = sampler->end_fd};
 	if (epoll_ctl(sampler->epoll_fd, EPOLL_CTL_ADD, sampler->end_fd, &wanted) != 0)
 		return error_system(errno, "epoll");

@@ -6,7 +6,9 @@
  * cut can be repaired, and no other thread while it has children.
  *
  * Stopping hundreds of idle threads for each sample would cost too much. So one that is blocked is
- * sent back to its wait and followed, until that ends or the main thread rests. */
+ * sent back to its wait and followed, until that ends or the main thread rests.
+ *
+ * Where tracee_must_stay_traced, all of them are followed all the time. */
 #pragma once
 
 #include "base/containers/id_table.h"
