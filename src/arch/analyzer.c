@@ -93,7 +93,7 @@ static bool locate_link(const struct code_place *place, const struct frame_state
 			struct unwind_rule *rule)
 {
 	const struct arch *arch = place->arch;
-	unsigned link = arch->link_register, at = 0;
+	unsigned link = (uint8_t)arch->link_register, at = 0;
 	int64_t offset;
 
 	if (!place->is_return && value_equal(frame->registers[link], value_at_start(link)))

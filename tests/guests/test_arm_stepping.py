@@ -54,7 +54,7 @@ def stepped(new_arm):
     arm.add_built("tests/step")
     for number, case in enumerate(CASES):
         arm.build(case.source, f"p{number}", *case.command.split())
-    arm.boot("arm-6.1", "\n".join(f"timeout 600 step {case.input} p{number} > p{number} 2>&1 || true"
+    arm.boot("arm-6.1", "\n".join(f"step {case.input} p{number} > p{number} 2>&1 || true"
                                   for number, case in enumerate(CASES)), [], cpus=1)
 
     def counts_of(case):

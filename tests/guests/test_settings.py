@@ -5,7 +5,8 @@ import pytest
 # Root runs what the user asks for.
 SWITCH = """(while true; do
     if [ -e /home/wanted ]; then sh /home/wanted; rm /home/wanted; fi; sleep 0.05; done) &"""
-AS_ROOT = """as_root() { echo "$*" > asked; mv asked wanted; while [ -e wanted ]; do sleep 0.05; done; }
+AS_ROOT = """
+as_root() { echo "$*" > asked; mv asked wanted; while [ -e wanted ]; do sleep 0.05; done; }
 """
 
 

@@ -52,6 +52,12 @@ static bool is_after_clone(const struct code_reader *code, uint64_t pc)
 	return false;
 }
 
+/* musl exits with what the thread's function returns. */
+static bool is_thread_start(const struct code_reader *code, uint64_t pc)
+{
+	return is_system_call(code, pc, 0, EXIT);
+}
+
 /* The tables of _start begin only after its landing pad. mov x29, #0; mov x30, #0 */
 static bool is_before_first_frame(const struct code_reader *code, uint64_t pc)
 {
@@ -82,9 +88,8 @@ bool aarch64_stub_rule(const struct code_place *place, bool has_tables, struct u
 	} else if (place->is_return && is_context_start(code, pc)) {
 		*out = rule_end(STACK_COMPLETE);
 		out->flags = RULE_NOT_CALLING;
-	} else if (place->is_return && !has_tables && is_system_call(code, pc, 0, EXIT)) {
-		*out = rule_end(STACK_COMPLETE); // musl's start of a thread
-	} else if (!place->is_return && is_before_first_frame(code, pc)) {
+	} else if (place->is_return ? !has_tables && is_thread_start(code, pc)
+				    : is_before_first_frame(code, pc)) {
 		*out = rule_end(STACK_COMPLETE);
 	} else if (!place->is_return && is_entering_handler(code, pc)) {
 		*out = rule_end(STACK_CUT_SWITCHING);
