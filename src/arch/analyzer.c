@@ -88,7 +88,20 @@ static bool next_saved_copy(const struct arch *arch, const struct frame_state *f
 	return false;
 }
 
-/* A register comes first, since an epilogue leaves the saved copy under the stack pointer. */
+/* Another way to the place may have changed a register that this one has not, so a saved copy is
+ * surer. But an A64 epilogue leaves the copy behind, under the stack pointer. */
+static bool is_only_in_register(const struct arch *arch, const struct frame_state *frame,
+				unsigned reg)
+{
+	struct value sp = frame->registers[ARCH_SP];
+	unsigned at = 0;
+	int64_t offset;
+
+	return value_equal(frame->registers[reg], value_at_start(reg)) &&
+	       (!arch_has_link_register(arch) || !next_saved_copy(arch, frame, reg, &at, &offset) ||
+		(value_is_near(sp, ARCH_SP) && offset < sp.offset));
+}
+
 static bool locate_link(const struct code_place *place, const struct frame_state *frame,
 			struct unwind_rule *rule)
 {
@@ -96,7 +109,7 @@ static bool locate_link(const struct code_place *place, const struct frame_state
 	unsigned link = (uint8_t)arch->link_register, at = 0;
 	int64_t offset;
 
-	if (!place->is_return && value_equal(frame->registers[link], value_at_start(link)))
+	if (!place->is_return && is_only_in_register(arch, frame, link))
 		return rule_return_in(rule, link);
 	if (next_saved_copy(arch, frame, link, &at, &offset))
 		return rule_save_return(arch->id, rule, offset);
@@ -120,7 +133,7 @@ bool analyzer_rule_at(const struct code_place *place, const struct frame_state *
 		unsigned reg = arch->preserved[i], at = 0;
 		int64_t offset;
 
-		if (value_equal(frame->registers[reg], value_at_start(reg)))
+		if (is_only_in_register(arch, frame, reg))
 			out->kept |= 1U << reg;
 		else
 			while (i < arch->slot_count &&

@@ -24,7 +24,8 @@ poweroff -f
 """
 ARM_BUILD = BUILD.with_name(BUILD.name + "-aarch64")
 ARM_COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "g++": ["aarch64-linux-gnu-g++"],
-                 "clang": ["clang", "--target=aarch64-linux-gnu"]}
+                 "clang": ["clang", "--target=aarch64-linux-gnu"],
+                 "clang++": ["clang++", "--target=aarch64-linux-gnu"]}
 
 
 class Guest(Sonde):

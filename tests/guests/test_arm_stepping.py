@@ -25,6 +25,7 @@ CERTAIN = [
     Case(SHAPES, "gcc -O2 -Wl,-z,pac-plt,-z,now"),
     Case(SHAPES, "clang -O2 -fuse-ld=lld -march=armv8.3-a -mbranch-protection=pac-ret+b-key"),
     Case(SHAPES, f"gcc -O2 -g -Wl,-z,now {NO_TABLES}"),
+    Case(ODD.with_name("matching.cc"), "clang++ -O2 -static"),
     Case(UNIT / "thread_starts.c", "gcc -O2 -pthread -Wl,-z,now"),
     *(Case(ODD, f"{compiler} {flags} {SVE}") for compiler in ("gcc", "clang")
       for flags in ("-O0", "-O2", "-O2 -fomit-frame-pointer")),

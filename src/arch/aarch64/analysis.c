@@ -228,9 +228,6 @@ struct unwind_rule aarch64_place_go_switch(struct analyzer *analyzer,
 		return rule_end(STACK_CUT_SWITCHING);
 	rule.kind = RULE_GO;
 	rule.cfa_register = base;
-	if (!place->is_return &&
-	    value_equal(frame.registers[AARCH64_LR], value_at_start(AARCH64_LR)))
-		rule_return_in(&rule, AARCH64_LR);
 	return rule;
 }
 

@@ -13,6 +13,10 @@ enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK 
 // Headers before Linux 5.11 lack it.
 enum { SYS_EPOLL_PWAIT2 = 441 };
 
+#ifndef SYS_semop // on some CPUs where we do not record
+#define SYS_semop (-1)
+#endif
+
 // A wait that has lasted no longer is simply begun again: timers are as late on a busy machine.
 static const uint64_t unnoticed_delay_ns = NS_PER_MS;
 
