@@ -207,13 +207,31 @@ bool walk_infer_frame_pointer(struct walk *walk)
 	       walk_stop(walk, STACK_CUT_NO_REGISTER);
 }
 
-/* Whether the call that the frame's record tells of is seen to have gone to another function. */
-static bool is_stale_record(struct walk *walk)
+/* Whether another record, between the one that was followed and the frame's own, leads here too. */
+static bool has_rival_record(struct walk *walk, uint64_t from, uint64_t frame_pointer)
+{
+	uint64_t saved, word;
+
+	if (frame_pointer - from > MAX_ALLOCA_SEARCH)
+		return true;
+	for (uint64_t at = from; at < frame_pointer; at += ARCH_WORD_SIZE)
+		if (!walk_read(walk, at, &saved) ||
+		    (saved == frame_pointer &&
+		     walk_read_address(walk, at + ARCH_WORD_SIZE, &word) &&
+		     walk_return_site(walk, word).kind != RETURN_SITE_NONE))
+			return true;
+	return false;
+}
+
+/* A record that an earlier call left behind leads to a live frame that has a newer one, or to a
+ * function that its own caller did not call. */
+static bool is_stale_record(struct walk *walk, uint64_t record_end)
 {
 	struct frame_size size = ask_frame_size(walk);
 	uint64_t frame_pointer, word;
 
 	if (size.kind == FRAME_SIZE_UNKNOWN || !walk_register(walk, ARCH_FP, &frame_pointer) ||
+	    has_rival_record(walk, record_end, frame_pointer) ||
 	    !walk_read_address(walk, frame_pointer + ARCH_WORD_SIZE, &word))
 		return true;
 
@@ -245,9 +263,12 @@ bool walk_step_past_caller(struct walk *walk, const struct unwind_rule *rule)
 	by_record.cfa_offset =
 		(uint32_t)rule->cfa_offset + (rule->kind == RULE_GO ? 1 : 2) * ARCH_WORD_SIZE;
 	by_record.flags = RULE_DOUBTFUL;
+
+	uint64_t record_end = walk->sp + by_record.cfa_offset;
 	walk->has_passed_caller =
 		walk_try_offsets(walk, &by_record, FRAME_FRAME_POINTER) &&
-		(rule->kind == RULE_GO ? find_go_sp(walk)
-				       : find_sp_by_record(walk) && !is_stale_record(walk));
+		(rule->kind == RULE_GO
+			 ? find_go_sp(walk)
+			 : find_sp_by_record(walk) && !is_stale_record(walk, record_end));
 	return walk->has_passed_caller || walk_stop(walk, STACK_CUT_NO_REGISTER);
 }

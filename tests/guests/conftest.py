@@ -55,13 +55,17 @@ class Guest(Sonde):
         (root / "init").chmod(0o755)
         (root / "script").write_text(script)
         self.command("sh", "-c", "cd root && find . | busybox cpio -o -H newc -R 0:0 > ../initrd")
-        self.command(
-            require(self.qemu), "-nic", "none", "-display", "none", "-no-reboot",
-            "-accel", "tcg,thread=" + ("multi" if cpus == 2 else "single"), "-smp", cpus,
-            "-m", "1G", "-kernel", BUILD / f"guests/linux-{kernel}", "-initrd", "initrd",
-            "-append", f"{self.command_line} quiet panic=-1 mitigations=off",
-            "-serial", "file:console", "-chardev", "file,id=home,path=home.tar.gz",
-            *self.machine, *qemu, timeout=900)
+        # With a thread for each CPU, qemu now and then crashes a kernel that patches its own code.
+        for _ in range(3):
+            self.command(
+                require(self.qemu), "-nic", "none", "-display", "none", "-no-reboot",
+                "-accel", "tcg,thread=" + ("multi" if cpus == 2 else "single"), "-smp", cpus,
+                "-m", "1G", "-kernel", BUILD / f"guests/linux-{kernel}", "-initrd", "initrd",
+                "-append", f"{self.command_line} quiet panic=-1 mitigations=off",
+                "-serial", "file:console", "-chardev", "file,id=home,path=home.tar.gz",
+                *self.machine, *qemu, timeout=900)
+            if "perf_event_paranoid" in self.read("console"):
+                break
         assert (self.dir / "home.tar.gz").stat().st_size, self.read("console")
         with tarfile.open(self.dir / "home.tar.gz") as home:
             home.extractall(self.dir)

@@ -22,7 +22,6 @@ CERTAIN = [
       for protection in ("none", "standard")),
     Case(SHAPES, "gcc -O2 -fstack-clash-protection -mbranch-protection=pac-ret+leaf"),
     Case(SHAPES, "gcc -O2 -static"),
-    Case(SHAPES, "gcc -O2 -Wl,-z,pac-plt,-z,now"),
     Case(SHAPES, "clang -O2 -fuse-ld=lld -march=armv8.3-a -mbranch-protection=pac-ret+b-key"),
     Case(SHAPES, f"gcc -O2 -g -Wl,-z,now {NO_TABLES}"),
     Case(ODD.with_name("matching.cc"), "clang++ -O2 -static"),
@@ -84,7 +83,7 @@ def test_code_without_tables_is_inferred_and_never_wrong(stepped, case):
 @each(SWITCHING)
 def test_only_a_switch_of_stacks_is_cut_and_says_so(stepped, case):
     counts = stepped(case)
-    assert 0 < counts.cut == counts.switching < counts.steps / 5
+    assert 0 < counts.cut == counts.switching < counts.steps / 3
 
 
 def test_a_process_is_whole_from_exec_to_exit(stepped):

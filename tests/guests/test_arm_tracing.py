@@ -32,7 +32,7 @@ def test_no_call_is_cut_and_no_signal_is_swallowed(traced, number, command):
 
 
 def test_the_stops_were_real(traced):
-    assert traced.stacks("0.sonde").through("computes")
+    assert traced.stacks("3.sonde").through("computes")
 
 
 def test_killing_the_recorder_loses_and_repeats_no_byte(traced):

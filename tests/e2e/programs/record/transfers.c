@@ -324,7 +324,7 @@ static void real_signal(char **unused)
 	}
 	sigaction(SIGALRM, &(struct sigaction){.sa_handler = take_alarm}, NULL);
 	long written = write(ends[1], block, sizeof(block));
-	EXPECT(is_over && written > 0 && written <= 501L * 65536);
+	EXPECT(is_over && written > 0 && written <= 500L * 65536 + fcntl(ends[1], F_GETPIPE_SZ));
 	say("cut by its handler");
 }
 
