@@ -27,7 +27,7 @@ def counted(new_arm):
         count multiplexed -e '{",".join(["{instructions:u}"] * 24)}' known_loop 200
         count preset -e PAPI_TOT_INS:u,PAPI_TOT_CYC:u known_loop 50
         sonde record -o p.sonde -e cycles:u,instructions:u known_loop 50
-        sonde record -o regions.sonde regions marks
+        sonde record -F 200 -o regions.sonde --regions regions marks
         sonde info > info
         psinv > psinv
         psrun -o count known_loop 50
@@ -73,3 +73,7 @@ def test_perfsuite_counts_and_profiles(counted):
     assert counts(*reports(counted, "count*.xml"))["PAPI_TOT_INS"] == pytest.approx(LOOP, rel=0.02)
     assert "aarch64" in counted.read("psinv") and "Instructions" in counted.read("psprocess")
     assert reports(counted, "sampled*.xml")
+
+
+def test_a_marked_region_has_its_own_samples(counted):
+    assert counted.stacks("--region", "inner", "regions.sonde").share("deeper") > 0.8
