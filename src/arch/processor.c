@@ -3,11 +3,6 @@
 /* Only x86-64 tells a program any of this. */
 #ifndef __x86_64__
 
-bool processor_is_intel(void)
-{
-	return false;
-}
-
 bool processor_is_virtual(void)
 {
 	return false;

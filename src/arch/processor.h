@@ -15,7 +15,6 @@ struct machine_tlb {
 
 typedef VEC(struct machine_tlb) tlb_list;
 
-bool processor_is_intel(void);
 bool processor_is_virtual(void);
 
 /* Appends them. False without memory. */

@@ -16,7 +16,7 @@ static struct leaf ask(uint32_t number, uint32_t part)
 	return leaf;
 }
 
-bool processor_is_intel(void)
+static bool processor_is_intel(void)
 {
 	return ask(0, 0).ebx == signature_INTEL_ebx;
 }
