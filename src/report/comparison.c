@@ -3,7 +3,7 @@
 #include "analysis/diff/diff_counts.h"
 #include "analysis/parallel/job_notes.h"
 #include "analysis/parallel/spread.h"
-#include "analysis/quality.h"
+#include "analysis/quality/quality.h"
 #include "base/text/text.h"
 #include "events/count_rows.h"
 

@@ -12,17 +12,10 @@ static double loss_of(const struct diff_row *row)
 /* "4 threads", "2 ranks" or "8 threads in 2 ranks". */
 static struct figure size_of(const struct scaling_step *step)
 {
-	struct figure size;
 	if (step->ranks == step->threads)
-		snprintf(size.text, sizeof(size.text), "%u rank%s", step->ranks,
-			 plural(step->ranks));
-	else if (step->ranks > 1)
-		snprintf(size.text, sizeof(size.text), "%u threads in %u ranks", step->threads,
-			 step->ranks);
-	else
-		snprintf(size.text, sizeof(size.text), "%u thread%s", step->threads,
-			 plural(step->threads));
-	return size;
+		return figure_format("%u rank%s", step->ranks, plural(step->ranks));
+	return step->ranks > 1 ? figure_format("%u threads in %u ranks", step->threads, step->ranks)
+			       : figure_format("%u thread%s", step->threads, plural(step->threads));
 }
 
 PRINTF_LIKE(3, 4)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/filter/selection.h"
-#include "analysis/quality.h"
+#include "analysis/quality/quality.h"
 #include "analysis/waits/object_kinds.h"
 #include "base/containers/interner.h"
 #include "base/text/buffer_text.h"

@@ -6,30 +6,25 @@
 
 struct figure loop_extent(const struct loop *loop)
 {
-	struct figure extent;
 	if (!loop->line)
-		snprintf(extent.text, sizeof(extent.text), "%#" PRIx64 "-%#" PRIx64, loop->address,
-			 loop->end_address - 1);
-	else if (loop->end_line > loop->line)
-		snprintf(extent.text, sizeof(extent.text), "%u-%u", loop->line, loop->end_line);
-	else
-		snprintf(extent.text, sizeof(extent.text), "%u", loop->line);
-	return extent;
+		return figure_format("%#" PRIx64 "-%#" PRIx64, loop->address,
+				     loop->end_address - 1);
+	return loop->end_line > loop->line ? figure_format("%u-%u", loop->line, loop->end_line)
+					   : figure_format("%u", loop->line);
 }
 
 static struct figure loop_work(const struct loop *loop)
 {
 	struct figure work = {""};
 	double vector = loop_vector_share(loop), scalar = loop_scalar_share(loop);
-	int length = 0;
-	if (vector >= LEAST_WORK_SHOWN && !loop->vector_bits)
-		length = snprintf(work.text, sizeof(work.text), "%.0f%% vector", 100 * vector);
-	else if (vector >= LEAST_WORK_SHOWN)
-		length = snprintf(work.text, sizeof(work.text), "%.0f%% vector (%u-bit)",
-				  100 * vector, loop->vector_bits);
-	if (scalar >= LEAST_WORK_SHOWN && (size_t)length < sizeof(work.text))
-		snprintf(work.text + length, sizeof(work.text) - length, "%s%.0f%% scalar",
-			 length ? ", " : "", 100 * scalar);
+	if (vector >= LEAST_WORK_SHOWN)
+		work = figure_format("%.0f%% vector%s", 100 * vector,
+				     loop->vector_bits
+					     ? figure_format(" (%u-bit)", loop->vector_bits).text
+					     : "");
+	if (scalar >= LEAST_WORK_SHOWN)
+		return figure_format("%s%s%.0f%% scalar", work.text, *work.text ? ", " : "",
+				     100 * scalar);
 	return work;
 }
 

@@ -1,7 +1,7 @@
 /* What every report says about itself: what was recorded, and how far it can be trusted. */
 #pragma once
 
-#include "analysis/quality.h"
+#include "analysis/quality/quality.h"
 #include "base/text/json.h"
 #include "report/text/style.h"
 

@@ -35,11 +35,6 @@ static struct figure address_of(const struct wait_site *site)
 	return figure_format("%#" PRIx64, site->address);
 }
 
-static void add_time(struct table *table, uint64_t ns)
-{
-	table_add(table, TONE_PLAIN, ns ? figure_ns(ns).text : "-");
-}
-
 static void add_counts(struct table *table, const struct wait_site *site)
 {
 	const char *bound = site->precision == WAIT_LOWER_BOUND ? ">=" : "";
@@ -163,7 +158,7 @@ static struct error *write_waits(const struct view *view, const struct wait_site
 		const struct wait_site *site = order.items[i];
 		if (leaves_out(&rest, limits, i, site->blocked_ns))
 			continue;
-		add_time(&table, site->blocked_ns);
+		table_add_time(&table, site->blocked_ns);
 		add_counts(&table, site);
 		table_add(&table, TONE_PLAIN, site->call ?: "unknown");
 		add_object(&table, site);
@@ -200,9 +195,9 @@ static struct error *write_files(const struct view *view, const struct wait_site
 		if (leaves_out(&rest, limits, file - sites->files.items, wait_site_weight(file)))
 			continue;
 		unidentified_ns += file->kind == PROFILE_OBJECT_DESCRIPTOR ? file->running_ns : 0;
-		add_time(&table, wait_site_weight(file));
-		add_time(&table, file->running_ns);
-		add_time(&table, file->blocked_ns);
+		table_add_time(&table, wait_site_weight(file));
+		table_add_time(&table, file->running_ns);
+		table_add_time(&table, file->blocked_ns);
 		table_add(&table, TONE_PLAIN, file->call);
 		add_object(&table, file);
 		add_place(&table, view->profile, file);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analysis/annotate/source.h"
+#include "analysis/calls/visits.h"
 #include "analysis/filter/bare_name.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/interner.h"
@@ -143,13 +144,6 @@ static int compare_lines(const void *left, const void *right)
 		       ?: COMPARE(a->line, b->line);
 }
 
-/* A stack whose innermost frame is in the function. With a root at 0, these form a tree. */
-struct visit {
-	uint32_t frame;
-	uint32_t parent, first_child, next_sibling; // 0 for none
-	uint64_t self, total;
-};
-
 /* One function's annotation in the making. */
 struct marker {
 	const struct profile *profile;
@@ -157,15 +151,13 @@ struct marker {
 	uint32_t function;
 	struct annotation *out;
 	uint32_t *address_of_frame, *line_of_location; // rows of `out`, or NO_INDEX
-	VEC(struct visit) visits;
-	VEC(uint32_t) address_on_path, line_on_path; // how often the walk has each row above it
+	VEC(uint32_t) address_on_path, line_on_path;   // how often the walk has each row above it
 };
 
 static void marker_fini(struct marker *marker)
 {
 	free(marker->address_of_frame);
 	free(marker->line_of_location);
-	vec_fini(&marker->visits);
 	vec_fini(&marker->address_on_path);
 	vec_fini(&marker->line_on_path);
 }
@@ -220,52 +212,18 @@ static struct error *list_addresses(struct marker *marker)
 									  : error_no_memory();
 }
 
-static struct error *list_visits(struct marker *marker)
-{
-	const struct profile *profile = marker->profile;
-	// By stack: the first visit from it upwards.
-	AUTO(free) uint32_t *nearest = huge_pages_calloc(profile->stacks.count, sizeof(*nearest));
-	if (!nearest || !vec_resize(&marker->visits, 1))
-		return error_no_memory();
-	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		struct profile_stack stack = profile->stacks.items[i];
-		if (stack.parent == NO_INDEX)
-			continue;
-		uint32_t parent = nearest[i] = nearest[stack.parent];
-		if (marker->address_of_frame[stack.frame] == NO_INDEX)
-			continue;
-		struct visit visit = {.frame = stack.frame,
-				      .parent = parent,
-				      .first_child = 0,
-				      .next_sibling = marker->visits.items[parent].first_child};
-		nearest[i] = marker->visits.items[parent].first_child = marker->visits.count;
-		if (!vec_push(&marker->visits, visit))
-			return error_no_memory();
-	}
-	struct visit *visits = marker->visits.items;
-	vec_each(total, &profile->totals) {
-		uint32_t at = total->activity.stack;
-		bool is_self =
-			nearest[at] && nearest[at] != nearest[profile->stacks.items[at].parent];
-		visits[nearest[at]].total += total->weight;
-		visits[nearest[at]].self += is_self ? total->weight : 0;
-	}
-	for (uint32_t i = marker->visits.count - 1; i > 0; i--)
-		visits[visits[i].parent].total += visits[i].total;
-	return NULL;
-}
-
 /* A visit's total counts at each of its places, unless recursion has brought the walk there before.
  */
-static void pass_visit(struct marker *marker, const struct visit *visit, bool leaving)
+static void pass_visit(void *context, const struct visit *visit, bool leaving)
 {
+	struct marker *marker = context;
 	assert(marker->address_on_path.items && marker->line_on_path.items);
 	uint32_t row = marker->address_of_frame[visit->frame];
 	struct annotated_address *address = &marker->out->addresses.items[row];
 	uint32_t *on_path = &marker->address_on_path.items[row];
 	*on_path += leaving ? -1U : 1;
-	address->total += *on_path ? 0 : visit->total;
-	address->self += leaving ? visit->self : 0;
+	address->total += *on_path ? 0 : visit->total.weight;
+	address->self += leaving ? visit->self.weight : 0;
 
 	uint32_t chain[PROFILE_MAX_CHAIN];
 	size_t length = profile_chain(marker->profile,
@@ -276,21 +234,8 @@ static void pass_visit(struct marker *marker, const struct visit *visit, bool le
 		struct annotated_line *line = &marker->out->lines.items[row];
 		on_path = &marker->line_on_path.items[row];
 		*on_path += leaving ? -1U : 1;
-		line->total += *on_path ? 0 : visit->total;
-		line->self += leaving && i == 0 ? visit->self : 0;
-	}
-}
-
-static void walk_visits(struct marker *marker)
-{
-	const struct visit *visits = marker->visits.items;
-	bool leaving = false;
-	for (uint32_t at = visits[0].first_child; at;) {
-		const struct visit *visit = &visits[at];
-		pass_visit(marker, visit, leaving);
-		uint32_t next = leaving ? visit->next_sibling : visit->first_child;
-		at = next ?: leaving ? visit->parent : at;
-		leaving = !next;
+		line->total += *on_path ? 0 : visit->total.weight;
+		line->self += leaving && i == 0 ? visit->self.weight : 0;
 	}
 }
 
@@ -320,8 +265,7 @@ struct error *annotator_annotate(const struct annotator *annotator, uint32_t fun
 		return error_no_memory();
 	TRY(list_lines(&marker));
 	TRY(list_addresses(&marker));
-	TRY(list_visits(&marker));
-	walk_visits(&marker);
+	TRY(visits_walk(profile, marker.address_of_frame, pass_visit, &marker));
 	DROP_UNSAMPLED(&out->lines);
 	DROP_UNSAMPLED(&out->addresses);
 	vec_sort(&out->lines, compare_lines);

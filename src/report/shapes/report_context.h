@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/calls/arcs.h"
-#include "analysis/quality.h"
+#include "analysis/quality/quality.h"
 #include "report/report.h"
 #include "report/text/table.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/calls/outline.h"
+#include "analysis/calls/bottom_up.h"
 #include "report/shapes/report_context.h"
 
 enum { INDENT = 2, MAX_LEVELS = 40, BRANCH_FROM_ONE_IN = 50, LEAST_FOLDED = 2 };

@@ -19,11 +19,6 @@ static uint32_t shown_of(const struct page *page, uint32_t count, uint32_t few)
 	return page->lists_all ? count : MIN(count, few);
 }
 
-static void add_time(struct table *table, uint64_t ns)
-{
-	table_add(table, ns ? TONE_PLAIN : TONE_FAINT, ns ? figure_ns(ns).text : "-");
-}
-
 static struct error *write_table(const struct page *page, struct table *table)
 {
 	if (!table->cells.count)
@@ -44,7 +39,7 @@ static struct error *write_parts(const struct page *page)
 		if (!time->parts[part] || (share < 0.01 && !page->lists_all))
 			continue;
 		table_add(&table, TONE_PLAIN, figure_percent(share).text);
-		add_time(&table, time->parts[part]);
+		table_add_time(&table, time->parts[part]);
 		table_add(&table, TONE_PLAIN, part_words[part].title);
 	}
 	return write_table(page, &table);
@@ -105,10 +100,10 @@ static struct error *write_regions(const struct page *page)
 		const struct region_loss *region = &regions->list.items[i];
 		if (is_trifle(page, region->elapsed))
 			break;
-		add_time(&table, region->elapsed);
-		add_time(&table, region->imbalance);
-		add_time(&table, region->locks);
-		add_time(&table, region->overhead);
+		table_add_time(&table, region->elapsed);
+		table_add_time(&table, region->imbalance);
+		table_add_time(&table, region->locks);
+		table_add_time(&table, region->overhead);
 		add_place(page, &table, region->place.location);
 		table_add(&table, TONE_PLAIN,
 			  summary_place(page->summary, region->place.caller).name);
@@ -130,8 +125,8 @@ static struct error *write_mpi_sites(const struct page *page)
 		const struct mpi_site *site = &sites->list.items[i];
 		if (is_trifle(page, site->mean))
 			break;
-		add_time(&table, site->mean);
-		add_time(&table, site->most);
+		table_add_time(&table, site->mean);
+		table_add_time(&table, site->most);
 		table_add(&table, TONE_PLAIN, summary_place(page->summary, site->call).name);
 		add_place(page, &table, site->location);
 		if (site->late_rank == NO_INDEX)

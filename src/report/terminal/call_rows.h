@@ -2,7 +2,7 @@
  * function's callers and callees. */
 #pragma once
 
-#include "analysis/calls/outline.h"
+#include "analysis/calls/bottom_up.h"
 #include "report/terminal/model.h"
 
 enum row_kind { ROW_PLAIN, ROW_CLOSED, ROW_OPEN, ROW_CALLER, ROW_CALLEE };

@@ -55,6 +55,11 @@ void table_add(struct table *table, enum tone tone, const char *text)
 	table_add_framed(table, tone, NULL, text, NULL);
 }
 
+void table_add_time(struct table *table, uint64_t ns)
+{
+	table_add(table, ns ? TONE_PLAIN : TONE_FAINT, ns ? figure_ns(ns).text : "-");
+}
+
 void table_add_source(struct table *table, enum tone tone, const char *file, uint32_t line)
 {
 	char suffix[16];

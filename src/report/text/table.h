@@ -59,6 +59,9 @@ void table_add_framed(struct table *table, enum tone tone, const char *prefix, c
 void table_add_chain(struct table *table, enum tone tone, const char *prefix,
 		     const char *const *names, size_t count, char arrow, const char *suffix);
 
+/* A length of time, or a dash for none. */
+void table_add_time(struct table *table, uint64_t ns);
+
 /* "solve.c:41", or as much of that as is known. */
 void table_add_source(struct table *table, enum tone tone, const char *file, uint32_t line);
 

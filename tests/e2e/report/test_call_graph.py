@@ -78,7 +78,21 @@ def test_the_graph_equals_a_count_of_the_stacks(sonde, tangle):
 
 @pytest.mark.parametrize("option, step", [("--tree", 1), ("--bottom-up", -1)])
 def test_trees_equal_a_count_of_the_stacks(sonde, tangle, option, step):
-    path, truth = tangle
+    assert_tree_is_true(sonde, *tangle, option, step)
+
+
+def test_bottom_up_keeps_apart_recursions_that_go_far_together(sonde):
+    truth, profile = Counter(), Synthetic()
+    for depth in range(1, 150):
+        for start in ("main",), ("main", "other"), ("main", "a", "b", "a", "a", "b"):
+            truth[(*start, *("a", "b") * depth)] += 1 + depth % 3
+        truth[("main", *("a", "b") * (depth // 3), "turn", *("a", "b") * (200 - depth))] += 1
+    for stack, count in truth.items():
+        profile.add(stack, count)
+    assert_tree_is_true(sonde, profile.write(sonde.dir / "p.sonde"), truth, "--bottom-up", -1)
+
+
+def assert_tree_is_true(sonde, path, truth, option, step):
     expected, found, trail = Counter(), {}, ()
     for stack, count in truth.items():
         for depth in range(len(stack)):

@@ -1,4 +1,4 @@
-#include "analysis/runtime_advice.h"
+#include "analysis/quality/runtime_advice.h"
 
 #include "base/text/text.h"
 

@@ -48,6 +48,13 @@ struct quality {
 	struct quality_marks *marks; // by total, if they were asked for
 };
 
+static inline struct error *quality_add_note(struct quality *quality, struct quality_note note)
+{
+	if (note.advice && !*note.advice)
+		note.advice = NULL;
+	return note.text && vec_push(&quality->notes, note) ? NULL : error_no_memory();
+}
+
 /* The profile must outlive it. */
 struct error *quality_init(struct quality *quality, const struct view *view);
 struct error *quality_init_with_marks(struct quality *quality, const struct view *view);
