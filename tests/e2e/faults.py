@@ -1,5 +1,6 @@
 """Runs Sonde again and again, with one allocation or write after another failing."""
 
+import os
 import re
 
 from harness import SANITIZED, require
@@ -8,6 +9,7 @@ from harness import SANITIZED, require
 def spread(count, limit):
     """Up to `limit` of the numbers 1 to `count`, evenly apart, the last among them."""
     assert count > 0
+    limit = count if os.environ.get("SONDE_EVERY_FAULT") else limit
     return sorted({-(-count * step // limit) for step in range(1, limit + 1)})
 
 

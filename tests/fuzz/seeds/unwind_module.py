@@ -1,4 +1,6 @@
-"""Small programs with .eh_frame, with .debug_frame, and with no tables at all."""
+"""Small programs with .eh_frame, with .debug_frame, and with no tables at all; and for AArch64."""
+
+import runpy
 
 from harness import ROOT
 
@@ -31,6 +33,7 @@ _start:
 
 
 def generate(sonde, out):
+    runpy.run_path(str(ROOT / "tests/fuzz/seeds/machine_code.py"))["generate"](sonde, out)
     (sonde.dir / "rare.s").write_text(RARE)
     for name, words in {
             "rare": ["rare.s", "-static"], "eh-frame": [SHAPES, "-shared", "-fPIC", "-s"],
