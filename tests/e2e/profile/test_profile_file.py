@@ -12,6 +12,8 @@ import pytest
 import synthetic
 from synthetic import HEADER, MS, Synthetic, chunk, chunk_spans, rows_chunk
 
+STORED = Path(__file__).parents[1] / "profiles"
+
 
 def small(name="solve", count=10, **keywords):
     return Synthetic(**keywords).add(f"main;{name}", count)
@@ -23,7 +25,7 @@ def save(sonde, data):
 
 
 def test_a_recording_of_version_1_opens_without_its_binaries(sonde):
-    name = save(sonde, (Path(__file__).parents[1] / "profiles" / "version-1.sonde").read_bytes())
+    name = save(sonde, (STORED / "version-1.sonde").read_bytes())
     for options in [], ["--time", "0-"]:
         report = sonde.report("--by", "line", *options, name)
         assert [(row["name"], row["file"], row["line"], row["self_samples"])
@@ -34,7 +36,7 @@ def test_a_recording_of_version_1_opens_without_its_binaries(sonde):
 
 
 def test_so_does_a_rotated_one_with_waits_sizes_and_loops(sonde):
-    shutil.copytree(Path(__file__).parents[1] / "profiles/version-1-rotated", sonde.dir / "r.sonde")
+    shutil.copytree(STORED / "version-1-rotated", sonde.dir / "r.sonde")
     report = sonde.report("--state", "running,blocked")
     assert [(site["kind"], site["line"], site["count"]) for site in report["wait_sites"]] == [
         ("thread", 101, 1), ("timer", 102, 1)]
@@ -43,6 +45,17 @@ def test_so_does_a_rotated_one_with_waits_sizes_and_loops(sonde):
     assert (loop["name"], loop["line"], loop["self"]) == ("works", 93, 0.312938808)
     summary = json.loads(sonde.run("summary", "-f", "json").stdout)
     assert (summary["elapsed_seconds"], summary["peak_rss_bytes"]) == (0.981089329, 1482752)
+
+
+def test_so_do_first_touches_tail_calls_openmp_and_python(sonde):
+    for name in "memory-openmp", "python":
+        shutil.copy(STORED / f"version-1-{name}.sonde", sonde.dir / name)
+    touched = sonde.stacks("--event", "resident-peak", "memory-openmp")
+    assert touched.through("main", "prepare", "fill").total == 66461696
+    assert sonde.stacks("memory-openmp").through("main", "smooth").total == 60180540
+    line = sonde.report("--by", "line", "python")["rows"][0]
+    assert (line["name"], line["file"], line["line"]) == ("count", "/example/work.py", 4)
+    assert sonde.stacks("python").through("<module>", "count").total == 46666662
 
 
 def test_the_newest_profile_is_the_default(sonde):
