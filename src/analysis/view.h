@@ -42,6 +42,7 @@ struct view {
 	profile_string other_events; // see other_events.h
 	struct time_span span;	     // that the filters left of its runs
 	bool is_filtered;	     // samples were left out
+	bool is_narrowed;	     // by more than the span
 	uint64_t unfiltered_weight;
 	uint32_t idle_threads; // that only slept, and are left out; no filter counts them
 	uint64_t idle_weight;

@@ -204,6 +204,7 @@ static struct error *make_view(struct loaded *loaded, const struct filter *filte
 	TRY(selection_init(&loaded->selection, filter, view));
 	if (!loaded->window.is_open_wide && loaded->selection.event != NO_INDEX) {
 		view->is_filtered = true;
+		view->is_narrowed |= filter->region != NULL;
 		view->unfiltered_weight += loaded->outside_window.items[loaded->selection.event];
 	}
 	return NULL;

@@ -7,6 +7,7 @@
 #include "analysis/waits/object_kinds.h"
 #include "base/containers/interner.h"
 #include "base/text/buffer_text.h"
+#include "base/text/piece.h"
 #include "base/text/text.h"
 #include "report/quality_summary.h"
 #include "report/records.h"
@@ -284,9 +285,12 @@ static struct error *write_text(struct dump *dump, const struct quality *quality
 		for (count = 1; place + count < dump->threads.count &&
 				row_of(dump, &threads[place + count])->process == row;)
 			count++;
+		// A server that has retitled itself pads its old arguments with blanks.
+		struct bytes command = piece_trim_end(
+			text_bytes(profile_text(profile, process->command_line ?: process->name)));
 		paragraph_write(dump->stream, dump->options->style, "Process",
-				"%u, with %u thread%s: %s", process->pid, count, plural(count),
-				profile_text(profile, process->command_line ?: process->name));
+				"%u, with %u thread%s: %.*s", process->pid, count, plural(count),
+				(int)command.size, command.data);
 	}
 	for (unsigned urgency = 3; urgency--;)
 		for (uint32_t place = 0; place < dump->threads.count; place++)

@@ -191,7 +191,7 @@ static void narrow_totals(const struct narrowing *narrowing, struct view *view)
 		if (narrowing_keeps(narrowing, &total->activity))
 			profile->totals.items[kept++] = *total;
 		else
-			view->is_filtered = true;
+			view->is_filtered = view->is_narrowed = true;
 	}
 	profile->totals.count = kept;
 }

@@ -73,8 +73,11 @@ static void measure_run(struct run_time *time)
 	}
 	for (uint32_t i = 0; i < profile->threads.count; i++)
 		time->working_threads += time->threads[i].running > busiest / 20;
-	if (!time->elapsed || time->view->is_filtered)
+	struct time_span span = time->view->span;
+	if (!time->elapsed || time->view->is_narrowed)
 		time->elapsed = MIN(time->elapsed ?: UINT64_MAX, longest);
+	else if (time->view->is_filtered)
+		time->elapsed = MIN(time->elapsed, span.to - span.from);
 }
 
 /* What MPI calls, such as a network's library, is not the user's code. */

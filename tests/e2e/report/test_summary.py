@@ -28,6 +28,13 @@ def in_region(callers, body, worker=False):
     return [*callers.split(";"), fork, *body.split(";")]
 
 
+def test_a_range_has_elapsed_whether_or_not_anything_ran(sonde):
+    profile = Synthetic().add("main;first", 200).sleep(600 * MS).add("main;second", 200)
+    assert summary_of(sonde, profile, options=["--time", "0.1-0.9"])["elapsed_seconds"] == 0.8
+    assert summary_of(sonde, profile, options=["--time", "0.5-"])["elapsed_seconds"] == 0.5
+    assert summary_of(sonde, profile, options=["--focus", "first"])["elapsed_seconds"] == 0.2
+
+
 def test_a_healthy_program_has_no_findings(sonde):
     profile = Synthetic().add("main;solve", 980).add(f"main;write{LIBC}", 20, state=SYSTEM,
                                                      syscall="write")
