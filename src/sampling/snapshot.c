@@ -184,7 +184,13 @@ static struct error *start_samplers(struct taker *taker, const task_list *thread
 
 static struct error *sample_the_rest(struct taker *taker, task_list *without_stack)
 {
-	TRY(start_samplers(taker, without_stack));
+	AUTO(error_free) struct error *err = start_samplers(taker, without_stack);
+	if (err && err->code == ERROR_UNSUPPORTED) {
+		vec_each(thread, &taker->snapshot->threads)
+			thread->why_unread = thread->why_unread ?: "perf_event is denied";
+		return recorder_flush(taker->recorder);
+	}
+	TRY(TAKE(err));
 	uint64_t progress_at = clock_now();
 	for (uint32_t cut_count = 0;
 	     (without_stack->count || cut_count) &&

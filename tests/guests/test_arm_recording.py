@@ -153,3 +153,18 @@ def test_go_has_true_callers_and_its_system_stack_is_joined(runtimes):
 def test_openmp_workers_stand_under_their_regions_callers(runtimes):
     work = runtimes.stacks("openmp.sonde").through("burn")
     assert work.share("main", "long_regions") > 0.8
+
+
+def test_dump_names_a_deadlock_and_what_runs_and_a_recording_rotates(arm):
+    arm.boot("arm-6.12-16k", """
+        dumped() {
+            mkfifo ready; stuck "$@" > ready & read line < ready; rm ready; sleep 2
+            sonde dump -f json $! > $1.json; kill $!
+        }
+        dumped deadlock; dumped pool 2 3
+        sonde record -F 200 --rotate 0.2 -o parts stuck work_and_sleep || test $? = 3""", ["stuck"])
+    assert [len(cycle) for cycle in json.loads(arm.read("deadlock.json"))["deadlocks"]] == [2]
+    first, *workers = json.loads(arm.read("pool.json"))["threads"]
+    assert [frame["function"] for frame in first["frames"]][:2] == ["computes", "descends"]
+    assert [(thread["syscall"], thread["kind"]) for thread in workers] == [("read", "pipe")] * 2
+    assert len(list((arm.dir / "parts").iterdir())) > 1 and arm.stacks("parts").through("works")

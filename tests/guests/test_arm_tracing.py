@@ -20,7 +20,9 @@ def traced(request, new_arm):
          until [ -e begun ]; do sleep 0.01; done; kill -9 $!) |
             (dd bs=1000 count=2000 iflag=fullblock; touch begun; cat) | md5sum > got
         sonde record -F 2000 -o uid.sonde sh -c 'for i in $(seq 40); do /set-uid a b; done' > ids
-        """, ["transfers", "waits", "whoami"], sysctl=["kernel.perf_event_paranoid=3"],
+        mkfifo ready; stuck pool 1 3 > ready & read line < ready; sleep 2
+        sonde dump $! > dump; kill $!
+        """, ["transfers", "waits", "whoami", "stuck"], sysctl=["kernel.perf_event_paranoid=3"],
              as_root="mv /bin/whoami /set-uid; chown 7 /set-uid; chmod 4755 /set-uid")
     return arm
 
@@ -41,3 +43,8 @@ def test_killing_the_recorder_loses_and_repeats_no_byte(traced):
 
 def test_a_set_uid_program_gets_its_privileges(traced):
     assert [line.split()[:3] for line in traced.read("ids").splitlines()] == [["7", "a", "b"]] * 40
+
+
+def test_dump_shows_the_blocked_threads_and_says_why_not_the_others(traced):
+    dump = " ".join(traced.read("dump").split())
+    assert "running; no stack, since perf_event is denied" in dump and "awaits_work" in dump
