@@ -18,7 +18,7 @@ mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 echo user:x:1000:1000::/home:/bin/sh > /etc/passwd; echo user:x:1000: > /etc/group
 ifconfig lo up; chown -R user /home; cd /home
 {settings}
-timeout -s KILL 600 su user -c 'sh -ex /script' > log 2>&1; echo $? > status
+timeout -s KILL 300 su user -c 'sh -ex /script' > log 2>&1; echo $? > status
 stty -F /dev/$port raw; tar -c . | gzip > /dev/$port; stty -F /dev/$port sane
 poweroff -f
 """
@@ -30,6 +30,9 @@ ARM_COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "g++": ["aarch64-linux-gnu-g+
 
 class Guest(Sonde):
     qemu = "qemu-system-x86_64"
+    # With a thread for each CPU, qemu now and then hangs an x86 kernel that patches its own code,
+    # as it does for the first and the last perf event.
+    threads = "single"
     machine = ["-serial", "chardev:home"]
     command_line = "console=ttyS0 port=ttyS1 tsc=reliable"
 
@@ -55,17 +58,14 @@ class Guest(Sonde):
         (root / "init").chmod(0o755)
         (root / "script").write_text(script)
         self.command("sh", "-c", "cd root && find . | busybox cpio -o -H newc -R 0:0 > ../initrd")
-        # With a thread for each CPU, qemu now and then crashes a kernel that patches its own code.
-        for _ in range(3):
-            self.command(
-                require(self.qemu), "-nic", "none", "-display", "none", "-no-reboot",
-                "-accel", "tcg,thread=" + ("multi" if cpus == 2 else "single"), "-smp", cpus,
-                "-m", "1G", "-kernel", BUILD / f"guests/linux-{kernel}", "-initrd", "initrd",
-                "-append", f"{self.command_line} quiet panic=-1 mitigations=off",
-                "-serial", "file:console", "-chardev", "file,id=home,path=home.tar.gz",
-                *self.machine, *qemu, timeout=900)
-            if "perf_event_paranoid" in self.read("console"):
-                break
+        self.command(
+            require(self.qemu), "-nic", "none", "-display", "none", "-no-reboot",
+            "-accel", f"tcg,thread={self.threads if cpus > 1 else 'single'}",
+            "-smp", cpus, "-m", "1G",
+            "-kernel", BUILD / f"guests/linux-{kernel}", "-initrd", "initrd",
+            "-append", f"{self.command_line} quiet panic=-1 softlockup_panic=1 mitigations=off",
+            "-serial", "file:console", "-chardev", "file,id=home,path=home.tar.gz",
+            *self.machine, *qemu, timeout=400)
         assert (self.dir / "home.tar.gz").stat().st_size, self.read("console")
         with tarfile.open(self.dir / "home.tar.gz") as home:
             home.extractall(self.dir)
@@ -82,6 +82,7 @@ class ArmGuest(Guest):
     """With pointer authentication, BTI, SVE of 256 bits and a PMU. Its programs are dynamic."""
 
     qemu = "qemu-system-aarch64"
+    threads = "multi"
     machine = ["-M", "virt", "-cpu", "max,pauth-impdef=on,sve-max-vq=2,sme=off",
                "-device", "pci-serial,chardev=home"]
     command_line = "console=ttyAMA0 port=ttyS0"

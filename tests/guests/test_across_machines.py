@@ -38,7 +38,11 @@ def test_aarch64s_perf_data_is_unwound_here(both, way):
 
 def test_x86s_perf_data_is_unwound_there_as_it_is_here(both):
     assert both.stacks("x86.data").through("__restore_rt", "on_signal", "spin")
-    assert both.read("folded") == both.run("export", "-f", "folded", "x86.data").stdout
+    there, here = (
+        # The guest lacks this machine's vDSO.
+        [line for line in text.splitlines() if "vdso" not in line and "clock_gettime" not in line]
+        for text in (both.read("folded"), both.run("export", "-f", "folded", "x86.data").stdout))
+    assert there == here
 
 
 def test_x86s_code_is_disassembled_there(both):

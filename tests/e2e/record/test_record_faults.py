@@ -179,6 +179,19 @@ def test_any_allocation_may_fail_while_recording(sonde, sampler):
         assert_survived(sonde, done, "memory")
 
 
+def test_any_allocation_may_fail_while_rotating(sonde):
+    build(sonde, "deep.c")
+    words = "record", "--rotate", "0.05", "-o", "parts", *DEEP, "0.12"
+    for done in failing_allocations(sonde, *words, limit=6):
+        assert (done.returncode, done.stdout) in (
+            (0, "done\n"), (125, "done\n"), (125, ""), (1, "")), (done.fault, done.stderr)
+        assert not done.returncode or "memory" in complaints(done)[-1].lower(), done.fault
+        for part in (sonde.dir / "parts").glob("*"):
+            if part.stat().st_size:
+                assert "damaged" not in sonde.run("report", part).stdout, done.fault
+            part.unlink()
+
+
 def test_any_allocation_may_fail_while_counting(sonde):
     words = "stat", "--by", "thread", "-o", "profile.sonde", "echo", "done"
     for done in failing_allocations(sonde, *words, limit=8):
