@@ -1,9 +1,11 @@
-"""A function report with inlines from a perf.data of stack copies, beside `perf report`."""
+"""A function report with inlines from a perf.data of stack copies, beside `perf report`; and
+the memory that the text of `perf script` takes."""
 
 import subprocess
 import time
 from pathlib import Path
 
+from generated import generated_profile
 from harness import SONDE, WORKLOADS, Command, in_turn, output_of, print_table
 from recording import perf_record
 from suite_record import PERF_PATIENCE_SECONDS, python
@@ -21,7 +23,21 @@ def perf_seconds(scratch: Path, *options: str) -> float:
     return time.perf_counter() - begin
 
 
+def script_text(scratch: Path) -> None:
+    text = scratch / "script.txt"
+    output_of([SONDE, "export", "-f", "perf-script", "--time=-100", "-o", text,
+               generated_profile()])
+    costs = in_turn({"A file": [SONDE, "report", text],
+                     "A pipe": ["sh", "-c", 'cat "$1" | "$0" report -', SONDE, text]}, 1)
+    size_mb = text.stat().st_size / 1e6
+    print_table(f"A report from {size_mb:.0f} MB of perf script (target: a tenth of that)",
+                ["From", "Seconds", "MB", "Of the text"],
+                [[name, f"{cost.seconds:.1f}", f"{cost.peak_mb:.0f}",
+                  f"{cost.peak_mb / size_mb:.2f}"] for name, cost in costs.items()])
+
+
 def run(scratch: Path) -> None:
+    script_text(scratch)
     workloads: dict[str, Command] = {
         "python3": python(20),
         "g++": ["g++", "-O2", "-c", WORKLOADS / "templates.cc"],

@@ -16,9 +16,9 @@ void address_space_init(struct address_space *space)
 
 void address_space_fini(struct address_space *space)
 {
-	vec_fini(&space->room);
+	free(TAKE(space->room));
 	space->mappings.items = NULL;
-	space->mappings.count = 0;
+	space->room_size = space->mappings.count = 0;
 	vec_fini(&space->covered);
 }
 
@@ -28,24 +28,25 @@ enum { MOST_ADDED = 2 }; // by a mapping that splits another
 static struct error *lay_out(struct address_space *space, const struct mapping *items,
 			     uint32_t count)
 {
-	__typeof__(space->room) room = {0};
-	uint32_t margin = count / 4 + 2 * MOST_ADDED;
-	if (!vec_resize(&room, count + 2ULL * margin))
+	size_t margin = count / 4 + 2 * MOST_ADDED;
+	struct mapping *room = reallocarray(NULL, count + 2 * margin, sizeof(*room));
+	if (!room)
 		return error_no_memory();
 	if (count)
-		memcpy(room.items + margin, items, count * sizeof(*items));
-	vec_fini(&space->room);
+		memcpy(room + margin, items, count * sizeof(*items));
+	free(space->room);
 	space->room = room;
-	space->mappings.items = room.items + margin;
+	space->room_size = count + 2 * margin;
+	space->mappings.items = room + margin;
 	space->mappings.count = count;
 	return NULL;
 }
 
 static bool has_room(const struct address_space *space)
 {
-	size_t before = space->room.count ? space->mappings.items - space->room.items : 0;
+	size_t before = space->room ? space->mappings.items - space->room : 0;
 	return before >= MOST_ADDED &&
-	       space->room.count - before - space->mappings.count >= MOST_ADDED;
+	       space->room_size - before - space->mappings.count >= MOST_ADDED;
 }
 
 struct error *address_space_inherit(struct address_space *space, const struct address_space *parent)

@@ -34,7 +34,8 @@ struct address_space {
 		uint32_t count;
 	} mappings; // sorted and disjoint
 	/* They lie within this, with room on both sides, since mmap goes down and most else up. */
-	VEC(struct mapping) room;
+	struct mapping *room;
+	size_t room_size;
 	/* Never 0, and unique across spaces. It changes when an address that was mapped
 	 * takes on another meaning, but not when a hole is filled: cache no misses by it. */
 	uint64_t generation;
