@@ -177,5 +177,6 @@ def test_without_a_terminal_it_names_report(sonde, profile, terminal):
         done = sonde.run(*words, status=status)
         assert "needs a terminal" in done.stderr and "sonde report" in done.stderr
         assert not done.stdout
-    terminal.run("TERM=unheard-of sonde browse")
+    # ncurses leaks when it fails.
+    terminal.run("TERM=unheard-of ASAN_OPTIONS=detect_leaks=0 sonde browse")
     terminal.see("'unheard-of' is unknown", "status 1")
