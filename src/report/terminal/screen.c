@@ -105,6 +105,9 @@ struct error *screen_open(FILE *stream, bool may_use_colour)
 	screen.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	if (!screen.keyboard)
 		return error_system(errno, "opening the keyboard, /dev/tty");
+	// ncurses would keep to these, whatever the window's size.
+	unsetenv("COLUMNS");
+	unsetenv("LINES");
 	if (!curses.newterm(NULL, stream, screen.keyboard))
 		return error_new(
 			ERROR_UNSUPPORTED,

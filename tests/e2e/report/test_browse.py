@@ -136,6 +136,11 @@ def test_it_follows_the_terminals_size_down_to_nothing(browser):
     assert "? help" in browser.see("Source Module", "50.0% pack").splitlines()[39]
 
 
+def test_the_size_is_the_terminals_own_whatever_was_exported(profile, terminal):
+    terminal.run("COLUMNS=200 LINES=10 sonde browse")
+    assert "? help" in terminal.see("? help").splitlines()[23]
+
+
 def test_waits_and_ranks_have_lanes(sonde, terminal):
     for rank in 0, 1:
         profile = Synthetic(rank=rank, size=2).add("main;work", 100 + 400 * rank)
