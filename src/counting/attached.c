@@ -50,7 +50,7 @@ static struct error *attach_thread(struct attached *attached, uint32_t pid, uint
 	TRY(counters_open(attached->options->events, COUNT_THREAD_TREE, tid, &counters));
 	struct procfs_stat stat;
 	// Its refusal to be counted says nothing of the others.
-	if (!procfs_read_stat(fd, &stat) || stat.state == 'Z' || stat.state == 'X')
+	if (!procfs_read_stat(fd, &stat) || procfs_state_has_ended(stat.state))
 		return NULL;
 	TRY(profile_intern_string(attached->profile, stat.name, &thread.row.name));
 	if (!vec_push(&attached->threads, thread))

@@ -72,3 +72,9 @@ size_t procfs_read_memory(uint32_t pid, uint64_t runtime_addr, void *buffer, siz
 /* The same for several ranges, end to end and in one call. It stops at the first that fails. */
 size_t procfs_read_ranges(uint32_t pid, const struct iovec *ranges, size_t count, void *buffer,
 			  size_t size);
+
+/* For a state of /proc/PID/stat, or 0 for a task that has none any more. */
+static inline bool procfs_state_has_ended(char state)
+{
+	return !state || state == 'Z' || state == 'X';
+}

@@ -43,3 +43,16 @@ static inline unsigned record_options_umask(const struct record_options *options
 {
 	return options->is_whole_system ? 077 : 0;
 }
+
+/* What the recording is of: "system", the command's first word, or the name of the first process,
+ * which is then in *room. */
+static inline const char *record_options_subject(const struct record_options *options,
+						 struct procfs_stat *room)
+{
+	*room = (struct procfs_stat){0};
+	if (options->is_whole_system || options->command)
+		return options->is_whole_system ? "system" : options->command[0];
+	if (options->pids.count)
+		procfs_stat_of(options->pids.items[0], room);
+	return room->name;
+}

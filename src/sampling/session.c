@@ -72,16 +72,12 @@ static struct error *open_file(struct session *session, const char *name,
 static struct error *open_output(struct session *session)
 {
 	const struct record_options *options = &session->options;
-	struct procfs_stat first = {0};
 	vec_each(pid, &options->pids)
 		TRY(process_access_check(*pid));
 	if (options->is_whole_system)
 		TRY(permission_for_whole_system());
-	if (options->pids.count)
-		procfs_stat_of(options->pids.items[0], &first);
-	const char *name = options->is_whole_system ? "system"
-			   : options->command	    ? options->command[0]
-						    : first.name;
+	struct procfs_stat first;
+	const char *name = record_options_subject(options, &first);
 	session->rotation.most_kept = options->kept_files;
 	if (options->rotate_ns && !options->take_part)
 		TRY(job_output_place(options->job, options->output, name,

@@ -80,11 +80,6 @@ static struct error *list_threads(struct taker *taker)
 	return NULL;
 }
 
-static bool has_ended(char state)
-{
-	return !state || state == 'Z' || state == 'X';
-}
-
 static struct error *read_if_blocked(struct taker *taker, uint32_t place)
 {
 	struct thread_snapshot *thread = &taker->snapshot->threads.items[place];
@@ -104,10 +99,10 @@ static struct error *read_if_blocked(struct taker *taker, uint32_t place)
 	if (found == SLEEPER_READ || is_stopped)
 		thread->state = is_stopped ? THREAD_STOPPED : THREAD_BLOCKED;
 	if (found != SLEEPER_READ) {
-		thread->state = has_ended(state) ? THREAD_ENDED : thread->state;
-		thread->why_unread = has_ended(state) ? "it has ended"
-				     : is_stopped     ? "a debugger holds it"
-						      : NULL;
+		thread->state = procfs_state_has_ended(state) ? THREAD_ENDED : thread->state;
+		thread->why_unread = procfs_state_has_ended(state) ? "it has ended"
+				     : is_stopped		   ? "a debugger holds it"
+								   : NULL;
 		return NULL;
 	}
 	thread->runs = sleeper.sched.runs;

@@ -41,13 +41,10 @@ struct showing {
 static void name_subject(struct showing *showing)
 {
 	const struct record_options *options = showing->live->recording;
-	struct procfs_stat first = {0};
-	if (options->pids.count)
-		procfs_stat_of(options->pids.items[0], &first);
+	struct procfs_stat first;
+	const char *name = record_options_subject(options, &first);
 	snprintf(showing->name, sizeof(showing->name), "%s",
-		 options->is_whole_system ? "system"
-		 : options->command	  ? text_base_name(options->command[0])
-					  : first.name);
+		 options->command ? text_base_name(name) : name);
 }
 
 static struct error *write_output(void *context, FILE *stream)

@@ -227,7 +227,7 @@ struct error *whole_system_flush(struct whole_system *system)
 			continue;
 		}
 		char state = procfs_thread_state(held->event.pid, held->event.tid);
-		held->was_gone = !state || state == 'Z' || state == 'X';
+		held->was_gone = procfs_state_has_ended(state);
 	}
 	return NULL;
 }

@@ -95,7 +95,7 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 
 static bool has_exited(const struct procfs_stat *stat)
 {
-	return !stat->state || stat->state == 'Z' || stat->state == 'X';
+	return procfs_state_has_ended(stat->state);
 }
 
 static struct error *follow_new(struct task_poller *poller, bool thoroughly, uint64_t tick_began_at)
