@@ -7,13 +7,10 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
-#include "os/ticker.h"
 #include "recorder/proc_scan.h"
 #include "sampling/live_stack.h"
-#include "sampling/ptrace/leak_checkers.h"
 #include "sampling/ptrace/protocol.h"
-#include "sampling/ptrace/skipped_time.h"
-#include "sampling/ptrace/stop_weight.h"
+#include "sampling/ptrace/stop_time.h"
 #include "sampling/ptrace/tracee.h"
 #include "sampling/ptrace/tracer.h"
 
@@ -36,21 +33,6 @@ static const uint64_t retry_ns = 100 * NS_PER_MS, longest_reply_ns = 2 * NS_PER_
 
 // Starting and ending the smallest program takes about three times the first.
 static const uint64_t glance_period_ns = 150 * NS_PER_US, glancing_ns = 20 * NS_PER_MS;
-
-struct stop_sampler {
-	struct sampler base;
-	const struct sampler_host *host;
-	pid_t tracer_pid;
-	int tracer_fd;
-	struct task_poller poller;
-	struct ticker ticker, glances;
-	struct leak_checkers leak_checkers;
-	unsigned percent, running_count, cpu_count;
-	uint64_t user_ns, system_ns; // as sampled
-	uint64_t paused_ns;	     // CPU time that the poller counted while paused
-	struct skipped_time skipped;
-	bool is_paused;
-};
 
 /* A tracer that is still finishing a call is left to it, and a helper stays for its program. */
 static void part_with_tracer(struct stop_sampler *sampler)
@@ -103,61 +85,6 @@ static bool could_break_leak_check(struct stop_sampler *sampler, const struct po
 	return is_unsure || (thread->tid == thread->pid && thread->stat.thread_count > 1);
 }
 
-/* Where there is perf_event, that follows the tasks, counts their time, and samples those that we
- * skip. */
-static bool is_alone(const struct stop_sampler *sampler)
-{
-	return sampler->host->maps;
-}
-
-static struct error *send_time(const struct stop_sampler *sampler,
-			       const struct polled_thread *thread, enum profile_state state,
-			       uint64_t weight)
-{
-	const struct sampler_host *host = sampler->host;
-	struct raw_event event = raw_time(thread->pid, thread->tid, clock_now(), state, weight);
-	bool is_wanted =
-		profile_state_is_wait(state) ? is_alone(sampler) : host->events->wants_all_time;
-	return weight && is_wanted && !thread->sampling.has_exited && !sampler->is_paused &&
-			       recorder_has_thread(host->recorder, thread->tid)
-		       ? host->sink.take(host->sink.context, &event)
-		       : NULL;
-}
-
-static struct error *send_runnable(const struct stop_sampler *sampler, struct polled_thread *thread,
-				   uint64_t least_ns)
-{
-	uint64_t waiting_ns = thread->sched.waiting_ns, sent_ns = thread->sampling.runnable_ns;
-	if (waiting_ns < sent_ns + least_ns)
-		return NULL;
-	thread->sampling.runnable_ns = waiting_ns;
-	return send_time(sampler, thread, PROFILE_STATE_RUNNABLE, waiting_ns - sent_ns);
-}
-
-static struct error *send_missed(const struct stop_sampler *sampler, struct polled_thread *thread,
-				 uint64_t spared_ns)
-{
-	uint64_t missed_ns = stop_weight_missed(thread, spared_ns);
-	bool is_ours = is_alone(sampler) || !thread->sampling.is_skipped;
-	return send_time(sampler, thread, PROFILE_STATE_NOT_SAMPLED, is_ours ? missed_ns : 0);
-}
-
-static struct error *settle_thread(void *sampler, struct polled_thread *thread)
-{
-	return send_missed(sampler, thread, 0) ?: send_runnable(sampler, thread, 0);
-}
-
-static struct error *skip(struct stop_sampler *sampler, struct polled_thread *thread,
-			  enum skip_reason reason)
-{
-	thread->sampling.is_skipped = true;
-	uint64_t skipped_ns = stop_weight_of_rest(thread, clock_now());
-	if (!is_alone(sampler))
-		return NULL;
-	sampler->skipped.ns[reason] += skipped_ns;
-	return send_time(sampler, thread, PROFILE_STATE_NOT_SAMPLED, skipped_ns);
-}
-
 /* The tracer will stop them too, and must know how much of their time-outs is left. */
 static struct error *tell_of_waits(struct stop_sampler *sampler, uint32_t pid)
 {
@@ -178,8 +105,8 @@ static struct error *tell_of_waits(struct stop_sampler *sampler, uint32_t pid)
 static struct error *request_stop(struct stop_sampler *sampler, struct polled_thread *thread)
 {
 	if (thread->stat.is_32bit || could_break_leak_check(sampler, thread))
-		return skip(sampler, thread,
-			    thread->stat.is_32bit ? SKIP_32_BIT : SKIP_LEAK_CHECKER);
+		return stop_time_skip(sampler, thread,
+				      thread->stat.is_32bit ? SKIP_32_BIT : SKIP_LEAK_CHECKER);
 	if (thread->tid == thread->pid && thread->stat.thread_count > 1)
 		TRY(tell_of_waits(sampler, thread->pid));
 	thread->sampling.requested_at = clock_now();
@@ -216,7 +143,7 @@ static struct error *tick(struct stop_sampler *sampler)
 			thread->sampling.requested_at = 0;
 		if (sampler->is_paused)
 			stop_weight_of_rest(thread, now);
-		TRY(send_runnable(sampler, thread, sampler->host->period_ns));
+		TRY(stop_time_send_runnable(sampler, thread, sampler->host->period_ns));
 	}
 	sampler->running_count = MIN(running_count, sampler->cpu_count);
 	if (sampler->is_paused)
@@ -316,10 +243,11 @@ static struct error *take_refusal(struct stop_sampler *sampler, struct polled_th
 					      sampler->tracer_pid, &is_lasting));
 	if (is_lasting) {
 		own->next_visit_at = now + retry_ns;
-		return skip(sampler, thread, SKIP_NOT_ALLOWED);
+		return stop_time_skip(sampler, thread, SKIP_NOT_ALLOWED);
 	}
 	if (kind == REPLY_UNSAFE_CHILDREN || kind == REPLY_UNSAFE_WAIT)
-		TRY(skip(sampler, thread, kind == REPLY_UNSAFE_WAIT ? SKIP_WAIT : SKIP_CHILDREN));
+		TRY(stop_time_skip(sampler, thread,
+				   kind == REPLY_UNSAFE_WAIT ? SKIP_WAIT : SKIP_CHILDREN));
 	return keep_pace(sampler, thread, 0);
 }
 
@@ -371,7 +299,7 @@ static struct error *stop_observe(struct sampler *base, const struct raw_event *
 	if (poller->sink.take)
 		return NULL;
 	if (known && event->kind == RAW_EXIT) {
-		TRY(settle_thread(base, known));
+		TRY(stop_time_settle(base, known));
 		known->sampling.has_exited = true;
 	}
 	bool is_new = event->kind == RAW_FORK ||
@@ -425,8 +353,9 @@ static struct error *stop_flush(struct sampler *base)
 	struct stop_sampler *sampler = (struct stop_sampler *)base;
 	TRY(poll_tasks(sampler, true));
 	id_table_each(struct polled_thread, thread, &sampler->poller.threads)
-		TRY(send_missed(sampler, thread,
-				MAX(SPARED_PERIODS * sampler->host->period_ns, least_spared_ns)));
+		TRY(stop_time_send_missed(
+			sampler, thread,
+			MAX(SPARED_PERIODS * sampler->host->period_ns, least_spared_ns)));
 	return NULL;
 }
 
@@ -435,7 +364,7 @@ static struct error *stop_pause(struct sampler *base, bool paused)
 	struct stop_sampler *sampler = (struct stop_sampler *)base;
 	TRY(poll_tasks(sampler, true));
 	id_table_each(struct polled_thread, thread, &sampler->poller.threads)
-		TRY(settle_thread(sampler, thread));
+		TRY(stop_time_settle(sampler, thread));
 	sampler->is_paused = paused;
 	return NULL;
 }
@@ -459,7 +388,7 @@ static struct error *stop_finish(struct sampler *base)
 static void stop_add_time(const struct sampler *base, struct sampled_time *time)
 {
 	const struct stop_sampler *sampler = (const struct stop_sampler *)base;
-	if (is_alone(sampler))
+	if (stop_sampler_is_alone(sampler))
 		time->counted_ns += sampler->poller.counted_ns - sampler->paused_ns;
 }
 
@@ -518,7 +447,7 @@ struct error *stop_sampler_new(const struct sampler_host *host, struct sampler *
 	};
 	task_poller_init(&sampler->poller, host->recorder,
 			 host->maps ? host->sink : (struct raw_sink){0});
-	sampler->poller.thread_ends = settle_thread;
+	sampler->poller.thread_ends = stop_time_settle;
 	sampler->poller.context = sampler;
 	struct error *err = set_up(sampler);
 	if (err)
