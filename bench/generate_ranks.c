@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/parallel.h"
 #include "base/text/text.h"
 #include "load/load.h"
+#include "profile/merge.h"
 #include "profile/writer.h"
 
 typedef VEC(struct profile_sample) sample_list;
@@ -17,7 +19,8 @@ static struct error *keep_samples(void *context, struct profile_sample *samples,
 	return NULL;
 }
 
-static struct error *write_samples(struct profile *profile, const sample_list *real, uint32_t rank,
+static struct error *write_samples(struct profile *profile, const sample_list *real,
+				   const struct profile_renumbering *renumbering, uint32_t rank,
 				   uint64_t count, int fd, const char *path)
 {
 	AUTO(profile_writer_free) struct profile_writer *writer = NULL;
@@ -26,6 +29,7 @@ static struct error *write_samples(struct profile *profile, const sample_list *r
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t draw = hash_pair(rank, hash_u64(i));
 		struct profile_sample sample = real->items[draw % real->count];
+		profile_renumber(renumbering, &sample.activity);
 		time += sample.weight;
 		sample.time = time + (draw >> 52);
 		TRY(profile_writer_add_sample(writer, &sample));
@@ -33,20 +37,30 @@ static struct error *write_samples(struct profile *profile, const sample_list *r
 	return profile_writer_flush(writer);
 }
 
-static struct error *write_rank(struct profile *profile, const sample_list *real, uint32_t rank,
-				uint64_t count, const char *folder)
+struct job {
+	const struct profile *profile;
+	const sample_list *real;
+	uint64_t samples;
+	const char *folder;
+};
+
+static struct error *write_rank(void *context, size_t rank)
 {
+	const struct job *job = context;
+	AUTO(profile_free) struct profile *profile = NULL;
+	SCOPED(profile_renumbering_fini) struct profile_renumbering renumbering = {0};
+	TRY(profile_new(&profile));
+	TRY(profile_merge_tables(profile, job->profile, &renumbering));
 	vec_each(process, &profile->processes)
 		process->rank = rank;
-	profile->totals.count = 0;
-	profile_drop_indices(profile);
-	AUTO(free) char *path = text_format("%s/%u.sonde", folder, rank);
+	AUTO(free) char *path = text_format("%s/%zu.sonde", job->folder, rank);
 	if (!path)
 		return error_no_memory();
 	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return error_system(errno, "%s", path);
-	struct error *err = write_samples(profile, real, rank, count, fd, path);
+	struct error *err =
+		write_samples(profile, job->real, &renumbering, rank, job->samples, fd, path);
 	if (close(fd) != 0 && !err)
 		err = error_system(errno, "%s", path);
 	return err;
@@ -65,10 +79,12 @@ static struct error *generate(int argc, char **argv)
 	if (!real.count)
 		return error_new(ERROR_OTHER, "%s has no samples", argv[1]);
 	struct profile *profile = loaded_view(loaded)->profile;
+	struct job job = {.profile = profile,
+			  .real = &real,
+			  .samples = strtoull(argv[4], NULL, 10),
+			  .folder = argv[2]};
 	uint32_t ranks = profile->runs.items[0].job_size = strtoul(argv[3], NULL, 10);
-	for (uint32_t rank = 0; rank < ranks; rank++)
-		TRY(write_rank(profile, &real, rank, strtoull(argv[4], NULL, 10), argv[2]));
-	return NULL;
+	return parallel_try(ranks, write_rank, &job);
 }
 
 int main(int argc, char **argv)

@@ -36,8 +36,9 @@ static inline bool time_span_clips(struct time_span span, bool is_wait, uint64_t
 }
 
 struct view {
-	struct profile *profile; // its totals are those that the filters kept
-	const char *title;	 // the names of its files
+	struct profile *profile;	 // its totals are those that the filters kept
+	struct thread_totals *by_thread; // NULL unless those are sums: see view_totals.h
+	const char *title;		 // the names of its files
 	struct profile_event event;
 	profile_string other_events; // see other_events.h
 	struct time_span span;	     // that the filters left of its runs

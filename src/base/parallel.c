@@ -43,3 +43,33 @@ void parallel_for(size_t count, parallel_job *job, void *context)
 	while (started)
 		pthread_join(threads[--started], NULL);
 }
+
+struct fallible_work {
+	fallible_job *job;
+	void *context;
+	pthread_mutex_t lock;
+	struct error *error;
+	size_t failed_item;
+};
+
+static void try_job(void *context, size_t item, __attribute__((unused)) unsigned worker)
+{
+	struct fallible_work *shared = context;
+	struct error *err = shared->job(shared->context, item);
+	if (!err)
+		return;
+	pthread_mutex_lock(&shared->lock);
+	if (item < shared->failed_item) {
+		error_free(TAKE(shared->error));
+		shared->failed_item = item;
+	}
+	error_keep_first(&shared->error, err);
+	pthread_mutex_unlock(&shared->lock);
+}
+
+struct error *parallel_try(size_t count, fallible_job *job, void *context)
+{
+	struct fallible_work shared = {.job = job, .context = context, .failed_item = count};
+	parallel_for(count, try_job, &shared);
+	return shared.error;
+}

@@ -16,8 +16,9 @@ static struct error *read_format(struct input *input)
 {
 	if (perfsuite_is(input->file))
 		return perfsuite_import(input->file, input->path, &input->profile);
-	return error_wrap(profile_reader_new(input->file, &input->profile, &input->reader), "%s",
-			  input->path);
+	return error_wrap(profile_reader_new(input->file, input_packed(input), &input->profile,
+					     &input->reader),
+			  "%s", input->path);
 }
 
 struct error *input_read(struct input *input)
@@ -133,6 +134,7 @@ void input_close(struct input *input)
 	window_fini(&input->window);
 	vec_fini(&input->outside_window);
 	vec_fini(&input->untimed);
+	thread_totals_fini(&input->packed);
 	vec_fini(&input->old_time);
 	file_unmap(&input->file);
 	*input = (struct input){.path = input->path, .folder = input->folder};

@@ -12,6 +12,7 @@ struct input {
 	const char *path;
 	const char *folder;		       // that it was found in; NULL if the user named it
 	const struct symbol_settings *symbols; // for an import that needs binaries; may be NULL
+	bool packs_totals;		       // see `packed`
 	struct bytes file;
 	struct profile *profile;		// its own, until that has been joined to the others
 	struct profile_reader *reader;		// NULL if its format has no timeline
@@ -19,11 +20,19 @@ struct input {
 	struct profile_renumbering renumbering; // from its rows to those of the joined profile
 	struct error *error;			// why it cannot be used
 
+	struct thread_totals
+		packed; // takes the place of its profile's totals, if that is asked for
 	// For load.c.
 	struct window window;
 	VEC(uint64_t) outside_window;	   // weights, by its own events
-	VEC(struct profile_total) untimed; // the totals that come from no samples
+	bool has_untimed;		   // totals that come from no samples
+	VEC(struct profile_total) untimed; // those, for loaded_write()
 };
+
+static inline struct thread_totals *input_packed(struct input *input)
+{
+	return input->packs_totals ? &input->packed : NULL;
+}
 
 /* Reads the tables of `path`, whose format is told by its content. Errors name the file. */
 struct error *input_read(struct input *input);

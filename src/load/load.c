@@ -24,6 +24,7 @@ struct loaded {
 	struct symbol_sources sources;
 	struct stack_splits splits;
 	struct selection selection;
+	struct thread_totals by_thread;
 };
 
 void loaded_free(struct loaded *loaded)
@@ -36,6 +37,7 @@ void loaded_free(struct loaded *loaded)
 	symbol_sources_fini(&loaded->sources);
 	stack_splits_fini(&loaded->splits);
 	selection_fini(&loaded->selection);
+	thread_totals_fini(&loaded->by_thread);
 	profile_free(loaded->view.profile);
 	free(loaded);
 }
@@ -76,18 +78,28 @@ static struct error *add_to_totals(void *context, struct profile_sample *samples
 	return sample_sums_add(pass->context, samples, count);
 }
 
+/* They would outweigh all else in a large job. */
+static void drop_mappings_of_files(struct profile *profile)
+{
+	uint32_t kept = 0;
+	vec_each(mapping, &profile->mappings)
+		if (profile->modules.items[mapping->module].kind == PROFILE_MODULE_ANONYMOUS)
+			profile->mappings.items[kept++] = *mapping;
+	profile->mappings.count = kept;
+}
+
 /* Sums up one file by itself, on any thread. */
 static struct error *prepare_input(void *context, struct input *input)
 {
 	const struct loaded *loaded = context;
 	struct profile *profile = input->profile;
-	if (profile->totals.count && !loaded->window.is_open_wide)
+	input->has_untimed = profile->totals.count || input->packed.sums.count;
+	if (input->has_untimed && !loaded->window.is_open_wide)
 		return error_new(ERROR_UNSUPPORTED,
 				 "%s has no timeline, which --time, --last and --region need",
 				 input->path);
 	vec_each(total, &profile->totals)
-		if ((!loaded->request.filter || !input->untimed.count) &&
-		    !vec_push(&input->untimed, *total))
+		if (!loaded->request.filter && !vec_push(&input->untimed, *total))
 			return error_no_memory();
 	input->window = loaded->window;
 	TRY(window_bind(&input->window, profile));
@@ -100,27 +112,33 @@ static struct error *prepare_input(void *context, struct input *input)
 	if (input->window.is_open_wide &&
 	    (!loaded->request.timeline || loaded->request.trusts_summary))
 		TRY(input_add_summary(input, &is_summed));
-	SCOPED(sample_sums_fini) struct sample_sums sums = {.profile = profile};
+	SCOPED(sample_sums_fini)
+	struct sample_sums sums = {.profile = profile, .packed = input_packed(input)};
 	if (!is_summed)
 		TRY(input_stream(
 			input, add_to_totals,
 			&(struct pass){.loaded = loaded, .input = input, .context = &sums}));
 	input_release_pages(input);
 	profile_drop_indices(profile);
-	return NULL;
+	if (!input->packs_totals)
+		return NULL;
+	drop_mappings_of_files(profile);
+	return thread_totals_take(&input->packed, profile);
 }
 
 /* Files share no threads, and so no totals: those are only appended. */
-static struct error *join_totals(struct loaded *loaded, const struct input *input,
-				 struct profile *joined)
+static struct error *join_totals(struct loaded *loaded, struct input *input, struct profile *joined)
 {
-	loaded->lacks_timeline |= input->untimed.count > 0;
+	loaded->lacks_timeline |= input->has_untimed;
 	if (!vec_resize(&loaded->outside_window, joined->events.count))
 		return error_no_memory();
 	const uint32_t *events = input->renumbering.rows[TABLE_EVENTS];
 	for (uint32_t i = 0; i < input->outside_window.count; i++)
 		loaded->outside_window.items[events ? events[i] : i] +=
 			input->outside_window.items[i];
+	if (input->packs_totals)
+		return thread_totals_join(&loaded->by_thread, &input->packed, &input->renumbering,
+					  joined);
 	if (input->profile == joined)
 		return NULL;
 	if (!huge_pages_reserve(&joined->totals, input->profile->totals.count))
@@ -160,8 +178,14 @@ static struct error *read_inputs(struct loaded *loaded)
 		TRY(request->gather_sources(request->context, loaded->paths.places.items,
 					    loaded->paths.places.count, &loaded->sources));
 	loaded->sources.settings.skips_loops = request->filter && !request->wants_loops;
-	vec_each(input, &loaded->paths.files)
+	// A mapping file can name one stack differently in each process.
+	const struct map_set *maps = loaded->sources.settings.maps;
+	if (request->sums_threads && !(maps && maps->maps.count))
+		loaded->view.by_thread = &loaded->by_thread;
+	vec_each(input, &loaded->paths.files) {
 		input->symbols = &loaded->sources.settings;
+		input->packs_totals = loaded->view.by_thread;
+	}
 	struct gathering gathering = {
 		.inputs = loaded->paths.files.items,
 		.count = loaded->paths.files.count,
@@ -175,7 +199,9 @@ static struct error *read_inputs(struct loaded *loaded)
 	loaded->view.profile = gathering.profile;
 	TRY(err);
 	profile_drop_indices(loaded->view.profile);
-	return NULL;
+	return loaded->view.by_thread
+		       ? thread_totals_give_sums(&loaded->by_thread, loaded->view.profile)
+		       : NULL;
 }
 
 static struct error *resolve(struct loaded *loaded)

@@ -14,7 +14,10 @@ struct load_request {
 	/* NULL leaves the profile as it was recorded, with all its events: not a view, but fit for
 	 * loaded_write(). */
 	const struct filter *filter;
-	bool timeline;	     // keep the files open, to stream their samples
+	bool timeline; // keep the files open, to stream their samples
+	/* Sum the view's totals over its threads: see view_totals.h. Its profile then has only the
+	 * mappings of generated code. */
+	bool sums_threads;
 	bool trusts_summary; // then the caller must expect samples for which there is no total
 	bool is_named;	     // just now, so that looking for symbols again would find no more
 	bool wants_loops;    // look for them in the files that ran, if the profile lacks them

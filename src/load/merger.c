@@ -10,7 +10,6 @@
 struct packed_input {
 	struct input *input;
 	struct profile_packer packer;
-	struct error *error;
 };
 
 static struct error *drop_timeline(void *context, struct input *input)
@@ -39,15 +38,15 @@ struct merger {
 static void merger_fini(struct merger *merger)
 {
 	profile_writer_free(merger->writer);
-	vec_each(packed, &merger->packed_inputs) {
+	vec_each(packed, &merger->packed_inputs)
 		profile_packer_fini(&packed->packer);
-		error_free(packed->error);
-	}
 	vec_fini(&merger->packed_inputs);
 }
 
-static struct error *pack(const struct merger *merger, struct packed_input *packed)
+static struct error *pack(void *context, size_t item)
 {
+	const struct merger *merger = context;
+	struct packed_input *packed = &merger->packed_inputs.items[item];
 	struct profile *own = packed->input->profile;
 	if (!own)
 		return NULL;
@@ -56,13 +55,6 @@ static struct error *pack(const struct merger *merger, struct packed_input *pack
 	TRY(profile_packer_add_totals(&packed->packer, TABLE_TOTALS, own->totals.items,
 				      own->totals.count));
 	return merger->keeps_timeline ? input_stream(packed->input, pack_samples, packed) : NULL;
-}
-
-static void pack_job(void *context, size_t item, unsigned worker)
-{
-	(void)worker;
-	struct merger *merger = context;
-	merger->packed_inputs.items[item].error = pack(merger, &merger->packed_inputs.items[item]);
 }
 
 static struct error *write_batch(void *context, struct profile *joined, struct input *batch,
@@ -74,12 +66,10 @@ static struct error *write_batch(void *context, struct profile *joined, struct i
 		return error_no_memory();
 	for (size_t i = 0; i < count; i++)
 		merger->packed_inputs.items[i].input = &batch[i];
-	parallel_for(count, pack_job, merger);
-	for (size_t i = 0; i < count; i++) {
-		TRY(TAKE(merger->packed_inputs.items[i].error));
+	TRY(parallel_try(count, pack, merger));
+	for (size_t i = 0; i < count; i++)
 		TRY(profile_writer_add_packed(merger->writer,
 					      &merger->packed_inputs.items[i].packer));
-	}
 	return NULL;
 }
 

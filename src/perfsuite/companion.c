@@ -53,7 +53,7 @@ static struct error *load(struct companion *companion, const char *path)
 	SCOPED(file_unmap) struct bytes file = {0};
 	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
 	TRY(file_map(path, &file));
-	TRY(error_wrap(profile_reader_new(file, &companion->profile, &reader), "%s", path));
+	TRY(error_wrap(profile_reader_new(file, NULL, &companion->profile, &reader), "%s", path));
 	return build_indices(companion) && (companion->path = strdup(path)) ? NULL
 									    : error_no_memory();
 }

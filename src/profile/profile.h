@@ -87,6 +87,12 @@ struct error *profile_intern_call(struct profile *profile, uint32_t parent, uint
 struct error *profile_intern_stack(struct profile *profile, enum stack_end end,
 				   const uint32_t *frames, size_t count, uint32_t *out);
 
+static inline uint32_t profile_activity_hash(struct profile_activity activity)
+{
+	uint64_t rest = (uint64_t)activity.syscall << 32 | activity.event << 3 | activity.state;
+	return hash_u64(((uint64_t)activity.stack << 32 | activity.thread) + hash_u64(rest));
+}
+
 /* Adds to the total of the same activity. */
 struct error *profile_add_total(struct profile *profile, const struct profile_total *total);
 

@@ -72,10 +72,17 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 	return NULL;
 }
 
+static struct error *spend_on_rows(struct profile_reader *reader, enum table_id id,
+				   const struct profile_unpacker *unpacker)
+{
+	return memory_budget_spend(&reader->allowance,
+				   unpacker->count * table_schemas[id].row_size);
+}
+
 static struct error *append_rows(struct profile_reader *reader, struct profile *profile,
 				 enum table_id id, const struct profile_unpacker *unpacker)
 {
-	TRY(memory_budget_spend(&reader->allowance, unpacker->count * table_schemas[id].row_size));
+	TRY(spend_on_rows(reader, id, unpacker));
 	return table_append_rows(profile_table(profile, id), id, unpacker->rows, unpacker->count)
 		       ? NULL
 		       : error_no_memory();
@@ -181,15 +188,19 @@ static struct error *decode_activities(const struct profile_reader *reader,
 }
 
 static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
-				 struct profile_unpacker *unpacker)
+				 struct profile_unpacker *unpacker, struct thread_totals *packed)
 {
 	vec_each(placed, &reader->streams) {
 		if (placed->chunk.kind != TABLE_TOTALS)
 			continue;
 		TRY(skip_if_damaged(reader, placed,
 				    decode_activities(reader, unpacker, &placed->chunk)));
-		if (!placed->malformed)
-			TRY(append_rows(reader, profile, TABLE_TOTALS, unpacker));
+		if (placed->malformed)
+			continue;
+		TRY(packed ? spend_on_rows(reader, TABLE_TOTALS, unpacker)
+				     ?: thread_totals_add(packed, profile, unpacker->rows,
+							  unpacker->count)
+			   : append_rows(reader, profile, TABLE_TOTALS, unpacker));
 	}
 	return NULL;
 }
@@ -231,8 +242,8 @@ struct error *profile_file_peek_run(struct bytes file, struct profile_run *out)
 	return NULL;
 }
 
-struct error *profile_reader_new(struct bytes file, struct profile **profile,
-				 struct profile_reader **out)
+struct error *profile_reader_new(struct bytes file, struct thread_totals *packed,
+				 struct profile **profile, struct profile_reader **out)
 {
 	TRY(check_header(file));
 	AUTO(profile_free) struct profile *fresh = NULL;
@@ -244,7 +255,7 @@ struct error *profile_reader_new(struct bytes file, struct profile **profile,
 	*reader = (struct profile_reader){.file = file,
 					  .allowance = memory_budget_of_file(file.size)};
 	TRY(read_tables(reader, fresh, &unpacker));
-	TRY(read_totals(reader, fresh, &unpacker));
+	TRY(read_totals(reader, fresh, &unpacker, packed));
 	*profile = TAKE(fresh);
 	*out = TAKE(reader);
 	return NULL;

@@ -11,12 +11,6 @@ void sample_sums_fini(struct sample_sums *sums)
 	hash_index_fini(&sums->index);
 }
 
-static uint32_t hash_activity(struct profile_activity activity)
-{
-	uint64_t rest = (uint64_t)activity.syscall << 32 | activity.event << 3 | activity.state;
-	return hash_u64(((uint64_t)activity.stack << 32 | activity.thread) + hash_u64(rest));
-}
-
 /* Room has been made for a new row. */
 static inline bool add_sample(struct sample_sums *sums, const struct profile_sample *sample,
 			      uint32_t hash)
@@ -43,7 +37,7 @@ static bool add_group(struct sample_sums *sums, const struct profile_sample *sam
 		return false;
 	uint32_t hashes[GROUP];
 	for (size_t i = 0; i < count; i++) {
-		hashes[i] = hash_activity(samples[i].activity);
+		hashes[i] = profile_activity_hash(samples[i].activity);
 		__builtin_prefetch(&index->slots[hashes[i] & index->mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -64,8 +58,11 @@ struct error *sample_sums_add(void *context, struct profile_sample *samples, siz
 		lowest = MIN(lowest, samples[i].activity.thread);
 		end = MAX(end, samples[i].activity.thread + 1);
 	}
-	if (count && lowest >= sums->threads_end)
+	if (count && lowest >= sums->threads_end) {
 		hash_index_fini(&sums->index);
+		if (sums->packed)
+			TRY(thread_totals_take(sums->packed, sums->profile));
+	}
 	sums->threads_end = end;
 	for (size_t at = 0; at < count; at += GROUP)
 		if (!add_group(sums, samples + at, MIN(count - at, GROUP)))

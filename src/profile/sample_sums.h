@@ -5,11 +5,12 @@
  * come back, it gets further rows for activities that it already has, which every view adds up. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/thread_totals.h"
 
-/* Set the profile, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 struct sample_sums {
 	struct profile *profile;
+	struct thread_totals *packed; // optional: takes the totals that are complete
 	struct hash_index index;
 	uint32_t threads_end; // no sample so far is of this thread or a later one
 };

@@ -1,10 +1,22 @@
 #include "profile/unpacker.h"
 
+#include <stdatomic.h>
+
 #include "profile/columns.h"
+
+/* A new one asks the processor what it can do, and under a hypervisor that takes as long as a
+ * small file does. So one is kept for the next. */
+static ZSTD_DCtx *_Atomic spare_decompressor;
+
+static ZSTD_DCtx *take_decompressor(void)
+{
+	return atomic_exchange(&spare_decompressor, NULL) ?: ZSTD_createDCtx();
+}
 
 void profile_unpacker_fini(struct profile_unpacker *unpacker)
 {
-	ZSTD_freeDCtx(TAKE(unpacker->decompressor));
+	if (unpacker->decompressor)
+		ZSTD_freeDCtx(atomic_exchange(&spare_decompressor, TAKE(unpacker->decompressor)));
 	buffer_fini(&unpacker->content);
 	buffer_fini(&unpacker->room);
 }
@@ -20,7 +32,7 @@ struct error *profile_unpacker_content(struct profile_unpacker *unpacker, const 
 	if (size > CHUNK_MAX_SIZE || size > chunk->stored.size * CHUNK_MAX_EXPANSION)
 		return error_new(ERROR_DAMAGED, "a chunk claims %zu bytes of content", size);
 	uint8_t *room = buffer_room(&unpacker->content, size);
-	if (!room || (!unpacker->decompressor && !(unpacker->decompressor = ZSTD_createDCtx())))
+	if (!room || (!unpacker->decompressor && !(unpacker->decompressor = take_decompressor())))
 		return error_no_memory();
 	if (ZSTD_decompressDCtx(unpacker->decompressor, room, size, chunk->stored.data,
 				chunk->stored.size) != size)

@@ -99,7 +99,7 @@ static void every_field_and_every_change_survives(void **state)
 	const struct recording *recording = *state;
 	AUTO(profile_free) struct profile *read = NULL;
 	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
-	assert_ok(profile_reader_new(recording->file, &read, &reader));
+	assert_ok(profile_reader_new(recording->file, NULL, &read, &reader));
 	for (NUMBERED_TABLES(id)) {
 		assert_int_equal(profile_table(read, id)->count, FLUSHES);
 		assert_memory_equal(profile_table(read, id)->items,
@@ -123,8 +123,8 @@ static void every_prefix_holds_all_that_was_flushed(void **state)
 		AUTO(profile_free) struct profile *read = NULL;
 		AUTO(profile_reader_free) struct profile_reader *reader = NULL;
 		uint64_t seen = 0;
-		assert_ok(profile_reader_new((struct bytes){recording->file.data, size}, &read,
-					     &reader));
+		assert_ok(profile_reader_new((struct bytes){recording->file.data, size}, NULL,
+					     &read, &reader));
 		assert_ok(profile_reader_stream(reader, check_samples, &seen));
 		flushed += size == recording->flushed_sizes[flushed];
 		assert_in_range(seen, flushed * SAMPLES_A_FLUSH, (flushed + 1) * SAMPLES_A_FLUSH);
@@ -147,7 +147,7 @@ static void any_changed_byte_is_noticed_and_leaves_tables_that_merge(void **stat
 		AUTO(profile_reader_free) struct profile_reader *reader = NULL;
 		SCOPED(profile_renumbering_fini) struct profile_renumbering renumbering = {0};
 		copy.data[at] ^= 0x10;
-		assert_ok(profile_reader_new(buffer_bytes(&copy), &read, &reader));
+		assert_ok(profile_reader_new(buffer_bytes(&copy), NULL, &read, &reader));
 		struct profile_damage damage = profile_reader_damage(reader);
 		assert_in_range(at, damage.offset, damage.offset + damage.size - 1);
 		assert_ok(profile_merge_tables(merged, read, &renumbering));

@@ -139,7 +139,7 @@ static uint32_t read_beginning(const struct recording *recording, struct bytes f
 {
 	AUTO(profile_free) struct profile *read = NULL;
 	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
-	assert_ok(profile_reader_new(file, &read, &reader));
+	assert_ok(profile_reader_new(file, NULL, &read, &reader));
 	for (uint32_t i = 0; i < read->strings.count; i++)
 		assert_string_equal(profile_text(read, i), profile_text(recording->profile, i));
 	for (NUMBERED_TABLES(id)) {

@@ -194,7 +194,7 @@ TEST(a_flush_writes_the_rows_that_the_recorder_has_changed_and_looks_at_no_other
 	assert_ok(file_map_fd(fd, "profile", &file));
 	AUTO(profile_free) struct profile *stored = NULL;
 	struct profile_reader *reader;
-	assert_ok(profile_reader_new(file, &stored, &reader));
+	assert_ok(profile_reader_new(file, NULL, &stored, &reader));
 	profile_reader_free(reader);
 	file_unmap(&file);
 	assert_int_equal(stored->threads.items[0].end_time, 0);

@@ -171,7 +171,7 @@ static void check_content(struct bytes file)
 {
 	AUTO(profile_free) struct profile *profile = NULL;
 	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
-	assert_ok(profile_reader_new(file, &profile, &reader));
+	assert_ok(profile_reader_new(file, NULL, &profile, &reader));
 	assert_int_equal(profile->strings.count, COUNT_OF(strings));
 	for (size_t i = 0; i < COUNT_OF(strings); i++)
 		assert_string_equal(profile_text(profile, i), strings[i]);

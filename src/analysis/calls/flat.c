@@ -26,47 +26,47 @@ static struct error *walk_for_totals(__attribute__((unused)) void *context,
 	return NULL;
 }
 
-static void sum_selves(struct flat *flat)
-{
-	const struct call_tree *tree = &flat->tree;
-	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++)
-		if (tree->has_self[node])
-			cost_add(&flat->rows.items[tree->nodes.items[node].group].self,
-				 call_tree_self(tree, node));
-	flat->whole = tree->totals[CALL_TREE_ROOT];
-}
-
-static void sum_threads(struct flat *flat, const struct profile *profile)
+static void sum_selves(struct flat *flat, const struct profile *profile)
 {
 	vec_each(total, &profile->totals) {
+		struct flat_row *row = &flat->rows.items[flat_group_of(flat, total->activity)];
+		cost_add(&row->self, cost_of(total));
+		row->runnable +=
+			total->activity.state == PROFILE_STATE_RUNNABLE ? total->weight : 0;
+	}
+	flat->whole = flat->tree.totals[CALL_TREE_ROOT];
+}
+
+static void sum_threads(struct flat *flat, const struct view *view)
+{
+	view_each_total(total, view) {
 		struct flat_row *row =
 			&flat->rows.items[flat->tree.groups.of[total->activity.thread]];
 		cost_add(&row->self, cost_of(total));
+		row->runnable +=
+			total->activity.state == PROFILE_STATE_RUNNABLE ? total->weight : 0;
+	}
+	vec_each(row, &flat->rows) {
 		row->total = row->self;
-		cost_add(&flat->whole, cost_of(total));
+		cost_add(&flat->whole, row->self);
 	}
 }
 
-static struct error *count_processes(struct flat *flat, const struct profile *profile)
+static struct error *count_processes(struct flat *flat, const struct view *view)
 {
+	const struct profile *profile = view->profile;
+	AUTO(free) bool *is_sampled = view_sampled_threads(view);
 	AUTO(free) bool *is_counted = huge_pages_calloc(profile->processes.count, sizeof(bool));
 	flat->process_counts = huge_pages_calloc(flat->rows.count, sizeof(uint32_t));
-	if (!is_counted || !flat->process_counts)
+	if (!is_sampled || !is_counted || !flat->process_counts)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
-		uint32_t process = profile->threads.items[total->activity.thread].process;
-		flat->process_counts[flat_group_of(flat, total->activity)] += !is_counted[process];
-		is_counted[process] = true;
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		uint32_t process = profile->threads.items[thread].process;
+		flat->process_counts[flat->tree.groups.of[thread]] +=
+			is_sampled[thread] && !is_counted[process];
+		is_counted[process] |= is_sampled[thread];
 	}
 	return NULL;
-}
-
-static void sum_runnable(struct flat *flat, const struct profile *profile)
-{
-	vec_each(total, &profile->totals)
-		if (total->activity.state == PROFILE_STATE_RUNNABLE)
-			flat->rows.items[flat_group_of(flat, total->activity)].runnable +=
-				total->weight;
 }
 
 static int compare_by_self(const void *left, const void *right)
@@ -95,14 +95,13 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 	if (!vec_resize(&flat->rows, flat->tree.groups.list.count))
 		return error_no_memory();
 	if (group_by_is_code(by)) {
-		sum_selves(flat);
+		sum_selves(flat, view->profile);
 		TRY(add_totals(context, &flat->tree, flat->rows.items));
 	} else {
-		sum_threads(flat, view->profile);
+		sum_threads(flat, view);
 	}
 	if (by == GROUP_BY_COMMAND)
-		TRY(count_processes(flat, view->profile));
-	sum_runnable(flat, view->profile);
+		TRY(count_processes(flat, view));
 	uint32_t kept = 0;
 	for (uint32_t group = 0; group < flat->rows.count; group++) {
 		struct flat_row row = flat->rows.items[group];

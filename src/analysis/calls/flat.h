@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/calls/call_tree.h"
+#include "analysis/view_totals.h"
 
 struct flat_row {
 	uint32_t group;
@@ -37,6 +38,10 @@ static inline const struct group *flat_group(const struct flat *flat, uint32_t g
 {
 	return &flat->tree.groups.list.items[group];
 }
+
+/* Declares `item`, a pointer to each of the view's totals, as finely as the groups need them. */
+#define flat_each_total(item, flat, view) \
+	total_walk_each(item, view_walk(view, !group_by_is_code((flat)->tree.groups.by)))
 
 /* The group whose self cost an activity is. */
 static inline uint32_t flat_group_of(const struct flat *flat, struct profile_activity activity)

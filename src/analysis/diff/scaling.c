@@ -2,6 +2,7 @@
 
 #include "analysis/diff/loss_parts.h"
 #include "analysis/diff/sampling_noise.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 
 void scaling_fini(struct scaling *scaling)
@@ -29,7 +30,7 @@ static struct error *add_costs(struct scaling *scaling, const struct view *view,
 	uint64_t *of_group = huge_pages_calloc(tree->groups.list.count, sizeof(*of_group));
 	if (!weights || !of_group)
 		return error_no_memory();
-	vec_each(total, &view->profile->totals)
+	view_each_total(total, view)
 		if (working_threads_hold(working, total->activity))
 			weights[tree->node_of_stack[total->activity.stack]] += total->weight;
 	vec_each(row, &flat->rows)

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "analysis/parallel/parallel_state.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 #include "base/text/text.h"
@@ -120,7 +121,7 @@ static struct error *list_members(struct counting *counting)
 							     .start = start,
 							     .end = MAX(end, start + 1)};
 	}
-	vec_each(total, &profile->totals) {
+	view_each_total(total, counting->view) {
 		struct member *member = &counting->members.items[total->activity.thread];
 		member->work += is_work(counting, total->activity) ? total->weight : 0;
 		member->on_cpu += total->weight - cost_of(total).blocked;
@@ -178,7 +179,7 @@ static struct error *sum_shared_work(struct counting *counting)
 	const struct profile *profile = counting->view->profile;
 	SCOPED(id_map_fini) struct id_map rows = {0};
 	SCOPED(vec_fini) VEC(struct function_work) functions = {0};
-	vec_each(total, &profile->totals) {
+	view_each_total(total, counting->view) {
 		struct profile_activity at = total->activity;
 		struct profile_stack stack = profile->stacks.items[at.stack];
 		if (counting->parts[at.thread] != THREAD_WORKS || stack.parent == NO_INDEX ||

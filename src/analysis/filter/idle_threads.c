@@ -1,5 +1,6 @@
 #include "analysis/filter/idle_threads.h"
 
+#include "analysis/view_totals.h"
 #include "base/clock.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
@@ -40,8 +41,9 @@ static bool is_idle(const struct thread_time *time)
 	       time->locked_out <= time->blocked / 2;
 }
 
-struct error *idle_threads_find(const struct profile *profile, bool **out)
+struct error *idle_threads_find(const struct view *view, bool **out)
 {
+	const struct profile *profile = view->profile;
 	bool has_waits = false;
 	vec_each(run, &profile->runs)
 		has_waits |= !!(run->flags & PROFILE_RUN_WALL);
@@ -52,7 +54,7 @@ struct error *idle_threads_find(const struct profile *profile, bool **out)
 	*out = huge_pages_calloc(profile->threads.count, sizeof(bool));
 	if (!times || !*out)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
+	view_each_total(total, view) {
 		struct thread_time *time = &times[total->activity.thread];
 		if (!profile_state_is_wait(total->activity.state))
 			time->running += total->weight;
@@ -81,13 +83,13 @@ struct error *idle_threads_find(const struct profile *profile, bool **out)
 	return NULL;
 }
 
-struct error *idle_threads_drop(struct profile *profile, const bool *idle, bool *kept,
-				uint32_t *count, uint64_t *weight)
+struct error *idle_threads_drop(struct view *view, const bool *idle, bool *kept)
 {
+	const struct profile *profile = view->profile;
 	AUTO(free) uint64_t *weights = huge_pages_calloc(profile->threads.count, sizeof(*weights));
 	if (!weights)
 		return error_no_memory();
-	vec_each(total, &profile->totals)
+	view_each_total(total, view)
 		weights[total->activity.thread] += total->weight;
 	uint64_t working = 0, longest_sleep = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
@@ -98,14 +100,9 @@ struct error *idle_threads_drop(struct profile *profile, const bool *idle, bool 
 	if (working < longest_sleep / 2)
 		return NULL;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
-		*count += idle[thread] && weights[thread];
-		*weight += idle[thread] ? weights[thread] : 0;
+		view->idle_threads += idle[thread] && weights[thread];
+		view->idle_weight += idle[thread] ? weights[thread] : 0;
 		kept[thread] &= !idle[thread];
 	}
-	uint32_t left = 0;
-	vec_each(total, &profile->totals)
-		if (!idle[total->activity.thread])
-			profile->totals.items[left++] = *total;
-	profile->totals.count = left;
-	return NULL;
+	return view_keep_threads(view, kept);
 }

@@ -3,6 +3,7 @@
 #include "analysis/filter/idle_threads.h"
 #include "analysis/filter/rewrite.h"
 #include "analysis/filter/row_marks.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/number_list.h"
 #include "base/text/piece.h"
@@ -182,18 +183,33 @@ static struct error *choose_stacks(struct narrowing *narrowing, struct profile *
 	return NULL;
 }
 
-static void narrow_totals(const struct narrowing *narrowing, struct view *view)
+static void narrow_sums(const struct narrowing *narrowing, struct thread_totals *by_thread)
+{
+	vec_each(sum, &by_thread->sums)
+		if (sum->activity.stack != NO_INDEX &&
+		    !narrowing_keeps_stack(narrowing, &sum->activity))
+			sum->activity.stack = NO_INDEX;
+}
+
+static struct error *narrow_totals(const struct narrowing *narrowing, struct view *view)
 {
 	struct profile *profile = view->profile;
+	struct cost before = {0};
 	uint32_t kept = 0;
 	vec_each(total, &profile->totals) {
-		view->unfiltered_weight += total->weight;
-		if (narrowing_keeps(narrowing, &total->activity))
+		cost_add(&before, cost_of(total));
+		if (narrowing_keeps_stack(narrowing, &total->activity))
 			profile->totals.items[kept++] = *total;
-		else
-			view->is_filtered = view->is_narrowed = true;
 	}
 	profile->totals.count = kept;
+	if (view->by_thread)
+		narrow_sums(narrowing, view->by_thread);
+	TRY(view_keep_threads(view, narrowing->threads));
+	view->unfiltered_weight += before.weight;
+	cost_subtract(&before, view_whole(view));
+	if (!cost_is_zero(before))
+		view->is_filtered = view->is_narrowed = true;
+	return NULL;
 }
 
 static void narrow_waits(const struct narrowing *narrowing, struct profile *profile)
@@ -222,11 +238,10 @@ struct error *narrowing_init(struct narrowing *narrowing, const struct filter *f
 	AUTO(free) bool *idle = NULL;
 	if (!filter->keeps_idle_threads && !filter->states.count && !filter->threads.count &&
 	    !filter->focus.count && !filter->root.count)
-		TRY(idle_threads_find(profile, &idle));
-	narrow_totals(narrowing, view);
+		TRY(idle_threads_find(view, &idle));
+	TRY(narrow_totals(narrowing, view));
 	if (idle)
-		TRY(idle_threads_drop(profile, idle, narrowing->threads, &view->idle_threads,
-				      &view->idle_weight));
+		TRY(idle_threads_drop(view, idle, narrowing->threads));
 	view->unfiltered_weight -= view->idle_weight;
 	narrow_waits(narrowing, profile);
 	profile_drop_indices(profile);

@@ -23,12 +23,18 @@ struct error *narrowing_init(struct narrowing *narrowing, const struct filter *f
 			     struct view *view);
 void narrowing_fini(struct narrowing *narrowing);
 
-/* Whether an activity of the view as it was is still in it. If so, moves it there. */
-static inline bool narrowing_keeps(const struct narrowing *narrowing,
-				   struct profile_activity *activity)
+/* Whether an activity of the view as it was is still in it, whatever its thread. If so, moves it
+ * there. */
+static inline bool narrowing_keeps_stack(const struct narrowing *narrowing,
+					 struct profile_activity *activity)
 {
 	if (narrowing->stacks)
 		activity->stack = narrowing->stacks[activity->stack];
-	return activity->stack != NO_INDEX && narrowing->threads[activity->thread] &&
-	       narrowing->kept_states >> activity->state & 1;
+	return activity->stack != NO_INDEX && narrowing->kept_states >> activity->state & 1;
+}
+
+static inline bool narrowing_keeps(const struct narrowing *narrowing,
+				   struct profile_activity *activity)
+{
+	return narrowing_keeps_stack(narrowing, activity) && narrowing->threads[activity->thread];
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/other_events.h"
 #include "analysis/source/source_stacks.h"
+#include "analysis/view_totals.h"
 #include "base/progress.h"
 #include "base/text/suggest.h"
 #include "base/text/text.h"
@@ -65,6 +66,13 @@ static bool move_activity(const struct selection *selection, struct profile_acti
 	return activity->stack != NO_INDEX;
 }
 
+static void move_sums(const struct selection *selection, struct thread_totals *by_thread)
+{
+	vec_each(sum, &by_thread->sums)
+		if (sum->activity.stack != NO_INDEX && !move_activity(selection, &sum->activity))
+			sum->activity.stack = NO_INDEX;
+}
+
 static void move_waits(const struct selection *selection, struct profile *profile)
 {
 	uint32_t kept = 0;
@@ -91,6 +99,8 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 			       &selection->source_stacks));
 	view->regions = selection->regions;
 	TRY(move_totals(selection, profile));
+	if (view->by_thread)
+		move_sums(selection, view->by_thread);
 	move_waits(selection, profile);
 	return narrowing_init(&selection->narrowing, filter, view);
 }

@@ -1,6 +1,7 @@
 /* Threads that were started side by side for the same function, of which one is busy for nearly the
  * whole run while the others end early or wait. */
 #include "analysis/findings/finding.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/figure.h"
 
@@ -32,7 +33,7 @@ static struct error *find_peers(const struct places *places, uint32_t busiest, b
 	AUTO(free) uint64_t *under = huge_pages_calloc(profile->threads.count, sizeof(*under));
 	if (!under)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
+	view_each_total(total, time->view) {
 		uint32_t entry = places->of_stack[total->activity.stack];
 		if (entry != NO_INDEX &&
 		    locations_share_function(profile, entry, places->list.items[0].location))

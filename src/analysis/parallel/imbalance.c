@@ -86,12 +86,9 @@ static enum parallel_state state_of(const struct survey *survey, struct profile_
 
 static struct error *add_member(struct survey *survey, uint32_t member)
 {
-	const struct members *members = survey->members;
 	const struct call_node *nodes = survey->tree->nodes.items;
 	survey->touched.count = 0;
-	for (uint32_t i = members->first[member]; i < members->first[member + 1]; i++) {
-		const struct profile_total *total =
-			&survey->view->profile->totals.items[members->totals[i]];
+	member_each_total(total, survey->members, member) {
 		uint32_t node = survey->tree->node_of_stack[total->activity.stack];
 		enum parallel_state state = state_of(survey, total->activity);
 		if (parallel_state_waits(state)) {

@@ -30,13 +30,14 @@ static struct error *list_ranks(struct members *members, const struct view *view
 	return NULL;
 }
 
-static struct error *list_threads(struct members *members, const struct profile *profile,
+static struct error *list_threads(struct members *members, const struct view *view,
 				  uint32_t *member_of_thread)
 {
-	vec_each(total, &profile->totals)
-		member_of_thread[total->activity.thread] = 0;
-	for (uint32_t i = 0; i < profile->threads.count; i++) {
-		if (member_of_thread[i] == NO_INDEX)
+	AUTO(free) bool *is_sampled = view_sampled_threads(view);
+	if (!is_sampled)
+		return error_no_memory();
+	for (uint32_t i = 0; i < view->profile->threads.count; i++) {
+		if (!is_sampled[i])
 			continue;
 		member_of_thread[i] = members->ids.count;
 		if (!vec_push(&members->ids, i))
@@ -45,30 +46,32 @@ static struct error *list_threads(struct members *members, const struct profile 
 	return NULL;
 }
 
-static struct error *sort_totals(struct members *members, const struct profile *profile,
+static struct error *sort_blocks(struct members *members, const struct profile *profile,
 				 const uint32_t *member_of_thread)
 {
+	if (!members->of_view)
+		TRY(thread_totals_add(&members->own, profile, profile->totals.items,
+				      profile->totals.count));
+	const struct thread_totals *packed = members->of_view ?: &members->own;
 	uint32_t *first = members->first = calloc(members->ids.count + 2ULL, sizeof(uint32_t));
-	members->totals = huge_pages_calloc(profile->totals.count, sizeof(uint32_t));
-	if (!first || !members->totals)
+	members->blocks = huge_pages_calloc(packed->blocks.count, sizeof(*members->blocks));
+	if (!first || !members->blocks)
 		return error_no_memory();
 	// Counted two places up, the starts end in their own once they have served as cursors.
-	vec_each(total, &profile->totals)
-		if (member_of_thread[total->activity.thread] != NO_INDEX)
-			first[member_of_thread[total->activity.thread] + 2]++;
+	vec_each(block, &packed->blocks)
+		if (member_of_thread[block->thread] != NO_INDEX)
+			first[member_of_thread[block->thread] + 2]++;
 	for (uint32_t member = 0; member < members->ids.count; member++)
 		first[member + 2] += first[member + 1];
-	for (uint32_t i = 0; i < profile->totals.count; i++) {
-		uint32_t member = member_of_thread[profile->totals.items[i].activity.thread];
-		if (member != NO_INDEX)
-			members->totals[first[member + 1]++] = i;
-	}
+	vec_each(block, &packed->blocks)
+		if (member_of_thread[block->thread] != NO_INDEX)
+			members->blocks[first[member_of_thread[block->thread] + 1]++] = *block;
 	return NULL;
 }
 
 struct error *members_init(struct members *members, const struct view *view, enum across across)
 {
-	*members = (struct members){.across = across};
+	*members = (struct members){.across = across, .of_view = view->by_thread};
 	const struct profile *profile = view->profile;
 	size_t size = (profile->threads.count + 1ULL) * sizeof(uint32_t);
 	AUTO(free) uint32_t *member_of_thread = malloc(size);
@@ -76,15 +79,16 @@ struct error *members_init(struct members *members, const struct view *view, enu
 		return error_no_memory();
 	memset(member_of_thread, 0xff, size);
 	TRY(across == ACROSS_RANKS ? list_ranks(members, view, member_of_thread)
-				   : list_threads(members, profile, member_of_thread));
-	return members->ids.count ? sort_totals(members, profile, member_of_thread) : NULL;
+				   : list_threads(members, view, member_of_thread));
+	return members->ids.count ? sort_blocks(members, profile, member_of_thread) : NULL;
 }
 
 void members_fini(struct members *members)
 {
 	vec_fini(&members->ids);
 	free(TAKE(members->first));
-	free(TAKE(members->totals));
+	free(TAKE(members->blocks));
+	thread_totals_fini(&members->own);
 }
 
 static void spread_add(struct spread *spread, uint32_t member, uint64_t weight)
@@ -97,8 +101,8 @@ static void spread_add(struct spread *spread, uint32_t member, uint64_t weight)
 	}
 }
 
-struct error *spreads_find(const struct members *members, const struct profile *profile,
-			   const uint32_t *key_of_stack, uint32_t key_count, struct spread **out)
+struct error *spreads_find(const struct members *members, const uint32_t *key_of_stack,
+			   uint32_t key_count, struct spread **out)
 {
 	AUTO(free) struct spread *spreads = huge_pages_calloc(key_count, sizeof(*spreads));
 	AUTO(free) uint64_t *weights = huge_pages_calloc(key_count, sizeof(*weights));
@@ -106,9 +110,7 @@ struct error *spreads_find(const struct members *members, const struct profile *
 	if (!spreads || !weights)
 		return error_no_memory();
 	for (uint32_t member = 0; member < members->ids.count; member++) {
-		for (uint32_t i = members->first[member]; i < members->first[member + 1]; i++) {
-			const struct profile_total *total =
-				&profile->totals.items[members->totals[i]];
+		member_each_total(total, members, member) {
 			uint32_t key = key_of_stack[total->activity.stack];
 			if (key == NO_INDEX || !total->weight)
 				continue;

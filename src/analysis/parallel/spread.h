@@ -1,7 +1,7 @@
 /* How a cost is spread over the ranks of a job, or over threads: its members. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/view_totals.h"
 
 enum across { ACROSS_RANKS, ACROSS_THREADS };
 
@@ -9,13 +9,26 @@ struct members {
 	enum across across;
 	/* Ranks in ascending order, with samples or without; or the rows of the sampled threads. */
 	VEC(uint32_t) ids;
-	/* From first[m] up to first[m + 1], `totals` has the rows of member m's totals. Processes
-	 * without a rank, such as a launcher, are no members. */
-	uint32_t *first, *totals;
+	/* Those of member m are from first[m] up to first[m + 1]. Processes without a rank, such as
+	 * a launcher, are no members. */
+	struct total_block *blocks;
+	uint32_t *first;
+	const struct thread_totals *of_view;
+	struct thread_totals own; // if the view has none
 };
 
 struct error *members_init(struct members *members, const struct view *view, enum across across);
 void members_fini(struct members *members);
+
+static inline struct total_walk member_walk(const struct members *members, uint32_t member)
+{
+	return total_walk_blocks(members->of_view ?: &members->own,
+				 &members->blocks[members->first[member]],
+				 members->first[member + 1] - members->first[member]);
+}
+
+/* Declares `item`, a pointer to each total of one member. */
+#define member_each_total(item, members, member) total_walk_each(item, member_walk(members, member))
 
 /* Of weights. A member that has none counts as 0. */
 struct spread {
@@ -26,8 +39,8 @@ struct spread {
 
 /* Gives a spread for each key, for the caller to free. A stack whose key is NO_INDEX is left out.
  */
-struct error *spreads_find(const struct members *members, const struct profile *profile,
-			   const uint32_t *key_of_stack, uint32_t key_count, struct spread **out);
+struct error *spreads_find(const struct members *members, const uint32_t *key_of_stack,
+			   uint32_t key_count, struct spread **out);
 
 static inline double spread_mean(const struct spread *spread, const struct members *members)
 {

@@ -3,6 +3,7 @@
 #include "analysis/memory/resident.h"
 #include "analysis/quality/runtime_advice.h"
 #include "analysis/quality/stack_notes.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 
 static const double least_share = 0.01; // of a note that is no trifle
@@ -84,20 +85,22 @@ static void sum_runs(struct quality *quality, const struct profile *profile)
 		quality->elapsed_seconds = NAN;
 }
 
-static struct error *count_samples(struct quality *quality, const struct profile *profile)
+static struct error *count_samples(struct quality *quality, const struct view *view)
 {
-	AUTO(free) bool *threads = huge_pages_calloc(profile->threads.count, sizeof(bool));
+	const struct profile *profile = view->profile;
+	AUTO(free) bool *threads = view_sampled_threads(view);
 	AUTO(free) bool *processes = huge_pages_calloc(profile->processes.count, sizeof(bool));
 	if (!threads || !processes)
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
-		uint32_t thread = total->activity.thread;
-		uint32_t process = profile->threads.items[thread].process;
 		cost_add(&quality->whole, cost_of(total));
 		quality->in_state[total->activity.state] += total->weight;
-		quality->threads += !threads[thread];
-		quality->processes += !processes[process];
-		threads[thread] = processes[process] = true;
+	}
+	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {
+		uint32_t process = profile->threads.items[thread].process;
+		quality->threads += threads[thread];
+		quality->processes += threads[thread] && !processes[process];
+		processes[process] |= threads[thread];
 	}
 	return NULL;
 }
@@ -154,7 +157,7 @@ static struct error *note_parked_tasks(struct quality *quality, const struct pro
 
 static struct error *judge_view(struct quality *quality, const struct view *view)
 {
-	TRY(count_samples(quality, view->profile));
+	TRY(count_samples(quality, view));
 	TRY(copy_stored_notes(quality, view->profile));
 	TRY(stack_notes_add(quality, view->profile, false));
 	if (quality->whole.blocked)

@@ -12,35 +12,50 @@ void late_work_fini(struct late_work *work)
 	free(work->excess);
 }
 
-/* A rank's threads work side by side, so its elapsed time is that of those that call MPI. */
-static void add_member(const struct late_work *work, uint32_t member, double factor, double *nodes)
+/* A rank's threads work side by side, so its elapsed time is that of the busiest that calls MPI. */
+static uint32_t find_caller(const struct late_work *work, uint32_t member)
 {
 	const struct run_time *time = work->time;
-	const struct members *members = work->members;
-	const struct profile_total *totals = time->view->profile->totals.items;
-	const uint32_t *first = members->totals + members->first[member];
-	const uint32_t *end = members->totals + members->first[member + 1];
 	uint32_t caller = NO_INDEX;
-	for (const uint32_t *row = first; row < end; row++)
-		if (time->kinds.of_stack[totals[*row].activity.stack] == TIME_MPI &&
-		    (caller == NO_INDEX || time->threads[totals[*row].activity.thread].running >
-						   time->threads[caller].running))
-			caller = totals[*row].activity.thread;
-	const unsigned kinds = ~(TIME_BIT(TIME_MPI) | TIME_BIT(TIME_CPU_WAIT) |
-				 TIME_BIT(TIME_KERNEL_UNKNOWN) | TIME_BIT(TIME_NOT_SAMPLED));
-	for (const uint32_t *row = first; row < end; row++) {
-		struct profile_activity activity = totals[*row].activity;
-		if ((caller == NO_INDEX || activity.thread == caller) &&
-		    run_time_is(time, activity.stack, kinds))
-			nodes[work->tree.node_of_stack[activity.stack]] +=
-				factor * (double)totals[*row].weight;
+	for (uint32_t i = work->members->first[member]; i < work->members->first[member + 1]; i++) {
+		uint32_t thread = work->members->blocks[i].thread;
+		if (time->threads[thread].calls_mpi &&
+		    (caller == NO_INDEX ||
+		     time->threads[thread].running > time->threads[caller].running))
+			caller = thread;
 	}
+	return caller;
 }
 
-static void add_up(const struct call_tree *tree, double *nodes)
+/* Adds the member's work to that of the stacks. */
+static void add_member(const struct late_work *work, uint32_t member, uint64_t *stacks)
 {
+	uint32_t caller = find_caller(work, member);
+	member_each_total(total, work->members, member)
+		if (caller == NO_INDEX || total->activity.thread == caller)
+			stacks[total->activity.stack] += total->weight;
+}
+
+/* Of the members from `first` up to `end`: their mean work under each node. */
+static struct error *find_mean(const struct late_work *work, uint32_t first, uint32_t end,
+			       double *nodes)
+{
+	const struct call_tree *tree = &work->tree;
+	uint32_t count = work->time->view->profile->stacks.count;
+	AUTO(free) uint64_t *stacks = huge_pages_calloc(count, sizeof(*stacks));
+	if (!stacks)
+		return error_no_memory();
+	for (uint32_t member = first; member < end; member++)
+		add_member(work, member, stacks);
+	const unsigned kinds = ~(TIME_BIT(TIME_MPI) | TIME_BIT(TIME_CPU_WAIT) |
+				 TIME_BIT(TIME_KERNEL_UNKNOWN) | TIME_BIT(TIME_NOT_SAMPLED));
+	memset(nodes, 0, tree->nodes.count * sizeof(*nodes));
+	for (uint32_t i = 0; i < count; i++)
+		if (stacks[i] && run_time_is(work->time, i, kinds))
+			nodes[tree->node_of_stack[i]] += (double)stacks[i] / (end - first);
 	for (uint32_t node = tree->nodes.count - 1; node > CALL_TREE_ROOT; node--)
 		nodes[tree->nodes.items[node].parent] += nodes[node];
+	return NULL;
 }
 
 static struct error *prepare(struct late_work *work)
@@ -50,10 +65,7 @@ static struct error *prepare(struct late_work *work)
 	work->excess = huge_pages_calloc(work->tree.nodes.count, sizeof(double));
 	if (!work->mean || !work->excess)
 		return error_no_memory();
-	for (uint32_t member = 0; member < work->members->ids.count; member++)
-		add_member(work, member, 1.0 / work->members->ids.count, work->mean);
-	add_up(&work->tree, work->mean);
-	return NULL;
+	return find_mean(work, 0, work->members->ids.count, work->mean);
 }
 
 static uint32_t heaviest_child(const struct late_work *work, uint32_t node)
@@ -101,11 +113,9 @@ static uint32_t choose_node(const struct late_work *work, uint32_t node)
 static uint32_t find_line(const struct late_work *work, uint32_t member, uint32_t node)
 {
 	const struct profile *profile = work->time->view->profile;
-	const struct members *members = work->members;
 	uint64_t heaviest = 0;
 	uint32_t line = NO_INDEX;
-	for (uint32_t i = members->first[member]; i < members->first[member + 1]; i++) {
-		const struct profile_total *total = &profile->totals.items[members->totals[i]];
+	member_each_total(total, work->members, member) {
 		if (total->weight <= heaviest ||
 		    work->time->kinds.of_stack[total->activity.stack] == TIME_MPI)
 			continue;
@@ -128,9 +138,7 @@ struct error *late_work_explain(struct late_work *work, uint32_t member, struct 
 	if (!work->mean)
 		TRY(prepare(work));
 	const struct call_tree *tree = &work->tree;
-	memset(work->excess, 0, tree->nodes.count * sizeof(*work->excess));
-	add_member(work, member, 1, work->excess);
-	add_up(tree, work->excess);
+	TRY(find_mean(work, member, member + 1, work->excess));
 	for (uint32_t node = 0; node < tree->nodes.count; node++)
 		work->excess[node] -= work->mean[node];
 

@@ -1,5 +1,6 @@
 #include "analysis/summary/places.h"
 
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 
@@ -56,17 +57,20 @@ struct error *places_sum(struct places *places)
 	const struct profile *profile = places->time->view->profile;
 	AUTO(free)
 	struct line_sum *lines = huge_pages_calloc(profile->locations.count, sizeof(*lines));
+	AUTO(free) uint64_t *weights = huge_pages_calloc(profile->stacks.count, sizeof(*weights));
 	SCOPED(id_map_fini) struct id_map by_function = {0};
-	if (!lines)
+	if (!lines || !weights)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
-		uint32_t location = location_of(places, total);
-		if (location == NO_INDEX)
+	total_walk_each(total, view_walk(places->time->view, places->threads))
+		if (location_of(places, total) != NO_INDEX)
+			weights[total->activity.stack] += total->weight;
+	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
+		if (!weights[stack])
 			continue;
-		struct line_sum *line = &lines[location];
-		line->weight += total->weight;
-		line->stack = total->weight > line->heaviest ? total->activity.stack : line->stack;
-		line->heaviest = MAX(line->heaviest, total->weight);
+		struct line_sum *line = &lines[places->of_stack[stack]];
+		line->weight += weights[stack];
+		line->stack = weights[stack] > line->heaviest ? stack : line->stack;
+		line->heaviest = MAX(line->heaviest, weights[stack]);
 	}
 	for (uint32_t i = 0; i < profile->locations.count; i++) {
 		if (!lines[i].weight)
@@ -96,7 +100,7 @@ struct error *places_stake(const struct places *places, const struct place *plac
 	struct thread_time *costs = huge_pages_calloc(profile->threads.count, sizeof(*costs));
 	if (!costs)
 		return error_no_memory();
-	vec_each(total, &profile->totals) {
+	view_each_total(total, time->view) {
 		uint32_t location = location_of(places, total);
 		if (location == NO_INDEX ||
 		    (place && !locations_share_function(profile, location, place->location)))

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
 
@@ -64,7 +65,7 @@ static struct error *sum_threads(struct regions *regions, const struct run_time 
 	if (!is_joined)
 		return error_no_memory();
 	trace_stacks(regions, profile, is_joined);
-	vec_each(total, &profile->totals) {
+	view_each_total(total, time->view) {
 		uint32_t stack = total->activity.stack, thread = total->activity.thread;
 		enum time_kind kind = time->kinds.of_stack[stack];
 		is_worker[thread] |= is_joined[stack] || kind == TIME_OPENMP_IDLE;

@@ -1,6 +1,7 @@
 #include "analysis/summary/run_time.h"
 
 #include "analysis/source/own_code.h"
+#include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 
 static const enum time_part parts_of_kinds[TIME_KIND_COUNT] = {
@@ -35,11 +36,12 @@ void run_time_fini(struct run_time *time)
 
 static void sum_totals(struct run_time *time)
 {
-	vec_each(total, &time->view->profile->totals) {
+	view_each_total(total, time->view) {
 		struct thread_time *thread = &time->threads[total->activity.thread];
 		enum time_kind kind = time->kinds.of_stack[total->activity.stack];
 		time->in_kind[kind] += total->weight;
 		thread->total += total->weight;
+		thread->calls_mpi |= kind == TIME_MPI;
 		thread->running += profile_state_is_wait(total->activity.state) ? 0 : total->weight;
 		thread->working += WORKING_KINDS >> kind & 1 ? total->weight : 0;
 		thread->runnable += kind == TIME_CPU_WAIT ? total->weight : 0;

@@ -25,6 +25,7 @@ enum time_part {
 
 struct thread_time {
 	uint64_t total, running, working, runnable;
+	bool calls_mpi;
 };
 
 struct run_time {

@@ -1,5 +1,6 @@
 #include "analysis/waits/wait_parts.h"
 
+#include "analysis/view_totals.h"
 #include "base/containers/id_map.h"
 
 /* One thread in one stack and state. */
@@ -37,9 +38,9 @@ static struct activity_sum *sum_of(struct activity_sums *sums, struct profile_ac
 		       : NULL;
 }
 
-static struct error *add_up(const struct profile *profile, struct activity_sums *sums)
+static struct error *add_up(const struct view *view, struct activity_sums *sums)
 {
-	vec_each(wait, &profile->waits) {
+	vec_each(wait, &view->profile->waits) {
 		struct activity_sum *sum = sum_of(sums, wait->activity, true);
 		if (!sum)
 			return error_no_memory();
@@ -50,7 +51,7 @@ static struct error *add_up(const struct profile *profile, struct activity_sums 
 					  wait->address != first->address;
 		sum->has_other_holders |= wait->holder_tid != first->holder_tid;
 	}
-	vec_each(total, &profile->totals) {
+	view_each_total(total, view) {
 		bool is_blocked = total->activity.state == PROFILE_STATE_BLOCKED;
 		struct activity_sum *sum = sum_of(sums, total->activity, is_blocked);
 		if (sum)
@@ -84,7 +85,7 @@ struct error *wait_parts_find(const struct view *view, wait_part_list *out)
 {
 	const struct profile *profile = view->profile;
 	SCOPED(activity_sums_fini) struct activity_sums sums = {0};
-	TRY(add_up(profile, &sums));
+	TRY(add_up(view, &sums));
 	vec_each(wait, &profile->waits) {
 		const struct activity_sum *sum = sum_of(&sums, wait->activity, false);
 		if (sum && sum->explained <= sum->weight && wait->weight && !vec_push(out, *wait))
@@ -107,7 +108,7 @@ struct error *wait_parts_find(const struct view *view, wait_part_list *out)
 struct error *wait_parts_find_cut(const struct view *view, wait_part_list *out)
 {
 	SCOPED(activity_sums_fini) struct activity_sums sums = {0};
-	TRY(add_up(view->profile, &sums));
+	TRY(add_up(view, &sums));
 	vec_each(sum, &sums.list) {
 		sum->weight = 0;
 		if (!vec_push(out, rest_of(sum)))

@@ -55,7 +55,9 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(&settings->view, operands + !!function, count - !!function, false, &loaded));
+	struct view_settings view = settings->view;
+	view.sums_threads = true;
+	TRY(view_load(&view, operands + !!function, count - !!function, false, &loaded));
 	struct annotate_options listing = {.disassembles = settings->disassemble,
 					   .shows_all = settings->all,
 					   .symbols = loaded_symbol_settings(loaded),

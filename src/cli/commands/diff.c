@@ -87,6 +87,7 @@ static struct error *add_runs(const struct diff_settings *settings, const struct
 			      struct comparison *comparison)
 {
 	struct view_settings view = settings->view;
+	view.sums_threads = true;
 	view.filter.may_match_nothing = true; // a function may be new, or gone
 	// An exit status must not depend on the format.
 	view.filter.folds_unnamed = settings->scaling || (settings->format == REPORT_TEXT &&

@@ -22,21 +22,22 @@
 
 /* Each format's name, and how it is written. */
 #define FORMATS(FORMAT)                                                \
-	FORMAT("folded", .from_totals = folded_write)                  \
+	FORMAT("folded", .from_sums = folded_write)                    \
 	FORMAT("pprof", .from_totals = pprof_write, .is_binary = true) \
 	FORMAT("speedscope", .from_timeline = speedscope_write)        \
 	FORMAT("firefox", .from_timeline = firefox_write)              \
-	FORMAT("callgrind", .from_totals = callgrind_write)            \
+	FORMAT("callgrind", .from_sums = callgrind_write)              \
 	FORMAT("dot", .above_threshold = dot_write)                    \
-	FORMAT("gprof", .from_totals = gprof_write)                    \
-	FORMAT("oprofile", .from_totals = oprofile_write)              \
+	FORMAT("gprof", .from_sums = gprof_write)                      \
+	FORMAT("oprofile", .from_sums = oprofile_write)                \
 	FORMAT("perf-script", .from_timeline = perf_script_write)      \
 	FORMAT("perfsuite", .from_totals = perfsuite_export)
 
-/* It has one of the three functions. */
+/* It has one of the four functions. The first two do not tell threads apart. */
 struct format {
-	struct error *(*from_totals)(const struct view *view, FILE *stream);
+	struct error *(*from_sums)(const struct view *view, FILE *stream);
 	struct error *(*above_threshold)(const struct view *view, double least_share, FILE *stream);
+	struct error *(*from_totals)(const struct view *view, FILE *stream);
 	struct error *(*from_timeline)(struct loaded *loaded, FILE *stream);
 	bool is_binary;
 };
@@ -75,8 +76,8 @@ static struct error *write_stream(void *context, FILE *stream)
 	const struct format *format = &formats[settings->format];
 	if (format->from_timeline)
 		return format->from_timeline(loaded, stream);
-	if (format->from_totals)
-		return format->from_totals(loaded_view(loaded), stream);
+	if (!format->above_threshold)
+		return (format->from_sums ?: format->from_totals)(loaded_view(loaded), stream);
 	double percent = settings->threshold < 0 ? DEFAULT_THRESHOLD : settings->threshold;
 	return format->above_threshold(loaded_view(loaded), percent / 100, stream);
 }
@@ -128,8 +129,11 @@ static struct error *run(struct invocation *invocation)
 	SCOPED(terminal_progress_end) struct terminal_progress progress = {0};
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	TRY(view_load(&settings->view, invocation->operands, invocation->operand_count,
-		      formats[settings->format].from_timeline, &loaded));
+	const struct format *format = &formats[settings->format];
+	struct view_settings view = settings->view;
+	view.sums_threads = format->from_sums || format->above_threshold;
+	TRY(view_load(&view, invocation->operands, invocation->operand_count, format->from_timeline,
+		      &loaded));
 	TRY(check_samples(loaded_view(loaded)));
 	return result_file_write(settings->output, write_stream, &(struct job){settings, loaded});
 }

@@ -131,6 +131,7 @@ static struct error *run(struct invocation *invocation)
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	struct view_settings loading = settings->view;
 	loading.filter.folds_unnamed = settings->format == REPORT_TEXT;
+	loading.sums_threads = true;
 	loading.wants_loops = report.shape == REPORT_LOOPS;
 	TRY(view_load(&loading, invocation->operands, invocation->operand_count,
 		      report.shape == REPORT_PHASES, &loaded));

@@ -57,7 +57,7 @@ static struct error *run(struct invocation *invocation)
 	terminal_progress_begin(&progress);
 	AUTO(loaded_free) struct loaded *loaded = NULL;
 	struct view_settings view = settings->view;
-	view.wants_loops = true;
+	view.sums_threads = view.wants_loops = true;
 	TRY(view_load(&view, invocation->operands, invocation->operand_count, false, &loaded));
 	TRY(check_view(loaded_view(loaded)));
 	SCOPED(summary_fini) struct summary summary = {0};

@@ -49,6 +49,7 @@ struct error *view_load(const struct view_settings *settings, char *const *opera
 				       .operand_count = count,
 				       .filter = &settings->filter,
 				       .timeline = timeline,
+				       .sums_threads = settings->sums_threads,
 				       .wants_loops = settings->wants_loops,
 				       .trusts_summary = settings->trusts_summary,
 				       .is_named = settings->is_named,

@@ -8,7 +8,8 @@
 struct view_settings {
 	struct filter filter;
 	struct symbol_options symbols;
-	bool wants_loops, trusts_summary, is_named; // set by the command: see struct load_request
+	// Set by the command: see struct load_request.
+	bool sums_threads, wants_loops, trusts_summary, is_named;
 };
 
 extern const struct option_spec filter_options[];

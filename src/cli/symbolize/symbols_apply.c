@@ -70,7 +70,7 @@ static struct error *inspect_stored(const char *path, struct coverage *coverage)
 	AUTO(profile_free) struct profile *stored = NULL;
 	AUTO(profile_reader_free) struct profile_reader *reader = NULL;
 	TRY(file_map(path, &file));
-	TRY(error_wrap(profile_reader_new(file, &stored, &reader), "%s", path));
+	TRY(error_wrap(profile_reader_new(file, NULL, &stored, &reader), "%s", path));
 	*coverage = coverage_of(stored);
 	bool finished = stored->runs.count && (stored->runs.items[0].flags & PROFILE_RUN_FINISHED);
 	return finished ? NULL : check_not_being_written(path);

@@ -7,25 +7,18 @@
 /* A batch goes on to the end of the function that it then is in. */
 enum { BATCH_FRAMES = 128 };
 
-struct batch_job {
-	struct code_batch batch;
-	struct error *error;
-};
-
 struct loop_store {
 	struct frame_namer *namer;
-	VEC(struct batch_job) jobs;
+	VEC(struct code_batch) batches;
 	VEC(uint32_t) rows; // by loop of one batch: 1 more than its location, or 0
 	bool has_changed_functions;
 };
 
 static void loop_store_fini(struct loop_store *store)
 {
-	vec_each(job, &store->jobs) {
-		vec_fini(&job->batch.loops);
-		error_free(job->error);
-	}
-	vec_fini(&store->jobs);
+	vec_each(batch, &store->batches)
+		vec_fini(&batch->loops);
+	vec_fini(&store->batches);
 	vec_fini(&store->rows);
 	if (store->has_changed_functions)
 		profile_drop_indices(store->namer->profile);
@@ -120,22 +113,20 @@ static struct error *plan_batches(struct loop_store *store, struct module *modul
 {
 	const struct profile *profile = store->namer->profile;
 	for (struct frame_address *at = frames; at < frames + count; at++) {
-		bool is_new =
-			at == frames ||
-			(vec_last(&store->jobs)->batch.count >= BATCH_FRAMES &&
-			 outermost_function(profile, at) != outermost_function(profile, at - 1));
-		if (is_new && !vec_push(&store->jobs, (struct batch_job){.batch = {.module = module,
-										   .frames = at}}))
+		bool is_new = at == frames || (vec_last(&store->batches)->count >= BATCH_FRAMES &&
+					       outermost_function(profile, at) !=
+						       outermost_function(profile, at - 1));
+		if (is_new &&
+		    !vec_push(&store->batches, (struct code_batch){.module = module, .frames = at}))
 			return error_no_memory();
-		vec_last(&store->jobs)->batch.count++;
+		vec_last(&store->batches)->count++;
 	}
 	return NULL;
 }
 
-static void run_job(void *jobs, size_t item, __attribute__((unused)) unsigned worker)
+static struct error *find_facts(void *batches, size_t item)
 {
-	struct batch_job *job = &((struct batch_job *)jobs)[item];
-	job->error = code_facts_find(&job->batch);
+	return code_facts_find(&((struct code_batch *)batches)[item]);
 }
 
 struct error *frame_loops_store(struct frame_namer *namer, struct module *module,
@@ -148,12 +139,12 @@ struct error *frame_loops_store(struct frame_namer *namer, struct module *module
 		return error_no_memory();
 	SCOPED(loop_store_fini) struct loop_store store = {.namer = namer};
 	TRY(plan_batches(&store, module, frames, count));
-	parallel_for(store.jobs.count, run_job, store.jobs.items);
+	TRY(parallel_try(store.batches.count, find_facts, store.batches.items));
 	// Nothing that was read from a file that has been written to meanwhile can be trusted.
 	AUTO(error_free) struct error *change = module_check_unchanged(module);
 	if (change)
 		return NULL;
-	vec_each(job, &store.jobs)
-		TRY(TAKE(job->error) ?: store_batch(&store, &job->batch));
+	vec_each(batch, &store.batches)
+		TRY(store_batch(&store, batch));
 	return NULL;
 }

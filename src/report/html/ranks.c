@@ -49,9 +49,7 @@ static struct error *add_rows(struct heat_map *map, const uint32_t *row_of_stack
 	if (!cells)
 		return error_no_memory();
 	for (size_t rank = 0; rank < ranks; rank++) {
-		for (uint32_t i = map->ranks.first[rank]; i < map->ranks.first[rank + 1]; i++) {
-			const struct profile_total *total =
-				&map->profile->totals.items[map->ranks.totals[i]];
+		member_each_total(total, &map->ranks, rank) {
 			uint32_t row = row_of_stack[total->activity.stack];
 			if (row < count)
 				cells[row * ranks + rank] += total->weight;
@@ -93,7 +91,7 @@ static struct error *add_hottest(struct heat_map *map, uint32_t *of_stack, uint3
 	SCOPED(vec_fini) VEC(uint32_t) row_of = {0}; // by id: its row plus 1, or 0
 	if (!of_stack || !vec_resize(&row_of, count + 1ULL))
 		return error_no_memory();
-	TRY(spreads_find(&map->ranks, map->profile, of_stack, count, &spreads));
+	TRY(spreads_find(&map->ranks, of_stack, count, &spreads));
 	for (uint32_t i = 0; i < count; i++)
 		if (spreads[i].max && !vec_push(hottest, (struct candidate){~spreads[i].max, i}))
 			return error_no_memory();

@@ -35,33 +35,20 @@ void report_context_fini(struct report_context *report)
 	records_fini(&report->records);
 }
 
-struct analyses {
-	struct report_context *report;
-	struct error *errors[2];
-};
-
-static void analyse(void *context, size_t item, unsigned worker)
+static struct error *analyse(void *context, size_t item)
 {
-	(void)worker;
-	struct analyses *analyses = context;
-	struct report_context *report = analyses->report;
+	struct report_context *report = context;
 	enum group_by by = report->options->by;
 	if (item)
-		analyses->errors[1] = quality_init(&report->quality, report->view);
-	else if (report->options->shape == REPORT_GRAPH)
-		analyses->errors[0] = arcs_init(&report->arcs, &report->flat, report->view, by);
-	else
-		analyses->errors[0] = flat_init(&report->flat, report->view, by);
+		return quality_init(&report->quality, report->view);
+	return report->options->shape == REPORT_GRAPH
+		       ? arcs_init(&report->arcs, &report->flat, report->view, by)
+		       : flat_init(&report->flat, report->view, by);
 }
 
 struct error *report_context_analyse(struct report_context *report)
 {
-	struct analyses analyses = {.report = report};
-	parallel_for(COUNT_OF(analyses.errors), analyse, &analyses);
-	if (!analyses.errors[0])
-		return analyses.errors[1] ?: find_startup(report);
-	error_free(analyses.errors[1]);
-	return analyses.errors[0];
+	return parallel_try(2, analyse, report) ?: find_startup(report);
 }
 
 bool report_hides_startup(const struct report_context *report, uint32_t group, struct cost self)
