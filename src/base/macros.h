@@ -15,3 +15,11 @@
 
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Asks for memory that will soon be read. GCC drops the calls of a function that only prefetches,
+ * as it would those of an empty one, so this looks as if it did more. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}

@@ -81,7 +81,7 @@ void ring_prefetch(const struct ring *ring, size_t offset, size_t size)
 	enum { CACHE_LINE = 64 };
 	uint64_t end = MIN(ring->tail + offset + size, ring->head);
 	for (uint64_t at = ring->tail + offset; at < end; at += CACHE_LINE)
-		__builtin_prefetch(ring->data + (at & (ring->size - 1)));
+		prefetch(ring->data + (at & (ring->size - 1)));
 }
 
 void ring_consume(struct ring *ring, size_t size)

@@ -110,9 +110,10 @@ static struct error *add_up(struct callgrind *grind)
 			continue;
 		}
 		uint32_t coming = tree->nodes.items[call_tree_ahead(tree, walk.node)].group;
-		__builtin_prefetch(&grind->entries.items[2ULL * coming + 1]);
-		__builtin_prefetch(&grind->function_of_line.items[coming]);
-		struct cost self = call_tree_self(tree, walk.node), total = tree->totals[walk.node];
+		prefetch(&grind->entries.items[2ULL * coming + 1]);
+		prefetch(&grind->function_of_line.items[coming]);
+		struct cost self = call_tree_self(tree, walk.node),
+			    total = call_tree_total(tree, walk.node);
 		bool is_outermost = !on_stack[function]++;
 		if (!cost_is_zero(self))
 			TRY(add_cost(grind, node->group, NO_INDEX, 0, self));
@@ -246,6 +247,6 @@ struct error *callgrind_write(const struct view *view, FILE *stream)
 	TRY(call_tree_init(&grind.tree, view, GROUP_BY_LINE));
 	TRY(map_lines(&grind, view->profile));
 	TRY(collect(&grind));
-	put_head(&grind.out.text, view, grind.tree.totals[CALL_TREE_ROOT]);
+	put_head(&grind.out.text, view, call_tree_total(&grind.tree, CALL_TREE_ROOT));
 	return write_entries(&grind);
 }

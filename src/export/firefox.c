@@ -139,8 +139,8 @@ static struct error *write_stacks(struct gecko *out, const struct timeline *time
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
 		for (uint32_t i = 0; i < walk.count; i++) {
 			uint32_t node = walk.samples[i].node;
-			__builtin_prefetch(&out->stack_numbers[node]);
-			__builtin_prefetch(&nodes[node]);
+			prefetch(&out->stack_numbers[node]);
+			prefetch(&nodes[node]);
 		}
 		for (uint32_t i = 0; i < walk.count; i++)
 			TRY(write_stack(out, walk.samples[i].node));
@@ -187,7 +187,7 @@ static struct error *write_samples(struct gecko *out, const struct timeline *tim
 		    (const char *[]){"stack", "time", "responsiveness", NULL});
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
 		for (uint32_t i = 0; i < walk.count; i++)
-			__builtin_prefetch(&out->stack_numbers[walk.samples[i].node]);
+			prefetch(&out->stack_numbers[walk.samples[i].node]);
 		for (uint32_t i = 0; i < walk.count; i++)
 			TRY(write_sample(out, walk.samples[i], &resampling));
 	}

@@ -59,14 +59,12 @@ static size_t walk_on(const struct folded *folded, struct call_walk *walk, struc
 		if (walk->leaving)
 			continue;
 		steps[count++] = (struct step){.node = walk->node, .depth = walk->depth};
-		__builtin_prefetch(&folded->names.ends.items[nodes[walk->node].group]);
-		__builtin_prefetch(&folded->tree.has_self[walk->node]);
-		__builtin_prefetch(&folded->tree.totals[walk->node]);
+		prefetch(&folded->names.ends.items[nodes[walk->node].group]);
 	}
 	for (struct step *step = steps; step < steps + count; step++) {
 		step->name = snippets_at(&folded->names, nodes[step->node].group);
-		__builtin_prefetch(step->name.data);
-		__builtin_prefetch(step->name.data + step->name.size);
+		prefetch(step->name.data);
+		prefetch(step->name.data + step->name.size);
 	}
 	return count;
 }

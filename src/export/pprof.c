@@ -257,7 +257,7 @@ static void fetch_stacks(const struct profile *profile, const uint64_t *keys, ui
 {
 	uint32_t rows[FETCHED_TOTALS], left = 0;
 	for (uint32_t i = 0; i < count; i++) {
-		__builtin_prefetch(&profile->totals.items[(uint32_t)keys[i]]);
+		prefetch(&profile->totals.items[(uint32_t)keys[i]]);
 		if (!i || keys[i] >> 32 != keys[i - 1] >> 32)
 			rows[left++] = keys[i] >> 32;
 	}
@@ -266,7 +266,7 @@ static void fetch_stacks(const struct profile *profile, const uint64_t *keys, ui
 		for (uint32_t i = 0; i < left; i++) {
 			uint32_t parent = profile->stacks.items[rows[i]].parent;
 			if (parent != NO_INDEX)
-				__builtin_prefetch(&profile->stacks.items[rows[kept++] = parent]);
+				prefetch(&profile->stacks.items[rows[kept++] = parent]);
 		}
 		left = kept;
 	}

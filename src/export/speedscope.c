@@ -89,7 +89,7 @@ static struct error *write_stacks(struct speedscope *out, const struct timeline 
 	json_begin_array(&out->json, "samples");
 	for (struct timeline_walk walk = timeline_walk(timeline); timeline_next(&walk);) {
 		for (uint32_t i = 0; i < walk.count; i++)
-			__builtin_prefetch(&out->timelines.tree.nodes.items[walk.samples[i].node]);
+			prefetch(&out->timelines.tree.nodes.items[walk.samples[i].node]);
 		for (uint32_t i = 0; i < walk.count; previous = walk.samples[i++].node)
 			if (walk.samples[i].node != previous)
 				TRY(write_stack(out, walk.samples[i].node, previous == NO_INDEX));

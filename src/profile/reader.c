@@ -1,22 +1,17 @@
 #include "profile/reader.h"
 
 #include "base/io/cursor.h"
-#include "base/parallel.h"
+#include "profile/chunk_stream.h"
 #include "profile/limits.h"
 #include "profile/repair.h"
-#include "profile/unpacker.h"
 
-enum { BATCH_CHUNKS = 8, LEAST_THREADED_FILE = 4 << 20, LEAST_THREADED_CHUNK = 8 << 10 };
-
-struct placed_chunk {
-	struct chunk chunk;
-	size_t offset;
-	bool malformed;
-};
+#define KIND_BIT(id) (1U << (id))
+#define ACTIVITY_KINDS (KIND_BIT(TABLE_TOTALS) | KIND_BIT(TABLE_SAMPLES) | KIND_BIT(TABLE_SUMMARY))
 
 struct profile_reader {
 	struct bytes file;
-	VEC(struct placed_chunk) streams; // of totals and samples: they wait for all the tables
+	VEC(struct placed_chunk) chunks; // of the kinds that we know
+	struct thread_totals *packed;	 // or NULL
 	struct repair repair;
 	struct profile_damage damage;
 	size_t position;
@@ -43,7 +38,7 @@ static struct error *skip_if_damaged(struct profile_reader *reader, struct place
 	if (!err || err->code != ERROR_DAMAGED)
 		return err;
 	error_free(err);
-	placed->malformed = true;
+	placed->is_malformed = true;
 	note_damage(reader, placed->offset, CHUNK_HEADER_SIZE + placed->chunk.stored.size);
 	return NULL;
 }
@@ -72,22 +67,6 @@ static struct error *store_row(struct profile_reader *reader, struct profile *pr
 	return NULL;
 }
 
-static struct error *spend_on_rows(struct profile_reader *reader, enum table_id id,
-				   const struct profile_unpacker *unpacker)
-{
-	return memory_budget_spend(&reader->allowance,
-				   unpacker->count * table_schemas[id].row_size);
-}
-
-static struct error *append_rows(struct profile_reader *reader, struct profile *profile,
-				 enum table_id id, const struct profile_unpacker *unpacker)
-{
-	TRY(spend_on_rows(reader, id, unpacker));
-	return table_append_rows(profile_table(profile, id), id, unpacker->rows, unpacker->count)
-		       ? NULL
-		       : error_no_memory();
-}
-
 /* Most chunks only continue their table. */
 static bool continues(const struct any_table *table, const struct profile_unpacker *unpacker)
 {
@@ -102,12 +81,17 @@ static struct error *store_rows(struct profile_reader *reader, struct profile *p
 {
 	struct any_table *table = profile_table(profile, id);
 	size_t row_size = table_schemas[id].row_size;
-	if (id != TABLE_EVENTS && continues(table, unpacker))
-		return append_rows(reader, profile, id, unpacker);
-	for (uint32_t i = 0; i < unpacker->count; i++)
-		TRY(store_row(reader, profile, id, unpacker->numbers[i],
-			      (char *)unpacker->rows + i * row_size));
-	return NULL;
+	if (table_is_numbered(id) && (id == TABLE_EVENTS || !continues(table, unpacker))) {
+		for (uint32_t i = 0; i < unpacker->count; i++)
+			TRY(store_row(reader, profile, id, unpacker->numbers[i],
+				      (char *)unpacker->rows + i * row_size));
+		return NULL;
+	}
+	TRY(memory_budget_spend(&reader->allowance, unpacker->count * row_size));
+	if (id == TABLE_TOTALS && reader->packed)
+		return thread_totals_add(reader->packed, profile, unpacker->rows, unpacker->count);
+	return table_append_rows(table, id, unpacker->rows, unpacker->count) ? NULL
+									     : error_no_memory();
 }
 
 static struct error *read_strings(struct profile_reader *reader, struct profile *profile,
@@ -128,29 +112,73 @@ static struct error *read_strings(struct profile_reader *reader, struct profile 
 	return c.failed ? malformed() : NULL;
 }
 
-static struct error *read_chunk(struct profile_reader *reader, struct profile *profile,
-				struct profile_unpacker *unpacker,
-				const struct placed_chunk *placed)
+/* One pass over some kinds of chunk. */
+struct pass {
+	struct profile_reader *reader;
+	struct profile *profile; // for all but samples
+	sample_visitor *visit;
+	void *context;
+};
+
+static struct error *decode(void *context, struct profile_unpacker *unpacker,
+			    const struct chunk *chunk)
 {
-	const struct chunk *chunk = &placed->chunk;
-	enum table_id id = chunk->kind;
-	if (id >= TABLE_END || !table_schemas[id].row_size) {
-		if (!(chunk->flags & CHUNK_REQUIRED))
-			return NULL;
-		return error_new(ERROR_UNSUPPORTED,
-				 "the chunk at offset %zu is of kind %u, which needs a newer Sonde",
-				 placed->offset, chunk->kind);
-	}
-	if (id == TABLE_STRINGS)
-		return read_strings(reader, profile, unpacker, chunk);
-	if (!table_is_numbered(id))
-		return vec_push(&reader->streams, *placed) ? NULL : error_no_memory();
+	const struct repair *repair = &((const struct pass *)context)->reader->repair;
+	if (chunk->kind == TABLE_STRINGS)
+		return NULL;
 	TRY(profile_unpacker_rows(unpacker, chunk));
-	return store_rows(reader, profile, id, unpacker);
+	size_t row_size = table_schemas[chunk->kind].row_size;
+	for (uint32_t i = 0; !table_is_numbered(chunk->kind) && i < unpacker->count; i++)
+		if (!repair_activity(repair, (void *)((char *)unpacker->rows + i * row_size)))
+			return malformed();
+	return NULL;
 }
 
-static struct error *read_tables(struct profile_reader *reader, struct profile *profile,
-				 struct profile_unpacker *unpacker)
+static struct error *take(void *context, struct placed_chunk *placed,
+			  struct profile_unpacker *unpacker, struct error *err)
+{
+	const struct pass *pass = context;
+	struct profile_reader *reader = pass->reader;
+	enum table_id id = placed->chunk.kind == TABLE_SUMMARY ? TABLE_TOTALS : placed->chunk.kind;
+	reader->position = placed->offset;
+	if (!err && id == TABLE_SAMPLES)
+		return pass->visit(pass->context, unpacker->rows, unpacker->count);
+	if (!err)
+		err = id == TABLE_STRINGS
+			      ? read_strings(reader, pass->profile, unpacker, &placed->chunk)
+			      : store_rows(reader, pass->profile, id, unpacker);
+	return skip_if_damaged(reader, placed, err);
+}
+
+static struct error *run_pass(struct pass pass, uint32_t kinds)
+{
+	return chunk_stream_run(&(struct chunk_stream){.chunks = pass.reader->chunks.items,
+						       .count = pass.reader->chunks.count,
+						       .kinds = kinds,
+						       .decode = decode,
+						       .take = take,
+						       .context = &pass});
+}
+
+static struct error *read_kinds(struct profile_reader *reader, struct profile *profile,
+				uint32_t kinds)
+{
+	return run_pass((struct pass){.reader = reader, .profile = profile}, kinds);
+}
+
+static struct error *list_chunk(struct profile_reader *reader, const struct placed_chunk *placed)
+{
+	const struct chunk *chunk = &placed->chunk;
+	if (chunk->kind < TABLE_END && table_schemas[chunk->kind].row_size)
+		return vec_push(&reader->chunks, *placed) ? NULL : error_no_memory();
+	if (!(chunk->flags & CHUNK_REQUIRED))
+		return NULL;
+	return error_new(ERROR_UNSUPPORTED,
+			 "the chunk at offset %zu is of kind %u, which needs a newer Sonde",
+			 placed->offset, chunk->kind);
+}
+
+static struct error *list_chunks(struct profile_reader *reader)
 {
 	struct bytes file = reader->file;
 	for (size_t next = PROFILE_HEADER_SIZE; next < file.size;) {
@@ -166,43 +194,21 @@ static struct error *read_tables(struct profile_reader *reader, struct profile *
 		else if (status == CHUNK_DAMAGED)
 			note_damage(reader, placed.offset, next - placed.offset);
 		else
-			TRY(skip_if_damaged(reader, &placed,
-					    read_chunk(reader, profile, unpacker, &placed)));
+			TRY(list_chunk(reader, &placed));
 	}
+	return NULL;
+}
+
+/* Totals and samples wait for all the tables. */
+static struct error *read_tables(struct profile_reader *reader, struct profile *profile)
+{
+	TRY(list_chunks(reader));
+	TRY(read_kinds(reader, profile, ~ACTIVITY_KINDS));
 	TRY(repair_tables(profile, reader->damage.size, &reader->repair));
 	if (reader->repair.damaged && !reader->damage.size)
 		note_damage(reader, PROFILE_HEADER_SIZE, 1);
-	return limits_check(profile, &reader->allowance);
-}
-
-static struct error *decode_activities(const struct profile_reader *reader,
-				       struct profile_unpacker *unpacker, const struct chunk *chunk)
-{
-	TRY(profile_unpacker_rows(unpacker, chunk));
-	size_t row_size = table_schemas[chunk->kind].row_size;
-	for (uint32_t i = 0; i < unpacker->count; i++)
-		if (!repair_activity(&reader->repair,
-				     (void *)((char *)unpacker->rows + i * row_size)))
-			return malformed();
-	return NULL;
-}
-
-static struct error *read_totals(struct profile_reader *reader, struct profile *profile,
-				 struct profile_unpacker *unpacker, struct thread_totals *packed)
-{
-	vec_each(placed, &reader->streams) {
-		if (placed->chunk.kind != TABLE_TOTALS)
-			continue;
-		TRY(skip_if_damaged(reader, placed,
-				    decode_activities(reader, unpacker, &placed->chunk)));
-		if (placed->malformed)
-			continue;
-		TRY(packed ? spend_on_rows(reader, TABLE_TOTALS, unpacker)
-				     ?: thread_totals_add(packed, profile, unpacker->rows,
-							  unpacker->count)
-			   : append_rows(reader, profile, TABLE_TOTALS, unpacker));
-	}
-	return NULL;
+	TRY(limits_check(profile, &reader->allowance));
+	return read_kinds(reader, profile, KIND_BIT(TABLE_TOTALS));
 }
 
 bool profile_file_is(struct bytes file)
@@ -248,14 +254,12 @@ struct error *profile_reader_new(struct bytes file, struct thread_totals *packed
 	TRY(check_header(file));
 	AUTO(profile_free) struct profile *fresh = NULL;
 	TRY(profile_new(&fresh));
-	SCOPED(profile_unpacker_fini) struct profile_unpacker unpacker = {0};
 	AUTO(profile_reader_free) struct profile_reader *reader = malloc(sizeof(*reader));
 	if (!reader)
 		return error_no_memory();
-	*reader = (struct profile_reader){.file = file,
-					  .allowance = memory_budget_of_file(file.size)};
-	TRY(read_tables(reader, fresh, &unpacker));
-	TRY(read_totals(reader, fresh, &unpacker, packed));
+	*reader = (struct profile_reader){
+		.file = file, .packed = packed, .allowance = memory_budget_of_file(file.size)};
+	TRY(read_tables(reader, fresh));
 	*profile = TAKE(fresh);
 	*out = TAKE(reader);
 	return NULL;
@@ -264,106 +268,22 @@ struct error *profile_reader_new(struct bytes file, struct thread_totals *packed
 void profile_reader_free(struct profile_reader *reader)
 {
 	if (reader)
-		vec_fini(&reader->streams);
+		vec_fini(&reader->chunks);
 	free(reader);
-}
-
-/* Consecutive chunks of samples, decoded. */
-struct batch {
-	struct {
-		struct placed_chunk *placed;
-		struct profile_unpacker unpacker;
-		struct error *error;
-	} chunks[BATCH_CHUNKS];
-	size_t count;
-};
-
-/* One batch is visited while the next is decoded. */
-struct streaming {
-	struct profile_reader *reader;
-	sample_visitor *visit;
-	void *context;
-	struct batch batches[2], *visited, *decoded;
-	size_t batch_chunks;
-	uint32_t next_chunk;
-	struct error *error;
-};
-
-static void streaming_fini(struct streaming *streaming)
-{
-	for (size_t i = 0; i < COUNT_OF(streaming->batches); i++) {
-		for (size_t at = 0; at < BATCH_CHUNKS; at++) {
-			profile_unpacker_fini(&streaming->batches[i].chunks[at].unpacker);
-			error_free(streaming->batches[i].chunks[at].error);
-		}
-	}
-}
-
-static void plan_batch(struct streaming *streaming, struct batch *batch)
-{
-	const struct profile_reader *reader = streaming->reader;
-	for (batch->count = 0; batch->count < streaming->batch_chunks &&
-			       streaming->next_chunk < reader->streams.count;) {
-		struct placed_chunk *placed = &reader->streams.items[streaming->next_chunk++];
-		if (placed->chunk.kind == TABLE_SAMPLES && !placed->malformed)
-			batch->chunks[batch->count++].placed = placed;
-	}
-}
-
-static struct error *visit_batch(const struct streaming *streaming, struct batch *batch)
-{
-	for (size_t i = 0; i < batch->count; i++) {
-		struct placed_chunk *placed = batch->chunks[i].placed;
-		const struct profile_unpacker *unpacker = &batch->chunks[i].unpacker;
-		streaming->reader->position = placed->offset;
-		TRY(skip_if_damaged(streaming->reader, placed, TAKE(batch->chunks[i].error)));
-		if (!placed->malformed)
-			TRY(streaming->visit(streaming->context, unpacker->rows, unpacker->count));
-	}
-	return NULL;
-}
-
-static void visit_or_decode(void *context, size_t item, __attribute__((unused)) unsigned worker)
-{
-	struct streaming *streaming = context;
-	struct batch *batch = streaming->decoded;
-	if (item-- == 0)
-		streaming->error = visit_batch(streaming, streaming->visited);
-	else
-		batch->chunks[item].error =
-			decode_activities(streaming->reader, &batch->chunks[item].unpacker,
-					  &batch->chunks[item].placed->chunk);
 }
 
 struct error *profile_reader_stream(struct profile_reader *reader, sample_visitor *visit,
 				    void *context)
 {
-	SCOPED(streaming_fini)
-	struct streaming streaming = {.reader = reader, .visit = visit, .context = context};
-	// Threads pay only for a large file of full chunks, and a recorder's flushes are small.
-	bool is_large = reader->file.size > LEAST_THREADED_FILE &&
-			reader->file.size > reader->streams.count * (size_t)LEAST_THREADED_CHUNK;
-	streaming.batch_chunks = is_large ? BATCH_CHUNKS : 1;
-	for (unsigned round = 0; !streaming.error; round++) {
-		streaming.visited = &streaming.batches[round % 2];
-		streaming.decoded = &streaming.batches[(round + 1) % 2];
-		plan_batch(&streaming, streaming.decoded);
-		if (!streaming.visited->count && !streaming.decoded->count)
-			break;
-		size_t jobs = 1 + streaming.decoded->count;
-		if (is_large)
-			parallel_for(jobs, visit_or_decode, &streaming);
-		for (size_t job = 0; !is_large && job < jobs; job++)
-			visit_or_decode(&streaming, job, 0);
-	}
-	return streaming.error;
+	return run_pass((struct pass){.reader = reader, .visit = visit, .context = context},
+			KIND_BIT(TABLE_SAMPLES));
 }
 
 /* The finished flag follows the summary, and so shows that it is all there. */
 static bool has_summary(const struct profile_reader *reader, const struct profile *profile)
 {
 	bool found = false;
-	vec_each(placed, &reader->streams) {
+	vec_each(placed, &reader->chunks) {
 		if (found && placed->chunk.kind == TABLE_SAMPLES)
 			return false;
 		found |= placed->chunk.kind == TABLE_SUMMARY;
@@ -378,21 +298,13 @@ struct error *profile_reader_add_summary(struct profile_reader *reader, struct p
 	*added = false;
 	if (!has_summary(reader, profile))
 		return NULL;
-	SCOPED(profile_unpacker_fini) struct profile_unpacker unpacker = {0};
-	uint32_t before = profile->totals.count;
-	vec_each(placed, &reader->streams) {
-		if (placed->chunk.kind != TABLE_SUMMARY)
-			continue;
-		TRY(skip_if_damaged(reader, placed,
-				    decode_activities(reader, &unpacker, &placed->chunk)));
-		if (placed->malformed) {
-			profile->totals.count = before;
-			return NULL;
-		}
-		TRY(append_rows(reader, profile, TABLE_TOTALS, &unpacker));
-	}
-	*added = true;
-	return NULL;
+	TRY(read_kinds(reader, profile, KIND_BIT(TABLE_SUMMARY)));
+	if ((*added = !reader->damage.size))
+		return NULL;
+	profile->totals.count = 0;
+	if (reader->packed)
+		thread_totals_fini(reader->packed);
+	return read_kinds(reader, profile, KIND_BIT(TABLE_TOTALS));
 }
 
 size_t profile_reader_position(const struct profile_reader *reader)

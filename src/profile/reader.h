@@ -21,8 +21,8 @@ bool profile_file_is(struct bytes file);
 struct error *profile_file_peek_run(struct bytes file, struct profile_run *out);
 
 /* Gives a new profile, in which every reference is valid. Its totals are only those that have no
- * timeline; they go to `packed` instead, unless that is NULL. `file` must outlive the reader; the
- * profile need not. */
+ * timeline. They and the summary go to `packed` instead, unless that is NULL. That and `file` must
+ * outlive the reader; the profile need not. */
 struct error *profile_reader_new(struct bytes file, struct thread_totals *packed,
 				 struct profile **profile, struct profile_reader **out);
 void profile_reader_free(struct profile_reader *reader);

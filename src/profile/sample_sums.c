@@ -38,11 +38,11 @@ static bool add_group(struct sample_sums *sums, const struct profile_sample *sam
 	uint32_t hashes[GROUP];
 	for (size_t i = 0; i < count; i++) {
 		hashes[i] = profile_activity_hash(samples[i].activity);
-		__builtin_prefetch(&index->slots[hashes[i] & index->mask]);
+		prefetch(&index->slots[hashes[i] & index->mask]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		uint32_t row = index->slots[hashes[i] & index->mask].row;
-		__builtin_prefetch(&sums->profile->totals.items[row == NO_INDEX ? 0 : row]);
+		prefetch(&sums->profile->totals.items[row == NO_INDEX ? 0 : row]);
 	}
 	for (size_t i = 0; i < count; i++)
 		if (!add_sample(sums, &samples[i], hashes[i]))

@@ -9,7 +9,7 @@ enum { BATCH = 64 };
 
 /* A function's outermost call on the walk's path. */
 struct entry {
-	uint64_t self; // the function's, so far, inside that call
+	uint64_t self; // the function's, so far, in its recursion inside that call
 	uint32_t node; // CALL_TREE_ROOT if there is none
 	uint32_t caller;
 };
@@ -20,7 +20,7 @@ struct collector {
 	struct hash_index index;
 	VEC(uint32_t) on_path; // by arc: how many of its recursive calls the walk is inside
 	struct entry *entries; // by group
-	struct arc batch[BATCH];
+	struct entry batch[BATCH];
 	size_t batch_count;
 };
 
@@ -54,26 +54,25 @@ static inline struct arc *intern_arc(struct collector *collector, uint32_t calle
 
 static bool add_batch(struct collector *collector)
 {
+	const struct call_tree *tree = collector->tree;
 	const struct hash_index *index = &collector->index;
-	const struct arc *calls = collector->batch, *end = calls + collector->batch_count;
+	const struct entry *calls = collector->batch, *end = calls + collector->batch_count;
 	collector->batch_count = 0;
-	for (const struct arc *call = calls; index->slots && call < end; call++)
-		__builtin_prefetch(
-			&index->slots[hash_ends(call->caller, call->callee) & index->mask]);
-	for (const struct arc *call = calls; index->slots && call < end; call++) {
-		uint32_t row =
-			index->slots[hash_ends(call->caller, call->callee) & index->mask].row;
+	for (const struct entry *call = calls; call < end; call++) {
+		uint32_t hash = hash_ends(call->caller, tree->nodes.items[call->node].group);
+		uint32_t row = index->slots[hash & index->mask].row;
 		const struct arc *likely = &collector->arcs.items[row == NO_INDEX ? 0 : row];
-		__builtin_prefetch(&likely->caller);
-		__builtin_prefetch(&likely->entering.blocked);
+		prefetch(&likely->caller);
+		prefetch(&likely->entering.blocked);
 	}
-	for (const struct arc *call = calls; call < end; call++) {
-		struct arc *arc = intern_arc(collector, call->caller, call->callee);
+	for (const struct entry *call = calls; call < end; call++) {
+		struct arc *arc =
+			intern_arc(collector, call->caller, tree->nodes.items[call->node].group);
 		if (!arc)
 			return false;
-		arc->flags |= call->flags;
-		arc->entering_self += call->entering_self;
-		cost_add(&arc->entering, call->entering);
+		arc->flags |= tree->flags.items[call->node];
+		arc->entering_self += call->self + call_tree_self(tree, call->node).weight;
+		cost_add(&arc->entering, call_tree_total(tree, call->node));
 	}
 	return true;
 }
@@ -92,7 +91,7 @@ static bool pass_recursive_call(struct collector *collector, uint32_t at, bool l
 	if (leaving)
 		--*on_path;
 	else if (!(*on_path)++ && collector->entries[callee].caller != caller)
-		cost_add(&arc->total, tree->totals[at]);
+		cost_add(&arc->total, call_tree_total(tree, at));
 	return true;
 }
 
@@ -106,23 +105,18 @@ static bool collect(struct collector *collector)
 		struct entry *entry = &collector->entries[nodes[at].group];
 		if (!walk.leaving && entry->node == CALL_TREE_ROOT) {
 			*entry = (struct entry){0, at, nodes[nodes[at].parent].group};
-			__builtin_prefetch(&tree->totals[at]);
 			continue;
 		}
-		if (walk.leaving && tree->has_self[at])
-			entry->self += call_tree_self(tree, at).weight;
 		if (entry->node != at) {
+			entry->self += walk.leaving ? call_tree_self(tree, at).weight : 0;
 			if (!pass_recursive_call(collector, at, walk.leaving))
 				return false;
 			continue;
 		}
+		const struct hash_index *index = &collector->index;
+		prefetch(&index->slots[hash_ends(entry->caller, nodes[at].group) & index->mask]);
+		collector->batch[collector->batch_count++] = *entry;
 		entry->node = CALL_TREE_ROOT;
-		struct arc *call = &collector->batch[collector->batch_count++];
-		call->caller = entry->caller;
-		call->callee = nodes[at].group;
-		call->flags = tree->flags.items[at];
-		call->entering_self = entry->self;
-		call->entering = tree->totals[at];
 		if (collector->batch_count == BATCH && !add_batch(collector))
 			return false;
 	}
@@ -184,7 +178,8 @@ static struct error *find_arcs(void *arcs, const struct call_tree *tree, struct 
 	SCOPED(collector_fini)
 	struct collector collector = {.tree = tree,
 				      .entries = huge_pages_calloc(groups, sizeof(struct entry))};
-	if (!collector.entries || !collect(&collector))
+	if (!collector.entries || !hash_index_reserve(&collector.index, groups) ||
+	    !vec_reserve(&collector.arcs, groups + 1ULL) || !collect(&collector))
 		return error_no_memory();
 	uint32_t count = collector.arcs.count;
 	AUTO(free) struct keyed_arc *order = huge_pages_calloc(count, sizeof(*order));

@@ -30,9 +30,15 @@ static inline struct error *add_node(struct call_tree *tree, uint32_t parent, ui
 	bool added = vec_push(&tree->nodes, (struct call_node){.parent = parent,
 							       .first_child = NO_INDEX,
 							       .next_sibling = NO_INDEX,
-							       .group = group}) &&
+							       .group = group,
+							       .cost = NO_INDEX}) &&
 		     vec_push(&tree->flags, 0);
 	return added ? NULL : error_no_memory();
+}
+
+static inline uint32_t hash_child(uint32_t parent, uint32_t group)
+{
+	return hash_u64((uint64_t)parent << 32 | group);
 }
 
 /* Moves *at to its child of this group. Most nodes have one child, which needs no hashing. */
@@ -49,7 +55,7 @@ static inline __attribute__((always_inline)) struct error *descend(struct builde
 	*at = first;
 	if (nodes[first].group == group)
 		return NULL;
-	uint32_t hash = hash_u64((uint64_t)parent << 32 | group);
+	uint32_t hash = hash_child(parent, group);
 	hash_index_each(child, &builder->later_children, hash) {
 		*at = child;
 		if (nodes[child].parent == parent && nodes[child].group == group)
@@ -162,17 +168,39 @@ static struct error *place_stack(struct builder *builder, struct profile_stack s
 	return NULL;
 }
 
+/* A stack that branches off an earlier one leads through four places in memory, each known from
+ * the last. A chain of calls needs none of them. */
+static inline void fetch_ahead(const struct builder *builder, uint32_t row)
+{
+	const struct profile_stack *stacks = builder->profile->stacks.items;
+	const struct call_tree *tree = builder->tree;
+	const struct profile_stack *coming = &stacks[row + FETCH_AHEAD];
+	if (row + 3ULL * FETCH_AHEAD >= builder->profile->stacks.count)
+		return;
+	if (coming[2 * FETCH_AHEAD].parent != NO_INDEX) {
+		prefetch(&builder->steps[coming[2 * FETCH_AHEAD].frame]);
+		prefetch(&tree->node_of_stack[coming[2 * FETCH_AHEAD].parent]);
+		prefetch(&stacks[coming[2 * FETCH_AHEAD].parent]);
+	}
+	if (coming[FETCH_AHEAD].parent < row) {
+		const struct call_node *node =
+			&tree->nodes.items[tree->node_of_stack[coming[FETCH_AHEAD].parent]];
+		prefetch(node);
+		prefetch(node + 2); // its first child, as a rule
+	}
+	if (coming->parent < row)
+		prefetch(&builder->later_children
+				  .slots[hash_child(tree->node_of_stack[coming->parent],
+						    builder->steps[coming->frame].groups[0]) &
+					 builder->later_children.mask]);
+}
+
 static struct error *place_stacks(struct builder *builder)
 {
 	const struct profile_stack *stacks = builder->profile->stacks.items;
-	uint32_t count = builder->profile->stacks.count, *node_of = builder->tree->node_of_stack;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct profile_stack *coming = &stacks[MIN(i + FETCH_AHEAD, count - 1)];
-		if (coming->parent != NO_INDEX) {
-			__builtin_prefetch(&builder->steps[coming->frame]);
-			__builtin_prefetch(&node_of[coming->parent]);
-			__builtin_prefetch(&stacks[coming->parent]);
-		}
+	uint32_t *node_of = builder->tree->node_of_stack;
+	for (uint32_t i = 0; i < builder->profile->stacks.count; i++) {
+		fetch_ahead(builder, i);
 		if (node_of[i] != UNUSED_STACK)
 			TRY(place_stack(builder, stacks[i], &node_of[i]));
 	}
@@ -197,7 +225,8 @@ static struct error *build_nodes(struct call_tree *tree, const struct view *view
 	uint32_t *node_of = tree->node_of_stack = huge_pages_calloc(count, sizeof(uint32_t));
 	uint64_t likely = count + count / 2ULL;
 	if (!node_of || !huge_pages_reserve(&tree->nodes, likely) ||
-	    !huge_pages_reserve(&tree->flags, likely))
+	    !huge_pages_reserve(&tree->flags, likely) ||
+	    !hash_index_reserve(&builder.later_children, MIN(profile->totals.count, count / 8)))
 		return error_no_memory();
 	vec_each(total, &profile->totals)
 		node_of[total->activity.stack] = NO_INDEX;
@@ -215,22 +244,48 @@ static struct error *build_nodes(struct call_tree *tree, const struct view *view
 	return builder.folds_unnamed ? mark_owners(&builder) : NULL;
 }
 
+/* NULL without memory. */
+static inline struct call_cost *own_cost(struct call_tree *tree, uint32_t node)
+{
+	uint32_t *row = &tree->nodes.items[node].cost;
+	struct call_cost own = {.owner = node};
+	if (*row != NO_INDEX && tree->costs.items[*row].owner == node)
+		return &tree->costs.items[*row];
+	if (*row != NO_INDEX)
+		own.total = tree->costs.items[*row].total;
+	*row = tree->costs.count;
+	return vec_push(&tree->costs, own) ? vec_last(&tree->costs) : NULL;
+}
+
 static struct error *sum_totals(struct call_tree *tree, const struct profile *profile)
 {
-	tree->totals = huge_pages_calloc(tree->nodes.count, sizeof(*tree->totals));
-	tree->has_self = calloc(tree->nodes.count, sizeof(bool));
-	if (!tree->totals || !tree->has_self)
+	struct call_node *nodes = tree->nodes.items;
+	// There are fewer forks than leaves.
+	uint64_t most = MIN(2ULL * profile->totals.count + 1, tree->nodes.count);
+	if (!huge_pages_reserve(&tree->costs, most) || !own_cost(tree, CALL_TREE_ROOT))
 		return error_no_memory();
 	vec_each(total, &profile->totals) {
 		const struct profile_total *coming =
 			total + MIN(vec_last(&profile->totals) - total, FETCH_AHEAD);
-		__builtin_prefetch(&tree->totals[tree->node_of_stack[coming->activity.stack]]);
-		uint32_t node = tree->node_of_stack[total->activity.stack];
-		cost_add(&tree->totals[node], cost_of(total));
-		tree->has_self[node] = true;
+		prefetch(&nodes[tree->node_of_stack[coming->activity.stack]]);
+		struct call_cost *cost = own_cost(tree, tree->node_of_stack[total->activity.stack]);
+		if (!cost)
+			return error_no_memory();
+		cost_add(&cost->self, cost_of(total));
+		cost->total = cost->self;
 	}
-	for (uint32_t node = tree->nodes.count - 1; node > CALL_TREE_ROOT; node--)
-		cost_add(&tree->totals[tree->nodes.items[node].parent], tree->totals[node]);
+	for (uint32_t node = tree->nodes.count - 1; node > CALL_TREE_ROOT; node--) {
+		prefetch(&nodes[nodes[node - MIN(node - 1, 8 * FETCH_AHEAD)].parent]);
+		struct call_node *parent = &nodes[nodes[node].parent];
+		if (parent->cost == NO_INDEX) {
+			parent->cost = nodes[node].cost;
+			continue;
+		}
+		struct call_cost *cost = own_cost(tree, nodes[node].parent);
+		if (!cost)
+			return error_no_memory();
+		cost_add(&cost->total, call_tree_total(tree, node));
+	}
 	return NULL;
 }
 
@@ -255,7 +310,7 @@ struct error *call_tree_sort(struct call_tree *tree)
 			continue;
 		siblings.count = 0;
 		for (uint32_t at = parent->first_child; at != NO_INDEX; at = nodes[at].next_sibling)
-			if (!vec_push(&siblings, (struct sibling){tree->totals[at].weight,
+			if (!vec_push(&siblings, (struct sibling){call_tree_total(tree, at).weight,
 								  nodes[at].group, at}))
 				return error_no_memory();
 		vec_sort(&siblings, compare_siblings);
@@ -289,19 +344,7 @@ void call_tree_fini(struct call_tree *tree)
 	groups_fini(&tree->groups);
 	vec_fini(&tree->nodes);
 	vec_fini(&tree->flags);
-	free(TAKE(tree->totals));
-	free(TAKE(tree->has_self));
+	vec_fini(&tree->costs);
 	free(TAKE(tree->has_unnamed));
 	free(TAKE(tree->node_of_stack));
-}
-
-struct cost call_tree_self(const struct call_tree *tree, uint32_t node)
-{
-	if (!tree->has_self[node])
-		return (struct cost){0};
-	struct cost self = tree->totals[node];
-	for (uint32_t child = tree->nodes.items[node].first_child; child != NO_INDEX;
-	     child = tree->nodes.items[child].next_sibling)
-		cost_subtract(&self, tree->totals[child]);
-	return self;
 }

@@ -18,6 +18,14 @@ enum call_flag {
 struct call_node {
 	uint32_t parent, first_child, next_sibling; // or NO_INDEX
 	uint32_t group;
+	uint32_t cost;
+};
+
+/* Most nodes only pass their time on to one callee, and share its cost. */
+struct call_cost {
+	struct cost total;
+	struct cost self; // of its owner
+	uint32_t owner;
 };
 
 enum { CALL_TREE_ROOT = 0 };
@@ -26,9 +34,8 @@ struct call_tree {
 	struct groups groups;
 	/* The root has no group and no self cost. A cut stack hangs below its "[cut: REASON]". */
 	VEC(struct call_node) nodes;
-	VEC(uint8_t) flags;	 // enum call_flag, by node
-	struct cost *totals;	 // by node
-	bool *has_self;		 // likewise
+	VEC(uint8_t) flags; // enum call_flag, by node
+	VEC(struct call_cost) costs;
 	uint32_t *node_of_stack; // for every stack that the view has a total for
 	bool *has_unnamed;	 // by group, in its self cost; NULL unless the view folds that
 };
@@ -42,7 +49,16 @@ struct error *call_tree_init_unsorted(struct call_tree *tree, const struct view 
 				      enum group_by by);
 struct error *call_tree_sort(struct call_tree *tree);
 
-struct cost call_tree_self(const struct call_tree *tree, uint32_t node);
+static inline struct cost call_tree_total(const struct call_tree *tree, uint32_t node)
+{
+	return tree->costs.items[tree->nodes.items[node].cost].total;
+}
+
+static inline struct cost call_tree_self(const struct call_tree *tree, uint32_t node)
+{
+	const struct call_cost *cost = &tree->costs.items[tree->nodes.items[node].cost];
+	return cost->owner == node ? cost->self : (struct cost){0};
+}
 
 static inline const struct group *call_tree_group(const struct call_tree *tree, uint32_t node)
 {
@@ -67,22 +83,31 @@ struct call_walk {
 	bool leaving;
 };
 
+/* The way to a node's next sibling is far, in memory and often in time. */
+static inline void call_walk_enter(struct call_walk *walk, uint32_t node)
+{
+	const struct call_node *nodes = walk->tree->nodes.items;
+	walk->node = node;
+	walk->leaving = false;
+	prefetch(&walk->tree->costs.items[nodes[node].cost].total);
+	prefetch(&walk->tree->costs.items[nodes[node].cost].owner);
+	if (nodes[node].next_sibling == NO_INDEX)
+		return;
+	prefetch(&walk->tree->flags.items[nodes[node].next_sibling]);
+	for (size_t line = 0; line < 4; line++)
+		prefetch((const char *)&nodes[nodes[node].next_sibling] + 64 * line);
+}
+
 static inline bool call_walk_next(struct call_walk *walk)
 {
 	const struct call_node *node = &walk->tree->nodes.items[walk->node];
 	if (!walk->leaving && node->first_child != NO_INDEX) {
-		walk->node = node->first_child;
+		call_walk_enter(walk, node->first_child);
 		walk->depth++;
-		uint32_t later = walk->tree->nodes.items[walk->node].next_sibling;
-		if (later != NO_INDEX) {
-			__builtin_prefetch(&walk->tree->nodes.items[later]);
-			__builtin_prefetch(&walk->tree->totals[later]);
-		}
 	} else if (!walk->leaving) {
 		walk->leaving = true;
 	} else if (node->next_sibling != NO_INDEX) {
-		walk->node = node->next_sibling;
-		walk->leaving = false;
+		call_walk_enter(walk, node->next_sibling);
 	} else {
 		walk->node = node->parent;
 		walk->depth--;

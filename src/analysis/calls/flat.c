@@ -1,6 +1,7 @@
 #include "analysis/calls/flat.h"
 
 #include "base/containers/huge_pages.h"
+#include "base/containers/sort.h"
 
 static struct error *walk_for_totals(__attribute__((unused)) void *context,
 				     const struct call_tree *tree, struct flat_row *rows)
@@ -15,9 +16,8 @@ static struct error *walk_for_totals(__attribute__((unused)) void *context,
 		uint32_t group = tree->nodes.items[walk.node].group;
 		if (!walk.leaving) {
 			sums[group].on_path++;
-			__builtin_prefetch(&tree->totals[walk.node]);
 		} else if (!--sums[group].on_path) {
-			cost_add(&sums[group].total, tree->totals[walk.node]);
+			cost_add(&sums[group].total, call_tree_total(tree, walk.node));
 		}
 	}
 	for (uint32_t group = 0; group < tree->groups.list.count; group++)
@@ -34,7 +34,7 @@ static void sum_selves(struct flat *flat, const struct profile *profile)
 		row->runnable +=
 			total->activity.state == PROFILE_STATE_RUNNABLE ? total->weight : 0;
 	}
-	flat->whole = flat->tree.totals[CALL_TREE_ROOT];
+	flat->whole = call_tree_total(&flat->tree, CALL_TREE_ROOT);
 }
 
 static void sum_threads(struct flat *flat, const struct view *view)
@@ -69,12 +69,28 @@ static struct error *count_processes(struct flat *flat, const struct view *view)
 	return NULL;
 }
 
-static int compare_by_self(const void *left, const void *right)
+/* The rows come in the order of their groups, and each sort keeps the order of the one before. */
+static struct error *keep_hottest_first(struct flat *flat)
 {
-	const struct flat_row *a = left, *b = right;
-	return COMPARE(b->self.weight, a->self.weight)	 ?:
-	       COMPARE(b->total.weight, a->total.weight) ?:
-							   COMPARE(a->group, b->group);
+	SCOPED(vec_fini) __typeof__(flat->rows) all = flat->rows;
+	SCOPED(vec_fini) VEC(struct keyed_row) order = {0};
+	memset(&flat->rows, 0, sizeof(flat->rows));
+	for (uint32_t group = 0; group < all.count; group++)
+		if (!cost_is_zero(all.items[group].total) &&
+		    !vec_push(&order, (struct keyed_row){~all.items[group].total.weight, group}))
+			return error_no_memory();
+	if (!sort_by_key(order.items, order.count, sizeof(*order.items)))
+		return error_no_memory();
+	vec_each(each, &order)
+		each->key = ~all.items[each->row].self.weight;
+	if (!sort_by_key(order.items, order.count, sizeof(*order.items)) ||
+	    !huge_pages_reserve(&flat->rows, order.count))
+		return error_no_memory();
+	vec_each(each, &order) {
+		all.items[each->row].group = each->row;
+		flat->rows.items[flat->rows.count++] = all.items[each->row];
+	}
+	return NULL;
 }
 
 static int compare_by_total(const void *left, const void *right)
@@ -92,7 +108,8 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 	*flat = (struct flat){0};
 	TRY(group_by_is_code(by) ? call_tree_init_unsorted(&flat->tree, view, by)
 				 : groups_init(&flat->tree.groups, view->profile, by));
-	if (!vec_resize(&flat->rows, flat->tree.groups.list.count))
+	if (!huge_pages_reserve(&flat->rows, flat->tree.groups.list.count) ||
+	    !vec_resize(&flat->rows, flat->tree.groups.list.count))
 		return error_no_memory();
 	if (group_by_is_code(by)) {
 		sum_selves(flat, view->profile);
@@ -102,16 +119,7 @@ struct error *flat_init_by(struct flat *flat, const struct view *view, enum grou
 	}
 	if (by == GROUP_BY_COMMAND)
 		TRY(count_processes(flat, view));
-	uint32_t kept = 0;
-	for (uint32_t group = 0; group < flat->rows.count; group++) {
-		struct flat_row row = flat->rows.items[group];
-		row.group = group;
-		if (!cost_is_zero(row.total))
-			flat->rows.items[kept++] = row;
-	}
-	flat->rows.count = kept;
-	vec_sort(&flat->rows, compare_by_self);
-	return NULL;
+	return keep_hottest_first(flat);
 }
 
 struct error *flat_init(struct flat *flat, const struct view *view, enum group_by by)

@@ -9,6 +9,8 @@ const char *const group_by_names[] = {
 	"function", "line", "file", "module", "thread", "process", "rank", "command", NULL,
 };
 
+enum { MOST_CUT_REASONS = 64 }; // as a rule
+
 /* One row of the profile, with all that decides its group. */
 struct candidate {
 	struct group group;
@@ -331,6 +333,10 @@ static struct error *make_groups(struct grouping *grouping)
 		sources = profile->functions.count;
 	else if (groups->by == GROUP_BY_MODULE)
 		sources = profile->modules.count;
+	uint64_t most = sources + MOST_CUT_REASONS;
+	if (!huge_pages_reserve(&grouping->candidates, most) ||
+	    !huge_pages_reserve(&groups->list, most))
+		return error_no_memory();
 	for (uint32_t row = 0; row < sources; row++)
 		TRY(add_candidate(grouping, candidate_of(grouping, row)));
 	if (groups->by == GROUP_BY_FUNCTION)

@@ -4,14 +4,14 @@ struct error *outline_top_down(const struct call_tree *tree, uint64_t least, out
 			       void *context)
 {
 	for (struct call_walk walk = {.tree = tree}; call_walk_next(&walk);) {
-		walk.leaving |= tree->totals[walk.node].weight < least;
+		walk.leaving |= call_tree_total(tree, walk.node).weight < least;
 		if (walk.leaving)
 			continue;
 		struct outline_row row = {
 			.group = tree->nodes.items[walk.node].group,
 			.depth = walk.depth - 1,
 			.self = call_tree_self(tree, walk.node),
-			.total = tree->totals[walk.node],
+			.total = call_tree_total(tree, walk.node),
 			.flags = tree->flags.items[walk.node],
 		};
 		TRY(visit(context, &row));

@@ -32,10 +32,10 @@ static bool is_runtime(const struct group *group)
 /* The callee that has nearly all of a node's time, or NULL. */
 static const struct group *only_callee(const struct call_tree *tree, uint32_t node)
 {
-	uint64_t total = tree->totals[node].weight;
+	uint64_t total = call_tree_total(tree, node).weight;
 	for (uint32_t child = tree->nodes.items[node].first_child; child != NO_INDEX;
 	     child = tree->nodes.items[child].next_sibling)
-		if (tree->totals[child].weight >= total - total / PASSES_ALL_BUT_ONE_IN)
+		if (call_tree_total(tree, child).weight >= total - total / PASSES_ALL_BUT_ONE_IN)
 			return call_tree_group(tree, child);
 	return NULL;
 }
@@ -69,6 +69,10 @@ struct error *startup_find(const struct call_tree *tree, const struct profile *p
 	is_starting[CALL_TREE_ROOT] = true;
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
 		const struct call_node *own = &tree->nodes.items[node];
+		prefetch(&is_starting[tree->nodes
+					      .items[MIN(node + 8 * FETCH_AHEAD,
+							 tree->nodes.count - 1)]
+					      .parent]);
 		is_starting[node] =
 			is_starting[own->parent] && is_still_starting(tree, profile, node);
 		of_group[own->group] &= is_starting[node];

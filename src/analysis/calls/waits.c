@@ -36,7 +36,8 @@ struct error *waits_find(const struct call_tree *tree, wait_list *waits)
 {
 	SCOPED(id_map_fini) struct id_map index = {0};
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++) {
-		if (!tree->totals[node].blocked || call_tree_group(tree, node)->kind != GROUP_STATE)
+		if (!call_tree_total(tree, node).blocked ||
+		    call_tree_group(tree, node)->kind != GROUP_STATE)
 			continue;
 		struct wait wait = {.call = "unknown",
 				    .state = tree->nodes.items[node].group,
@@ -46,7 +47,8 @@ struct error *waits_find(const struct call_tree *tree, wait_list *waits)
 		if (id_map_get(&index, key) == NO_INDEX &&
 		    !(id_map_set(&index, key, waits->count) && vec_push(waits, wait)))
 			return error_no_memory();
-		waits->items[id_map_get(&index, key)].blocked += tree->totals[node].blocked;
+		waits->items[id_map_get(&index, key)].blocked +=
+			call_tree_total(tree, node).blocked;
 	}
 	vec_sort(waits, compare_waits);
 	return NULL;

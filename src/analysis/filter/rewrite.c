@@ -166,12 +166,12 @@ static void fetch_ahead(const struct rewriter *rewriter, const uint32_t *new_sta
 	struct profile_stack far = rewriter->old_stacks.items[row + 2 * FETCH_AHEAD];
 	if (far.parent == NO_INDEX || near.parent == NO_INDEX)
 		return;
-	__builtin_prefetch(&rewriter->first_step.items[far.frame]);
-	__builtin_prefetch(&new_stacks[far.parent]);
+	prefetch(&rewriter->first_step.items[far.frame]);
+	prefetch(&new_stacks[far.parent]);
 	if (rewriter->steps.count)
-		__builtin_prefetch(&rewriter->steps.items[rewriter->first_step.items[near.frame]]);
+		prefetch(&rewriter->steps.items[rewriter->first_step.items[near.frame]]);
 	if (rewriter->recent.count && near.parent < row && new_stacks[near.parent] != NO_INDEX)
-		__builtin_prefetch(&rewriter->recent.items[new_stacks[near.parent]]);
+		prefetch(&rewriter->recent.items[new_stacks[near.parent]]);
 }
 
 /* Until a root comes, a stack stays NO_INDEX. False without memory. */

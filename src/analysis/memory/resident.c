@@ -190,14 +190,10 @@ struct error *resident_curves_init(resident_curves *curves, const struct residen
 				   const struct view *view, uint32_t most)
 {
 	*curves = (resident_curves){0};
-	SCOPED(vec_fini)
-	VEC(struct {
-		uint64_t key;
-		uint32_t process;
-	}) order = {0};
+	SCOPED(vec_fini) VEC(struct keyed_row) order = {0};
 	for (uint32_t row = 0; row < resident->process_peaks.count; row++) {
 		uint64_t peak = resident->process_peaks.items[row];
-		if (peak && !vec_push(&order, (__typeof__(*order.items)){~peak, row}))
+		if (peak && !vec_push(&order, (struct keyed_row){~peak, row}))
 			return error_no_memory();
 	}
 	SCOPED(id_map_fini) struct id_map places = {0};
@@ -205,7 +201,7 @@ struct error *resident_curves_init(resident_curves *curves, const struct residen
 	if (!is_kept || !sort_by_key(order.items, order.count, sizeof(*order.items)))
 		return error_no_memory();
 	for (uint32_t i = 0; i < MIN(order.count, most); i++) {
-		uint32_t process = order.items[i].process;
+		uint32_t process = order.items[i].row;
 		is_kept[process] = true;
 		if (!id_map_set(&places, process, i) ||
 		    !vec_push(curves, (struct resident_curve){.process = process}))

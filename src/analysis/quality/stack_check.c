@@ -5,72 +5,81 @@
 #include "process/frame_names.h"
 #include "runtimes/python/names.h"
 
-/* What a stack inherits from its callers. */
-struct ancestry {
-	uint32_t outermost; // its first stack with a frame, or its root
-	bool is_root, is_inferred, is_sampled;
-	bool is_beyond_cut; // it has only a script's frames, which were found without its callers
-	bool has_evaluator, has_script;
+/* What a frame is. Stacks inherit the first three. */
+enum frame_trait {
+	IS_INFERRED = 1 << 0,
+	IS_EVALUATOR = 1 << 1,
+	IS_SCRIPT = 1 << 2,
+	INHERITED = IS_INFERRED | IS_EVALUATOR | IS_SCRIPT,
+	IS_UNNAMED = 1 << 3,
+	HAS_LINE = 1 << 4,
+	IS_STATE = 1 << 5,
+	IS_BY_FRAME_POINTER = 1 << 6,
+};
+
+/* What a stack is besides. */
+enum stack_trait {
+	IS_SAMPLED = 1 << 3,
+	IS_ROOT = 1 << 4,
+	IS_BEYOND_CUT =
+		1 << 5, // it has only a script's frames, which were found without its callers
 };
 
 void stack_check_fini(struct stack_check *check)
 {
-	free(check->stacks);
-	free(check->weights);
+	free(check->frame_traits);
+	free(check->stack_traits);
+	free(check->outermost);
 	free(check->modules);
 	vec_fini(&check->cuts);
 	id_map_fini(&check->cut_index);
 }
 
-enum frame_fault {
-	FRAME_IS_INFERRED = 1 << 0,
-	FRAME_IS_UNNAMED = 1 << 1,
-	FRAME_IS_EVALUATOR = 1 << 2
-};
+static uint8_t traits_of(const struct profile *profile, const struct profile_frame *frame)
+{
+	const char *name =
+		profile_text(profile, location_outermost(profile, frame->location)->name);
+	uint32_t flags = profile_function_at(profile, frame->location)->flags;
+	return (frame_origin_is_inferred(frame->origin) ? IS_INFERRED : 0) |
+	       (text_equal(name, PYTHON_EVALUATOR) ? IS_EVALUATOR : 0) |
+	       (frame->origin == FRAME_SCRIPT ? IS_SCRIPT : 0) |
+	       (flags & PROFILE_FUNCTION_UNNAMED ? IS_UNNAMED : 0) |
+	       (profile->locations.items[frame->location].line ? HAS_LINE : 0) |
+	       (profile_module_is_state(profile, frame->module) ? IS_STATE : 0) |
+	       (frame->origin == FRAME_FRAME_POINTER ? IS_BY_FRAME_POINTER : 0);
+}
 
-static void trace_ancestry(struct stack_check *check, uint8_t *faults)
+static void trace_ancestry(struct stack_check *check)
 {
 	const struct profile *profile = check->profile;
 	const struct profile_stack *stacks = profile->stacks.items;
-	for (uint32_t i = 0; i < profile->frames.count; i++) {
-		const struct profile_frame *frame = &profile->frames.items[i];
-		faults[i] = frame_origin_is_inferred(frame->origin) ? FRAME_IS_INFERRED : 0;
-		if (profile_function_at(profile, frame->location)->flags & PROFILE_FUNCTION_UNNAMED)
-			faults[i] |= FRAME_IS_UNNAMED;
-		if (text_equal(profile_text(profile,
-					    location_outermost(profile, frame->location)->name),
-			       PYTHON_EVALUATOR))
-			faults[i] |= FRAME_IS_EVALUATOR;
-	}
+	uint8_t *traits = check->stack_traits;
 	for (uint32_t i = profile->stacks.count; i--;)
-		if (check->stacks[i].is_sampled && stacks[i].parent != NO_INDEX)
-			check->stacks[stacks[i].parent].is_sampled = true;
+		if (stacks[i].parent != NO_INDEX)
+			traits[stacks[i].parent] |= traits[i];
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		struct ancestry *own = &check->stacks[i];
-		own->outermost = i;
-		own->is_beyond_cut = own->is_root = stacks[i].parent == NO_INDEX;
-		if (!own->is_sampled || own->is_root)
+		check->outermost[i] = i;
+		if (stacks[i].parent == NO_INDEX)
+			traits[i] = IS_ROOT | IS_BEYOND_CUT;
+		if (traits[i] != IS_SAMPLED)
 			continue;
-		const struct ancestry *caller = &check->stacks[stacks[i].parent];
-		uint32_t frame = stacks[i].frame;
-		bool is_script = profile->frames.items[frame].origin == FRAME_SCRIPT;
-		if (!caller->is_beyond_cut)
-			own->outermost = caller->outermost;
-		else if (!caller->is_root || is_script)
-			own->is_beyond_cut = is_script || profile->frames.items[frame].origin ==
-								  FRAME_FRAME_POINTER;
-		own->has_evaluator = caller->has_evaluator || faults[frame] & FRAME_IS_EVALUATOR;
-		own->has_script = caller->has_script || is_script;
-		own->is_inferred = caller->is_inferred || faults[frame] & FRAME_IS_INFERRED;
-		if (faults[frame] & FRAME_IS_UNNAMED)
-			check->modules[profile->frames.items[frame].module].has_unnamed = true;
+		uint8_t caller = traits[stacks[i].parent],
+			frame = check->frame_traits[stacks[i].frame];
+		traits[i] = (caller | frame) & INHERITED;
+		if (!(caller & IS_BEYOND_CUT))
+			check->outermost[i] = check->outermost[stacks[i].parent];
+		else if (frame & IS_SCRIPT || (frame & IS_BY_FRAME_POINTER && !(caller & IS_ROOT)))
+			traits[i] |= IS_BEYOND_CUT;
+		if (frame & IS_UNNAMED)
+			check->modules[profile->frames.items[stacks[i].frame].module].has_unnamed =
+				true;
 	}
 }
 
 static struct error *check_end(struct stack_check *check, uint32_t stack, struct verdict *verdict)
 {
 	const struct profile *profile = check->profile;
-	struct profile_stack outermost = profile->stacks.items[check->stacks[stack].outermost];
+	struct profile_stack outermost = profile->stacks.items[check->outermost[stack]];
 	struct cut cut = {.module = NO_INDEX};
 	if (outermost.parent != NO_INDEX)
 		cut.module = profile->frames.items[outermost.frame].module;
@@ -99,26 +108,23 @@ static void check_leaf(const struct stack_check *check, uint32_t stack, struct v
 	const struct profile *profile = check->profile;
 	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
 	     at = profile->stacks.items[at.parent]) {
-		const struct profile_frame *frame = &profile->frames.items[at.frame];
-		uint32_t flags = profile_function_at(profile, frame->location)->flags;
-		if (profile_module_is_state(profile, frame->module))
+		uint8_t frame = check->frame_traits[at.frame];
+		if (frame & IS_STATE)
 			continue;
-		verdict->module = frame->module;
-		if (!(flags & PROFILE_FUNCTION_UNNAMED))
-			verdict->traits |= 1 << QUALITY_NAMED;
-		if (profile->locations.items[frame->location].line)
-			verdict->traits |= 1 << QUALITY_WITH_LINE;
+		verdict->module = profile->frames.items[at.frame].module;
+		verdict->traits |= (frame & IS_UNNAMED ? 0 : 1 << QUALITY_NAMED) |
+				   (frame & HAS_LINE ? 1 << QUALITY_WITH_LINE : 0);
 		return;
 	}
 }
 
 struct error *stack_check_judge(struct stack_check *check, uint32_t stack, struct verdict *out)
 {
-	const struct ancestry *ancestry = &check->stacks[stack];
-	*out = (struct verdict){.traits = ancestry->is_inferred << QUALITY_INFERRED,
+	uint8_t traits = check->stack_traits[stack];
+	*out = (struct verdict){.traits = traits & IS_INFERRED ? 1 << QUALITY_INFERRED : 0,
 				.cut = NO_INDEX,
 				.module = NO_INDEX,
-				.lacks_script = ancestry->has_evaluator && !ancestry->has_script};
+				.lacks_script = traits & IS_EVALUATOR && !(traits & IS_SCRIPT)};
 	check_leaf(check, stack, out);
 	return check_end(check, stack, out);
 }
@@ -141,27 +147,25 @@ static void add_verdict(struct stack_check *check, struct verdict verdict, uint6
 struct error *stack_check_run(struct stack_check *check)
 {
 	const struct profile *profile = check->profile;
-	check->stacks = huge_pages_calloc(profile->stacks.count, sizeof(*check->stacks));
-	check->weights = huge_pages_calloc(profile->stacks.count, sizeof(*check->weights));
+	check->frame_traits = huge_pages_calloc(profile->frames.count, sizeof(uint8_t));
+	check->stack_traits = huge_pages_calloc(profile->stacks.count, sizeof(uint8_t));
+	check->outermost = huge_pages_calloc(profile->stacks.count, sizeof(*check->outermost));
 	check->modules = huge_pages_calloc(profile->modules.count, sizeof(*check->modules));
-	AUTO(free) uint8_t *faults = huge_pages_calloc(profile->frames.count, sizeof(*faults));
-	if (!faults || !check->stacks || !check->weights || !check->modules)
+	if (!check->frame_traits || !check->stack_traits || !check->outermost || !check->modules)
 		return error_no_memory();
+	for (uint32_t i = 0; i < profile->frames.count; i++)
+		check->frame_traits[i] = traits_of(profile, &profile->frames.items[i]);
+	vec_each(total, &profile->totals)
+		if (stack_check_covers(check, total))
+			check->stack_traits[total->activity.stack] = IS_SAMPLED;
+	trace_ancestry(check);
 	vec_each(total, &profile->totals) {
 		if (!stack_check_covers(check, total))
 			continue;
-		check->whole += total->weight;
-		check->stacks[total->activity.stack].is_sampled = true;
-		check->weights[total->activity.stack] += total->weight;
-	}
-	trace_ancestry(check, faults);
-	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-		uint64_t weight = check->weights[stack];
-		if (!weight)
-			continue;
 		struct verdict verdict;
-		TRY(stack_check_judge(check, stack, &verdict));
-		add_verdict(check, verdict, weight);
+		TRY(stack_check_judge(check, total->activity.stack, &verdict));
+		add_verdict(check, verdict, total->weight);
+		check->whole += total->weight;
 	}
 	return NULL;
 }

@@ -31,8 +31,8 @@ struct stack_check {
 	const struct profile *profile;
 	bool is_of_blocked;
 	uint64_t whole;
-	struct ancestry *stacks;
-	uint64_t *weights; // by stack
+	uint8_t *frame_traits, *stack_traits;
+	uint32_t *outermost; // by stack: its first stack with a frame, or its root
 	struct module_unknowns *modules;
 	VEC(struct cut) cuts;
 	struct id_map cut_index;
@@ -49,7 +49,7 @@ static inline bool stack_check_covers(const struct stack_check *check,
 				      const struct profile_total *total)
 {
 	enum profile_state state = total->activity.state;
-	return profile_state_has_stack(state) &&
+	return total->weight && profile_state_has_stack(state) &&
 	       (state == PROFILE_STATE_BLOCKED) == check->is_of_blocked;
 }
 

@@ -156,7 +156,7 @@ static struct error *mark_totals(struct stack_check *check)
 {
 	const struct profile *profile = check->profile;
 	vec_each(total, &profile->totals) {
-		if (!stack_check_covers(check, total) || !check->weights[total->activity.stack])
+		if (!stack_check_covers(check, total))
 			continue;
 		struct verdict verdict;
 		TRY(stack_check_judge(check, total->activity.stack, &verdict));

@@ -55,11 +55,11 @@ static void finder_fini(struct finder *finder)
 static struct error *find_branches(struct finder *finder)
 {
 	const struct call_tree *tree = finder->tree;
-	uint64_t least = tree->totals[CALL_TREE_ROOT].weight / BRANCH_FROM_ONE_IN;
+	uint64_t least = call_tree_total(tree, CALL_TREE_ROOT).weight / BRANCH_FROM_ONE_IN;
 	if (!(finder->branch_of = huge_pages_calloc(tree->nodes.count, sizeof(uint32_t))))
 		return error_no_memory();
 	for (uint32_t node = CALL_TREE_ROOT; node < tree->nodes.count; node++) {
-		bool is_large = tree->totals[node].weight >= least &&
+		bool is_large = call_tree_total(tree, node).weight >= least &&
 				finder->branches.count < MOST_BRANCHES;
 		finder->branch_of[node] =
 			is_large ? finder->branches.count

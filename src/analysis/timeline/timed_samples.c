@@ -40,10 +40,9 @@ static void fetch_ahead(const struct reading *reading, const struct profile_samp
 	const struct hash_index *index = &reading->totals;
 	if (at + 2ULL * FETCH_AHEAD >= count)
 		return;
-	__builtin_prefetch(
-		&index->slots[hash_of(samples[at + 2ULL * FETCH_AHEAD].activity) & index->mask]);
+	prefetch(&index->slots[hash_of(samples[at + 2ULL * FETCH_AHEAD].activity) & index->mask]);
 	uint32_t row = index->slots[hash_of(samples[at + FETCH_AHEAD].activity) & index->mask].row;
-	__builtin_prefetch(&reading->profile->totals.items[row == NO_INDEX ? 0 : row]);
+	prefetch(&reading->profile->totals.items[row == NO_INDEX ? 0 : row]);
 }
 
 static struct error *keep(void *context, struct profile_sample *samples, size_t count)

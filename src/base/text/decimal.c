@@ -26,7 +26,8 @@ void decimal_write(FILE *stream, double value)
 		fprintf(stream, "%.0f", value);
 		return;
 	}
-	uint64_t whole = (uint64_t)size, fraction = llround((size - (double)whole) * SCALE);
+	uint64_t whole = (uint64_t)size,
+		 fraction = (uint64_t)((size - (double)whole) * SCALE + 0.5);
 	whole += fraction / SCALE;
 	fraction %= SCALE;
 	if (value < 0 && (whole || fraction))

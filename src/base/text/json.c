@@ -8,7 +8,10 @@
 static void write_string(FILE *stream, const char *text)
 {
 	putc_unlocked('"', stream);
-	for (struct json_quoting quoting = {.rest = text}; json_quote_next(&quoting);)
+	// Most are short and plain, and a call for each would take longer than the rest.
+	for (; json_is_plain_character(*text); text++)
+		putc_unlocked(*text, stream);
+	for (struct json_quoting quoting = {.rest = text}; *text && json_quote_next(&quoting);)
 		fwrite_unlocked(quoting.piece.data, 1, quoting.piece.size, stream);
 	putc_unlocked('"', stream);
 }

@@ -6,8 +6,7 @@
 /* "</" and "<!" could end a script element. */
 static const char *skip_plain(const char *at)
 {
-	while (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\' &&
-	       !(*at == '<' && (at[1] == '/' || at[1] == '!')))
+	while (json_is_plain_character(*at) || (*at == '<' && at[1] != '/' && at[1] != '!'))
 		at++;
 	return at;
 }

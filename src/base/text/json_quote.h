@@ -12,6 +12,12 @@ struct json_quoting {
 	char escape[sizeof("\\uNNNN")];
 };
 
+/* Whether a character stands for itself whatever follows. */
+static inline bool json_is_plain_character(char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
+}
+
 bool json_quote_next(struct json_quoting *quoting);
 
 /* Whether text is ASCII that needs no escape, in JSON or for a terminal. Nearly all is. */

@@ -83,22 +83,22 @@ static void gather_page(const struct batch *batch, size_t page, struct buffer *o
 	size_t end = MIN((page + 1) * batch->page_items, batch->count);
 	const uint32_t *ranks = batch->ranks;
 	for (size_t i = page * batch->page_items; i < end; i++) {
-		__builtin_prefetch(&batch->answers[ranks[MIN(i + 3 * PREFETCH_DISTANCE, end - 1)]]);
+		prefetch(&batch->answers[ranks[MIN(i + 3 * PREFETCH_DISTANCE, end - 1)]]);
 
 		struct answer far = batch->answers[ranks[MIN(i + 2 * PREFETCH_DISTANCE, end - 1)]];
 		const struct batch_output *from = &batch->workers[far.worker].output;
-		__builtin_prefetch(from->text.data + far.text_start);
-		__builtin_prefetch(from->text.data + far.text_end);
-		__builtin_prefetch(from->loans.items + far.loan_start);
-		__builtin_prefetch(from->loans.items + far.loan_end);
+		prefetch(from->text.data + far.text_start);
+		prefetch(from->text.data + far.text_end);
+		prefetch(from->loans.items + far.loan_start);
+		prefetch(from->loans.items + far.loan_end);
 
 		struct answer near = batch->answers[ranks[MIN(i + PREFETCH_DISTANCE, end - 1)]];
 		from = &batch->workers[near.worker].output;
 		for (uint32_t next = near.loan_start; next < near.loan_end; next++) {
 			struct batch_loan loan = from->loans.items[next];
 			for (size_t offset = 0; offset < loan.size; offset += CACHE_LINE)
-				__builtin_prefetch(loan.text + offset);
-			__builtin_prefetch(loan.text + loan.size);
+				prefetch(loan.text + offset);
+			prefetch(loan.text + loan.size);
 		}
 
 		struct answer answer = batch->answers[ranks[i]];

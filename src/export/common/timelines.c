@@ -98,7 +98,6 @@ struct error *timelines_init(struct timelines *timelines, struct loaded *loaded)
 {
 	*timelines = (struct timelines){.view = loaded_view(loaded)};
 	TRY(call_tree_init_unsorted(&timelines->tree, timelines->view, GROUP_BY_FUNCTION));
-	free(TAKE(timelines->tree.totals)); // which makes room for the samples
 	if (!vec_resize(&timelines->threads, timelines->view->profile->threads.count))
 		return error_no_memory();
 	if (!loaded_has_timeline(loaded))

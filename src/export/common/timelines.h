@@ -22,7 +22,7 @@ struct timeline {
 
 struct timelines {
 	const struct view *view;
-	struct call_tree tree;	      // by function, without its totals
+	struct call_tree tree;	      // by function
 	VEC(struct timeline) threads; // by row
 	uint64_t weight;	      // of them all
 };

@@ -121,7 +121,7 @@ static struct error *add_nodes(struct run_adder *adder)
 			*site = forest->sites.count;
 			TRY(add_site(adder, group, flags));
 		}
-		forest->sites.items[*site].weight += lines->totals[walk.node].weight;
+		forest->sites.items[*site].weight += call_tree_total(lines, walk.node).weight;
 		bool is_leaf = adder->leaf_of_node[walk.node] != NO_INDEX;
 		if (is_leaf)
 			adder->leaf_of_node[walk.node] = forest->leaves++;

@@ -75,12 +75,7 @@ static uint32_t *innermost_functions(const struct html_forest *forest, uint32_t 
 	return of_stack;
 }
 
-struct candidate {
-	uint64_t key; // the hottest has the least
-	uint32_t id;
-};
-
-typedef VEC(struct candidate) candidates;
+typedef VEC(struct keyed_row) candidates; // the hottest has the least key
 
 /* Adds a row for the hottest of `count` ids, and spoils `of_stack`. They are chosen by their
  * slowest rank, for which all the others wait. */
@@ -93,13 +88,13 @@ static struct error *add_hottest(struct heat_map *map, uint32_t *of_stack, uint3
 		return error_no_memory();
 	TRY(spreads_find(&map->ranks, of_stack, count, &spreads));
 	for (uint32_t i = 0; i < count; i++)
-		if (spreads[i].max && !vec_push(hottest, (struct candidate){~spreads[i].max, i}))
+		if (spreads[i].max && !vec_push(hottest, (struct keyed_row){~spreads[i].max, i}))
 			return error_no_memory();
 	if (!sort_by_key(hottest->items, hottest->count, sizeof(*hottest->items)))
 		return error_no_memory();
 	hottest->count = MIN(hottest->count, MOST_ROWS);
 	vec_each(each, hottest)
-		row_of.items[each->id] = each - hottest->items + 1;
+		row_of.items[each->row] = each - hottest->items + 1;
 	for (uint32_t stack = 0; stack < map->profile->stacks.count; stack++)
 		if (of_stack[stack] < count)
 			of_stack[stack] = row_of.items[of_stack[stack]] - 1;
@@ -129,7 +124,7 @@ static struct error *add_mpi_calls(struct heat_map *map, struct parallel_states 
 		TRY(add_hottest(map, of_stack, profile->strings.count, &hottest));
 	json_begin_array(map->json, "calls");
 	vec_each(call, &hottest)
-		json_string(map->json, NULL, profile_text(profile, call->id));
+		json_string(map->json, NULL, profile_text(profile, call->row));
 	json_end_array(map->json);
 	return NULL;
 }
@@ -142,7 +137,7 @@ static struct error *add_functions(struct heat_map *map)
 	TRY(add_hottest(map, of_stack, map->forest->functions.count, &hottest));
 	json_begin_array(map->json, "functions");
 	vec_each(function, &hottest)
-		json_unsigned(map->json, NULL, function->id);
+		json_unsigned(map->json, NULL, function->row);
 	json_end_array(map->json);
 	return NULL;
 }

@@ -92,12 +92,12 @@ static bool *find_ways_to_matches(const struct model *model)
 {
 	const struct call_tree *tree = &model_report(model)->flat.tree;
 	bool *leads = huge_pages_calloc(tree->nodes.count, sizeof(bool));
-	uint64_t least = tree->totals[CALL_TREE_ROOT].weight / MOST_SMALL_MATCHES;
+	uint64_t least = call_tree_total(tree, CALL_TREE_ROOT).weight / MOST_SMALL_MATCHES;
 	for (uint32_t node = tree->nodes.count, found = 0; leads && --node;) {
 		const struct call_node *own = &tree->nodes.items[node];
 		if (leads[node] ||
 		    (model->matches[own->group] &&
-		     (tree->totals[node].weight >= least || found++ < MOST_SMALL_MATCHES)))
+		     (call_tree_total(tree, node).weight >= least || found++ < MOST_SMALL_MATCHES)))
 			leads[own->parent] = true;
 	}
 	return leads;
@@ -122,7 +122,7 @@ struct error *call_rows_top_down(const struct model *model, const struct id_map 
 			.key = hash_pair(vec_last(&path)->key, model_key_of(report, call.group)),
 			.self = call_tree_self(tree, call.node).weight,
 			.total = call.weight,
-			.blocked = tree->totals[call.node].blocked,
+			.blocked = call_tree_total(tree, call.node).blocked,
 			.group = call.group,
 			.depth = path.count - 1,
 			.flags = tree->flags.items[call.node]};

@@ -42,7 +42,8 @@ static int column_at(double edge)
 static struct error *lay_out(struct flame_pane *pane)
 {
 	const struct pane_host *host = pane->base.host;
-	double scale = share_of(host->screen.width, tree_of(pane)->totals[pane->zoomed].weight);
+	double scale =
+		share_of(host->screen.width, call_tree_total(tree_of(pane), pane->zoomed).weight);
 	SCOPED(vec_fini) callee_list callees = {0};
 	pane->boxes.count = 0;
 	if (!vec_push(&pane->boxes, (struct box){.node = pane->zoomed,
@@ -199,7 +200,7 @@ static struct error *flame_draw(struct pane *base)
 		if (box->depth - pane->rows.top < (uint32_t)height)
 			draw_box(pane, box, box == present, &warmth);
 	}
-	uint64_t weight = tree_of(pane)->totals[present->node].weight;
+	uint64_t weight = call_tree_total(tree_of(pane), present->node).weight;
 	struct figure cost =
 		figure_format("%s  %s  ", figure_percent(report_share(report, weight)).text,
 			      figure_amount(report->view, view_amount(report->view, weight)).text);
@@ -234,11 +235,12 @@ static const struct box *box_towards(const struct flame_pane *pane, struct press
 /* The nearest caller that has more to show. */
 static uint32_t wider_caller(const struct call_tree *tree, uint32_t node)
 {
-	uint64_t weight = tree->totals[node].weight;
-	while (node != CALL_TREE_ROOT && tree->totals[node].weight == weight)
+	uint64_t weight = call_tree_total(tree, node).weight;
+	while (node != CALL_TREE_ROOT && call_tree_total(tree, node).weight == weight)
 		node = tree->nodes.items[node].parent;
-	return tree->totals[node].weight == tree->totals[CALL_TREE_ROOT].weight ? CALL_TREE_ROOT
-										: node;
+	return call_tree_total(tree, node).weight == call_tree_total(tree, CALL_TREE_ROOT).weight
+		       ? CALL_TREE_ROOT
+		       : node;
 }
 
 static struct error *flame_press(struct pane *base, struct press press)
@@ -269,7 +271,8 @@ static struct error *flame_find(struct pane *base, int step)
 	for (uint32_t node = CALL_TREE_ROOT + 1; node < tree->nodes.count; node++)
 		if (base->host->model.matches[tree->nodes.items[node].group] &&
 		    !vec_push(&places,
-			      (struct callee){.weight = ~tree->totals[node].weight, .node = node}))
+			      (struct callee){.weight = ~call_tree_total(tree, node).weight,
+					      .node = node}))
 			return error_no_memory();
 	if (!sort_by_key(places.items, places.count, sizeof(*places.items)))
 		return error_no_memory();
@@ -281,8 +284,9 @@ static struct error *flame_find(struct pane *base, int step)
 		return NULL;
 	enum { NARROWEST_AT_ONE_IN = 8 };
 	uint32_t node = places.items[cursor.at].node, zoomed = node;
-	for (uint32_t at = node; at != NO_INDEX && tree->totals[at].weight / NARROWEST_AT_ONE_IN <=
-							   tree->totals[node].weight;
+	for (uint32_t at = node;
+	     at != NO_INDEX && call_tree_total(tree, at).weight / NARROWEST_AT_ONE_IN <=
+				       call_tree_total(tree, node).weight;
 	     at = tree->nodes.items[at].parent)
 		zoomed = at;
 	return go_to(pane, zoomed, node);

@@ -214,10 +214,11 @@ struct error *model_add_callees(const struct model *model, uint32_t node, callee
 		     at = nodes[at].next_sibling) {
 			bool is_skipped = report->is_startup &&
 					  report->is_startup[nodes[at].group] &&
-					  !tree->has_self[at];
+					  cost_is_zero(call_tree_self(tree, at));
 			if (is_skipped ? !vec_push(&skipped, at)
-				       : !vec_push(out, (struct callee){tree->totals[at].weight,
-									nodes[at].group, at}))
+				       : !vec_push(out,
+						   (struct callee){call_tree_total(tree, at).weight,
+								   nodes[at].group, at}))
 				return error_no_memory();
 		}
 		if (!skipped.count)
