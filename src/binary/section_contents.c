@@ -13,9 +13,6 @@
 #include "binary/relocate.h"
 
 enum { LARGE_SECTION = 32 << 20 };
-enum {
-	POPULATE_WRITE = 23
-}; // MADV_POPULATE_WRITE, which older headers lack and older kernels ignore
 enum { STORED = 0, COMPRESSED_ZLIB = 1, COMPRESSED_ZSTD = 2 }; // ELFCOMPRESS_ values
 
 struct section_slot {
@@ -106,13 +103,13 @@ struct unpacking {
 	struct error *failure;
 };
 
-static void advise(struct bytes bytes, int advice)
+static void drop_pages(struct bytes bytes)
 {
 	uintptr_t page = sysconf(_SC_PAGESIZE);
 	uintptr_t start = roundup((uintptr_t)bytes.data, page);
 	uintptr_t end = ((uintptr_t)bytes.data + bytes.size) / page * page;
 	if (start < end)
-		madvise((void *)start, end - start, advice);
+		madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 /* One stream cannot be inflated by two cores, but the second can clear the pages ahead of it. */
@@ -123,7 +120,7 @@ static void unpack_or_clear(void *context, size_t item, unsigned worker)
 	if (item == 0)
 		job->failure = unpack(job->packed, job->out);
 	else
-		advise((struct bytes){job->out, job->packed.full_size}, POPULATE_WRITE);
+		pages_populate(job->out, job->packed.full_size);
 }
 
 static bool needs_relocation(const struct elf_image *image, const struct elf_section *section)
@@ -158,7 +155,7 @@ static struct error *load(const struct elf_image *image, const struct elf_sectio
 	parallel_for(is_large ? 2 : 1, unpack_or_clear, &job);
 	TRY(job.failure);
 	if (image->is_mapped && !file_mapping_is_detached(image->bytes))
-		advise(stored, MADV_DONTNEED);
+		drop_pages(stored);
 	if (needs_relocation(image, section))
 		TRY(relocate_section(image, section, data, packed.full_size));
 	slot->data = TAKE(data);

@@ -8,15 +8,25 @@
 #include "base/macros.h"
 
 enum { LEAST_LARGE = 4 << 20 };
+enum { POPULATE_WRITE = 23 }; // older headers lack MADV_POPULATE_WRITE, and older kernels ignore it
 
-void huge_pages_advise(void *block, size_t size)
+static void advise(void *block, size_t size, int advice)
 {
-	if (size < LEAST_LARGE)
-		return;
 	// All its pages: advice on a part would split the mapping, which realloc could then not
 	// move.
 	size_t before = (uintptr_t)block % getpagesize();
-	madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+	madvise((char *)block - before, before + size, advice);
+}
+
+void pages_populate(void *block, size_t size)
+{
+	advise(block, size, POPULATE_WRITE);
+}
+
+void huge_pages_advise(void *block, size_t size)
+{
+	if (size >= LEAST_LARGE)
+		advise(block, size, MADV_HUGEPAGE);
 }
 
 void *huge_pages_calloc(size_t count, size_t size)

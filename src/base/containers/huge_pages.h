@@ -15,6 +15,10 @@ void *huge_pages_calloc(size_t count, size_t size);
 /* malloc, wholly in huge pages if the size warrants them. For a block that will not grow. */
 void *huge_pages_malloc(size_t size);
 
+/* Gives a block its pages at once. One that is read before it is written would fault twice, and the
+ * second time interrupt every other thread. */
+void pages_populate(void *block, size_t size);
+
 /* vec_reserve with that advice. */
 #define huge_pages_reserve(vec, more)                          \
 	((uint64_t)(more) <= (vec)->capacity - (vec)->count || \

@@ -11,9 +11,17 @@ static const char *skip_plain(const char *at)
 	return at;
 }
 
-bool json_is_plain(const char *text)
+/* A C++ name can have thousands of characters, so all but the last few are tested in bulk. */
+bool json_is_plain(const char *text, size_t length)
 {
-	return !*skip_plain(text);
+	typedef signed char block __attribute__((vector_size(16), aligned(1), may_alias));
+	block special = {0};
+	for (; length >= sizeof(block); text += sizeof(block), length -= sizeof(block)) {
+		block c = *(const block *)text, next = *(const block *)(text + 1);
+		special |= (c < ' ') | (c > '~') | (c == '"') | (c == '\\') |
+			   ((c == '<') & ((next == '/') | (next == '!')));
+	}
+	return !memcmp(&special, &(block){0}, sizeof(block)) && !*skip_plain(text);
 }
 
 /* Puts in `escape` what stands for the character at `at`, and returns that character's length. */

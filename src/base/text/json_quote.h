@@ -21,4 +21,4 @@ static inline bool json_is_plain_character(char c)
 bool json_quote_next(struct json_quoting *quoting);
 
 /* Whether text is ASCII that needs no escape, in JSON or for a terminal. Nearly all is. */
-bool json_is_plain(const char *text);
+bool json_is_plain(const char *text, size_t length);

@@ -75,7 +75,7 @@ static inline void put_plain(const struct reply *reply, const struct plain_strin
 
 static void put_and_remember(const struct reply *reply, struct plain_string string)
 {
-	if (!json_is_plain(string.text)) {
+	if (!json_is_plain(string.text, string.length)) {
 		put_copy(reply, string.text);
 		return;
 	}

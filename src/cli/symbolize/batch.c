@@ -3,12 +3,15 @@
 #include <pthread.h>
 #include <stdalign.h>
 
+#include "base/containers/huge_pages.h"
 #include "base/containers/sort.h"
 #include "base/io/file.h"
 #include "base/parallel.h"
 
 enum {
-	ROUND_ITEMS = 1 << 16, // more would be denser, but take more memory
+	LEAST_ROUND_ITEMS = 1 << 16,
+	MOST_ROUND_ITEMS = 1 << 18,
+	DENSE_SPACING = 32, // bytes of code between addresses that share most of their answers
 	CHUNK_ITEMS = 512,
 	PAGE_BYTES = 256 << 10, // of text: little enough to be still cached when it is written
 	CACHE_LINE = 64,
@@ -168,20 +171,33 @@ static void batch_fini(struct batch *batch)
 	free(batch->ranks);
 }
 
+/* A round takes memory for each of its addresses, so it has only enough to lie close together. */
+static size_t round_size_for(const uint64_t *addrs, size_t count)
+{
+	uint64_t lowest = UINT64_MAX, highest = 0;
+	for (size_t i = 0; i < count; i++) {
+		lowest = MIN(lowest, addrs[i]);
+		highest = MAX(highest, addrs[i]);
+	}
+	size_t most =
+		MAX(LEAST_ROUND_ITEMS, MIN((highest - lowest) / DENSE_SPACING, MOST_ROUND_ITEMS));
+	return howmany(count, howmany(count, most));
+}
+
 struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, batch_check *check,
 			  void *context)
 {
 	if (!count)
 		return NULL;
-	size_t round_size = howmany(count, howmany(count, ROUND_ITEMS));
+	size_t round_size = round_size_for(addrs, count);
 	SCOPED(batch_fini)
 	struct batch batch = {
 		.job = job,
 		.check = check,
 		.context = context,
-		.questions = malloc(round_size * sizeof(struct question)),
-		.answers = malloc(round_size * sizeof(struct answer)),
-		.ranks = malloc(round_size * sizeof(uint32_t)),
+		.questions = huge_pages_malloc(round_size * sizeof(struct question)),
+		.answers = huge_pages_malloc(round_size * sizeof(struct answer)),
+		.ranks = huge_pages_malloc(round_size * sizeof(uint32_t)),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_passed = PTHREAD_COND_INITIALIZER,
 	};

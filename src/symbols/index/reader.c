@@ -1,5 +1,7 @@
 #include "symbols/index/reader.h"
 
+#include "base/containers/huge_pages.h"
+
 struct loaded_unit {
 	struct indexed_code code; // empty if the block is damaged
 	struct once once;
@@ -46,7 +48,10 @@ struct error *index_reader_init(struct index_reader *reader, struct bytes file,
 	reader->loaded = calloc(reader->unit_count + 1, sizeof(*reader->loaded));
 	reader->page_is_checked =
 		calloc(index_page_count(reader->strings.size), sizeof(atomic_bool));
-	return reader->loaded && reader->page_is_checked ? NULL : error_no_memory();
+	if (!reader->loaded || !reader->page_is_checked)
+		return error_no_memory();
+	pages_populate(reader->loaded, reader->unit_count * sizeof(*reader->loaded));
+	return NULL;
 }
 
 void index_reader_fini(struct index_reader *reader)

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/containers/hash.h"
+#include "base/containers/huge_pages.h"
 #include "base/containers/shared_arena.h"
 #include "base/text/text.h"
 #include "symbols/names/demangle.h"
@@ -27,7 +28,10 @@ struct name_cache {
 struct error *name_cache_new(struct name_cache **out)
 {
 	*out = calloc(1, sizeof(**out));
-	return *out ? NULL : error_no_memory();
+	if (!*out)
+		return error_no_memory();
+	pages_populate(*out, sizeof(**out));
+	return NULL;
 }
 
 void name_cache_free(struct name_cache *cache)
