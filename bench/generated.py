@@ -28,6 +28,7 @@ def print_totals_table(title: str, commands: Mapping[str, Sequence[str]],
                 for label, cost in found.items()}
 
     usual, large = costs(list(commands), 1, 3), costs(larger, 10, 1)
-    print_table(f"{title} of 10 million samples in 200,000 stacks (targets: 1 s, 300 MB)",
+    print_table(f"{title} of 10 million samples in 200,000 stacks "
+                "(targets: 0.3 s, and 10.5 times that at ten times the size)",
                 ["Command", "Seconds", "MB", "Ten times: seconds", "MB"],
                 [[f"`{label}`", *usual[label], *large.get(label, ["", ""])] for label in commands])

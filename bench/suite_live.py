@@ -1,25 +1,20 @@
 """The terminal browser on the generated profile, `dump`, `top`, and a long rotating recording."""
 
-import fcntl
 import os
-import pty
 import re
 import select
 import statistics
-import struct
 import subprocess
-import termios
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from generated import generated_profile
 from harness import RUNS, SONDE, WORKLOADS, Command, in_turn, print_table
 from recording import TEST_PROGRAMS, compiled
+from terminal import on_terminal, seconds_until_drawn
 
 DOWN, RIGHT, PAGE_DOWN = "\033OB", "\033OC", "\033[6~"
-QUIET_SECONDS = 0.05
 
 # In this order, each from the screen that the last has left.
 KEYS = {
@@ -30,32 +25,6 @@ KEYS = {
     "back to the functions": "2", "Undo": "u", "A new filter: focus": ":focus step1\r",
     "undo": "u", "hide": ":hide at\r",
 }
-
-
-@contextmanager
-def on_terminal(command: Command) -> Iterator[tuple[int, int]]:
-    """Gives the command's process id and our end of its terminal."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 50, 160, 0, 0))
-    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.DEVNULL,
-                          env=os.environ | {"TERM": "xterm-256color"}) as process:
-        os.close(theirs)
-        try:
-            yield process.pid, ours
-        finally:
-            os.write(ours, b"q")
-    os.close(ours)
-
-
-def seconds_until_drawn(pid: int, terminal: int, begin: float) -> float:
-    """Up to the last output before the browser waits for a key again."""
-    drawn = begin
-    while True:
-        if select.select([terminal], [], [], QUIET_SECONDS)[0]:
-            os.read(terminal, 1 << 16)
-            drawn = time.perf_counter()
-        elif drawn > begin and "poll" in Path(f"/proc/{pid}/wchan").read_text():
-            return drawn - begin
 
 
 def browse_once() -> Iterator[float]:

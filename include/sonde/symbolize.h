@@ -3,10 +3,11 @@
  * An "elf_addr" is a link address, as nm and objdump print them: a runtime
  * address less the file's load bias. Subtract one from a return address first.
  *
- * No signal handler is installed. Files of up to 64 MB are read into memory, so
- * they may change meanwhile. Larger ones are mapped: once one has been truncated
- * or overwritten sonde_symbolize fails, but a call under way, or reading the
- * strings of an earlier answer, can raise SIGBUS. Replacing a file is harmless.
+ * Files of up to 64 MB are read into memory, so they may change meanwhile. Larger
+ * ones are mapped: once one has been truncated or overwritten, sonde_symbolize
+ * fails, and the strings of earlier answers may be empty. The first such file makes
+ * the library handle SIGBUS. It passes every other SIGBUS on to the handler that
+ * you had, so install yours first.
  *
  * A call can take 1 MB of stack, for a deeply nested C++ name.
  * Any number of threads may use one symbolizer at once. Later versions add

@@ -83,6 +83,9 @@ class Frame:
         return cls(name, int(line or 10), word.endswith("*"), module or "program")
 
 
+GAP, UNKNOWN_MODULE = Frame("[caller unknown]", 0, module="[unknown]", file="", declared=0), 4
+
+
 class Synthetic:
     """Samples follow each other in time, thread by thread, from the start of the run."""
 
@@ -111,8 +114,10 @@ class Synthetic:
         return self.row(THREADS, process, tid, self.text(name))
 
     def module(self, name):
+        if name == GAP.module:
+            return self.row(MODULES, self.text(name), 0, UNKNOWN_MODULE)
         folder = b"/synthetic/" if isinstance(name, bytes) else "/synthetic/"
-        return self.row(MODULES, self.text(folder + name), self.text("ab" * 20))
+        return self.row(MODULES, self.text(folder + name), self.text("ab" * 20), 0)
 
     def scalar_loop(self, function, file, frame):
         """The last columns of a frame."""
@@ -132,9 +137,9 @@ class Synthetic:
             location = self.row(LOCATIONS, function, file, frame.line,
                                 location + 1 if frame.inlined else 0)
             if not (following and following.inlined):
-                row = self.row(FRAMES, module, 0x1000 + 16 * location, 0, outer.origin,
-                               location + 1, self.text("dwarf"),
-                               *self.scalar_loop(function, file, frame))
+                address = 0 if frame == GAP else 0x1000 + 16 * location
+                row = self.row(FRAMES, module, address, 0, outer.origin, location + 1,
+                               self.text("dwarf"), *self.scalar_loop(function, file, frame))
                 stack = self.row(STACKS, stack + 1, row)
         return stack
 

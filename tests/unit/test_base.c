@@ -12,6 +12,7 @@
 #include "base/parallel.h"
 #include "base/text/buffer_text.h"
 #include "base/text/escape.h"
+#include "base/text/json_quote.h"
 #include "base/text/text.h"
 #include "check.h"
 
@@ -92,6 +93,19 @@ static void count_visit(void *visits, size_t item, unsigned worker)
 	((int *)visits)[item] += worker < parallel_workers();
 }
 
+TEST(what_needs_an_escape_is_found_at_any_place_in_a_long_name)
+{
+	static const char *const specials[] = {"\"", "\\", "\n", "\x7f", "\xc3", "</", "<!"};
+	char name[51] = "";
+	for (size_t i = 0; i < COUNT_OF(specials); i++)
+		for (size_t at = 0; at + strlen(specials[i]) < sizeof(name); at++) {
+			memset(name, '<', sizeof(name) - 1);
+			assert_true(json_is_plain(name, strlen(name)));
+			memcpy(name + at, specials[i], strlen(specials[i]));
+			assert_false(json_is_plain(name, strlen(name)));
+		}
+}
+
 TEST(parallel_for_visits_each_item_once)
 {
 	int visits[1000] = {0};
@@ -168,6 +182,7 @@ int main(void)
 		cmocka_unit_test(maps_keep_their_keys_as_they_grow),
 		cmocka_unit_test(an_impossible_size_fails_cleanly),
 		cmocka_unit_test(escape_sequences_and_bad_utf8_are_shown_as_text),
+		cmocka_unit_test(what_needs_an_escape_is_found_at_any_place_in_a_long_name),
 		cmocka_unit_test(numbers_of_every_length_read_as_printf_writes_them),
 		cmocka_unit_test(an_interrupted_replacement_leaves_no_file_behind),
 		cmocka_unit_test(a_pipe_is_held_up_to_its_limit_with_what_was_peeked_at),

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "analysis/calls/arcs.h"
+#include "analysis/view_totals.h"
 #include "base/io/file.h"
 #include "check.h"
 #include "load/load.h"
@@ -10,7 +11,7 @@
 #include "profile/chunk.h"
 #include "profile/writer.h"
 
-enum { SEEDS = 25, MOST_DEPTH = 12 };
+enum { SEEDS = 25, MOST_DEPTH = 12, PERIOD = 1000 };
 
 static uint64_t draws;
 
@@ -65,8 +66,9 @@ static struct profile_activity draw_activity(struct profile *profile)
 static void draw_program(struct profile *profile)
 {
 	assert_true(vec_push(&profile->runs, (struct profile_run){0}));
-	assert_true(vec_push(&profile->events,
-			     (struct profile_event){.name = draw_name(profile, "e", 1)}));
+	assert_true(vec_push(
+		&profile->events,
+		(struct profile_event){.name = draw_name(profile, "e", 1), .period = PERIOD}));
 	assert_true(vec_push(&profile->processes, (struct profile_process){.rank = draw(3)}));
 	for (uint32_t modules = 1 + draw(3); modules--;)
 		assert_true(vec_push(&profile->modules,
@@ -108,7 +110,7 @@ static void record(struct recording *recording, uint32_t samples)
 		if (i < 200 && draw(2))
 			sample.activity = draw_activity(recording->profile);
 		sample.time = hash_u64(++draws) >> draw(64);
-		sample.weight = 1 + (hash_u64(++draws) >> (24 + draw(40)));
+		sample.weight = draw(2) ? PERIOD : 1 + (hash_u64(++draws) >> (24 + draw(40)));
 		sample.cpu = draw(4) - 1;
 		assert_true(vec_push(&recording->samples, sample));
 		assert_ok(profile_writer_add_sample(writer, &sample));
@@ -226,19 +228,56 @@ static uint64_t hash_meaning(const struct profile *profile, struct profile_activ
 	return hash_pair(hash, stack.end);
 }
 
-static uint64_t digest_of(char *const *paths, size_t count)
+static uint64_t digest_total(const struct profile *profile, struct profile_total total)
+{
+	return hash_meaning(profile, total.activity) * (total.weight + (total.samples << 48));
+}
+
+/* Of each thread's totals, and of the profile's own as if one thread had them all. */
+static uint64_t digest_loaded(const struct load_request *request)
 {
 	AUTO(loaded_free) struct loaded *loaded = NULL;
-	assert_ok(load_profiles(&(struct load_request){.operands = paths,
-						       .operand_count = count,
-						       .filter = &(struct filter){0}},
-				&loaded));
-	const struct profile *profile = loaded_view(loaded)->profile;
-	uint64_t digest = 0;
-	vec_each(total, &profile->totals)
-		digest += hash_meaning(profile, total->activity) *
-			  (total->weight + (total->samples << 48));
-	return digest;
+	assert_ok(load_profiles(request, &loaded));
+	const struct view *view = loaded_view(loaded);
+	uint64_t by_thread = 0, summed = 0;
+	view_each_total(total, view)
+		by_thread += digest_total(view->profile, *total);
+	vec_each(total, &view->profile->totals) {
+		struct profile_total own = *total;
+		own.activity.thread = 0;
+		summed += digest_total(view->profile, own);
+	}
+	return hash_pair(by_thread, summed);
+}
+
+static uint64_t digest_of(char *const *paths, size_t count)
+{
+	return digest_loaded(&(struct load_request){
+		.operands = paths, .operand_count = count, .filter = &(struct filter){0}});
+}
+
+TEST(summing_over_threads_changes_no_total)
+{
+	for (uint64_t seed = 0; seed < 4 * SEEDS; seed++) {
+		draws = seed << 32;
+		SCOPED(recording_fini) struct recording a, b, c;
+		record(&a, 1 + draw(60));
+		record(&b, 1 + draw(2000));
+		record(&c, 1 + draw(60));
+		const char *function[] = {"f1"}, *ranks[] = {"0,2"};
+		struct filter filter = {.no_inlines = draw(2),
+					.fold_recursion = draw(2),
+					.may_match_nothing = true};
+		filter.hide = (filter_list){.items = function, .count = !draw(3)};
+		filter.focus = (filter_list){.items = function, .count = !draw(3)};
+		filter.ranks = (filter_list){.items = ranks, .count = !draw(3)};
+		struct load_request request = {.operands = (char *[]){a.path, b.path, c.path},
+					       .operand_count = 1 + draw(3),
+					       .filter = &filter};
+		uint64_t plain = digest_loaded(&request);
+		request.sums_threads = true;
+		assert_int_equal(digest_loaded(&request), plain);
+	}
 }
 
 TEST(merging_is_associative_and_shows_what_the_originals_do)
@@ -320,6 +359,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_profile_survives_writing_and_reading),
 		cmocka_unit_test(every_prefix_reads_as_a_beginning_of_the_profile),
+		cmocka_unit_test(summing_over_threads_changes_no_total),
 		cmocka_unit_test(merging_is_associative_and_shows_what_the_originals_do),
 		cmocka_unit_test(self_costs_sum_to_the_whole_and_arcs_to_their_function),
 	};

@@ -108,13 +108,18 @@ static struct error *describe_frames(struct builder *builder)
 	return NULL;
 }
 
+static uint32_t owner_stack(const struct builder *builder, struct profile_stack stack)
+{
+	bool may_fold = builder->folds_unnamed && stack.parent != NO_INDEX &&
+			builder->steps[stack.frame].may_fold;
+	return may_fold ? unnamed_code_owner(builder->profile, stack) : NO_INDEX;
+}
+
 /* The node that a stack's unnamed function counts for, or NO_INDEX. */
 static uint32_t owner_node(const struct builder *builder, struct profile_stack stack)
 {
 	const struct profile *profile = builder->profile;
-	if (stack.parent == NO_INDEX || !builder->steps[stack.frame].may_fold)
-		return NO_INDEX;
-	uint32_t owner = unnamed_code_owner(profile, stack);
+	uint32_t owner = owner_stack(builder, stack);
 	if (owner == NO_INDEX)
 		return NO_INDEX;
 	uint32_t node = builder->tree->node_of_stack[owner];
@@ -151,6 +156,9 @@ static struct error *place_stack(struct builder *builder, struct profile_stack s
 	if ((*at = owner_node(builder, stack)) != NO_INDEX)
 		return NULL;
 	struct profile_stack caller = builder->profile->stacks.items[stack.parent];
+	// A gap between this and an owner that has turned it down.
+	if (caller.parent != NO_INDEX && tree->node_of_stack[stack.parent] == UNUSED_STACK)
+		TRY(place_stack(builder, caller, &tree->node_of_stack[stack.parent]));
 	const struct frame_step *step = &builder->steps[stack.frame];
 	const uint32_t *groups = step->length > COUNT_OF(step->groups)
 					 ? &builder->chains.items[step->groups[0]]
@@ -195,6 +203,22 @@ static inline void fetch_ahead(const struct builder *builder, uint32_t row)
 					 builder->later_children.mask]);
 }
 
+/* Only these get a node, so that every node has some cost below it. */
+static void mark_used_stacks(const struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	uint32_t *node_of = builder->tree->node_of_stack;
+	vec_each(total, &profile->totals)
+		node_of[total->activity.stack] = NO_INDEX;
+	for (uint32_t i = profile->stacks.count; i--;) {
+		struct profile_stack stack = profile->stacks.items[i];
+		if (node_of[i] == UNUSED_STACK || stack.parent == NO_INDEX)
+			continue;
+		uint32_t owner = owner_stack(builder, stack);
+		node_of[owner == NO_INDEX ? stack.parent : owner] = NO_INDEX;
+	}
+}
+
 static struct error *place_stacks(struct builder *builder)
 {
 	const struct profile_stack *stacks = builder->profile->stacks.items;
@@ -228,12 +252,8 @@ static struct error *build_nodes(struct call_tree *tree, const struct view *view
 	    !huge_pages_reserve(&tree->flags, likely) ||
 	    !hash_index_reserve(&builder.later_children, MIN(profile->totals.count, count / 8)))
 		return error_no_memory();
-	vec_each(total, &profile->totals)
-		node_of[total->activity.stack] = NO_INDEX;
-	for (uint32_t i = count; i--;)
-		if (node_of[i] != UNUSED_STACK && profile->stacks.items[i].parent != NO_INDEX)
-			node_of[profile->stacks.items[i].parent] = NO_INDEX;
 	TRY(describe_frames(&builder));
+	mark_used_stacks(&builder);
 	TRY(add_node(tree, NO_INDEX, NO_INDEX));
 	TRY(place_stacks(&builder));
 	// A filter can hide every frame of a stack, and its samples still need a name.

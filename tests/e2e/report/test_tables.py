@@ -6,7 +6,7 @@ import pytest
 
 from pages import contents
 from perfsuite_files import COUNTS, MAPPED
-from synthetic import Frame, Synthetic
+from synthetic import GAP, Frame, Synthetic
 
 START = "_start;__libc_start_main@libc.so.6;__libc_start_call_main@libc.so.6"
 THREAD = "clone3@libc.so.6;start_thread@libc.so.6"
@@ -73,6 +73,16 @@ def test_unnamed_code_counts_for_the_entry_point(sonde):
     assert folded.split("\nQuality")[1] == native.split("\nQuality")[1]
     assert "10.0% named" in folded
     assert sonde.rows()["fftw_execute"]["self"] == 0
+
+
+def test_a_gap_in_unnamed_code_is_folded_with_it(sonde):
+    write(sonde, (["main", stripped("fftw_execute"), GAP, stripped(16)], 7),
+          ([stripped(16, "sim"), GAP, stripped(32, "sim")], 3))
+    rows = text(sonde, "report", "--threshold", "0")
+    assert names(rows) == ["fftw_execute [+unnamed]", "[sim+0x20]", "main", "[caller unknown]",
+                           "[sim+0x10]"]
+    assert re.search(r"30.0% +\[caller unknown\]", rows)
+    assert text(sonde, "report", "--tree", "--threshold", "0").count("[caller unknown]") == 1
 
 
 def test_a_program_without_names_keeps_its_addresses(sonde):
