@@ -1,6 +1,6 @@
 """Every command, the library, the page and the browser, beside the fastest peer for the same job.
 
-Each runs on a small input and a large one. Neither tool has a cache of symbols.
+Each runs on a small input and a large one. Unless a row says so, no symbols are cached.
 """
 
 import shutil
@@ -12,7 +12,7 @@ from pathlib import Path
 from debug_packages import debug_file, write_addresses
 from harness import (BENCH, BUILD, RUNS, SONDE, WORKLOADS, Command, measure, output_of,
                      print_table)
-from recording import (PROFILE, TEST_PROGRAMS, compiled, perf_record, run_under, sonde_record)
+from recording import PROFILE, TEST_PROGRAMS, compiled, perf_record, run_under, sonde_record
 from terminal import seconds_until_shown
 
 HOT = "_PyEval_EvalFrameDefault"
@@ -27,7 +27,7 @@ READERS = {
     "report --by line": f"{PERF_FLAT} --sort srcline",
     "report --tree": PERF_REPORT,
     "summary": PERF_FLAT,
-    f"annotate {HOT}": f"perf annotate --stdio -s {HOT}",
+    f"annotate {HOT} --native": f"perf annotate --stdio -s {HOT}",
     f"diff {PROFILE}": "perf diff perf.data perf.data",
     "export -f folded": PERF_STACKS,
     "export -f perf-script": PERF_STACKS,
@@ -60,9 +60,14 @@ def profile_rows(scratch: Path, thousands: int, rate: str) -> Iterator[Row]:
     ours_after, theirs_after = timed(scratch, [SONDE, "report", PROFILE], PERF_FLAT.split())
     yield "record: from exit to a report", "perf", ours + ours_after, theirs + theirs_after
 
+    for binary in "/usr/bin/python3", output_of(["gcc", "-print-file-name=libc.so.6"]).strip():
+        output_of([SONDE, "symbols", "index", binary])
+    ours = run_under(sonde_record("-F", rate), program, scratch, cores=2).seconds_after
+    yield "the same, with an index", "perf", ours + ours_after, theirs + theirs_after
+
     output_of([*perf_record(rate), *program], scratch)  # with no shell, as in suite_record
     for words, peer in READERS.items():
-        yield (words.replace(f" {HOT}", "").split(" -o")[0].replace(f" {PROFILE}", ""),
+        yield (words.split(f" {HOT}")[0].split(" -o")[0].replace(f" {PROFILE}", ""),
                " ".join(peer.split()[:2]),
                *timed(scratch, [SONDE, *words.split(), PROFILE], peer.split()))
     yield ("report --tree perf.data", "perf report",

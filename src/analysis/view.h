@@ -50,8 +50,11 @@ struct view {
 	const bool *kept_threads;      // by thread: whether the filters let it in
 	const bool *waiting_functions; // by function: the user has said that it waits; or NULL
 	view_regions regions;	       // borrowed; see `region` of a frame
-	bool folds_unnamed;	       // in its call trees; see calls/unnamed_code.h
+	bool hides_runtimes; // an interpreter's or OpenMP's own frames may have been taken out
+	bool folds_unnamed;  // in its call trees; see calls/unnamed_code.h
 };
+
+#define HIDDEN_RUNTIMES_ADVICE "an interpreter's and OpenMP's own functions need --native"
 
 /* The tables of a large profile outgrow the cache, so a pass over one asks for the rows that it
  * will need this many steps later. */

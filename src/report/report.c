@@ -25,10 +25,11 @@ static struct error *write_text(struct report_context *report)
 	quality_summary_write_head(view, &report->quality, report->stream, style);
 	if (report->flat.rows.count || report->options->lists_unsampled)
 		TRY(write_shape(report));
+	else if (view->is_filtered)
+		fprintf(report->stream, "No samples pass the filters%s.\n",
+			view->hides_runtimes ? "; " HIDDEN_RUNTIMES_ADVICE : "");
 	else
-		fputs(view->is_filtered ? "No samples pass the filters.\n"
-					: "There are no samples.\n",
-		      report->stream);
+		fputs("There are no samples.\n", report->stream);
 	fputc('\n', report->stream);
 	quality_summary_write_quality(view, &report->quality,
 				      report->options->lists_trifles ? NOTES_IN_FULL

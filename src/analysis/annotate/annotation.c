@@ -64,8 +64,9 @@ static struct error *find_functions(const struct annotator *annotator, const cha
 		return error_no_memory();
 	if (out->count)
 		return NULL;
-	return suggestions_advise(&nearest,
-				  error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
+	struct error *err = suggestions_advise(
+		&nearest, error_new(ERROR_NOT_FOUND, "no function '%s' has samples", name));
+	return annotator->view->hides_runtimes ? error_advise(err, HIDDEN_RUNTIMES_ADVICE) : err;
 }
 
 static struct error *find_hottest(const struct annotator *annotator, function_list *out)

@@ -83,6 +83,14 @@ static void move_waits(const struct selection *selection, struct profile *profil
 	profile->waits.count = kept;
 }
 
+static bool has_scripts(const struct profile *profile)
+{
+	vec_each(module, &profile->modules)
+		if (module->kind == PROFILE_MODULE_SCRIPT)
+			return true;
+	return false;
+}
+
 struct error *selection_init(struct selection *selection, const struct filter *filter,
 			     struct view *view)
 {
@@ -98,6 +106,7 @@ struct error *selection_init(struct selection *selection, const struct filter *f
 	TRY(source_stacks_make(profile, filter->native, &selection->regions,
 			       &selection->source_stacks));
 	view->regions = selection->regions;
+	view->hides_runtimes = !filter->native && (view->regions.count || has_scripts(profile));
 	TRY(move_totals(selection, profile));
 	if (view->by_thread)
 		move_sums(selection, view->by_thread);

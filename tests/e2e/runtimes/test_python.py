@@ -81,6 +81,7 @@ def test_annotate_the_page_and_a_merger_show_python_source(sonde):
     record_case(sonde, PYTHON, "generators")
     sonde.run("merge", "-o", "merged.sonde", "profile.sonde")
     assert "# three quarters" in sonde.run("annotate", "Solver.step", "merged.sonde").stdout
+    assert "--native" in sonde.run("annotate", "evaluate", "merged.sonde", status=1).stderr
     sonde.run("view", "-o", "page.html", "merged.sonde")
     assert "# three quarters" in str(contents(sonde.dir / "page.html"))
     assert sonde.stacks("merged.sonde") == sonde.stacks("profile.sonde")
