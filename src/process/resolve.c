@@ -26,8 +26,9 @@ struct job {
 	bool owns_found;
 	struct module *module; // to ask: one that is held for us, or that one
 	struct provider *perf_map;
-	struct provider *table; // that, or the kernel's symbols
-	struct error *failure;	// why there is neither
+	VEC(struct map_moment) moments; // of its frames that have a generation
+	struct provider *table;		// that, or the kernel's symbols
+	struct error *failure;		// why there is neither
 	enum lack lack_before;
 	bool changed;
 	struct module *only_for_loops;
@@ -50,6 +51,7 @@ static void resolver_fini(struct resolver *resolver)
 		module_free(job->owns_found ? job->found : NULL);
 		module_free(job->only_for_loops);
 		provider_free(job->perf_map);
+		vec_fini(&job->moments);
 		error_free(job->failure);
 	}
 	vec_fini(&resolver->jobs);
@@ -216,12 +218,54 @@ static void warm_module(const struct resolver *resolver, const struct job *job)
 	}
 }
 
+static int compare_moments(const void *left, const void *right)
+{
+	const struct map_moment *a = left, *b = right;
+	return COMPARE(a->runtime_addr, b->runtime_addr) ?: COMPARE(a->map_size, b->map_size);
+}
+
+/* See recorder/perf_map_watch.h. */
+static struct map_moment moment_of(const struct profile_frame *frame)
+{
+	return (struct map_moment){.runtime_addr = frame->address, .map_size = frame->generation};
+}
+
+static struct error *list_moments(const struct profile *profile, struct job *job)
+{
+	vec_each(row, &job->frames)
+		if (profile->frames.items[*row].generation &&
+		    !vec_push(&job->moments, moment_of(&profile->frames.items[*row])))
+			return error_no_memory();
+	vec_sort(&job->moments, compare_moments);
+	return NULL;
+}
+
+static void ask_table(const struct job *job, const struct profile_frame *frame,
+		      struct choice *choice)
+{
+	struct map_moment key = moment_of(frame);
+	const struct map_moment *moment =
+		job->moments.count ? bsearch(&key, job->moments.items, job->moments.count,
+					     sizeof(key), compare_moments)
+				   : NULL;
+	if (!moment || !moment->symbol.name) {
+		choice_ask(choice, job->table->ops->name, job->table, 0);
+		return;
+	}
+	struct symbol_answer answer;
+	symbol_answer_set_listed(&answer, &moment->symbol, 1);
+	answer.provider = job->table->ops->name;
+	choice_offer(choice, answer.provider, &answer);
+}
+
 static void read_perf_map(const struct resolver *resolver, struct job *job)
 {
 	char name[48];
 	snprintf(name, sizeof(name), "the perf map of process %u",
 		 resolver->profile->processes.items[job_row(resolver, job)->process].pid);
-	job->failure = map_file_read(job->perf_map_fd, name, &job->perf_map);
+	job->failure = list_moments(resolver->profile, job)
+			       ?: map_file_read_at(job->perf_map_fd, name, job->moments.items,
+						   job->moments.count, &job->perf_map);
 	job->table = job->perf_map;
 	if (job->failure)
 		log_at(LOG_NOTICE, "%s", job->failure->message);
@@ -268,7 +312,7 @@ static struct error *name_frame(struct resolver *resolver, struct job *job,
 		module_ask(job->module, &choice);
 	// Other code may have taken the place since the frame was named.
 	if (job->table && lacks_name(profile, frame->location))
-		choice_ask(&choice, job->table->ops->name, job->table, 0);
+		ask_table(job, frame, &choice);
 
 	bool stored_by_map = frame_is_named_by_map(profile, frame);
 	if (!stored_by_map)

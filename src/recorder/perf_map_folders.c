@@ -96,3 +96,12 @@ int perf_map_folders_open(const struct perf_map_folders *map_folders, uint32_t s
 	}
 	return -1;
 }
+
+int perf_map_folders_peek(const struct perf_map_folders *map_folders, uint32_t serial)
+{
+	uint32_t index = id_map_get(&map_folders->by_serial, serial);
+	if (index == NO_INDEX)
+		return -1;
+	const struct perf_map_folder *home = &map_folders->map_folders.items[index];
+	return perf_map_peek(home->folder_fd, home->own_pid);
+}

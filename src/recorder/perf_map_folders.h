@@ -37,3 +37,6 @@ MUST_USE struct error *perf_map_folders_keep_only(struct perf_map_folders *map_f
 /* The process's map or, if it wrote none, that of the code that it inherited: for the caller to
  * close, or -1. */
 int perf_map_folders_open(const struct perf_map_folders *map_folders, uint32_t serial);
+
+/* Its own map, as perf_map_peek opens that, or -1. */
+int perf_map_folders_peek(const struct perf_map_folders *map_folders, uint32_t serial);

@@ -20,6 +20,7 @@ static void free_process(struct profile_rows *rows, uint32_t pid)
 	id_table_remove(&rows->processes, pid);
 	id_map_fini(&process->mappings);
 	jit_frames_fini(&process->jit);
+	perf_map_watch_fini(&process->perf_map);
 	free(process);
 }
 

@@ -6,6 +6,7 @@
 
 #include "process/jit_frames.h"
 #include "recorder/module_registry.h"
+#include "recorder/perf_map_watch.h"
 #include "recorder/tasks.h"
 
 /* A frame of a thread's previous sample, with the stack that ends in it. */
@@ -31,6 +32,7 @@ struct process_rows {
 	bool is_described;
 	struct id_map mappings; // by serial
 	struct jit_frames jit;
+	struct perf_map_watch perf_map;
 };
 
 enum special_module { SPECIAL_KERNEL, SPECIAL_UNMAPPED, SPECIAL_UNKNOWN, SPECIAL_COUNT };

@@ -175,12 +175,31 @@ struct error *recorder_add_scripts(struct recorder *recorder, const struct raw_e
 		       : NULL;
 }
 
+static void watch_perf_map(struct recorder *recorder, struct perf_map_watch *watch, uint32_t serial,
+			   uint64_t time)
+{
+	if (perf_map_watch_advance(watch, &recorder->perf_maps, serial, time))
+		stack_builder_forget_stacks(&recorder->stacks);
+	if (watch->size)
+		recorder->perf_map_used_at = time;
+}
+
+uint64_t recorder_next_batch_at(const struct recorder *recorder, uint64_t now)
+{
+	bool is_watching =
+		recorder->perf_map_used_at && now < recorder->perf_map_used_at + NS_PER_SECOND;
+	return is_watching ? now + PERF_MAP_WATCH_INTERVAL_NS : UINT64_MAX;
+}
+
 static struct error *find_stack(struct recorder *recorder, const struct task_process *process,
-				struct thread_rows *thread, const struct raw_sample *raw,
+				struct thread_rows *thread, const struct raw_event *event,
 				uint32_t *out)
 {
+	const struct raw_sample *raw = &event->sample;
 	if (!profile_state_has_stack(raw->state))
 		return profile_intern_root(recorder->rows.profile, STACK_COMPLETE, out);
+	if (process->code_owner != NO_INDEX && !process->space.jit)
+		watch_perf_map(recorder, &thread->process->perf_map, process->serial, event->time);
 	struct unwind_stack stack;
 	TRY(sample_unwind(&recorder->unwinder, &process->space, raw, &stack));
 	return stack_build(&recorder->stacks, thread, &process->space, &stack, raw, out);
@@ -214,7 +233,7 @@ static struct error *take_sample(struct recorder *recorder, const struct raw_eve
 	if (!recorder->options.past && !is_wait)
 		TRY(profile_rows_count_sample(&recorder->rows, thread));
 	sample.activity.thread = thread->row;
-	TRY(find_stack(recorder, process, thread, raw, &sample.activity.stack));
+	TRY(find_stack(recorder, process, thread, event, &sample.activity.stack));
 	TRY(profile_intern_string(profile, raw->syscall, &sample.activity.syscall));
 	if (recorder->options.has_touches && recorder->has_openmp && !is_wait &&
 	    profile_state_has_stack(raw->state))
@@ -243,7 +262,7 @@ struct error *recorder_hold_touch(struct recorder *recorder, const struct raw_ev
 	*place = NO_INDEX;
 	if (!sample_filter_keeps(&recorder->filter, process, false, &sample.time, &(uint64_t){1}))
 		return NULL;
-	TRY(find_stack(recorder, process, thread, &event->sample, &sample.activity.stack));
+	TRY(find_stack(recorder, process, thread, event, &sample.activity.stack));
 	if (!vec_push(&recorder->touches, sample.activity))
 		return error_no_memory();
 	*place = sample.weight;

@@ -39,6 +39,9 @@ MUST_USE struct error *recorder_write_to(struct recorder *recorder, struct profi
 
 MUST_USE struct error *recorder_take(struct recorder *recorder, const struct raw_event *event);
 
+/* When it should be given the waiting samples at the latest, or UINT64_MAX. */
+uint64_t recorder_next_batch_at(const struct recorder *recorder, uint64_t now);
+
 /* Adds time without a stack to a row of the profile's threads, which may have ended. */
 MUST_USE struct error *recorder_add_time(struct recorder *recorder, uint32_t thread_row,
 					 uint64_t time, enum profile_state state, uint64_t weight);

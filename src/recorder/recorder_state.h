@@ -24,6 +24,7 @@ struct recorder {
 	struct interpreters interpreters;
 	struct nearby_files nearby_files;
 	struct perf_map_folders perf_maps;
+	uint64_t perf_map_used_at; // the latest sample of a process that has one
 	uint32_t next_mapping_serial;
 	struct kernel_symbols kernel_symbols; // for one naming at a time
 

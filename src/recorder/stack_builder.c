@@ -9,6 +9,13 @@ void stack_builder_fini(struct stack_builder *builder)
 	tail_calls_fini(&builder->tail_calls);
 }
 
+void stack_builder_forget_stacks(struct stack_builder *builder)
+{
+	memset(builder->stacks, 0, sizeof(builder->stacks));
+	id_table_each(struct thread_rows, thread, &builder->rows->threads)
+		thread->previous.frames.count = 0;
+}
+
 static struct error *intern_unknown_caller(struct profile_rows *rows, uint32_t *out)
 {
 	struct profile *profile = rows->profile;
@@ -64,8 +71,11 @@ static struct error *intern_user_frame(struct stack_builder *builder, struct pro
 	if (mapping && mapping->is_anonymous && space->jit)
 		return jit_frames_intern(&process->jit, space->jit, rows->profile, module,
 					 frame.runtime_addr, frame.origin, out);
+	uint32_t generation = 0;
+	if (mapping && mapping->is_anonymous)
+		TRY(perf_map_watch_generation(&process->perf_map, frame.runtime_addr, &generation));
 	TRY(profile_intern_frame(rows->profile, module,
-				 frame.runtime_addr - (mapping ? mapping->bias : 0), 0,
+				 frame.runtime_addr - (mapping ? mapping->bias : 0), generation,
 				 frame.origin, out));
 	if (mapping && !mapping->is_anonymous) {
 		module_registry_note_sampled(builder->modules, mapping->module_id);

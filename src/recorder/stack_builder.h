@@ -31,6 +31,9 @@ struct stack_builder {
 
 void stack_builder_fini(struct stack_builder *builder);
 
+/* For when some address has come to mean another frame. */
+void stack_builder_forget_stacks(struct stack_builder *builder);
+
 /* On any thread. A stack that has one and was seen lately is interned with a single look-up, which
  * moves that work from the recorder's thread to those that unwind. */
 void stack_take_fingerprint(struct unwind_stack *stack);

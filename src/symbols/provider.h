@@ -129,6 +129,17 @@ static inline void symbol_answer_set(struct symbol_answer *answer, const char *l
 	answer->frames[0] = (struct symbol_frame){.linkage_name = linkage_name};
 }
 
+/* The same for a table's symbol, which its aliases follow. */
+static inline void symbol_answer_set_listed(struct symbol_answer *answer,
+					    const struct symbol *symbol, uint32_t count)
+{
+	symbol_answer_set(answer, symbol->name, symbol->start, symbol->end, symbol->flags);
+	if (symbol->verbatim)
+		answer->frames[0] = (struct symbol_frame){.name = symbol->name};
+	answer->symbols = symbol;
+	answer->symbol_count = count;
+}
+
 static inline bool symbol_frame_is_named(const struct symbol_frame *frame)
 {
 	return frame->name || frame->linkage_name;

@@ -203,6 +203,7 @@ static struct error *perf_work(struct sampler *base)
 	base->wake_at = MIN(MIN(sampler->repeat_at, next_look(sampler, now)),
 			    all_time_wake_at(sampler->all_time));
 	base->wake_at = MIN(base->wake_at, scouts_wake_at(&sampler->scouts));
+	base->wake_at = MIN(base->wake_at, recorder_next_batch_at(sampler->host->recorder, now));
 	return NULL;
 }
 

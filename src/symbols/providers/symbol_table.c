@@ -156,11 +156,7 @@ static bool table_lookup(struct provider *provider, uint64_t addr,
 	const struct symbol *symbol = &table->list.symbols.items[segment->symbol];
 	if (addr < segment->start || addr >= symbol->end)
 		return false;
-	symbol_answer_set(answer, symbol->name, symbol->start, symbol->end, symbol->flags);
-	if (symbol->verbatim)
-		answer->frames[0] = (struct symbol_frame){.name = symbol->name};
-	answer->symbols = symbol;
-	answer->symbol_count = 1 + segment->alias_count;
+	symbol_answer_set_listed(answer, symbol, 1 + segment->alias_count);
 	return true;
 }
 

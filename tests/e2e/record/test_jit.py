@@ -21,6 +21,15 @@ def test_code_that_is_replaced_or_moved_keeps_its_names(sonde):
         ("toy.src", 10), ("toy.src", 20), ("toy.src", 30)]
 
 
+@pytest.mark.parametrize("sampler", ["auto", "stop"])
+def test_a_perf_map_names_samples_by_the_code_of_their_time(sonde, sampler):
+    done = sonde.record(sonde.compile("toy_perf_map.c"), options=["--sampler", sampler])
+    Path(f"/tmp/perf-{done.stdout.strip()}.map").unlink()
+    stacks = sonde.stacks(done.profile)
+    for name in "first", "second", "larger":
+        assert stacks.share(name) == pytest.approx(1 / 3, abs=0.12)
+
+
 def test_unwind_data_of_a_dump_makes_callers_certain(sonde):
     sonde.record(sonde.compile("toy_jit.c"))
     quality = sonde.report()["quality"]
