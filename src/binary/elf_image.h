@@ -58,7 +58,7 @@ struct elf_image {
 };
 
 /* Anything but a regular file is refused, and is not even opened. Where mappings are not guarded
- * (base/io/file.h), as in the library, a file of up to 64 MB is copied and not mapped. */
+ * (base/io/file_map.h), as in the library, a file of up to 64 MB is copied and not mapped. */
 MUST_USE struct error *elf_image_open(const char *path, struct elf_image **out);
 
 /* The descriptor is not kept. `path` is for messages and for finding debug files. */

@@ -20,26 +20,13 @@ void frame_namer_fini(struct frame_namer *namer)
 	id_map_fini(&namer->strings);
 }
 
-const struct profile_function *location_outermost(const struct profile *profile, uint32_t location)
-{
-	const struct profile_location *locations = profile->locations.items;
-	while (locations[location].caller != NO_INDEX)
-		location = locations[location].caller;
-	return &profile->functions.items[locations[location].function];
-}
-
-static const char *text_or_null(const struct profile *profile, profile_string string)
-{
-	return string ? profile_text(profile, string) : NULL;
-}
-
 void frame_stored_answer(const struct profile *profile, const struct profile_frame *frame,
 			 struct symbol_answer *answer)
 {
 	answer->provider = profile_text(profile, frame->provider);
 	answer->symbol_count = 0;
 	// The profile keeps no ends. Code that no provider knew has no range at all.
-	uint64_t start = location_outermost(profile, frame->location)->address;
+	uint64_t start = profile_outermost_function(profile, frame->location)->address;
 	symbol_answer_set(answer, NULL, start, frame->provider ? frame->address + 1 : start, 0);
 
 	answer->frame_count = 0;
@@ -51,7 +38,7 @@ void frame_stored_answer(const struct profile *profile, const struct profile_fra
 		answer->frame_count = MIN(answer->frame_count + 1, SYMBOL_MAX_FRAMES);
 		answer->frames[answer->frame_count - 1] = (struct symbol_frame){
 			.name = is_named ? profile_text(profile, function->name) : NULL,
-			.file = text_or_null(profile, location->file),
+			.file = profile_text_or_null(profile, location->file),
 			.line = location->line,
 		};
 		row = location->caller;

@@ -37,6 +37,3 @@ bool frame_is_named_by_map(const struct profile *profile, const struct profile_f
  * outcome of a choice. Without a name it gets a function made up from its address. */
 MUST_USE struct error *frame_namer_apply(struct frame_namer *namer, const struct choice *choice,
 					 uint64_t bias, struct profile_frame *frame);
-
-/* The function whose code holds a location: the outermost of its inline chain. */
-const struct profile_function *location_outermost(const struct profile *profile, uint32_t location);

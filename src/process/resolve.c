@@ -70,7 +70,7 @@ static const char *job_path(const struct resolver *resolver, const struct job *j
 static bool lacks_name(const struct profile *profile, uint32_t location)
 {
 	return location == NO_INDEX ||
-	       location_outermost(profile, location)->flags & PROFILE_FUNCTION_UNNAMED;
+	       profile_outermost_function(profile, location)->flags & PROFILE_FUNCTION_UNNAMED;
 }
 
 static enum lack job_lack(const struct profile *profile, const struct job *job)

@@ -35,7 +35,7 @@ struct target {
 	uint32_t pid;		// or ANY_PID
 	VEC(struct target_module *) modules;
 	bool has_mappings;	    // otherwise addresses are those of the one module, if any
-	struct address_space space; // module_row is an index into `modules`
+	struct address_space space; // module_id is an index into `modules`
 	struct map_set found_maps;  // that the process wrote itself
 	const struct profile *profile;
 };

@@ -68,6 +68,28 @@ static inline const char *profile_text(const struct profile *profile, profile_st
 	return profile->strings.items[string];
 }
 
+/* NULL for the empty string. */
+static inline const char *profile_text_or_null(const struct profile *profile, profile_string string)
+{
+	return string ? profile_text(profile, string) : NULL;
+}
+
+/* The last location of an inline chain. */
+static inline uint32_t profile_outermost(const struct profile *profile, uint32_t location)
+{
+	while (profile->locations.items[location].caller != NO_INDEX)
+		location = profile->locations.items[location].caller;
+	return location;
+}
+
+/* The function whose code holds a location. */
+static inline const struct profile_function *
+profile_outermost_function(const struct profile *profile, uint32_t location)
+{
+	return &profile->functions.items
+			[profile->locations.items[profile_outermost(profile, location)].function];
+}
+
 /* Each gives the index of the equal row, which it adds if there is none. */
 struct error *profile_intern_function(struct profile *profile,
 				      const struct profile_function *function, uint32_t *out);

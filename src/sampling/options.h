@@ -38,12 +38,6 @@ struct record_options {
 	const struct symbol_settings *symbols;
 };
 
-/* A profile of the whole system holds other users' command lines, and the kernel's addresses. */
-static inline unsigned record_options_umask(const struct record_options *options)
-{
-	return options->is_whole_system ? 077 : 0;
-}
-
 /* What the recording is of: "system", the command's first word, or the name of the first process,
  * which is then in *room. */
 static inline const char *record_options_subject(const struct record_options *options,

@@ -129,3 +129,10 @@ struct error *permission_for_wall(uint32_t pid)
 {
 	return permission_for_memory(pid) ?: check_scheduler_figures();
 }
+
+mode_t permission_umask(const struct record_options *options)
+{
+	bool is_secret = options->is_whole_system || options->pids.count || options->rotate_ns ||
+			 (perf_event_paranoid() > 1 && perf_event_may_enter_kernel());
+	return is_secret ? 077 : 0;
+}

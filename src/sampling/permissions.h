@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "os/process_access.h"
+#include "sampling/options.h"
 
 /* A CPU whose registers we know, which all the others need too. */
 MUST_USE struct error *permission_for_recording(void);
@@ -31,3 +32,7 @@ MUST_USE struct error *permission_for_wall(uint32_t pid);
 
 /* For perf_event on whole CPUs. */
 MUST_USE struct error *permission_for_whole_system(void);
+
+/* Keeps a profile from other users if it tells what the kernel hides from them: its own addresses,
+ * or those of a process that runs on. */
+mode_t permission_umask(const struct record_options *options);

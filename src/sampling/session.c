@@ -95,7 +95,7 @@ struct error *session_new(const struct record_options *options, struct session *
 	session->options.paused |= options->delay_ns != 0;
 	session->epoll_fd = session->relay.fd = session->relay.witness_fd = -1;
 	own_process_fill_closed_streams();
-	mode_t own_mask = umask(0), mask = own_mask | record_options_umask(options);
+	mode_t own_mask = umask(0), mask = own_mask | permission_umask(options);
 	umask(mask);
 	// Before signals are blocked, since opening a named pipe waits for its reader.
 	TRY(open_output(session));

@@ -30,11 +30,6 @@ struct grouping {
 	VEC(uint32_t) ends; // of the roots, whose candidates come last
 };
 
-static const char *text_or_null(const struct profile *profile, profile_string string)
-{
-	return string ? profile_text(profile, string) : NULL;
-}
-
 static struct candidate module_candidate(const struct profile *profile, uint32_t row)
 {
 	const struct profile_module *module = &profile->modules.items[row];
@@ -52,8 +47,8 @@ static struct candidate function_candidate(const struct profile *profile, uint32
 	const struct profile_function *function = &profile->functions.items[row];
 	struct candidate candidate = module_candidate(profile, function->module);
 	candidate.group.row = row;
-	candidate.group.name = text_or_null(profile, function->name) ?: "[unnamed]";
-	candidate.group.file = text_or_null(profile, function->file);
+	candidate.group.name = profile_text_or_null(profile, function->name) ?: "[unnamed]";
+	candidate.group.file = profile_text_or_null(profile, function->file);
 	candidate.group.line = function->line;
 	candidate.is_body = (function->flags & PROFILE_FUNCTION_OUTLINED) &&
 			    !omp_name_is_body(candidate.group.name);
@@ -72,7 +67,8 @@ static struct candidate line_candidate(const struct grouping *grouping, uint32_t
 	uint32_t function = grouping->functions.of[row];
 	struct candidate candidate = {.group = grouping->functions.list.items[function],
 				      .function = function};
-	candidate.group.file = text_or_null(profile, location->file) ?: candidate.group.file;
+	candidate.group.file =
+		profile_text_or_null(profile, location->file) ?: candidate.group.file;
 	candidate.group.line = location->line;
 	candidate.file_key = candidate.group.file ? text_base_name(candidate.group.file) : NULL;
 	return candidate;
@@ -132,10 +128,10 @@ static struct candidate thread_candidate(struct grouping *grouping, uint32_t row
 	const struct profile *profile = grouping->profile;
 	const struct profile_thread *thread = &profile->threads.items[row];
 	const struct profile_process *process = &profile->processes.items[thread->process];
-	struct group group = {.name = text_or_null(profile, process->name) ?: "[unnamed]",
+	struct group group = {.name = profile_text_or_null(profile, process->name) ?: "[unnamed]",
 			      .row = thread->process};
 	if (grouping->groups->by == GROUP_BY_THREAD) {
-		group.name = text_or_null(profile, thread->name) ?: group.name;
+		group.name = profile_text_or_null(profile, thread->name) ?: group.name;
 		group.row = row;
 	} else if (grouping->groups->by == GROUP_BY_RANK) {
 		group.row = process->rank;
@@ -222,11 +218,6 @@ static struct error *add_cut_reasons(struct grouping *grouping)
 	return NULL;
 }
 
-static int compare_text(const char *a, const char *b)
-{
-	return a == b ? 0 : strcmp(a ?: "", b ?: "");
-}
-
 static bool is_absolute(const char *path)
 {
 	return path && path[0] == '/';
@@ -236,10 +227,10 @@ static int compare_but_number(const struct candidate *a, const struct candidate 
 {
 	if (a->function != b->function)
 		return COMPARE(a->function, b->function);
-	return compare_text(a->group.name, b->group.name)	?:
-	       compare_text(a->path, b->path)			?:
-	       compare_text(a->build_id, b->build_id)		?:
-	       compare_text(a->file_key, b->file_key)		?:
+	return text_compare(a->group.name, b->group.name)	?:
+	       text_compare(a->path, b->path)			?:
+	       text_compare(a->build_id, b->build_id)		?:
+	       text_compare(a->file_key, b->file_key)		?:
 	       COMPARE(a->group.line, b->group.line)		?:
 								  COMPARE(a->group.kind, b->group.kind);
 }
@@ -251,7 +242,7 @@ static int compare_candidates(const void *left, const void *right)
 	// The first speaks for its group, and an absolute path is the likelier to be found.
 	order = order ?: COMPARE(a->is_body, b->is_body);
 	order = order ?: is_absolute(b->group.file) - is_absolute(a->group.file);
-	return order ?: compare_text(a->group.file, b->group.file);
+	return order ?: text_compare(a->group.file, b->group.file);
 }
 
 /* Gives the bodies among sorted namesakes the number of the nearest other function, since a linker

@@ -36,11 +36,16 @@ struct error *window_init(struct window *window, const struct filter *filter)
 			"--time takes a range of seconds from the start, such as 1.5-3, 2- "
 			"or -500ms, or of clock times, such as 14:05-14:10; not '%s'",
 			filter->time);
-	if (filter->last &&
-	    (*time_text_read_length(filter->last, &window->last_ns) || !window->last_ns))
+	return filter->last ? window_read_last(filter->last, &window->last_ns) : NULL;
+}
+
+struct error *window_read_last(const char *text, uint64_t *ns)
+{
+	*ns = 0;
+	if (*time_text_read_length(text, ns) || !*ns)
 		return error_new(ERROR_USAGE,
 				 "--last takes a length of time, such as 30s, 5m or 2h, not '%s'",
-				 filter->last);
+				 text);
 	return NULL;
 }
 

@@ -32,6 +32,9 @@ struct window {
 struct error *window_init(struct window *window, const struct filter *filter);
 void window_fini(struct window *window);
 
+/* The value of --last. */
+struct error *window_read_last(const char *text, uint64_t *ns);
+
 /* Makes it ready for the samples of one profile. Until then it owns nothing, and can be copied. */
 struct error *window_bind(struct window *window, const struct profile *profile);
 

@@ -2,7 +2,6 @@
 
 #include "analysis/loops/loop_costs.h"
 #include "base/text/text.h"
-#include "process/frame_names.h"
 
 /* One of the profile's rows for a loop. */
 struct copy {
@@ -14,7 +13,8 @@ struct copy {
 
 bool frame_is_unoptimised(const struct profile *profile, const struct profile_frame *frame)
 {
-	return location_outermost(profile, frame->location)->flags & PROFILE_FUNCTION_UNOPTIMISED;
+	return profile_outermost_function(profile, frame->location)->flags &
+	       PROFILE_FUNCTION_UNOPTIMISED;
 }
 
 void loops_fini(struct loops *loops)

@@ -72,13 +72,6 @@ static bool has_several_threads(const struct profile *profile)
 	       (profile->threads.count && !profile->threads.items[0].tid);
 }
 
-static uint32_t outermost_of(const struct profile *profile, uint32_t location)
-{
-	while (profile->locations.items[location].caller != NO_INDEX)
-		location = profile->locations.items[location].caller;
-	return location;
-}
-
 static bool is_script(const struct profile *profile, uint32_t stack)
 {
 	struct profile_stack row = profile->stacks.items[stack];
@@ -112,11 +105,11 @@ struct error *time_kinds_init(struct time_kinds *kinds, const struct view *view,
 		if (of[i] == TIME_LOCK && profile->threads.count == 1 && !can_wait)
 			of[i] = TIME_COMPUTING;
 		if (of[i] == TIME_MPI)
-			entry[i] =
-				of[stack.parent] == TIME_MPI
-					? entry[stack.parent]
-					: outermost_of(profile,
-						       profile->frames.items[stack.frame].location);
+			entry[i] = of[stack.parent] == TIME_MPI
+					   ? entry[stack.parent]
+					   : profile_outermost(
+						     profile,
+						     profile->frames.items[stack.frame].location);
 	}
 	return NULL;
 }

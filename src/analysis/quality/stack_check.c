@@ -2,7 +2,6 @@
 
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
-#include "process/frame_names.h"
 #include "runtimes/python/names.h"
 
 /* What a frame is. Stacks inherit the first three. */
@@ -38,7 +37,7 @@ void stack_check_fini(struct stack_check *check)
 static uint8_t traits_of(const struct profile *profile, const struct profile_frame *frame)
 {
 	const char *name =
-		profile_text(profile, location_outermost(profile, frame->location)->name);
+		profile_text(profile, profile_outermost_function(profile, frame->location)->name);
 	uint32_t flags = profile_function_at(profile, frame->location)->flags;
 	return (frame_origin_is_inferred(frame->origin) ? IS_INFERRED : 0) |
 	       (text_equal(name, PYTHON_EVALUATOR) ? IS_EVALUATOR : 0) |

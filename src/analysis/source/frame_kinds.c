@@ -2,7 +2,6 @@
 
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
-#include "process/frame_names.h"
 #include "runtimes/openmp/names.h"
 #include "runtimes/python/names.h"
 
@@ -38,7 +37,8 @@ static void find_interpreters(const struct profile *profile, uint8_t *modules)
 
 static bool is_interpreters_own(const struct profile *profile, const struct profile_frame *frame)
 {
-	const struct profile_function *function = location_outermost(profile, frame->location);
+	const struct profile_function *function =
+		profile_outermost_function(profile, frame->location);
 	return python_owns(profile_module_name(profile, frame->module),
 			   profile_text(profile, function->name),
 			   profile_text(profile, function->file));

@@ -1,7 +1,5 @@
 #include "analysis/source/source_frames.h"
 
-#include "process/frame_names.h"
-
 // Labels are numbered by their roles, and regions from the last of these.
 enum change { AS_INFERRED = OPENMP_ROLE_COUNT, OUTSIDE_INLINE, IN_REGION };
 
@@ -40,7 +38,7 @@ struct error *source_frames_tidy(struct profile *profile)
 		if (profile->locations.items[frame->location].caller == NO_INDEX)
 			continue;
 		const struct profile_function *function =
-			location_outermost(profile, frame->location);
+			profile_outermost_function(profile, frame->location);
 		if (frame->origin == FRAME_TAIL_CALL && frame->address == function->address)
 			while (profile->locations.items[frame->location].caller != NO_INDEX)
 				frame->location = profile->locations.items[frame->location].caller;

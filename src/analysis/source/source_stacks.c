@@ -5,7 +5,6 @@
 #include "analysis/source/source_frames.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
-#include "process/frame_names.h"
 
 /* What a stack hands down to its callees. */
 struct descent {
@@ -53,7 +52,7 @@ static struct error *push(struct profile *profile, uint32_t *stack, uint32_t fra
 
 static const struct profile_function *function_of(const struct profile *profile, uint32_t frame)
 {
-	return location_outermost(profile, profile->frames.items[frame].location);
+	return profile_outermost_function(profile, profile->frames.items[frame].location);
 }
 
 static const char *name_of(const struct profile *profile, uint32_t frame)

@@ -3,6 +3,7 @@
 #include "analysis/source/own_code.h"
 #include "analysis/waits/object_kinds.h"
 #include "base/containers/id_map.h"
+#include "base/text/text.h"
 
 enum { MOST_OBJECTS = 6, STANDS_OUT_AT_ONE_IN = 5 };
 
@@ -20,11 +21,6 @@ void wait_sites_fini(struct wait_sites *sites)
 	vec_fini(&sites->sites);
 	vec_fini(&sites->brief);
 	vec_fini(&sites->files);
-}
-
-static const char *text_or_null(const struct profile *profile, profile_string string)
-{
-	return string ? profile_text(profile, string) : NULL;
 }
 
 static uint32_t innermost_location(const struct profile *profile, uint32_t row)
@@ -59,9 +55,9 @@ static struct piece piece_of(const struct profile *profile, const struct profile
 {
 	bool is_blocked = part->activity.state == PROFILE_STATE_BLOCKED;
 	struct piece piece = {.site = {.location = location,
-				       .call = text_or_null(profile, part->call),
+				       .call = profile_text_or_null(profile, part->call),
 				       .kind = object_kind_of(profile, part),
-				       .name = text_or_null(profile, part->name),
+				       .name = profile_text_or_null(profile, part->name),
 				       .address = part->name ? 0 : part->address,
 				       .blocked_ns = is_blocked ? part->weight : 0,
 				       .running_ns = is_blocked ? 0 : part->weight,
@@ -119,22 +115,16 @@ struct error *wait_sites_of_parts(const struct view *view, const wait_part_list 
 	return NULL;
 }
 
-static int compare_texts(const char *a, const char *b)
-{
-	return a == b ? 0 : strcmp(a ?: "", b ?: "");
-}
-
 static int compare_objects(const struct wait_site *a, const struct wait_site *b)
 {
-	return COMPARE(a->kind, b->kind) ?: compare_texts(a->name, b->name) ?: COMPARE(a->address, b->address);
+	return COMPARE(a->kind, b->kind) ?: text_compare(a->name, b->name) ?: COMPARE(a->address, b->address);
 }
 
 static int compare_sites(const struct piece *a, const struct piece *b)
 {
-	int order =
-		compare_objects(&a->site, &b->site) ?: compare_texts(a->site.call, b->site.call);
-	order = order ?: compare_texts(a->function, b->function);
-	return order ?: compare_texts(a->file, b->file) ?: COMPARE(a->line, b->line);
+	int order = compare_objects(&a->site, &b->site) ?: text_compare(a->site.call, b->site.call);
+	order = order ?: text_compare(a->function, b->function);
+	return order ?: text_compare(a->file, b->file) ?: COMPARE(a->line, b->line);
 }
 
 static int compare_holders(const struct wait_site *a, const struct wait_site *b)
@@ -152,7 +142,7 @@ static int heaviest_first(const void *left, const void *right)
 {
 	const struct wait_site *a = left, *b = right;
 	int order = COMPARE(wait_site_weight(b), wait_site_weight(a)) ?: compare_objects(a, b);
-	return order ?: compare_texts(a->call, b->call) ?: COMPARE(a->location, b->location);
+	return order ?: text_compare(a->call, b->call) ?: COMPARE(a->location, b->location);
 }
 
 static void add_figures(struct wait_site *sum, const struct wait_site *more)
@@ -216,7 +206,7 @@ static int compare_uses(const void *left, const void *right)
 {
 	const struct wait_site *a = left, *b = right;
 	int order = COMPARE(a->location, b->location) ?: COMPARE(a->kind, b->kind);
-	return order ?: compare_texts(a->call, b->call);
+	return order ?: text_compare(a->call, b->call);
 }
 
 struct wait_site wait_site_among_many(const struct wait_site *site)

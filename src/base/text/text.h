@@ -24,6 +24,12 @@ PRINTF_LIKE(1, 0) char *text_vformat(const char *format, va_list arguments);
 		formatted;                                         \
 	})
 
+/* As strcmp, with NULL for the empty text. */
+static inline int text_compare(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a ?: "", b ?: "");
+}
+
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

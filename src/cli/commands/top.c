@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "analysis/filter/window.h"
 #include "base/clock.h"
-#include "base/text/time_text.h"
 #include "cli/framework/console.h"
 #include "cli/live/live_screen.h"
 #include "cli/options/subject_options.h"
@@ -33,11 +33,8 @@ static const struct option_spec options[] = {
 static struct error *count_parts(const struct top_settings *settings, uint64_t interval_ns,
 				 uint32_t *out)
 {
-	uint64_t last_ns = 0;
-	if (*time_text_read_length(settings->last, &last_ns) || !last_ns)
-		return error_new(ERROR_USAGE,
-				 "--last takes a length of time, such as 10s or 2m, not '%s'",
-				 settings->last);
+	uint64_t last_ns;
+	TRY(window_read_last(settings->last, &last_ns));
 	if (last_ns / interval_ns > MOST_PARTS)
 		return error_new(ERROR_USAGE,
 				 "--last can be at most %d times --interval; raise that",

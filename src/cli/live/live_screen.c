@@ -13,6 +13,7 @@
 #include "os/signal_relay.h"
 #include "report/report.h"
 #include "report/terminal/browser.h"
+#include "sampling/permissions.h"
 
 enum { KEYBOARD, PARTS, OUTPUT, WATCHED_COUNT };
 
@@ -232,7 +233,7 @@ struct error *live_screen_run(struct live_screen *live, struct invocation *invoc
 		.live = live,
 		.loading = {.filter = overlay_base_filter(&live->filter), .is_named = true}};
 	name_subject(&showing);
-	umask(umask(0) | record_options_umask(live->recording));
+	umask(umask(0) | permission_umask(live->recording));
 	ending_signals_catch(live->recording->command ? live->recorder : 0);
 	AUTO(error_free) struct error *err = relay_until(live, &live->parts.has_begun, false);
 	if (!err && live->parts.has_begun)

@@ -8,7 +8,6 @@
 #include "cli/symbolize/symbols_request.h"
 #include "load/find_profiles.h"
 #include "load/load.h"
-#include "process/frame_names.h"
 
 struct application {
 	const struct symbols_request *request;
@@ -26,7 +25,7 @@ static struct coverage coverage_of(const struct profile *profile)
 	vec_each(frame, &profile->frames) {
 		if (frame->location == NO_INDEX)
 			continue;
-		coverage.named += !(location_outermost(profile, frame->location)->flags &
+		coverage.named += !(profile_outermost_function(profile, frame->location)->flags &
 				    PROFILE_FUNCTION_UNNAMED);
 		coverage.with_line += profile->locations.items[frame->location].line != 0;
 	}

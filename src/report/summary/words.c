@@ -83,6 +83,17 @@ const char *summary_finding_title(const struct summary *summary, const struct fi
 	return buffer_text(out);
 }
 
+static void put_hottest(const struct summary *summary, struct buffer *out)
+{
+	if (!summary->hottest_weight)
+		return;
+	buffer_put_text(out, ". The hottest function is ");
+	put_name(out, summary_place(summary, summary->hottest).name);
+	buffer_put_text(out, ", with ");
+	buffer_put_text(
+		out, figure_percent(share_of(summary->hottest_weight, summary->time.whole)).text);
+}
+
 const char *summary_verdict(const struct summary *summary, struct buffer *out)
 {
 	const struct run_time *time = &summary->time;
@@ -105,6 +116,7 @@ const char *summary_verdict(const struct summary *summary, struct buffer *out)
 		buffer_put_text(out, " of the recorded time is spent ");
 		buffer_put_text(out, largest == PART_UNKNOWN ? "without a sample"
 							     : part_words[largest].title);
+		put_hottest(summary, out);
 	} else {
 		buffer_put_text(out, "There are no samples");
 	}

@@ -1,4 +1,4 @@
-/* Reads an index file in place; index_format.h has its layout. Thread-safe. */
+/* Reads an index file in place; format.h has its layout. Thread-safe. */
 #pragma once
 
 #include <stdatomic.h>

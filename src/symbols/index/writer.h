@@ -1,4 +1,4 @@
-/* Writes an index file; index_format.h has its layout. */
+/* Writes an index file; format.h has its layout. */
 #pragma once
 
 #include "symbols/index/format.h"

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from pathlib import Path
 
 from harness import require
 from recording import (about, build, child_named, container, cpu_seconds_of, default_samplers,
@@ -49,6 +50,20 @@ def test_an_attachment_ends_with_its_process(sonde, sampler):
             program.communicate("heavy\n")
             process.communicate(timeout=60)
     assert sonde.rows()["heavy"]["total"] == about(0.2, 0.4)
+
+
+def test_only_its_owner_may_read_the_addresses_of_what_runs_on(sonde, root_sonde):
+    def mode(user, *words):
+        user.run("record", "-o", "new.sonde", *words, umask=0o022)
+        path = user.dir / "new.sonde"
+        return path.rename(path.with_name("old.sonde")).stat().st_mode & 0o777
+
+    with running(sonde, "sleep", "60") as sleeper:
+        assert mode(sonde, "--duration", "0.1", "-p", sleeper.pid) == 0o600
+    assert mode(sonde, "--", "touch", "own") == 0o644
+    hides_kernel = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1
+    assert mode(root_sonde, "--", "touch", "own") == (0o600 if hides_kernel else 0o644)
+    assert (root_sonde.dir / "own").stat().st_mode & 0o777 == 0o644
 
 
 def test_another_users_process_is_refused(sonde, root_sonde):

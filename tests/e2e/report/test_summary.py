@@ -43,6 +43,7 @@ def test_a_healthy_program_has_no_findings(sonde):
     assert {key: value for key, value in summary["parts"].items() if value} == {
         "compute": 0.98, "io": 0.02}
     assert sonde.run("summary", "0.sonde").stdout.startswith("Summary   No findings: 98.0%")
+    assert summary["verdict"].endswith("The hottest function is solve, with 98.0%.")
 
 
 def test_findings_name_the_users_own_line_and_come_largest_first(sonde):
