@@ -76,7 +76,7 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 	SCOPED(quality_fini) struct quality quality = {0};
 	TRY(quality_init(&quality, view));
 	SCOPED(members_fini) struct members ranks = {0};
-	TRY(members_init(&ranks, view, ACROSS_RANKS));
+	TRY(members_init(&ranks, view, ACROSS_RANKS, NULL));
 	if (comparison->runs.count) {
 		TRY(is_of_counts
 			    ? NULL

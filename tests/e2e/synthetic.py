@@ -108,10 +108,11 @@ class Synthetic:
         data = text if isinstance(text, bytes) else text.encode()
         return self.tables[STRINGS].setdefault(data, len(self.tables[STRINGS]))
 
-    def thread(self, tid=100, pid=100, name="program", process="program"):
+    def thread(self, tid=100, pid=100, name="program", process="program", life=()):
+        """`life` is its start and end, in milliseconds of the run."""
         process = self.row(PROCESSES, 0, pid, 1, 0 if self.rank is None else self.rank + 1,
                            self.text(process), self.text(self.command))
-        return self.row(THREADS, process, tid, self.text(name))
+        return self.row(THREADS, process, tid, self.text(name), *(START + ms * MS for ms in life))
 
     def module(self, name):
         if name == GAP.module:

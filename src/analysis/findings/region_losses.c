@@ -2,7 +2,9 @@
 #include "analysis/findings/finding.h"
 #include "base/text/figure.h"
 
-static struct error *add_imbalance(struct findings *findings, const struct region_loss *region)
+/* `stake` is more than the region's own if it speaks for all. */
+static struct error *add_imbalance(struct findings *findings, const struct region_loss *region,
+				   uint64_t stake)
 {
 	// Otherwise the slowest thread is another each time.
 	bool has_one_slowest = region->most_work - region->mean_work > region->imbalance / 2;
@@ -18,11 +20,16 @@ static struct error *add_imbalance(struct findings *findings, const struct regio
 				  "the threads of this OpenMP region wait at its barriers for %s of its %s",
 				  figure_ns(region->imbalance).text,
 				  figure_ns(region->elapsed).text);
+	if (text && stake > region->imbalance)
+		text = FINDING_TEXT(
+			findings,
+			"%s; that is the largest loss of %u regions, which are counted together",
+			text, findings->regions->list.count);
 	return findings_add(
 		findings,
 		(struct finding){
 			.kind = FINDING_IMBALANCE,
-			.stake = region->imbalance,
+			.stake = stake,
 			.location = region->place.location,
 			.caller = region->place.caller,
 			.text = text,
@@ -49,11 +56,18 @@ static struct error *add_overhead(struct findings *findings, const struct region
 
 struct error *find_region_losses(struct findings *findings)
 {
+	const struct region_loss *worst = findings->regions->list.items;
+	uint64_t all = 0;
 	vec_each(region, &findings->regions->list) {
+		all += region->imbalance;
+		worst = region->imbalance > worst->imbalance ? region : worst;
 		if (finding_matters(findings, region->imbalance))
-			TRY(add_imbalance(findings, region));
+			TRY(add_imbalance(findings, region, region->imbalance));
 		if (finding_matters(findings, region->overhead))
 			TRY(add_overhead(findings, region));
 	}
-	return NULL;
+	return worst && !finding_matters(findings, worst->imbalance) &&
+			       finding_matters(findings, all / 2)
+		       ? add_imbalance(findings, worst, all)
+		       : NULL;
 }

@@ -126,7 +126,7 @@ struct error *balance_init(struct balance *balance, const struct view *view,
 	const struct profile *profile = view->profile;
 	const struct call_tree *tree = &flat->tree;
 	TRY(parallel_states_init(&balance->states, view));
-	TRY(members_init(&balance->members, view, across));
+	TRY(members_init(&balance->members, view, across, balance->states.of_stack));
 	if (balance->states.of_stack)
 		TRY(split_self(balance, view, flat));
 	AUTO(free) uint32_t *keys = NULL;

@@ -1,5 +1,6 @@
 #include "analysis/parallel/spread.h"
 
+#include "analysis/parallel/thread_lanes.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/sort.h"
 
@@ -30,20 +31,12 @@ static struct error *list_ranks(struct members *members, const struct view *view
 	return NULL;
 }
 
-static struct error *list_threads(struct members *members, const struct view *view,
-				  uint32_t *member_of_thread)
+static struct error *list_lanes(struct members *members, const struct view *view,
+				const uint32_t *states, uint32_t *member_of_thread)
 {
-	AUTO(free) bool *is_sampled = view_sampled_threads(view);
-	if (!is_sampled)
-		return error_no_memory();
-	for (uint32_t i = 0; i < view->profile->threads.count; i++) {
-		if (!is_sampled[i])
-			continue;
-		member_of_thread[i] = members->ids.count;
-		if (!vec_push(&members->ids, i))
-			return error_no_memory();
-	}
-	return NULL;
+	uint32_t count;
+	TRY(thread_lanes_find(view, states, member_of_thread, &count));
+	return vec_resize(&members->ids, count) ? NULL : error_no_memory();
 }
 
 static struct error *sort_blocks(struct members *members, const struct profile *profile,
@@ -69,7 +62,8 @@ static struct error *sort_blocks(struct members *members, const struct profile *
 	return NULL;
 }
 
-struct error *members_init(struct members *members, const struct view *view, enum across across)
+struct error *members_init(struct members *members, const struct view *view, enum across across,
+			   const uint32_t *states)
 {
 	*members = (struct members){.across = across, .of_view = view->by_thread};
 	const struct profile *profile = view->profile;
@@ -79,7 +73,7 @@ struct error *members_init(struct members *members, const struct view *view, enu
 		return error_no_memory();
 	memset(member_of_thread, 0xff, size);
 	TRY(across == ACROSS_RANKS ? list_ranks(members, view, member_of_thread)
-				   : list_threads(members, view, member_of_thread));
+				   : list_lanes(members, view, states, member_of_thread));
 	return members->ids.count ? sort_blocks(members, profile, member_of_thread) : NULL;
 }
 
@@ -91,13 +85,20 @@ void members_fini(struct members *members)
 	thread_totals_fini(&members->own);
 }
 
-static void spread_add(struct spread *spread, uint32_t member, uint64_t weight)
+/* What one member has of a key. */
+struct part {
+	uint64_t weight, largest_total;
+	uint32_t thread; // of that total
+};
+
+static void spread_add(struct spread *spread, struct part part)
 {
+	uint64_t weight = part.weight;
 	spread->sum += weight;
 	spread->min = spread->members_with_any++ ? MIN(spread->min, weight) : weight;
 	if (weight > spread->max) {
 		spread->max = weight;
-		spread->member_of_max = member;
+		spread->thread_of_max = part.thread;
 	}
 }
 
@@ -105,22 +106,26 @@ struct error *spreads_find(const struct members *members, const uint32_t *key_of
 			   uint32_t key_count, struct spread **out)
 {
 	AUTO(free) struct spread *spreads = huge_pages_calloc(key_count, sizeof(*spreads));
-	AUTO(free) uint64_t *weights = huge_pages_calloc(key_count, sizeof(*weights));
+	AUTO(free) struct part *parts = huge_pages_calloc(key_count, sizeof(*parts));
 	SCOPED(vec_fini) VEC(uint32_t) touched = {0};
-	if (!spreads || !weights)
+	if (!spreads || !parts)
 		return error_no_memory();
 	for (uint32_t member = 0; member < members->ids.count; member++) {
 		member_each_total(total, members, member) {
 			uint32_t key = key_of_stack[total->activity.stack];
 			if (key == NO_INDEX || !total->weight)
 				continue;
-			if (!weights[key] && !vec_push(&touched, key))
+			struct part *part = &parts[key];
+			if (!part->weight && !vec_push(&touched, key))
 				return error_no_memory();
-			weights[key] += total->weight;
+			part->weight += total->weight;
+			part->thread = total->weight > part->largest_total ? total->activity.thread
+									   : part->thread;
+			part->largest_total = MAX(part->largest_total, total->weight);
 		}
 		vec_each(key, &touched) {
-			spread_add(&spreads[*key], member, weights[*key]);
-			weights[*key] = 0;
+			spread_add(&spreads[*key], parts[*key]);
+			parts[*key] = (struct part){0};
 		}
 		touched.count = 0;
 	}

@@ -7,7 +7,7 @@ enum across { ACROSS_RANKS, ACROSS_THREADS };
 
 struct members {
 	enum across across;
-	/* Ranks in ascending order, with samples or without; or the rows of the sampled threads. */
+	/* Ranks in ascending order, with samples or without; or a 0 for each lane of threads. */
 	VEC(uint32_t) ids;
 	/* Those of member m are from first[m] up to first[m + 1]. Processes without a rank, such as
 	 * a launcher, are no members. */
@@ -17,7 +17,9 @@ struct members {
 	struct thread_totals own; // if the view has none
 };
 
-struct error *members_init(struct members *members, const struct view *view, enum across across);
+/* `states` is as for thread_lanes_find, and of no use for ranks. */
+struct error *members_init(struct members *members, const struct view *view, enum across across,
+			   const uint32_t *states);
 void members_fini(struct members *members);
 
 static inline struct total_walk member_walk(const struct members *members, uint32_t member)
@@ -33,7 +35,7 @@ static inline struct total_walk member_walk(const struct members *members, uint3
 /* Of weights. A member that has none counts as 0. */
 struct spread {
 	uint64_t sum, min, max;
-	uint32_t member_of_max; // the first of equals, as an index of `ids`
+	uint32_t thread_of_max; // a row of that member, which is the first of equals
 	uint32_t members_with_any;
 };
 

@@ -13,6 +13,7 @@ struct descent {
 	uint8_t role;		  // of those: enum openmp_role
 	bool is_in_runtime, is_labelled, is_forking, is_joined;
 	bool has_script, has_program;
+	bool is_in_loader; // which runs the runtime's constructor and destructor
 	bool is_in_script; // only the interpreter's frames follow the last of those
 };
 
@@ -196,6 +197,8 @@ static struct error *find_region(struct rewriting *rewriting, uint32_t stack, ui
 /* A fork runs the team's start itself, and leaves by a jump to its last barrier. */
 static enum openmp_role role_on_entry(const struct descent *own, enum frame_origin origin)
 {
+	if (own->is_in_loader)
+		return OPENMP_OVERHEAD;
 	if (!own->has_program)
 		return OPENMP_IDLE;
 	return own->is_forking && origin == FRAME_TABLES ? OPENMP_OVERHEAD : OPENMP_BARRIER;
@@ -242,6 +245,9 @@ static struct error *change_call(struct rewriting *rewriting, struct profile_sta
 		return enter_runtime(rewriting, own, stack, frame);
 	own->is_in_runtime = false;
 	own->has_program |= kind != FRAME_IS_SYSTEM;
+	own->is_in_loader = kind == FRAME_IS_SYSTEM &&
+			    module_is_loader(profile_module_name(
+				    profile, profile->frames.items[old.frame].module));
 	own->has_script |= kind == FRAME_IS_SCRIPT;
 	// Code without a name that the interpreter runs is what its own JIT compiler made.
 	if (kind == FRAME_IS_GENERATED && caller->is_in_script &&

@@ -3,6 +3,7 @@
 #include "analysis/summary/late_work.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
+#include "base/text/text.h"
 
 enum { MOST_EXPLAINED = 12, WORKING = MOST_EXPLAINED, ELSEWHERE };
 
@@ -68,9 +69,13 @@ static int by_mean(const void *left, const void *right)
 	return COMPARE(b->mean, a->mean) ?: COMPARE(a->stack, b->stack);
 }
 
+/* Nearly all work comes after the start of MPI, and so cannot explain a wait there. */
 static bool is_uneven(const struct run_time *time, const struct mpi_site *site)
 {
-	return site->mean - site->least > time->elapsed / 200;
+	const struct profile *profile = time->view->profile;
+	const char *call = profile_text(profile, profile_function_at(profile, site->call)->name);
+	return site->mean - site->least > time->elapsed / 200 &&
+	       !text_starts_with(call, "MPI_Init");
 }
 
 /* For each of the first sites: of several ranks that hardly wait there, the one that works most.
@@ -127,7 +132,7 @@ struct error *mpi_sites_init(struct mpi_sites *sites, const struct run_time *tim
 	if (!time->in_kind[TIME_MPI])
 		return NULL;
 	SCOPED(members_fini) struct members members = {0};
-	TRY(members_init(&members, time->view, ACROSS_RANKS));
+	TRY(members_init(&members, time->view, ACROSS_RANKS, NULL));
 	sites->ranks = members.ids.count;
 	AUTO(free)
 	uint32_t *site_of_stack = huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));

@@ -57,6 +57,13 @@ static void trace_stacks(struct regions *regions, const struct profile *profile,
 	}
 }
 
+/* It is no worker, though it looks idle where a stack is cut inside the runtime. */
+static bool is_main(const struct profile *profile, uint32_t thread)
+{
+	const struct profile_thread *row = &profile->threads.items[thread];
+	return row->tid == profile->processes.items[row->process].pid;
+}
+
 static struct error *sum_threads(struct regions *regions, const struct run_time *time,
 				 bool *is_worker, struct cells *out)
 {
@@ -68,7 +75,8 @@ static struct error *sum_threads(struct regions *regions, const struct run_time 
 	view_each_total(total, time->view) {
 		uint32_t stack = total->activity.stack, thread = total->activity.thread;
 		enum time_kind kind = time->kinds.of_stack[stack];
-		is_worker[thread] |= is_joined[stack] || kind == TIME_OPENMP_IDLE;
+		is_worker[thread] |=
+			is_joined[stack] || (kind == TIME_OPENMP_IDLE && !is_main(profile, thread));
 		if (!regions->of_stack[stack])
 			continue;
 		struct cell *cell = cell_of(out, thread, regions->of_stack[stack]);

@@ -150,7 +150,7 @@ struct error *html_ranks_write(const struct view *view, const struct html_forest
 	struct heat_map map = {
 		.profile = view->profile, .forest = forest, .json = &output->details};
 	SCOPED(parallel_states_fini) struct parallel_states states = {0};
-	TRY(members_init(&map.ranks, view, ACROSS_RANKS));
+	TRY(members_init(&map.ranks, view, ACROSS_RANKS, NULL));
 	if (map.ranks.ids.count < 2)
 		return NULL;
 	TRY(parallel_states_init(&states, view));

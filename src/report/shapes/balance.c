@@ -28,8 +28,12 @@ static bool shows_state(const struct report_context *report, const struct balanc
 static uint32_t id_of_max(const struct report_context *report, const struct balance *balance,
 			  const struct spread *spread)
 {
-	uint32_t id = balance->members.ids.items[spread->member_of_max];
-	return is_across_ranks(balance) ? id : report->view->profile->threads.items[id].tid;
+	const struct profile *profile = report->view->profile;
+	const struct profile_thread *thread = &profile->threads.items[spread->thread_of_max];
+	if (!is_across_ranks(balance))
+		return thread->tid;
+	return spread->max ? profile->processes.items[thread->process].rank
+			   : balance->members.ids.items[0];
 }
 
 static double mean_amount(const struct report_context *report, const struct balance *balance,

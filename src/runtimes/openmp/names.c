@@ -14,9 +14,15 @@ bool openmp_is_runtime(const char *module)
 				    ANY_OF("libgomp", "libomp.", "libomp-", "libiomp", "libnvomp"));
 }
 
+bool module_is_loader(const char *module)
+{
+	return text_starts_with(module, "ld-");
+}
+
 bool module_is_system(const char *module)
 {
-	return text_starts_with_any(module, ANY_OF("libc.", "libc-", "libpthread", "ld-", "libasan",
+	return module_is_loader(module) ||
+	       text_starts_with_any(module, ANY_OF("libc.", "libc-", "libpthread", "libasan",
 						   "libtsan", "[kernel", "[vdso"));
 }
 

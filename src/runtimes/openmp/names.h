@@ -6,6 +6,7 @@
 /* These take the last part of a path. */
 bool openmp_is_runtime(const char *module);
 bool module_is_system(const char *module); // the C library, the loader and the kernel
+bool module_is_loader(const char *module);
 bool module_is_mpi(const char *module);
 
 /* Whether the function begins a parallel region. */

@@ -62,6 +62,19 @@ def test_openmp_waits_are_apart_from_the_regions_work(sonde):
     assert (split["openmp_wait"]["total"], split["openmp_wait"]["thread_of_max"]) == (0.2, 101)
 
 
+def test_threads_are_compared_with_those_that_live_beside_them(sonde):
+    profile = Synthetic().add("helper", 3, tid=99)
+    for turn, name in enumerate(["first", "second", "second"]):
+        for worker, work in enumerate([100, 300 + turn]):
+            profile.add(name, work, tid=101 + 2 * turn + worker,
+                        life=(1 + 400 * turn + worker, 1 + 400 * turn + work))
+    report = sonde.report("--across", "threads", profile.write(sonde.dir / "p.sonde"))
+    rows = {row["name"]: spread(row, "thread") for row in report["rows"]}
+    assert report["threads"] == 2
+    assert rows["first"] == approx([0.1, 0.2, 0.3, 102, 0.1])
+    assert rows["second"] == approx([0.2, 0.4015, 0.603, 106, 0.2015])
+
+
 def test_missing_killed_and_damaged_ranks_are_named(sonde, job):
     assert notes(sonde, job) == notes(sonde, job / "0.sonde") == {}
     (job / "0.sonde").unlink()

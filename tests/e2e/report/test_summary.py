@@ -6,10 +6,11 @@ import os
 import pytest
 
 from recording import build
-from synthetic import BLOCKED, MS, RUNNABLE, SYSTEM, Frame, Synthetic
+from synthetic import BLOCKED, COMPLETE, CUT_NO_TABLES, MS, RUNNABLE, SYSTEM, Frame, Synthetic
 
 OTHER_THREAD = 8
 LIBC = "@libc.so.6"
+RUNTIME_START = Frame("[libgomp.so.1+0x10]", 0, module="libgomp.so.1", unnamed=True)
 
 
 def summary_of(sonde, *profiles, options=()):
@@ -93,6 +94,28 @@ def test_a_region_is_charged_for_each_caller_and_serial_work_for_its_idleness(so
     assert findings(summary) == [("imbalance", "sweep", 9, 0.375), ("serial", "setup", 3, 0.25)]
     assert [(region["caller"], region["seconds"], region["imbalance_seconds"])
             for region in summary["regions"]] == [("uneven", 1, 0.375), ("even", 0.5, 0)]
+
+
+def test_small_losses_of_many_regions_make_one_finding(sonde):
+    profile = Synthetic()
+    for region in range(8):
+        for worker, count in enumerate([300 + region, 200]):
+            profile.add(in_region(f"main;part{region}:9", "body;burn", worker), count,
+                        tid=100 + worker)
+    assert findings(summary_of(sonde, profile)) == [("imbalance", "part7", 9, 0.414)]
+
+
+@pytest.mark.parametrize("stack, end", [
+    (["_dl_init@ld-linux.so.2", RUNTIME_START], COMPLETE), ([RUNTIME_START], CUT_NO_TABLES)])
+def test_a_lone_thread_in_the_runtime_makes_no_team(sonde, stack, end):
+    profile = Synthetic().add(stack, end=end).add(in_region("main;sweep:9", "body;burn", 0), 900)
+    assert findings(summary_of(sonde, profile)) == []
+
+
+def test_no_later_work_makes_a_rank_late_for_the_start(sonde):
+    ranks = [Synthetic(rank=rank, size=2).add("main;MPI_Init@libmpi.so", 100 + 200 * rank)
+             .add("main;solve", 900 - 200 * rank) for rank in range(2)]
+    assert [site["late_rank"] for site in summary_of(sonde, *ranks)["mpi_sites"]] == [None]
 
 
 def test_each_call_of_mpi_names_the_rank_that_was_late_and_its_work(sonde):
