@@ -57,6 +57,19 @@ static bool take_lanes(const change_list *changes, uint32_t *lane_of_thread)
 	return true;
 }
 
+struct error *thread_lanes_count(const struct profile *profile, const uint64_t *work, uint32_t *out)
+{
+	SCOPED(vec_fini) change_list changes = {0};
+	if (!list_changes(profile, work, &changes))
+		return error_no_memory();
+	uint32_t alive = *out = 0;
+	vec_each(change, &changes) {
+		alive += change->key % 2 ? 1 : -1;
+		*out = MAX(*out, alive);
+	}
+	return NULL;
+}
+
 struct error *thread_lanes_find(const struct view *view, const uint32_t *states,
 				uint32_t *lane_of_thread, uint32_t *lane_count)
 {

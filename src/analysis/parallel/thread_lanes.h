@@ -8,3 +8,7 @@
  * enum parallel_state, and may be NULL. */
 MUST_USE struct error *thread_lanes_find(const struct view *view, const uint32_t *states,
 					 uint32_t *lane_of_thread, uint32_t *lane_count);
+
+/* How many lanes the threads need whose `work` is not 0. */
+MUST_USE struct error *thread_lanes_count(const struct profile *profile, const uint64_t *work,
+					  uint32_t *out);

@@ -1,5 +1,6 @@
 #include "analysis/summary/run_time.h"
 
+#include "analysis/parallel/thread_lanes.h"
 #include "analysis/source/own_code.h"
 #include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
@@ -61,20 +62,30 @@ static void add_stored_runnable(struct run_time *time)
 	}
 }
 
+static struct error *count_working_threads(struct run_time *time)
+{
+	const struct profile *profile = time->view->profile;
+	AUTO(free) uint64_t *work = huge_pages_calloc(profile->threads.count, sizeof(*work));
+	if (!work)
+		return error_no_memory();
+	uint64_t busiest = 0;
+	for (uint32_t i = 0; i < profile->threads.count; i++)
+		busiest = MAX(busiest, time->threads[i].running);
+	for (uint32_t i = 0; i < profile->threads.count; i++)
+		work[i] = time->threads[i].running > busiest / 20;
+	return thread_lanes_count(profile, work, &time->working_threads);
+}
+
 static void measure_run(struct run_time *time)
 {
 	const struct profile *profile = time->view->profile;
-	uint64_t longest = 0, busiest = 0;
+	uint64_t longest = 0;
 	vec_each(run, &profile->runs) {
 		time->elapsed = MAX(time->elapsed, clock_excess(run->duration_ns, run->missing_ns));
 		time->has_waits |= !!(run->flags & PROFILE_RUN_WALL);
 	}
-	for (uint32_t i = 0; i < profile->threads.count; i++) {
-		longest = MAX(longest, time->threads[i].total);
-		busiest = MAX(busiest, time->threads[i].running);
-	}
 	for (uint32_t i = 0; i < profile->threads.count; i++)
-		time->working_threads += time->threads[i].running > busiest / 20;
+		longest = MAX(longest, time->threads[i].total);
 	struct time_span span = time->view->span;
 	if (!time->elapsed || time->view->is_narrowed)
 		time->elapsed = MIN(time->elapsed ?: UINT64_MAX, longest);
@@ -105,6 +116,7 @@ struct error *run_time_init(struct run_time *time, const struct view *view)
 	sum_totals(time);
 	add_stored_runnable(time);
 	measure_run(time);
+	TRY(count_working_threads(time));
 	for (enum time_kind kind = 0; kind < TIME_KIND_COUNT; kind++) {
 		time->parts[parts_of_kinds[kind]] += time->in_kind[kind];
 		time->whole += time->in_kind[kind];

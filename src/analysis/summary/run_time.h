@@ -35,8 +35,8 @@ struct run_time {
 	struct thread_time *threads;
 	uint64_t in_kind[TIME_KIND_COUNT], parts[PART_COUNT], whole;
 	uint64_t elapsed;
-	uint32_t working_threads;
-	bool has_waits; // it was recorded with --wall
+	uint32_t working_threads; // the most at one time
+	bool has_waits;		  // it was recorded with --wall
 };
 
 /* The view must be of time. */

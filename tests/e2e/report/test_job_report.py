@@ -71,6 +71,7 @@ def test_threads_are_compared_with_those_that_live_beside_them(sonde):
     report = sonde.report("--across", "threads", profile.write(sonde.dir / "p.sonde"))
     rows = {row["name"]: spread(row, "thread") for row in report["rows"]}
     assert report["threads"] == 2
+    assert "with 2 working threads" in sonde.run("summary", "p.sonde").stdout
     assert rows["first"] == approx([0.1, 0.2, 0.3, 102, 0.1])
     assert rows["second"] == approx([0.2, 0.4015, 0.603, 106, 0.2015])
 
