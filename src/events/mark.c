@@ -4,11 +4,11 @@
 
 #include "base/cleanup.h"
 #include "base/text/text.h"
+#include "os/procfs.h"
 
 /* Libraries and recorders of different releases meet, so the form is fixed: PREFIX KIND : NAME. */
 #define PREFIX "sonde-mark:"
 #define PATH_BEFORE "/memfd:" PREFIX
-#define PATH_AFTER " (deleted)"
 
 static const char kind_letters[] = {
 	[PROFILE_MARK_REGION_BEGIN] = 'b',
@@ -32,9 +32,10 @@ bool mark_parse(const char *path, enum profile_mark_kind *kind, struct bytes *na
 		return false;
 	const char *rest = path + strlen(PATH_BEFORE);
 	const char *letter = memchr(kind_letters, *rest, sizeof(kind_letters));
-	if (!letter || rest[1] != ':' || !text_ends_with(rest + 2, PATH_AFTER))
+	if (!letter || rest[1] != ':' || !text_ends_with(rest + 2, PROCFS_DELETED))
 		return false;
 	*kind = letter - kind_letters;
-	*name = (struct bytes){(const uint8_t *)rest + 2, strlen(rest + 2) - strlen(PATH_AFTER)};
+	*name = (struct bytes){(const uint8_t *)rest + 2,
+			       strlen(rest + 2) - strlen(PROCFS_DELETED)};
 	return true;
 }

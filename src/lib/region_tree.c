@@ -67,7 +67,7 @@ static struct error *enter(struct region_tree *tree, const char *name)
 {
 	if (tree->skipped || !tree->counters)
 		return error_new(ERROR_LIMIT, "region '%s' lies where nothing is counted", name);
-	uint32_t hash = hash_pair(hash_bytes(name, strlen(name)), tree->open);
+	uint32_t hash = hash_pair(hash_text(name), tree->open);
 	hash_index_each(row, &tree->index, hash) {
 		const struct region_node *node = &tree->nodes.items[row];
 		if (node->parent == tree->open && text_equal(node->name, name)) {

@@ -5,8 +5,7 @@
 #include <unistd.h>
 
 #include "base/text/text.h"
-
-#define DELETED " (deleted)"
+#include "os/procfs.h"
 
 struct descriptor_path descriptor_path(uint32_t tid, int fd)
 {
@@ -25,8 +24,8 @@ bool descriptor_read_link(uint32_t tid, int fd, char link[static PATH_MAX])
 		return false;
 	link[size] = 0;
 	// It is the same file before and after it is unlinked.
-	if (text_ends_with(link, DELETED))
-		link[size - strlen(DELETED)] = 0;
+	if (text_ends_with(link, PROCFS_DELETED))
+		link[size - strlen(PROCFS_DELETED)] = 0;
 	return true;
 }
 

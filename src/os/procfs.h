@@ -11,6 +11,9 @@
 
 typedef VEC(uint32_t) pid_list;
 
+/* What the kernel puts after the path of a file that has been unlinked. */
+#define PROCFS_DELETED " (deleted)"
+
 /* Opens /proc/PID/NAME, or gives -1. */
 int procfs_open(uint32_t pid, const char *name, int flags);
 

@@ -16,7 +16,7 @@ void companion_fini(struct companion *companion)
 
 static uint64_t hash_with_text(uint64_t number, const char *text)
 {
-	return hash_pair(number, hash_bytes(text, strlen(text)));
+	return hash_pair(number, hash_text(text));
 }
 
 static const char *module_path_of(const struct profile *profile, const struct profile_frame *frame)

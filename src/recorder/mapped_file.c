@@ -14,13 +14,11 @@
 #include "os/resource_errors.h"
 #include "recorder/loaded_image.h"
 
-static const char deleted_suffix[] = " (deleted)";
-
 const char *mapped_file_path(const struct raw_map *map, char path[PATH_MAX])
 {
 	size_t length = strlen(map->path);
-	if (text_ends_with(map->path, deleted_suffix))
-		length -= strlen(deleted_suffix);
+	if (text_ends_with(map->path, PROCFS_DELETED))
+		length -= strlen(PROCFS_DELETED);
 	snprintf(path, PATH_MAX, "%.*s", (int)length, map->path);
 	return path;
 }

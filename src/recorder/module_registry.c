@@ -123,7 +123,7 @@ static struct error *add_file(struct module_registry *registry, uint32_t pid, co
 					  .inode = map->inode,
 					  .owner = *out};
 	if (!entry.path || !entry.build_id || !vec_push(&registry->modules, entry) ||
-	    !hash_index_add(&registry->by_path, hash_bytes(path, strlen(path)), *out)) {
+	    !hash_index_add(&registry->by_path, hash_text(path), *out)) {
 		elf_image_free(image);
 		return error_no_memory();
 	}
@@ -146,7 +146,7 @@ static struct error *find_file(struct module_registry *registry, uint32_t pid,
 {
 	char path[PATH_MAX];
 	mapped_file_path(map, path);
-	hash_index_each(id, &registry->by_path, hash_bytes(path, strlen(path))) {
+	hash_index_each(id, &registry->by_path, hash_text(path)) {
 		const struct registered_module *entry = &registry->modules.items[id];
 		if (text_equal(entry->path, path) && entry_serves(registry, entry, map)) {
 			*out = id;

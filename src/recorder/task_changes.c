@@ -218,7 +218,7 @@ struct error *task_changes_carry_over(struct recorder *recorder)
 			TRY(profile_rows_update_thread(&recorder->rows, leader));
 		const struct task_thread *thread;
 		LIST_FOREACH(thread, &process->threads, siblings)
-		TRY(profile_rows_update_thread(&recorder->rows, thread));
+			TRY(profile_rows_update_thread(&recorder->rows, thread));
 	}
 	id_table_each(struct task_thread, thread, &recorder->tasks.threads)
 		TRY(join_team(recorder, thread));

@@ -201,7 +201,7 @@ static void merge(struct recording *out, const char *first, const char *second, 
 	input_close(&inputs[1]);
 }
 
-static uint64_t hash_text(const struct profile *profile, uint64_t hash, profile_string string)
+static uint64_t add_text(const struct profile *profile, uint64_t hash, profile_string string)
 {
 	const char *text = profile_text(profile, string);
 	return hash_pair(hash, hash_bytes(text, strlen(text)));
@@ -216,12 +216,12 @@ static uint64_t hash_meaning(const struct profile *profile, struct profile_activ
 	struct profile_stack stack = profile->stacks.items[activity.stack];
 	for (; stack.parent != NO_INDEX; stack = profile->stacks.items[stack.parent]) {
 		const struct profile_frame *frame = &profile->frames.items[stack.frame];
-		hash = hash_text(profile, hash + frame->address,
-				 profile->modules.items[frame->module].path);
+		hash = add_text(profile, hash + frame->address,
+				profile->modules.items[frame->module].path);
 		for (uint32_t at = frame->location; at != NO_INDEX;) {
 			struct profile_location location = profile->locations.items[at];
-			hash = hash_text(profile, hash + location.line, location.file);
-			hash = hash_text(profile, hash, profile_function_at(profile, at)->name);
+			hash = add_text(profile, hash + location.line, location.file);
+			hash = add_text(profile, hash, profile_function_at(profile, at)->name);
 			at = location.caller;
 		}
 	}

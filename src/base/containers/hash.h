@@ -3,9 +3,15 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* XXH3, 64 bits, seed 0. Files store it as a checksum, so it can never change. */
 uint64_t hash_bytes(const void *data, size_t size);
+
+static inline uint64_t hash_text(const char *text)
+{
+	return hash_bytes(text, strlen(text));
+}
 
 /* For tables in memory; all bits are usable. */
 static inline uint64_t hash_u64(uint64_t value)

@@ -27,7 +27,7 @@ static void index_names(struct raw_symbols *symbols, const struct elf_symbols *t
 		const char *name = elf_symbols_name(table, i);
 		if (name && *name && symbol.st_shndx != SHN_UNDEF &&
 		    ELF64_ST_TYPE(symbol.st_info) != STT_FILE &&
-		    !hash_index_add(&symbols->by_name, hash_bytes(name, strlen(name)), i))
+		    !hash_index_add(&symbols->by_name, hash_text(name), i))
 			symbols->lacked_memory = true;
 	}
 }
@@ -54,7 +54,7 @@ bool raw_symbols_find(struct raw_symbols *symbols, const char *name, uint64_t *e
 		once_end(&symbols->names_once);
 	}
 	uint32_t first = NO_INDEX;
-	hash_index_each(row, &symbols->by_name, hash_bytes(name, strlen(name)))
+	hash_index_each(row, &symbols->by_name, hash_text(name))
 		if (text_equal(elf_symbols_name(&table, row) ?: "", name))
 			first = MIN(first, row);
 	// Only a name with a scope or parameters can be a demangled one.

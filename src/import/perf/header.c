@@ -107,7 +107,7 @@ static struct error *add_build_id(struct perf_header *header, struct perf_record
 
 struct bytes perf_header_build_id(const struct perf_header *header, const char *path)
 {
-	hash_index_each(row, &header->paths.index, hash_bytes(path, strlen(path)))
+	hash_index_each(row, &header->paths.index, hash_text(path))
 		if (text_equal(interner_text(&header->paths, row), path))
 			return header->build_ids.items[row];
 	return (struct bytes){0};

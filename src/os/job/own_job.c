@@ -6,6 +6,7 @@
 #include "base/io/file.h"
 #include "base/text/number_list.h"
 #include "base/text/text.h"
+#include "os/procfs.h"
 #include "os/sysfs.h"
 
 enum { MOST_ANCESTORS = 8, LONGEST_COMMAND = 1 << 16 };
@@ -24,8 +25,7 @@ static bool name_after_proxy(uint32_t pid, struct launcher_job *job)
 	if (!found)
 		return false;
 	const char *address = found + sizeof(option);
-	snprintf(job->id, sizeof(job->id), "%08" PRIx32,
-		 (uint32_t)hash_bytes(address, strlen(address)));
+	snprintf(job->id, sizeof(job->id), "%08" PRIx32, (uint32_t)hash_text(address));
 	return true;
 }
 
@@ -37,9 +37,9 @@ struct launcher_job own_job_find(void)
 	if (!(getenv("PMI_RANK") || getenv("PMI_ID")) || getenv("SONDE_JOB_VARIABLE"))
 		return job;
 	uint32_t pid = getppid();
+	struct procfs_stat stat;
 	for (int i = 0; i < MOST_ANCESTORS && pid > 1 && !name_after_proxy(pid, &job); i++)
-		pid = sysfs_amount(
-			sysfs_field(sysfs_read("/proc/%u/status", pid).text, "PPid").text);
+		pid = procfs_stat_of(pid, &stat) ? stat.parent_pid : 0;
 	return job;
 }
 

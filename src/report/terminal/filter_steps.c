@@ -88,7 +88,7 @@ struct error *filter_steps_add(struct filter_steps *steps, const char *option, c
 	if (!known || !*value)
 		return error_new(ERROR_USAGE,
 				 "type one of focus root hide only thread pid rank state "
-				 "module time last, then a value");
+				 "module waiting time last, then a value");
 	return add(steps, (struct filter_step){.option = known->name, .is_added = known->adds_up},
 		   value, is_exact);
 }

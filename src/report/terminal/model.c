@@ -175,15 +175,10 @@ struct error *model_keep_group(struct model *model, enum group_by by, const stru
 				figure_format("%u", number).text, false);
 }
 
-static uint64_t hash_text(const char *text)
-{
-	return text ? hash_bytes(text, strlen(text)) : 0;
-}
-
 uint64_t model_key_of(const struct report_context *report, uint32_t group)
 {
 	const struct group *own = flat_group(&report->flat, group);
-	return hash_pair(hash_pair(hash_text(own->name), hash_text(own->module)),
+	return hash_pair(hash_pair(hash_text(own->name ?: ""), hash_text(own->module ?: "")),
 			 report_function(report, own)->line);
 }
 

@@ -1,8 +1,7 @@
 #include "runtimes/openmp/matching.h"
 
-#include <math.h>
-
 #include "base/clock.h"
+#include "base/turns.h"
 
 enum {
 	STEADY_SIGHTINGS = 5,
@@ -194,8 +193,7 @@ static struct match most_owed(const struct query *query)
 
 static struct match match_by_shares(const struct query *query)
 {
-	// Steps of the golden ratio spread any run of turns evenly.
-	query->habits->turn = fmod(query->habits->turn + (sqrt(5) - 1) / 2, 1);
+	turn_advance(&query->habits->turn);
 	int64_t length_ns = (int64_t)query->worker->length_ns;
 	owe(query, match_with(query, draw(query, false), true), length_ns);
 	struct match match = no_match;

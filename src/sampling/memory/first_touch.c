@@ -63,8 +63,9 @@ static struct error *take_snapshot(const struct first_touch *memory, uint64_t si
 	touch_list *touches = &out->touches;
 	touches->count = 0;
 	vec_each(block, &memory->owners.blocks)
-		block_each(touch, block) if (touch->bytes &&
-					     !vec_push(touches, *touch)) return error_no_memory();
+		block_each(touch, block)
+			if (touch->bytes && !vec_push(touches, *touch))
+				return error_no_memory();
 	if (!sort_by_key(touches->items, touches->count, sizeof(*touches->items)))
 		return error_no_memory();
 	uint64_t bytes = memory->owners.bytes, room = size - MIN(size, memory->account.rest);
@@ -128,7 +129,8 @@ static void settle(struct touch *touch, const activity_list *stacks)
 void first_touch_settle(struct first_touch *memory, const activity_list *stacks)
 {
 	vec_each(block, &memory->owners.blocks)
-		block_each(touch, block) settle(touch, stacks);
+		block_each(touch, block)
+			settle(touch, stacks);
 	vec_each(touch, &memory->owners.replaced)
 		settle(touch, stacks);
 	vec_each(touch, &memory->peak.touches)

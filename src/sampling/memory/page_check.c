@@ -44,8 +44,9 @@ static uint64_t share_out(const struct check *check, struct page_block *block, c
 {
 	struct touch *at[PAGE_BLOCK];
 	memset(at, 0, sizeof(at));
-	block_each(touch, block) if (kinds[touch->page % PAGE_BLOCK] == kind)
-		at[touch->page % PAGE_BLOCK] = touch;
+	block_each(touch, block)
+		if (kinds[touch->page % PAGE_BLOCK] == kind)
+			at[touch->page % PAGE_BLOCK] = touch;
 	uint64_t bytes = 0;
 	for (size_t own = 0, page = 0, next; own < PAGE_BLOCK; own = next) {
 		for (next = own + 1; next < PAGE_BLOCK && !at[next];)
@@ -64,8 +65,7 @@ static struct error *weigh_block(struct check *check, const struct page_block *o
 	uint8_t kinds[PAGE_BLOCK];
 	read_block(check, old->number, kinds);
 	struct page_block block = {.number = old->number, .is_huge = old->is_huge};
-	block_each(touch, old)
-	{
+	block_each(touch, old) {
 		bool is_there = kinds[touch->page % PAGE_BLOCK] != PAGE_ABSENT;
 		if (!is_there && !vec_push(&check->lost, *touch))
 			return error_no_memory();
@@ -149,8 +149,10 @@ static bool list_touches(const struct check *check, uint32_t sorted,
 		const struct page_block *block = &check->owners.blocks.items[i];
 		if (block->number * PAGE_BLOCK * check->page_size >= area->end)
 			break;
-		block_each(touch, block) if (touch->bytes && area_has(check, area, touch->page) &&
-					     !vec_push(out, *touch)) return false;
+		block_each(touch, block)
+			if (touch->bytes && area_has(check, area, touch->page) &&
+			    !vec_push(out, *touch))
+				return false;
 	}
 	return true;
 }
@@ -188,8 +190,7 @@ static struct error *drop_overlaid(struct check *check, const struct resident_ar
 			page_owners_find(&check->owners, oldest->page / PAGE_BLOCK);
 		if (small <= room || block->is_huge)
 			continue;
-		block_each(touch, block)
-		{
+		block_each(touch, block) {
 			small -= MIN(small, touch->bytes);
 			if (!vec_push(&check->lost, *touch))
 				return error_no_memory();
@@ -324,7 +325,8 @@ static uint64_t bytes_since(const struct page_owners *owners, uint64_t time)
 {
 	uint64_t bytes = 0;
 	vec_each(block, &owners->blocks)
-		block_each(touch, block) bytes += touch->time > time ? touch->bytes : 0;
+		block_each(touch, block)
+			bytes += touch->time > time ? touch->bytes : 0;
 	return bytes;
 }
 

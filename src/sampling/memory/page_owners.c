@@ -38,8 +38,9 @@ static void empty_block(struct page_owners *owners, struct page_block *block)
 /* The oldest that is near, so that a buffer that comes and goes leaves its neighbours alone. */
 static struct touch *replaced_by(struct page_block *block, uint64_t page)
 {
-	block_each(old, block) if (MAX(old->page, page) - MIN(old->page, page) <
-				   TOUCH_PERIOD) return old;
+	block_each(old, block)
+		if (MAX(old->page, page) - MIN(old->page, page) < TOUCH_PERIOD)
+			return old;
 	return block->touches;
 }
 
@@ -104,7 +105,8 @@ bool page_owners_tidy(struct page_owners *owners)
 	uint32_t kept = 0;
 	owners->bytes = 0;
 	vec_each(block, &owners->blocks) {
-		block_each(touch, block) owners->bytes += touch->bytes;
+		block_each(touch, block)
+			owners->bytes += touch->bytes;
 		if (block->count)
 			owners->blocks.items[kept++] = *block;
 	}

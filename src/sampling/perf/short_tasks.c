@@ -5,13 +5,14 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/turns.h"
 #include "events/perf_open.h"
 
 enum { LEAST_TASKS = 8, TICKS_IN_A_LIFE = 3, MOST_STARTERS = 16 };
 
 // Shares of the CPU time.
 static const double begins_above = 0.07, ends_below = 0.04;
-static const double memory_ns = 100 * NS_PER_MS, golden_ratio = 0.6180339887;
+static const double memory_ns = 100 * NS_PER_MS;
 
 // More samples are of no use to rings that overflow.
 static const uint64_t rest_after_loss_ns = 2 * NS_PER_SECOND;
@@ -32,9 +33,8 @@ static uint64_t next_period(struct short_tasks *tasks)
 {
 	double middle_ns = fmin(tasks->lives_ns / tasks->ended / TICKS_IN_A_LIFE,
 				(double)tasks->time->period_ns / 2);
-	tasks->turn = fmod(tasks->turn + golden_ratio, 1);
 	return (uint64_t)(fmax(middle_ns, 2 * (double)tasks->shortest_period_ns) *
-			  (0.5 + tasks->turn));
+			  (0.5 + turn_advance(&tasks->turn)));
 }
 
 /* The kernel would swap the thread's events with those of a child, and end them with that. An event

@@ -9,6 +9,7 @@
 #include <sys/xattr.h>
 
 #include "base/text/text.h"
+#include "os/descriptor.h"
 #include "os/procfs.h"
 
 /* Before Linux 5.15 all kinds of Unix socket have one name. */
@@ -58,13 +59,12 @@ static enum descriptor_kind kind_of_device(unsigned major, unsigned minor)
 
 enum descriptor_kind descriptor_kind_of(uint32_t tid, int fd)
 {
-	char path[48];
+	struct descriptor_path path = descriptor_path(tid, fd);
 	struct stat file;
-	snprintf(path, sizeof(path), "/proc/%u/fd/%d", tid, fd);
-	if (stat(path, &file) != 0)
+	if (stat(path.text, &file) != 0)
 		return DESCRIPTOR_OTHER;
 	if (S_ISSOCK(file.st_mode))
-		return kind_of_socket(tid, path, file.st_ino);
+		return kind_of_socket(tid, path.text, file.st_ino);
 	if (S_ISCHR(file.st_mode))
 		return kind_of_device(major(file.st_rdev), minor(file.st_rdev));
 	return S_ISFIFO(file.st_mode) ? DESCRIPTOR_PIPE : DESCRIPTOR_OTHER;

@@ -141,8 +141,7 @@ static enum reply_kind attach_others(struct traced_process *process)
 static enum reply_kind check_others(const struct traced_process *process)
 {
 	const struct tracee *tracee;
-	LIST_FOREACH(tracee, &process->tracees, siblings)
-	{
+	LIST_FOREACH(tracee, &process->tracees, siblings) {
 		if (tracee->call.blind_restarts > 1)
 			return REPLY_UNSAFE_WAIT;
 		if (tracee->state == TRACEE_STOPPING)
@@ -247,8 +246,7 @@ static struct follow_policy policy_for_others(const struct traced_process *proce
 		policy.stay_until = leader->held_until;
 	if (leader || policy.stay_until || now > process->leader_left_at + handover_ns)
 		return policy;
-	LIST_FOREACH(tracee, &process->tracees, siblings)
-	{
+	LIST_FOREACH(tracee, &process->tracees, siblings) {
 		if (tracee->state == TRACEE_STOPPED) {
 			policy.stay_until =
 				leader_has_signal(process->pid) ? now + handover_look_ns : 0;

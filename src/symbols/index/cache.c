@@ -53,7 +53,7 @@ struct error *index_cache_path(const struct elf_image *debug, char **out)
 	AUTO(free) char *real_path = realpath(debug->path, NULL);
 	const char *path = real_path ?: debug->path;
 	*out = text_format("%s%s/sonde/index/%0*" PRIx64, base, within, NAME_DIGITS,
-			   hash_pair(hash_bytes(path, strlen(path)), debug->identity.device));
+			   hash_pair(hash_text(path), debug->identity.device));
 	return *out ? NULL : error_no_memory();
 }
 

@@ -58,6 +58,13 @@ def test_so_do_first_touches_tail_calls_openmp_and_python(sonde):
     assert sonde.stacks("python").through("<module>", "count").total == 46666662
 
 
+def test_so_does_one_from_aarch64_with_its_vector_length(sonde):
+    name = save(sonde, (STORED / "version-1-aarch64.sonde").read_bytes())
+    assert sonde.stacks(name).through("_start", "main", "scale").total == 585 * MS
+    loop = sonde.report("--by", "loop", name)["rows"][0]
+    assert (loop["file"], loop["line"], loop["vector_bits"]) == ("/example/scale.c", 5, 256)
+
+
 def test_the_newest_profile_is_the_default(sonde):
     assert "sonde record" in sonde.run("report", status=1).stderr
     for age, name in enumerate(["middle", "alpha", "zeta"]):

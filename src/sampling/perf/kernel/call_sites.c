@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/turns.h"
 #include "sampling/perf/kernel/site_search.h"
 
 enum { MOST_USED_SITES = 128, MOST_MISSES = 8 };
@@ -10,7 +11,6 @@ enum { MOST_USED_SITES = 128, MOST_MISSES = 8 };
  * so that a new site is soon measured, and none is ever taken to have nothing. */
 static const float fading = 0.96F, first_share = 0.2F;
 static const float least_share = 0.002F, least_idle_share = 0.0002F;
-static const double golden_ratio = 0.6180339887;
 
 struct site {
 	uint64_t elf_addr;
@@ -197,7 +197,7 @@ static void plan_measurement(struct program *program, const struct address_space
 {
 	double chances[MOST_USED_SITES];
 	find_chances(program, chances);
-	double point = program->turn = fmod(program->turn + golden_ratio, 1);
+	double point = turn_advance(&program->turn);
 	for (uint32_t i = 0; i < program->used.count && plan->count < PLAN_MEASURED_SITES; i++) {
 		point -= chances[i];
 		if (point >= 0)
