@@ -4,7 +4,8 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, SONDE, WORKLOADS, Command, in_turn, measure, output_of, pinned, print_table
+from harness import (BUILD, SONDE, WORKLOADS, Command, in_turn, measure, output_of, pinned,
+                     print_table)
 
 SAMPLES, LARGEST_JOB, PARTS = 10_000, 100_000, 100
 
@@ -38,8 +39,9 @@ def time_parts(real: Path, scratch: Path) -> None:
     shutil.rmtree(job)
     costs = in_turn({name: pinned([SONDE, name, parts], 2) for name in ("report", "summary")}, 3)
     size = sum(part.stat().st_size for part in parts.iterdir())
-    print_table(f"{LARGEST_JOB:,} ranks in {PARTS} parts of {size / 1e6:.0f} MB in all, each merged "
-                f"in at most {slowest:.1f} s (targets: 3 s, 1 GB)", ["", "Seconds", "MB"],
+    print_table(f"{LARGEST_JOB:,} ranks in {PARTS} parts of {size / 1e6:.0f} MB in all, "
+                f"each merged in at most {slowest:.1f} s (targets: 3 s, 1 GB)",
+                ["", "Seconds", "MB"],
                 [[name, f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"]
                  for name, cost in costs.items()])
 

@@ -203,8 +203,7 @@ static void merge(struct recording *out, const char *first, const char *second, 
 
 static uint64_t add_text(const struct profile *profile, uint64_t hash, profile_string string)
 {
-	const char *text = profile_text(profile, string);
-	return hash_pair(hash, hash_bytes(text, strlen(text)));
+	return hash_pair(hash, hash_text(profile_text(profile, string)));
 }
 
 /* Of all that a view can show of an activity, and of no row's number. */

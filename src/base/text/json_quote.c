@@ -21,7 +21,9 @@ bool json_is_plain(const char *text, size_t length)
 		special |= (c < ' ') | (c > '~') | (c == '"') | (c == '\\') |
 			   ((c == '<') & ((next == '/') | (next == '!')));
 	}
-	return !memcmp(&special, &(block){0}, sizeof(block)) && !*skip_plain(text);
+	uint64_t halves[2];
+	memcpy(halves, &special, sizeof(halves));
+	return !(halves[0] | halves[1]) && !*skip_plain(text);
 }
 
 /* Puts in `escape` what stands for the character at `at`, and returns that character's length. */

@@ -181,7 +181,7 @@ static size_t round_size_for(const uint64_t *addrs, size_t count)
 	}
 	size_t most =
 		MAX(LEAST_ROUND_ITEMS, MIN((highest - lowest) / DENSE_SPACING, MOST_ROUND_ITEMS));
-	return howmany(count, howmany(count, most));
+	return howmany(count, MAX(howmany(count, most), 1));
 }
 
 struct error *batch_write(const uint64_t *addrs, size_t count, batch_job *job, batch_check *check,

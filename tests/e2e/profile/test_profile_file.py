@@ -60,7 +60,7 @@ def test_so_do_first_touches_tail_calls_openmp_and_python(sonde):
 
 def test_so_does_one_from_aarch64_with_its_vector_length(sonde):
     name = save(sonde, (STORED / "version-1-aarch64.sonde").read_bytes())
-    assert sonde.stacks(name).through("_start", "main", "scale").total == 585 * MS
+    assert sonde.stacks(name).through("main", "scale").total == 585 * MS
     loop = sonde.report("--by", "loop", name)["rows"][0]
     assert (loop["file"], loop["line"], loop["vector_bits"]) == ("/example/scale.c", 5, 256)
 
