@@ -9,3 +9,10 @@ foreach(source ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
   add_dependencies(bench-programs ${name})
 endforeach()
+
+# The replay writes the kernel's records itself, and fails once they no longer match our events'.
+# It copies its own stack, which the sanitizers forbid.
+if(NOT SONDE_SANITIZE)
+  add_test(NAME replay COMMAND replay)
+  add_dependencies(unit-tests replay)
+endif()

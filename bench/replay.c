@@ -25,8 +25,8 @@ enum { PERF_FP = 6, PERF_SP, PERF_PC, PERF_REGISTERS = 17 };
 struct sample_record {
 	struct perf_event_header header;
 	uint32_t pid, tid;
-	uint64_t time, id, cpu, abi, registers[PERF_REGISTERS], reserved_bytes;
-	uint8_t stack[RECORD_BYTES - (8 + PERF_REGISTERS) * sizeof(uint64_t)];
+	uint64_t time, data_addr, id, cpu, abi, registers[PERF_REGISTERS], reserved_bytes;
+	uint8_t stack[RECORD_BYTES - (9 + PERF_REGISTERS) * sizeof(uint64_t)];
 	uint64_t filled_bytes;
 };
 
@@ -114,7 +114,7 @@ static struct error *take_event(__attribute__((unused)) void *context,
 static struct error *take_queued(void *context, struct queued_event *queued)
 {
 	const struct unwind_stack *stack = queued->event.sample.stack;
-	complete += !stack || stack->end == STACK_COMPLETE;
+	complete += queued->event.kind == RAW_SAMPLE && (!stack || stack->end == STACK_COMPLETE);
 	return take_event(context, &queued->event);
 }
 
@@ -150,7 +150,8 @@ int main(void)
 	struct perf_events events = {.rings = &(struct ring_set){.open_count = 0}};
 	struct reader_context context = {.recorder = recorder, .events = &events, .wake_fd = -1};
 	struct event_merge merge = {0};
-	if (!vec_resize(&events.kinds, 1) || !vec_resize(&merge.readers, CPUS))
+	if (!vec_resize(&events.kinds, 1) || !id_map_set(&events.kinds_by_id, 0, 0) ||
+	    !vec_resize(&merge.readers, CPUS))
 		return 1;
 	events.kinds.items[0].attr = (struct perf_event_attr){
 		.sample_period = NS_PER_MS,

@@ -1,11 +1,12 @@
 """`sonde record` beside `perf record --call-graph dwarf`."""
 
 import re
+import statistics
 import subprocess
 import time
 from pathlib import Path
 
-from harness import SONDE, WORKLOADS, Command, in_turn, measure, output_of, print_table
+from harness import RUNS, SONDE, WORKLOADS, Command, in_turn, measure, output_of, print_table
 from recording import PROFILE, perf_record, report_of, run_under, slowdowns, sonde_record, spin
 
 PERF_PATIENCE_SECONDS = 40
@@ -53,13 +54,16 @@ def compare_profiles(runs: list[tuple[str, Command, str]], scratch: Path) -> Non
 
 
 def seconds_to_report(recorder: Command, program: Command, report: Command, scratch: Path) -> str:
-    ended_at = run_under(recorder, program, scratch, cores=2).ended_at
-    try:
-        subprocess.run(report, cwd=scratch, capture_output=True, check=True,
-                       timeout=PERF_PATIENCE_SECONDS)
-    except subprocess.TimeoutExpired:
-        return f"over {PERF_PATIENCE_SECONDS} s"
-    return f"{time.time() - ended_at:.2f} s"
+    times = []
+    for _ in range(RUNS):
+        ended_at = run_under(recorder, program, scratch, cores=2).ended_at
+        try:
+            subprocess.run(report, cwd=scratch, capture_output=True, check=True,
+                           timeout=PERF_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            return f"over {PERF_PATIENCE_SECONDS} s"
+        times.append(time.time() - ended_at)
+    return f"{statistics.median(times):.3f} s"
 
 
 def compare_waiting(workloads: dict[str, Command], scratch: Path) -> None:
