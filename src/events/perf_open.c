@@ -53,6 +53,11 @@ bool perf_event_may_enter_kernel(void)
 	return perf_event_probe(&attr, 0) == 0;
 }
 
+bool perf_event_is_privileged(void)
+{
+	return perf_event_paranoid() > 1 && perf_event_may_enter_kernel();
+}
+
 bool perf_event_has_hardware(void)
 {
 	struct perf_event_attr attr = {.type = PERF_TYPE_HARDWARE,

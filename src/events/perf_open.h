@@ -24,6 +24,9 @@ bool perf_event_may_enter_kernel(void);
 bool perf_event_has_hardware(void);
 long perf_event_paranoid(void);
 
+/* Whether our samples can have kernel addresses that other users cannot get. */
+bool perf_event_is_privileged(void);
+
 /* Why perf_event_open failed, and what would let it succeed. */
 MUST_USE struct error *perf_event_refusal(int errnum);
 

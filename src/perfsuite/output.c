@@ -9,6 +9,7 @@
 #include "base/io/file.h"
 #include "base/log.h"
 #include "base/text/text.h"
+#include "events/perf_open.h"
 #include "os/job/launcher_job.h"
 #include "perfsuite/split.h"
 #include "perfsuite/text.h"
@@ -76,15 +77,17 @@ char *ps_file_stem(const char *prefix, const struct ps_run *run, bool with_host)
 			   with_host ? run->host : "");
 }
 
-static struct error *create(const char *stem, const char *suffix, char **out, int *fd)
+static struct error *create(const char *stem, const char *suffix, bool has_addresses, char **out,
+			    int *fd)
 {
+	mode_t mode = has_addresses && perf_event_is_privileged() ? 0600 : 0666;
 	for (unsigned number = 1;; number++) {
 		AUTO(free)
 		char *path = number == 1 ? text_format("%s.%s", stem, suffix)
 					 : text_format("%s-%u.%s", stem, number, suffix);
 		if (!path)
 			return error_no_memory();
-		*fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		*fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 		if (*fd >= 0) {
 			log_at(LOG_STEPS, "writing %s", path);
 			*out = TAKE(path);
@@ -126,7 +129,7 @@ struct error *ps_save_report(struct ps_report *report, const struct ps_settings 
 	bool as_text = ps_settings_want_text(settings);
 	AUTO(free) char *path = NULL;
 	AUTO(close) int fd = -1;
-	TRY(create(stem, as_text ? "txt" : "xml", &path, &fd));
+	TRY(create(stem, as_text ? "txt" : "xml", report->kind != PS_COUNTS, &path, &fd));
 	struct error *err = fill(fd, path, report, as_text);
 	if (!err && close(TAKE_FD(fd)) != 0)
 		err = error_system(errno, "writing %s", path);
@@ -136,10 +139,10 @@ struct error *ps_save_report(struct ps_report *report, const struct ps_settings 
 	return err;
 }
 
-struct error *ps_create_companion(const char *stem, char **path)
+struct error *ps_create_companion(const char *stem, bool has_samples, char **path)
 {
 	AUTO(close) int fd = -1;
-	return create(stem, "sonde", path, &fd);
+	return create(stem, "sonde", has_samples, path, &fd);
 }
 
 struct error *ps_fill_companion(const char *path, struct profile *profile, uint32_t tid)

@@ -22,7 +22,7 @@ MUST_USE struct error *ps_save_report(struct ps_report *report, const struct ps_
 				      const char *stem);
 
 /* Creates STEM.sonde, empty. *path is for the caller to free. */
-MUST_USE struct error *ps_create_companion(const char *stem, char **path);
+MUST_USE struct error *ps_create_companion(const char *stem, bool has_samples, char **path);
 
 /* Fills it with the profile's tables, and with the totals of one thread. */
 MUST_USE struct error *ps_fill_companion(const char *path, struct profile *profile, uint32_t tid);

@@ -133,6 +133,6 @@ struct error *permission_for_wall(uint32_t pid)
 mode_t permission_umask(const struct record_options *options)
 {
 	bool is_secret = options->is_whole_system || options->pids.count || options->rotate_ns ||
-			 (perf_event_paranoid() > 1 && perf_event_may_enter_kernel());
+			 perf_event_is_privileged();
 	return is_secret ? 077 : 0;
 }

@@ -14,6 +14,10 @@ _built = {}
 # In a sanitized build, our own leak check needs the calls that some tests refuse or trace.
 NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
+# Root's profiles have the kernel's addresses, which this setting may hide from other users.
+ROOTS_PROFILE_MODE = (
+    0o600 if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1 else 0o644)
+
 # How each way of sampling is asked for. "denied" is a container that refuses perf_event.
 every_sampler = pytest.mark.parametrize("sampler", ["copy", "preempt", "stop", "denied"])
 tracing_samplers = pytest.mark.parametrize("sampler", ["stop", "denied"])

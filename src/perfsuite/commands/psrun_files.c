@@ -19,7 +19,7 @@ static struct error *create_companion(const struct psrun *psrun, uint32_t pid, c
 			     .pid = pid,
 			     .thread = NO_INDEX};
 	AUTO(free) char *stem = ps_file_stem(psrun->settings.prefix ?: "", &run, true);
-	return stem ? ps_create_companion(stem, path) : error_no_memory();
+	return stem ? ps_create_companion(stem, psrun->config.is_profile, path) : error_no_memory();
 }
 
 struct error *psrun_begin_files(struct psrun *psrun)

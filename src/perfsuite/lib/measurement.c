@@ -129,7 +129,7 @@ static struct error *save(const struct saving *saving, struct ps_document *docum
 	if (!profile)
 		return ps_save_report(report, &settings, stem);
 	profile->runs.items[0].duration_ns = measurement->sum.ns[WALL_CLOCK];
-	TRY(ps_create_companion(stem, &companion));
+	TRY(ps_create_companion(stem, true, &companion));
 	report->companion = text_base_name(companion);
 	struct error *err = ps_fill_companion(companion, profile, measurement->tid)
 				    ?: ps_save_report(report, &settings, stem);

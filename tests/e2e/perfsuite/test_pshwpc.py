@@ -10,6 +10,7 @@ from faults import failing_allocations
 from harness import BUILD, ROOT, SANITIZED, require
 from perfsuite_files import (build_plugin, counting_config, counts, functions, profile_config,
                              reports)
+from recording import ROOTS_PROFILE_MODE
 
 # Slow enough for the rings to hold a whole test, however late they are drained.
 PROFILING = {"PS_HWPC_CONFIG": "itimer.xml", "PS_HWPC_THRESHOLD": "2500"}
@@ -139,3 +140,9 @@ def test_the_fortran_header_has_the_codes_of_the_c_header():
     c, fortran = ((ROOT / "include" / name).read_text() for name in ("perfsuite.h", "fperfsuite.h"))
     codes = re.findall(r"#define (PS_\w+) (\d+)", c)
     assert codes == re.findall(r"(PS_\w+) = (\d+)", fortran) != []
+
+
+def test_only_root_may_read_a_profile_with_the_kernels_addresses(root_sonde, calls):
+    root_sonde.command(calls, "once", env=PROFILING, umask=0o022)
+    modes = {path.suffix: path.stat().st_mode & 0o777 for path in root_sonde.dir.glob("out.*")}
+    assert modes == dict.fromkeys([".sonde", ".xml"], ROOTS_PROFILE_MODE)

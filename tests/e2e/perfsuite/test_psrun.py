@@ -14,7 +14,7 @@ from faults import failing_allocations
 from harness import PROGRAMS, require
 from perfsuite_files import (build_plugin, counting_config, counts, dotted, functions, mapped,
                              profile_config, reports, samples_by, summary)
-from recording import build
+from recording import ROOTS_PROFILE_MODE, build
 
 HOST = socket.gethostname()
 HAS_COUNTERS = any(Path("/sys/bus/event_source/devices").glob("cpu*"))
@@ -329,3 +329,14 @@ def test_without_memory_psrun_says_so_or_writes_a_whole_report(sonde, config):
                 "hwpcreport"], done.fault
         for path in reports(sonde):
             path.unlink()
+
+
+def test_only_root_may_read_a_profile_with_the_kernels_addresses(sonde, root_sonde):
+    def modes(user):
+        profile(user, "-d", "all" if user is root_sonde else "user", "touch", "own", umask=0o022)
+        return {path.suffix: path.stat().st_mode & 0o777
+                for path in [*user.dir.glob("touch.*"), user.dir / "own"]}
+
+    assert modes(sonde) == {".sonde": 0o644, ".xml": 0o644, "": 0o644}
+    assert modes(root_sonde) == {".sonde": ROOTS_PROFILE_MODE, ".xml": ROOTS_PROFILE_MODE,
+                                 "": 0o644}

@@ -2,11 +2,11 @@
 
 import signal
 import subprocess
-from pathlib import Path
 
 from harness import require
-from recording import (about, build, child_named, container, cpu_seconds_of, default_samplers,
-                       every_sampler, record, recorder, running, status_of, wait_until)
+from recording import (ROOTS_PROFILE_MODE, about, build, child_named, container, cpu_seconds_of,
+                       default_samplers, every_sampler, record, recorder, running, status_of,
+                       wait_until)
 
 
 @every_sampler
@@ -61,8 +61,7 @@ def test_only_its_owner_may_read_the_addresses_of_what_runs_on(sonde, root_sonde
     with running(sonde, "sleep", "60") as sleeper:
         assert mode(sonde, "--duration", "0.1", "-p", sleeper.pid) == 0o600
     assert mode(sonde, "--", "touch", "own") == 0o644
-    hides_kernel = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 1
-    assert mode(root_sonde, "--", "touch", "own") == (0o600 if hides_kernel else 0o644)
+    assert mode(root_sonde, "--", "touch", "own") == ROOTS_PROFILE_MODE
     assert (root_sonde.dir / "own").stat().st_mode & 0o777 == 0o644
 
 
