@@ -148,7 +148,8 @@ static uint64_t owned_by(struct arena_of_pages *pages, uint32_t stack)
 	assert_true(done);
 	uint64_t bytes = 0;
 	vec_each(block, &pages->owners.blocks)
-		block_each(touch, block) bytes += touch->stack == stack ? touch->bytes : 0;
+		block_each(touch, block)
+			bytes += touch->stack == stack ? touch->bytes : 0;
 	return bytes / getpagesize();
 }
 
