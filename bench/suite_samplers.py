@@ -26,7 +26,9 @@ def measure_crowds(crowd: Path, scratch: Path) -> None:
         denied = without_perf_event(scratch, recorder)
         for way, command in ("auto", recorder), ("no perf_event", denied):
             slowdown = slowdowns({way: command}, program, scratch, cores=2)[0]
-            found = report_of(scratch, "--by", table, "--unsampled")["rows"]
+            # Idle threads are listed only when a state is named.
+            states = ["--state", "running,blocked,runnable"] if "--wall" in options else []
+            found = report_of(scratch, "--by", table, "--unsampled", *states)["rows"]
             ids = {row["tid" if table == "thread" else "pid"] for row in found}
             rows.append([name, way, slowdown, f"{len(ids):,}"])
     print_table("Crowds, on two cores", ["", "Sampler", "Slowdown", "Listed"], rows)
