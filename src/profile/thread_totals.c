@@ -162,12 +162,14 @@ struct error *thread_totals_join(struct thread_totals *into, struct thread_total
 				 const struct profile *joined)
 {
 	const uint32_t *threads = renumbering->rows[TABLE_THREADS];
-	if (!threads)
+	if (!threads) {
 		*into = *from;
-	SCOPED(thread_totals_fini)
-	struct thread_totals own = threads ? *from : (struct thread_totals){0};
+		*from = (struct thread_totals){0};
+		return NULL;
+	}
+	SCOPED(thread_totals_fini) struct thread_totals own = *from;
 	*from = (struct thread_totals){0};
-	if (!threads || !own.files.count)
+	if (!own.files.count)
 		return NULL;
 	uint32_t *sum_of_row = own.files.items->sum_of_row =
 		malloc(own.sums.count * sizeof(*sum_of_row));
