@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <limits.h>
+#include <malloc.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -216,6 +217,13 @@ static void print_failure(const struct error *err)
 	console_message(line);
 }
 
+/* Each file of a rotation is named on a new thread. Left alone, malloc would keep the large blocks
+ * that one frees, and take fresh ones for another. */
+static void return_large_blocks(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+}
+
 static struct error *run(struct invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
@@ -232,6 +240,8 @@ static struct error *run(struct invocation *invocation)
 	if (!speaks && !log_enabled(LOG_STEPS))
 		log_configure(NULL, LOG_NOTICE);
 	TRY(record_plan_load(&plan, &settings->subject));
+	if (settings->rotate)
+		return_large_blocks();
 
 	AUTO(session_free) struct session *session = NULL;
 	TRY(session_new(&plan.options, &session));
