@@ -93,11 +93,6 @@ struct error *task_poller_follow(struct task_poller *poller, uint32_t pid, uint3
 	return NULL;
 }
 
-static bool has_exited(const struct procfs_stat *stat)
-{
-	return procfs_state_has_ended(stat->state);
-}
-
 static struct error *follow_new(struct task_poller *poller, bool thoroughly, uint64_t tick_began_at)
 {
 	SCOPED(vec_fini) task_list found = {0};
@@ -107,7 +102,7 @@ static struct error *follow_new(struct task_poller *poller, bool thoroughly, uin
 		struct polled_thread *thread = add_thread(poller, task->pid, task->tid);
 		if (!thread)
 			return error_no_memory();
-		if (has_exited(&thread->stat)) {
+		if (procfs_state_has_ended(thread->stat.state)) {
 			forget(poller, thread);
 			continue;
 		}
@@ -182,7 +177,8 @@ static struct error *look_at(struct task_poller *poller, struct polled_thread *t
 	if (exists && !thread->is_running && !schedstat_has_run(&before, &thread->sched))
 		return NULL;
 	struct procfs_stat stat;
-	if (!exists || !thread_file_read_stat(&thread->stat_file, &stat) || has_exited(&stat))
+	if (!exists || !thread_file_read_stat(&thread->stat_file, &stat) ||
+	    procfs_state_has_ended(stat.state))
 		return end_thread(poller, thread, now);
 	TRY(report_changes(poller, thread, &stat, now));
 
