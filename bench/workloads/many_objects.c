@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { OBJECTS = 2000, THREADS = 4, ROUNDS = 60000 };
+enum { OBJECTS = 2000, THREADS = 4, ROUNDS = 240000 };
 
 static int files[OBJECTS], sockets[OBJECTS][2];
 static pthread_mutex_t locks[OBJECTS];
