@@ -1,7 +1,5 @@
 #include "export/pprof.h"
 
-#include <libdeflate.h>
-
 #include "analysis/memory/resident.h"
 #include "base/containers/huge_pages.h"
 #include "base/containers/id_map.h"
@@ -10,12 +8,12 @@
 #include "base/progress.h"
 #include "base/text/escape.h"
 #include "base/text/text.h"
-#include "export/common/output.h"
+#include "export/common/gzip.h"
 #include "import/pprof_schema.h"
 
 /* Output past this size goes out as several gzip members, which bounds memory. Some readers stop
  * after the first, so it is more than nearly any profile needs. */
-enum { MEMBER_SIZE = 32 << 20, FASTEST_LEVEL = 1 };
+enum { LARGEST_WHOLE = 32 << 20 };
 
 enum { FETCHED_TOTALS = 128 };
 
@@ -24,8 +22,8 @@ enum { FETCHED_TOTALS = 128 };
 struct pprof {
 	const struct view *view;
 	const struct profile *profile;
-	struct output packed;
-	struct libdeflate_compressor *compressor;
+	FILE *stream;
+	bool is_split;
 	struct buffer out, text, location;
 	VEC(uint32_t) string_ids;   // by profile_string; 0 until it is written
 	VEC(uint32_t) mapping_ids;  // likewise by module
@@ -37,8 +35,6 @@ struct pprof {
 
 static void pprof_fini(struct pprof *pprof)
 {
-	output_fini(&pprof->packed);
-	libdeflate_free_compressor(pprof->compressor);
 	buffer_fini(&pprof->out);
 	buffer_fini(&pprof->text);
 	buffer_fini(&pprof->location);
@@ -51,16 +47,20 @@ static void pprof_fini(struct pprof *pprof)
 	vec_fini(&pprof->labels);
 }
 
-static struct error *flush_member(struct pprof *pprof)
+static struct error *flush(struct pprof *pprof)
 {
-	size_t room = libdeflate_gzip_compress_bound(pprof->compressor, pprof->out.size);
-	uint8_t *packed = buffer_room(&pprof->packed.text, room);
-	if (!packed || pprof->out.failed)
-		return error_no_memory();
-	pprof->packed.text.size = libdeflate_gzip_compress(pprof->compressor, pprof->out.data,
-							   pprof->out.size, packed, room);
+	struct bytes plain = {pprof->out.data, pprof->out.size};
 	pprof->out.size = 0;
-	return output_flush(&pprof->packed);
+	return pprof->out.failed ? error_no_memory()
+				 : gzip_write(plain, pprof->is_split, pprof->stream);
+}
+
+static struct error *pass_on(struct pprof *pprof)
+{
+	if (pprof->out.size < LARGEST_WHOLE)
+		return NULL;
+	pprof->is_split = true;
+	return flush(pprof);
 }
 
 /* Strings must be UTF-8, and pprof prints them to a terminal as they are. */
@@ -168,8 +168,7 @@ static struct error *put_locations(struct pprof *pprof)
 			has_stack[stack.parent] = has_frame[stack.frame] = true;
 	}
 	for (uint32_t row = 0; row < profile->frames.count; row++) {
-		if (pprof->out.size >= MEMBER_SIZE)
-			TRY(flush_member(pprof));
+		TRY(pass_on(pprof));
 		if (has_frame[row])
 			put_location(pprof, row);
 	}
@@ -286,8 +285,10 @@ static struct error *put_samples(struct pprof *pprof)
 	if (!keys || !sort_by_key(keys, count, sizeof(*keys)))
 		return error_no_memory();
 	for (uint32_t i = 0, stack = NO_INDEX; i < count; i++) {
-		if (i % FETCHED_TOTALS == 0)
+		if (i % FETCHED_TOTALS == 0) {
+			progress_post("writing", i, count);
 			fetch_stacks(profile, &keys[i], MIN(count - i, FETCHED_TOTALS));
+		}
 		const struct profile_total *total = &profile->totals.items[(uint32_t)keys[i]];
 		if (total->activity.stack != stack) {
 			locations.size = 0;
@@ -295,10 +296,7 @@ static struct error *put_samples(struct pprof *pprof)
 			protobuf_put_part(&locations, PPROF_SAMPLE_LOCATIONS, &ids);
 			pprof->out.failed |= locations.failed;
 		}
-		if (pprof->out.size >= MEMBER_SIZE) {
-			progress_post("writing", i, count);
-			TRY(flush_member(pprof));
-		}
+		TRY(pass_on(pprof));
 		put_sample(pprof, &locations, total);
 	}
 	return NULL;
@@ -346,16 +344,13 @@ struct error *pprof_write(const struct view *view, FILE *stream)
 {
 	const struct profile *profile = view->profile;
 	SCOPED(pprof_fini)
-	struct pprof pprof = {.view = view,
-			      .profile = profile,
-			      .packed = {.stream = stream},
-			      .compressor = libdeflate_alloc_compressor(FASTEST_LEVEL)};
-	if (!pprof.compressor || !vec_resize(&pprof.mapping_ids, profile->modules.count) ||
+	struct pprof pprof = {.view = view, .profile = profile, .stream = stream};
+	if (!vec_resize(&pprof.mapping_ids, profile->modules.count) ||
 	    !vec_resize(&pprof.string_ids, profile->strings.count) ||
 	    !vec_resize(&pprof.labels, profile->threads.count))
 		return error_no_memory();
 	put_head(&pprof);
 	TRY(put_locations(&pprof));
 	TRY(put_samples(&pprof));
-	return flush_member(&pprof);
+	return flush(&pprof);
 }

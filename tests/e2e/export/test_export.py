@@ -5,6 +5,7 @@ import json
 import os
 import pty
 import re
+import zlib
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
@@ -94,6 +95,17 @@ def test_pprof_has_lines_labels_and_sample_counts(sonde):
     assert pprof_costs(sonde, path, "-tagfocus=thread=helper")["solve"] == (4 * MS, 4 * MS)
     assert pprof_costs(sonde, path, "-sample_index=samples")["solve"] == (7, 7)
     assert re.search(r"rank: Total 10\.0ms\s+10\.0ms \( *100%\): 0\n", pprof(sonde, path, "-tags"))
+
+
+@pytest.mark.parametrize("functions, is_split", [(7000, False), (9000, True)])
+def test_only_a_pprof_past_32_mb_has_several_gzip_members(sonde, functions, is_split):
+    (sonde.dir / "long.folded").write_text(
+        "".join(f"main;f{number}_{'x' * 4000} 1\n" for number in range(functions)))
+    path = export(sonde, "pprof", "long.folded")
+    first = zlib.decompressobj(wbits=31)
+    first.decompress(path.read_bytes())
+    assert bool(first.unused_data) == is_split
+    assert f"of {functions} total" in pprof(sonde, path, "-top", "-sample_index=samples")
 
 
 @pytest.mark.parametrize("filters", FILTERS, ids=" ".join)
