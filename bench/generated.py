@@ -27,7 +27,7 @@ def print_totals_table(title: str, commands: Mapping[str, Sequence[str]],
         return {label: [f"{cost.seconds:.2f}", f"{cost.peak_mb:.0f}"]
                 for label, cost in found.items()}
 
-    usual, large = costs(list(commands), 1, 3), costs(larger, 10, 1)
+    usual, large = costs(list(commands), 1, 3), costs(larger, 10, 3)
     print_table(f"{title} of 10 million samples in 200,000 stacks "
                 "(targets: 0.3 s, and 10.5 times that at ten times the size)",
                 ["Command", "Seconds", "MB", "Ten times: seconds", "MB"],
