@@ -283,6 +283,11 @@ static inline bool profile_object_is_io(enum profile_object_kind kind)
 	return kind >= PROFILE_OBJECT_DESCRIPTOR && kind <= PROFILE_OBJECT_TERMINAL;
 }
 
+static inline bool profile_object_is_lock(enum profile_object_kind kind)
+{
+	return kind == PROFILE_OBJECT_LOCK || kind == PROFILE_OBJECT_RWLOCK;
+}
+
 enum profile_wait_flag {
 	PROFILE_WAIT_ESTIMATED = 1 << 0,   // the count rests on sampling
 	PROFILE_WAIT_LOWER_BOUND = 1 << 1, // the count and the longest may be too small

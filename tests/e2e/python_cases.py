@@ -1,5 +1,6 @@
 """What must hold for every version of Python. A subclass provides the fixture `python`."""
 
+import json
 import re
 
 import pytest
@@ -83,6 +84,16 @@ class PythonCases:
         assert always(stacks, "in_thread", "run", "in_thread", "spin")
         assert stacks.through("run", "asleep", "wait").through("[blocked: futex]")
         assert not stacks.through("in_thread").through("tasks")
+
+    def test_a_wait_for_a_lock_is_found_and_a_wait_for_news_is_none(self, sonde, python):
+        record_case(sonde, python, "locks", "--wall")
+        findings = json.loads(sonde.run("summary", "--format", "json").stdout)["findings"]
+        assert [each["line"] for each in findings if each["kind"] == "lock"][0] == line_with(
+            "contended")
+        sites = sonde.report("--state", "blocked", "--threshold", "0")["wait_sites"]
+        long = [site for site in sites if site["syscall"] == "futex" and site["blocked"] > 0.2]
+        assert {site["name"] for site in long if site["kind"] == "lock"} == {"take_turns"}
+        assert any(site["name"] == "await_news" for site in long)
 
     def test_chains_that_alternate_are_not_mixed(self, sonde, python):
         stacks = record_case(sonde, python, "twins")

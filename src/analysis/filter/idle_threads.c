@@ -1,6 +1,7 @@
 #include "analysis/filter/idle_threads.h"
 
 #include "analysis/view_totals.h"
+#include "analysis/waits/object_kinds.h"
 #include "base/clock.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
@@ -21,7 +22,7 @@ static const uint64_t long_wait_ns = 400 * NS_PER_MS;
 struct thread_time {
 	uint64_t running, blocked;
 	uint64_t io_waits, io_blocked;
-	uint64_t locked_out; // of a mutex that another thread holds
+	uint64_t locked_out; // of a lock that another thread holds
 };
 
 /* For work, a signal or the time; and not for data that the thread has asked for. */
@@ -67,7 +68,7 @@ struct error *idle_threads_find(const struct view *view, bool **out)
 		}
 	}
 	vec_each(wait, &profile->waits)
-		if (wait->kind == PROFILE_OBJECT_LOCK && wait->holder_tid)
+		if (object_is_surely_lock(profile, wait))
 			times[wait->activity.thread].locked_out += wait->weight;
 	uint64_t running = 0, in_idle = 0;
 	for (uint32_t thread = 0; thread < profile->threads.count; thread++) {

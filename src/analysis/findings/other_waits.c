@@ -10,8 +10,8 @@ struct error *find_other_waits(struct findings *findings)
 	if (blocked < time->whole / 5)
 		return NULL;
 	vec_each(site, &findings->waits->brief) {
-		if (profile_object_is_io(site->kind) || site->kind == PROFILE_OBJECT_LOCK ||
-		    site->kind == PROFILE_OBJECT_RWLOCK || site->blocked_ns < blocked / 5)
+		if (profile_object_is_io(site->kind) || profile_object_is_lock(site->kind) ||
+		    site->blocked_ns < blocked / 5)
 			continue;
 		return findings_hint(
 			findings,

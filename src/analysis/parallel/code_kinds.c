@@ -38,7 +38,7 @@ static enum code_kind code_of_call(const char *call, enum code_kind otherwise)
 					      "newfstat", "stat", "rename", "copy_file_range")))
 		return CODE_IO_CALL;
 	if (otherwise == CODE_BLOCKED)
-		return otherwise;
+		return text_starts_with(call, "futex") ? CODE_BLOCKED_ON_FUTEX : CODE_BLOCKED;
 	if (text_starts_with(call, PROFILE_PAGE_FAULT))
 		return CODE_PAGE_FAULT;
 	return text_starts_with_any(call, ANY_OF("futex", "sched_yield")) ? CODE_WAIT_CALL

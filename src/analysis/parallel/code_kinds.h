@@ -22,6 +22,7 @@ enum code_kind {
 	CODE_IO_CALL,
 	CODE_WAIT_CALL, // running in a call that is made in order to wait
 	CODE_BLOCKED,
+	CODE_BLOCKED_ON_FUTEX,
 	CODE_RUNNABLE,
 	CODE_KERNEL_UNKNOWN,
 	CODE_NOT_SAMPLED,

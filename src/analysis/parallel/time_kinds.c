@@ -1,6 +1,7 @@
 #include "analysis/parallel/time_kinds.h"
 
 #include "analysis/parallel/code_kinds.h"
+#include "analysis/source/frame_kinds.h"
 #include "base/containers/huge_pages.h"
 
 static bool is_openmp(enum time_kind kind)
@@ -53,6 +54,7 @@ static enum time_kind next_kind(enum time_kind caller, enum code_kind code, bool
 	case CODE_WAIT_CALL:
 		return is_openmp(caller) ? waiting_in_openmp(caller) : TIME_SYSTEM;
 	case CODE_BLOCKED:
+	case CODE_BLOCKED_ON_FUTEX:
 		return is_openmp(caller) ? waiting_in_openmp(caller) : TIME_BLOCKED;
 	case CODE_RUNNABLE:
 		return TIME_CPU_WAIT;
@@ -100,6 +102,9 @@ struct error *time_kinds_init(struct time_kinds *kinds, const struct view *view,
 		enum code_kind code = codes[stack.frame];
 		of[i] = next_kind(of[stack.parent], code,
 				  code == CODE_TIMED_CONDITION && is_script(profile, stack.parent));
+		if (code == CODE_BLOCKED_ON_FUTEX && of[i] == TIME_BLOCKED && can_wait &&
+		    script_takes_lock(profile, i))
+			of[i] = TIME_LOCK;
 		if (is_openmp(of[i]) && !can_wait)
 			of[i] = TIME_OPENMP_OVERHEAD;
 		if (of[i] == TIME_LOCK && profile->threads.count == 1 && !can_wait)

@@ -71,3 +71,21 @@ struct error *frame_kinds_find(const struct profile *profile, uint8_t **out)
 	}
 	return NULL;
 }
+
+bool script_takes_lock(const struct profile *profile, uint32_t stack)
+{
+	enum { MOST_FRAMES = 24 };
+	struct profile_stack at = profile->stacks.items[stack];
+	for (int i = 0; i < MOST_FRAMES && at.parent != NO_INDEX; i++) {
+		const struct profile_frame *frame = &profile->frames.items[at.frame];
+		if (frame->origin == FRAME_SCRIPT)
+			return !python_awaits_news(profile_text(
+				profile, profile_function_at(profile, frame->location)->file));
+		if (!profile_module_is_state(profile, frame->module) &&
+		    kind_of_module(profile, frame->module) != FRAME_IS_SYSTEM &&
+		    !is_interpreters_own(profile, frame))
+			break;
+		at = profile->stacks.items[at.parent];
+	}
+	return false;
+}

@@ -17,3 +17,7 @@ bool module_is_library(const char *module);
 
 /* Gives one for each frame, for the caller to free. Every frame must have a location. */
 struct error *frame_kinds_find(const struct profile *profile, uint8_t **out);
+
+/* For a stack that sleeps on a futex: whether a script is taking one of its language's
+ * locks there. It needs no name of the interpreter or the C library, which are often stripped. */
+bool script_takes_lock(const struct profile *profile, uint32_t stack);

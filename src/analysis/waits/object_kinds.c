@@ -1,5 +1,7 @@
 #include "analysis/waits/object_kinds.h"
 
+#include "analysis/source/frame_kinds.h"
+
 enum { INNERMOST_FRAMES = 5 };
 
 const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT] = {
@@ -22,6 +24,7 @@ static enum profile_object_kind kind_by_function(const char *name)
 	} parts[] = {
 		{"pthread_mutex_", PROFILE_OBJECT_LOCK},
 		{"lll_lock_wait", PROFILE_OBJECT_LOCK},
+		{"lock_contended", PROFILE_OBJECT_LOCK}, // Rust's
 		{"pthread_rwlock_", PROFILE_OBJECT_RWLOCK},
 		{"pthread_cond_", PROFILE_OBJECT_CONDITION},
 		{"sem_wait", PROFILE_OBJECT_SEMAPHORE},
@@ -51,17 +54,36 @@ static enum profile_object_kind kind_by_stack(const struct profile *profile, uin
 	return PROFILE_OBJECT_UNKNOWN;
 }
 
+/* PROFILE_OBJECT_UNKNOWN if the stack does not tell. */
+static enum profile_object_kind kind_of_futex(const struct profile *profile, uint32_t stack)
+{
+	enum profile_object_kind kind = kind_by_stack(profile, stack);
+	bool may_be_of_script = !kind || kind == PROFILE_OBJECT_SEMAPHORE;
+	return may_be_of_script && script_takes_lock(profile, stack) ? PROFILE_OBJECT_LOCK : kind;
+}
+
+static bool is_bare_futex(const struct profile_wait *wait)
+{
+	return !wait->holder_tid &&
+	       (wait->kind == PROFILE_OBJECT_FUTEX || wait->kind == PROFILE_OBJECT_LOCK);
+}
+
 enum profile_object_kind object_kind_of(const struct profile *profile,
 					const struct profile_wait *wait)
 {
 	if (wait->kind >= PROFILE_OBJECT_KIND_COUNT)
 		return PROFILE_OBJECT_UNKNOWN;
-	if (wait->holder_tid ||
-	    (wait->kind != PROFILE_OBJECT_FUTEX && wait->kind != PROFILE_OBJECT_LOCK))
+	if (!is_bare_futex(wait))
 		return wait->kind;
-	enum profile_object_kind kind = kind_by_stack(profile, wait->activity.stack);
+	enum profile_object_kind kind = kind_of_futex(profile, wait->activity.stack);
 	// A barrier's word can look like a lock's, and a condition's wait ends by taking a mutex.
 	if (wait->kind == PROFILE_OBJECT_LOCK && kind != PROFILE_OBJECT_BARRIER)
 		return PROFILE_OBJECT_LOCK;
 	return kind ?: PROFILE_OBJECT_FUTEX;
+}
+
+bool object_is_surely_lock(const struct profile *profile, const struct profile_wait *wait)
+{
+	return profile_object_is_lock(
+		is_bare_futex(wait) ? kind_of_futex(profile, wait->activity.stack) : wait->kind);
 }

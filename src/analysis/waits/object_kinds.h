@@ -10,3 +10,6 @@ extern const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT];
  * A kind that a newer Sonde wrote is unknown. */
 enum profile_object_kind object_kind_of(const struct profile *profile,
 					const struct profile_wait *wait);
+
+/* By its holder or by the stack, and not just because its word looks like a lock's. */
+bool object_is_surely_lock(const struct profile *profile, const struct profile_wait *wait);

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from synthetic import BLOCKED, MS, SYSTEM, WAITS, Synthetic, chunk_spans
 
 FILE, LOCK, FUTEX = 2, 6, 11
@@ -84,6 +86,16 @@ def test_a_thread_that_is_locked_out_is_not_idle(sonde):
     profile.wait("run;rest", "futex", 900 * MS, FUTEX, tid=102)
     report = sonde.report(profile.write(sonde.dir / "p.sonde"))
     assert figures(report["wait_sites"], "object") == [("ledger",)]
+    assert report["quality"]["idle_threads"] == 1
+
+
+@pytest.mark.parametrize("taker", ["pthread_rwlock_wrlock", "Mutex::lock_contended"])
+def test_a_lock_without_a_holder_is_known_by_the_stack_and_its_thread_is_not_idle(sonde, taker):
+    profile = Synthetic().add("main;work", 1000)
+    profile.wait(f"run;{taker}", "futex", 900 * MS, FUTEX, tid=101)
+    profile.wait("run;rest", "futex", 900 * MS, LOCK, tid=102)
+    report = sonde.report(profile.write(sonde.dir / "p.sonde"))
+    assert [site["kind"] in ("lock", "rwlock") for site in report["wait_sites"]] == [True]
     assert report["quality"]["idle_threads"] == 1
 
 

@@ -3,9 +3,11 @@
 import asyncio
 import ctypes
 import os
+import queue
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 
 def spin(seconds):
@@ -164,6 +166,28 @@ def reads():
     with open("/dev/zero", "rb", buffering=0) as zeroes:
         while time.thread_time() < end:
             zeroes.readinto(block)
+
+
+def take_turns(lock):
+    for _ in range(10):
+        with lock:  # contended
+            time.sleep(0.01)
+
+
+def await_news(wait):
+    spin(0.02)
+    wait()
+
+
+def locks():
+    event, plain, simple = threading.Event(), queue.Queue(), queue.SimpleQueue()
+    with ThreadPoolExecutor(12) as pool:
+        for wait in event.wait, plain.get, simple.get, int:
+            pool.submit(await_news, wait)
+        list(pool.map(take_turns, [threading.Lock()] * 4 + [threading.RLock()] * 4))
+        event.set()
+        plain.put(None)
+        simple.put(None)
 
 
 def forever():
