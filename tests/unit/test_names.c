@@ -14,6 +14,7 @@ static const struct {
 	{"s::operator<<(s&, int)", "s::operator<<", "s::operator<<"},
 	{"p<int>::operator->() const", "p::operator->", "p::operator->"},
 	{"cooperator<int>::run()", "cooperator::run", "cooperator::run"},
+	{"f.<locals>.<lambda>", "f.<locals>.<lambda>", NULL},
 	{"f[abi:cxx11](int)", "f", "f"},
 	{"(anonymous namespace)::f(int)", "(anonymous namespace)::f", "{anon}::f"},
 	{"f()::{lambda(int)#1}::operator()(int) const", "f::{lambda#1}::operator()",

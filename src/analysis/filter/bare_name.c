@@ -17,12 +17,18 @@ static const char *skip_qualifiers(const char *at)
 	return at;
 }
 
+/* As in Python's "solve.<locals>.<lambda>", and unlike a template's arguments. */
+static bool is_bracketed_word(const char *name, const char *at)
+{
+	return at > name && text_starts_with(at - 1, ".<");
+}
+
 const char *name_make_bare(const char *name, struct buffer *bare)
 {
 	bare->size = 0;
 	for (const char *at = name; *at;) {
 		struct name_token token = name_token_at(name, at);
-		if (token.kind != TOKEN_OPEN || *at == '{') {
+		if (token.kind != TOKEN_OPEN || *at == '{' || is_bracketed_word(name, at)) {
 			buffer_put(bare, at, token.length);
 			at += token.length;
 			at += token.length > 1 && text_starts_with(at, " <"); // "operator< <int>"

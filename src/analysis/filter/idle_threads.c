@@ -39,7 +39,7 @@ static bool is_idle(const struct thread_time *time)
 		       time->io_blocked > time->blocked / RUNS_AT_ONE_IN;
 	uint64_t start_ns = MIN(time->blocked / STARTS_AT_ONE_IN, longest_start_ns);
 	return time->running < MAX(time->blocked / RUNS_AT_ONE_IN, start_ns) && !does_io &&
-	       time->locked_out <= time->blocked / 2;
+	       time->locked_out <= time->blocked / 4;
 }
 
 struct error *idle_threads_find(const struct view *view, bool **out)

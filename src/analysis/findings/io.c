@@ -25,11 +25,17 @@ static struct error *describe(struct findings *findings, const struct places *pl
 	const char *object = evidence(findings, site);
 	if (!object)
 		return error_no_memory();
+	bool awaits_other_end =
+		site && site->kind != PROFILE_OBJECT_FILE && site->blocked_ns > site->running_ns;
+	// A pipe's other end is as a rule in the recording too, and while that works nothing is
+	// lost.
+	if (awaits_other_end && site->kind == PROFILE_OBJECT_PIPE)
+		finding->stake = MIN(finding->stake, findings->time->all_asleep);
 	finding->kind = FINDING_IO;
 	finding->text = FINDING_TEXT(findings, "I/O calls from here take %s%s",
 				     figure_ns(place->weight).text, object);
 	finding->advice =
-		site && site->kind != PROFILE_OBJECT_FILE && site->blocked_ns > site->running_ns
+		awaits_other_end
 			? "It waits for the other end: look for the time there, or ask less often."
 			: "Read and write less, in larger pieces, and sync less often.";
 	finding->options = site ? "--by function" : "--tree";

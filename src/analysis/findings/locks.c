@@ -27,8 +27,23 @@ static struct error *describe(struct findings *findings, const struct places *pl
 	return NULL;
 }
 
+static struct error *describe_global(struct findings *findings, const struct places *places,
+				     const struct place *place, struct finding *finding)
+{
+	(void)places;
+	finding->kind = FINDING_LOCK;
+	finding->text =
+		FINDING_TEXT(findings, "threads wait here for Python's global lock, for %s in all",
+			     figure_ns(place->weight).text);
+	finding->advice = "Only one thread runs Python code at a time: use processes, a library "
+			  "that releases the lock, or a free-threaded Python.";
+	finding->options = "--tree";
+	return NULL;
+}
+
 struct error *find_locks(struct findings *findings)
 {
+	TRY(findings_add_kinds(findings, TIME_BIT(TIME_INTERPRETER_LOCK), describe_global));
 	return findings_add_kinds(findings, TIME_BIT(TIME_LOCK) | TIME_BIT(TIME_OPENMP_LOCK),
 				  describe);
 }

@@ -20,6 +20,8 @@ static struct error *add_imbalance(struct findings *findings, const struct regio
 				  "the threads of this OpenMP region wait at its barriers for %s of its %s",
 				  figure_ns(region->imbalance).text,
 				  figure_ns(region->elapsed).text);
+	bool has_one_worker = region->mean_work * findings->regions->largest_team <
+			      region->most_work + region->most_work / 50;
 	if (text && stake > region->imbalance)
 		text = FINDING_TEXT(
 			findings,
@@ -34,7 +36,9 @@ static struct error *add_imbalance(struct findings *findings, const struct regio
 			.caller = region->place.caller,
 			.text = text,
 			.advice =
-				"Share the work out more evenly, as schedule(dynamic) or schedule(guided) does.",
+				has_one_worker
+					? "One thread does it all, as in a single or master block: share it among the team."
+					: "Share the work out more evenly, as schedule(dynamic) or schedule(guided) does.",
 			.options = "--across threads"});
 }
 

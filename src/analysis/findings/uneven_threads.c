@@ -1,16 +1,35 @@
-/* Threads that were started side by side for the same function, of which one is busy for nearly the
- * whole run while the others end early or wait. */
+/* Threads or processes that were started side by side for the same function, of which one is busy
+ * for nearly the whole run while the others end early or wait. */
 #include "analysis/findings/finding.h"
 #include "analysis/view_totals.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/figure.h"
 
-static uint32_t busiest_thread(const struct run_time *time)
+struct team {
+	const struct run_time *time;
+	bool is_of_processes;
+	uint32_t busiest;
+	bool *has_thread;
+};
+
+/* A pool's idle process reads from a pipe, which is no work. */
+static uint64_t work_of(const struct team *team, uint32_t thread)
 {
-	uint32_t busiest = 0;
-	for (uint32_t i = 1; i < time->view->profile->threads.count; i++)
-		busiest = time->threads[i].working > time->threads[busiest].working ? i : busiest;
-	return busiest;
+	const struct thread_time *time = &team->time->threads[thread];
+	return team->is_of_processes ? MIN(time->working, time->running) : time->working;
+}
+
+static bool is_beside_busiest(const struct team *team, uint32_t thread)
+{
+	const struct profile_process *processes = team->time->view->profile->processes.items;
+	const struct profile_process *own = &processes[run_time_process(team->time, thread)];
+	const struct profile_process *other =
+		&processes[run_time_process(team->time, team->busiest)];
+	if (!team->is_of_processes)
+		return own == other;
+	return thread == team->busiest ||
+	       (own != other && own->run == other->run && own->parent_pid &&
+		own->parent_pid == other->parent_pid && own->name == other->name);
 }
 
 /* Charges each stack's work to its outermost place in the user's code. `entries` is scratch. */
@@ -26,7 +45,7 @@ static void charge_entries(const struct run_time *time, uint32_t *entries, uint3
 }
 
 /* Marks the threads that do most of their work under the function of this place. */
-static struct error *find_peers(const struct places *places, uint32_t busiest, bool *is_peer)
+static struct error *find_peers(const struct places *places, const struct team *team)
 {
 	const struct run_time *time = places->time;
 	const struct profile *profile = time->view->profile;
@@ -39,56 +58,56 @@ static struct error *find_peers(const struct places *places, uint32_t busiest, b
 		    locations_share_function(profile, entry, places->list.items[0].location))
 			under[total->activity.thread] += total->weight;
 	}
-	struct life life = run_time_life(time, busiest);
+	struct life life = run_time_life(time, team->busiest);
 	uint64_t near = (life.end - life.start) / 10;
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		uint64_t start = run_time_life(time, i).start;
-		is_peer[i] = run_time_process(time, i) == run_time_process(time, busiest) &&
-			     under[i] > time->threads[i].working / 2 &&
-			     time->threads[i].working > time->threads[busiest].working / 50 &&
-			     start < life.start + near && life.start < start + near;
+		team->has_thread[i] = is_beside_busiest(team, i) &&
+				      under[i] > time->threads[i].working / 2 &&
+				      work_of(team, i) > work_of(team, team->busiest) / 50 &&
+				      start < life.start + near && life.start < start + near;
 	}
 	return NULL;
 }
 
-static struct error *add_finding(struct findings *findings, uint32_t location, uint32_t busiest,
-				 const bool *is_peer)
+static struct error *add_finding(struct findings *findings, uint32_t location,
+				 const struct team *team)
 {
-	const struct run_time *time = findings->time;
-	uint64_t most = time->threads[busiest].working, sum = 0;
+	uint64_t most = work_of(team, team->busiest), sum = 0;
 	uint32_t count = 0;
-	for (uint32_t i = 0; i < time->view->profile->threads.count; i++) {
-		count += is_peer[i];
-		sum += is_peer[i] ? time->threads[i].working : 0;
+	for (uint32_t i = 0; i < team->time->view->profile->threads.count; i++) {
+		count += team->has_thread[i];
+		sum += team->has_thread[i] ? work_of(team, i) : 0;
 	}
 	if (count < 2)
 		return NULL;
+	const char *members = team->is_of_processes ? "processes" : "threads";
 	const char *text = FINDING_TEXT(
 		findings,
-		"of the %u threads that run this, the busiest works for %s, and the average one for %s",
-		count, figure_ns(most).text, figure_ns(sum / count).text);
-	return findings_add(
-		findings,
-		(struct finding){
-			.kind = FINDING_IMBALANCE,
-			.stake = most - sum / count,
-			.location = location,
-			.caller = NO_INDEX,
-			.text = text,
-			.advice =
-				"Give the threads equal parts, or let them take small ones from a queue.",
-			.options = "--by thread"});
+		"of the %u %s that run this, the busiest works for %s, and the average one for %s",
+		count, members, figure_ns(most).text, figure_ns(sum / count).text);
+	const char *advice = FINDING_TEXT(
+		findings, "Give the %s equal parts, or let them take small ones from a queue.",
+		members);
+	return findings_add(findings,
+			    (struct finding){.kind = FINDING_IMBALANCE,
+					     .stake = most - sum / count,
+					     .location = location,
+					     .caller = NO_INDEX,
+					     .text = text,
+					     .advice = advice,
+					     .options = team->is_of_processes ? "--by process"
+									      : "--by thread"});
 }
 
-struct error *find_uneven_threads(struct findings *findings)
+static struct error *find_uneven_team(struct findings *findings, bool is_of_processes)
 {
 	const struct run_time *time = findings->time;
 	const struct profile *profile = time->view->profile;
-	if (time->working_threads < 2 || findings->regions->largest_team > 1 ||
-	    findings->mpi->ranks > 1)
-		return NULL;
-	uint32_t busiest = busiest_thread(time);
-	if (time->threads[busiest].working + time->threads[busiest].runnable <
+	struct team team = {.time = time, .is_of_processes = is_of_processes};
+	for (uint32_t i = 1; i < profile->threads.count; i++)
+		team.busiest = work_of(&team, i) > work_of(&team, team.busiest) ? i : team.busiest;
+	if (work_of(&team, team.busiest) + time->threads[team.busiest].runnable <
 	    time->elapsed / 4 * 3)
 		return NULL;
 	AUTO(free) bool *threads = huge_pages_calloc(profile->threads.count, sizeof(bool));
@@ -98,10 +117,21 @@ struct error *find_uneven_threads(struct findings *findings)
 	if (!threads || !entries || !places.of_stack)
 		return error_no_memory();
 	charge_entries(time, entries, places.of_stack);
-	threads[busiest] = true;
+	team.has_thread = threads;
+	threads[team.busiest] = true;
 	TRY(places_sum(&places));
 	if (!places.list.count)
 		return NULL;
-	TRY(find_peers(&places, busiest, threads));
-	return add_finding(findings, places.list.items[0].location, busiest, threads);
+	TRY(find_peers(&places, &team));
+	return add_finding(findings, places.list.items[0].location, &team);
+}
+
+struct error *find_uneven_threads(struct findings *findings)
+{
+	if (findings->time->working_threads < 2 || findings->regions->largest_team > 1 ||
+	    findings->mpi->ranks > 1)
+		return NULL;
+	TRY(find_uneven_team(findings, false));
+	bool has_siblings = findings->time->view->profile->processes.count > 1;
+	return has_siblings ? find_uneven_team(findings, true) : NULL;
 }

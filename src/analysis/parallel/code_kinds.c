@@ -1,5 +1,6 @@
 #include "analysis/parallel/code_kinds.h"
 
+#include "analysis/waits/object_kinds.h"
 #include "base/containers/huge_pages.h"
 #include "base/text/text.h"
 #include "runtimes/openmp/names.h"
@@ -66,17 +67,6 @@ static enum code_kind code_in_kernel(const char *name)
 	return strstr(name, "page_fault") ? CODE_PAGE_FAULT : CODE_KERNEL;
 }
 
-/* The C library's, Rust's, Go's, PostgreSQL's and Python's. */
-static bool takes_lock(const char *name)
-{
-	if (!strstr(name, "ock"))
-		return text_equal(name, "take_gil");
-	return text_equal(name, "s_lock") ||
-	       text_has_any(name, ANY_OF("pthread_mutex_", "pthread_rwlock_", "pthread_spin_lock",
-					 "lll_lock_wait", "lock_contended", "Mutex).lockSlow",
-					 "LWLockAcquire", "WaitOnLock"));
-}
-
 /* Names serve where a library is linked statically. */
 static enum code_kind code_of_function(const char *name, enum code_kind of_module)
 {
@@ -92,10 +82,13 @@ static enum code_kind code_of_function(const char *name, enum code_kind of_modul
 		return code_of_openmp(name);
 	if (text_starts_with_any(name, ANY_OF("tMPI_Event_wait", "tMPI_Barrier")))
 		return CODE_SPINNING;
-	if (of_module != CODE_MPI && takes_lock(name))
+	if (text_equal(name, "take_gil"))
+		return CODE_INTERPRETER_LOCK;
+	if (of_module != CODE_MPI && function_takes_lock(name))
 		return CODE_LOCK;
-	if (of_module == CODE_LIBRARY && strstr(name, "pthread_cond_timedwait"))
-		return CODE_TIMED_CONDITION;
+	if (of_module == CODE_LIBRARY &&
+	    text_has_any(name, ANY_OF("pthread_cond_timedwait", "pthread_cond_wait")))
+		return CODE_CONDITION;
 	if (of_module == CODE_LIBRARY && text_has_any(name, ANY_OF("malloc", "calloc", "free")))
 		return CODE_ALLOCATOR;
 	return of_module;
@@ -133,8 +126,8 @@ struct error *code_kinds_find(const struct view *view, uint8_t **out, bool *is_p
 	for (uint32_t i = 0; i < profile->locations.count; i++) {
 		const struct profile_location *location = &profile->locations.items[i];
 		enum code_kind own = functions[location->function];
-		bool decides =
-			location->caller == NO_INDEX || own == CODE_SPINNING || own == CODE_LOCK;
+		bool decides = location->caller == NO_INDEX || own == CODE_SPINNING ||
+			       own == CODE_LOCK || own == CODE_INTERPRETER_LOCK;
 		locations[i] = decides ? own : locations[location->caller];
 	}
 	*is_parallel = false;

@@ -19,8 +19,8 @@ static enum time_kind next_kind(enum time_kind caller, enum code_kind code, bool
 {
 	if (caller == TIME_IO || code == CODE_MPI_FILE)
 		return TIME_IO;
-	if (caller == TIME_MPI || caller == TIME_LOCK || caller == TIME_SPINNING ||
-	    (caller == TIME_PAGE_FAULT && code != CODE_OWN))
+	if (caller == TIME_MPI || caller == TIME_LOCK || caller == TIME_INTERPRETER_LOCK ||
+	    caller == TIME_SPINNING || (caller == TIME_PAGE_FAULT && code != CODE_OWN))
 		return caller;
 	switch (code) {
 	case CODE_MPI:
@@ -41,8 +41,10 @@ static enum time_kind next_kind(enum time_kind caller, enum code_kind code, bool
 		return is_openmp(caller) ? TIME_OPENMP_OVERHEAD : caller;
 	case CODE_LOCK:
 		return is_openmp(caller) ? caller : TIME_LOCK;
-	case CODE_TIMED_CONDITION: // Python's own locks are semaphores, so this is its global one
-		return is_under_script ? TIME_LOCK : caller;
+	case CODE_CONDITION: // Python's own locks are semaphores, so this is its global one
+		return is_under_script ? TIME_INTERPRETER_LOCK : caller;
+	case CODE_INTERPRETER_LOCK:
+		return TIME_INTERPRETER_LOCK;
 	case CODE_SPINNING:
 		return TIME_SPINNING;
 	case CODE_IO_CALL:
@@ -101,13 +103,14 @@ struct error *time_kinds_init(struct time_kinds *kinds, const struct view *view,
 			continue;
 		enum code_kind code = codes[stack.frame];
 		of[i] = next_kind(of[stack.parent], code,
-				  code == CODE_TIMED_CONDITION && is_script(profile, stack.parent));
+				  code == CODE_CONDITION && is_script(profile, stack.parent));
 		if (code == CODE_BLOCKED_ON_FUTEX && of[i] == TIME_BLOCKED && can_wait &&
 		    script_takes_lock(profile, i))
 			of[i] = TIME_LOCK;
 		if (is_openmp(of[i]) && !can_wait)
 			of[i] = TIME_OPENMP_OVERHEAD;
-		if (of[i] == TIME_LOCK && profile->threads.count == 1 && !can_wait)
+		if ((of[i] == TIME_LOCK || of[i] == TIME_INTERPRETER_LOCK) &&
+		    profile->threads.count == 1 && !can_wait)
 			of[i] = TIME_COMPUTING;
 		if (of[i] == TIME_MPI)
 			entry[i] = of[stack.parent] == TIME_MPI

@@ -15,8 +15,9 @@ enum time_kind {
 	TIME_OPENMP_LOCK,
 	TIME_OPENMP_OVERHEAD, // starting teams, and handing out tasks and iterations
 	TIME_LOCK,
-	TIME_SPINNING, // in a function that is known to wait
-	TIME_BLOCKED,  // for any other reason
+	TIME_INTERPRETER_LOCK, // Python's global one
+	TIME_SPINNING,	       // in a function that is known to wait
+	TIME_BLOCKED,	       // for any other reason
 	TIME_CPU_WAIT,
 	TIME_KERNEL_UNKNOWN,
 	TIME_NOT_SAMPLED,

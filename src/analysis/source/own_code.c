@@ -14,6 +14,7 @@ static bool is_runtime_module(const struct profile *profile, uint32_t row)
 		return false;
 	return kind == PROFILE_MODULE_STATE || kind == PROFILE_MODULE_KERNEL ||
 	       module_is_system(name) || openmp_is_runtime(name) || module_is_mpi(name) ||
+	       text_equal(name, "node") || text_equal(name, "nodejs") ||
 	       text_starts_with_any(name, ANY_OF("libm.", "libm-", "libmvec", "libstdc++", "libc++",
 						 "libgcc", "libgfortran", "libffi", "python",
 						 "libpython", "libjvm", "libnode"));
@@ -42,13 +43,18 @@ unsigned own_code_rank(const struct profile *profile, uint32_t row)
 	const char *path = profile_text(profile, profile->modules.items[function->module].path);
 	if (is_runtime_module(profile, function->module) || is_runtime_source(file) ||
 	    text_equal(name, "_start") || text_ends_with(name, "@plt") ||
-	    text_starts_with_any(name, ANY_OF("MPI_", "GOMP_", "[caller")))
+	    text_starts_with_any(name, ANY_OF("MPI_", "GOMP_", "[caller", "runtime.")) ||
+	    strstr(name, " node:"))
 		return NEVER_OWN;
 	if (function->flags & PROFILE_FUNCTION_UNNAMED)
 		return UNNAMED_CODE;
 	bool is_library = text_starts_with_any(path, ANY_OF("/usr/lib/", "/usr/lib64/", "/lib/")) ||
-			  is_installed_package(path) || is_installed_package(file);
-	return *file && !is_library ? CODE_WITH_SOURCE : NAMED_CODE;
+			  is_installed_package(path) || is_installed_package(file) ||
+			  is_installed_package(name);
+	// A JIT's map has no files, but what it names was compiled from the user's source.
+	bool is_generated =
+		profile->modules.items[function->module].kind == PROFILE_MODULE_ANONYMOUS;
+	return (*file || is_generated) && !is_library ? CODE_WITH_SOURCE : NAMED_CODE;
 }
 
 struct error *own_code_find(const struct profile *profile, uint32_t **out)

@@ -36,6 +36,8 @@ bool locations_share_function(const struct profile *profile, uint32_t a, uint32_
 
 static uint32_t location_of(const struct places *places, const struct profile_total *total)
 {
+	if (places->skips_waits && profile_state_is_wait(total->activity.state))
+		return NO_INDEX;
 	return !places->threads || places->threads[total->activity.thread]
 		       ? places->of_stack[total->activity.stack]
 		       : NO_INDEX;

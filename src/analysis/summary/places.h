@@ -13,8 +13,9 @@ struct place {
 /* Set `time`, and zero the rest. */
 struct places {
 	const struct run_time *time;
-	uint32_t *of_stack;	// a location, or NO_INDEX if its time does not count
-	const bool *threads;	// whose time counts; NULL for all
+	uint32_t *of_stack;  // a location, or NO_INDEX if its time does not count
+	const bool *threads; // whose time counts; NULL for all
+	bool skips_waits;
 	VEC(struct place) list; // the costliest first
 	uint64_t whole;
 };

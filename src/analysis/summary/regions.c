@@ -83,7 +83,8 @@ static struct error *sum_threads(struct regions *regions, const struct run_time 
 		if (!cell)
 			return error_no_memory();
 		*(kind == TIME_OPENMP_BARRIER ? &cell->barriers : &cell->busy) += total->weight;
-		cell->locks += kind == TIME_OPENMP_LOCK || kind == TIME_LOCK ? total->weight : 0;
+		cell->locks +=
+			run_time_part(time, total->activity.stack) == PART_LOCK ? total->weight : 0;
 		cell->overhead += kind == TIME_OPENMP_OVERHEAD ? total->weight : 0;
 	}
 	return NULL;

@@ -16,6 +16,7 @@ static const enum time_part parts_of_kinds[TIME_KIND_COUNT] = {
 	[TIME_OPENMP_LOCK] = PART_LOCK,
 	[TIME_OPENMP_OVERHEAD] = PART_OPENMP_OVERHEAD,
 	[TIME_LOCK] = PART_LOCK,
+	[TIME_INTERPRETER_LOCK] = PART_LOCK,
 	[TIME_SPINNING] = PART_OTHER_BLOCKED,
 	[TIME_BLOCKED] = PART_OTHER_BLOCKED,
 	[TIME_CPU_WAIT] = PART_CPU_WAIT,
@@ -41,6 +42,7 @@ static void sum_totals(struct run_time *time)
 		struct thread_time *thread = &time->threads[total->activity.thread];
 		enum time_kind kind = time->kinds.of_stack[total->activity.stack];
 		time->in_kind[kind] += total->weight;
+		time->sampled += total->weight;
 		thread->total += total->weight;
 		thread->calls_mpi |= kind == TIME_MPI;
 		thread->running += profile_state_is_wait(total->activity.state) ? 0 : total->weight;
@@ -79,18 +81,21 @@ static struct error *count_working_threads(struct run_time *time)
 static void measure_run(struct run_time *time)
 {
 	const struct profile *profile = time->view->profile;
-	uint64_t longest = 0;
+	uint64_t longest = 0, awake = 0;
 	vec_each(run, &profile->runs) {
 		time->elapsed = MAX(time->elapsed, clock_excess(run->duration_ns, run->missing_ns));
 		time->has_waits |= !!(run->flags & PROFILE_RUN_WALL);
 	}
-	for (uint32_t i = 0; i < profile->threads.count; i++)
+	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		longest = MAX(longest, time->threads[i].total);
+		awake += time->threads[i].running + time->threads[i].runnable;
+	}
 	struct time_span span = time->view->span;
 	if (!time->elapsed || time->view->is_narrowed)
 		time->elapsed = MIN(time->elapsed ?: UINT64_MAX, longest);
 	else if (time->view->is_filtered)
 		time->elapsed = MIN(time->elapsed, span.to - span.from);
+	time->all_asleep = clock_excess(time->elapsed, awake);
 }
 
 /* What MPI calls, such as a network's library, is not the user's code. */

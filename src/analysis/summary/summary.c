@@ -1,31 +1,21 @@
 #include "analysis/summary/summary.h"
 
-#include "base/containers/huge_pages.h"
-
-static struct error *find_hottest(struct summary *summary, const struct profile *profile)
+static struct error *find_hottest(struct summary *summary)
 {
-	AUTO(free)
-	uint64_t *weights = huge_pages_calloc(profile->functions.count, sizeof(*weights));
-	if (!weights)
-		return error_no_memory();
-	vec_each(total, &profile->totals) {
-		uint32_t own = summary->time.own[total->activity.stack];
-		if (own == NO_INDEX)
-			continue;
-		uint32_t function = profile->locations.items[own].function;
-		weights[function] += total->weight;
-		if (weights[function] > summary->hottest_weight) {
-			summary->hottest_weight = weights[function];
-			summary->hottest = own;
-		}
-	}
+	// Where something runs for most of the time, that is what the sleepers wait for.
+	const struct run_time *time = &summary->time;
+	SCOPED(places_fini)
+	struct places places = {.time = time, .skips_waits = time->all_asleep < time->elapsed / 2};
+	TRY(places_choose(&places, ~0U));
+	TRY(places_sum(&places));
+	if (places.list.count)
+		summary->hottest = places.list.items[0];
 	return NULL;
 }
 
 struct error *summary_init(struct summary *summary, const struct view *view)
 {
 	TRY(run_time_init(&summary->time, view));
-	TRY(find_hottest(summary, view->profile));
 	TRY(regions_init(&summary->regions, &summary->time));
 	TRY(mpi_sites_init(&summary->mpi, &summary->time));
 	TRY(wait_sites_find(view, &summary->waits));
@@ -34,7 +24,8 @@ struct error *summary_init(struct summary *summary, const struct view *view)
 					      .regions = &summary->regions,
 					      .mpi = &summary->mpi,
 					      .waits = &summary->waits};
-	return findings_search(&summary->findings);
+	TRY(findings_search(&summary->findings));
+	return summary->findings.list.count ? NULL : find_hottest(summary);
 }
 
 void summary_fini(struct summary *summary)

@@ -11,10 +11,9 @@ struct summary {
 	struct wait_sites waits;
 	struct resident memory;
 	struct findings findings;
-	// A location in the user's own function that has the most time, with what it calls
-	// elsewhere.
-	uint32_t hottest;
-	uint64_t hottest_weight; // 0 if there is none
+	// Without a finding: the user's own function that has the most time, with what it calls
+	// elsewhere. Its weight is 0 if there is none.
+	struct place hottest;
 };
 
 /* Of a zeroed summary, which must not move. The view must be of time. */

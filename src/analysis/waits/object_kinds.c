@@ -1,8 +1,9 @@
 #include "analysis/waits/object_kinds.h"
 
 #include "analysis/source/frame_kinds.h"
+#include "base/text/text.h"
 
-enum { INNERMOST_FRAMES = 5 };
+enum { INNERMOST_FRAMES = 8 };
 
 const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT] = {
 	[PROFILE_OBJECT_UNKNOWN] = "unknown",	  [PROFILE_OBJECT_DESCRIPTOR] = "unidentified",
@@ -16,15 +17,23 @@ const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT] = {
 	[PROFILE_OBJECT_SIGNAL] = "signal",
 };
 
+/* The C library's, Rust's, Go's, PostgreSQL's and Java's. */
+bool function_takes_lock(const char *name)
+{
+	if (!strstr(name, "ock"))
+		return text_starts_with(name, "ObjectMonitor::enter");
+	return text_equal(name, "s_lock") ||
+	       text_has_any(name, ANY_OF("pthread_mutex_", "pthread_rwlock_", "pthread_spin_lock",
+					 "lll_lock_wait", "lock_contended", "Mutex).lockSlow",
+					 "LWLockAcquire", "WaitOnLock"));
+}
+
 static enum profile_object_kind kind_by_function(const char *name)
 {
 	static const struct {
 		const char *part;
 		enum profile_object_kind kind;
 	} parts[] = {
-		{"pthread_mutex_", PROFILE_OBJECT_LOCK},
-		{"lll_lock_wait", PROFILE_OBJECT_LOCK},
-		{"lock_contended", PROFILE_OBJECT_LOCK}, // Rust's
 		{"pthread_rwlock_", PROFILE_OBJECT_RWLOCK},
 		{"pthread_cond_", PROFILE_OBJECT_CONDITION},
 		{"sem_wait", PROFILE_OBJECT_SEMAPHORE},
@@ -35,23 +44,23 @@ static enum profile_object_kind kind_by_function(const char *name)
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (strstr(name, parts[i].part))
 			return parts[i].kind;
-	return PROFILE_OBJECT_UNKNOWN;
+	return function_takes_lock(name) ? PROFILE_OBJECT_LOCK : PROFILE_OBJECT_UNKNOWN;
 }
 
+/* The outermost function decides, since locks and barriers are often built on conditions. */
 static enum profile_object_kind kind_by_stack(const struct profile *profile, uint32_t row)
 {
+	enum profile_object_kind kind = PROFILE_OBJECT_UNKNOWN;
 	struct profile_stack stack = profile->stacks.items[row];
 	for (int i = 0; i < INNERMOST_FRAMES && stack.parent != NO_INDEX; i++) {
 		for (uint32_t location = profile->frames.items[stack.frame].location;
-		     location != NO_INDEX; location = profile->locations.items[location].caller) {
-			enum profile_object_kind kind = kind_by_function(profile_text(
-				profile, profile_function_at(profile, location)->name));
-			if (kind)
-				return kind;
-		}
+		     location != NO_INDEX; location = profile->locations.items[location].caller)
+			kind = kind_by_function(profile_text(
+				       profile, profile_function_at(profile, location)->name))
+				       ?: kind;
 		stack = profile->stacks.items[stack.parent];
 	}
-	return PROFILE_OBJECT_UNKNOWN;
+	return kind;
 }
 
 /* PROFILE_OBJECT_UNKNOWN if the stack does not tell. */

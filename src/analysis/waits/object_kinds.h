@@ -6,6 +6,8 @@
 /* "file", "lock", "unknown" and so on: for people, and fixed for programs. */
 extern const char *const object_kind_names[PROFILE_OBJECT_KIND_COUNT];
 
+bool function_takes_lock(const char *name);
+
 /* The kernel knows only futexes. The innermost functions of the wait's stack tell what one is for.
  * A kind that a newer Sonde wrote is unknown. */
 enum profile_object_kind object_kind_of(const struct profile *profile,

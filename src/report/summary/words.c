@@ -85,13 +85,13 @@ const char *summary_finding_title(const struct summary *summary, const struct fi
 
 static void put_hottest(const struct summary *summary, struct buffer *out)
 {
-	if (!summary->hottest_weight)
+	if (!summary->hottest.weight)
 		return;
 	buffer_put_text(out, ". The hottest function is ");
-	put_name(out, summary_place(summary, summary->hottest).name);
+	put_name(out, summary_place(summary, summary->hottest.location).name);
 	buffer_put_text(out, ", with ");
 	buffer_put_text(
-		out, figure_percent(share_of(summary->hottest_weight, summary->time.whole)).text);
+		out, figure_percent(share_of(summary->hottest.weight, summary->time.sampled)).text);
 }
 
 const char *summary_verdict(const struct summary *summary, struct buffer *out)
@@ -127,7 +127,10 @@ const char *summary_verdict(const struct summary *summary, struct buffer *out)
 /* A pattern matches anywhere in a name, so a C++ name's end can be left off. */
 static void put_pattern(struct buffer *out, const char *name)
 {
-	AUTO(free) char *start = strndup(name, 1 + strcspn(name + !!*name, "<("));
+	const char *end = name;
+	while (*end && (end == name || end[-1] == '.' || !strchr("<(", *end)))
+		end++;
+	AUTO(free) char *start = strndup(name, end - name);
 	out->failed |= !start;
 	escape_shell_word(out, start ?: "");
 }

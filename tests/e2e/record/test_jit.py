@@ -1,6 +1,7 @@
 """Generated code: its names over time, its lines, and the stacks through it."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,7 @@ def test_node(sonde, flags):
     Path(f"/tmp/perf-{done.stdout.strip()}.map").unlink(missing_ok=True)
     assert_true_callers(sonde.stacks(done.profile), javascript_name)
     assert sonde.report()["quality"]["complete_stacks"] > 0.9
+    assert not re.search(r"hottest function is (?!JS:)", sonde.run("summary").stdout)
     if flags.startswith("--perf-prof"):
         lines = {row["line"] for row in sonde.report("--by", "line")["rows"]
                  if javascript_name(row["name"]) == "tiny" and row["self_samples"]}

@@ -9,6 +9,7 @@ from recording import build
 from synthetic import BLOCKED, COMPLETE, CUT_NO_TABLES, MS, RUNNABLE, SYSTEM, Frame, Synthetic
 
 OTHER_THREAD = 8
+PIPE, FUTEX = 4, 11
 LIBC = "@libc.so.6"
 RUNTIME_START = Frame("[libgomp.so.1+0x10]", 0, module="libgomp.so.1", unnamed=True)
 
@@ -45,6 +46,43 @@ def test_a_healthy_program_has_no_findings(sonde):
         "compute": 0.98, "io": 0.02}
     assert sonde.run("summary", "0.sonde").stdout.startswith("Summary   No findings: 98.0%")
     assert summary["verdict"].endswith("The hottest function is solve, with 98.0%.")
+
+
+def test_the_hottest_function_has_its_share_in_the_report_and_is_no_runtimes(sonde):
+    engine = Frame("uv__run_timers", module="node", file="../deps/uv/src/timer.c")
+    profile = Synthetic().add([engine, Frame("job.<locals>.<lambda>", module="a.so", file="")], 800)
+    profile.add([engine], 200).add([Frame("runtime.mPark", file="")], 1000, tid=101)
+    assert summary_of(sonde, profile)["verdict"].endswith(
+        "The hottest function is job.<locals>.<lambda>, with 40.0%.")
+
+
+def stage(profile, name, pid, works, reads):
+    """A process that computes, and then waits at a pipe, for so many milliseconds."""
+    task = {"pid": pid, "tid": pid, "process": name}
+    profile.add(f"{name}_main;{name}", works, **task)
+    return profile.wait(f"{name}_main;take;read{LIBC}", "read", reads * MS, PIPE, **task)
+
+
+def test_a_pipe_is_a_loss_only_while_nothing_works(sonde):
+    pipeline = stage(stage(Synthetic(), "count", 100, 200, 800), "pack", 101, 800, 1)
+    summary = summary_of(sonde, pipeline)
+    assert not findings(summary) and "The hottest function is pack" in summary["verdict"]
+    assert findings(summary_of(sonde, stage(Synthetic(), "count", 100, 200, 800))) == [
+        ("io", "take", 10, 0.8)]
+
+
+def test_a_pool_of_processes_can_be_uneven_though_the_idle_one_reads(sonde):
+    summary = summary_of(sonde, stage(stage(Synthetic(), "work", 100, 200, 800), "work", 101, 1000, 1))
+    assert findings(summary) == [("imbalance", "work_main", 10, 0.4)]
+    assert "of the 2 processes" in summary["findings"][0]["text"]
+
+
+def test_a_java_monitor_is_a_lock_though_it_waits_on_a_condition(sonde):
+    monitor = Frame("ObjectMonitor::enter(JavaThread*)", module="libjvm.so")
+    profile = Synthetic().add("run;hold", 500).wait("run;rest", "futex", 500 * MS, FUTEX)
+    profile.wait(["run", "post:7", monitor, f"pthread_cond_wait{LIBC}"], "futex", 1000 * MS, FUTEX,
+                 tid=101)
+    assert findings(summary_of(sonde, profile)) == [("lock", "post", 7, 0.5)]
 
 
 def test_findings_name_the_users_own_line_and_come_largest_first(sonde):

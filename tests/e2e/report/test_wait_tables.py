@@ -89,7 +89,7 @@ def test_a_thread_that_is_locked_out_is_not_idle(sonde):
     assert report["quality"]["idle_threads"] == 1
 
 
-@pytest.mark.parametrize("taker", ["pthread_rwlock_wrlock", "Mutex::lock_contended"])
+@pytest.mark.parametrize("taker", ["pthread_rwlock_wrlock", "lock_contended"])
 def test_a_lock_without_a_holder_is_known_by_the_stack_and_its_thread_is_not_idle(sonde, taker):
     profile = Synthetic().add("main;work", 1000)
     profile.wait(f"run;{taker}", "futex", 900 * MS, FUTEX, tid=101)

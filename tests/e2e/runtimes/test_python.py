@@ -85,3 +85,8 @@ def test_annotate_the_page_and_a_merger_show_python_source(sonde):
     sonde.run("view", "-o", "page.html", "merged.sonde")
     assert "# three quarters" in str(contents(sonde.dir / "page.html"))
     assert sonde.stacks("merged.sonde") == sonde.stacks("profile.sonde")
+
+
+def test_the_global_lock_is_named(sonde):
+    record_case(sonde, PYTHON, "rivals", "--wall")
+    assert "for Python's global lock" in sonde.run("summary", "--format", "json").stdout

@@ -190,6 +190,11 @@ def locks():
         simple.put(None)
 
 
+def rivals():
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(spin, [0.4] * 2))
+
+
 def forever():
     print("ready", flush=True)
     while True:
