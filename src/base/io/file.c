@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/io/input_guard.h"
+
 struct error *file_open_regular(const char *path, int *fd)
 {
 	// Opening a device can by itself rewind a tape or arm a watchdog.
@@ -16,6 +18,7 @@ struct error *file_open_regular(const char *path, int *fd)
 
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct buffer *out)
 {
+	input_guard_note(fd);
 	for (size_t total = 0; total <= limit;) {
 		size_t step = MAX(total, (size_t)4096);
 		uint8_t *room = buffer_room(out, step);

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/io/file.h"
+#include "base/io/input_guard.h"
 
 enum { LARGEST_COPY = 64 << 20 };
 
@@ -54,6 +55,7 @@ struct error *file_map_fd(int fd, const char *name, struct bytes *out)
 		return error_system(errno, "%s", name);
 	if (!S_ISREG(status.st_mode))
 		return error_new(ERROR_UNSUPPORTED, "%s: not a regular file", name);
+	input_guard_note(fd);
 	if (status.st_size == 0)
 		return NULL;
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/io/input_guard.h"
 #include "base/text/text.h"
 #include "cli/framework/command.h"
 #include "cli/framework/result_file.h"
@@ -99,10 +100,12 @@ static struct error *choose_events(const struct settings *settings, struct plan 
 				     settings->domain));
 	vec_each(list, &settings->events)
 		TRY(event_list_parse(&plan->events, *list, settings->domain));
+	input_guard_begin(settings->output);
 	TRY(metric_table_add_built_in(&plan->metrics));
 	TRY(metric_table_read_own(&plan->metrics));
 	vec_each(path, &settings->metric_files)
 		TRY(metric_table_read(&plan->metrics, *path, settings->domain, &plan->events));
+	TRY(input_guard_check());
 	vec_each(list, &settings->metrics)
 		TRY(add_named_metrics(plan, *list, settings->domain));
 	return NULL;

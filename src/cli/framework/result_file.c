@@ -1,11 +1,13 @@
 #include "cli/framework/result_file.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/io/file.h"
 #include "base/io/file_replace.h"
+#include "base/io/input_guard.h"
 #include "base/io/safe_open.h"
 #include "base/progress.h"
 #include "base/text/text.h"
@@ -32,9 +34,12 @@ struct error *result_file_check(const char *path)
 	SCOPED(file_unmap) struct bytes file = {0};
 	if (!is_special(path))
 		error_free(file_map(path, &file));
-	if (!file.size || !(profile_file_is(file) || perf_data_is(file)))
+	input_guard_begin(path);
+	bool is_program = file.size >= SELFMAG && memcmp(file.data, ELFMAG, SELFMAG) == 0;
+	if (!file.size || !(is_program || profile_file_is(file) || perf_data_is(file)))
 		return NULL;
-	return error_new(ERROR_USAGE, "-o %s would replace a recording; choose another name", path);
+	return error_new(ERROR_USAGE, "-o %s would replace a %s; choose another name", path,
+			 is_program ? "program" : "recording");
 }
 
 struct destination {
@@ -88,5 +93,6 @@ struct error *result_file_write(const char *path, filler *fill, void *context)
 	SCOPED(file_replacement_fini) struct file_replacement replacement = {0};
 	TRY(file_replacement_begin(&replacement, path));
 	TRY(write_descriptor(replacement.fd, path, fill, context));
+	TRY(input_guard_check());
 	return file_replacement_commit(&replacement);
 }

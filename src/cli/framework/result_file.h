@@ -9,7 +9,8 @@
 /* NULL and "-" stand for it, here and below. */
 bool result_file_is_stdout(const char *path);
 
-/* Refuses a path that holds a recording, ours or perf's. */
+/* Refuses a path that holds a program or a recording, ours or perf's. Should the command read it
+ * from now on, writing it is refused too. */
 struct error *result_file_check(const char *path);
 
 /* Has `fill` write the file. A failure leaves an earlier file as it was. Nothing is written after

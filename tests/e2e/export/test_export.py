@@ -265,6 +265,20 @@ def test_an_export_of_nothing_says_why(sonde):
     assert "has no samples" in sonde.run("export", "-f", "folded", empty).stderr
 
 
+@pytest.mark.parametrize("text, command", [
+    ("main;solve 3\n", "export -f folded --hide solve -o own.c own.c"),
+    ("main;solve 3\n", "view -o own.c ./own.c"),
+    ("1000 10 f\n", "export -f folded --map own.c -o own.c tangle.sonde"),
+    ("int main() {}\n", "view --source-path /src=. -o own.c lines.sonde"),
+    ("twice = 2 * task-clock\n", "stat --metrics own.c -f csv -o own.c -- true"),
+    ("\x7fELF", "export -f folded -o own.c tangle.sonde")])
+def test_no_output_replaces_an_input_or_a_program(sonde, profile, text, command):
+    Synthetic().add([Frame("main", 1, file="/src/own.c")], 5).write(sonde.dir / "lines.sonde")
+    (sonde.dir / "own.c").write_text(text)
+    done = sonde.run(*command.split(), status=125 if command.startswith("stat") else 2)
+    assert "choose another name" in done.stderr and (sonde.dir / "own.c").read_text() == text
+
+
 def test_an_export_replaces_no_recording_and_garbles_no_terminal(sonde, profile):
     before = profile.read_bytes()
     done = sonde.run("export", "-f", "pprof", "-o", profile, status=2)
