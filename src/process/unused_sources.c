@@ -35,8 +35,10 @@ static void check_debug_file(const struct profile *profile, const char *path)
 
 void tell_unused_sources(const struct profile *profile, const struct symbol_settings *settings)
 {
-	for (uint32_t i = 0; i < settings->given_maps; i++)
-		check_map(profile, &settings->maps->maps.items[i]);
+	// A saved map of a process can be of another rank than the one that is read.
+	for (uint32_t i = 0; i < MAX(settings->given_maps, settings->own_maps); i++)
+		if (i < settings->given_maps || settings->maps->maps.items[i].module)
+			check_map(profile, &settings->maps->maps.items[i]);
 	for (uint32_t i = 0; i < settings->given_debug_dirs; i++)
 		check_debug_file(profile, settings->search.debug_dirs[i]);
 }

@@ -18,6 +18,7 @@ struct symbol_settings {
 	/* How many of the first maps and debug_dirs were given for this one command. Unlike with
 	 * saved ones, it is worth a notice when such a file has no use. */
 	uint32_t given_maps, given_debug_dirs;
+	uint32_t own_maps; // those, and the ones saved with a profile
 	enum mapper mapper;
 	bool no_cache;	  // neither read nor write the index cache
 	bool skips_loops; // of newly named frames, since no one will ask for them

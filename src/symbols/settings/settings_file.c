@@ -96,6 +96,37 @@ static enum setting_kind parse_line(const char *line, const char **value)
 	return **value ? kind : SETTING_NONE;
 }
 
+static bool begins_comment(const char *at)
+{
+	size_t blanks = strspn(at, BLANKS);
+	return blanks && at[blanks] == '#';
+}
+
+/* A blank and a `#` begin a comment, unless they are in quotes or in a path that exists. */
+static const char *bare_value(struct arena *arena, const char *folder, enum setting_kind kind,
+			      const char *value)
+{
+	const char *quote = *value == '"' ? strrchr(value + 1, '"') : NULL;
+	if (quote && quote > value + 1 && strchr("#", quote[1 + strspn(quote + 1, BLANKS)]))
+		return arena_copy(arena, value + 1, quote - value - 1);
+	const char *path =
+		kind == SETTING_SOURCE_PATH ? (strchr(value, '=') ?: value - 1) + 1 : value;
+	for (const char *at = path; (at = strpbrk(at, BLANKS)); at++) {
+		if (!begins_comment(at))
+			continue;
+		const char *end = at + strspn(at, BLANKS) + 1;
+		while (*end && !strchr("/@", *end) && !begins_comment(end))
+			end++;
+		const char *longer = arena_copy(arena, path, end - path);
+		if (!longer || !(longer = absolute_path(arena, folder, longer)))
+			return NULL;
+		if (access(longer, F_OK) != 0)
+			return arena_copy(arena, value, at - value);
+		at = end - 1;
+	}
+	return value;
+}
+
 static struct error *add_line(struct settings_file *file, const char *folder, struct bytes line)
 {
 	struct setting setting = {.line = arena_copy(&file->text, line.data, line.size)};
@@ -108,9 +139,7 @@ static struct error *add_line(struct settings_file *file, const char *folder, st
 		       "%s:%u: skipped: a line is map, debug-file, debug-dir, sysroot or "
 		       "source-path, and then a value",
 		       file->path, file->settings.count + 1);
-	size_t value_length = strlen(value);
-	if (value_length > 2 && value[0] == '"' && value[value_length - 1] == '"')
-		value = arena_copy(&file->text, value + 1, value_length - 2);
+	value = bare_value(&file->text, folder, setting.kind, value);
 	if (value && setting.kind != SETTING_NONE)
 		value = absolute_value(&file->text, folder, setting.kind, value);
 	setting.value = value;

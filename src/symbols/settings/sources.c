@@ -107,4 +107,6 @@ void symbol_sources_add_saved(struct symbol_sources *sources, const char *profil
 			log_at(LOG_NOTICE, "%s: %s; 'sonde symbols remove' drops the setting",
 			       file.path, err->message);
 	}
+	if (profile_path)
+		sources->settings.own_maps = sources->maps.maps.count;
 }

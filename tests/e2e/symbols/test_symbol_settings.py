@@ -183,6 +183,25 @@ def test_the_settings_file_may_be_edited_by_hand(sonde):
     assert file.read_text() == "# mine\n\nMap = ../../my symbols\nnonsense\nsource-path /old=/new\n"
 
 
+@pytest.mark.parametrize("name, line", [
+    ("m", "m # mine"), ("m", "m@all\t#see a/b"), ("m #1", "m #1"), ("m #1", "m #1@all"),
+    ("m #1", '"m #1"  # mine'), ("m #1", "m #1 # mine")])
+def test_a_setting_may_end_in_a_comment_and_a_name_may_look_like_one(sonde, name, line):
+    sonde.env["XDG_CONFIG_HOME"] = str(sonde.dir)
+    (sonde.dir / "sonde").mkdir()
+    (sonde.dir / "sonde" / name).write_text("1000 10 f\n")
+    (sonde.dir / "sonde/symbols").write_text(f"map {line}\n")
+    done = sonde.run("symbolize", "1000")
+    assert (done.stdout, done.stderr) == ("0x1000 f\n", "")
+
+
+def test_a_profiles_map_of_a_module_that_it_lacks_is_warned_of(sonde):
+    profile = sonde.record("true").profile
+    (sonde.dir / "m").write_text("1000 10 f\n")
+    (sonde.dir / f"{profile.name}.symbols").write_text("map m@ture\n")
+    assert "has no module ture" in sonde.run("report", profile).stderr
+
+
 @pytest.mark.parametrize("words, status", [
     (["absent"], 1), (["--map", "/dev/null"], 1), (["--debug-dir", "/bin/sh"], 1),
     (["/bin/sh"], 1), (["--source-path", "no-equals"], 2), ([], 2)])
