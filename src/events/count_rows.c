@@ -10,10 +10,7 @@
 
 struct error *count_rows_add_fact(struct profile *profile, const char *key, const char *value)
 {
-	struct profile_fact fact = {.run = profile->runs.count - 1};
-	TRY(profile_intern_string(profile, key, &fact.key));
-	TRY(profile_intern_string(profile, value, &fact.value));
-	return vec_push(&profile->facts, fact) ? NULL : error_no_memory();
+	return profile_add_fact(profile, profile->runs.count - 1, key, value);
 }
 
 static struct error *add_constants(struct profile *profile)

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "load/gather.h"
+#include "os/job/own_job.h"
 #include "process/resolve.h"
 #include "profile/sample_sums.h"
 #include "profile/writer.h"
@@ -86,6 +87,8 @@ struct error *merger_write(struct input *inputs, size_t count, bool keeps_timeli
 				       .prepare = keeps_timeline ? NULL : drop_timeline,
 				       .finish = write_batch,
 				       .context = &merger}));
+	if (profile->runs.count && inputs[0].folder)
+		TRY(profile_add_fact(profile, 0, FACT_WHOLE_JOB, ""));
 	// A killed recorder leaves frames without symbols, and the result should stand alone.
 	TRY(resolve_profile(profile, &(struct resolve_options){0}));
 	return profile_writer_flush(merger.writer);

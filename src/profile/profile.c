@@ -237,6 +237,15 @@ struct error *profile_add_note(struct profile *profile, uint32_t run, const char
 	return vec_push(&profile->notes, note) ? NULL : error_no_memory();
 }
 
+struct error *profile_add_fact(struct profile *profile, uint32_t run, const char *key,
+			       const char *value)
+{
+	struct profile_fact fact = {.run = run};
+	TRY(profile_intern_string(profile, key, &fact.key));
+	TRY(profile_intern_string(profile, value, &fact.value));
+	return vec_push(&profile->facts, fact) ? NULL : error_no_memory();
+}
+
 const char *profile_module_name(const struct profile *profile, uint32_t module)
 {
 	profile_string path = profile->modules.items[module].path;

@@ -129,6 +129,9 @@ bool profile_is_finished(const struct profile *profile);
 struct error *profile_add_note(struct profile *profile, uint32_t run, const char *reason,
 			       const char *text, const char *advice);
 
+struct error *profile_add_fact(struct profile *profile, uint32_t run, const char *key,
+			       const char *value);
+
 /* Gives a function for code without a name, which reads "[libfoo.so+0x1a40]". */
 struct error *profile_intern_unnamed(struct profile *profile, uint32_t module, uint64_t address,
 				     uint32_t *out);

@@ -100,14 +100,6 @@ static struct module *held_module(void *context, uint32_t row)
 	return id == NO_INDEX ? NULL : module_registry_held(&recorder->modules, id);
 }
 
-static struct error *store_rank_list(struct profile *profile, const char *ranks)
-{
-	struct profile_fact fact = {0};
-	TRY(profile_intern_string(profile, FACT_RECORDED_RANKS, &fact.key));
-	TRY(profile_intern_string(profile, ranks, &fact.value));
-	return vec_push(&profile->facts, fact) ? NULL : error_no_memory();
-}
-
 struct error *recorder_write_to(struct recorder *recorder, struct profile *profile,
 				struct profile_writer *writer)
 {
@@ -139,7 +131,7 @@ struct error *recorder_write_to(struct recorder *recorder, struct profile *profi
 	recorder->stacks.rows = &recorder->rows;
 	recorder->stacks.modules = &recorder->modules;
 	if (recorder->options.ranks)
-		TRY(store_rank_list(profile, recorder->options.ranks));
+		TRY(profile_add_fact(profile, 0, FACT_RECORDED_RANKS, recorder->options.ranks));
 	TRY(task_changes_carry_over(recorder));
 	return open_regions_begin(&regions, last, &recorder->rows);
 }

@@ -171,10 +171,10 @@ static struct error *count_runs(struct rank_lists *lists, const struct profile *
 	return stored ? NULL : error_no_memory();
 }
 
-static const char *recorded_ranks(const struct profile *profile)
+static const char *find_fact(const struct profile *profile, const char *key)
 {
 	vec_each(fact, &profile->facts)
-		if (text_equal(profile_text(profile, fact->key), FACT_RECORDED_RANKS))
+		if (text_equal(profile_text(profile, fact->key), key))
 			return profile_text(profile, fact->value);
 	return NULL;
 }
@@ -192,7 +192,7 @@ static struct error *find_missing(struct rank_lists *lists, const struct profile
 		return error_no_memory();
 	vec_each(process, &profile->processes)
 		seen[MIN(process->rank, size)] = true;
-	const char *wanted = recorded_ranks(profile);
+	const char *wanted = find_fact(profile, FACT_RECORDED_RANKS);
 	if (wanted && (uint64_t)size * strlen(wanted) > MAX_LIST_WORK)
 		return NULL;
 	for (uint32_t rank = 0; rank < size; rank++)
@@ -221,7 +221,7 @@ struct error *job_add_notes(struct profile *profile, bool is_whole_job)
 {
 	SCOPED(rank_lists_fini) struct rank_lists lists = {0};
 	TRY(count_runs(&lists, profile));
-	if (is_whole_job)
+	if (is_whole_job || find_fact(profile, FACT_WHOLE_JOB))
 		TRY(find_missing(&lists, profile));
 	TRY(note_missing_parts(profile));
 	if (lists.has_other_unfinished)

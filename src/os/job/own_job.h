@@ -7,6 +7,10 @@
 /* The key of the fact that lists the ranks that were to be recorded, if not all were. */
 #define FACT_RECORDED_RANKS "recorded_ranks"
 
+/* That of the fact which says that a file was merged from a folder, and so stands for all of a job.
+ */
+#define FACT_WHOLE_JOB "whole_job"
+
 /* Outside a job the rank is NO_INDEX. Where the launcher gives no id, one is made up if all ranks
  * can agree on it. */
 struct launcher_job own_job_find(void);

@@ -172,3 +172,10 @@ def test_a_comparison_and_an_export_name_a_missing_rank(sonde, job):
     (job / "2.sonde").unlink()
     assert "NOT A WHOLE RUN: missing: rank 2" in sonde.run("diff", "whole.sonde", job).stdout
     assert "missing: rank 2" in sonde.run("export", "-f", "folded", job).stderr
+
+
+def test_a_job_with_one_rank_left_is_still_not_whole_once_merged(sonde, job):
+    for rank in 1, 2, 3:
+        (job / f"{rank}.sonde").unlink()
+    sonde.run("merge", "-o", "rest.sonde", job)
+    assert notes(sonde, "rest.sonde")["missing-ranks"].endswith("ranks 1-3")
