@@ -9,7 +9,7 @@ enum { MAX_CYCLE = sizeof(uint64_t) };
 
 /* A frame that replaces a part of an old one. */
 struct step {
-	uint32_t frame;
+	uint32_t frame;	     // NO_INDEX for a root that is hidden
 	uint32_t group : 31; // its function, when folding
 	uint32_t is_root : 1;
 };
@@ -68,11 +68,11 @@ static struct error *plan_frame(struct rewriter *rewriter, uint32_t frame)
 			       : error_no_memory();
 	while (length--) {
 		uint32_t function = profile->locations.items[chain[length]].function;
-		if (hidden[function])
-			continue;
-		TRY(split_off(profile, frame, chain[length]));
-		if (!vec_push(&rewriter->steps, (struct step){.frame = profile->frames.count - 1,
-							      .is_root = roots && roots[function]}))
+		struct step step = {.frame = hidden[function] ? NO_INDEX : profile->frames.count,
+				    .is_root = roots && roots[function]};
+		if (!hidden[function])
+			TRY(split_off(profile, frame, chain[length]));
+		if ((!hidden[function] || step.is_root) && !vec_push(&rewriter->steps, step))
 			return error_no_memory();
 	}
 	return NULL;
@@ -96,7 +96,8 @@ static struct error *plan_frames(struct rewriter *rewriter)
 		if (!vec_push(&rewriter->group_of_frame, functions.of[frame->location]))
 			return error_no_memory();
 	vec_each(step, &rewriter->steps)
-		step->group = rewriter->group_of_frame.items[step->frame];
+		if (step->frame != NO_INDEX)
+			step->group = rewriter->group_of_frame.items[step->frame];
 	return NULL;
 }
 
@@ -183,7 +184,8 @@ static inline bool push_frame(struct rewriter *rewriter, uint32_t *stack, uint32
 		struct step step = rewriter->steps.items[at];
 		if (*stack == NO_INDEX && step.is_root)
 			*stack = COMMON_ROOT;
-		if (*stack != NO_INDEX && !push_step(rewriter, stack, step))
+		if (*stack != NO_INDEX && step.frame != NO_INDEX &&
+		    !push_step(rewriter, stack, step))
 			return false;
 	}
 	return true;

@@ -105,8 +105,8 @@ static struct error *check_end(struct stack_check *check, uint32_t stack, struct
 static void check_leaf(const struct stack_check *check, uint32_t stack, struct verdict *verdict)
 {
 	const struct profile *profile = check->profile;
-	for (struct profile_stack at = profile->stacks.items[stack]; at.parent != NO_INDEX;
-	     at = profile->stacks.items[at.parent]) {
+	struct profile_stack at = profile->stacks.items[stack];
+	for (; at.parent != NO_INDEX; at = profile->stacks.items[at.parent]) {
 		uint8_t frame = check->frame_traits[at.frame];
 		if (frame & IS_STATE)
 			continue;
@@ -115,6 +115,9 @@ static void check_leaf(const struct stack_check *check, uint32_t stack, struct v
 				   (frame & HAS_LINE ? 1 << QUALITY_WITH_LINE : 0);
 		return;
 	}
+	// A filter has hidden every frame, which is no lack of a name.
+	if (at.end == STACK_COMPLETE)
+		verdict->traits |= 1 << QUALITY_NAMED | 1 << QUALITY_WITH_LINE;
 }
 
 struct error *stack_check_judge(struct stack_check *check, uint32_t stack, struct verdict *out)

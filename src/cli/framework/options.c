@@ -88,6 +88,8 @@ static struct error *store(const struct option_spec *spec, char *text, void *fie
 		break;
 	case OPTION_TEXT:
 	case OPTION_SWITCH:
+		if (spec->is_once && *(const char **)field)
+			return error_new(ERROR_USAGE, "--%s stands only once", spec->name);
 		*(const char **)field = text ?: "";
 		break;
 	case OPTION_DIVIDER:

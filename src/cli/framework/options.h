@@ -28,9 +28,10 @@ struct option_spec {
 	const char *name; // the long form, or ""; NULL ends a table
 	char letter;	  // the short form, or 0
 	enum option_kind kind;
-	size_t field;		    // its offset in the group's struct
-	const char *value;	    // what the help calls the value; see help/completion.h
-	const char *help;	    // NULL leaves it out of the help
+	size_t field;	   // its offset in the group's struct
+	const char *value; // what the help calls the value; see help/completion.h
+	const char *help;  // NULL leaves it out of the help
+	bool is_once; // a text that users would expect to add to an earlier one, not to replace it
 	double least, most;	    // most is 0 for no upper bound
 	const char *const *choices; // ends with NULL
 };

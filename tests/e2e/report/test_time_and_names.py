@@ -156,6 +156,22 @@ def test_root_begins_stacks_at_its_outermost_call_and_drops_the_others(sonde, ca
     assert "solve" in sonde.run("report", "--root", "slove", status=1).stderr
 
 
+@pytest.mark.parametrize("options", [[], ["--fold-recursion"]])
+def test_a_root_that_is_hidden_still_keeps_its_stacks(sonde, calls, options):
+    assert stacks_of(sonde, "--root", "^solve$", "--hide", "^solve$", *options) == {
+        "solve_row;memcpy": 4, "dot": 1, "read;[blocked: read]": 3}
+
+
+def test_hidden_frames_do_not_count_as_unnamed(sonde, calls):
+    quality = sonde.report("--only", "dot")["quality"]
+    assert (quality["named"], quality["with_line"]) == (1, 1)
+
+
+@pytest.mark.parametrize("option, value", [("--time", "0-1"), ("--last", "1s"), ("--region", "a")])
+def test_a_second_window_does_not_silently_replace_the_first(sonde, calls, option, value):
+    assert "only once" in sonde.run("report", option, value, option, value, status=2).stderr
+
+
 def test_only_keeps_all_the_time_and_what_was_waiting(sonde, calls):
     found = stacks_of(sonde, "--only", "main", "--only", "solve_")
     assert (found["main;solve_row"], found["main"], found["main;[blocked: read]"]) == (4, 2, 3)
