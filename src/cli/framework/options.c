@@ -87,8 +87,9 @@ static struct error *store(const struct option_spec *spec, char *text, void *fie
 		++*(unsigned *)field;
 		break;
 	case OPTION_TEXT:
+	case OPTION_ONCE:
 	case OPTION_SWITCH:
-		if (spec->is_once && *(const char **)field)
+		if (spec->kind == OPTION_ONCE && *(const char **)field)
 			return error_new(ERROR_USAGE, "--%s stands only once", spec->name);
 		*(const char **)field = text ?: "";
 		break;

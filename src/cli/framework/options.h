@@ -16,6 +16,7 @@ enum option_kind {
 	OPTION_FLAG,	// bool
 	OPTION_COUNTER, // unsigned: how often it was given
 	OPTION_TEXT,	// const char *
+	OPTION_ONCE,	// the same, where a second would be expected to add to the first
 	OPTION_SWITCH,	// const char *: what follows "=", or else ""
 	OPTION_DIVIDER, // unsigned: 1 + the operands before it. Its value is the next operand
 	OPTION_LIST,	// text_list
@@ -28,10 +29,9 @@ struct option_spec {
 	const char *name; // the long form, or ""; NULL ends a table
 	char letter;	  // the short form, or 0
 	enum option_kind kind;
-	size_t field;	   // its offset in the group's struct
-	const char *value; // what the help calls the value; see help/completion.h
-	const char *help;  // NULL leaves it out of the help
-	bool is_once; // a text that users would expect to add to an earlier one, not to replace it
+	size_t field;		    // its offset in the group's struct
+	const char *value;	    // what the help calls the value; see help/completion.h
+	const char *help;	    // NULL leaves it out of the help
 	double least, most;	    // most is 0 for no upper bound
 	const char *const *choices; // ends with NULL
 };

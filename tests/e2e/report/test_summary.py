@@ -72,7 +72,8 @@ def test_a_pipe_is_a_loss_only_while_nothing_works(sonde):
 
 
 def test_a_pool_of_processes_can_be_uneven_though_the_idle_one_reads(sonde):
-    summary = summary_of(sonde, stage(stage(Synthetic(), "work", 100, 200, 800), "work", 101, 1000, 1))
+    pool = stage(stage(Synthetic(), "work", 100, 200, 800), "work", 101, 1000, 1)
+    summary = summary_of(sonde, pool)
     assert findings(summary) == [("imbalance", "work_main", 10, 0.4)]
     assert "of the 2 processes" in summary["findings"][0]["text"]
 
