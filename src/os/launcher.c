@@ -218,7 +218,7 @@ void launch_wait(struct launch *launch, struct signal_relay *relay)
 		poll(&(struct pollfd){.fd = relay->fd, .events = POLLIN}, 1,
 		     launch_patience_ms(launch));
 		if (signal_relay_next(relay, &signal) && signal.number != SIGCHLD &&
-		    signal.number != SIGNAL_FROM_DESCRIPTOR)
+		    signal.number != SIGNAL_FROM_DESCRIPTOR && !signal_is_pause(&signal))
 			launch_pass_on(launch, &signal);
 	}
 }

@@ -45,3 +45,9 @@ bool signal_asks_to_end(int number);
 /* Lets a stop signal stop this process until it is continued, or `watched` is. False if it had
  * no effect, as a job-control signal has none in an orphaned group. */
 bool signal_relay_suspend(const struct signal_relay *relay, int number, pid_t watched);
+
+/* It pauses or resumes a recording, and is never meant for the program, however late it comes. */
+static inline bool signal_is_pause(const struct relayed_signal *signal)
+{
+	return signal->number == SIGUSR1 && signal->is_for_us;
+}

@@ -162,7 +162,7 @@ static struct error *take_signal(struct session *session, const struct relayed_s
 		return NULL;
 	}
 	log_at(LOG_STEPS, "got signal %d", signal->number);
-	if (signal->number == SIGUSR1 && (signal->is_for_us || !session->launch.pid))
+	if (signal_is_pause(signal) || (signal->number == SIGUSR1 && !session->launch.pid))
 		return set_paused(session, !session->is_paused);
 	launch_pass_on(&session->launch, signal);
 	if (signal_asks_to_end(signal->number)) {
