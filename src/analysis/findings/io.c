@@ -2,6 +2,7 @@
 #include "analysis/findings/finding.h"
 #include "analysis/waits/object_kinds.h"
 #include "base/text/figure.h"
+#include "base/text/text.h"
 
 static const unsigned descriptors = 1U << PROFILE_OBJECT_FILE | 1U << PROFILE_OBJECT_SOCKET |
 				    1U << PROFILE_OBJECT_PIPE | 1U << PROFILE_OBJECT_TERMINAL;
@@ -17,6 +18,16 @@ static const char *evidence(struct findings *findings, const struct wait_site *s
 			    is_path ? site->name : object_kind_names[site->kind]);
 }
 
+/* Of a wait for the other end. Where that is in the recording too, the time is lost there. */
+static uint64_t most_at_stake(const struct run_time *time, const struct wait_site *site)
+{
+	bool has_other_processes = time->view->profile->processes.count > 1;
+	if (site->kind == PROFILE_OBJECT_PIPE)
+		return has_other_processes ? 0 : time->all_asleep;
+	bool is_local = site->kind == PROFILE_OBJECT_SOCKET && text_equal(site->name ?: "", "Unix");
+	return is_local && has_other_processes ? time->all_asleep : time->elapsed;
+}
+
 static struct error *describe(struct findings *findings, const struct places *places,
 			      const struct place *place, struct finding *finding)
 {
@@ -27,10 +38,8 @@ static struct error *describe(struct findings *findings, const struct places *pl
 		return error_no_memory();
 	bool awaits_other_end =
 		site && site->kind != PROFILE_OBJECT_FILE && site->blocked_ns > site->running_ns;
-	// A pipe's other end is as a rule in the recording too, and while that works nothing is
-	// lost.
-	if (awaits_other_end && site->kind == PROFILE_OBJECT_PIPE)
-		finding->stake = MIN(finding->stake, findings->time->all_asleep);
+	if (awaits_other_end)
+		finding->stake = MIN(finding->stake, most_at_stake(findings->time, site));
 	finding->kind = FINDING_IO;
 	finding->text = FINDING_TEXT(findings, "I/O calls from here take %s%s",
 				     figure_ns(place->weight).text, object);

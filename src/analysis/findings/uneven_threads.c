@@ -32,19 +32,26 @@ static bool is_beside_busiest(const struct team *team, uint32_t thread)
 		own->parent_pid == other->parent_pid && own->name == other->name);
 }
 
-/* Charges each stack's work to its outermost place in the user's code. `entries` is scratch. */
-static void charge_entries(const struct run_time *time, uint32_t *entries, uint32_t *charged)
+/* Charges each stack's work to its outermost place in the user's code. */
+static struct error *charge_entries(struct places *places)
 {
+	const struct run_time *time = places->time;
 	const struct profile *profile = time->view->profile;
+	AUTO(free) uint32_t *entries = huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
+	if (!entries)
+		return error_no_memory();
 	for (uint32_t i = 0; i < profile->stacks.count; i++) {
 		uint32_t parent = profile->stacks.items[i].parent;
 		entries[i] = parent == NO_INDEX || entries[parent] == NO_INDEX ? time->own[i]
 									       : entries[parent];
-		charged[i] = run_time_is(time, i, WORKING_KINDS) ? entries[i] : NO_INDEX;
+		if (places->of_stack[i] != NO_INDEX)
+			places->of_stack[i] = entries[i];
 	}
+	return NULL;
 }
 
-/* Marks the threads that do most of their work under the function of this place. */
+/* Marks the threads that give the function of the first place at least half as much of their work
+ * as the busiest does. */
 static struct error *find_peers(const struct places *places, const struct team *team)
 {
 	const struct run_time *time = places->time;
@@ -58,16 +65,30 @@ static struct error *find_peers(const struct places *places, const struct team *
 		    locations_share_function(profile, entry, places->list.items[0].location))
 			under[total->activity.thread] += total->weight;
 	}
+	double least_share = share_of(under[team->busiest], work_of(team, team->busiest)) / 2;
 	struct life life = run_time_life(time, team->busiest);
 	uint64_t near = (life.end - life.start) / 10;
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		uint64_t start = run_time_life(time, i).start;
 		team->has_thread[i] = is_beside_busiest(team, i) &&
-				      under[i] > time->threads[i].working / 2 &&
+				      share_of(under[i], work_of(team, i)) > least_share &&
 				      work_of(team, i) > work_of(team, team->busiest) / 50 &&
 				      start < life.start + near && life.start < start + near;
 	}
 	return NULL;
+}
+
+/* Not if it ends before another, nor if it may have slept while the others took their turns. */
+static bool busiest_holds_up(const struct team *team, uint64_t others_work)
+{
+	const struct run_time *time = team->time;
+	struct life life = run_time_life(time, team->busiest);
+	uint64_t length = life.end - life.start;
+	for (uint32_t i = 0; i < time->view->profile->threads.count; i++)
+		if (team->has_thread[i] && run_time_life(time, i).end > life.end + length / 10)
+			return false;
+	uint64_t awake = work_of(team, team->busiest) + time->threads[team->busiest].runnable;
+	return clock_excess(length, awake) < others_work / 4 * 3;
 }
 
 static struct error *add_finding(struct findings *findings, uint32_t location,
@@ -79,7 +100,7 @@ static struct error *add_finding(struct findings *findings, uint32_t location,
 		count += team->has_thread[i];
 		sum += team->has_thread[i] ? work_of(team, i) : 0;
 	}
-	if (count < 2)
+	if (count < 2 || !busiest_holds_up(team, sum - most))
 		return NULL;
 	const char *members = team->is_of_processes ? "processes" : "threads";
 	const char *text = FINDING_TEXT(
@@ -111,12 +132,12 @@ static struct error *find_uneven_team(struct findings *findings, bool is_of_proc
 	    time->elapsed / 4 * 3)
 		return NULL;
 	AUTO(free) bool *threads = huge_pages_calloc(profile->threads.count, sizeof(bool));
-	AUTO(free) uint32_t *entries = huge_pages_calloc(profile->stacks.count, sizeof(uint32_t));
-	SCOPED(places_fini) struct places places = {.time = time, .threads = threads};
-	places.of_stack = huge_pages_calloc(profile->stacks.count, sizeof(*places.of_stack));
-	if (!threads || !entries || !places.of_stack)
-		return error_no_memory();
-	charge_entries(time, entries, places.of_stack);
+	SCOPED(places_fini)
+	struct places places = {.time = time, .threads = threads, .skips_waits = is_of_processes};
+	TRY(threads ? places_choose(&places, WORKING_KINDS) : error_no_memory());
+	// All that a process forks have its outer calls in common.
+	if (!is_of_processes)
+		TRY(charge_entries(&places));
 	team.has_thread = threads;
 	threads[team.busiest] = true;
 	TRY(places_sum(&places));

@@ -42,7 +42,6 @@ static void sum_totals(struct run_time *time)
 		struct thread_time *thread = &time->threads[total->activity.thread];
 		enum time_kind kind = time->kinds.of_stack[total->activity.stack];
 		time->in_kind[kind] += total->weight;
-		time->sampled += total->weight;
 		thread->total += total->weight;
 		thread->calls_mpi |= kind == TIME_MPI;
 		thread->running += profile_state_is_wait(total->activity.state) ? 0 : total->weight;
@@ -88,6 +87,7 @@ static void measure_run(struct run_time *time)
 	}
 	for (uint32_t i = 0; i < profile->threads.count; i++) {
 		longest = MAX(longest, time->threads[i].total);
+		time->running += time->threads[i].running;
 		awake += time->threads[i].running + time->threads[i].runnable;
 	}
 	struct time_span span = time->view->span;

@@ -34,7 +34,7 @@ struct run_time {
 	uint32_t *own; // by stack: see own_code.h
 	struct thread_time *threads;
 	uint64_t in_kind[TIME_KIND_COUNT], parts[PART_COUNT], whole;
-	uint64_t sampled; // a report's total: without --wall, that lacks the waits for a CPU
+	uint64_t running;
 	uint64_t elapsed;
 	uint64_t all_asleep;	  // the least part of that in which no thread ran or wanted to
 	uint32_t working_threads; // the most at one time

@@ -2,10 +2,11 @@
 
 static struct error *find_hottest(struct summary *summary)
 {
-	// Where something runs for most of the time, that is what the sleepers wait for.
 	const struct run_time *time = &summary->time;
-	SCOPED(places_fini)
-	struct places places = {.time = time, .skips_waits = time->all_asleep < time->elapsed / 2};
+	// In a run that mostly sleeps it would explain nothing.
+	if (time->has_waits && time->all_asleep > time->elapsed / 2)
+		return NULL;
+	SCOPED(places_fini) struct places places = {.time = time, .skips_waits = true};
 	TRY(places_choose(&places, ~0U));
 	TRY(places_sum(&places));
 	if (places.list.count)

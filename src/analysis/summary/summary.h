@@ -11,7 +11,7 @@ struct summary {
 	struct wait_sites waits;
 	struct resident memory;
 	struct findings findings;
-	// Without a finding: the user's own function that has the most time, with what it calls
+	// Without a finding: the user's own function that runs for longest, with what it calls
 	// elsewhere. Its weight is 0 if there is none.
 	struct place hottest;
 };

@@ -91,7 +91,8 @@ static void put_hottest(const struct summary *summary, struct buffer *out)
 	put_name(out, summary_place(summary, summary->hottest.location).name);
 	buffer_put_text(out, ", with ");
 	buffer_put_text(
-		out, figure_percent(share_of(summary->hottest.weight, summary->time.sampled)).text);
+		out, figure_percent(share_of(summary->hottest.weight, summary->time.running)).text);
+	buffer_put_text(out, " of the CPU time");
 }
 
 const char *summary_verdict(const struct summary *summary, struct buffer *out)

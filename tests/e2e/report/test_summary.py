@@ -45,7 +45,7 @@ def test_a_healthy_program_has_no_findings(sonde):
     assert {key: value for key, value in summary["parts"].items() if value} == {
         "compute": 0.98, "io": 0.02}
     assert sonde.run("summary", "0.sonde").stdout.startswith("Summary   No findings: 98.0%")
-    assert summary["verdict"].endswith("The hottest function is solve, with 98.0%.")
+    assert summary["verdict"].endswith("The hottest function is solve, with 98.0% of the CPU time.")
 
 
 def test_the_hottest_function_has_its_share_in_the_report_and_is_no_runtimes(sonde):
@@ -53,7 +53,7 @@ def test_the_hottest_function_has_its_share_in_the_report_and_is_no_runtimes(son
     profile = Synthetic().add([engine, Frame("job.<locals>.<lambda>", module="a.so", file="")], 800)
     profile.add([engine], 200).add([Frame("runtime.mPark", file="")], 1000, tid=101)
     assert summary_of(sonde, profile)["verdict"].endswith(
-        "The hottest function is job.<locals>.<lambda>, with 40.0%.")
+        "The hottest function is job.<locals>.<lambda>, with 40.0% of the CPU time.")
 
 
 def stage(profile, name, pid, works, reads):
@@ -63,10 +63,13 @@ def stage(profile, name, pid, works, reads):
     return profile.wait(f"{name}_main;take;read{LIBC}", "read", reads * MS, PIPE, **task)
 
 
-def test_a_pipe_is_a_loss_only_while_nothing_works(sonde):
+def test_a_pipe_is_a_loss_only_if_its_other_end_is_not_recorded(sonde):
     pipeline = stage(stage(Synthetic(), "count", 100, 200, 800), "pack", 101, 800, 1)
     summary = summary_of(sonde, pipeline)
     assert not findings(summary) and "The hottest function is pack" in summary["verdict"]
+    idle_pool = stage(Synthetic(), "work", 101, 50, 950).wait("main;nap", "nanosleep", 1000 * MS)
+    summary = summary_of(sonde, idle_pool, options=["--state", "running,blocked"])
+    assert not findings(summary) and "hottest" not in summary["verdict"]
     assert findings(summary_of(sonde, stage(Synthetic(), "count", 100, 200, 800))) == [
         ("io", "take", 10, 0.8)]
 
@@ -74,8 +77,26 @@ def test_a_pipe_is_a_loss_only_while_nothing_works(sonde):
 def test_a_pool_of_processes_can_be_uneven_though_the_idle_one_reads(sonde):
     pool = stage(stage(Synthetic(), "work", 100, 200, 800), "work", 101, 1000, 1)
     summary = summary_of(sonde, pool)
-    assert findings(summary) == [("imbalance", "work_main", 10, 0.4)]
+    assert findings(summary) == [("imbalance", "work", 10, 0.4)]
     assert "of the 2 processes" in summary["findings"][0]["text"]
+
+
+@pytest.mark.parametrize("is_process", [False, True])
+@pytest.mark.parametrize("busiest_ends, other_ends, is_found", [
+    (800, 200, True), (1000, 1000, False), (800, 1000, False)],
+    ids=["side by side", "in turns", "the other ends last"])
+def test_uneven_work_is_a_loss_only_if_the_busiest_holds_the_others_up(
+        sonde, is_process, busiest_ends, other_ends, is_found):
+    profile = Synthetic()
+    for tid, work, ends in (101, 800, busiest_ends), (102, 200, other_ends):
+        task = {"tid": tid, "pid": tid if is_process else 100, "life": (0, ends)}
+        profile.add("work", work, **task).sleep((ends - work) * MS, **task)
+    assert findings(summary_of(sonde, profile)) == [("imbalance", "work", 10, 0.3)] * is_found
+
+
+def test_processes_with_different_jobs_are_not_compared(sonde):
+    profile = Synthetic().add("main;produce", 1000, pid=101, tid=101)
+    assert not findings(summary_of(sonde, profile.add("main;consume", 200, pid=102, tid=102)))
 
 
 def test_a_java_monitor_is_a_lock_though_it_waits_on_a_condition(sonde):
