@@ -173,10 +173,12 @@ static struct error *count_command(struct counting *counting, struct launch_endi
 		TRY(err);
 		sleep_until_woken(counting, &repeat.launch, 0);
 		bool was_cut = counting->was_asked_to_end || launch_ending(&repeat.launch).signal;
+		bool has_crashed = !counting->was_asked_to_end &&
+				   !signal_asks_to_end(launch_ending(&repeat.launch).signal);
 		if (was_cut && number)
-			return count_rows_add_note(counting->profile, "repeats-ended",
-						   "a signal ended run %u, which is left out",
-						   number + 1);
+			return count_rows_add_note(
+				counting->profile, has_crashed ? "repeat-crashed" : "repeats-ended",
+				"a signal ended run %u, which is left out", number + 1);
 		TRY(store_repeat(counting, &repeat));
 		if (was_cut)
 			break;

@@ -4,6 +4,8 @@
 #include "analysis/parallel/job_notes.h"
 #include "analysis/parallel/spread.h"
 #include "analysis/quality/quality.h"
+#include "base/clock.h"
+#include "base/text/figure.h"
 #include "base/text/text.h"
 #include "events/count_rows.h"
 
@@ -57,6 +59,31 @@ static struct error *add_samples(struct comparison *comparison, struct compared_
 	return scaling_add_run(&comparison->scaling, view, &working, run->elapsed_seconds);
 }
 
+/* Whether Sonde left before the program ended, or the first files of a rotation are not here. */
+static bool is_stretch(const struct profile *profile)
+{
+	vec_each(process, &profile->processes) {
+		const struct profile_run *run = &profile->runs.items[process->run];
+		bool is_ours = text_starts_with(profile_text(profile, run->recorder), "sonde");
+		if ((is_ours && run->flags & PROFILE_RUN_FINISHED &&
+		     !(run->flags & PROFILE_RUN_EXITED)) ||
+		    (run->rotation_id &&
+		     clock_excess(run->start_time, process->start_time) > 100 * NS_PER_MS))
+			return true;
+	}
+	return false;
+}
+
+/* A clock's lost samples still count, as time that was not sampled. Other events' are just gone. */
+static struct error *note_lost_events(struct compared_run *run, const struct view *view)
+{
+	if (run->flaws || view_is_timed(view) || run->lost_samples <= run->samples / 100)
+		return NULL;
+	run->flaws = text_format("%s samples were lost; record with a larger -c",
+				 figure_count(run->lost_samples).text);
+	return run->flaws ? NULL : error_no_memory();
+}
+
 struct error *comparison_add_run(struct comparison *comparison, enum diff_side side,
 				 const struct view *view, const char *title)
 {
@@ -99,10 +126,17 @@ struct error *comparison_add_run(struct comparison *comparison, enum diff_side s
 		.ranks = ranks.ids.count,
 		.has_sample_count = quality.has_sample_count && !is_of_counts,
 		.finished = quality.finished,
+		.is_stretch = !is_of_counts && is_stretch(view->profile),
 	};
+	if (run.is_stretch && comparison->is_of_scaling)
+		return error_new(
+			ERROR_OTHER,
+			"%s holds only a stretch of its program's run, and --scaling needs whole runs; record without -p, --duration and --keep",
+			title);
 	if (!comparison->event || !vec_push(&comparison->runs, run))
 		return error_no_memory();
 	TRY(job_why_incomplete(view->profile, &vec_last(&comparison->runs)->flaws));
+	TRY(note_lost_events(vec_last(&comparison->runs), view));
 	return is_of_counts ? add_counts(comparison, vec_last(&comparison->runs), view->profile)
 			    : add_samples(comparison, vec_last(&comparison->runs), view);
 }

@@ -15,7 +15,8 @@ struct compared_run {
 	uint32_t working_threads, working_ranks;
 	bool has_sample_count;
 	bool finished;
-	char *flaws; // why it is not one whole run, or NULL
+	bool is_stretch; // the program ran before or after it
+	char *flaws;	 // why it is not one whole run, or NULL
 };
 
 /* Zero it, and set the diff's own first fields, or `is_of_scaling`. */

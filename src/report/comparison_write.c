@@ -46,6 +46,8 @@ void comparison_write_run(const struct comparison *comparison, const struct comp
 			run->finished ? "" : ", UNFINISHED");
 	if (run->flaws)
 		paragraph_write(stream, style, "", "NOT A WHOLE RUN: %s", run->flaws);
+	else if (run->is_stretch)
+		paragraph_write(stream, style, "", "This is only a stretch of the program's run.");
 }
 
 static void write_runs(const struct page *page, FILE *stream, struct text_style style)
@@ -128,16 +130,12 @@ static void add_row(const struct page *page, struct table *table, const struct d
 static void write_elapsed(const struct page *page, FILE *stream)
 {
 	const struct comparison *comparison = page->comparison;
-	const struct compared_run *first = comparison->runs.items,
-				  *last = vec_last(&comparison->runs);
 	double seconds[2] = {0};
 	vec_each(run, &comparison->runs)
 		seconds[run->side] += run->elapsed_seconds / comparison->diff.runs[run->side];
 	if (comparison->is_of_counts || isnan(seconds[DIFF_BEFORE] + seconds[DIFF_AFTER]))
 		return;
-	const char *changed = first->ranks != last->ranks	? "ranks"
-			      : first->threads != last->threads ? "threads"
-								: NULL;
+	const char *changed = comparison_size_change(comparison).noun;
 	paragraph_write(
 		stream, page->options->style, "Elapsed", "%s > %s: %s%s%s",
 		figure_seconds(seconds[DIFF_BEFORE]).text, figure_seconds(seconds[DIFF_AFTER]).text,

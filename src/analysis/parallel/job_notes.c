@@ -243,7 +243,7 @@ static bool makes_incomplete(const char *reason)
 {
 	return text_equal(reason, "unfinished") || text_equal(reason, "killed-ranks") ||
 	       text_equal(reason, "repeated-ranks") || text_equal(reason, "missing-ranks") ||
-	       text_equal(reason, "missing-files");
+	       text_equal(reason, "missing-files") || text_equal(reason, "repeat-crashed");
 }
 
 struct error *job_why_incomplete(const struct profile *profile, char **out)

@@ -128,6 +128,13 @@ def test_a_repeat_that_is_killed_is_left_out(sonde):
     assert result["repeats"] == 2 and result["notes"][0]["reason"] == "repeats-ended"
 
 
+def test_counts_whose_repeat_crashed_pass_no_gate(sonde):
+    sonde.run("stat", "-r", 3, "-o", "c.sonde", "sh", "-c", "[ -e ran ] && kill -KILL $$; : > ran",
+              status=-signal.SIGKILL)
+    done = sonde.run("diff", "--fail-above", 5, "c.sonde", "c.sonde", status=1)
+    assert "a signal ended run 2" in done.stderr
+
+
 def test_the_command_keeps_its_streams_limits_and_status(sonde):
     script = "cat; ulimit -n; ls /proc/self/fd; exit 3"
     limited = ["prlimit", "--nofile=14:1024"]

@@ -87,6 +87,20 @@ def test_sigusr1_resumes_and_pauses(sonde, sampler):
     assert sonde.report()["quality"]["cpu_seconds"] == about(0.2, 0.4)
 
 
+def test_sigusr1_after_the_recording_does_not_reach_the_program(sonde):
+    command = [sonde.path, "record", "-o", "p.sonde", "--duration", "0.1", "sh", "-c",
+               "trap 'exit 7' TERM; echo ready; while sleep 0.05; do :; done"]
+    with running(sonde, *command) as process:
+        process.stdout.readline()
+        while not (line := process.stderr.readline()).startswith("Wrote"):
+            assert line
+        process.send_signal(signal.SIGUSR1)  # the lower number is taken first
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 7
+    assert "only a stretch" in sonde.run("diff", "p.sonde", "p.sonde").stdout
+    assert "only a stretch" in sonde.run("diff", "--scaling", "p.sonde", "p.sonde", status=1).stderr
+
+
 @default_samplers
 def test_delay_and_duration_cut_out_a_part_and_the_program_finishes(sonde, sampler):
     script = "./lives threads early; sleep 1.5; ./deep recursion 3 0.2; sleep 2.5; exit 5"
