@@ -135,13 +135,10 @@ static void write_elapsed(const struct page *page, FILE *stream)
 		seconds[run->side] += run->elapsed_seconds / comparison->diff.runs[run->side];
 	if (comparison->is_of_counts || isnan(seconds[DIFF_BEFORE] + seconds[DIFF_AFTER]))
 		return;
-	const char *changed = comparison_size_change(comparison).noun;
 	paragraph_write(
-		stream, page->options->style, "Elapsed", "%s > %s: %s%s%s",
+		stream, page->options->style, "Elapsed", "%s > %s: %s",
 		figure_seconds(seconds[DIFF_BEFORE]).text, figure_seconds(seconds[DIFF_AFTER]).text,
-		relative_change((struct estimate){.before = seconds[0], .after = seconds[1]}).text,
-		changed ? "; the figures below are sums over different numbers of " : "",
-		changed ?: "");
+		relative_change((struct estimate){.before = seconds[0], .after = seconds[1]}).text);
 }
 
 static void write_verdict(const struct page *page, FILE *stream)

@@ -137,7 +137,7 @@ def test_diff_sees_time_in_the_kernel(sonde, state):
     Synthetic().add("main", 100).write(sonde.dir / "a.sonde")
     Synthetic().add("main", 100).add([], 1500, state=state, tid=101).write(sonde.dir / "b.sonde")
     text = sonde.run("diff", "--fail-above", "5", "a.sonde", "b.sonde", status=3).stdout
-    assert "Elapsed   100 ms > 1.50 s" in text and "different numbers of threads" not in text
+    assert "Elapsed   100 ms > 1.50 s" in text and "threads differ" not in text
 
 
 def test_diff_gives_no_verdict_on_mere_weights(sonde):

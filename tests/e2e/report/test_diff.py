@@ -150,9 +150,3 @@ def test_a_run_that_ended_early_does_not_pass_for_a_faster_one(sonde, keywords, 
 def test_lost_samples_spoil_only_a_total_that_lacks_them(sonde, event, status):
     Synthetic(lost=100).add("main;fill", 900, event=event).write(sonde.dir / "a.sonde")
     sonde.run("diff", "--fail-above", "5", "a.sonde", "a.sonde", status=status)
-
-
-def test_sums_over_more_working_threads_are_called_so(sonde):
-    Synthetic().add("main", 100).write(sonde.dir / "a.sonde")
-    Synthetic().add("main", 100).add("run", 100, tid=101).write(sonde.dir / "b.sonde")
-    assert "different numbers of threads" in sonde.run("diff", "a.sonde", "b.sonde").stdout
