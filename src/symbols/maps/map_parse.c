@@ -196,6 +196,24 @@ static bool is_harmless(struct span line, bool before_symbols)
 	return before_symbols && !isdigit((unsigned char)*line.pos);
 }
 
+/* As from nm -td: no address has a letter, and they are better aligned if read as decimal. */
+static bool has_decimal_addresses(const struct symbol_list *list)
+{
+	enum { ALIGNMENT = 8, ENOUGH = 4 };
+	int64_t evidence = 0;
+	vec_each(symbol, &list->symbols) {
+		uint64_t as_decimal = 0;
+		for (int shift = 60; shift >= 0; shift -= 4) {
+			unsigned digit = symbol->start >> shift & 0xf;
+			if (digit > 9)
+				return false;
+			as_decimal = as_decimal * 10 + digit;
+		}
+		evidence += !(as_decimal % ALIGNMENT) - !(symbol->start % ALIGNMENT);
+	}
+	return evidence >= ENOUGH;
+}
+
 static struct error *check_start(struct bytes text)
 {
 	enum { BYTES_CHECKED = 512 }; // a map that is being written can have holes further on
@@ -237,6 +255,10 @@ struct error *map_parse(struct buffer *text, struct symbol_list *list, struct ma
 			summary->first_bad_line = lines.number;
 		}
 	}
+	if (summary->format == MAP_NM && has_decimal_addresses(list))
+		return error_new(
+			ERROR_UNSUPPORTED,
+			"its addresses are decimal; list them in hexadecimal, with nm -tx");
 	drop_thread_locals(&layout, list);
 	if (list->symbols.count)
 		return NULL;

@@ -36,6 +36,20 @@ def test_every_form_of_nm_output_gives_the_same_names(sonde, flags):
     assert done.stderr == ""
 
 
+@pytest.mark.parametrize("flags", [[], ["-S"], ["-n"]])
+def test_decimal_addresses_are_not_taken_for_hexadecimal(sonde, flags):
+    program = sonde.compile("symbols/names.cc", "-O1")
+    write(sonde, "list", sonde.command("nm", "-td", *flags, program).stdout)
+    done = sonde.run("symbolize", "--map", "list", "4500", status=1)
+    assert "list" in done.stderr and "decimal" in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize("step", [1, 10, 100])
+def test_hexadecimal_addresses_need_no_letter(sonde, step):
+    write(sonde, "list", "".join(f"{1000 + step * n:016} T f{n}\n" for n in range(50)))
+    assert names(sonde, "--map", "list", int(str(1000 + step * 7), 16)) == ["f7"]
+
+
 @pytest.mark.parametrize("flags", [[], ["-S"]])
 def test_thread_local_variables_do_not_name_code(sonde, flags):
     write(sonde, "tls.c", "int work(int n) { return n * n; }\nint last(void) { return 0; }\n"
