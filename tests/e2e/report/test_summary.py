@@ -9,7 +9,7 @@ from recording import build
 from synthetic import BLOCKED, COMPLETE, CUT_NO_TABLES, MS, RUNNABLE, SYSTEM, Frame, Synthetic
 
 OTHER_THREAD = 8
-PIPE, FUTEX = 4, 11
+PIPE, FUTEX, TIMER = 4, 11, 13
 LIBC = "@libc.so.6"
 RUNTIME_START = Frame("[libgomp.so.1+0x10]", 0, module="libgomp.so.1", unnamed=True)
 
@@ -280,6 +280,12 @@ def test_a_servers_waits_are_named_and_no_finding(sonde):
     summary = summary_of(sonde, profile)
     assert summary["findings"] == []
     assert "500 ms in epoll_wait, called by next_request" in summary["notes"][0]
+
+
+def test_the_sleep_is_named_and_not_the_join_that_waits_for_it(sonde):
+    profile = Synthetic().wait(f"main;pthread_join{LIBC}", "futex", 510 * MS, kind=FUTEX)
+    profile.wait(f"produce;nanosleep{LIBC}", "nanosleep", 500 * MS, kind=TIMER, tid=101)
+    assert "500 ms in nanosleep, called by produce" in summary_of(sonde, profile)["notes"][0]
 
 
 @pytest.mark.parametrize(("other", "expected"), [
