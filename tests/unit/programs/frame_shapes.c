@@ -102,10 +102,11 @@ static void on_signal(int number)
 NOINLINE static void use_libc(void)
 {
 	int numbers[] = {3, 1, 2};
-	struct timespec now;
+	struct timespec resolution;
 
 	qsort(numbers, 3, sizeof(int), compare);
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	// In the vDSO. clock_gettime would retry there for as long as steps are slow.
+	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
 	signal(SIGUSR1, on_signal);
 	kill(getpid(), SIGUSR1);
 	if (vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)
