@@ -7,8 +7,7 @@
 /* The key of the fact that lists the ranks that were to be recorded, if not all were. */
 #define FACT_RECORDED_RANKS "recorded_ranks"
 
-/* That of the fact which says that a file was merged from a folder, and so stands for all of a job.
- */
+/* The key of the fact that a file was merged from a folder, and so stands for a whole job. */
 #define FACT_WHOLE_JOB "whole_job"
 
 /* Outside a job the rank is NO_INDEX. Where the launcher gives no id, one is made up if all ranks
