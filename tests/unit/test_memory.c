@@ -138,14 +138,20 @@ static void touch_all(struct arena_of_pages *pages, uint32_t stack, bool writes)
 	}
 }
 
+static void check_pages(struct arena_of_pages *pages, struct resident_size reading)
+{
+	bool is_readable;
+	assert_ok(page_check(getpid(), reading, clock_now(), &pages->owners, &pages->account,
+			     &is_readable));
+	assert_true(is_readable);
+}
+
 /* In pages, after a check. */
 static uint64_t owned_by(struct arena_of_pages *pages, uint32_t stack)
 {
 	struct resident_size size;
-	bool done;
 	assert_true(resident_size_read(getpid(), &size));
-	assert_ok(page_check(getpid(), size, clock_now(), &pages->owners, &pages->account, &done));
-	assert_true(done);
+	check_pages(pages, size);
 	uint64_t bytes = 0;
 	vec_each(block, &pages->owners.blocks)
 		block_each(touch, block)
@@ -163,6 +169,20 @@ static void pages_that_are_touched_again_change_hands(void **state)
 	assert_in_range(owned_by(pages, SECOND), PAGES - PAGES / 50, PAGES);
 	madvise(pages->start, pages->size, MADV_DONTNEED);
 	assert_int_equal(owned_by(pages, SECOND), 0);
+}
+
+static void a_peak_that_passes_after_the_reading_keeps_its_touches(void **state)
+{
+	struct arena_of_pages *pages = *state;
+	struct resident_size reading;
+	assert_true(resident_size_read(getpid(), &reading));
+	reading.peak = reading.now; // as if no test had run before
+	touch_all(pages, FIRST, true);
+	uint64_t at_peak = pages->owners.bytes;
+	madvise(pages->start, pages->size, MADV_DONTNEED);
+	check_pages(pages, reading);
+	assert_int_equal(pages->owners.bytes, at_peak);
+	assert_int_equal(owned_by(pages, FIRST), 0);
 }
 
 static void pages_that_were_only_read_take_no_room(void **state)
@@ -203,6 +223,7 @@ int main(void)
 		cmocka_unit_test(a_log_keeps_few_rows_but_always_the_peak),
 		cmocka_unit_test(an_unread_touch_takes_only_a_stack_that_is_near),
 		WITH_PAGES(pages_that_are_touched_again_change_hands),
+		WITH_PAGES(a_peak_that_passes_after_the_reading_keeps_its_touches),
 		WITH_PAGES(pages_that_were_only_read_take_no_room),
 		WITH_PAGES(pages_that_are_moved_keep_their_owner),
 		cmocka_unit_test(huge_pages_between_two_touches_are_theirs),

@@ -82,8 +82,7 @@ static struct error *take_snapshot(const struct first_touch *memory, uint64_t si
 	return NULL;
 }
 
-/* mremap changes no size, so a process that touches memory gets a check now and then in any case.
- */
+/* mremap changes no size, so a process that touches memory always gets a check now and then. */
 static bool needs_check(const struct first_touch *memory, uint64_t size, uint64_t time)
 {
 	uint64_t expected = expected_size(memory);
@@ -92,31 +91,32 @@ static bool needs_check(const struct first_touch *memory, uint64_t size, uint64_
 }
 
 struct error *first_touch_look(struct first_touch *memory, uint32_t pid, struct resident_size size,
-			       uint64_t time, struct allowance *checks)
+			       uint64_t peak_size, uint64_t time, struct allowance *checks)
 {
 	struct memory_snapshot *peak = &memory->peak;
-	bool is_at_peak = size.now + tolerance(size.peak) >= size.peak;
+	bool is_at_peak = size.now + tolerance(peak_size) >= peak_size;
 	// Before the check, which may find that the peak's memory is gone.
-	if (size.peak > peak->size + peak->size / 128) {
-		TRY(take_snapshot(memory, size.peak, is_at_peak ? time : memory->looked_at, peak));
+	if (peak_size > peak->size + peak->size / 128) {
+		TRY(take_snapshot(memory, peak_size, is_at_peak ? time : memory->looked_at, peak));
 		peak->time = time;
 	}
 	memory->looked_at = time;
 	if (checks && (!needs_check(memory, size.now, time) || time < allowance_opens_at(checks)))
 		return NULL;
 	uint64_t began = allowance_begin();
-	bool done;
-	TRY(page_check(pid, size, time, &memory->owners, &memory->account, &done));
+	bool is_readable;
+	TRY(page_check(pid, size, time, &memory->owners, &memory->account, &is_readable));
 	memory->check_at = time + (allowance_begin() - began) * ROUTINE_CHECKS_AT_ONE_IN;
 	if (checks)
 		allowance_spend(checks, began);
 	struct resident_size after;
 	if (!resident_size_read(pid, &after))
 		return NULL;
-	memory->is_unreadable = !done;
+	memory->is_unreadable = !is_readable;
 	// Memory that was freed during the check must not be missing from the peak.
-	bool is_whole = MIN(after.now, expected_size(memory)) + tolerance(size.peak) >= size.peak;
-	return done && is_at_peak && is_whole ? take_snapshot(memory, size.peak, time, peak) : NULL;
+	bool is_whole = MIN(after.now, expected_size(memory)) + tolerance(peak_size) >= peak_size;
+	return is_readable && is_at_peak && is_whole ? take_snapshot(memory, peak_size, time, peak)
+						     : NULL;
 }
 
 static void settle(struct touch *touch, const activity_list *stacks)

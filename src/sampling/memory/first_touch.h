@@ -39,11 +39,11 @@ void first_touch_fini(struct first_touch *memory);
 MUST_USE struct error *first_touch_add(struct first_touch *memory, struct touch touch,
 				       const struct raw_sample *fault);
 
-/* Takes a reading, whose peak is that of the recording. The touches up to its time must have been
+/* Takes a reading, and the recording's peak so far. The touches up to its time must have been
  * added. Without an allowance for checks, it makes one whatever the cost. */
 MUST_USE struct error *first_touch_look(struct first_touch *memory, uint32_t pid,
-					struct resident_size size, uint64_t time,
-					struct allowance *checks);
+					struct resident_size size, uint64_t peak_size,
+					uint64_t time, struct allowance *checks);
 
 /* Gives the touches their stacks, from recorder_settle_touches. */
 void first_touch_settle(struct first_touch *memory, const activity_list *stacks);

@@ -204,10 +204,9 @@ static struct error *take_reading(struct memory_sampler *sampler, struct watched
 	process->looked_at = time;
 	process->due_at = time + process->interval_ns;
 	TRY(log_size(sampler, process, time, size.now, PROFILE_SIZE_SEEN));
-	size.peak = process->log.peak;
 	return sampler->host->options->memory && !ended_at
 		       ? first_touch_look(&process->memory, row_of(sampler, process)->pid, size,
-					  time, checks)
+					  process->log.peak, time, checks)
 		       : NULL;
 }
 

@@ -351,8 +351,22 @@ static struct error *seek_rest(struct check *check, uint32_t tid, const touch_li
 	return NULL;
 }
 
-struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
-			 struct page_owners *owners, struct page_account *account, bool *done)
+static uint64_t slack(uint64_t size)
+{
+	return MAX(LEAST_SOUGHT, size / 64);
+}
+
+/* Since the reading. `mapped` is what the check found of its size: see seek_rest. */
+static bool has_passed_peak(struct resident_size reading, uint64_t mapped,
+			    struct resident_size latest)
+{
+	return latest.peak > reading.peak && (mapped + slack(reading.now) < reading.now ||
+					      latest.now + slack(latest.peak) < latest.peak);
+}
+
+struct error *page_check(uint32_t pid, struct resident_size reading, uint64_t time,
+			 struct page_owners *owners, struct page_account *account,
+			 bool *is_readable)
 {
 	uint32_t tid = resident_reader_of(pid);
 	SCOPED(check_fini)
@@ -360,8 +374,8 @@ struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
 			      .page_size = getpagesize(),
 			      .may_share = account->may_share};
 	struct procfs_stat before, after;
-	struct resident_size latest;
-	*done = false;
+	struct resident_size size = reading, latest;
+	*is_readable = false;
 	if (check.pagemap_fd < 0 || !procfs_stat_of(tid, &before))
 		return NULL;
 	vec_each(block, &owners->blocks)
@@ -369,16 +383,17 @@ struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
 	if (!page_owners_tidy(&check.owners))
 		return error_no_memory();
 	uint64_t faults = before.minor_faults + before.major_faults;
-	if (account_for(&check, size, faults).rest > MAX(LEAST_SOUGHT, size.now / 64) ||
+	if (account_for(&check, size, faults).rest > slack(size.now) ||
 	    (owners->has_huge_pages && owners->replaced.count)) {
 		TRY(seek_rest(&check, tid, &owners->replaced, &size));
 		struct page_account so_far = account_for(&check, size, faults);
 		TRY(follow_moves(&check, &owners->replaced, count_moved(&check, account, &so_far)));
 	}
 	// An exit or an exec meanwhile would pass for memory that was freed.
-	*done = !check.has_failed && resident_size_read(tid, &latest) &&
-		procfs_stat_of(tid, &after) && !after.is_exiting && after.layout == before.layout;
-	if (!*done)
+	*is_readable = !check.has_failed && resident_size_read(tid, &latest) &&
+		       procfs_stat_of(tid, &after) && !after.is_exiting &&
+		       after.layout == before.layout;
+	if (!*is_readable || has_passed_peak(reading, size.now, latest))
 		return NULL;
 	struct page_account found = account_for(&check, size, faults);
 	// The faults were counted, and the pages read, after the size was. Several checks in a row

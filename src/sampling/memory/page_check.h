@@ -23,8 +23,9 @@ struct page_account {
 	bool may_share;	  // anonymous pages, with a parent or a child
 };
 
-/* `size` was read at `time`, just before the latest touches came. *done is false, and nothing has
- * changed, if the process cannot be read. */
-MUST_USE struct error *page_check(uint32_t pid, struct resident_size size, uint64_t time,
+/* The reading was made at `time`, just before the latest touches came. Nothing changes if the
+ * process cannot be read. Nor if a new peak has come and gone since: its touches are still needed,
+ * and the next reading will tell of it. */
+MUST_USE struct error *page_check(uint32_t pid, struct resident_size reading, uint64_t time,
 				  struct page_owners *owners, struct page_account *account,
-				  bool *done);
+				  bool *is_readable);
